@@ -1,0 +1,324 @@
+//! The description of a body, and the handle that names it in a world.
+
+use std::fmt;
+
+use glam::{DMat3, DVec3, Quat, Vec4};
+
+use crate::error::{Error, Result, check_finite, check_range};
+use crate::geometry::Shape;
+
+/// The farthest that a body may be placed from the origin, along each axis.
+const FARTHEST: f64 = 1e15;
+/// Masses and moments stay within this factor of 1, so that their products fit in an `f32`.
+const MASS_RANGE: f64 = 1e30;
+
+/// Names a body in a world. Once the body is removed, the handle names nothing, ever.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BodyHandle {
+    pub(crate) slot: u32,
+    pub(crate) generation: u32,
+}
+
+impl BodyHandle {
+    /// The handle as a number, to store beside a snapshot.
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.generation) << 32 | u64::from(self.slot)
+    }
+
+    /// The handle that [`to_bits`](Self::to_bits) made this number from.
+    pub fn from_bits(bits: u64) -> Self {
+        Self { slot: bits as u32, generation: (bits >> 32) as u32 }
+    }
+}
+
+impl fmt::Display for BodyHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.generation {
+            0 => write!(f, "body {}", self.slot),
+            generation => write!(f, "body {} (generation {generation})", self.slot),
+        }
+    }
+}
+
+/// What moves a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BodyKind {
+    /// Nothing: it stays where it is put.
+    Static,
+    /// Its velocity alone. It pushes and is never pushed.
+    Kinematic,
+    /// Gravity, forces and contacts.
+    Dynamic,
+    /// The same, but it pushes only other passive bodies: debris.
+    Passive,
+}
+
+impl BodyKind {
+    /// Whether the solver moves such a body.
+    pub(crate) fn is_solved(self) -> bool {
+        matches!(self, Self::Dynamic | Self::Passive)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Mass {
+    Density(f32),
+    Total(f32),
+}
+
+/// The description of a body, built up by chained calls and checked by
+/// [`World::add`](crate::World::add).
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Body {
+    pub(crate) kind: BodyKind,
+    pub(crate) shape: Shape,
+    pub(crate) position: [f64; 3],
+    pub(crate) rotation: [f32; 4],
+    pub(crate) velocity: [f32; 3],
+    pub(crate) angular_velocity: [f32; 3],
+    pub(crate) mass: Mass,
+    pub(crate) center_of_mass: [f32; 3],
+    pub(crate) inertia: Option<[f32; 6]>,
+    pub(crate) friction: f32,
+    pub(crate) restitution: f32,
+    pub(crate) linear_damping: f32,
+    pub(crate) angular_damping: f32,
+    pub(crate) group: u32,
+    pub(crate) mask: u32,
+    pub(crate) lifetime: Option<f64>,
+    pub(crate) contact_events: bool,
+    pub(crate) tag: u64,
+}
+
+impl Body {
+    pub(crate) fn new(kind: BodyKind, shape: Shape) -> Self {
+        Self {
+            kind,
+            shape,
+            position: [0.0; 3],
+            rotation: [0.0, 0.0, 0.0, 1.0],
+            velocity: [0.0; 3],
+            angular_velocity: [0.0; 3],
+            mass: Mass::Density(1000.0),
+            center_of_mass: [0.0; 3],
+            inertia: None,
+            friction: 0.6,
+            restitution: 0.0,
+            linear_damping: 0.0,
+            angular_damping: 0.0,
+            group: u32::MAX,
+            mask: u32::MAX,
+            lifetime: None,
+            contact_events: false,
+            tag: 0,
+        }
+    }
+
+    /// A body that gravity, forces and contacts move.
+    pub fn dynamic(shape: Shape) -> Self {
+        Self::new(BodyKind::Dynamic, shape)
+    }
+
+    /// A static body.
+    pub fn fixed(shape: Shape) -> Self {
+        Self::new(BodyKind::Static, shape)
+    }
+
+    /// A body that follows its velocity, whatever is in the way.
+    pub fn kinematic(shape: Shape) -> Self {
+        Self::new(BodyKind::Kinematic, shape)
+    }
+
+    /// Debris: a body that every other pushes, but that pushes only other passive bodies.
+    pub fn passive(shape: Shape) -> Self {
+        Self::new(BodyKind::Passive, shape)
+    }
+
+    /// Places the shape's origin.
+    pub fn at(self, position: impl Into<[f32; 3]>) -> Self {
+        self.at_precise(position.into().map(f64::from))
+    }
+
+    /// Places the shape's origin in double precision, in which the world keeps positions.
+    pub fn at_precise(self, position: impl Into<[f64; 3]>) -> Self {
+        Self { position: position.into(), ..self }
+    }
+
+    /// Turns the body by a quaternion `[x, y, z, w]` of any length but 0.
+    pub fn rotation(self, rotation: impl Into<[f32; 4]>) -> Self {
+        Self { rotation: rotation.into(), ..self }
+    }
+
+    /// The velocity of the mass centre.
+    pub fn velocity(self, velocity: impl Into<[f32; 3]>) -> Self {
+        Self { velocity: velocity.into(), ..self }
+    }
+
+    /// The angular velocity, in world axes.
+    pub fn angular_velocity(self, angular_velocity: impl Into<[f32; 3]>) -> Self {
+        Self { angular_velocity: angular_velocity.into(), ..self }
+    }
+
+    /// Derives the mass from a density, 1000 by default.
+    pub fn density(self, density: f32) -> Self {
+        Self { mass: Mass::Density(density), ..self }
+    }
+
+    /// Sets the mass in place of a density.
+    pub fn mass(self, mass: f32) -> Self {
+        Self { mass: Mass::Total(mass), ..self }
+    }
+
+    /// Moves the mass centre, in the body's axes. The inertia about it stays the shape's.
+    pub fn center_of_mass(self, center: impl Into<[f32; 3]>) -> Self {
+        Self { center_of_mass: center.into(), ..self }
+    }
+
+    /// Sets the moments of inertia about the mass centre, on the body's axes.
+    pub fn inertia(self, moments: impl Into<[f32; 3]>) -> Self {
+        let [x, y, z] = moments.into();
+        self.inertia_tensor([x, y, z, 0.0, 0.0, 0.0])
+    }
+
+    /// Sets the whole inertia tensor, as its entries `[xx, yy, zz, xy, xz, yz]`.
+    pub fn inertia_tensor(self, entries: [f32; 6]) -> Self {
+        Self { inertia: Some(entries), ..self }
+    }
+
+    /// The Coulomb coefficient, 0.6 by default. A pair takes the geometric mean.
+    pub fn friction(self, friction: f32) -> Self {
+        Self { friction, ..self }
+    }
+
+    /// The share of the approach speed that a bounce returns, 0 by default. A pair takes the larger.
+    pub fn restitution(self, restitution: f32) -> Self {
+        Self { restitution, ..self }
+    }
+
+    /// The rate, per second, at which the velocity decays.
+    pub fn linear_damping(self, linear_damping: f32) -> Self {
+        Self { linear_damping, ..self }
+    }
+
+    /// The rate, per second, at which the angular velocity decays.
+    pub fn angular_damping(self, angular_damping: f32) -> Self {
+        Self { angular_damping, ..self }
+    }
+
+    /// The groups that the body is in. A pair collides when each one's group meets the other's mask.
+    pub fn group(self, group: u32) -> Self {
+        Self { group, ..self }
+    }
+
+    /// The groups that the body collides with.
+    pub fn mask(self, mask: u32) -> Self {
+        Self { mask, ..self }
+    }
+
+    /// Removes the body this many seconds after it is added.
+    pub fn lifetime(self, seconds: f64) -> Self {
+        Self { lifetime: Some(seconds), ..self }
+    }
+
+    /// Asks for an [`Event`](crate::Event) when a contact of this body begins or ends.
+    pub fn contact_events(self, contact_events: bool) -> Self {
+        Self { contact_events, ..self }
+    }
+
+    /// A number that the world keeps with the body, for the caller.
+    pub fn tag(self, tag: u64) -> Self {
+        Self { tag, ..self }
+    }
+
+    /// The mass, and the inertia tensor about the mass centre.
+    pub(crate) fn mass_properties(&self) -> (f64, DMat3) {
+        let (volume, moments) = self.shape.volume_and_moments();
+        let mass = match self.mass {
+            Mass::Density(density) => f64::from(density) * volume,
+            Mass::Total(mass) => f64::from(mass),
+        };
+        let inertia = match self.inertia.map(|entries| entries.map(f64::from)) {
+            Some([xx, yy, zz, xy, xz, yz]) => {
+                DMat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz])
+            }
+            None => DMat3::from_diagonal(moments * mass),
+        };
+        (mass, inertia)
+    }
+
+    /// Refuses a body that a world would refuse. The error's place is the scene file's key.
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.shape.validate()?;
+        checked_position(self.position)?;
+        checked_rotation(self.rotation)?;
+        check_finite("velocity", &self.velocity)?;
+        check_finite("angular_velocity", &self.angular_velocity)?;
+        for component in self.center_of_mass {
+            check_range("center_of_mass", component, -1e7, 1e7)?;
+        }
+        check_range("friction", self.friction, 0.0, 1e6)?;
+        check_range("restitution", self.restitution, 0.0, 1.0)?;
+        check_range("linear_damping", self.linear_damping, 0.0, 1e9)?;
+        check_range("angular_damping", self.angular_damping, 0.0, 1e9)?;
+        check_range("lifetime", self.lifetime.unwrap_or(0.0), 0.0, 1e12)?;
+        match self.mass {
+            Mass::Density(density) => check_range("density", density, 1e-9, 1e18)?,
+            Mass::Total(mass) => check_range("mass", mass, 1e-18, 1e18)?,
+        }
+        if self.kind == BodyKind::Static {
+            for (key, value) in
+                [("velocity", self.velocity), ("angular_velocity", self.angular_velocity)]
+            {
+                if value != [0.0; 3] {
+                    return Err(Error::invalid(
+                        key,
+                        "a static body cannot move; make it kinematic",
+                    ));
+                }
+            }
+        }
+        if self.kind.is_solved() || self.inertia.is_some() {
+            self.validate_inertia()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn validate_inertia(&self) -> Result<()> {
+        let (mass, inertia) = self.mass_properties();
+        let minor = inertia.x_axis.x * inertia.y_axis.y - inertia.x_axis.y.powi(2);
+        if !(inertia.x_axis.x > 0.0 && minor > 0.0 && inertia.determinant() > 0.0) {
+            let problem = "it is not positive definite; give moments above 0, and smaller products";
+            return Err(Error::invalid("inertia", problem));
+        }
+        let largest = |m: DMat3| m.x_axis.x.max(m.y_axis.y).max(m.z_axis.z);
+        let extremes = [mass, mass.recip(), largest(inertia), largest(inertia.inverse())];
+        if extremes.iter().all(|&extreme| extreme <= MASS_RANGE) {
+            return Ok(());
+        }
+        let problem = "the mass or a moment of inertia is outside 1e-30 to 1e30; use other units";
+        Err(Error::invalid(if self.inertia.is_some() { "inertia" } else { "mass" }, problem))
+    }
+}
+
+pub(crate) fn checked_position(position: [f64; 3]) -> Result<DVec3> {
+    for component in position {
+        check_range("position", component, -FARTHEST, FARTHEST)?;
+    }
+    Ok(position.into())
+}
+
+/// The unit quaternion for `rotation`. One that is a unit already keeps its bits.
+pub(crate) fn checked_rotation(rotation: [f32; 4]) -> Result<Quat> {
+    check_finite("rotation", &rotation)?;
+    let wide = Vec4::from(rotation).as_dvec4();
+    if wide.length() == 0.0 {
+        let problem =
+            "a quaternion of length 0 is no rotation; [0, 0, 0, 1] leaves a body unturned";
+        return Err(Error::invalid("rotation", problem));
+    }
+    let unit = if (wide.length() - 1.0).abs() < 1e-6 { wide } else { wide.normalize() };
+    Ok(Quat::from_vec4(unit.as_vec4()))
+}

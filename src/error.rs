@@ -1,0 +1,123 @@
+//! The library's error type.
+
+use crate::bodies::BodyHandle;
+
+/// The result of a call that can be refused.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call was refused. A call that fails leaves every pose and velocity as it was.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A value is out of range, or an input is malformed.
+    #[error("{place}: {problem}")]
+    #[non_exhaustive]
+    Invalid {
+        /// The key or argument, with the file and the path to it where there is one.
+        place: String,
+        /// What is wrong, and the cure.
+        problem: String,
+    },
+    /// The handle's body was removed, or never was in this world.
+    #[error("{0} is not in the world: it was removed, or the handle is from another world")]
+    StaleHandle(BodyHandle),
+    /// The scene needs more memory than [`Settings::memory_limit_mb`](crate::Settings) allows.
+    #[error(
+        "{cause} would pass the memory limit of {limit_mb} MB; {cure}, or raise the setting memory_limit_mb"
+    )]
+    #[non_exhaustive]
+    MemoryLimit {
+        /// What needs the memory, and where.
+        cause: String,
+        /// How to need less.
+        cure: &'static str,
+        /// The limit in force.
+        limit_mb: u32,
+    },
+    /// The scene does not fit in the adapter's buffers.
+    #[error(
+        "the scene needs room for {needed} {what}, but {adapter} holds at most {limit}; use a smaller scene, another adapter or the cpu backend"
+    )]
+    #[non_exhaustive]
+    AdapterLimit {
+        /// What there are too many of.
+        what: &'static str,
+        /// How many the scene needs.
+        needed: u64,
+        /// How many fit.
+        limit: u64,
+        /// The adapter's name.
+        adapter: String,
+    },
+    /// No adapter fits the settings.
+    #[error("{0}")]
+    NoDevice(String),
+    /// The device was lost or ran out of memory. The world can be saved, or go on with
+    /// [`World::set_backend`](crate::World::set_backend).
+    #[error(
+        "the GPU failed ({0}); the world holds its last state, which the cpu backend can continue"
+    )]
+    DeviceLost(String),
+    /// A step would have made a body's state infinite or NaN, and was undone.
+    #[error(
+        "{body} became non-finite in step {step}; lower its speed or the force on it, or remove it"
+    )]
+    #[non_exhaustive]
+    NonFinite {
+        /// The body that caused it.
+        body: BodyHandle,
+        /// The number of the step, counted from 1.
+        step: u64,
+    },
+    /// A file could not be read or written.
+    #[error("{path}: {source}")]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        path: String,
+        /// The system's reason.
+        source: std::io::Error,
+    },
+}
+
+impl Error {
+    /// A stable name for the kind of error, as the report's `error.kind` gives it.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Invalid { .. } => "invalid_input",
+            Self::StaleHandle(_) => "stale_handle",
+            Self::MemoryLimit { .. } => "memory_limit",
+            Self::AdapterLimit { .. } => "adapter_limit",
+            Self::NoDevice(_) => "no_device",
+            Self::DeviceLost(_) => "device_lost",
+            Self::NonFinite { .. } => "non_finite",
+            Self::Io { .. } => "io",
+        }
+    }
+
+    pub(crate) fn invalid(place: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Invalid { place: place.into(), problem: problem.into() }
+    }
+}
+
+/// Refuses `value` unless it lies in `low..=high`, which NaN never does.
+pub(crate) fn check_range<T>(place: &str, value: T, low: T, high: T) -> Result<()>
+where
+    T: PartialOrd + std::fmt::Debug,
+{
+    if value >= low && value <= high {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        place,
+        format!("{value:?} is out of range; use a value from {low:?} to {high:?}"),
+    ))
+}
+
+/// Refuses a vector with an infinite or NaN component.
+pub(crate) fn check_finite(place: &str, values: &[f32]) -> Result<()> {
+    if values.iter().all(|value| value.is_finite()) {
+        return Ok(());
+    }
+    Err(Error::invalid(place, format!("{values:?} is not finite; use numbers within ±3e38")))
+}

@@ -1,0 +1,5 @@
+//! Shapes, their mass properties, and the contact between two of them.
+
+mod shape;
+
+pub use shape::{Shape, ShapeKind};

@@ -1,0 +1,160 @@
+//! What a world can be told about how to run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result, check_range};
+
+/// The most colours that rows can be given: one bit each in a body's mask.
+pub(crate) const MOST_COLOURS: u32 = 32;
+
+/// Where the rows are solved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Backend {
+    /// A hardware GPU from 20,000 bodies up, else the CPU. Decided once, before the first step.
+    #[default]
+    Auto,
+    /// Compute shaders, on any adapter, a software one included.
+    Gpu,
+    /// SIMD lanes on all threads.
+    Cpu,
+}
+
+/// How the rows are swept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Solver {
+    /// Graph-coloured projected Gauss–Seidel. Rows that find no colour are solved by Jacobi.
+    #[default]
+    Pgs,
+    /// Mass-split Jacobi for every row.
+    Jacobi,
+}
+
+/// The widest instruction set that the `cpu` backend may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum InstructionSet {
+    /// The widest that the processor has.
+    #[default]
+    Auto,
+    /// At most AVX2, so that x86 machines with and without AVX-512 give the same hash.
+    Avx2,
+    /// What every processor of the architecture has: SSE2 or NEON.
+    Baseline,
+}
+
+/// A world's settings. Start from [`Settings::default`] and change fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The acceleration of free fall, `[0, -9.81, 0]` by default.
+    pub gravity: [f32; 3],
+    /// Seconds per step, 1/60 by default.
+    pub dt: f64,
+    /// Where the rows are solved.
+    pub backend: Backend,
+    /// Part of the name of the adapter to use, or its index in [`adapters`](crate::adapters).
+    pub adapter: Option<String>,
+    /// Run on a hardware GPU whatever the scene's size, or fail.
+    pub require_hardware: bool,
+    /// How the rows are swept.
+    pub solver: Solver,
+    /// Biased sweeps per substep, 1 by default.
+    pub iterations: u32,
+    /// Exactly this many substeps everywhere. With `None`, each island chooses its own.
+    pub substeps: Option<u32>,
+    /// The overlap to aim for, as a share of the smaller body's least width. When given, it holds
+    /// for islands of every size. `None` is 0.0075, with less effort spent on large islands.
+    pub tolerance: Option<f32>,
+    /// CPU threads. `None` is one per core.
+    pub threads: Option<u32>,
+    /// Whether islands at rest stop being stepped. On by default.
+    pub sleep: bool,
+    /// Whether each substep starts from the forces of the last. On by default.
+    pub warm_start: bool,
+    /// Whether each substep ends with a sweep that takes out the speed gained from pushing
+    /// overlaps apart. On by default.
+    pub unbiased_sweep: bool,
+    /// A factor on the natural frequency of contacts, 1 by default.
+    pub stiffness: f32,
+    /// The cap on graph colours, 24 by default and at most 32.
+    pub max_colours: u32,
+    /// The memory, in MB of 2²⁰ bytes, past which bodies and contacts are refused. 4096 by default.
+    pub memory_limit_mb: u32,
+    /// The low and high corners of a box. Moving bodies whose centre leaves it are removed.
+    pub bounds: Option<[[f64; 3]; 2]>,
+    /// Contacts to make room for at the start, 0 by default. Buffers grow by themselves either way.
+    pub reserve_contacts: u32,
+    /// The widest instruction set that the `cpu` backend may use.
+    pub instruction_set: InstructionSet,
+    /// Whether to time each kernel on the GPU, where the adapter can. It slows the step.
+    pub gpu_timestamps: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            gravity: [0.0, -9.81, 0.0],
+            dt: 1.0 / 60.0,
+            backend: Backend::Auto,
+            adapter: None,
+            require_hardware: false,
+            solver: Solver::Pgs,
+            iterations: 1,
+            substeps: None,
+            tolerance: None,
+            threads: None,
+            sleep: true,
+            warm_start: true,
+            unbiased_sweep: true,
+            stiffness: 1.0,
+            max_colours: 24,
+            memory_limit_mb: 4096,
+            bounds: None,
+            reserve_contacts: 0,
+            instruction_set: InstructionSet::Auto,
+            gpu_timestamps: false,
+        }
+    }
+}
+
+impl Settings {
+    /// Refuses settings that a world would refuse.
+    pub(crate) fn validate(&self) -> Result<()> {
+        for component in self.gravity {
+            check_range("gravity", component, -1e9, 1e9)?;
+        }
+        check_range("dt", self.dt, 1e-7, 10.0)?;
+        check_range("iterations", self.iterations, 1, 1000)?;
+        check_range("substeps", self.substeps.unwrap_or(1), 1, 1024)?;
+        check_range("tolerance", self.tolerance.unwrap_or(1.0), 1e-6, 1.0)?;
+        check_range("threads", self.threads.unwrap_or(1), 1, 256)?;
+        check_range("stiffness", self.stiffness, 0.01, 100.0)?;
+        check_range("max_colours", self.max_colours, 0, MOST_COLOURS)?;
+        check_range("memory_limit_mb", self.memory_limit_mb, 1, 1 << 20)?;
+        if let Some([low, high]) = self.bounds
+            && !(0..3).all(|axis| low[axis] < high[axis] && (high[axis] - low[axis]).is_finite())
+        {
+            let problem = "give two finite corners, the first below the second on every axis";
+            return Err(Error::invalid("bounds", problem));
+        }
+        if self.require_hardware && self.backend == Backend::Cpu {
+            let problem = "the cpu backend uses no GPU; choose the backend gpu or auto";
+            return Err(Error::invalid("require_hardware", problem));
+        }
+        Ok(())
+    }
+
+    /// The colours that rows may take: none under Jacobi.
+    pub(crate) fn colours(&self) -> u32 {
+        match self.solver {
+            Solver::Pgs => self.max_colours,
+            Solver::Jacobi => 0,
+        }
+    }
+}
