@@ -1,5 +1,22 @@
 //! Shapes, their mass properties, and the contact between two of them.
+//!
+//! [`collide`] picks the file for a pairing. Each finds the direction of greatest separation
+//! first, and then the points that face each other along it. The work is done in A's axes but
+//! around B's origin, so that a small body keeps its precision on a vast one.
 
+mod box_box;
+mod box_capsule;
+mod candidates;
+mod capsule_capsule;
+mod contact;
+mod face;
+mod local_box;
+mod pairing;
+mod segment;
 mod shape;
+mod sphere;
+mod tolerance;
 
+pub(crate) use contact::{ContactPoint, Manifold, Proximity};
+pub(crate) use pairing::{Pairing, collide};
 pub use shape::{Shape, ShapeKind};
