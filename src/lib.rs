@@ -3,6 +3,7 @@
 mod bodies;
 mod error;
 mod geometry;
+pub mod scene;
 mod settings;
 mod stats;
 

@@ -1,0 +1,100 @@
+//! Reading a file whose kind and size are not known yet.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::messages::printable;
+use crate::{Error, Result};
+
+pub(super) const LARGEST_SCENE: u64 = 2 << 30;
+/// Enough of a file to tell what it is.
+const HEAD: u64 = 64;
+
+/// An open file, of which only the first bytes have been read. It may be a pipe.
+pub(super) struct Input {
+    name: String,
+    file: File,
+    length: u64,
+    bytes: Vec<u8>,
+}
+
+impl Input {
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        let name = printable(&path.to_string_lossy());
+        if path.is_dir() {
+            return Err(Error::invalid(name, "this is a directory; name a scene file in it"));
+        }
+        let read_head = || -> io::Result<_> {
+            let file = File::open(path)?;
+            let mut bytes = Vec::new();
+            (&file).take(HEAD).read_to_end(&mut bytes)?;
+            Ok((file.metadata()?.len(), file, bytes))
+        };
+        match read_head() {
+            Ok((length, file, bytes)) => Ok(Self { name, file, length, bytes }),
+            Err(source) => Err(Error::Io { path: name, source }),
+        }
+    }
+
+    /// The path, safe to print.
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(super) fn head(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The whole file, unless it is longer than `limit`.
+    pub(super) fn bytes(mut self, limit: u64) -> Result<Vec<u8>> {
+        check_length(&self.name, self.length, limit)?;
+        // A pipe has no length to check beforehand.
+        match (&self.file).take(limit).read_to_end(&mut self.bytes) {
+            Ok(_) => check_length(&self.name, self.bytes.len() as u64, limit).map(|()| self.bytes),
+            Err(source) => Err(Error::Io { path: self.name, source }),
+        }
+    }
+
+    /// The whole file as text: UTF-8, or UTF-16 with a byte-order mark, which PowerShell writes.
+    pub(super) fn text(self) -> Result<String> {
+        let name = self.name.clone();
+        let utf16: Option<fn([u8; 2]) -> u16> = match self.head() {
+            [0xff, 0xfe, ..] => Some(u16::from_le_bytes),
+            [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
+            head if head.contains(&0) => {
+                check_length(&name, self.length, LARGEST_SCENE)?;
+                return Err(Error::invalid(
+                    name,
+                    "this is not text; a scene file is JSON in UTF-8",
+                ));
+            }
+            _ => None,
+        };
+        let bytes = self.bytes(LARGEST_SCENE)?;
+        if let Some(decode) = utf16 {
+            let (pairs, rest) = bytes.as_chunks::<2>();
+            let text = char::decode_utf16(pairs.iter().copied().map(decode)).collect();
+            return match text {
+                Ok(text) if rest.is_empty() => Ok(text),
+                _ => Err(Error::invalid(name, "this is broken UTF-16; save the file as UTF-8")),
+            };
+        }
+        String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+            Error::invalid(format!("{name}: line {line}"), "this is not UTF-8; save it as UTF-8")
+        })
+    }
+}
+
+pub(super) fn check_length(place: &str, length: u64, limit: u64) -> Result<()> {
+    if length <= limit {
+        return Ok(());
+    }
+    let problem = format!(
+        "the file is past the limit of {} GiB; use fewer bodies, or describe them with repeat grids",
+        limit >> 30
+    );
+    Err(Error::invalid(place, problem))
+}

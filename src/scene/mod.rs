@@ -1,0 +1,116 @@
+//! Scenes: the file format and the built-in ones. `docs/scenes.md` is the format's reference.
+
+mod body;
+mod built_in;
+mod cast;
+mod color;
+mod diagnose;
+mod emitter;
+mod file;
+mod messages;
+mod numbers;
+mod random;
+mod read;
+mod repeat;
+mod set;
+mod shape;
+mod timeline;
+mod write;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use crate::{Result, Settings};
+use body::BodySpec;
+use built_in::Layout;
+pub use built_in::{BuiltIn, Scale, built_ins};
+use emitter::Emitter;
+use timeline::Entry;
+
+/// The version of the scene file that this release reads and writes.
+const VERSION: u64 = 1;
+/// The most bodies that a scene may hold at once, whatever the memory limit.
+const MOST_BODIES: u64 = 10_000_000;
+
+/// A checked description of a world: its settings, its bodies, and what happens to them later.
+///
+/// Grids and built-in scenes are expanded only when they are run or written, so a scene can be
+/// loaded first and have its memory limit changed afterwards.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    /// The file or built-in name, for errors.
+    source: Option<String>,
+    settings: Settings,
+    /// The file's gravity, before it was narrowed to fit the settings.
+    precise_gravity: Option<[f64; 3]>,
+    bodies: Bodies,
+    emitters: Vec<Emitter>,
+    /// Sorted by time.
+    timeline: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+enum Bodies {
+    Listed(Vec<BodySpec>),
+    BuiltIn(Layout),
+}
+
+impl Scene {
+    /// Reads the text of a scene file.
+    ///
+    /// ```
+    /// let scene = rockfall::scene::Scene::from_json(r#"{"bodies": [{"shape": {"sphere": 1}}]}"#)?;
+    /// assert_eq!(scene.settings().dt, 1.0 / 60.0);
+    /// # Ok::<(), rockfall::Error>(())
+    /// ```
+    pub fn from_json(text: &str) -> Result<Self> {
+        read::scene(text, None, |_, _| Ok(()))
+    }
+
+    /// Reads a scene file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let input = file::Input::open(path.as_ref())?;
+        let name = input.name().to_owned();
+        read::scene(&input.text()?, Some(&name), |_, _| Ok(()))
+    }
+
+    /// One of the scenes that [`built_ins`] lists.
+    pub fn built_in(name: &str, scale: Scale) -> Result<Self> {
+        built_in::scene(name, scale)
+    }
+
+    /// The settings, gravity and `dt` included.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The settings, to override. They are checked again when the scene is run.
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
+    /// The gravity in force, with the file's own digits unless it has been overridden.
+    fn gravity(&self) -> [f64; 3] {
+        self.precise_gravity
+            .filter(|&gravity| numbers::narrow(gravity) == self.settings.gravity)
+            .unwrap_or_else(|| self.settings.gravity.map(numbers::widen))
+    }
+}
+
+impl Bodies {
+    /// The entries in order. One with `repeat` stands for several bodies.
+    fn iter(&self) -> Box<dyn Iterator<Item = Cow<'_, BodySpec>> + '_> {
+        match self {
+            Self::Listed(specs) => Box::new(specs.iter().map(Cow::Borrowed)),
+            Self::BuiltIn(layout) => Box::new(layout.bodies().map(Cow::Owned)),
+        }
+    }
+
+    /// How many bodies there must be room for.
+    fn count(&self) -> u64 {
+        match self {
+            Self::Listed(specs) => specs.iter().map(BodySpec::count).sum(),
+            Self::BuiltIn(layout) => layout.count(),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! From the text of a scene file to a checked [`Scene`].
+//!
+//! The text is read twice. The first pass takes the settings and only counts the lists, so that a
+//! scene past a limit is refused before room is made for it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::body::BodySpec;
+use super::cast::Cast;
+use super::diagnose;
+use super::emitter::Emitter;
+use super::file::{LARGEST_SCENE, check_length};
+use super::messages::{check_body_count, in_source, map_place, within};
+use super::numbers::narrow;
+use super::shape::NamedShapes;
+use super::timeline::Entry;
+use super::{Bodies, Scene, VERSION};
+use crate::{Error, Result, Settings};
+
+const MOST_EMITTERS: usize = 1000;
+const MOST_ENTRIES: usize = 1_000_000;
+
+/// A list of which only the length is kept. It takes no memory.
+type Counted = Vec<IgnoredAny>;
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Outline {
+    version: Option<u64>,
+    gravity: Option<[f64; 3]>,
+    dt: Option<f64>,
+    settings: Settings,
+    #[serde(rename = "shapes")]
+    _shapes: IgnoredAny,
+    bodies: Option<Counted>,
+    joints: Counted,
+    forces: Counted,
+    emitters: Counted,
+    timeline: Counted,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Contents {
+    settings: BTreeMap<String, IgnoredAny>,
+    shapes: NamedShapes,
+    bodies: Vec<BodySpec>,
+    emitters: Vec<Emitter>,
+    timeline: Vec<Entry>,
+}
+
+/// Reads a scene. Between the passes, `admit` gets the settings to change, and the number of
+/// entries in `bodies` to refuse.
+pub(super) fn scene(
+    text: &str,
+    source: Option<&str>,
+    admit: impl FnOnce(&mut Settings, u64) -> Result<()>,
+) -> Result<Scene> {
+    let whole = source.unwrap_or("the scene");
+    check_length(whole, text.len() as u64, LARGEST_SCENE)?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    if !text.trim_start().starts_with(['{', '/']) {
+        let problem = r#"this is not a scene, which is a JSON object such as {"bodies": […]}"#;
+        return Err(Error::invalid(whole, problem));
+    }
+    let unreadable = |error| in_source(source, error);
+    let located = |error| in_source(source, diagnose::locate(text, error));
+
+    let outline: Outline = parse(text).map_err(|error| {
+        // A later version explains whatever else is not understood.
+        let version = serde_json::from_str(text).map_or(None, |file: Versioned| file.version);
+        check_version(version).map_or_else(located, |()| unreadable(error))
+    })?;
+    let listed = outline.validate().map_err(located)?;
+    let mut settings = outline.settings().map_err(located)?;
+    let file_dt = settings.dt;
+    admit(&mut settings, listed)?;
+
+    let mut contents: Contents = parse(text).map_err(unreadable)?;
+    contents.resolve(file_dt).map_err(located)?;
+    contents.timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
+    Ok(Scene {
+        source: source.map(str::to_owned),
+        settings,
+        precise_gravity: outline.gravity,
+        bodies: Bodies::Listed(contents.bodies),
+        emitters: contents.emitters,
+        timeline: contents.timeline,
+    })
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(|error| diagnose::explain::<T>(text, error))
+}
+
+fn check_version(version: Option<u64>) -> Result<()> {
+    let problem = match version.unwrap_or(VERSION) {
+        VERSION => return Ok(()),
+        0 => format!("there is no version 0; use {VERSION}"),
+        newer => format!(
+            "the file is of version {newer}, but this release reads version {VERSION}; \
+             use a newer rockfall"
+        ),
+    };
+    Err(Error::invalid("version", problem))
+}
+
+impl Outline {
+    /// Checks the version and the lists' lengths, and gives the length of `bodies`.
+    fn validate(&self) -> Result<u64> {
+        check_version(self.version)?;
+        for (key, list) in [("joints", &self.joints), ("forces", &self.forces)] {
+            if !list.is_empty() {
+                let problem = format!("{key} are not supported by this release; remove them");
+                return Err(Error::invalid(key, problem));
+            }
+        }
+        for (key, list, most) in [
+            ("emitters", &self.emitters, MOST_EMITTERS),
+            ("timeline", &self.timeline, MOST_ENTRIES),
+        ] {
+            if list.len() > most {
+                let problem =
+                    format!("{} entries are past the limit of {most}; use fewer", list.len());
+                return Err(Error::invalid(key, problem));
+            }
+        }
+        let Some(bodies) = &self.bodies else {
+            return Err(Error::invalid("bodies", "this key is required; add it, even if as []"));
+        };
+        check_body_count("bodies", bodies.len() as u64).map(|()| bodies.len() as u64)
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        settings.gravity = self.gravity.map_or(settings.gravity, narrow);
+        settings.dt = self.dt.unwrap_or(settings.dt);
+        settings.validate()?;
+        settings = Settings { gravity: settings.gravity, dt: settings.dt, ..self.settings.clone() };
+        settings.validate().map_err(|error| within("settings", error))?;
+        Ok(settings)
+    }
+}
+
+impl Contents {
+    /// Puts shapes in place of their names, and checks every value and reference.
+    fn resolve(&mut self, dt: f64) -> Result<()> {
+        for key in ["gravity", "dt"] {
+            if self.settings.contains_key(key) {
+                let problem = r#"this is a top-level key; move it out of "settings""#;
+                return Err(Error::invalid(format!("settings.{key}"), problem));
+            }
+        }
+        let shapes = &self.shapes;
+        shapes.validate()?;
+        each("emitters", self.emitters.iter_mut().enumerate(), |emitter| {
+            shapes.resolve(&mut emitter.body.shape).map_err(|error| within("body", error))?;
+            emitter.validate()
+        })?;
+
+        let mut cast = Cast::new(&self.emitters, dt);
+        each("bodies", self.bodies.iter_mut().enumerate(), |body| {
+            shapes.resolve(&mut body.shape)?;
+            body.validate()?;
+            cast.add(body)?;
+            check_body_count("", cast.next_index())
+        })?;
+
+        let mut entries: Vec<_> = self.timeline.iter_mut().enumerate().collect();
+        entries.sort_by(|(_, a), (_, b)| a.time.total_cmp(&b.time));
+        each("timeline", entries, |entry| {
+            if let Some(body) = &mut entry.add {
+                shapes.resolve(&mut body.shape).map_err(|error| within("add", error))?;
+            }
+            entry.validate()?;
+            check_references(entry, &mut cast)
+        })
+    }
+}
+
+fn check_references(entry: &Entry, cast: &mut Cast) -> Result<()> {
+    cast.advance_to(entry.time);
+    if let Some(body) = &entry.add {
+        cast.add(body).map_err(|error| within("add", error))?;
+    }
+    let Some((key, targets)) = entry.targets() else { return Ok(()) };
+    let checked = each(key, targets.iter().enumerate(), |target| {
+        cast.act(entry, target).map_err(|problem| Error::invalid("", problem))
+    });
+    match targets {
+        [_] => checked.map_err(|error| map_place(error, |_| key.into())),
+        _ => checked,
+    }
+}
+
+/// Checks the numbered items of the list under `key`, and puts the item in an error's place.
+fn each<T>(
+    key: &str,
+    items: impl IntoIterator<Item = (usize, T)>,
+    mut check: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    items.into_iter().try_for_each(|(number, item)| {
+        check(item).map_err(|error| within(&format!("{key}[{number}]"), error))
+    })
+}

@@ -1,0 +1,52 @@
+//! Writing a scene file, with a line for each body, so that files can be searched and compared.
+
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+
+use super::set::by_key;
+use super::{Scene, VERSION};
+use crate::Settings;
+
+impl Scene {
+    /// Writes the scene as a file that reads back the same. Settings at their defaults are left
+    /// out, and named shapes are written in full.
+    pub fn write_json(&self, writer: impl Write) -> io::Result<()> {
+        let usual = by_key(&Settings::default());
+        let mut settings = by_key(&self.settings);
+        settings.retain(|key, value| key != "gravity" && key != "dt" && usual[key] != *value);
+
+        let mut out = BufWriter::new(writer);
+        write!(out, "{{\n  \"version\": {VERSION}")?;
+        write_value(&mut out, "gravity", self.gravity())?;
+        write_value(&mut out, "dt", self.settings.dt)?;
+        write_value(&mut out, "settings", settings)?;
+        write_list(&mut out, "bodies", self.bodies.iter())?;
+        if !self.emitters.is_empty() {
+            write_list(&mut out, "emitters", &self.emitters)?;
+        }
+        if !self.timeline.is_empty() {
+            write_list(&mut out, "timeline", &self.timeline)?;
+        }
+        out.write_all(b"\n}\n")?;
+        out.flush()
+    }
+}
+
+fn write_value(out: &mut impl Write, key: &str, value: impl Serialize) -> io::Result<()> {
+    write!(out, ",\n  \"{key}\": ")?;
+    Ok(serde_json::to_writer(out, &value)?)
+}
+
+fn write_list(
+    out: &mut impl Write,
+    key: &str,
+    items: impl IntoIterator<Item: Serialize>,
+) -> io::Result<()> {
+    write!(out, ",\n  \"{key}\": [")?;
+    for (number, item) in items.into_iter().enumerate() {
+        out.write_all(if number == 0 { b"\n    " } else { b",\n    " })?;
+        serde_json::to_writer(&mut *out, &item)?;
+    }
+    out.write_all(b"\n  ]")
+}
