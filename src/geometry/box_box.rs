@@ -33,18 +33,17 @@ pub(super) fn collide(pairing: &Pairing, half_a: Vec3A, half_b: Vec3A) -> Proxim
     if face_a.separation > pairing.margin {
         return Proximity::Apart { clearance: face_a.separation };
     }
-    let face_b = a.best_row(&boxes.inverse_axes_b, half_b);
-    if face_b.separation > pairing.margin {
-        return Proximity::Apart { clearance: face_b.separation };
+    let face = a.best_row(&boxes.inverse_axes_b, half_b, face_a);
+    if face.separation > pairing.margin {
+        return Proximity::Apart { clearance: face.separation };
     }
-    let edges = boxes.best_edge_axis();
-    if edges.separation > pairing.margin {
-        return Proximity::Apart { clearance: edges.separation };
+    let best = (0..3).fold(face, |so_far, edge| boxes.best_across_edge(edge, so_far));
+    if best.separation > pairing.margin {
+        return Proximity::Apart { clearance: best.separation };
     }
 
-    let best = face_a.or_better(face_b).or_better(edges);
-    let ties = |face: &Axis| face.separation + tolerance.slack() >= best.separation;
-    let preferred = [face_a, face_b].into_iter().find(ties).unwrap_or(best);
+    let ties = |axis: &Axis| axis.separation + tolerance.slack() >= best.separation;
+    let preferred = [face_a, face].into_iter().find(ties).unwrap_or(best);
     match boxes.contact(preferred, best, pairing.margin) {
         Proximity::Near(manifold) => Proximity::Near(manifold.turned(&axes)),
         apart => apart,
@@ -52,13 +51,12 @@ pub(super) fn collide(pairing: &Pairing, half_a: Vec3A, half_b: Vec3A) -> Proxim
 }
 
 impl Boxes {
-    fn best_edge_axis(&self) -> Axis {
-        let [x, y, z] = [0, 1, 2].map(|edge| {
-            let (rows, ruled_out) = crossed_with_axes(self.axes_b.col(edge));
-            let reach = |axis: usize| (rows * self.axes_b.col(axis)).abs() * self.half_b[axis];
-            self.a.best_row(&rows, reach((edge + 1) % 3) + reach((edge + 2) % 3) + ruled_out)
-        });
-        x.or_better(y).or_better(z)
+    /// The best of `so_far` and the axes square to both an edge of A and this one of B.
+    #[inline]
+    fn best_across_edge(&self, edge: usize, so_far: Axis) -> Axis {
+        let (rows, ruled_out) = crossed_with_axes(self.axes_b.col(edge));
+        let reach = |axis: usize| (rows * self.axes_b.col(axis)).abs() * self.half_b[axis];
+        self.a.best_row(&rows, reach((edge + 1) % 3) + reach((edge + 2) % 3) + ruled_out, so_far)
     }
 
     fn contact(&self, preferred: Axis, best: Axis, margin: f32) -> Proximity {
@@ -114,7 +112,9 @@ impl Boxes {
         let edge_b = Segment::centred(middle, self.axes_b.col(along), self.half_b[along]);
         let edge_a = self.a.support_edge(normal);
         let (on_a, on_b) = segment::nearest_points(&edge_a, &edge_b);
-        let deepest = segment::point_beside(on_b, on_b - on_a, normal);
+        // Edges that pass beside each other count as farther by the miss, which rejects the axis.
+        let miss = (on_b - on_a).cross(normal).length();
+        let deepest = ContactPoint { position: on_b, separation: (on_b - on_a).dot(normal) + miss };
         Some(segment::manifold(&edge_a, &edge_b, normal, deepest, self.tolerance))
     }
 

@@ -26,16 +26,18 @@ pub(super) fn collide(
         return Proximity::Apart { clearance: face.separation - radius };
     }
     let (rows, ruled_out) = crossed_with_axes(core.direction);
-    let edge = block.best_row(&rows, ruled_out);
+    let best = block.best_row(&rows, ruled_out, face);
+    if best.separation - radius > pairing.margin {
+        return Proximity::Apart { clearance: best.separation - radius };
+    }
 
-    let (normal, position, separation) = if face.separation.max(edge.separation) > tolerance.noise()
-    {
+    let (normal, position, separation) = if best.separation > tolerance.noise() {
         let position = nearest_on_core(&block, &core);
         let outward = block.outward(position);
-        (outward.normalize_or(face.or_better(edge).normal), position, outward.length())
-    } else if edge.separation > face.separation {
-        let (_, position) = segment::nearest_points(&block.support_edge(edge.normal), &core);
-        (edge.normal, position, edge.separation)
+        (outward.normalize_or(best.normal), position, outward.length())
+    } else if best.separation > face.separation {
+        let (_, position) = segment::nearest_points(&block.support_edge(best.normal), &core);
+        (best.normal, position, best.separation)
     } else {
         let lower_end = half_height.copysign(-core.direction.dot(face.normal));
         (face.normal, core.at(lower_end), face.separation)

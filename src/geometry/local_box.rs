@@ -23,13 +23,6 @@ pub(super) struct Axis {
     pub separation: f32,
 }
 
-impl Axis {
-    /// The axis with the greater separation; this one if they are equal.
-    pub(super) fn or_better(self, other: Self) -> Self {
-        if other.separation > self.separation { other } else { self }
-    }
-}
-
 impl LocalBox {
     /// `offset` is B's origin in A's frame.
     pub(super) fn new(half_extents: Vec3A, offset: Vec3A) -> Self {
@@ -63,8 +56,10 @@ impl LocalBox {
         }
     }
 
-    /// The best of the three unit `rows`, either way round, where B extends by `reach` along each.
-    pub(super) fn best_row(&self, rows: &Mat3A, reach: Vec3A) -> Axis {
+    /// The best of `so_far` and the three unit `rows`, each either way round, where B extends by
+    /// `reach` along each row. `so_far` wins a tie.
+    #[inline]
+    pub(super) fn best_row(&self, rows: &Mat3A, reach: Vec3A, so_far: Axis) -> Axis {
         let (mut least, mut most) = (Vec3A::ZERO, Vec3A::ZERO);
         for axis in 0..3 {
             let (low, high) = (rows.col(axis) * self.low[axis], rows.col(axis) * self.high[axis]);
@@ -72,6 +67,9 @@ impl LocalBox {
             most += low.max(high);
         }
         let separations = least.max(-most) - reach;
+        if !separations.cmpgt(Vec3A::splat(so_far.separation)).any() {
+            return so_far;
+        }
         let best = separations.max_position();
         let sign = if -most[best] >= least[best] { 1.0 } else { -1.0 };
         Axis { normal: rows.row(best) * sign, separation: separations[best] }
@@ -80,6 +78,7 @@ impl LocalBox {
 
 /// As rows, the unit vectors square to both `direction` and each of A's axes. With them comes a
 /// term to add to B's reach, which rules out a row whose axis is parallel to `direction`.
+#[inline]
 pub(super) fn crossed_with_axes(direction: Vec3A) -> (Mat3A, Vec3A) {
     let [x, y, z] = Vec3A::AXES.map(|axis| direction.cross(axis));
     let sines = (x * x + y * y + z * z).sqrt();

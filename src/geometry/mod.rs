@@ -15,6 +15,8 @@ mod pairing;
 mod segment;
 mod shape;
 mod sphere;
+#[cfg(test)]
+mod tests;
 mod tolerance;
 
 pub(crate) use contact::{ContactPoint, Manifold, Proximity};

@@ -67,7 +67,7 @@ pub(super) fn nearest_points(a: &Segment, b: &Segment) -> (Vec3A, Vec3A) {
 /// The contact at `position`, which lies `outward` from a point on one of A's segments.
 ///
 /// What is off the normal adds to the separation, as the surface falls away beside a segment.
-pub(super) fn point_beside(position: Vec3A, outward: Vec3A, normal: Vec3A) -> ContactPoint {
+fn point_beside(position: Vec3A, outward: Vec3A, normal: Vec3A) -> ContactPoint {
     let gap = outward.dot(normal);
     let separation =
         if gap > 0.0 { outward.length() } else { gap + (outward - normal * gap).length() };
@@ -97,7 +97,7 @@ pub(super) fn manifold(
     let mut overlap = *b;
     overlap.trim(between.dot(along), b.direction.dot(along), a.start, a.end);
     overlap.trim(between.dot(side), b.direction.dot(side), -sideways, sideways);
-    if overlap.is_empty() {
+    if overlap.end - overlap.start < 2.0 * tolerance.merge() {
         return Manifold::single(normal, deepest);
     }
     let ends = [overlap.start, overlap.end].map(|t| {
