@@ -1,16 +1,44 @@
 //! A rigid-body physics engine for large scenes.
+//!
+//! The CPU finds contacts and builds islands. Compute shaders solve them, or SIMD lanes where
+//! there is no GPU.
+//!
+//! ```
+//! use rockfall::{Body, Settings, Shape, World};
+//!
+//! let mut world = World::new(Settings::default())?;
+//! world.add(Body::fixed(Shape::cuboid(50.0, 1.0, 50.0)).at([0.0, -1.0, 0.0]))?;
+//! let ball = world.add(Body::dynamic(Shape::sphere(0.5)).at([0.0, 3.0, 0.0]))?;
+//! for _ in 0..120 {
+//!     world.step()?;
+//! }
+//! assert!((world.body(ball)?.position()[1] - 0.5).abs() < 0.001);
+//! # Ok::<(), rockfall::Error>(())
+//! ```
+//!
+//! Units are SI, angles are radians, and quaternions are `[x, y, z, w]`. The [`scene`] module
+//! reads scene files and makes the built-in scenes.
 
 mod bodies;
+mod collision;
+mod crew;
 mod error;
 mod geometry;
+mod islands;
 pub mod scene;
 mod settings;
+mod slots;
+mod solver;
 mod stats;
+mod tuning;
+mod world;
 
 pub use bodies::{Body, BodyHandle, BodyKind};
 pub use error::{Error, Result};
 pub use geometry::{Shape, ShapeKind};
 pub use settings::{Backend, InstructionSet, Settings, Solver};
+pub use solver::adapters;
 pub use stats::{
     AdapterInfo, BackendInfo, Counts, GpuStats, OverTolerance, StageTimes, StepStats, SweepResidual,
 };
+pub use world::{BodyRef, Contact, Edit, Event, World};

@@ -150,6 +150,11 @@ impl Settings {
         Ok(())
     }
 
+    /// The most distance that gravity adds to a step's travel.
+    pub(crate) fn fall(&self) -> f32 {
+        glam::Vec3::from(self.gravity).length() * (self.dt * self.dt) as f32
+    }
+
     /// The colours that rows may take: none under Jacobi.
     pub(crate) fn colours(&self) -> u32 {
         match self.solver {

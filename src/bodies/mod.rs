@@ -1,6 +1,10 @@
 //! Bodies: how they are described, and how a world stores them.
 
 mod body;
+mod state;
+mod store;
 
 pub use body::{Body, BodyHandle, BodyKind};
 pub(crate) use body::{Mass, checked_position, checked_rotation};
+pub(crate) use state::{Dynamics, Fixture, State, Vitals};
+pub(crate) use store::Bodies;

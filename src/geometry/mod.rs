@@ -4,6 +4,7 @@
 //! first, and then the points that face each other along it. The work is done in A's axes but
 //! around B's origin, so that a small body keeps its precision on a vast one.
 
+mod bounds;
 mod box_box;
 mod box_capsule;
 mod candidates;
@@ -19,6 +20,7 @@ mod sphere;
 mod tests;
 mod tolerance;
 
+pub(crate) use bounds::Bounds;
 pub(crate) use contact::{ContactPoint, Manifold, Proximity};
 pub(crate) use pairing::{Pairing, collide};
 pub use shape::{Shape, ShapeKind};

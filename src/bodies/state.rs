@@ -1,0 +1,194 @@
+//! What each step reads and writes of a body.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DMat3, DVec3, Quat, Vec3, Vec3A};
+
+use super::{Body, BodyKind};
+use crate::geometry::{Bounds, Shape};
+use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, SKIN};
+
+/// The solver's view of a body. `Dynamics` in wgsl/types.wgsl has the same layout.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Dynamics {
+    pub rotation: Quat,
+    pub linear: Vec3,
+    pub inverse_mass: f32,
+    pub angular: Vec3,
+    /// 1 if the moments of inertia differ, so that a free body's angular velocity changes.
+    pub gyroscopic: f32,
+    /// The inverse inertia in the body's axes: xx, yy, zz.
+    pub inverse_moments: Vec3,
+    pub linear_damping: f32,
+    /// The same tensor's xy, xz, yz.
+    pub inverse_products: Vec3,
+    pub angular_damping: f32,
+    pub force: Vec3,
+    /// The body's slot, so that an upload needs no list beside it.
+    pub slot: u32,
+    pub torque: Vec3,
+    pub unused: f32,
+}
+
+impl Dynamics {
+    /// Adds momentum and angular momentum.
+    pub fn strike(&mut self, impulse: Vec3, angular_impulse: Vec3) {
+        let (d, p) = (self.inverse_moments, self.inverse_products);
+        let inverse = glam::Mat3::from_cols_array(&[d.x, p.x, p.y, p.x, d.y, p.z, p.y, p.z, d.z]);
+        self.linear += impulse * self.inverse_mass;
+        self.angular += self.rotation * (inverse * (self.rotation.inverse() * angular_impulse));
+    }
+}
+
+/// A body's recent history, from which its island chooses its effort and when to sleep.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Vitals {
+    /// Its deepest overlap after the last step, in widths.
+    pub error: f32,
+    /// Steps for which it has rested.
+    pub rest: u32,
+    /// Steps for which half the substeps would have done.
+    pub calm: u32,
+    /// The substeps that it took last.
+    pub taken: u16,
+    /// The substeps that it asks for.
+    pub wanted: u16,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct State {
+    /// Of the mass centre. Double precision, so that small moves count far from the origin.
+    pub position: DVec3,
+    /// The most that the surface advances per radian of turn about the mass centre.
+    pub reach: f32,
+    /// The shape's least width.
+    pub width: f32,
+    pub dynamics: Dynamics,
+    pub vitals: Vitals,
+    /// Padded bounds that hold the body throughout the coming step.
+    pub bounds: Bounds,
+    /// The distance from the mass centre to the farthest point.
+    pub radius: f32,
+    pub unused: f32,
+}
+
+impl State {
+    /// The state of a checked `body` whose unit rotation is `rotation`.
+    pub fn new(body: &Body, rotation: Quat, slot: u32) -> Self {
+        let centre = Vec3::from(body.center_of_mass);
+        let (inverse_mass, inverse) = if body.kind.is_solved() {
+            let (mass, inertia) = body.mass_properties();
+            (mass.recip() as f32, inertia.inverse())
+        } else {
+            (0.0, DMat3::ZERO)
+        };
+        let inverse = inverse.as_mat3();
+        let inverse_moments = Vec3::new(inverse.x_axis.x, inverse.y_axis.y, inverse.z_axis.z);
+        let inverse_products = Vec3::new(inverse.x_axis.y, inverse.x_axis.z, inverse.y_axis.z);
+        let round =
+            inverse_products == Vec3::ZERO && inverse_moments == Vec3::splat(inverse_moments.x);
+        Self {
+            position: DVec3::from(body.position) + (rotation * centre).as_dvec3(),
+            reach: body.shape.reach() + centre.length(),
+            width: body.shape.width(),
+            dynamics: Dynamics {
+                rotation,
+                linear: body.velocity.into(),
+                inverse_mass,
+                angular: body.angular_velocity.into(),
+                gyroscopic: if round { 0.0 } else { 1.0 },
+                inverse_moments,
+                linear_damping: body.linear_damping,
+                inverse_products,
+                angular_damping: body.angular_damping,
+                slot,
+                ..Zeroable::zeroed()
+            },
+            vitals: Vitals::default(),
+            bounds: Bounds::EMPTY,
+            radius: body.shape.radius() + centre.length(),
+            unused: 0.0,
+        }
+    }
+
+    /// The most that turning advances the surface in `dt`.
+    #[inline]
+    pub fn sweep(&self, dt: f32) -> f32 {
+        (self.dynamics.angular.length() * dt).min(2.0) * self.reach
+    }
+
+    /// The travel of the mass centre in `dt`, gravity and contacts aside.
+    #[inline]
+    pub fn travel(&self, dt: f32) -> Vec3A {
+        let dynamics = &self.dynamics;
+        Vec3A::from(dynamics.linear + dynamics.force * (dynamics.inverse_mass * dt)) * dt
+    }
+
+    /// Replaces the bounds if they would not hold the body for a step, or have become much too
+    /// large, and says whether it did. `fall` is the distance that gravity adds to a step.
+    pub fn refit(&mut self, fixture: &Fixture, dt: f32, fall: f32) -> bool {
+        let half = fixture.shape.half_bounds(self.dynamics.rotation);
+        let origin = fixture.origin(self);
+        let moves = if fixture.kind == BodyKind::Static { 0.0 } else { 1.0 };
+        let (travel, sweep) = (self.travel(dt), self.sweep(dt));
+        let half = half + moves * (SKIN * self.width + sweep + fall);
+        let swept = |half: Vec3A, travel: Vec3A| {
+            Bounds::around(origin, half - travel.min(Vec3A::ZERO), half + travel.max(Vec3A::ZERO))
+        };
+        let padding = moves * BOUNDS_PADDING * self.width;
+        let ahead = travel * (1.0 + BOUNDS_STEPS_AHEAD);
+        let loosest = half + 4.0 * padding + 2.0 * ahead.abs().max_element();
+        if self.bounds.contains(&swept(half, travel))
+            && Bounds::around(origin, loosest, loosest).contains(&self.bounds)
+        {
+            return false;
+        }
+        self.bounds = swept(half + padding, ahead);
+        true
+    }
+}
+
+/// What collision needs to know of a body, which no step changes.
+#[derive(Clone, Debug)]
+pub(crate) struct Fixture {
+    pub shape: Shape,
+    pub center_of_mass: Vec3,
+    pub friction: f32,
+    pub restitution: f32,
+    pub group: u32,
+    pub mask: u32,
+    pub kind: BodyKind,
+    pub contact_events: bool,
+}
+
+impl Fixture {
+    pub fn new(body: &Body) -> Self {
+        Self {
+            shape: body.shape.clone(),
+            center_of_mass: body.center_of_mass.into(),
+            friction: body.friction,
+            restitution: body.restitution,
+            group: body.group,
+            mask: body.mask,
+            kind: body.kind,
+            contact_events: body.contact_events,
+        }
+    }
+
+    /// From the shape's origin to the mass centre, in world axes.
+    #[inline]
+    pub fn centre_offset(&self, state: &State) -> Vec3A {
+        if self.center_of_mass == Vec3::ZERO {
+            return Vec3A::ZERO;
+        }
+        (state.dynamics.rotation * self.center_of_mass).into()
+    }
+
+    /// Where the shape's origin is.
+    #[inline]
+    pub fn origin(&self, state: &State) -> DVec3 {
+        state.position - self.centre_offset(state).as_dvec3()
+    }
+}

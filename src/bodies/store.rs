@@ -1,0 +1,154 @@
+//! All the bodies of a world, by slot.
+
+use std::collections::BTreeSet;
+
+use glam::{Quat, Vec3};
+
+use super::{Body, BodyHandle, BodyKind, Fixture, Mass, State};
+use crate::error::{Error, Result};
+use crate::slots::{self, SlotSet, put};
+
+/// What is kept of a body only to answer questions about it.
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    /// Counts the bodies that have left this slot.
+    pub generation: u32,
+    pub mass: Mass,
+    pub inertia: Option<[f32; 6]>,
+    /// The step at whose end it is removed.
+    pub expiry: Option<u64>,
+    pub tag: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Bodies {
+    pub states: Vec<State>,
+    pub fixtures: Vec<Fixture>,
+    pub records: Vec<Record>,
+    pub free: Vec<u32>,
+    pub alive: SlotSet,
+    /// Dynamic and passive bodies that are being stepped.
+    pub awake: SlotSet,
+    /// Kinematic bodies with a velocity.
+    pub driven: SlotSet,
+    /// Bodies whose `Dynamics` the solver has yet to see.
+    pub changed: SlotSet,
+    /// Bodies whose bounds the broad phase has yet to see.
+    pub refitted: SlotSet,
+    /// Bodies with a force or torque for the coming step.
+    pub forced: SlotSet,
+    /// Expiry steps and slots, soonest first.
+    pub expiries: BTreeSet<(u64, u32)>,
+}
+
+impl Bodies {
+    /// Stores a checked `body`, whose unit rotation is `rotation`.
+    pub fn insert(&mut self, body: &Body, rotation: Quat, expiry: Option<u64>) -> u32 {
+        let slot = self.free.pop().unwrap_or(self.states.len() as u32);
+        let generation = self.records.get(slot as usize).map_or(0, |old| old.generation);
+        let Body { mass, inertia, tag, .. } = *body;
+        put(&mut self.states, slot, State::new(body, rotation, slot));
+        put(&mut self.fixtures, slot, Fixture::new(body));
+        put(&mut self.records, slot, Record { generation, mass, inertia, expiry, tag });
+        self.alive.insert(slot);
+        if body.kind.is_solved() {
+            self.awake.insert(slot);
+        }
+        self.expiries.extend(expiry.map(|step| (step, slot)));
+        self.note_change(slot);
+        slot
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        let more = more.saturating_sub(self.free.len());
+        self.states.reserve(more);
+        self.fixtures.reserve(more);
+        self.records.reserve(more);
+    }
+
+    pub fn remove(&mut self, slot: u32) {
+        let record = &mut self.records[slot as usize];
+        if let Some(step) = record.expiry.take() {
+            self.expiries.remove(&(step, slot));
+        }
+        record.generation += 1;
+        // A slot that has run out of generations is retired, so that no old handle comes back.
+        if record.generation < u32::MAX {
+            self.free.push(slot);
+        }
+        let Self { alive, awake, driven, changed, refitted, forced, .. } = self;
+        for set in [alive, awake, driven, changed, refitted, forced] {
+            set.remove(slot);
+        }
+    }
+
+    /// Records that the body's `Dynamics` were written from outside the solver.
+    pub fn note_change(&mut self, slot: u32) {
+        self.changed.insert(slot);
+        let dynamics = &self.states[slot as usize].dynamics;
+        let moves = dynamics.linear != Vec3::ZERO || dynamics.angular != Vec3::ZERO;
+        if moves && self.kind(slot) == BodyKind::Kinematic {
+            self.driven.insert(slot);
+        } else {
+            self.driven.remove(slot);
+        }
+    }
+
+    /// Brings the body's bounds up to date; see [`State::refit`].
+    pub fn refit(&mut self, slot: u32, dt: f32, fall: f32) {
+        if self.states[slot as usize].refit(&self.fixtures[slot as usize], dt, fall) {
+            self.refitted.insert(slot);
+        }
+    }
+
+    pub fn slot(&self, handle: BodyHandle) -> Result<u32> {
+        if self.alive.contains(handle.slot) && self.handle(handle.slot) == handle {
+            return Ok(handle.slot);
+        }
+        Err(Error::StaleHandle(handle))
+    }
+
+    pub fn handle(&self, slot: u32) -> BodyHandle {
+        BodyHandle { slot, generation: self.records[slot as usize].generation }
+    }
+
+    pub fn kind(&self, slot: u32) -> BodyKind {
+        self.fixtures[slot as usize].kind
+    }
+
+    #[inline]
+    pub fn is_moving(&self, slot: u32) -> bool {
+        self.awake.contains(slot) || self.driven.contains(slot)
+    }
+
+    /// The body in `slot` as it is now, but for its lifetime.
+    pub fn describe(&self, slot: u32) -> Body {
+        let index = slot as usize;
+        let (state, fixture, record) =
+            (&self.states[index], &self.fixtures[index], &self.records[index]);
+        Body {
+            kind: fixture.kind,
+            shape: fixture.shape.clone(),
+            position: fixture.origin(state).into(),
+            rotation: state.dynamics.rotation.into(),
+            velocity: state.dynamics.linear.into(),
+            angular_velocity: state.dynamics.angular.into(),
+            mass: record.mass,
+            center_of_mass: fixture.center_of_mass.into(),
+            inertia: record.inertia,
+            friction: fixture.friction,
+            restitution: fixture.restitution,
+            linear_damping: state.dynamics.linear_damping,
+            angular_damping: state.dynamics.angular_damping,
+            group: fixture.group,
+            mask: fixture.mask,
+            lifetime: None,
+            contact_events: fixture.contact_events,
+            tag: record.tag,
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        slots::bytes(&self.states) + slots::bytes(&self.fixtures) + slots::bytes(&self.records)
+    }
+}

@@ -1,0 +1,185 @@
+//! Finds the pairs whose bounds have begun to overlap.
+//!
+//! Bodies live in a short stack of immutable trees of falling size, as in Bentley and Saxe's
+//! logarithmic method. The bodies that left their bounds form a new tree, which swallows any tree
+//! that is not much larger. So the cost follows what moved, and no tree ever degrades.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::tree::{Filter, Leaf, Tree};
+use crate::bodies::Bodies;
+use crate::crew::Crew;
+use crate::geometry::Bounds;
+use crate::slots::{self, NONE};
+
+/// A new tree swallows an older one that has at most this many times its leaves.
+const MERGE_RATIO: usize = 3;
+const QUERIES_PER_TASK: usize = 128;
+
+/// More pairs overlap than there is room for.
+pub(crate) struct Crowd {
+    /// A body in the thick of it.
+    pub slot: u32,
+}
+
+#[derive(Default)]
+struct Tier {
+    tree: Tree,
+    /// Leaves whose body has neither moved to a newer tree nor gone.
+    live: usize,
+}
+
+#[derive(Default)]
+struct Notes {
+    pairs: Vec<[u32; 2]>,
+    /// The most pairs that one body had, and its slot.
+    busiest: (usize, u32),
+}
+
+#[derive(Default)]
+pub(crate) struct BroadPhase {
+    /// The first `depth` are in use, oldest first. The rest keep their allocations.
+    tiers: Vec<Tier>,
+    depth: usize,
+    /// Per body, the tier that holds its live leaf.
+    homes: Vec<u32>,
+    /// Per body, the bounds for which its pairs have been reported.
+    reported: Vec<Bounds>,
+    moved: Vec<Leaf>,
+    notes: Vec<Notes>,
+    pairs: Vec<[u32; 2]>,
+}
+
+impl BroadPhase {
+    /// The pairs whose bounds overlap now and did not at the last successful call, in ascending
+    /// order. `moved` are the bodies whose bounds have changed since.
+    ///
+    /// It gives up as soon as it has found more than `room` pairs, and can then be called again.
+    pub fn new_pairs(
+        &mut self,
+        bodies: &Bodies,
+        moved: &slots::SlotSet,
+        room: usize,
+        crew: &mut Crew,
+    ) -> Result<&[[u32; 2]], Crowd> {
+        self.pairs.clear();
+        if moved.is_empty() {
+            return Ok(&self.pairs);
+        }
+        self.rehouse(bodies, moved, crew);
+        let (tiers, homes, reported) = (&self.tiers[..self.depth], &self.homes, &self.reported);
+        let total = AtomicUsize::new(0);
+        let search = |_, probes: &mut [Leaf], notes: &mut Notes| {
+            notes.pairs.clear();
+            notes.busiest = (0, NONE);
+            let mut counted = 0;
+            for probe in probes.iter().take_while(|_| total.load(Relaxed) <= room) {
+                let (own, before) = (probe.slot, notes.pairs.len());
+                for (home, tier) in tiers.iter().enumerate() {
+                    tier.tree.query(probe, |&Leaf { slot, .. }| {
+                        if (slot > own || !moved.contains(slot))
+                            && homes[slot as usize] == home as u32
+                            && !reported[own as usize].overlaps(&reported[slot as usize])
+                        {
+                            notes.pairs.push([own.min(slot), own.max(slot)]);
+                        }
+                    });
+                }
+                notes.busiest = notes.busiest.max((notes.pairs.len() - before, own));
+                if notes.pairs.len() > counted + 4096 {
+                    total.fetch_add(notes.pairs.len() - counted, Relaxed);
+                    counted = notes.pairs.len();
+                }
+            }
+            total.fetch_add(notes.pairs.len() - counted, Relaxed);
+        };
+        let notes = crew.chunks_noting(&mut self.moved, QUERIES_PER_TASK, &mut self.notes, search);
+        if total.into_inner() > room {
+            let (_, slot) = notes.iter().map(|notes| notes.busiest).max().unwrap_or_default();
+            self.notes = Vec::new();
+            return Err(Crowd { slot });
+        }
+        for notes in notes {
+            self.pairs.extend_from_slice(&notes.pairs);
+        }
+        self.pairs.sort_unstable_by_key(|&[a, b]| u64::from(a) << 32 | u64::from(b));
+        for leaf in &self.moved {
+            self.reported[leaf.slot as usize] = leaf.bounds;
+        }
+        Ok(&self.pairs)
+    }
+
+    /// A broad phase that holds every body, and has reported their pairs for the bounds that
+    /// `reported` gives by slot.
+    pub fn resume(bodies: &Bodies, reported: Vec<Bounds>, crew: &mut Crew) -> Self {
+        let mut broad_phase = Self { reported, ..Self::default() };
+        broad_phase.rehouse(bodies, &bodies.alive, crew);
+        broad_phase
+    }
+
+    /// Takes a body out.
+    pub fn remove(&mut self, slot: u32) {
+        if (slot as usize) < self.homes.len() {
+            self.evict(slot);
+            self.reported[slot as usize] = Bounds::EMPTY;
+        }
+    }
+
+    /// The bounds for which the body's pairs have been reported.
+    pub fn reported(&self, slot: u32) -> Bounds {
+        self.reported.get(slot as usize).copied().unwrap_or(Bounds::EMPTY)
+    }
+
+    fn evict(&mut self, slot: u32) {
+        let home = std::mem::replace(&mut self.homes[slot as usize], NONE);
+        if home != NONE {
+            self.tiers[home as usize].live -= 1;
+        }
+    }
+
+    /// Moves the bodies to a new tree, and lists them in `self.moved` in that tree's order.
+    fn rehouse(&mut self, bodies: &Bodies, moved: &slots::SlotSet, crew: &mut Crew) {
+        self.homes.resize(bodies.states.len(), NONE);
+        self.reported.resize(bodies.states.len(), Bounds::EMPTY);
+        self.moved.clear();
+        for slot in moved.iter() {
+            self.evict(slot);
+            let filter = Filter::new(&bodies.fixtures[slot as usize]);
+            if !filter.is_empty() {
+                self.moved.push(Leaf { bounds: bodies.states[slot as usize].bounds, filter, slot });
+            }
+        }
+        while let Some(top) = self.tiers[..self.depth].last()
+            && top.live <= MERGE_RATIO * self.moved.len()
+        {
+            self.depth -= 1;
+            let is_live = |leaf: &&Leaf| self.homes[leaf.slot as usize] == self.depth as u32;
+            self.moved.extend(top.tree.leaves.iter().filter(is_live));
+        }
+        if self.moved.is_empty() {
+            return;
+        }
+        if self.depth == self.tiers.len() {
+            self.tiers.push(Tier::default());
+        }
+        let tier = &mut self.tiers[self.depth];
+        tier.tree.leaves.clone_from(&self.moved);
+        tier.live = self.moved.len();
+        tier.tree.build(crew);
+        self.moved.clear();
+        for leaf in &tier.tree.leaves {
+            self.homes[leaf.slot as usize] = self.depth as u32;
+            if moved.contains(leaf.slot) {
+                self.moved.push(*leaf);
+            }
+        }
+        self.depth += 1;
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let trees: usize = self.tiers.iter().map(|tier| tier.tree.memory_bytes()).sum();
+        let notes: usize = self.notes.iter().map(|notes| slots::bytes(&notes.pairs)).sum();
+        let lists = slots::bytes(&self.moved) + slots::bytes(&self.pairs);
+        trees + notes + lists + slots::bytes(&self.homes) + slots::bytes(&self.reported)
+    }
+}

@@ -1,0 +1,166 @@
+//! The pairs and rows of a world, and each body's list of them.
+
+use super::{Pair, Row};
+use crate::bodies::Bodies;
+use crate::slots::{self, NONE, SlotSet, place, put};
+
+/// What the island and colouring stages need of a row, kept small because they walk all of them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link {
+    pub bodies: [u32; 2],
+    /// Its colour, or `UNCOLOURED` for a row that is solved by Jacobi.
+    pub colour: u8,
+    pub anchored: bool,
+    pub one_way: bool,
+    /// Whether it has one point. Such rows are kept together, since they cost much less.
+    pub single: bool,
+}
+
+impl Link {
+    pub const UNCOLOURED: u8 = crate::settings::MOST_COLOURS as u8;
+
+    /// The bodies whose velocity may change while the row is solved.
+    pub fn solved_bodies(&self) -> &[u32] {
+        &self.bodies[usize::from(self.anchored)..]
+    }
+}
+
+/// One side of a pair in its body's doubly linked list. An end is named by `2 · pair + side`.
+#[derive(Clone, Copy)]
+struct End {
+    next: u32,
+    previous: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Contacts {
+    pub pairs: Vec<Pair>,
+    pub live_pairs: SlotSet,
+    /// Pairs that the narrow phase looks at: at least all those with a moving body.
+    pub active_pairs: SlotSet,
+    free_pairs: Vec<u32>,
+    ends: Vec<[End; 2]>,
+    /// Per body, the first end of its list.
+    heads: Vec<u32>,
+
+    pub rows: Vec<Row>,
+    pub links: Vec<Link>,
+    pub live_rows: SlotSet,
+    /// Rows whose bodies are awake.
+    pub awake_rows: SlotSet,
+    /// Rows that the solver has yet to see.
+    pub changed_rows: SlotSet,
+    /// Rows with a body that asks for events.
+    pub watched_rows: SlotSet,
+    /// Watched rows whose last event was a beginning.
+    pub touching_rows: SlotSet,
+    free_rows: Vec<u32>,
+}
+
+impl Contacts {
+    pub fn reserve(&mut self, pairs: usize, rows: usize) {
+        let (pairs, rows) = (
+            pairs.saturating_sub(self.free_pairs.len()),
+            rows.saturating_sub(self.free_rows.len()),
+        );
+        self.pairs.reserve(pairs);
+        self.ends.reserve(pairs);
+        self.rows.reserve(rows);
+        self.links.reserve(rows);
+    }
+
+    pub fn add_pair(&mut self, pair: Pair) -> u32 {
+        let slot = place(&mut self.pairs, &mut self.free_pairs, pair);
+        put(&mut self.ends, slot, [End { next: NONE, previous: NONE }; 2]);
+        for (side, body) in pair.bodies.into_iter().enumerate() {
+            if self.heads.len() <= body as usize {
+                self.heads.resize(body as usize + 1, NONE);
+            }
+            let end = 2 * slot + side as u32;
+            let next = std::mem::replace(&mut self.heads[body as usize], end);
+            self.end(end).next = next;
+            if next != NONE {
+                self.end(next).previous = end;
+            }
+        }
+        self.live_pairs.insert(slot);
+        self.active_pairs.insert(slot);
+        slot
+    }
+
+    /// Removes a pair that has no row.
+    pub fn remove_pair(&mut self, slot: u32) {
+        debug_assert_eq!(self.pairs[slot as usize].row, NONE);
+        for (side, body) in self.pairs[slot as usize].bodies.into_iter().enumerate() {
+            let End { next, previous } = self.ends[slot as usize][side];
+            if previous == NONE {
+                self.heads[body as usize] = next;
+            } else {
+                self.end(previous).next = next;
+            }
+            if next != NONE {
+                self.end(next).previous = previous;
+            }
+        }
+        self.live_pairs.remove(slot);
+        self.active_pairs.remove(slot);
+        self.free_pairs.push(slot);
+    }
+
+    /// Gives a pair its row, awake and as yet uncoloured.
+    pub fn add_row(&mut self, pair: u32, row: Row, bodies: &Bodies) -> u32 {
+        let link = Link {
+            bodies: [row.body_a, row.body_b],
+            colour: Link::UNCOLOURED,
+            anchored: row.has(Row::ANCHORED),
+            one_way: row.has(Row::ONE_WAY),
+            single: row.count() == 1,
+        };
+        let slot = place(&mut self.rows, &mut self.free_rows, row);
+        put(&mut self.links, slot, link);
+        self.pairs[pair as usize].row = slot;
+        self.live_rows.insert(slot);
+        self.awake_rows.insert(slot);
+        self.changed_rows.insert(slot);
+        if link.bodies.iter().any(|&body| bodies.fixtures[body as usize].contact_events) {
+            self.watched_rows.insert(slot);
+        }
+        slot
+    }
+
+    /// Takes away a pair's row.
+    pub fn remove_row(&mut self, pair: u32) {
+        let slot = std::mem::replace(&mut self.pairs[pair as usize].row, NONE);
+        self.free_rows.push(slot);
+        let Self { live_rows, awake_rows, changed_rows, watched_rows, touching_rows, .. } = self;
+        for set in [live_rows, awake_rows, changed_rows, watched_rows, touching_rows] {
+            set.remove(slot);
+        }
+    }
+
+    /// A cursor over the body's pairs. It survives removal of the pair that it last gave.
+    pub fn pairs_of(&self, body: u32) -> Cursor {
+        Cursor(self.heads.get(body as usize).copied().unwrap_or(NONE))
+    }
+
+    fn end(&mut self, end: u32) -> &mut End {
+        &mut self.ends.as_flattened_mut()[end as usize]
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let pairs =
+            slots::bytes(&self.pairs) + slots::bytes(&self.ends) + slots::bytes(&self.heads);
+        pairs + slots::bytes(&self.rows) + slots::bytes(&self.links)
+    }
+}
+
+pub(crate) struct Cursor(u32);
+
+impl Cursor {
+    /// The next pair's slot, and the other body in it.
+    pub fn next(&mut self, contacts: &Contacts) -> Option<(u32, u32)> {
+        let end = self.0 as usize;
+        self.0 = contacts.ends.as_flattened().get(end)?.next;
+        Some(((end / 2) as u32, contacts.pairs[end / 2].bodies[1 - end % 2]))
+    }
+}

@@ -1,0 +1,16 @@
+//! From poses to rows: the broad phase, the narrow phase, and the store of what they found.
+
+mod broad_phase;
+mod contacts;
+mod narrow_phase;
+mod pair;
+mod row;
+mod tree;
+
+pub(crate) use broad_phase::{BroadPhase, Crowd};
+pub(crate) use contacts::{Contacts, Link};
+pub(crate) use narrow_phase::{Changes, narrow_phase};
+pub(crate) use pair::Pair;
+#[cfg(test)]
+pub(crate) use row::Point;
+pub(crate) use row::Row;

@@ -1,0 +1,144 @@
+//! A manifold as the solver takes it.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec3, Vec3A};
+
+use crate::geometry::Manifold;
+use crate::tuning::{MATCH_COSINE, MATCH_DISTANCE, SKIN, TOUCH};
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Point {
+    /// From B's mass centre, in world axes.
+    pub arm: Vec3,
+    pub separation: f32,
+}
+
+/// One to four contact points between bodies A and B, of which B is always solved.
+///
+/// The geometry is frozen in world axes until the narrow phase replaces it. The solver keeps the
+/// separations and forces current. `Row` in wgsl/types.wgsl has the same layout.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub(crate) struct Row {
+    pub body_a: u32,
+    pub body_b: u32,
+    pub flags: u32,
+    pub friction: f32,
+    /// From A to B.
+    pub normal: Vec3,
+    /// The smaller body's least width.
+    pub width: f32,
+    /// From A's mass centre to B's: added to an arm, it gives A's.
+    pub offset: Vec3,
+    /// The mean normal force over the last step, impacts included.
+    pub load: f32,
+    /// The arm at which friction acts.
+    pub centre: Vec3,
+    pub restitution: f32,
+    pub friction_force: Vec3,
+    pub twist_torque: f32,
+    pub forces: [f32; 4],
+    pub points: [Point; 4],
+}
+
+impl Row {
+    /// The bits of `flags` that hold the number of points.
+    pub const COUNT: u32 = 7;
+    /// The row does not move A.
+    pub const ONE_WAY: u32 = 1 << 3;
+    /// Nothing moves A: it is static or kinematic.
+    pub const ANCHORED: u32 = 1 << 4;
+    /// A solver that keeps its own copy of the row takes the forces from that copy, as
+    /// [`Self::inherit_forces`] does, and not from this one.
+    pub const INHERITS: u32 = 1 << 5;
+    /// The old friction force and twist still apply.
+    pub const KEEPS_FRICTION: u32 = 1 << 6;
+    /// From this bit up, three bits per old point name its heir. 4 is none.
+    pub const HEIRS_SHIFT: u32 = 8;
+
+    pub fn count(&self) -> usize {
+        (self.flags & Self::COUNT) as usize
+    }
+
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+
+    pub fn points(&self) -> &[Point] {
+        &self.points[..self.count()]
+    }
+
+    pub fn least_separation(&self) -> f32 {
+        self.points().iter().fold(f32::INFINITY, |least, point| least.min(point.separation))
+    }
+
+    pub fn is_touching(&self) -> bool {
+        self.load > 0.0 || self.least_separation() < TOUCH * self.width
+    }
+
+    /// Takes its geometry from `manifold`, whose points are `centre_offset` short of being arms.
+    pub(super) fn set_geometry(
+        &mut self,
+        manifold: &Manifold,
+        centre_offset: Vec3A,
+        offset: Vec3A,
+    ) {
+        self.flags = self.flags & (Self::ONE_WAY | Self::ANCHORED) | manifold.count as u32;
+        self.normal = manifold.normal.into();
+        self.offset = offset.into();
+        self.points = Zeroable::zeroed();
+        for (point, found) in self.points.iter_mut().zip(&manifold.points[..manifold.count]) {
+            *point = Point {
+                arm: (found.position - centre_offset).into(),
+                separation: found.separation,
+            };
+        }
+        // Friction acts among the points that can carry load, so a tilted box pivots on its edge.
+        let (nearest, skin) = (self.least_separation().max(0.0), SKIN * self.width);
+        let (mut sum, mut total) = (Vec3::ZERO, 0.0);
+        for point in self.points() {
+            let weight = (1.25 - (point.separation - nearest) / (0.5 * skin)).clamp(0.0, 1.0);
+            (sum, total) = (sum + weight * point.arm, total + weight);
+        }
+        self.centre = sum / total;
+    }
+
+    /// Hands each old point's force to the nearest new point. No feature ids are involved, so
+    /// the load survives when they flicker, and when points merge.
+    pub(super) fn inherit_forces(&mut self, old: &Self) {
+        let alike = self.normal.dot(old.normal) > MATCH_COSINE;
+        let slip = self.offset - old.offset;
+        self.forces = [0.0; 4];
+        for index in 0..4 {
+            let mut heir = (4, (MATCH_DISTANCE * self.width).powi(2));
+            if alike && index < old.count() {
+                for (candidate, point) in self.points().iter().enumerate() {
+                    // A point may have stayed put on either body.
+                    let moved = point.arm - old.points[index].arm;
+                    let distance = moved.length_squared().min((moved + slip).length_squared());
+                    if distance < heir.1 {
+                        heir = (candidate, distance);
+                    }
+                }
+            }
+            if let Some(force) = self.forces.get_mut(heir.0) {
+                *force += old.forces[index];
+                self.flags |= Self::KEEPS_FRICTION;
+            }
+            self.flags |= (heir.0 as u32) << (Self::HEIRS_SHIFT + 3 * index as u32);
+        }
+        (self.friction_force, self.twist_torque) = if self.has(Self::KEEPS_FRICTION) {
+            (old.friction_force.reject_from_normalized(self.normal), old.twist_torque)
+        } else {
+            (Vec3::ZERO, 0.0)
+        };
+    }
+
+    /// Forgets everything that the solver has written but the separations.
+    pub fn clear_forces(&mut self) {
+        self.flags &= !Self::INHERITS;
+        (self.forces, self.friction_force) = ([0.0; 4], Vec3::ZERO);
+        (self.twist_torque, self.load) = (0.0, 0.0);
+    }
+}

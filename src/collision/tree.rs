@@ -1,0 +1,185 @@
+//! An immutable 4-way bounding-volume tree, built by median splits.
+//!
+//! The tree is complete, so it needs no links: node `i` of a level covers nodes `4i..4i + 4` of
+//! the level below. Median splits, unlike a grid or Morton codes, do not care how large or how far
+//! away any one body is.
+
+use glam::{Vec3, Vec4};
+
+use crate::bodies::Fixture;
+use crate::crew::Crew;
+use crate::geometry::Bounds;
+use crate::slots;
+
+/// Leaves below which one thread finishes the sort alone.
+const SERIAL_SPAN: usize = 1024;
+
+/// What a body, or any of a set of bodies, may collide with.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Filter {
+    group: u32,
+    mask: u32,
+    solved: bool,
+}
+
+impl Filter {
+    pub fn new(fixture: &Fixture) -> Self {
+        Self { group: fixture.group, mask: fixture.mask, solved: fixture.kind.is_solved() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.group == 0 || self.mask == 0
+    }
+
+    #[inline]
+    fn meets(&self, other: &Self) -> bool {
+        (self.group & other.mask != 0)
+            & (other.group & self.mask != 0)
+            & (self.solved | other.solved)
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self {
+            group: self.group | other.group,
+            mask: self.mask | other.mask,
+            solved: self.solved | other.solved,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Leaf {
+    pub bounds: Bounds,
+    pub filter: Filter,
+    pub slot: u32,
+}
+
+/// The bounds of four children, one per lane, and the union of their filters.
+#[derive(Clone, Copy)]
+struct Node {
+    low: [Vec4; 3],
+    high: [Vec4; 3],
+    filter: Filter,
+}
+
+impl Node {
+    fn new(children: impl Iterator<Item = (Bounds, Filter)>) -> Self {
+        let mut node = Self {
+            low: [Vec4::INFINITY; 3],
+            high: [Vec4::NEG_INFINITY; 3],
+            filter: Filter::default(),
+        };
+        for (lane, (bounds, filter)) in children.enumerate() {
+            for axis in 0..3 {
+                node.low[axis][lane] = bounds.low[axis];
+                node.high[axis][lane] = bounds.high[axis];
+            }
+            node.filter = node.filter.union(filter);
+        }
+        node
+    }
+
+    fn summary(&self) -> (Bounds, Filter) {
+        let low = Vec3::from(self.low.map(Vec4::min_element));
+        (Bounds { low, high: Vec3::from(self.high.map(Vec4::max_element)) }, self.filter)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tree {
+    /// Filled by the owner before `build`, which sorts them.
+    pub leaves: Vec<Leaf>,
+    nodes: Vec<Node>,
+    /// Where each level starts in `nodes`, from the one above the leaves to the root.
+    levels: Vec<usize>,
+}
+
+impl Tree {
+    pub fn build(&mut self, crew: &mut Crew) {
+        let mut span = self.leaves.len().next_power_of_two();
+        while span > SERIAL_SPAN {
+            crew.chunks(&mut self.leaves, span, |_, leaves| split(leaves, span / 2));
+            span /= 2;
+        }
+        crew.chunks(&mut self.leaves, span, |_, leaves| sort(leaves, span));
+
+        self.nodes.clear();
+        self.levels.clear();
+        self.levels.push(0);
+        let over_leaves =
+            |four: &[Leaf]| Node::new(four.iter().map(|leaf| (leaf.bounds, leaf.filter)));
+        self.nodes.extend(self.leaves.chunks(4).map(over_leaves));
+        let mut level = 0..self.nodes.len();
+        while level.len() > 1 {
+            self.levels.push(level.end);
+            for first in level.clone().step_by(4) {
+                let four = &self.nodes[first..level.end.min(first + 4)];
+                self.nodes.push(Node::new(four.iter().map(Node::summary)));
+            }
+            level = level.end..self.nodes.len();
+        }
+    }
+
+    /// Calls `found` for each leaf that overlaps `probe` and may collide with it.
+    #[inline]
+    pub fn query(&self, probe: &Leaf, mut found: impl FnMut(&Leaf)) {
+        let low = probe.bounds.low.to_array().map(Vec4::splat);
+        let high = probe.bounds.high.to_array().map(Vec4::splat);
+        // Each of at most 16 levels leaves at most three siblings waiting.
+        let mut stack = [(0u32, 0u32); 52];
+        stack[0] = (self.levels.len() as u32 - 1, 0);
+        let mut depth = usize::from(!self.nodes.is_empty());
+        while depth > 0 {
+            depth -= 1;
+            let (level, index) = stack[depth];
+            let node = &self.nodes[self.levels[level as usize] + index as usize];
+            if !node.filter.meets(&probe.filter) {
+                continue;
+            }
+            let on =
+                |axis: usize| node.low[axis].cmple(high[axis]) & low[axis].cmple(node.high[axis]);
+            let mut hits = (on(0) & on(1) & on(2)).bitmask();
+            while hits != 0 {
+                let child = 4 * index + hits.trailing_zeros();
+                hits &= hits - 1;
+                if level > 0 {
+                    stack[depth] = (level - 1, child);
+                    depth += 1;
+                } else if self.leaves[child as usize].filter.meets(&probe.filter) {
+                    found(&self.leaves[child as usize]);
+                }
+            }
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        slots::bytes(&self.leaves) + slots::bytes(&self.nodes)
+    }
+}
+
+/// Orders up to `span` leaves so that every aligned run of four, sixteen and so on is compact.
+fn sort(leaves: &mut [Leaf], span: usize) {
+    if leaves.len() > 4 {
+        split(leaves, span / 2);
+        leaves.chunks_mut(span / 2).for_each(|half| sort(half, span / 2));
+    }
+}
+
+/// Puts first the `count` leaves that lie lowest along the axis on which the leaves spread most.
+fn split(leaves: &mut [Leaf], count: usize) {
+    if leaves.len() <= count {
+        return;
+    }
+    let point = |leaf: &Leaf| Bounds { low: leaf.bounds.centre(), high: leaf.bounds.centre() };
+    let sample = leaves.iter().step_by(leaves.len().div_ceil(61));
+    let spread = sample.fold(Bounds::EMPTY, |all, leaf| all.union(&point(leaf)));
+    match (spread.high - spread.low).max_position() {
+        0 => select(leaves, count, |bounds| bounds.low.x + bounds.high.x),
+        1 => select(leaves, count, |bounds| bounds.low.y + bounds.high.y),
+        _ => select(leaves, count, |bounds| bounds.low.z + bounds.high.z),
+    }
+}
+
+fn select(leaves: &mut [Leaf], count: usize, key: impl Fn(&Bounds) -> f32) {
+    leaves.select_nth_unstable_by(count, |a, b| key(&a.bounds).total_cmp(&key(&b.bounds)));
+}

@@ -1,0 +1,116 @@
+//! Parallel loops that are cheap enough to run a hundred times in a millisecond.
+//!
+//! A sweep over one colour takes tens of microseconds, which is less than it takes to wake a
+//! thread. So helpers borrowed from a rayon pool stay, spinning, for as long as loops keep coming.
+//! The calling thread works too, and never waits for a helper that has not arrived.
+
+mod board;
+mod disjoint;
+
+use std::sync::{Arc, OnceLock};
+
+use board::Board;
+pub(crate) use disjoint::Disjoint;
+
+/// The threads of one world.
+pub(crate) struct Crew {
+    board: Arc<Board>,
+    /// Started by the first loop that is worth sharing. `None` if the system gave no threads.
+    pool: OnceLock<Option<rayon::ThreadPool>>,
+}
+
+impl Crew {
+    pub fn new(threads: usize) -> Self {
+        Self { board: Arc::new(Board::new(threads)), pool: OnceLock::new() }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.board.seats()
+    }
+
+    /// Calls `task(index, thread)` once for each index below `count`. Calls that overlap in time
+    /// have different `thread` numbers, all below [`Self::threads`].
+    ///
+    /// Loops of equal length give each thread much the same indices, which keeps caches warm.
+    pub fn run(&mut self, count: usize, task: impl Fn(usize, usize) + Sync) {
+        if count < 2 || self.threads() == 1 {
+            return (0..count).for_each(|index| task(index, 0));
+        }
+        let helpers = self.threads() - 1;
+        let pool = self.pool.get_or_init(|| {
+            let name = |index| format!("rockfall-{index}");
+            rayon::ThreadPoolBuilder::new().num_threads(helpers).thread_name(name).build().ok()
+        });
+        if let Some(pool) = pool {
+            for seat in (1..=helpers).filter(|&seat| self.board.reserve(seat)) {
+                let board = Arc::clone(&self.board);
+                pool.spawn(move || board.help(seat));
+            }
+        }
+        // SAFETY: `&mut self` makes this the board's only loop.
+        unsafe { self.board.lead(count, &task) }
+    }
+
+    /// Calls `task(first index, chunk)` for each chunk of `size` items.
+    pub fn chunks<T: Send>(
+        &mut self,
+        items: &mut [T],
+        size: usize,
+        task: impl Fn(usize, &mut [T]) + Sync,
+    ) {
+        let length = items.len();
+        let items = Disjoint::new(items);
+        self.run(length.div_ceil(size), |index, _| {
+            let first = index * size;
+            // SAFETY: chunks do not overlap, and each index is run once.
+            task(first, unsafe { items.slice(first..length.min(first + size)) });
+        });
+    }
+
+    /// Like [`Self::chunks`], with one entry of `notes` per chunk to collect results in. Returns
+    /// those entries, in an order that does not depend on the threads.
+    pub fn chunks_noting<'n, T: Send, N: Send + Default>(
+        &mut self,
+        items: &mut [T],
+        size: usize,
+        notes: &'n mut Vec<N>,
+        task: impl Fn(usize, &mut [T], &mut N) + Sync,
+    ) -> &'n mut [N] {
+        let count = items.len().div_ceil(size);
+        if notes.len() < count {
+            notes.resize_with(count, N::default);
+        }
+        let shared = Disjoint::new(notes);
+        self.chunks(items, size, |first, chunk| {
+            // SAFETY: each chunk has a note of its own.
+            task(first, chunk, unsafe { shared.get_mut(first / size) });
+        });
+        &mut notes[..count]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::Crew;
+
+    #[test]
+    fn every_item_is_visited_once_per_loop() {
+        let mut crew = Crew::new(4);
+        let mut visits = vec![0; 301];
+        for round in 0..2000 {
+            crew.chunks(&mut visits, 1 + round % 40, |_, chunk| {
+                chunk.iter_mut().for_each(|count| *count += 1);
+            });
+        }
+        assert!(visits.iter().all(|&count| count == 2000));
+    }
+
+    #[test]
+    fn a_panic_in_a_task_reaches_the_caller() {
+        let mut crew = Crew::new(2);
+        let failing = AssertUnwindSafe(|| crew.run(64, |index, _| assert_ne!(index, 63)));
+        assert!(catch_unwind(failing).is_err());
+    }
+}

@@ -1,0 +1,43 @@
+//! Axis-aligned bounding boxes.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Vec3, Vec3A};
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Bounds {
+    pub low: Vec3,
+    pub high: Vec3,
+}
+
+impl Bounds {
+    /// Overlaps nothing, and leaves a union unchanged.
+    pub const EMPTY: Self = Self { low: Vec3::INFINITY, high: Vec3::NEG_INFINITY };
+
+    /// From `below` under `centre` to `above` over it, rounded outward and always finite.
+    pub fn around(centre: DVec3, below: Vec3A, above: Vec3A) -> Self {
+        let centre = centre.as_vec3a();
+        let rounding = centre.abs() * (2.0 * f32::EPSILON);
+        let far = Vec3A::splat(1e37);
+        Self {
+            low: (centre - (below + rounding)).max(-far).min(far).into(),
+            high: (centre + (above + rounding)).min(far).max(-far).into(),
+        }
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (self.low.cmple(other.high) & other.low.cmple(self.high)).all()
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        (self.low.cmple(other.low) & other.high.cmple(self.high)).all()
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    pub fn centre(&self) -> Vec3 {
+        0.5 * (self.low + self.high)
+    }
+}

@@ -1,0 +1,103 @@
+//! How hard an island is worked, from the error that it measured.
+//!
+//! A soft contact sinks by load / (mass · ω²), and ω follows the substep rate. So doubling an
+//! island's substeps quarters its overlaps.
+
+use glam::Vec3;
+
+use crate::bodies::{State, Vitals};
+use crate::settings::Settings;
+use crate::tuning::{
+    CALM_STEPS, FEWEST_SUBSTEPS, LARGE_ISLAND_IMPACT_PASSES, MENDING, MOST_SUBSTEPS,
+    REST_FALL_TIME, REST_SPEED, SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, TOLERANCE,
+};
+
+/// Beyond this, a workgroup's substep could outlast the loop limit of some drivers.
+const MOST_PACKED_ITERATIONS: u32 = 8;
+
+/// Islands with equal effort can be solved together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Effort {
+    pub substeps: u32,
+    /// The most passes per substep that carry impacts. 0 where nothing bounces.
+    pub impact_passes: u32,
+    /// Whether one workgroup, or one thread, takes the island through the whole step.
+    pub packed: bool,
+}
+
+/// What an island's effort is chosen from. None of it depends on other islands.
+pub(super) struct Needs {
+    pub bodies: u32,
+    pub wanted: u32,
+    pub bouncing: bool,
+    pub packable: bool,
+}
+
+impl Effort {
+    pub(super) fn new(needs: &Needs, settings: &Settings) -> Self {
+        let small = needs.bodies <= SMALL_ISLAND;
+        let cap = substep_cap(needs.bodies, settings);
+        let packed = small && needs.packable && settings.iterations <= MOST_PACKED_ITERATIONS;
+        let impact_passes = match (needs.bouncing, small) {
+            (false, _) => 0,
+            (true, true) if packed => SMALL_ISLAND_IMPACT_PASSES,
+            // Unpacked passes cannot stop early on a GPU, so they are counted out by size.
+            (true, true) => (2 * needs.bodies.next_power_of_two())
+                .clamp(LARGE_ISLAND_IMPACT_PASSES, SMALL_ISLAND_IMPACT_PASSES),
+            (true, false) => LARGE_ISLAND_IMPACT_PASSES,
+        };
+        let substeps = settings.substeps.unwrap_or(needs.wanted.clamp(FEWEST_SUBSTEPS, cap));
+        Self { substeps, impact_passes, packed }
+    }
+}
+
+/// The most substeps that an island of this size takes.
+pub(super) fn substep_cap(bodies: u32, settings: &Settings) -> u32 {
+    let by_size = MOST_SUBSTEPS * SMALL_ISLAND / bodies.next_power_of_two();
+    let chosen = if settings.tolerance.is_some() { MOST_SUBSTEPS } else { by_size };
+    settings.substeps.unwrap_or(chosen.clamp(FEWEST_SUBSTEPS, MOST_SUBSTEPS))
+}
+
+pub(super) fn tolerance(settings: &Settings) -> f32 {
+    settings.tolerance.unwrap_or(TOLERANCE)
+}
+
+/// The substeps that should bring `error`, measured at `taken` substeps, within `tolerance`.
+pub(super) fn substeps_needed(taken: u32, error: f32, tolerance: f32) -> u32 {
+    taken * ((error / tolerance).sqrt().ceil().min(1024.0) as u32).next_power_of_two()
+}
+
+/// Updates a body's vitals after a step of `taken` substeps, in which it moved by `travel` and
+/// was left overlapping by `error` widths.
+#[inline]
+pub(crate) fn take_vitals(
+    state: &mut State,
+    taken: u32,
+    travel: Vec3,
+    error: f32,
+    settings: &Settings,
+) {
+    let tolerance = tolerance(settings);
+    let before = state.vitals;
+    let calm = if 4.0 * error < tolerance && u32::from(before.taken) == taken {
+        before.calm.saturating_add(1)
+    } else {
+        0
+    };
+    let wanted = if error > tolerance && error > MENDING * before.error {
+        substeps_needed(taken, error, tolerance).min(MOST_SUBSTEPS)
+    } else if calm >= CALM_STEPS {
+        taken / 2
+    } else {
+        taken
+    };
+
+    // Travel counts as well as velocity, since an overlap is pushed apart without any.
+    let speed = state.dynamics.linear.length().max(travel.length() / settings.dt as f32)
+        + state.dynamics.angular.length() * state.radius;
+    let gravity = Vec3::from(settings.gravity).length();
+    let slow =
+        speed < REST_SPEED * state.width && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
+    let rest = if slow { before.rest.saturating_add(1) } else { 0 };
+    state.vitals = Vitals { error, rest, calm, taken: taken as u16, wanted: wanted as u16 };
+}

@@ -1,0 +1,177 @@
+//! From rows to the solver's schedule: colours, islands, their effort, and sleep.
+
+mod colouring;
+mod effort;
+mod jacobi;
+mod partition;
+mod schedule;
+mod sleep;
+
+use glam::Vec3;
+
+pub(crate) use colouring::Colouring;
+pub(crate) use effort::{Effort, take_vitals};
+pub(crate) use jacobi::{JacobiRow, Sum};
+use partition::Partition;
+pub(crate) use schedule::{Group, Schedule};
+
+use crate::bodies::Bodies;
+use crate::collision::Contacts;
+use crate::settings::Settings;
+use crate::slots::NONE;
+use crate::stats::OverTolerance;
+use crate::tuning::REST_TIME;
+
+#[derive(Default)]
+pub(crate) struct Islands {
+    pub schedule: Schedule,
+    /// Bodies that may bounce in the coming step. `plan` empties it.
+    pub bouncing: Vec<u32>,
+    partition: Partition,
+    /// Whether an awake body or row has come or gone since the partition was made.
+    outdated: bool,
+    stack: Vec<u32>,
+}
+
+impl Islands {
+    pub fn count(&self) -> usize {
+        self.partition.islands.len()
+    }
+
+    /// Records that an awake body or row has come or gone.
+    pub fn invalidate(&mut self) {
+        self.outdated = true;
+    }
+
+    /// Wakes the island of `body`, if it sleeps.
+    pub fn wake(&mut self, body: u32, bodies: &mut Bodies, contacts: &mut Contacts) {
+        self.outdated |= sleep::wake(body, &mut self.stack, bodies, contacts);
+    }
+
+    /// Wakes `body` and all that it touches, and restarts their wait for sleep.
+    pub fn disturb(&mut self, body: u32, bodies: &mut Bodies, contacts: &mut Contacts) {
+        self.wake(body, bodies, contacts);
+        bodies.states[body as usize].vitals.rest = 0;
+        let mut pairs = contacts.pairs_of(body);
+        while let Some((pair, other)) = pairs.next(contacts) {
+            contacts.active_pairs.insert(pair);
+            if contacts.pairs[pair as usize].row != NONE {
+                self.wake(other, bodies, contacts);
+                bodies.states[other as usize].vitals.rest = 0;
+            }
+        }
+    }
+
+    /// Sends resting islands to sleep, chooses the effort of the others, and schedules them.
+    /// With `may_pack` false, every sweep is one that can be watched from outside.
+    pub fn plan(
+        &mut self,
+        bodies: &mut Bodies,
+        contacts: &mut Contacts,
+        settings: &Settings,
+        may_pack: bool,
+    ) {
+        let mut changed = self.repartition(bodies, contacts);
+        if settings.sleep {
+            self.send_to_sleep(bodies, contacts, settings);
+            changed |= self.repartition(bodies, contacts);
+        }
+        let Partition { islands, members, island_of, .. } = &mut self.partition;
+        for body in self.bouncing.drain(..).filter(|&body| bodies.awake.contains(body)) {
+            islands[island_of[body as usize] as usize].bouncing = true;
+        }
+        for island in islands {
+            let members = &members[crate::slots::indices(&island.members)];
+            let size = members.len() as u32;
+            let has_choice = settings.substeps.is_none()
+                && effort::substep_cap(size, settings) > crate::tuning::FEWEST_SUBSTEPS;
+            let wishes = members.iter().map(|&body| bodies.states[body as usize].vitals.wanted);
+            let needs = effort::Needs {
+                bodies: size,
+                wanted: if has_choice { wishes.max().map_or(0, u32::from) } else { 0 },
+                bouncing: std::mem::take(&mut island.bouncing),
+                packable: !island.has_jacobi_rows,
+            };
+            let mut effort = Effort::new(&needs, settings);
+            effort.packed &= may_pack;
+            changed |= std::mem::replace(&mut island.effort, effort) != effort;
+        }
+        if changed {
+            self.schedule.rebuild(&self.partition, contacts);
+        }
+    }
+
+    fn repartition(&mut self, bodies: &Bodies, contacts: &Contacts) -> bool {
+        if self.outdated {
+            self.partition.rebuild(bodies, contacts);
+        }
+        std::mem::take(&mut self.outdated)
+    }
+
+    fn send_to_sleep(&mut self, bodies: &mut Bodies, contacts: &mut Contacts, settings: &Settings) {
+        for driven in bodies.driven.iter() {
+            let mut pairs = contacts.pairs_of(driven);
+            while let Some((pair, other)) = pairs.next(contacts) {
+                if contacts.pairs[pair as usize].row != NONE {
+                    bodies.states[other as usize].vitals.rest = 0;
+                }
+            }
+        }
+        let steps = ((f64::from(REST_TIME) / settings.dt).round() as u32).max(2);
+        for island in &self.partition.islands {
+            let members = self.partition.members_of(island);
+            let rests = |&body: &u32| {
+                let state = &bodies.states[body as usize];
+                // Nothing slows a body that touches nothing, so any speed at all is real motion.
+                let still =
+                    state.dynamics.linear == Vec3::ZERO && state.dynamics.angular == Vec3::ZERO;
+                state.vitals.rest >= steps && (island.has_rows || still)
+            };
+            if members.iter().all(rests) {
+                sleep::put_to_sleep(members, bodies, contacts);
+                self.outdated = true;
+            }
+        }
+    }
+
+    /// The islands that the last step left over the tolerance, with no substeps in reserve.
+    /// `errors` gives each body's error, and `largest` is the largest of those.
+    pub fn over_tolerance(
+        &self,
+        largest: f32,
+        errors: impl Fn(u32) -> f32,
+        settings: &Settings,
+    ) -> Option<OverTolerance> {
+        let tolerance = effort::tolerance(settings);
+        if largest <= tolerance {
+            return None;
+        }
+        let (mut worst, mut count) = (None::<OverTolerance>, 0);
+        for island in &self.partition.islands {
+            let members = self.partition.members_of(island);
+            let substeps = island.effort.substeps;
+            if substeps < effort::substep_cap(members.len() as u32, settings) {
+                continue;
+            }
+            let error = members.iter().fold(0.0, |error, &body| errors(body).max(error));
+            count += usize::from(error > tolerance);
+            if error > worst.map_or(tolerance, |worst| worst.error) {
+                let substeps_needed = effort::substeps_needed(substeps, error, tolerance);
+                let bodies = members.len();
+                worst = Some(OverTolerance {
+                    islands: 0,
+                    bodies,
+                    error,
+                    tolerance,
+                    substeps,
+                    substeps_needed,
+                });
+            }
+        }
+        worst.map(|worst| OverTolerance { islands: count, ..worst })
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.partition.memory_bytes() + self.schedule.memory_bytes()
+    }
+}

@@ -1,0 +1,161 @@
+//! The order of the solver's work: groups of islands, and their rows by colour.
+
+use std::ops::Range;
+
+use super::jacobi::JacobiPlan;
+use super::{Effort, Partition};
+use crate::collision::{Contacts, Link};
+use crate::slots::{self, indices};
+use crate::tuning::SMALL_ISLAND;
+
+/// Per group: each colour, then the uncoloured rows; each with many-point rows, then single ones.
+const BUCKETS: usize = 2 * (Link::UNCOLOURED as usize + 1);
+
+/// Islands of equal effort that are solved together. Groups share no body that moves.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Group {
+    pub effort: Effort,
+    /// Its part of [`Schedule::bodies`].
+    pub bodies: Range<u32>,
+    /// Its part of [`Schedule::rows`]: colour by colour, then the Jacobi rows.
+    pub rows: Range<u32>,
+    /// Its part of [`Schedule::colours`].
+    pub colours: Range<u32>,
+    /// Its part of [`JacobiPlan::rows`].
+    pub jacobi_rows: Range<u32>,
+    /// Its part of [`JacobiPlan::levels`].
+    pub sum_levels: Range<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Schedule {
+    pub groups: Vec<Group>,
+    /// The slots of the awake bodies. The solver's outcomes come in this order.
+    pub bodies: Vec<u32>,
+    /// The slots of the awake rows.
+    pub rows: Vec<u32>,
+    /// The part of `rows` for each colour that a group uses.
+    pub colours: Vec<Range<u32>>,
+    pub jacobi: JacobiPlan,
+    /// The awake rows that events are wanted of.
+    pub watched: Vec<u32>,
+    /// Per awake body, its index in `bodies` and its substeps.
+    pub places: Vec<(u32, u32)>,
+    /// A bit for each colour in use.
+    pub colours_used: u32,
+    /// Changes whenever anything above does.
+    pub version: u64,
+    group_of: Vec<u32>,
+    open_groups: Vec<u32>,
+    cursors: Vec<u32>,
+    buckets: Vec<u32>,
+}
+
+impl Schedule {
+    pub fn rebuild(&mut self, partition: &Partition, contacts: &Contacts) {
+        self.version += 1;
+        self.form_groups(partition);
+        self.list_bodies(partition);
+        self.sort_rows(partition, contacts);
+        self.watched.clear();
+        self.watched
+            .extend(contacts.watched_rows.iter().filter(|&row| contacts.awake_rows.contains(row)));
+    }
+
+    pub fn colours_of(&self, group: &Group) -> &[Range<u32>] {
+        &self.colours[indices(&group.colours)]
+    }
+
+    /// Leaves each group's size in `bodies.end`.
+    fn form_groups(&mut self, partition: &Partition) {
+        self.groups.clear();
+        self.open_groups.clear();
+        self.group_of.clear();
+        for island in &partition.islands {
+            let (effort, size) = (island.effort, island.members.len() as u32);
+            let open =
+                self.open_groups.iter().position(|&at| self.groups[at as usize].effort == effort);
+            let fits = |&at: &u32| {
+                !effort.packed || self.groups[at as usize].bodies.end + size <= SMALL_ISLAND
+            };
+            let group = open.map(|open| self.open_groups[open]).filter(fits).unwrap_or_else(|| {
+                let group = self.groups.len() as u32;
+                self.groups.push(Group { effort, ..Group::default() });
+                let entry = open.unwrap_or(self.open_groups.len());
+                slots::put(&mut self.open_groups, entry as u32, group);
+                group
+            });
+            self.groups[group as usize].bodies.end += size;
+            self.group_of.push(group);
+        }
+    }
+
+    fn list_bodies(&mut self, partition: &Partition) {
+        let mut first = 0;
+        for group in &mut self.groups {
+            first += std::mem::replace(&mut group.bodies, first..first).end;
+        }
+        self.bodies.resize(first as usize, 0);
+        self.places.resize(partition.island_of.len(), (0, 0));
+        for (island, &group) in partition.islands.iter().zip(&self.group_of) {
+            let list = &mut self.groups[group as usize].bodies;
+            for &body in partition.members_of(island) {
+                self.bodies[list.end as usize] = body;
+                self.places[body as usize] = (list.end, island.effort.substeps);
+                list.end += 1;
+            }
+        }
+    }
+
+    /// A counting sort. The order within a colour affects only speed.
+    fn sort_rows(&mut self, partition: &Partition, contacts: &Contacts) {
+        self.cursors.clear();
+        self.cursors.resize(self.groups.len() * BUCKETS, 0);
+        self.buckets.clear();
+        self.buckets.extend(contacts.awake_rows.iter().map(|row| {
+            let link = &contacts.links[row as usize];
+            let group = self.group_of[partition.island_of[link.bodies[1] as usize] as usize];
+            let bucket =
+                group * BUCKETS as u32 + 2 * u32::from(link.colour) + u32::from(link.single);
+            self.cursors[bucket as usize] += 1;
+            bucket
+        }));
+
+        self.colours.clear();
+        self.colours_used = 0;
+        let mut next = 0;
+        for (group, cursors) in self.groups.iter_mut().zip(self.cursors.chunks_mut(BUCKETS)) {
+            let (first_row, first_colour) = (next, self.colours.len() as u32);
+            for (colour, cursors) in cursors.chunks_mut(2).enumerate() {
+                let first = next;
+                cursors.iter_mut().for_each(|cursor| next += std::mem::replace(cursor, next));
+                if next > first && colour < usize::from(Link::UNCOLOURED) {
+                    self.colours.push(first..next);
+                    self.colours_used |= 1 << colour;
+                }
+            }
+            group.rows = first_row..next;
+            group.colours = first_colour..self.colours.len() as u32;
+        }
+        self.rows.resize(next as usize, 0);
+        for (row, &bucket) in contacts.awake_rows.iter().zip(&self.buckets) {
+            let cursor = &mut self.cursors[bucket as usize];
+            self.rows[*cursor as usize] = row;
+            *cursor += 1;
+        }
+
+        self.jacobi.clear(self.places.len());
+        for group in &mut self.groups {
+            let coloured = self.colours[indices(&group.colours)].last();
+            let rest = coloured.map_or(group.rows.start, |last| last.end)..group.rows.end;
+            (group.jacobi_rows, group.sum_levels) =
+                self.jacobi.add_group(&mut self.rows[indices(&rest)], &contacts.links);
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let lists = [&self.bodies, &self.rows, &self.group_of, &self.cursors, &self.buckets];
+        let lists: usize = lists.into_iter().map(slots::bytes).sum();
+        lists + slots::bytes(&self.places) + self.jacobi.memory_bytes()
+    }
+}

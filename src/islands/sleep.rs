@@ -1,0 +1,52 @@
+//! Putting islands to sleep, and waking them.
+
+use glam::Vec3;
+
+use crate::bodies::Bodies;
+use crate::collision::Contacts;
+use crate::slots::NONE;
+
+/// Stops stepping these bodies, which make up an island.
+pub(super) fn put_to_sleep(members: &[u32], bodies: &mut Bodies, contacts: &mut Contacts) {
+    for &body in members {
+        let dynamics = &mut bodies.states[body as usize].dynamics;
+        (dynamics.linear, dynamics.angular) = (Vec3::ZERO, Vec3::ZERO);
+        bodies.awake.remove(body);
+        bodies.changed.insert(body);
+        let mut pairs = contacts.pairs_of(body);
+        while let Some((pair, _)) = pairs.next(contacts) {
+            contacts.awake_rows.remove(contacts.pairs[pair as usize].row);
+        }
+    }
+}
+
+/// Wakes the island of `body`, if it has one that sleeps, and says whether it did.
+pub(super) fn wake(
+    body: u32,
+    stack: &mut Vec<u32>,
+    bodies: &mut Bodies,
+    contacts: &mut Contacts,
+) -> bool {
+    let rouse = |body: u32, bodies: &mut Bodies| {
+        let asleep = !bodies.awake.contains(body) && bodies.kind(body).is_solved();
+        if asleep {
+            bodies.awake.insert(body);
+            bodies.states[body as usize].vitals.rest = 0;
+        }
+        asleep.then_some(body)
+    };
+    stack.extend(rouse(body, bodies));
+    let woke = !stack.is_empty();
+    while let Some(body) = stack.pop() {
+        let mut pairs = contacts.pairs_of(body);
+        while let Some((pair, other)) = pairs.next(contacts) {
+            contacts.active_pairs.insert(pair);
+            let row = contacts.pairs[pair as usize].row;
+            if row != NONE {
+                contacts.awake_rows.insert(row);
+                stack.extend(rouse(other, bodies));
+            }
+        }
+    }
+    woke
+}

@@ -1,0 +1,99 @@
+//! Small containers that are indexed by slot.
+
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
+
+/// Stands for no slot.
+pub(crate) const NONE: u32 = u32::MAX;
+
+/// A set of slots that is walked in ascending order, whatever order they joined in.
+#[derive(Clone, Default)]
+pub(crate) struct SlotSet {
+    bits: FixedBitSet,
+    length: usize,
+}
+
+impl SlotSet {
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    #[inline]
+    pub fn contains(&self, slot: u32) -> bool {
+        self.bits.contains(slot as usize)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, slot: u32) {
+        if slot as usize >= self.bits.len() {
+            self.bits.grow((slot as usize + 1).next_power_of_two());
+        }
+        self.length += usize::from(!self.bits.put(slot as usize));
+    }
+
+    #[inline]
+    pub fn remove(&mut self, slot: u32) {
+        if self.contains(slot) {
+            self.bits.remove(slot as usize);
+            self.length -= 1;
+        }
+    }
+
+    pub fn clear(&mut self) {
+        if self.length > 0 {
+            self.bits.clear();
+            self.length = 0;
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u32> {
+        self.within(0..if self.is_empty() { 0 } else { self.bits.len() })
+    }
+
+    /// The members in `range`, which starts at a multiple of 64 and ends at one or past all members.
+    pub fn within(&self, range: Range<usize>) -> impl Iterator<Item = u32> {
+        const BITS: usize = usize::BITS as usize;
+        let words = self.bits.as_slice();
+        let (mut next, end) = (range.start / BITS, range.end.div_ceil(BITS).min(words.len()));
+        let mut word = 0;
+        std::iter::from_fn(move || {
+            while word == 0 {
+                word = *words[..end].get(next)?;
+                next += 1;
+            }
+            let bit = word.trailing_zeros();
+            word &= word - 1;
+            Some(((next - 1) * BITS) as u32 + bit)
+        })
+    }
+}
+
+/// Stores `item` in the most recently freed slot, or in a new one.
+pub(crate) fn place<T>(items: &mut Vec<T>, free: &mut Vec<u32>, item: T) -> u32 {
+    let slot = free.pop().unwrap_or(items.len() as u32);
+    put(items, slot, item);
+    slot
+}
+
+/// Stores `item` at `slot`, which is at most one past the end.
+pub(crate) fn put<T>(items: &mut Vec<T>, slot: u32, item: T) {
+    match items.get_mut(slot as usize) {
+        Some(old) => *old = item,
+        None => items.push(item),
+    }
+}
+
+/// The bytes that `items` has allocated.
+pub(crate) fn bytes<T>(items: &Vec<T>) -> usize {
+    items.capacity() * size_of::<T>()
+}
+
+/// `range` as indices.
+pub(crate) fn indices(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}

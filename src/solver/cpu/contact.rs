@@ -1,0 +1,420 @@
+//! The arithmetic of contact rows, a batch at a time. The twin of wgsl/contact.wgsl.
+//!
+//! The shader recomputes effective masses in every sweep; here they are prepared once a step.
+
+use fearless_simd::prelude::*;
+use glam::Vec3;
+
+use super::lanes::{Floats, Mask, Slots, Tensor, Vector, splat, spread};
+use super::shared::{Motions, Responses, Scheduled, Shared};
+use crate::collision::Row;
+use crate::islands::JacobiRow;
+use crate::slots::NONE;
+use crate::solver::Motion;
+use crate::solver::phases::{RowPhase, biased_friction};
+use crate::tuning::{BOUNCE_SPEED, PUSH_SPEED};
+
+/// In a lane whose row has fewer points, every step is 0, so the point does nothing.
+#[derive(Clone, Copy)]
+struct Points<S: Simd> {
+    /// The torques of a unit normal force about A and B.
+    turns: [Vector<S>; 2],
+    /// The speed at which the soft contact gives under a unit force.
+    give: Floats<S>,
+    /// The force per unit of speed error, with that give and without.
+    soft_step: Floats<S>,
+    rigid_step: Floats<S>,
+    separation: Floats<S>,
+    force: Floats<S>,
+    /// The distance from the friction centre.
+    lever: Floats<S>,
+}
+
+#[derive(Clone, Copy)]
+struct Friction<S: Simd> {
+    coefficient: Floats<S>,
+    arms: [Vector<S>; 2],
+    step: Floats<S>,
+    twist_step: Floats<S>,
+    force: Vector<S>,
+    twist_torque: Floats<S>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RowBatch<S: Simd> {
+    /// Lanes past `length` repeat the last row, and are never stored.
+    pub rows: Slots,
+    pub length: usize,
+    bodies: [Slots; 2],
+    /// For A and B, a bit for each lane that moves that body.
+    moves: [u32; 2],
+    /// The most points in any lane.
+    count: usize,
+    jacobi: bool,
+    bouncy: Mask<S>,
+    normal: Vector<S>,
+    /// Of the split bodies, under Jacobi.
+    responses: [Responses<S>; 2],
+    /// The speed that a metre of overlap asks for, and the most that any does.
+    push_rate: Floats<S>,
+    push_limit: Floats<S>,
+    width: Floats<S>,
+    load: Floats<S>,
+    friction: Friction<S>,
+    points: [Points<S>; 4],
+    pushes: [Slots; 2],
+    /// The inverses of the Jacobi splits.
+    shares: [Floats<S>; 2],
+}
+
+impl<S: Simd> RowBatch<S> {
+    pub fn blank(simd: S) -> Self {
+        let (zero, vector) = (splat(simd, 0.0), Vector::splat(simd, [0.0; 3]));
+        let angular = Tensor { moments: vector, products: vector };
+        Self {
+            rows: Slots::default(),
+            length: 0,
+            bodies: Default::default(),
+            moves: [0; 2],
+            count: 0,
+            jacobi: false,
+            bouncy: Mask::<S>::splat(simd, false),
+            normal: vector,
+            responses: [Responses { linear: zero, angular }; 2],
+            push_rate: zero,
+            push_limit: zero,
+            width: zero,
+            load: zero,
+            friction: Friction {
+                coefficient: zero,
+                arms: [vector; 2],
+                step: zero,
+                twist_step: zero,
+                force: vector,
+                twist_torque: zero,
+            },
+            points: [Points {
+                turns: [vector; 2],
+                give: zero,
+                soft_step: zero,
+                rigid_step: zero,
+                separation: zero,
+                force: zero,
+                lever: zero,
+            }; 4],
+            pushes: Default::default(),
+            shares: [zero; 2],
+        }
+    }
+
+    /// Loads the rows `slots`. `plan` has an entry for each if they are solved by Jacobi.
+    #[inline(always)]
+    pub fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32) {
+        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
+        self.length = slots.len();
+        self.rows = std::array::from_fn(|lane| slots[lane.min(slots.len() - 1)]);
+        let [a, b, flags, coefficient] = shared.rows.gather(simd, &self.rows, 0);
+        a.to_bits().store_slice(&mut self.bodies[0][..Floats::<S>::LEN]);
+        b.to_bits().store_slice(&mut self.bodies[1][..Floats::<S>::LEN]);
+        let flags = flags.to_bits();
+        let (count, two_way) = (flags & Row::COUNT, (flags & Row::ONE_WAY).simd_eq(0u32));
+        let lanes = (1u32 << slots.len()) - 1;
+        self.moves = [lanes & two_way.to_bitmask() as u32, lanes];
+        self.count = count.reduce_max() as usize;
+
+        let own_a = Responses::load(simd, &shared.responses, &self.bodies[0])
+            .scaled(two_way.select(one, zero));
+        let own_b = Responses::load(simd, &shared.responses, &self.bodies[1]);
+        let splits = self.take_plan(simd, plan);
+        self.responses = [own_a.scaled(splits[0]), own_b.scaled(splits[1])];
+
+        let (normal, width) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 1));
+        let (offset, _) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 2));
+        let (centre, restitution) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 3));
+        let (free, [soft, anchored]) = ((flags & Row::ANCHORED).simd_eq(0), shared.softness);
+        let compliance =
+            free.select(splat(simd, soft.compliance), splat(simd, anchored.compliance));
+        self.push_rate = free.select(splat(simd, soft.rate / h), splat(simd, anchored.rate / h));
+        let gravity = Vec3::from(shared.settings.gravity).length();
+        self.push_limit = (width * PUSH_SPEED).max((width * gravity).sqrt());
+        (self.normal, self.width, self.load) = (normal, width, zero);
+        self.bouncy = restitution.simd_gt(0.0);
+
+        let forces = shared.rows.gather(simd, &self.rows, 5);
+        for (index, force) in forces.into_iter().enumerate().take(self.count) {
+            let (arm, separation) =
+                Vector::<S>::split(shared.rows.gather(simd, &self.rows, 6 + index));
+            let present = count.simd_gt(index as u32);
+            let turns = [(arm + offset).cross(normal), arm.cross(normal)];
+            let (of_a, of_b) = (own_a.along(turns[0]), own_b.along(turns[1]));
+            let (give, split) =
+                ((of_a + of_b) * compliance, of_a.mul_add(splits[0], of_b * splits[1]));
+            let lever = (arm - centre).cross(normal);
+            self.points[index] = Points {
+                turns,
+                give,
+                soft_step: present.select((split + give).recip(), zero),
+                rigid_step: present.select(split.recip(), zero),
+                separation: present.select(separation, splat(simd, 1e20)),
+                force,
+                lever: lever.dot(lever).sqrt(),
+            };
+        }
+        let (force, twist_torque) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 4));
+        let arms = [centre + offset, centre];
+        let (step, twist_step) = self.friction_steps(arms);
+        self.friction = Friction { coefficient, arms, step, twist_step, force, twist_torque };
+    }
+
+    /// Returns the parts that A and B are split into.
+    #[inline(always)]
+    fn take_plan(&mut self, simd: S, plan: &[JacobiRow]) -> [Floats<S>; 2] {
+        let mut splits = [splat(simd, 1.0); 2];
+        self.jacobi = !plan.is_empty();
+        if self.jacobi {
+            self.pushes = [[NONE; _]; 2];
+            for (lane, entry) in plan.iter().enumerate() {
+                for side in 0..2 {
+                    (self.pushes[side][lane], splits[side][lane]) =
+                        (entry.pushes[side], entry.splits[side]);
+                }
+            }
+            self.shares = [splits[0].recip(), splits[1].recip()];
+        }
+        splits
+    }
+
+    /// One step serves every sliding direction: that of the most responsive. A step per direction
+    /// would converge sooner, but would bend the force away from the slip.
+    #[inline(always)]
+    fn friction_steps(&self, arms: [Vector<S>; 2]) -> (Floats<S>, Floats<S>) {
+        let [a, b] = &self.responses;
+        let first = self.normal.perpendicular();
+        let second = self.normal.cross(first);
+        let (first_a, second_a) = (arms[0].cross(first), arms[0].cross(second));
+        let (first_b, second_b) = (arms[1].cross(first), arms[1].cross(second));
+        let along_first = a.along(first_a) + b.along(first_b);
+        let along_second = a.along(second_a) + b.along(second_b);
+        let across =
+            second_a.dot(a.angular.times(first_a)) + second_b.dot(b.angular.times(first_b));
+        let spread = (along_first - along_second) * 0.5;
+        let largest =
+            (along_first + along_second) * 0.5 + spread.mul_add(spread, across * across).sqrt();
+        let twist = self.normal.dot(a.angular.times(self.normal) + b.angular.times(self.normal));
+        (largest.recip(), twist.recip())
+    }
+
+    #[inline(always)]
+    pub fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, h: f32, substeps: u32) {
+        let before = self.motions(simd, &shared.motions);
+        let mut pair = before;
+        let settings = shared.settings;
+        match phase {
+            RowPhase::WarmStart if settings.warm_start => self.warm_start(&mut pair),
+            RowPhase::WarmStart => {}
+            RowPhase::Biased { cold } => {
+                if cold {
+                    self.clear_forces(simd);
+                }
+                self.solve_normals::<true>(&mut pair, h);
+                if biased_friction(settings) {
+                    self.solve_friction(&mut pair);
+                }
+            }
+            RowPhase::Closing => {
+                self.follow_separations(&self.motions(simd, &shared.moved), &mut pair, h);
+                if settings.unbiased_sweep {
+                    self.solve_normals::<false>(&mut pair, h);
+                    self.solve_friction(&mut pair);
+                }
+                for point in &self.points[..self.count] {
+                    self.load = point.force.mul_add((substeps as f32).recip(), self.load);
+                }
+            }
+        }
+        for side in 0..2 {
+            if self.jacobi {
+                let push = pair[side].since(before[side], self.shares[side]);
+                push.store(&shared.pushes, &self.pushes[side], self.moves[side]);
+            } else if self.moves[side] != 0 {
+                pair[side].store(&shared.motions, &self.bodies[side], self.moves[side]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn motions(&self, simd: S, from: &Scheduled<Motion>) -> [Motions<S>; 2] {
+        [Motions::load(simd, from, &self.bodies[0]), Motions::load(simd, from, &self.bodies[1])]
+    }
+
+    /// Applies `force` to B, with the torque `torques[1]`, and the opposite to A.
+    #[inline(always)]
+    fn apply(&self, [a, b]: &mut [Motions<S>; 2], force: Vector<S>, torques: [Vector<S>; 2]) {
+        let [response_a, response_b] = &self.responses;
+        a.linear = a.linear.plus(force, -response_a.linear);
+        a.angular = a.angular - response_a.angular.times(torques[0]);
+        b.linear = b.linear.plus(force, response_b.linear);
+        b.angular = b.angular + response_b.angular.times(torques[1]);
+    }
+
+    #[inline(always)]
+    fn warm_start(&self, pair: &mut [Motions<S>; 2]) {
+        let Friction { arms, mut force, twist_torque, .. } = self.friction;
+        let twist = self.normal * twist_torque;
+        let mut torques = [arms[0].cross(force) + twist, arms[1].cross(force) + twist];
+        for point in &self.points[..self.count] {
+            force = force.plus(self.normal, point.force);
+            torques = [
+                torques[0].plus(point.turns[0], point.force),
+                torques[1].plus(point.turns[1], point.force),
+            ];
+        }
+        self.apply(pair, force, torques);
+    }
+
+    #[inline(always)]
+    fn clear_forces(&mut self, simd: S) {
+        for point in &mut self.points {
+            point.force = splat(simd, 0.0);
+        }
+        self.friction.force = Vector::splat(simd, [0.0; 3]);
+        self.friction.twist_torque = splat(simd, 0.0);
+    }
+
+    #[inline(always)]
+    fn follow_separations(&mut self, [a, b]: &[Motions<S>; 2], pair: &mut [Motions<S>; 2], h: f32) {
+        let parting = self.normal.dot(b.linear - a.linear);
+        let mut overlap = splat(parting.token(), 0.0);
+        for point in &mut self.points[..self.count] {
+            point.separation = point.speed(parting, a, b).mul_add(h, point.separation);
+            overlap = overlap.max(-point.separation);
+        }
+        let error = overlap / self.width;
+        for body in pair {
+            (body.error, body.overlap) = (body.error.max(error), body.overlap.max(overlap));
+        }
+    }
+
+    #[inline(always)]
+    fn solve_normals<const BIASED: bool>(&mut self, [a, b]: &mut [Motions<S>; 2], h: f32) {
+        let [response_a, response_b] = &self.responses;
+        let zero = splat(self.width.token(), 0.0);
+        // Every point pushes along the same normal, so the linear part is one number until the end.
+        let (start, linear) =
+            (self.normal.dot(b.linear - a.linear), response_a.linear + response_b.linear);
+        let mut total = zero;
+        for point in &mut self.points[..self.count] {
+            let apart = point.separation.simd_gt(0.0);
+            let (bias, step) = if BIASED {
+                let push = (point.separation * self.push_rate).max(-self.push_limit);
+                (
+                    point.give.mul_add(point.force, push),
+                    apart.select(point.rigid_step, point.soft_step),
+                )
+            } else {
+                (zero, point.rigid_step)
+            };
+            let bias = apart.select(point.separation * h.recip(), bias);
+            let error = point.speed(total.mul_add(linear, start), a, b) + bias;
+            let force = error.mul_add(-step, point.force).max(0.0);
+            let change = force - point.force;
+            (point.force, total) = (force, total + change);
+            a.angular = a.angular.plus(response_a.angular.times(point.turns[0]), -change);
+            b.angular = b.angular.plus(response_b.angular.times(point.turns[1]), change);
+        }
+        a.linear = a.linear.plus(self.normal, -total * response_a.linear);
+        b.linear = b.linear.plus(self.normal, total * response_b.linear);
+    }
+
+    #[inline(always)]
+    fn solve_friction(&mut self, pair: &mut [Motions<S>; 2]) {
+        let Friction {
+            coefficient,
+            arms,
+            step,
+            twist_step,
+            force: old_force,
+            twist_torque: old_twist,
+        } = self.friction;
+        let (normal, zero) = (self.normal, splat(step.token(), 0.0));
+        let (mut pressure, mut grip) = (zero, zero);
+        for point in &self.points[..self.count] {
+            (pressure, grip) = (pressure + point.force, point.force.mul_add(point.lever, grip));
+        }
+        let [a, b] = pair;
+        let (spin, limit) = (normal.dot(b.angular - a.angular), coefficient * grip);
+        let twist = spin.mul_add(-twist_step, old_twist).max(-limit).min(limit);
+        a.angular = a.angular.plus(self.responses[0].angular.times(normal), old_twist - twist);
+        b.angular = b.angular.plus(self.responses[1].angular.times(normal), twist - old_twist);
+
+        let slip = (b.linear - a.linear) + (b.angular.cross(arms[1]) - a.angular.cross(arms[0]));
+        let wanted = old_force.plus(slip, -step);
+        let wanted = wanted.plus(normal, -normal.dot(wanted));
+        let (size, limit) = (wanted.dot(wanted).sqrt(), coefficient * pressure);
+        let force = Vector::select(size.simd_gt(limit), wanted * (limit / size), wanted);
+        let change = force - old_force;
+        self.apply(pair, change, [arms[0].cross(change), arms[1].cross(change)]);
+        (self.friction.force, self.friction.twist_torque) = (force, twist);
+    }
+
+    /// A bit for each lane that may strike in this substep. It errs on the side of yes.
+    #[inline(always)]
+    pub fn may_strike(&self, simd: S, shared: &Shared, h: f32) -> u32 {
+        if self.bouncy.all_false() {
+            return 0;
+        }
+        let [a, b] = &self.motions(simd, &shared.motions);
+        let parting = self.normal.dot(b.linear - a.linear);
+        let fall = Vec3::from(shared.settings.gravity).length() * h;
+        let mut strikes = Mask::<S>::splat(simd, false);
+        for point in &self.points[..self.count] {
+            let approach = -point.speed(parting, a, b);
+            strikes |= approach.simd_gt(self.width * (0.5 * BOUNCE_SPEED))
+                & point.separation.simd_lt((approach + fall) * (1.5 * h));
+        }
+        (strikes & self.bouncy).to_bitmask() as u32 & self.moves[1]
+    }
+
+    /// The row in `lane`, with its separations as they now stand.
+    pub fn row(&self, lane: usize, shared: &Shared) -> Row {
+        let mut row = shared.rows.get(self.rows[lane]);
+        let count = row.count();
+        for (point, current) in row.points[..count].iter_mut().zip(&self.points) {
+            point.separation = current.separation[lane];
+        }
+        row
+    }
+
+    pub fn add_load(&mut self, lane: usize, load: f32) {
+        self.load[lane] += load;
+    }
+
+    /// Writes the separations and forces back to the rows.
+    #[inline(always)]
+    pub fn store(&self, simd: S, shared: &Shared) {
+        let (mut forces, mut separations) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
+        for (index, point) in self.points[..self.count].iter().enumerate() {
+            (forces[index], separations[index]) = (point.force, point.separation);
+        }
+        let (forces, separations) = (spread::<S>(forces), spread::<S>(separations));
+        let friction = spread::<S>(self.friction.force.join(self.friction.twist_torque));
+        for lane in 0..self.length {
+            shared.rows.update(self.rows[lane], |row| {
+                let ([x, y, z, twist], count) = (friction[lane], row.count());
+                (row.friction_force, row.twist_torque) = (Vec3::new(x, y, z), twist);
+                (row.forces, row.load) = (forces[lane], self.load[lane]);
+                for (point, separation) in row.points[..count].iter_mut().zip(separations[lane]) {
+                    point.separation = separation;
+                }
+            });
+        }
+    }
+}
+
+impl<S: Simd> Points<S> {
+    /// The speed at which the point opens, given that of the mass centres along the normal.
+    #[inline(always)]
+    fn speed(&self, parting: Floats<S>, a: &Motions<S>, b: &Motions<S>) -> Floats<S> {
+        parting + (self.turns[1].dot(b.angular) - self.turns[0].dot(a.angular))
+    }
+}

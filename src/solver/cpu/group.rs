@@ -1,0 +1,322 @@
+//! Takes one group through a step, on one thread or on all.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use fearless_simd::prelude::*;
+use glam::Vec3;
+
+use super::contact::RowBatch;
+use super::impact::{bounce, find_strike};
+use super::integrate::BodyBatch;
+use super::lanes::Floats;
+use super::shared::Shared;
+use crate::collision::Row;
+use crate::crew::Crew;
+use crate::islands::{Group, JacobiRow, Schedule, Sum};
+use crate::slots::{self, NONE, indices};
+use crate::solver::phases::{BodyPhase, Phase, RowPhase, phases};
+use crate::solver::{Motion, Response, residual};
+use crate::stats::SweepResidual;
+
+/// Enough to outweigh claiming the task, and few enough to share out a small colour.
+const ITEMS_PER_TASK: usize = 128;
+
+/// A group's bodies and rows in lanes.
+pub(super) struct Batches<S: Simd> {
+    bodies: Vec<BodyBatch<S>>,
+    rows: Vec<RowBatch<S>>,
+}
+
+impl<S: Simd> Batches<S> {
+    pub fn new() -> Self {
+        Self { bodies: Vec::new(), rows: Vec::new() }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        slots::bytes(&self.bodies) + slots::bytes(&self.rows)
+    }
+}
+
+pub(super) struct GroupRun<'a, S: Simd> {
+    pub simd: S,
+    pub group: &'a Group,
+    pub schedule: &'a Schedule,
+    pub shared: &'a Shared<'a>,
+    /// `None` keeps the whole group on the calling thread.
+    pub crew: Option<&'a mut Crew>,
+}
+
+/// What a pass over the rows does about impacts.
+#[derive(Clone, Copy, PartialEq)]
+enum ImpactPass {
+    /// Counts the Jacobi rows that strike each body, which is the number to split it by.
+    Count,
+    Bounce,
+}
+
+impl<'a, S: Simd> GroupRun<'a, S> {
+    const LANES: usize = Floats::<S>::LEN;
+
+    pub fn solve(mut self, batches: &mut Batches<S>, mut trace: Option<&mut Vec<SweepResidual>>) {
+        let row_batches = self.sections().last().map_or(0, |(batches, _)| batches.end);
+        let bodies =
+            first(&mut batches.bodies, self.group.bodies.len().div_ceil(Self::LANES), || {
+                BodyBatch::blank(self.simd)
+            });
+        let rows = first(&mut batches.rows, row_batches, || RowBatch::blank(self.simd));
+        let (effort, shared) = (self.group.effort, self.shared);
+        for phase in phases(effort, shared.settings) {
+            match (phase, &mut trace) {
+                (Phase::Bodies(phase), _) => self.body_phase(bodies, phase),
+                (Phase::Rows(phase), _) => self.row_phase(rows, phase),
+                (Phase::Impacts, _) => self.impacts(rows),
+                (Phase::Swept(sweep), Some(trace)) if !rows.is_empty() => {
+                    self.store(rows);
+                    let slots = &self.schedule.rows[indices(&self.group.rows)];
+                    let rows: Vec<Row> = slots.iter().map(|&row| shared.rows.get(row)).collect();
+                    let body = |slot| (shared.motions.get(slot), shared.responses.get(slot));
+                    trace.push(residual::measure(sweep, rows.iter(), body, shared.settings));
+                }
+                (Phase::Swept(_), _) => {}
+            }
+        }
+        self.store(rows);
+    }
+
+    fn substep(&self) -> f32 {
+        self.shared.settings.dt as f32 / self.group.effort.substeps as f32
+    }
+
+    /// The Jacobi rows, then each colour: its batches, and its part of the schedule's rows.
+    fn sections(&self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + use<'a, S> {
+        let (group, schedule) = (self.group, self.schedule);
+        let jacobi = group.rows.end - group.jacobi_rows.len() as u32..group.rows.end;
+        let sections = [jacobi].into_iter().chain(schedule.colours_of(group).iter().cloned());
+        sections.scan(0, |next, rows| {
+            let first = *next;
+            *next += rows.len().div_ceil(Self::LANES);
+            Some((first..*next, indices(&rows)))
+        })
+    }
+
+    /// Calls `task(index, batch)` for each batch, with the instruction set switched on.
+    #[inline(always)]
+    fn each<B: Send>(&mut self, batches: &mut [B], task: impl Fn(usize, &mut B) + Sync) {
+        let simd = self.simd;
+        let chunk = |first: usize, batches: &mut [B]| {
+            simd.vectorize(
+                #[inline(always)]
+                || {
+                    for (index, batch) in batches.iter_mut().enumerate() {
+                        task(first + index, batch);
+                    }
+                },
+            );
+        };
+        let chunk: &(dyn Fn(usize, &mut [B]) + Sync) = &chunk;
+        match &mut self.crew {
+            Some(crew) => crew.chunks(batches, ITEMS_PER_TASK / Self::LANES, chunk),
+            None => chunk(0, batches),
+        }
+    }
+
+    fn body_phase(&mut self, batches: &mut [BodyBatch<S>], phase: BodyPhase) {
+        let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        let (slots, start) =
+            (&self.schedule.bodies[indices(&self.group.bodies)], self.group.bodies.start);
+        self.each(
+            batches,
+            #[inline(always)]
+            |index, batch| {
+                if phase == BodyPhase::Begin {
+                    batch.assign(
+                        part(slots, index, Self::LANES),
+                        start + (index * Self::LANES) as u32,
+                    );
+                }
+                batch.run(simd, phase, shared, h);
+            },
+        );
+    }
+
+    fn row_phase(&mut self, batches: &mut [RowBatch<S>], phase: RowPhase) {
+        let (simd, shared, h, substeps) =
+            (self.simd, self.shared, self.substep(), self.group.effort.substeps);
+        for (section, (range, rows)) in self.sections().enumerate() {
+            let (slots, plan) = (&self.schedule.rows[rows], self.plan(section));
+            self.each(
+                &mut batches[range],
+                #[inline(always)]
+                |index, batch| {
+                    if phase == RowPhase::WarmStart {
+                        batch.prepare(
+                            simd,
+                            part(slots, index, Self::LANES),
+                            part(plan, index, Self::LANES),
+                            shared,
+                            h,
+                        );
+                    }
+                    batch.run(simd, phase, shared, h, substeps);
+                },
+            );
+            if section == 0 {
+                self.sum_pushes(|body, sum| shared.motions.update(body, |motion| add(motion, sum)));
+            }
+        }
+    }
+
+    fn plan(&self, section: usize) -> &'a [JacobiRow] {
+        if section == 0 {
+            &self.schedule.jacobi.rows[indices(&self.group.jacobi_rows)]
+        } else {
+            &[]
+        }
+    }
+
+    /// Adds up each body's Jacobi pushes, and hands the sum to `take`.
+    fn sum_pushes(&mut self, take: impl Fn(u32, &Motion) + Sync) {
+        let (plan, pushes) = (&self.schedule.jacobi, &self.shared.pushes);
+        for level in &plan.levels[indices(&self.group.sum_levels)] {
+            let sums = &plan.sums[indices(level)];
+            let task = |index, _| {
+                for &Sum { first, count, body, push } in part(sums, index, ITEMS_PER_TASK) {
+                    let mut sum = Motion::default();
+                    (first..first + count).for_each(|push| add(&mut sum, &pushes.get(push)));
+                    if body == NONE { pushes.set(push, sum) } else { take(body, &sum) }
+                }
+            };
+            let tasks = sums.len().div_ceil(ITEMS_PER_TASK);
+            match &mut self.crew {
+                Some(crew) => crew.run(tasks, task),
+                None => (0..tasks).for_each(|index| task(index, 0)),
+            }
+        }
+    }
+
+    fn impacts(&mut self, batches: &mut [RowBatch<S>]) {
+        let shared = self.shared;
+        for _ in 0..self.group.effort.impact_passes {
+            let mut struck = false;
+            for (section, (range, _)) in self.sections().enumerate() {
+                let (batches, plan) = (&mut batches[range], self.plan(section));
+                if section > 0 {
+                    struck |= self.impact_pass(batches, plan, ImpactPass::Bounce);
+                } else if self.impact_pass(batches, plan, ImpactPass::Count) {
+                    self.sum_pushes(|body, sum| {
+                        shared.responses.update(body, |it| it.strikes = sum.linear.x)
+                    });
+                    struck |= self.impact_pass(batches, plan, ImpactPass::Bounce);
+                    self.sum_pushes(|body, sum| {
+                        shared.motions.update(body, |motion| add(motion, sum))
+                    });
+                }
+            }
+            if !struck {
+                break;
+            }
+        }
+    }
+
+    /// Says whether any row struck.
+    fn impact_pass(
+        &mut self,
+        batches: &mut [RowBatch<S>],
+        plan: &[JacobiRow],
+        pass: ImpactPass,
+    ) -> bool {
+        let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        let struck = AtomicBool::new(false);
+        self.each(
+            batches,
+            #[inline(always)]
+            |index, batch| {
+                let plan = part(plan, index, Self::LANES);
+                for &push in
+                    plan.iter().flat_map(|entry| &entry.pushes).filter(|&&push| push != NONE)
+                {
+                    shared.pushes.set(push, Motion::default());
+                }
+                let candidates = batch.may_strike(simd, shared, h);
+                for lane in (0..batch.length).filter(|lane| candidates >> lane & 1 == 1) {
+                    if let Some(force) =
+                        impact(&batch.row(lane, shared), plan.get(lane), pass, shared, h)
+                    {
+                        batch.add_load(lane, force * h / shared.settings.dt as f32);
+                        struck.store(true, Relaxed);
+                    }
+                }
+            },
+        );
+        struck.into_inner()
+    }
+
+    fn store(&mut self, batches: &mut [RowBatch<S>]) {
+        let (simd, shared) = (self.simd, self.shared);
+        self.each(
+            batches,
+            #[inline(always)]
+            |_, batch| batch.store(simd, shared),
+        );
+    }
+}
+
+/// One row's part in an impact pass. Returns its normal force, if it strikes.
+#[inline(never)]
+fn impact(
+    row: &Row,
+    plan: Option<&JacobiRow>,
+    pass: ImpactPass,
+    shared: &Shared,
+    h: f32,
+) -> Option<f32> {
+    let bodies = [row.body_a, row.body_b];
+    let before = bodies.map(|body| shared.motions.get(body));
+    let strike =
+        find_strike(row, &before, shared.settings.gravity.into(), shared.settings.dt as f32, h)?;
+    let moved = usize::from(row.has(Row::ONE_WAY))..2;
+    if let (Some(plan), ImpactPass::Count) = (plan, pass) {
+        let one = Motion { linear: Vec3::X, ..Motion::default() };
+        moved.for_each(|side| shared.pushes.set(plan.pushes[side], one));
+        return Some(0.0);
+    }
+    let (mut responses, mut splits, mut pair) = ([Response::default(); 2], [1.0; 2], before);
+    for side in moved.clone() {
+        let response = shared.responses.get(bodies[side]);
+        splits[side] = if plan.is_some() { response.strikes.max(1.0) } else { 1.0 };
+        responses[side] = response.scaled(splits[side]);
+    }
+    let force = bounce(row, &strike, &mut pair, &responses);
+    for side in moved {
+        let linear = (pair[side].linear - before[side].linear) / splits[side];
+        let angular = (pair[side].angular - before[side].angular) / splits[side];
+        match plan {
+            Some(plan) => {
+                shared.pushes.set(plan.pushes[side], Motion { linear, angular, ..pair[side] })
+            }
+            None => shared.motions.set(bodies[side], pair[side]),
+        }
+    }
+    Some(force)
+}
+
+#[inline]
+fn add(sum: &mut Motion, push: &Motion) {
+    (sum.linear, sum.angular) = (sum.linear + push.linear, sum.angular + push.angular);
+    (sum.error, sum.overlap) = (sum.error.max(push.error), sum.overlap.max(push.overlap));
+}
+
+/// The `index`th run of `size` items, which may be short or empty.
+#[inline(always)]
+fn part<T>(items: &[T], index: usize, size: usize) -> &[T] {
+    &items[items.len().min(index * size)..items.len().min((index + 1) * size)]
+}
+
+/// The first `count` items, of which any that are missing are made.
+fn first<T: Clone>(items: &mut Vec<T>, count: usize, blank: impl FnOnce() -> T) -> &mut [T] {
+    if items.len() < count {
+        items.resize(count, blank());
+    }
+    &mut items[..count]
+}

@@ -1,0 +1,104 @@
+//! One row's bounce. The twin of wgsl/impact.wgsl, which explains the method.
+//!
+//! A row strikes once and then parts, so this is not worth doing in lanes.
+
+use glam::{Mat4, Vec3, Vec4};
+
+use crate::collision::Row;
+use crate::solver::{Motion, Response};
+use crate::tuning::{BOUNCE_FALL_STEPS, BOUNCE_SPEED, IMPACT_SPREAD, IMPACT_SWEEPS};
+
+/// The points of a row that meet in this substep.
+pub(super) struct Strike {
+    /// 1 for each point that takes part.
+    shares: Vec4,
+    approach: Vec4,
+    restitution: f32,
+}
+
+fn turns(row: &Row, index: usize) -> [Vec3; 2] {
+    let arm = row.points[index].arm;
+    [(arm + row.offset).cross(row.normal), arm.cross(row.normal)]
+}
+
+pub(super) fn find_strike(
+    row: &Row,
+    [a, b]: &[Motion; 2],
+    gravity: Vec3,
+    dt: f32,
+    h: f32,
+) -> Option<Strike> {
+    let fall = -gravity.dot(row.normal);
+    let pull = if row.has(Row::ANCHORED) { fall } else { 0.0 };
+    let threshold = BOUNCE_FALL_STEPS * fall.abs() * dt + BOUNCE_SPEED * row.width;
+    let mut strike = Strike { shares: Vec4::ZERO, approach: Vec4::ZERO, restitution: 0.0 };
+    let (mut fastest, mut gap) = (0.0, 0.0);
+    for (index, point) in row.points().iter().enumerate() {
+        let [turn_a, turn_b] = turns(row, index);
+        let approach =
+            row.normal.dot(a.linear - b.linear) + turn_a.dot(a.angular) - turn_b.dot(b.angular);
+        let travel = (approach.max(0.0) + fall.abs() * h) * h;
+        strike.approach[index] = approach + 0.5 * pull * h;
+        strike.shares[index] = f32::from(point.separation < travel + IMPACT_SPREAD * row.width);
+        if point.separation < travel && approach > threshold && strike.approach[index] > fastest {
+            (fastest, gap) = (strike.approach[index], point.separation.max(0.0));
+        }
+    }
+    let kept = row.restitution * row.restitution;
+    strike.restitution =
+        (kept - (1.0 - kept) * 2.0 * pull * gap / (fastest * fastest)).clamp(0.0, 1.0).sqrt();
+    (row.restitution > 0.0 && fastest > 0.0).then_some(strike)
+}
+
+/// Applies the strike to `pair`, and returns its normal force over one substep.
+pub(super) fn bounce(
+    row: &Row,
+    strike: &Strike,
+    pair: &mut [Motion; 2],
+    [a, b]: &[Response; 2],
+) -> f32 {
+    let turns = [0, 1, 2, 3].map(|index| turns(row, index));
+    let coupling = Mat4::from_cols_array_2d(&turns.map(|[turn_a, turn_b]| {
+        let (spin_a, spin_b) = (a.spin(turn_a), b.spin(turn_b));
+        turns.map(|other| a.linear + b.linear + other[0].dot(spin_a) + other[1].dot(spin_b))
+    }));
+    let stopping = |forces: Vec4| {
+        let response = forces.dot(coupling * forces);
+        if response > 0.0 {
+            forces * (forces.dot(strike.approach) / response).max(0.0)
+        } else {
+            Vec4::ZERO
+        }
+    };
+    let mut forces = stopping(strike.shares);
+    for index in (0..4).cycle().take(4 * IMPACT_SWEEPS as usize) {
+        let column = coupling.col(index);
+        let change = (strike.approach[index] - column.dot(forces)) / column[index];
+        forces[index] = (forces[index] + change).max(0.0) * strike.shares[index];
+    }
+    let forces = stopping(forces) * (1.0 + strike.restitution);
+    let total = forces.element_sum();
+    if total <= 0.0 {
+        return 0.0;
+    }
+    let arm = (0..4).map(|index| row.points[index].arm * (forces[index] / total)).sum::<Vec3>();
+    let arms = [arm + row.offset, arm];
+    let apply = |[motion_a, motion_b]: &mut [Motion; 2], force: Vec3| {
+        motion_a.linear -= force * a.linear;
+        motion_a.angular -= a.spin(arms[0].cross(force));
+        motion_b.linear += force * b.linear;
+        motion_b.angular += b.spin(arms[1].cross(force));
+    };
+    apply(pair, row.normal * total);
+
+    let at_contact = |side: usize| pair[side].linear + pair[side].angular.cross(arms[side]);
+    let (way, slip) =
+        (at_contact(1) - at_contact(0)).reject_from_normalized(row.normal).normalize_and_length();
+    if slip > 0.0 {
+        let (turn_a, turn_b) = (arms[0].cross(way), arms[1].cross(way));
+        let response =
+            a.linear + b.linear + turn_a.dot(a.spin(turn_a)) + turn_b.dot(b.spin(turn_b));
+        apply(pair, way * -(slip / response).min(row.friction * total));
+    }
+    total
+}

@@ -1,0 +1,197 @@
+//! The body phases, a batch of bodies at a time. The twin of wgsl/integrate.wgsl.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Floats, Mask, Rotation, Slots, Tensor, Vector, gather, splat, spread};
+use super::shared::{Motions, Responses, Shared, quads};
+use crate::solver::Outcome;
+use crate::solver::phases::{BodyPhase, WarmSource};
+
+#[derive(Clone, Copy)]
+pub(super) struct BodyBatch<S: Simd> {
+    slots: Slots,
+    /// A bit for each lane in use. The others repeat the last body, and are never stored.
+    lanes: u32,
+    /// The index of the first body's outcome.
+    first: u32,
+    gyroscopic: Mask<S>,
+    rotation: Rotation<S>,
+    travel: Vector<S>,
+    /// The velocities before the rows acted; or the warm start, while it is banked.
+    mark: [Vector<S>; 2],
+    /// What gravity, force and torque add in a substep.
+    gain: [Vector<S>; 2],
+    /// What damping leaves of each velocity in a substep.
+    kept: [Floats<S>; 2],
+    /// The inverse inertia in the body's axes, scaled to a trace of 1.
+    inverse_inertia: Tensor<S>,
+}
+
+impl<S: Simd> BodyBatch<S> {
+    pub fn blank(simd: S) -> Self {
+        let (zero, vector) = (splat(simd, 0.0), Vector::splat(simd, [0.0; 3]));
+        Self {
+            slots: Slots::default(),
+            lanes: 0,
+            first: 0,
+            gyroscopic: Mask::<S>::splat(simd, false),
+            rotation: Rotation { axis: vector, w: zero },
+            travel: vector,
+            mark: [vector; 2],
+            gain: [vector; 2],
+            kept: [zero; 2],
+            inverse_inertia: Tensor { moments: vector, products: vector },
+        }
+    }
+
+    /// Gives the batch the bodies `slots`, whose outcomes start at `first`.
+    #[inline(always)]
+    pub fn assign(&mut self, slots: &[u32], first: u32) {
+        self.slots = std::array::from_fn(|lane| slots[lane.min(slots.len() - 1)]);
+        (self.lanes, self.first) = ((1 << slots.len()) - 1, first);
+    }
+
+    #[inline(always)]
+    pub fn run(&mut self, simd: S, phase: BodyPhase, shared: &Shared, h: f32) {
+        match phase {
+            BodyPhase::Begin => self.begin(simd, shared, h),
+            BodyPhase::Bank(source) => {
+                let (motion, warm) = self.take_warm_start(simd, source, shared);
+                self.mark = warm;
+                motion.store(&shared.motions, &self.slots, self.lanes);
+            }
+            BodyPhase::Accelerate(source) => self.accelerate(simd, source, shared),
+            BodyPhase::Advance => self.advance(simd, shared, h),
+            BodyPhase::Finish => self.finish(simd, shared),
+        }
+    }
+
+    /// The `quad`th `vec3` of each body's `Dynamics`, and the float after it.
+    #[inline(always)]
+    fn dynamics(&self, simd: S, shared: &Shared, quad: usize) -> (Vector<S>, Floats<S>) {
+        Vector::<S>::split(gather(
+            simd,
+            #[inline(always)]
+            |lane| quads(&shared.states[self.slots[lane] as usize].dynamics)[quad],
+        ))
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, simd: S, shared: &Shared, h: f32) {
+        let (axis, w) = self.dynamics(simd, shared, 0);
+        let (_, inverse_mass) = self.dynamics(simd, shared, 1);
+        let (_, gyroscopic) = self.dynamics(simd, shared, 2);
+        let (moments, linear_damping) = self.dynamics(simd, shared, 3);
+        let (products, angular_damping) = self.dynamics(simd, shared, 4);
+        let (force, _) = self.dynamics(simd, shared, 5);
+        let (torque, _) = self.dynamics(simd, shared, 6);
+        let (h, inverse_inertia) = (splat(simd, h), Tensor { moments, products });
+        self.rotation = Rotation { axis, w };
+        self.gyroscopic = gyroscopic.simd_gt(0.0);
+        let response =
+            Responses { linear: inverse_mass, angular: inverse_inertia.turned(self.rotation) }
+                .scaled(h);
+        let gravity = Vector::splat(simd, shared.settings.gravity);
+        self.gain = [(gravity * h).plus(force, response.linear), response.angular.times(torque)];
+        self.kept =
+            [linear_damping.mul_add(h, 1.0).recip(), angular_damping.mul_add(h, 1.0).recip()];
+        self.inverse_inertia = inverse_inertia.scaled((moments.x + moments.y + moments.z).recip());
+        self.travel = Vector::splat(simd, [0.0; 3]);
+        response.store(&shared.responses, &self.slots, self.lanes);
+        Motions::zero(simd).store(&shared.motions, &self.slots, self.lanes);
+    }
+
+    /// The velocities at the top of a substep, and its warm start.
+    #[inline(always)]
+    fn take_warm_start(
+        &self,
+        simd: S,
+        source: WarmSource,
+        shared: &Shared,
+    ) -> (Motions<S>, [Vector<S>; 2]) {
+        let motion = Motions::load(simd, &shared.motions, &self.slots);
+        match source {
+            WarmSource::Rows => {
+                let start = Motions::new(
+                    self.dynamics(simd, shared, 1).0,
+                    self.dynamics(simd, shared, 2).0,
+                );
+                (start, [motion.linear, motion.angular])
+            }
+            WarmSource::LastSubstep => {
+                (motion, [motion.linear - self.mark[0], motion.angular - self.mark[1]])
+            }
+            WarmSource::Banked => (motion, self.mark),
+        }
+    }
+
+    #[inline(always)]
+    fn accelerate(&mut self, simd: S, source: WarmSource, shared: &Shared) {
+        let (motion, warm) = self.take_warm_start(simd, source, shared);
+        let linear = (motion.linear + self.gain[0]) * self.kept[0];
+        let angular = (motion.angular + self.gain[1]) * self.kept[1];
+        self.mark = [linear, angular];
+        let share = splat(simd, f32::from(shared.settings.warm_start));
+        let started = Motions::new(linear.plus(warm[0], share), angular.plus(warm[1], share));
+        started.store(&shared.motions, &self.slots, self.lanes);
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, simd: S, shared: &Shared, h: f32) {
+        let h = splat(simd, h);
+        let mut motion = Motions::load(simd, &shared.motions, &self.slots);
+        motion.store(&shared.moved, &self.slots, self.lanes);
+        self.travel = self.travel.plus(motion.linear, h);
+        if self.gyroscopic.all_false() {
+            self.rotation = Rotation::exp(motion.angular * h).after(self.rotation);
+            return;
+        }
+        let (midpoint, end) = self.spin_freely(motion.angular, h);
+        let midpoint = Vector::select(self.gyroscopic, midpoint, motion.angular);
+        self.rotation = Rotation::exp(midpoint * h).after(self.rotation);
+        let end = self.rotation.turn(end);
+        // The rows did not make this change, so it must not come back as a warm start.
+        self.mark[1] =
+            Vector::select(self.gyroscopic, end - (motion.angular - self.mark[1]), self.mark[1]);
+        motion.angular = Vector::select(self.gyroscopic, end, motion.angular);
+        motion.store(&shared.motions, &self.slots, self.lanes);
+    }
+
+    /// Carries the angular momentum through a substep. Returns the angular velocity at its
+    /// middle, in world axes, and at its end, in the body's.
+    #[inline(always)]
+    fn spin_freely(&self, angular: Vector<S>, h: Floats<S>) -> (Vector<S>, Vector<S>) {
+        let start = self.rotation.inverse().turn(angular);
+        let momentum = self.inverse_inertia.inverse().times(start);
+        let half = splat(h.token(), 0.5);
+        let guess = start.plus(self.inverse_inertia.times(momentum.cross(start)), h * half);
+        let change = Rotation::exp(guess * -h).turn(momentum) - momentum;
+        let midpoint = start.plus(self.inverse_inertia.times(change), half);
+        let change = Rotation::exp(midpoint * -h).turn(momentum) - momentum;
+        let end = start + self.inverse_inertia.times(change);
+        // A thin body spun very fast can outrun the iteration. It then must not gain energy.
+        let (allowed, energy) = (momentum.dot(start) * 1.00001, (momentum + change).dot(end));
+        let scale = energy
+            .simd_gt(allowed.max(0.0))
+            .select((allowed.max(0.0) / energy).sqrt(), half + half);
+        (self.rotation.turn(midpoint), end * scale)
+    }
+
+    #[inline(always)]
+    fn finish(&self, simd: S, shared: &Shared) {
+        let travel = spread::<S>(self.travel.join(splat(simd, 0.0)));
+        let rotation = spread::<S>(self.rotation.axis.join(self.rotation.w));
+        for lane in 0..self.lanes.count_ones() as usize {
+            let ([x, y, z, _], end) = (travel[lane], shared.motions.get(self.slots[lane]));
+            let outcome = Outcome {
+                travel: [x, y, z].into(),
+                rotation: rotation[lane],
+                linear: end.linear,
+                angular: end.angular,
+                error: end.error,
+                overlap: end.overlap,
+            };
+            shared.outcomes.set(self.first + lane as u32, outcome);
+        }
+    }
+}

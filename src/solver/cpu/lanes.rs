@@ -1,0 +1,265 @@
+//! Vectors and tensors with one body or row per SIMD lane.
+//!
+//! Everything is `#[inline(always)]`, and takes no closure that is not, so that it is compiled
+//! with the caller's instruction set.
+
+use std::ops::{Add, Mul, Neg, Sub};
+
+use fearless_simd::f32x4;
+use fearless_simd::prelude::*;
+
+/// The widest vector of any instruction set.
+pub(super) const MOST_LANES: usize = 16;
+
+pub(super) type Floats<S> = <S as Simd>::f32s;
+pub(super) type Mask<S> = <S as Simd>::mask32s;
+pub(super) type Slots = [u32; MOST_LANES];
+
+#[inline(always)]
+pub(super) fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
+    Floats::<S>::splat(simd, value)
+}
+
+/// Loads four floats for each lane, and transposes them into four vectors.
+#[inline(always)]
+pub(super) fn gather<S: Simd>(simd: S, quad: impl Fn(usize) -> [f32; 4]) -> [Floats<S>; 4] {
+    let per_vector = Floats::<S>::LEN / 4;
+    let mut joined = [splat(simd, 0.0); 4];
+    for (index, vector) in joined.iter_mut().enumerate() {
+        let mut quads = [f32x4::splat(simd, 0.0); 4];
+        for (offset, loaded) in quads[..per_vector].iter_mut().enumerate() {
+            *loaded = f32x4::load_array(simd, quad(index * per_vector + offset));
+        }
+        let low = simd.combine_f32x4(quads[0], quads[1]);
+        *vector = match per_vector {
+            1 => Floats::<S>::from_slice(simd, quads[0].as_slice()),
+            2 => Floats::<S>::from_slice(simd, low.as_slice()),
+            _ => {
+                let high = simd.combine_f32x4(quads[2], quads[3]);
+                Floats::<S>::from_slice(simd, simd.combine_f32x8(low, high).as_slice())
+            }
+        };
+    }
+    let (xz_low, yw_low) = joined[0].deinterleave(joined[1]);
+    let (xz_high, yw_high) = joined[2].deinterleave(joined[3]);
+    let ((x, z), (y, w)) = (xz_low.deinterleave(xz_high), yw_low.deinterleave(yw_high));
+    [x, y, z, w]
+}
+
+/// The inverse of [`gather`]: four floats for each lane.
+#[inline(always)]
+pub(super) fn spread<S: Simd>([x, y, z, w]: [Floats<S>; 4]) -> [[f32; 4]; MOST_LANES] {
+    let ((xz_low, xz_high), (yw_low, yw_high)) = (x.interleave(z), y.interleave(w));
+    let ((first, second), (third, fourth)) =
+        (xz_low.interleave(yw_low), xz_high.interleave(yw_high));
+    let mut quads = [[0.0; 4]; MOST_LANES];
+    let (floats, lanes) = (quads.as_flattened_mut(), Floats::<S>::LEN);
+    first.store_slice(&mut floats[..lanes]);
+    second.store_slice(&mut floats[lanes..2 * lanes]);
+    third.store_slice(&mut floats[2 * lanes..3 * lanes]);
+    fourth.store_slice(&mut floats[3 * lanes..4 * lanes]);
+    quads
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Vector<S: Simd> {
+    pub x: Floats<S>,
+    pub y: Floats<S>,
+    pub z: Floats<S>,
+}
+
+impl<S: Simd> Vector<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, [x, y, z]: [f32; 3]) -> Self {
+        Self { x: splat(simd, x), y: splat(simd, y), z: splat(simd, z) }
+    }
+
+    /// A gathered `vec3` and the float that follows it.
+    #[inline(always)]
+    pub fn split([x, y, z, w]: [Floats<S>; 4]) -> (Self, Floats<S>) {
+        (Self { x, y, z }, w)
+    }
+
+    #[inline(always)]
+    pub fn join(self, w: Floats<S>) -> [Floats<S>; 4] {
+        [self.x, self.y, self.z, w]
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> Floats<S> {
+        self.x.mul_add(other.x, self.y.mul_add(other.y, self.z * other.z))
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Self {
+            x: self.y.mul_sub(other.z, self.z * other.y),
+            y: self.z.mul_sub(other.x, self.x * other.z),
+            z: self.x.mul_sub(other.y, self.y * other.x),
+        }
+    }
+
+    /// `self + direction * by`.
+    #[inline(always)]
+    pub fn plus(self, direction: Self, by: Floats<S>) -> Self {
+        Self {
+            x: direction.x.mul_add(by, self.x),
+            y: direction.y.mul_add(by, self.y),
+            z: direction.z.mul_add(by, self.z),
+        }
+    }
+
+    #[inline(always)]
+    pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
+        Self {
+            x: mask.select(yes.x, no.x),
+            y: mask.select(yes.y, no.y),
+            z: mask.select(yes.z, no.z),
+        }
+    }
+
+    /// A unit vector at right angles to this unit one (Duff and others, 2017).
+    #[inline(always)]
+    pub fn perpendicular(self) -> Self {
+        let sign = splat(self.z.token(), 1.0).copysign(self.z);
+        let scale = -self.y / (sign + self.z);
+        Self { x: self.x * scale, y: self.y.mul_add(scale, sign), z: -self.y }
+    }
+}
+
+impl<S: Simd> Add for Vector<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+    }
+}
+
+impl<S: Simd> Sub for Vector<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+}
+
+impl<S: Simd> Neg for Vector<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self { x: -self.x, y: -self.y, z: -self.z }
+    }
+}
+
+impl<S: Simd> Mul<Floats<S>> for Vector<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn mul(self, by: Floats<S>) -> Self {
+        Self { x: self.x * by, y: self.y * by, z: self.z * by }
+    }
+}
+
+/// A symmetric 3 × 3 matrix.
+#[derive(Clone, Copy)]
+pub(super) struct Tensor<S: Simd> {
+    /// xx, yy, zz.
+    pub moments: Vector<S>,
+    /// xy, xz, yz.
+    pub products: Vector<S>,
+}
+
+impl<S: Simd> Tensor<S> {
+    #[inline(always)]
+    fn rows(self) -> [Vector<S>; 3] {
+        let (d, p) = (self.moments, self.products);
+        [
+            Vector { x: d.x, y: p.x, z: p.y },
+            Vector { x: p.x, y: d.y, z: p.z },
+            Vector { x: p.y, y: p.z, z: d.z },
+        ]
+    }
+
+    #[inline(always)]
+    pub fn times(self, vector: Vector<S>) -> Vector<S> {
+        let [x, y, z] = self.rows();
+        Vector { x: x.dot(vector), y: y.dot(vector), z: z.dot(vector) }
+    }
+
+    #[inline(always)]
+    pub fn scaled(self, by: Floats<S>) -> Self {
+        Self { moments: self.moments * by, products: self.products * by }
+    }
+
+    #[inline(always)]
+    pub fn inverse(self) -> Self {
+        let [x, y, z] = self.rows();
+        let (first, second, third) = (y.cross(z), z.cross(x), x.cross(y));
+        let adjugate = Self {
+            moments: Vector { x: first.x, y: second.y, z: third.z },
+            products: Vector { x: first.y, y: first.z, z: second.z },
+        };
+        adjugate.scaled(x.dot(first).recip())
+    }
+
+    /// The same tensor in the axes that `rotation` takes its own to.
+    #[inline(always)]
+    pub fn turned(self, rotation: Rotation<S>) -> Self {
+        let (simd, back) = (rotation.w.token(), rotation.inverse());
+        let x = back.turn(Vector::splat(simd, [1.0, 0.0, 0.0]));
+        let y = back.turn(Vector::splat(simd, [0.0, 1.0, 0.0]));
+        let z = x.cross(y);
+        let (of_x, of_y, of_z) = (self.times(x), self.times(y), self.times(z));
+        Self {
+            moments: Vector { x: x.dot(of_x), y: y.dot(of_y), z: z.dot(of_z) },
+            products: Vector { x: x.dot(of_y), y: x.dot(of_z), z: y.dot(of_z) },
+        }
+    }
+}
+
+/// A unit quaternion.
+#[derive(Clone, Copy)]
+pub(super) struct Rotation<S: Simd> {
+    pub axis: Vector<S>,
+    pub w: Floats<S>,
+}
+
+impl<S: Simd> Rotation<S> {
+    /// The turn by the length of `vector` about its direction: the exponential map.
+    #[inline(always)]
+    pub fn exp(vector: Vector<S>) -> Self {
+        const TWO_TURNS: f32 = 4.0 * std::f32::consts::PI;
+        let angle = vector.dot(vector).sqrt().max(1e-20);
+        // A quarter of the angle, within ±π/2, where short Taylor series are exact to rounding.
+        let x = (angle - (angle * TWO_TURNS.recip()).round_ties_even() * TWO_TURNS) * 0.25;
+        let square = x * x;
+        let one = splat(x.token(), 1.0);
+        let (mut sine, mut cosine) = (one, one);
+        for n in [12.0, 10.0, 8.0, 6.0, 4.0, 2.0] {
+            sine = (sine * square).mul_add(-1.0 / (n * (n + 1.0)), one);
+            cosine = (cosine * square).mul_add(-1.0 / (n * (n - 1.0)), one);
+        }
+        let sine = sine * x;
+        Self { axis: vector * (sine * cosine * 2.0 / angle), w: (sine * sine).mul_add(-2.0, one) }
+    }
+
+    #[inline(always)]
+    pub fn inverse(self) -> Self {
+        Self { axis: -self.axis, w: self.w }
+    }
+
+    #[inline(always)]
+    pub fn turn(self, vector: Vector<S>) -> Vector<S> {
+        let twice = self.axis.cross(vector + vector);
+        vector.plus(twice, self.w) + self.axis.cross(twice)
+    }
+
+    /// `first`, then this, with the length restored to 1.
+    #[inline(always)]
+    pub fn after(self, first: Self) -> Self {
+        let axis = self.axis.cross(first.axis).plus(first.axis, self.w).plus(self.axis, first.w);
+        let w = self.w * first.w - self.axis.dot(first.axis);
+        // One Newton step for the inverse square root, which is near 1.
+        let scale = w.mul_add(w, axis.dot(axis)).mul_add(-0.5, 1.5);
+        Self { axis: axis * scale, w: w * scale }
+    }
+}

@@ -1,0 +1,272 @@
+//! The `gpu` backend: rows solved by compute shaders.
+//!
+//! Bodies and rows live on the device, in the slots that they have on the host. A step uploads
+//! what changed, submits once, and waits once for the outcomes.
+
+mod buffers;
+mod commands;
+mod device;
+mod lists;
+mod shader;
+mod timer;
+
+use std::ops::Range;
+use std::time::Instant;
+
+use bytemuck::{Pod, bytes_of, cast_slice};
+
+use super::{Job, Outcome, Report, RowSolver, residual};
+use crate::collision::{Contacts, Row};
+use crate::error::Result;
+use crate::settings::Settings;
+use crate::slots::{self, indices};
+use crate::stats::{AdapterInfo, GpuStats, SweepResidual};
+use buffers::{Buffers, DISPATCH_STRIDE, Needs, Port};
+use commands::{Commands, Updates};
+use device::Gpu;
+pub use device::adapters;
+use lists::Lists;
+use shader::{Body, GROUPS_PER_LINE, Pipelines, RowUpdate, Sighting};
+use timer::Timer;
+
+pub(crate) struct GpuSolver {
+    gpu: Gpu,
+    buffers: Buffers,
+    pipelines: Pipelines,
+    timer: Option<Timer>,
+    lists: Lists,
+    commands: Commands,
+    /// The version of the schedule that the device has.
+    sent_schedule: Option<u64>,
+    /// The dispatch parameters that the device has.
+    sent_parameters: Vec<u8>,
+    /// The row slots that the device has room for and may have written.
+    row_slots: usize,
+    /// Whether the host has seen the rows since the last step.
+    fetched: bool,
+}
+
+impl GpuSolver {
+    /// Opens the adapter that the settings name, which with `hardware` must be a real GPU.
+    pub fn new(settings: &Settings, hardware: bool) -> Result<Self> {
+        let gpu = Gpu::open(settings, hardware)?;
+        let mut buffers = Buffers::new(&gpu);
+        buffers.make_room(
+            &gpu,
+            &Needs { rows: settings.reserve_contacts as usize, ..Needs::default() },
+        )?;
+        let pipelines = Pipelines::new(&gpu.device, buffers.layouts.each_ref(), settings);
+        gpu.check()?;
+        let timer = (settings.gpu_timestamps && gpu.info.timestamps).then(Timer::default);
+        let (lists, commands, sent_schedule, sent_parameters, row_slots) = Default::default();
+        Ok(Self {
+            gpu,
+            buffers,
+            pipelines,
+            timer,
+            lists,
+            commands,
+            sent_schedule,
+            sent_parameters,
+            row_slots,
+            fetched: true,
+        })
+    }
+
+    pub fn adapter(&self) -> &AdapterInfo {
+        &self.gpu.info
+    }
+
+    /// Plans the step, makes room for it, and queues all that changed. Returns the bytes sent.
+    fn upload(&mut self, job: &Job) -> Result<u64> {
+        let Job { bodies, contacts, schedule, settings, .. } = job;
+        let rescheduled = self.sent_schedule != Some(schedule.version);
+        if rescheduled {
+            self.lists.rebuild(schedule, settings);
+        }
+        let updates = Updates { bodies: bodies.changed.len(), rows: contacts.changed_rows.len() };
+        self.commands.rebuild(schedule, &self.lists, &updates, settings);
+        let needs = Needs {
+            dispatches: self.commands.parameters.len() / DISPATCH_STRIDE,
+            schedule_words: self.lists.words.len(),
+            bodies: bodies.states.len(),
+            rows: contacts.rows.len(),
+            pushes: schedule.jacobi.pushes as usize,
+            ports: [updates.bodies, updates.rows, schedule.bodies.len(), schedule.watched.len()],
+        };
+        self.buffers.make_room(&self.gpu, &needs)?;
+        (self.row_slots, self.fetched) = (needs.rows, false);
+
+        let changed = bodies.changed.iter().map(|slot| bodies.states[slot as usize].dynamics);
+        let mut sent = self.send(Port::BodyUpdates, updates.bodies, changed);
+        let update = |slot| RowUpdate { row: contacts.rows[slot as usize], slot, padding: [0; 3] };
+        sent += self.send(Port::RowUpdates, updates.rows, contacts.changed_rows.iter().map(update));
+        if rescheduled {
+            self.gpu.queue.write_buffer(self.buffers.schedule(), 0, cast_slice(&self.lists.words));
+            self.sent_schedule = Some(schedule.version);
+            sent += size_of_val(self.lists.words.as_slice());
+        }
+        let parameters = &self.commands.parameters;
+        let differs = |&index: &usize| self.sent_parameters.get(index) != Some(&parameters[index]);
+        if let Some(last) = (0..parameters.len()).rfind(differs) {
+            let changed = &parameters[..(last + 1).next_multiple_of(DISPATCH_STRIDE)];
+            self.gpu.queue.write_buffer(self.buffers.dispatches(), 0, changed);
+            self.sent_parameters.clone_from(parameters);
+            sent += changed.len();
+        }
+        Ok(sent as u64)
+    }
+
+    /// Writes `count` items straight into staging memory. Returns their size.
+    fn send<T: Pod>(&self, port: Port, count: usize, items: impl Iterator<Item = T>) -> usize {
+        let size = wgpu::BufferSize::new((count * size_of::<T>()) as u64);
+        // A failure here has been reported to the device's handler, and ends the step.
+        if let Some(mut view) =
+            size.and_then(|size| self.gpu.queue.write_buffer_with(self.buffers.port(port), 0, size))
+        {
+            for (index, item) in items.enumerate() {
+                view.slice(index * size_of::<T>()..(index + 1) * size_of::<T>())
+                    .copy_from_slice(bytes_of(&item));
+            }
+        }
+        count * size_of::<T>()
+    }
+
+    fn record(&mut self, commands: Range<usize>) -> wgpu::CommandEncoder {
+        let Self { gpu, buffers, pipelines, timer, .. } = self;
+        let mut encoder = gpu.encoder();
+        let (main, ports) = buffers.groups(gpu);
+        let timed = timer.is_some();
+        for run in self.commands.list[commands].chunk_by(|a, b| !timed || a.kernel == b.kernel) {
+            let timestamp_writes = timer.as_mut().map(|timer| timer.time_pass(gpu, run[0].kernel));
+            let mut pass = encoder
+                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            for same in run.chunk_by(|a, b| a.kernel == b.kernel) {
+                pass.set_pipeline(pipelines.get(&gpu.device, same[0].kernel));
+                pass.set_bind_group(1, &ports[same[0].kernel.port() as usize], &[]);
+                for command in same {
+                    pass.set_bind_group(0, main, &[command.offset]);
+                    let groups = command.workgroups;
+                    pass.dispatch_workgroups(
+                        groups.min(GROUPS_PER_LINE),
+                        groups.div_ceil(GROUPS_PER_LINE),
+                        1,
+                    );
+                }
+            }
+        }
+        encoder
+    }
+
+    /// Runs the step up to its last sweep, measuring after each. Returns the commands that ran.
+    fn trace(
+        &mut self,
+        job: &Job,
+        residuals: &mut Vec<SweepResidual>,
+        stats: &mut GpuStats,
+    ) -> Result<usize> {
+        let mut done = 0;
+        for stop in std::mem::take(&mut self.commands.stops) {
+            let encoder = self.record(std::mem::replace(&mut done, stop.commands)..stop.commands);
+            self.gpu.queue.submit([encoder.finish()]);
+            let rows: Vec<Row> = self.gpu.download(self.buffers.rows(), self.row_slots)?;
+            let bodies: Vec<Body> =
+                self.gpu.download(self.buffers.bodies(), job.bodies.states.len())?;
+            stats.waits += 2;
+            stats.readback_bytes +=
+                (size_of_val(rows.as_slice()) + size_of_val(bodies.as_slice())) as u64;
+            let swept =
+                job.schedule.rows[indices(&stop.rows)].iter().map(|&row| &rows[row as usize]);
+            let body = |slot: u32| (bodies[slot as usize].motion, bodies[slot as usize].response);
+            residuals.push(residual::measure(stop.sweep, swept, body, job.settings));
+        }
+        Ok(done)
+    }
+
+    /// Submits `encoder` with the readback, and waits for it.
+    fn finish(
+        &mut self,
+        mut encoder: wgpu::CommandEncoder,
+        job: &mut Job,
+        stats: &mut GpuStats,
+    ) -> Result<()> {
+        let (watched, readback) = (&job.schedule.watched, &self.buffers.readback);
+        let outcome_bytes = size_of_val(job.outcomes) as u64;
+        let sighting_bytes = (watched.len() * size_of::<Sighting>()) as u64;
+        encoder.copy_buffer_to_buffer(
+            self.buffers.port(Port::Outcomes),
+            0,
+            readback,
+            0,
+            outcome_bytes,
+        );
+        encoder.copy_buffer_to_buffer(
+            self.buffers.port(Port::Sightings),
+            0,
+            readback,
+            outcome_bytes,
+            sighting_bytes,
+        );
+        self.gpu.queue.submit([encoder.finish()]);
+        if outcome_bytes == 0 {
+            return self.gpu.check();
+        }
+        stats.waits += 1;
+        stats.readback_bytes += outcome_bytes + sighting_bytes;
+        self.gpu.read(readback, outcome_bytes + sighting_bytes, |bytes| {
+            let (outcomes, sightings) = bytes.split_at(outcome_bytes as usize);
+            job.outcomes.copy_from_slice(cast_slice::<_, Outcome>(outcomes));
+            for (&row, sighting) in watched.iter().zip(cast_slice::<_, Sighting>(sightings)) {
+                let row = &mut job.contacts.rows[row as usize];
+                row.load = sighting.load;
+                for (point, separation) in row.points.iter_mut().zip(sighting.separations) {
+                    point.separation = separation;
+                }
+            }
+        })
+    }
+}
+
+impl RowSolver for GpuSolver {
+    fn solve(&mut self, mut job: Job) -> Result<Report> {
+        self.gpu.check()?;
+        let start = Instant::now();
+        let mut stats = GpuStats { upload_bytes: self.upload(&job)?, ..GpuStats::default() };
+        let count = self.commands.list.len();
+        let done =
+            job.trace.take().map_or(Ok(0), |residuals| self.trace(&job, residuals, &mut stats))?;
+        let encoder = self.record(done..count);
+        let upload = start.elapsed();
+        if count > 0 || stats.upload_bytes > 0 {
+            self.finish(encoder, &mut job, &mut stats)?;
+        }
+        if let Some(timer) = &mut self.timer {
+            stats.kernel_times = timer.collect(&self.gpu)?;
+            stats.waits += u32::from(count > 0);
+        }
+        (stats.dispatches, stats.memory_bytes) = (count as u32, self.buffers.bytes());
+        Ok(Report { upload, gpu: Some(stats) })
+    }
+
+    fn fetch_rows(&mut self, contacts: &mut Contacts) -> Result<()> {
+        if self.fetched {
+            return Ok(());
+        }
+        let rows: Vec<Row> = self.gpu.download(self.buffers.rows(), self.row_slots)?;
+        self.fetched = true;
+        for slot in contacts.live_rows.iter().filter(|&slot| !contacts.changed_rows.contains(slot))
+        {
+            contacts.rows[slot as usize] = rows[slot as usize];
+        }
+        Ok(())
+    }
+
+    fn memory_bytes(&self) -> usize {
+        slots::bytes(&self.lists.words) + slots::bytes(&self.commands.list)
+    }
+
+    #[cfg(test)]
+    fn destroy_device(&self) {
+        self.gpu.device.destroy();
+    }
+}

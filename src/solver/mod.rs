@@ -1,0 +1,147 @@
+//! Substepped projected Gauss–Seidel with soft contacts, on the GPU or in SIMD lanes.
+//!
+//! The method is Erin Catto's "soft step". Two things differ:
+//!
+//! - The unknowns are forces, with the substep folded into each body's [`Response`], so they
+//!   stay valid when an island changes its substeps.
+//! - What the rows did to a body in one substep is exactly what warm starting would do to it in
+//!   the next. So each body remembers that, and rows are visited to warm start once per step.
+
+mod cpu;
+mod gpu;
+mod phases;
+mod residual;
+
+use std::time::Duration;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+pub(crate) use cpu::cpu_solver;
+pub(crate) use gpu::GpuSolver;
+pub use gpu::adapters;
+
+use crate::bodies::Bodies;
+use crate::collision::Contacts;
+use crate::crew::Crew;
+use crate::error::Result;
+use crate::islands::Schedule;
+use crate::settings::Settings;
+use crate::stats::{GpuStats, SweepResidual};
+use crate::tuning::{CONTACT_DAMPING_RATIO, CONTACT_FREQUENCY};
+
+/// One step's work for a solver.
+pub(crate) struct Job<'a> {
+    pub bodies: &'a Bodies,
+    /// The solver brings the separations and load of watched rows up to date here.
+    pub contacts: &'a mut Contacts,
+    pub schedule: &'a Schedule,
+    pub settings: &'a Settings,
+    pub crew: &'a mut Crew,
+    /// To be filled, in the order of the schedule's bodies.
+    pub outcomes: &'a mut [Outcome],
+    /// Where to record the residual after each sweep. No group is packed when it is given.
+    pub trace: Option<&'a mut Vec<SweepResidual>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Report {
+    /// The part of the time that went into feeding the GPU.
+    pub upload: Duration,
+    pub gpu: Option<GpuStats>,
+}
+
+/// A backend. It learns of changes from `Bodies::changed` and `Contacts::changed_rows`, which the
+/// caller clears after a successful `solve`.
+pub(crate) trait RowSolver: Send + Sync {
+    fn solve(&mut self, job: Job) -> Result<Report>;
+
+    /// Brings the separations and forces in `contacts` up to date, if they are kept elsewhere.
+    fn fetch_rows(&mut self, _contacts: &mut Contacts) -> Result<()> {
+        Ok(())
+    }
+
+    /// The host memory that it holds.
+    fn memory_bytes(&self) -> usize;
+
+    /// Loses the device, as a driver reset would.
+    #[cfg(test)]
+    fn destroy_device(&self) {}
+}
+
+/// What a step did to a body. `Outcome` in wgsl/types.wgsl has the same layout.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Outcome {
+    pub travel: Vec3,
+    pub rotation: [f32; 4],
+    pub linear: Vec3,
+    pub angular: Vec3,
+    /// The deepest overlap among its rows, in widths.
+    pub error: f32,
+    /// The same in metres.
+    pub overlap: f32,
+}
+
+/// A body's velocity as rows see it, or a change in it.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
+struct Motion {
+    linear: Vec3,
+    /// As in [`Outcome`], gathered by the sweep that closes a substep.
+    error: f32,
+    angular: Vec3,
+    overlap: f32,
+}
+
+/// The velocity that a unit force or torque gives a body in one substep, in world axes.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
+struct Response {
+    /// The angular tensor's xx, yy, zz.
+    moments: Vec3,
+    linear: f32,
+    /// Its xy, xz, yz.
+    products: Vec3,
+    /// The Jacobi rows that strike the body in this impact pass.
+    strikes: f32,
+}
+
+impl Response {
+    fn spin(&self, torque: Vec3) -> Vec3 {
+        let (d, p) = (self.moments, self.products);
+        Vec3::new(d.x, p.x, p.y) * torque.x
+            + Vec3::new(p.x, d.y, p.z) * torque.y
+            + Vec3::new(p.y, p.z, d.z) * torque.z
+    }
+
+    fn scaled(&self, by: f32) -> Self {
+        Self {
+            moments: self.moments * by,
+            linear: self.linear * by,
+            products: self.products * by,
+            strikes: 0.0,
+        }
+    }
+}
+
+/// A contact's spring and damper, as an implicit substep sees them.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Softness {
+    /// The share of an overlap that a substep aims to remove.
+    rate: f32,
+    /// The give of the contact, as a share of the bodies' own response at that point.
+    compliance: f32,
+}
+
+impl Softness {
+    /// Between two solved bodies, and against an anchored one.
+    fn both(settings: &Settings) -> [Self; 2] {
+        [1.0, 2.0].map(|factor| {
+            let frequency = factor * CONTACT_FREQUENCY * settings.stiffness;
+            let damping = 2.0 * CONTACT_DAMPING_RATIO + frequency;
+            Self { rate: frequency / damping, compliance: 1.0 / (frequency * damping) }
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! The order of work within a step, which both backends follow.
+//!
+//! wgsl/solve_islands.wgsl spells out the same order for a workgroup.
+
+use crate::islands::Effort;
+use crate::settings::Settings;
+use crate::stats::SweepResidual;
+
+/// Where a body finds its velocity and its warm start at the top of a substep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum WarmSource {
+    /// The first substep: the rows have just summed the warm start.
+    Rows = 0,
+    /// It is whatever the rows did in the last substep.
+    LastSubstep = 1,
+    /// It was set aside before the impacts, which must not be repeated.
+    Banked = 2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum BodyPhase {
+    Begin,
+    Bank(WarmSource),
+    Accelerate(WarmSource),
+    Advance,
+    Finish,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum RowPhase {
+    WarmStart,
+    /// Pushes overlaps apart. A cold one starts from no force.
+    Biased {
+        cold: bool,
+    },
+    /// Follows the separations through the substep's motion, and solves without bias.
+    Closing,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Phase {
+    Bodies(BodyPhase),
+    Rows(RowPhase),
+    /// Up to `Effort::impact_passes` passes over the rows.
+    Impacts,
+    /// No work: a sweep has just ended, and its residual may be measured.
+    Swept(SweepResidual),
+}
+
+pub(super) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item = Phase> {
+    use Phase::{Bodies, Impacts, Rows, Swept};
+    let Settings { iterations, warm_start, unbiased_sweep, .. } = *settings;
+    let substeps = (0..effort.substeps).flat_map(move |substep| {
+        let source = if substep == 0 { WarmSource::Rows } else { WarmSource::LastSubstep };
+        let swept = move |sweep, biased| {
+            Swept(SweepResidual {
+                substeps: effort.substeps,
+                substep,
+                sweep,
+                biased,
+                rms: 0.0,
+                max: 0.0,
+            })
+        };
+        let bouncing = effort.impact_passes > 0;
+        let impacts =
+            [Bodies(BodyPhase::Bank(source)), Impacts].into_iter().filter(move |_| bouncing);
+        let accelerate = BodyPhase::Accelerate(if bouncing { WarmSource::Banked } else { source });
+        let biased = (0..iterations).flat_map(move |sweep| {
+            let cold = sweep == 0 && !warm_start;
+            [Rows(RowPhase::Biased { cold }), swept(sweep, true)]
+        });
+        impacts
+            .chain([Bodies(accelerate)])
+            .chain(biased)
+            .chain([Bodies(BodyPhase::Advance), Rows(RowPhase::Closing)])
+            .chain(unbiased_sweep.then_some(swept(iterations, false)))
+    });
+    [Bodies(BodyPhase::Begin), Rows(RowPhase::WarmStart)]
+        .into_iter()
+        .chain(substeps)
+        .chain([Bodies(BodyPhase::Finish)])
+}
+
+/// Whether biased sweeps solve friction too. With one of each sweep, the closing one is enough.
+pub(super) fn biased_friction(settings: &Settings) -> bool {
+    !settings.unbiased_sweep || settings.iterations > 1 || super::cpu::both()
+}

@@ -1,0 +1,66 @@
+//! Every threshold of the step, with its reason.
+//!
+//! Lengths are in widths: the least width of the smaller body concerned. No constant is in
+//! metres, so a scene behaves the same in any unit of length.
+
+/// A pair gets a row when it may come this close within the step, so that a contact is solved
+/// before it overlaps. It loses the row at twice this gap, so that rows do not flicker.
+pub(crate) const SKIN: f32 = 0.02;
+/// A manifold is reused until its bodies have slipped or turned this far. The error in its
+/// separations is then about half the square of this.
+pub(crate) const REUSE_SLIP: f32 = 0.02;
+/// Motion along the normal is tracked exactly, so a stack may sag much more before a refresh.
+pub(crate) const REUSE_SINK: f32 = 0.1;
+/// A refreshed manifold inherits the forces of old points within this distance of its own...
+pub(crate) const MATCH_DISTANCE: f32 = 0.5;
+/// ...if the cosine between the old and new normals is above this.
+pub(crate) const MATCH_COSINE: f32 = 0.9;
+/// A pair counts as touching when it carries load or is closer than this.
+pub(crate) const TOUCH: f32 = 0.002;
+
+/// Bounds are padded by this, so that a body at rest never has to be looked up again.
+pub(crate) const BOUNDS_PADDING: f32 = 0.08;
+/// Bounds also cover this many further steps of travel.
+pub(crate) const BOUNDS_STEPS_AHEAD: f32 = 2.0;
+
+/// A contact's natural frequency, in radians per substep: 30 Hz at 240 substeps a second. Against
+/// a body that cannot move it is doubled.
+pub(crate) const CONTACT_FREQUENCY: f32 = std::f32::consts::FRAC_PI_4;
+/// Contacts are far overdamped, so that pushing an overlap apart launches nothing.
+pub(crate) const CONTACT_DAMPING_RATIO: f32 = 10.0;
+/// Overlaps part at no more than this many widths a second, or √(gravity · width) if that is
+/// more: a slower push could not hold up a stack of small bodies.
+pub(crate) const PUSH_SPEED: f32 = 3.0;
+
+/// An approach bounces when it is faster than this many steps of free fall along the normal...
+pub(crate) const BOUNCE_FALL_STEPS: f32 = 2.0;
+/// ...plus this many widths a second. Anything slower is resting contact.
+pub(crate) const BOUNCE_SPEED: f32 = 0.01;
+/// Points within this of touching share an impact, so that rounding cannot tip a flat landing.
+pub(crate) const IMPACT_SPREAD: f32 = 0.001;
+/// Sweeps over the points of one manifold in an impact.
+pub(crate) const IMPACT_SWEEPS: u32 = 8;
+/// The most passes per substep in which an impact travels through a small island.
+pub(crate) const SMALL_ISLAND_IMPACT_PASSES: u32 = 32;
+/// The same in a large island, where each pass costs a dispatch per colour.
+pub(crate) const LARGE_ISLAND_IMPACT_PASSES: u32 = 4;
+
+/// The bodies that share a workgroup, or a CPU thread's cache, for a whole step.
+pub(crate) const SMALL_ISLAND: u32 = 256;
+/// The overlap that islands aim for unless the settings say otherwise.
+pub(crate) const TOLERANCE: f32 = 0.0075;
+/// The substeps that an island starts with, and that a very large one stays at.
+pub(crate) const FEWEST_SUBSTEPS: u32 = 4;
+/// The substeps that a small island may reach, and any island when a tolerance is given.
+pub(crate) const MOST_SUBSTEPS: u32 = 64;
+/// An overlap that shrank below this share of the last step's is mending without more substeps.
+pub(crate) const MENDING: f32 = 0.9;
+/// Steps for which half the substeps must look sufficient before an island drops to them.
+pub(crate) const CALM_STEPS: u32 = 20;
+
+/// A body rests while no point of it moves faster than this many widths a second...
+pub(crate) const REST_SPEED: f32 = 0.02;
+/// ...nor faster than it would fall in this many seconds, which keeps large bodies awake.
+pub(crate) const REST_FALL_TIME: f32 = 0.005;
+/// An island sleeps when all its bodies have rested for this many seconds.
+pub(crate) const REST_TIME: f32 = 0.5;

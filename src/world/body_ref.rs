@@ -1,0 +1,105 @@
+//! Reading a body.
+
+use super::World;
+use crate::bodies::{Body, BodyHandle, BodyKind, Fixture, State};
+use crate::geometry::Shape;
+
+/// A view of one body in a world.
+#[derive(Clone, Copy)]
+pub struct BodyRef<'a> {
+    world: &'a World,
+    slot: u32,
+}
+
+impl<'a> BodyRef<'a> {
+    pub(super) fn new(world: &'a World, slot: u32) -> Self {
+        Self { world, slot }
+    }
+
+    fn state(&self) -> &'a State {
+        &self.world.bodies.states[self.slot as usize]
+    }
+
+    fn fixture(&self) -> &'a Fixture {
+        &self.world.bodies.fixtures[self.slot as usize]
+    }
+
+    /// The handle that names it.
+    pub fn handle(&self) -> BodyHandle {
+        self.world.bodies.handle(self.slot)
+    }
+
+    /// What moves it.
+    pub fn kind(&self) -> BodyKind {
+        self.fixture().kind
+    }
+
+    /// Its shape.
+    pub fn shape(&self) -> &'a Shape {
+        &self.fixture().shape
+    }
+
+    /// Where its shape's origin is.
+    pub fn position(&self) -> [f32; 3] {
+        self.precise_position().map(|component| component as f32)
+    }
+
+    /// The same in double precision, in which the world keeps it.
+    pub fn precise_position(&self) -> [f64; 3] {
+        self.fixture().origin(self.state()).into()
+    }
+
+    /// Its rotation, as a unit quaternion `[x, y, z, w]`.
+    pub fn rotation(&self) -> [f32; 4] {
+        self.state().dynamics.rotation.into()
+    }
+
+    /// The velocity of its mass centre.
+    pub fn velocity(&self) -> [f32; 3] {
+        self.state().dynamics.linear.into()
+    }
+
+    /// Its angular velocity, in world axes.
+    pub fn angular_velocity(&self) -> [f32; 3] {
+        self.state().dynamics.angular.into()
+    }
+
+    /// Its mass, as given or as derived from its density, even if nothing can push it.
+    pub fn mass(&self) -> f32 {
+        self.world.bodies.describe(self.slot).mass_properties().0 as f32
+    }
+
+    /// Its Coulomb coefficient.
+    pub fn friction(&self) -> f32 {
+        self.fixture().friction
+    }
+
+    /// Its restitution.
+    pub fn restitution(&self) -> f32 {
+        self.fixture().restitution
+    }
+
+    /// Whether it is a dynamic or passive body that is not being stepped.
+    pub fn is_asleep(&self) -> bool {
+        self.kind().is_solved() && !self.world.bodies.awake.contains(self.slot)
+    }
+
+    /// The number that it was tagged with.
+    pub fn tag(&self) -> u64 {
+        self.world.bodies.records[self.slot as usize].tag
+    }
+
+    /// A description of it as it is now, with what remains of its lifetime.
+    pub fn to_body(&self) -> Body {
+        let World { bodies, clock, settings, .. } = self.world;
+        let expiry = bodies.records[self.slot as usize].expiry;
+        let lifetime = expiry.map(|step| step.saturating_sub(clock.steps) as f64 * settings.dt);
+        Body { lifetime, ..bodies.describe(self.slot) }
+    }
+}
+
+impl std::fmt::Debug for BodyRef<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("BodyRef").field(&self.handle()).field(&self.to_body()).finish()
+    }
+}

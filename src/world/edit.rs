@@ -1,0 +1,231 @@
+//! Adding, removing and changing bodies between steps. Each costs what it touches.
+
+use glam::{DVec3, Vec3};
+
+use super::World;
+use crate::bodies::{Body, BodyHandle, BodyKind, checked_position, checked_rotation};
+use crate::error::{Error, Result, check_finite};
+use crate::settings::Settings;
+
+/// A change to one body. Vectors are in world axes. Each wakes the body and what it touches.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Edit {
+    /// Moves the shape's origin there at once.
+    Position([f64; 3]),
+    /// Turns the body about its shape's origin at once, to this quaternion.
+    Rotation([f32; 4]),
+    /// Sets the velocity of the mass centre. Not for static bodies.
+    Velocity([f32; 3]),
+    /// Sets the angular velocity. Not for static bodies.
+    AngularVelocity([f32; 3]),
+    /// Strikes the mass centre, in N·s. This and the pushes below need a dynamic or passive body.
+    Impulse([f32; 3]),
+    /// Strikes a point.
+    ImpulseAt {
+        /// In N·s.
+        impulse: [f32; 3],
+        /// In world space.
+        point: [f64; 3],
+    },
+    /// Adds angular momentum, in N·m·s.
+    AngularImpulse([f32; 3]),
+    /// Adds a force at the mass centre, for the next step only.
+    Force([f32; 3]),
+    /// Adds a torque, for the next step only.
+    Torque([f32; 3]),
+    /// Only wakes.
+    Wake,
+}
+
+impl Edit {
+    /// Refuses an edit that a body of this kind cannot take.
+    pub(crate) fn validate(&self, kind: BodyKind) -> Result<()> {
+        let (key, vector, is_push) = match *self {
+            Self::Position(position) => return checked_position(position).map(drop),
+            Self::Rotation(rotation) => return checked_rotation(rotation).map(drop),
+            Self::Wake => return Ok(()),
+            Self::Velocity(vector) => ("velocity", vector, false),
+            Self::AngularVelocity(vector) => ("angular_velocity", vector, false),
+            Self::Impulse(vector) => ("impulse", vector, true),
+            Self::ImpulseAt { impulse, point } => {
+                checked_position(point)?;
+                ("impulse", impulse, true)
+            }
+            Self::AngularImpulse(vector) => ("angular_impulse", vector, true),
+            Self::Force(vector) => ("force", vector, true),
+            Self::Torque(vector) => ("torque", vector, true),
+        };
+        match kind {
+            BodyKind::Static => {
+                Err(Error::invalid(key, "a static body cannot move; make it kinematic or dynamic"))
+            }
+            BodyKind::Kinematic if is_push => {
+                Err(Error::invalid(key, "a kinematic body cannot be pushed; set its velocity"))
+            }
+            _ => check_finite(key, &vector),
+        }
+    }
+}
+
+impl World {
+    /// Adds a body.
+    pub fn add(&mut self, body: Body) -> Result<BodyHandle> {
+        body.validate()?;
+        self.check_body_room(1)?;
+        self.insert(&body)
+    }
+
+    /// Adds all these bodies, or none of them. An error's place starts with the body's index.
+    pub fn add_all(&mut self, bodies: impl IntoIterator<Item = Body>) -> Result<Vec<BodyHandle>> {
+        let bodies = bodies.into_iter();
+        self.check_body_room(bodies.size_hint().0)?;
+        let mut checked = Vec::with_capacity(bodies.size_hint().0);
+        for (index, body) in bodies.enumerate() {
+            self.check_body_room(index + 1)?;
+            body.validate().map_err(|error| at_index("bodies", index, error))?;
+            checked.push(body);
+        }
+        self.bodies.reserve(checked.len());
+        checked.iter().map(|body| self.insert(body)).collect()
+    }
+
+    pub(super) fn insert(&mut self, body: &Body) -> Result<BodyHandle> {
+        // The allowance keeps a lifetime of a whole number of steps from being rounded up.
+        let steps = |seconds: f64| (seconds / self.settings.dt - 1e-4).ceil() as u64;
+        let expiry = body.lifetime.map(|seconds| self.clock.steps.saturating_add(steps(seconds)));
+        let slot = self.bodies.insert(body, checked_rotation(body.rotation)?, expiry);
+        self.bodies.refit(slot, self.settings.dt as f32, self.settings.fall());
+        if body.kind.is_solved() {
+            self.islands.invalidate();
+        }
+        Ok(self.bodies.handle(slot))
+    }
+
+    /// Removes a body, and wakes what it touched.
+    pub fn remove(&mut self, handle: BodyHandle) -> Result<()> {
+        self.remove_all(&[handle])
+    }
+
+    /// Removes all these bodies, or none of them.
+    pub fn remove_all(&mut self, handles: &[BodyHandle]) -> Result<()> {
+        handles.iter().try_for_each(|&handle| self.bodies.slot(handle).map(drop))?;
+        for &handle in handles {
+            // A handle may be listed twice.
+            if let Ok(slot) = self.bodies.slot(handle) {
+                self.remove_slot(slot);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_slot(&mut self, slot: u32) {
+        self.islands.disturb(slot, &mut self.bodies, &mut self.contacts);
+        let mut pairs = self.contacts.pairs_of(slot);
+        while let Some((pair, _)) = pairs.next(&self.contacts) {
+            self.remove_row(pair);
+            self.contacts.remove_pair(pair);
+        }
+        self.broad_phase.remove(slot);
+        self.bodies.remove(slot);
+        self.islands.invalidate();
+    }
+
+    /// Changes a body.
+    pub fn edit(&mut self, handle: BodyHandle, edit: Edit) -> Result<()> {
+        let slot = self.bodies.slot(handle)?;
+        edit.validate(self.bodies.kind(slot))?;
+        self.apply(slot, edit)
+    }
+
+    /// Makes all these changes in order, or none of them. An error's place starts with the
+    /// change's index.
+    pub fn edit_all(&mut self, edits: &[(BodyHandle, Edit)]) -> Result<()> {
+        for (index, (handle, edit)) in edits.iter().enumerate() {
+            let kind = self.bodies.kind(self.bodies.slot(*handle)?);
+            edit.validate(kind).map_err(|error| at_index("edits", index, error))?;
+        }
+        edits.iter().try_for_each(|&(handle, edit)| self.apply(handle.slot, edit))
+    }
+
+    /// Changes gravity, and wakes every body.
+    pub fn set_gravity(&mut self, gravity: impl Into<[f32; 3]>) -> Result<()> {
+        let settings = Settings { gravity: gravity.into(), ..self.settings.clone() };
+        settings.validate()?;
+        if settings != self.settings {
+            self.settings = settings;
+            self.wake_all();
+        }
+        Ok(())
+    }
+
+    pub(super) fn wake_all(&mut self) {
+        for slot in self.bodies.alive.clone().iter() {
+            self.islands.disturb(slot, &mut self.bodies, &mut self.contacts);
+            self.bodies.refit(slot, self.settings.dt as f32, self.settings.fall());
+        }
+    }
+
+    fn apply(&mut self, slot: u32, edit: Edit) -> Result<()> {
+        let Self { bodies, contacts, islands, settings, .. } = self;
+        islands.disturb(slot, bodies, contacts);
+        let (state, fixture) = (&mut bodies.states[slot as usize], &bodies.fixtures[slot as usize]);
+        let (origin, centre) = (fixture.origin(state), state.position);
+        let dynamics = &mut state.dynamics;
+        match edit {
+            Edit::Position(position) => {
+                state.position = DVec3::from(position) + fixture.centre_offset(state).as_dvec3()
+            }
+            Edit::Rotation(rotation) => {
+                dynamics.rotation = checked_rotation(rotation)?;
+                state.position = origin + fixture.centre_offset(state).as_dvec3();
+            }
+            Edit::Velocity(velocity) => dynamics.linear = velocity.into(),
+            Edit::AngularVelocity(velocity) => dynamics.angular = velocity.into(),
+            Edit::Impulse(impulse) => dynamics.strike(impulse.into(), Vec3::ZERO),
+            Edit::ImpulseAt { impulse, point } => {
+                let arm = (DVec3::from(point) - centre).as_vec3();
+                dynamics.strike(impulse.into(), arm.cross(impulse.into()));
+            }
+            Edit::AngularImpulse(impulse) => dynamics.strike(Vec3::ZERO, impulse.into()),
+            Edit::Force(force) => dynamics.force = saturated(dynamics.force + Vec3::from(force)),
+            Edit::Torque(torque) => {
+                dynamics.torque = saturated(dynamics.torque + Vec3::from(torque))
+            }
+            Edit::Wake => {}
+        }
+        let dynamics = &mut state.dynamics;
+        (dynamics.linear, dynamics.angular) =
+            (saturated(dynamics.linear), saturated(dynamics.angular));
+        match edit {
+            Edit::Force(_) | Edit::Torque(_) => bodies.forced.insert(slot),
+            // The solver follows separations by velocity, so it would miss even a small jump.
+            Edit::Position(_) | Edit::Rotation(_) => {
+                let mut pairs = contacts.pairs_of(slot);
+                while let Some((pair, _)) = pairs.next(contacts) {
+                    contacts.pairs[pair as usize].gap = f32::NEG_INFINITY;
+                }
+            }
+            _ => {}
+        }
+        bodies.note_change(slot);
+        bodies.refit(slot, settings.dt as f32, settings.fall());
+        Ok(())
+    }
+}
+
+/// Keeps a sum that overflowed finite, so that the world can be saved. The next step names the body.
+fn saturated(vector: Vec3) -> Vec3 {
+    vector.map(
+        |component| if component.is_finite() { component } else { f32::MAX.copysign(component) },
+    )
+}
+
+fn at_index(list: &str, index: usize, error: Error) -> Error {
+    match error {
+        Error::Invalid { place, problem } => {
+            Error::invalid(format!("{list}[{index}].{place}"), problem)
+        }
+        other => other,
+    }
+}

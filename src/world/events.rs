@@ -1,0 +1,120 @@
+//! What happened in a step, for those who asked.
+
+use glam::Vec3;
+
+use super::World;
+use crate::bodies::BodyHandle;
+use crate::collision::Row;
+
+/// Something that happened in the last step, or between it and the one before.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// Two bodies came to touch, of which at least one asks for
+    /// [contact events](crate::Body::contact_events).
+    #[non_exhaustive]
+    ContactBegan {
+        /// The two, in the order that the contact's end will have too.
+        bodies: [BodyHandle; 2],
+        /// The speed along the normal at which they met.
+        speed: f32,
+    },
+    /// They parted, or one was removed. Each beginning has one end.
+    #[non_exhaustive]
+    ContactEnded {
+        /// The two.
+        bodies: [BodyHandle; 2],
+    },
+    /// A body was removed at the end of its [lifetime](crate::Body::lifetime).
+    #[non_exhaustive]
+    Expired {
+        /// The handle that it had.
+        body: BodyHandle,
+    },
+    /// A body was removed because it left the [bounds](crate::Settings::bounds).
+    #[non_exhaustive]
+    Escaped {
+        /// The handle that it had.
+        body: BodyHandle,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Events {
+    published: Vec<Event>,
+    /// Those that the next successful step will publish.
+    pub pending: Vec<Event>,
+    /// For each watched row of the schedule, the speed at which it would meet in this step.
+    approaches: Vec<f32>,
+}
+
+impl Events {
+    pub fn push(&mut self, event: Event) {
+        self.pending.push(event);
+    }
+
+    /// Orders the events by body, keeping each pair's in the order in which they happened.
+    pub fn publish(&mut self) {
+        self.pending.sort_by_key(|event| match *event {
+            Event::ContactBegan { bodies, .. } | Event::ContactEnded { bodies } => (false, bodies),
+            Event::Expired { body } | Event::Escaped { body } => (true, [body; 2]),
+        });
+        std::mem::swap(&mut self.published, &mut self.pending);
+        self.pending.clear();
+    }
+}
+
+impl World {
+    /// The events of the last step: contacts, then removals.
+    pub fn events(&self) -> &[Event] {
+        &self.events.published
+    }
+
+    /// Runs before the solver, which stops the approach.
+    pub(super) fn note_approaches(&mut self) {
+        let gravity = Vec3::from(self.settings.gravity);
+        let approach = |&row: &u32| {
+            let row = &self.contacts.rows[row as usize];
+            let [a, b] =
+                [row.body_a, row.body_b].map(|slot| &self.bodies.states[slot as usize].dynamics);
+            let pull = if row.has(Row::ANCHORED) { -gravity.dot(row.normal) } else { 0.0 };
+            let meetings = row.points().iter().map(|point| {
+                let of_a = a.linear + a.angular.cross(point.arm + row.offset);
+                let speed = row.normal.dot(of_a - b.linear - b.angular.cross(point.arm)).max(0.0);
+                let gap = point.separation.max(0.0);
+                let arrival = (speed * speed + 2.0 * pull * gap).max(0.0).sqrt();
+                (gap / (speed + arrival).max(f32::MIN_POSITIVE), arrival)
+            });
+            meetings
+                .min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)))
+                .map_or(0.0, |(_, speed)| speed)
+        };
+        self.events.approaches.clear();
+        self.events.approaches.extend(self.islands.schedule.watched.iter().map(approach));
+    }
+
+    pub(super) fn note_touches(&mut self) {
+        for index in 0..self.islands.schedule.watched.len() {
+            let row = self.islands.schedule.watched[index];
+            if !self.contacts.rows[row as usize].is_touching() {
+                self.note_parting(row);
+            } else if !self.contacts.touching_rows.contains(row) {
+                self.contacts.touching_rows.insert(row);
+                let (bodies, speed) = (self.handles_of(row), self.events.approaches[index]);
+                self.events.push(Event::ContactBegan { bodies, speed });
+            }
+        }
+    }
+
+    /// Ends the row's contact, if one has begun.
+    pub(super) fn note_parting(&mut self, row: u32) {
+        if self.contacts.touching_rows.contains(row) {
+            self.contacts.touching_rows.remove(row);
+            self.events.push(Event::ContactEnded { bodies: self.handles_of(row) });
+        }
+    }
+
+    pub(super) fn handles_of(&self, row: u32) -> [BodyHandle; 2] {
+        self.contacts.links[row as usize].bodies.map(|slot| self.bodies.handle(slot))
+    }
+}

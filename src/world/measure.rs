@@ -1,0 +1,146 @@
+//! Questions about a world's state: forces, overlap, energy, and its hash.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use bytemuck::bytes_of;
+use glam::{DVec3, Vec3};
+
+use super::World;
+use crate::bodies::BodyHandle;
+use crate::collision::{BroadPhase, Pair, Row};
+use crate::crew::Crew;
+use crate::error::Result;
+use crate::geometry::Proximity;
+
+/// Two bodies that touched in the last step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The two.
+    pub bodies: [BodyHandle; 2],
+    /// The force on the second, in newtons. Its normal part is the mean over the step, impacts
+    /// included, and its friction is that at the step's end. A sleeping contact keeps its last.
+    pub force: [f32; 3],
+    /// From the first to the second.
+    pub normal: [f32; 3],
+    /// The middle of the touching area, in world space.
+    pub point: [f64; 3],
+    /// The least gap, which is negative in overlap.
+    pub separation: f32,
+}
+
+fn force_on_b(row: &Row) -> Vec3 {
+    row.normal * row.load + row.friction_force
+}
+
+impl World {
+    /// Every pair that touches, ordered by body. On `gpu` this waits for a copy of all contacts.
+    pub fn contacts(&mut self) -> Result<Vec<Contact>> {
+        self.fetch_rows()?;
+        let Self { contacts, bodies, .. } = &*self;
+        // Where events are given, the list agrees with them.
+        let touching = |&slot: &u32| match contacts.watched_rows.contains(slot) {
+            true => contacts.touching_rows.contains(slot),
+            false => contacts.rows[slot as usize].is_touching(),
+        };
+        let describe = |slot: u32| {
+            let row = &contacts.rows[slot as usize];
+            Contact {
+                bodies: self.handles_of(slot),
+                force: force_on_b(row).into(),
+                normal: row.normal.into(),
+                point: (bodies.states[row.body_b as usize].position + row.centre.as_dvec3()).into(),
+                separation: row.least_separation(),
+            }
+        };
+        let mut list: Vec<_> = contacts.live_rows.iter().filter(touching).map(describe).collect();
+        list.sort_unstable_by_key(|contact| contact.bodies);
+        Ok(list)
+    }
+
+    /// The sum of the contact forces on a body, as [`Contact::force`] gives them. A dynamic body
+    /// feels nothing of passive ones. On `gpu`, the first call after a step waits for a copy of
+    /// all contacts.
+    pub fn contact_force(&mut self, handle: BodyHandle) -> Result<[f32; 3]> {
+        let slot = self.bodies.slot(handle)?;
+        self.fetch_rows()?;
+        let (mut sum, mut pairs) = (DVec3::ZERO, self.contacts.pairs_of(slot));
+        while let Some((pair, _)) = pairs.next(&self.contacts) {
+            match self.contacts.rows.get(self.contacts.pairs[pair as usize].row as usize) {
+                Some(row) if row.body_b == slot => sum += force_on_b(row).as_dvec3(),
+                Some(row) if row.has(Row::ANCHORED) || !row.has(Row::ONE_WAY) => {
+                    sum -= force_on_b(row).as_dvec3()
+                }
+                _ => {}
+            }
+        }
+        Ok(sum.as_vec3().into())
+    }
+
+    /// The deepest overlap of any two bodies that collide, in metres.
+    ///
+    /// It is measured afresh from the poses and owes nothing to the solver, so it can judge poses
+    /// from anywhere.
+    pub fn max_penetration(&self) -> Result<f32> {
+        const PAIRS_PER_TASK: usize = 1024;
+        let (mut broad_phase, mut crew) = (BroadPhase::default(), Crew::new(self.crew.threads()));
+        let pairs = broad_phase
+            .new_pairs(&self.bodies, &self.bodies.alive, self.pair_capacity(), &mut crew)
+            .map_err(|crowd| self.crowded(&crowd))?;
+        // The bits of positive floats are ordered as the floats are.
+        let deepest = AtomicU32::new(0);
+        crew.run(pairs.len().div_ceil(PAIRS_PER_TASK), |task, _| {
+            for &pair in pairs[task * PAIRS_PER_TASK..].iter().take(PAIRS_PER_TASK) {
+                if let Proximity::Near(manifold) =
+                    Pair::new(&self.bodies, pair).collide(&self.bodies, 0.0)
+                {
+                    let overlapping = manifold.points[..manifold.count]
+                        .iter()
+                        .filter(|point| point.separation < 0.0);
+                    overlapping.for_each(|point| {
+                        _ = deepest.fetch_max((-point.separation).to_bits(), Relaxed)
+                    });
+                }
+            }
+        });
+        Ok(f32::from_bits(deepest.into_inner()))
+    }
+
+    /// The kinetic and gravitational energy of the dynamic and passive bodies, in joules.
+    pub fn energy(&self) -> f64 {
+        let gravity = Vec3::from(self.settings.gravity).as_dvec3();
+        let of_body = |slot: u32| {
+            let (mass, inertia) = self.bodies.describe(slot).mass_properties();
+            let state = &self.bodies.states[slot as usize];
+            let spin =
+                state.dynamics.rotation.as_dquat().inverse() * state.dynamics.angular.as_dvec3();
+            let kinetic =
+                mass * state.dynamics.linear.as_dvec3().length_squared() + spin.dot(inertia * spin);
+            0.5 * kinetic - mass * gravity.dot(state.position)
+        };
+        self.bodies
+            .alive
+            .iter()
+            .filter(|&slot| self.bodies.kind(slot).is_solved())
+            .map(of_body)
+            .sum::<f64>()
+            + 0.0
+    }
+
+    /// A hash of every pose and velocity. Equal states give equal hashes.
+    pub fn hash(&self) -> u64 {
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        for state in self.bodies.alive.iter().map(|slot| &self.bodies.states[slot as usize]) {
+            let dynamics = &state.dynamics;
+            for part in [
+                bytes_of(&state.position),
+                bytes_of(&dynamics.rotation),
+                bytes_of(&dynamics.linear),
+                bytes_of(&dynamics.angular),
+            ] {
+                hasher.update(part);
+            }
+        }
+        hasher.digest()
+    }
+}

@@ -1,0 +1,83 @@
+//! The memory limit.
+//!
+//! It is enforced by counting, before anything is allocated. A pair is counted as if it touched,
+//! so that a step that has found its pairs can always finish.
+
+use super::World;
+use crate::collision::{Changes, Crowd};
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::slots;
+
+/// The most that a body holds in all stages together, on the host and the device.
+const BODY_BYTES: u64 = 1000;
+/// The same for a pair with its row.
+const PAIR_BYTES: u64 = 900;
+/// Twice a pair's slot must fit in 32 bits.
+const MOST_SLOTS: u64 = 1 << 30;
+
+fn limit_bytes(settings: &Settings) -> u64 {
+    u64::from(settings.memory_limit_mb) << 20
+}
+
+impl World {
+    /// The bytes that the world holds on the host. [`GpuStats`](crate::GpuStats) has the device's.
+    pub fn memory_bytes(&self) -> u64 {
+        let changes = self.scratch.changes.iter().map(Changes::memory_bytes).sum();
+        let parts = [
+            self.bodies.memory_bytes(),
+            self.contacts.memory_bytes(),
+            self.broad_phase.memory_bytes(),
+            self.islands.memory_bytes(),
+            self.engine.as_ref().map_or(0, |engine| engine.solver.memory_bytes()),
+            slots::bytes(&self.scratch.outcomes),
+            changes,
+        ];
+        parts.into_iter().sum::<usize>() as u64
+    }
+
+    /// The bodies that the memory limit allows.
+    pub(crate) fn body_capacity(settings: &Settings) -> usize {
+        (limit_bytes(settings) / BODY_BYTES).min(MOST_SLOTS) as usize
+    }
+
+    /// The pairs that the memory limit allows beside the bodies.
+    pub(super) fn pair_capacity(&self) -> usize {
+        let left =
+            limit_bytes(&self.settings).saturating_sub(self.bodies.alive.len() as u64 * BODY_BYTES);
+        (left / PAIR_BYTES).min(MOST_SLOTS) as usize
+    }
+
+    pub(super) fn check_body_room(&self, more: usize) -> Result<()> {
+        let (count, capacity) =
+            (self.bodies.alive.len().saturating_add(more), Self::body_capacity(&self.settings));
+        if count <= capacity {
+            return Ok(());
+        }
+        Err(self.over_limit(format!("{count} bodies, where {capacity} fit,"), "use fewer bodies"))
+    }
+
+    pub(super) fn reserve_contacts(&mut self) -> Result<()> {
+        let count = self.settings.reserve_contacts as usize;
+        if count > self.pair_capacity() {
+            return Err(
+                self.over_limit(format!("room for {count} contacts"), "lower reserve_contacts")
+            );
+        }
+        self.contacts.reserve(count, count);
+        Ok(())
+    }
+
+    pub(super) fn crowded(&self, crowd: &Crowd) -> Error {
+        let [x, y, z] = self.bodies.states[crowd.slot as usize].position.as_vec3().to_array();
+        let cause = format!(
+            "more than {} pairs of bodies are in reach of each other, most densely near ({x}, {y}, {z}), which",
+            self.pair_capacity()
+        );
+        self.over_limit(cause, "spread those bodies out, keep them apart with group and mask")
+    }
+
+    fn over_limit(&self, cause: String, cure: &'static str) -> Error {
+        Error::MemoryLimit { cause, cure, limit_mb: self.settings.memory_limit_mb }
+    }
+}

@@ -1,0 +1,160 @@
+//! The world: the public face of all the stages, and the order in which a step runs them.
+
+mod backend;
+mod body_ref;
+mod collide;
+mod commit;
+mod edit;
+mod events;
+mod measure;
+mod memory;
+mod snapshot;
+mod step;
+#[cfg(test)]
+mod tests;
+
+pub use body_ref::BodyRef;
+pub use edit::Edit;
+pub use events::Event;
+pub use measure::Contact;
+pub(crate) use snapshot::is_snapshot;
+
+use crate::bodies::{Bodies, BodyHandle};
+use crate::collision::{BroadPhase, Contacts};
+use crate::crew::Crew;
+use crate::error::Result;
+use crate::islands::{Colouring, Islands};
+use crate::settings::{Backend, Settings};
+use crate::stats::{Counts, StepStats};
+
+/// Bodies, their contacts, and the solver that steps them.
+///
+/// The same calls give the same bits on one version, backend, and driver or instruction set,
+/// whatever the number of threads.
+pub struct World {
+    settings: Settings,
+    clock: Clock,
+    bodies: Bodies,
+    contacts: Contacts,
+    broad_phase: BroadPhase,
+    colouring: Colouring,
+    islands: Islands,
+    /// `None` until `Backend::Auto` has decided.
+    engine: Option<backend::Engine>,
+    crew: Crew,
+    events: events::Events,
+    scratch: step::Scratch,
+    stats: StepStats,
+    warnings: Vec<String>,
+}
+
+/// Time is counted in steps from the last change of `dt`, so that rounding never builds up.
+#[derive(Clone, Copy, Default)]
+struct Clock {
+    steps: u64,
+    base_steps: u64,
+    base_time: f64,
+}
+
+impl Clock {
+    fn time(&self, dt: f64) -> f64 {
+        self.base_time + (self.steps - self.base_steps) as f64 * dt
+    }
+}
+
+impl World {
+    /// An empty world. Unless the backend is left to choose itself, it is opened here.
+    pub fn new(settings: Settings) -> Result<Self> {
+        settings.validate()?;
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let mut world = Self {
+            crew: Crew::new(settings.threads.map_or_else(cores, |threads| threads as usize)),
+            settings,
+            clock: Clock::default(),
+            bodies: Bodies::default(),
+            contacts: Contacts::default(),
+            broad_phase: BroadPhase::default(),
+            colouring: Colouring::default(),
+            islands: Islands::default(),
+            engine: None,
+            events: events::Events::default(),
+            scratch: step::Scratch::default(),
+            stats: StepStats::default(),
+            warnings: Vec::new(),
+        };
+        world.reserve_contacts()?;
+        if world.settings.backend != Backend::Auto || world.settings.require_hardware {
+            world.prepare()?;
+        }
+        Ok(world)
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Whether the handle names a body in this world.
+    pub fn contains(&self, handle: BodyHandle) -> bool {
+        self.bodies.slot(handle).is_ok()
+    }
+
+    /// A view of one body.
+    pub fn body(&self, handle: BodyHandle) -> Result<BodyRef<'_>> {
+        Ok(BodyRef::new(self, self.bodies.slot(handle)?))
+    }
+
+    /// Every body. They come in the order of adding, until one takes a removed body's place.
+    pub fn bodies(&self) -> impl Iterator<Item = BodyRef<'_>> {
+        self.bodies.alive.iter().map(|slot| BodyRef::new(self, slot))
+    }
+
+    /// The steps taken so far.
+    pub fn steps(&self) -> u64 {
+        self.clock.steps
+    }
+
+    /// The seconds simulated so far.
+    pub fn time(&self) -> f64 {
+        self.clock.time(self.settings.dt)
+    }
+
+    /// Measurements of the last step.
+    pub fn stats(&self) -> &StepStats {
+        &self.stats
+    }
+
+    /// How much the world holds.
+    pub fn counts(&self) -> Counts {
+        let schedule = &self.islands.schedule;
+        Counts {
+            bodies: self.bodies.alive.len(),
+            awake: self.bodies.awake.len(),
+            pairs: self.contacts.live_pairs.len(),
+            manifolds: self.contacts.live_rows.len(),
+            islands: self.islands.count(),
+            colours: schedule.colours_used.count_ones() as usize,
+            jacobi_rows: schedule.jacobi.rows.len(),
+            max_substeps: schedule
+                .groups
+                .iter()
+                .map(|group| group.effort.substeps)
+                .max()
+                .unwrap_or(0),
+        }
+    }
+
+    /// What went less well than asked without being an error, such as a dropped solver cache.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("World")
+            .field("steps", &self.steps())
+            .field("counts", &self.counts())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,174 @@
+//! The part of a snapshot that makes a resumed run equal to the unbroken one: pairs, rows,
+//! colours and sleep. It holds the engine's own structs, and is good for one layout of them only.
+//!
+//! No result depends on a pair's or a row's slot, so those are not kept.
+
+use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
+use serde::{Deserialize, Serialize};
+
+use super::encode;
+use crate::bodies::Vitals;
+use crate::collision::{BroadPhase, Contacts, Pair, Row};
+use crate::geometry::Bounds;
+use crate::islands::Colouring;
+use crate::settings::Settings;
+use crate::slots::{NONE, SlotSet};
+use crate::world::World;
+
+/// Raised whenever a cached struct changes its layout or meaning.
+const LAYOUT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Cache<'a> {
+    /// In the writer's byte order, as all that follows is.
+    layout: [u8; 4],
+    bodies: &'a [u8],
+    pairs: &'a [u8],
+    /// For each pair that has one.
+    rows: &'a [u8],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct CachedBody {
+    vitals: Vitals,
+    bounds: Bounds,
+    reported: Bounds,
+    awake: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct CachedPair {
+    pair: Pair,
+    active: u8,
+    colour: u8,
+    touching: u8,
+    unused: u8,
+}
+
+pub(super) fn write(world: &World) -> Vec<u8> {
+    let World { bodies, contacts, broad_phase, .. } = world;
+    let body = |slot: u32| {
+        let state = &bodies.states[slot as usize];
+        let (reported, awake) = (broad_phase.reported(slot), bodies.awake.contains(slot).into());
+        CachedBody { vitals: state.vitals, bounds: state.bounds, reported, awake }
+    };
+    let pair = |slot: u32| {
+        let pair = contacts.pairs[slot as usize];
+        CachedPair {
+            pair,
+            active: contacts.active_pairs.contains(slot).into(),
+            colour: contacts.links.get(pair.row as usize).map_or(0, |link| link.colour),
+            touching: contacts.touching_rows.contains(pair.row).into(),
+            unused: 0,
+        }
+    };
+    let bodies: Vec<_> = bodies.alive.iter().map(body).collect();
+    let pairs: Vec<_> = contacts.live_pairs.iter().map(pair).collect();
+    let rows: Vec<_> = pairs
+        .iter()
+        .filter_map(|cached| contacts.rows.get(cached.pair.row as usize).copied())
+        .collect();
+    encode(&Cache {
+        layout: LAYOUT.to_ne_bytes(),
+        bodies: cast_slice(&bodies),
+        pairs: cast_slice(&pairs),
+        rows: cast_slice(&rows),
+    })
+}
+
+const INCONSISTENT: &str = "it does not match the bodies";
+
+/// Takes the cache into a freshly restored world, or says why not and changes nothing.
+pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<(), &'static str> {
+    if bytes.is_empty() {
+        return Err("the device was lost before it was saved");
+    }
+    let cache = postcard::from_bytes::<Cache>(bytes)
+        .ok()
+        .filter(|cache| cache.layout == LAYOUT.to_ne_bytes());
+    let cache = cache.ok_or("another version of rockfall wrote it")?;
+    let cached: Vec<CachedBody> = pod_collect_to_vec(cache.bodies);
+    let is_finite = |body: &CachedBody| body.bounds.low.is_finite() && body.bounds.high.is_finite();
+    if cached.len() != world.bodies.alive.len() || !cached.iter().all(is_finite) {
+        return Err(INCONSISTENT);
+    }
+    let mut awake = SlotSet::default();
+    for (slot, body) in world.bodies.alive.iter().zip(&cached) {
+        if body.awake != 0 && world.bodies.kind(slot).is_solved() {
+            awake.insert(slot);
+        }
+    }
+    let recolour = saved.colours() != world.settings.colours();
+    (world.contacts, world.colouring) = read_contacts(world, &cache, &awake, recolour)?;
+
+    let World { bodies, crew, .. } = world;
+    let mut reported = vec![Bounds::EMPTY; bodies.states.len()];
+    for (slot, body) in bodies.alive.iter().zip(&cached) {
+        let state = &mut bodies.states[slot as usize];
+        (state.vitals, state.bounds, reported[slot as usize]) =
+            (body.vitals, body.bounds, body.reported);
+        if body.bounds == body.reported {
+            bodies.refitted.remove(slot);
+        }
+    }
+    bodies.awake = awake;
+    world.broad_phase = BroadPhase::resume(bodies, reported, crew);
+    Ok(())
+}
+
+/// Checks all that the solver's freedom from races rests on: who a row joins, and its colour.
+/// With `recolour` the forces are kept and the colours are not, so that solvers can be compared.
+fn read_contacts(
+    world: &World,
+    cache: &Cache,
+    awake: &SlotSet,
+    recolour: bool,
+) -> Result<(Contacts, Colouring), &'static str> {
+    let bodies = &world.bodies;
+    let pairs: Vec<CachedPair> = pod_collect_to_vec(cache.pairs);
+    if pairs.len() > world.pair_capacity() {
+        return Err("it would pass the memory limit");
+    }
+    let mut rows = pod_collect_to_vec::<u8, Row>(cache.rows).into_iter();
+    let (mut contacts, mut colouring) = (Contacts::default(), Colouring::default());
+    contacts.reserve(pairs.len(), rows.len());
+    for CachedPair { pair, active, colour, touching, .. } in pairs {
+        let [a, b] = pair.bodies;
+        if a == b
+            || !bodies.alive.contains(a)
+            || !bodies.alive.contains(b)
+            || !bodies.kind(b).is_solved()
+        {
+            return Err(INCONSISTENT);
+        }
+        let slot = contacts.add_pair(Pair { row: NONE, ..pair });
+        if active == 0 {
+            contacts.active_pairs.remove(slot);
+        }
+        if pair.row == NONE {
+            continue;
+        }
+        let (row, blank) = (rows.next().ok_or(INCONSISTENT)?, pair.blank_row(bodies));
+        let straddles = bodies.kind(a).is_solved() && awake.contains(a) != awake.contains(b);
+        if straddles || !(1..=4).contains(&row.count()) {
+            return Err(INCONSISTENT);
+        }
+        let row = Row { body_a: a, body_b: b, flags: blank.flags | row.count() as u32, ..row };
+        let row = contacts.add_row(slot, row, bodies);
+        let link = &mut contacts.links[row as usize];
+        link.colour = if recolour { link.colour } else { colour };
+        if !colouring.admits(link, world.settings.colours()) {
+            return Err(INCONSISTENT);
+        }
+        colouring.add(row, link);
+        if !awake.contains(b) {
+            contacts.awake_rows.remove(row);
+        }
+        if touching != 0 {
+            contacts.touching_rows.insert(row);
+        }
+    }
+    Ok((contacts, colouring))
+}

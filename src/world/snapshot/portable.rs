@@ -1,0 +1,224 @@
+//! The part of a snapshot that every release and backend opens: settings, time and bodies.
+//!
+//! The structs here are format version 1. They never change; a new version gets new ones.
+
+use serde::{Deserialize, Serialize};
+
+use super::{damaged, encode};
+use crate::bodies::{Body, BodyHandle, BodyKind, Mass};
+use crate::error::{Result, check_finite, check_range};
+use crate::geometry::{Shape, ShapeKind};
+use crate::settings::Settings;
+use crate::world::{Clock, Event, World};
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    /// As JSON, in which later releases find defaults for the keys that they add.
+    settings: String,
+    steps: u64,
+    base_steps: u64,
+    base_time: f64,
+    /// Per slot, the bodies that have left it.
+    generations: Vec<u32>,
+    /// Empty slots, of which the last is filled first.
+    free: Vec<u32>,
+    bodies: Vec<SavedBody>,
+    /// Contacts that ended since the last step, as the bits of two handles.
+    ended: Vec<[u64; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum SavedShape {
+    Sphere(f32),
+    Cuboid([f32; 3]),
+    Capsule(f32, f32),
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedBody {
+    slot: u32,
+    /// An index into `KINDS`.
+    kind: u8,
+    shape: SavedShape,
+    /// Of the mass centre.
+    position: [f64; 3],
+    rotation: [f32; 4],
+    velocities: [[f32; 3]; 2],
+    force_and_torque: [[f32; 3]; 2],
+    /// Whether it is a density, and its value.
+    mass: (bool, f32),
+    center_of_mass: [f32; 3],
+    inertia: Option<[f32; 6]>,
+    friction_and_restitution: [f32; 2],
+    damping: [f32; 2],
+    group_and_mask: [u32; 2],
+    /// In seconds from now.
+    lifetime: Option<f64>,
+    contact_events: bool,
+    tag: u64,
+}
+
+const KINDS: [BodyKind; 4] =
+    [BodyKind::Static, BodyKind::Kinematic, BodyKind::Dynamic, BodyKind::Passive];
+
+impl SavedBody {
+    fn new(world: &World, slot: u32) -> Self {
+        let body = crate::world::BodyRef::new(world, slot).to_body();
+        let state = &world.bodies.states[slot as usize];
+        Self {
+            slot,
+            kind: KINDS.iter().take_while(|&&kind| kind != body.kind).count() as u8,
+            shape: match *body.shape.kind() {
+                ShapeKind::Sphere { radius } => SavedShape::Sphere(radius),
+                ShapeKind::Cuboid { half_extents } => SavedShape::Cuboid(half_extents),
+                ShapeKind::Capsule { radius, half_height } => {
+                    SavedShape::Capsule(radius, half_height)
+                }
+            },
+            position: state.position.into(),
+            rotation: body.rotation,
+            velocities: [body.velocity, body.angular_velocity],
+            force_and_torque: [state.dynamics.force.into(), state.dynamics.torque.into()],
+            mass: match body.mass {
+                Mass::Density(density) => (true, density),
+                Mass::Total(mass) => (false, mass),
+            },
+            center_of_mass: body.center_of_mass,
+            inertia: body.inertia,
+            friction_and_restitution: [body.friction, body.restitution],
+            damping: [body.linear_damping, body.angular_damping],
+            group_and_mask: [body.group, body.mask],
+            lifetime: body.lifetime,
+            contact_events: body.contact_events,
+            tag: body.tag,
+        }
+    }
+
+    /// The body, checked, but at the origin: it may have flown farther than one can be placed.
+    fn to_body(&self) -> Result<Body> {
+        let body = Body {
+            kind: *KINDS
+                .get(usize::from(self.kind))
+                .ok_or_else(|| damaged("a body is of no known type"))?,
+            shape: match self.shape {
+                SavedShape::Sphere(radius) => Shape::sphere(radius),
+                SavedShape::Cuboid([x, y, z]) => Shape::cuboid(x, y, z),
+                SavedShape::Capsule(radius, half_height) => Shape::capsule(radius, half_height),
+            },
+            position: [0.0; 3],
+            rotation: self.rotation,
+            velocity: self.velocities[0],
+            angular_velocity: self.velocities[1],
+            mass: if self.mass.0 { Mass::Density(self.mass.1) } else { Mass::Total(self.mass.1) },
+            center_of_mass: self.center_of_mass,
+            inertia: self.inertia,
+            friction: self.friction_and_restitution[0],
+            restitution: self.friction_and_restitution[1],
+            linear_damping: self.damping[0],
+            angular_damping: self.damping[1],
+            group: self.group_and_mask[0],
+            mask: self.group_and_mask[1],
+            lifetime: self.lifetime,
+            contact_events: self.contact_events,
+            tag: self.tag,
+        };
+        body.validate()?;
+        check_finite("force", self.force_and_torque.as_flattened())?;
+        self.position
+            .iter()
+            .try_for_each(|&component| check_range("position", component, -1e36, 1e36))?;
+        Ok(body)
+    }
+}
+
+pub(super) fn write(world: &World) -> Vec<u8> {
+    let Clock { steps, base_steps, base_time } = world.clock;
+    let ended = |event: &Event| match event {
+        Event::ContactEnded { bodies } => Some(bodies.map(BodyHandle::to_bits)),
+        _ => None,
+    };
+    encode(&Saved {
+        settings: serde_json::to_string(&world.settings).expect("settings have only string keys"),
+        steps,
+        base_steps,
+        base_time,
+        generations: world.bodies.records.iter().map(|record| record.generation).collect(),
+        free: world.bodies.free.clone(),
+        bodies: world.bodies.alive.iter().map(|slot| SavedBody::new(world, slot)).collect(),
+        ended: world.events.pending.iter().filter_map(ended).collect(),
+    })
+}
+
+/// The world with all its bodies awake and no contacts, and the settings as they were saved.
+pub(super) fn read(
+    bytes: &[u8],
+    adjust: impl FnOnce(&mut Settings) -> Result<()>,
+) -> Result<(World, Settings)> {
+    let saved: Saved = postcard::from_bytes(bytes)
+        .map_err(|error| damaged(format!("its bodies cannot be read ({error})")))?;
+    let before: Settings = serde_json::from_str(&saved.settings)
+        .map_err(|error| damaged(format!("its settings cannot be read ({error})")))?;
+    let mut clock =
+        Clock { steps: saved.steps, base_steps: saved.base_steps, base_time: saved.base_time };
+    if clock.base_steps > clock.steps || clock.steps > 1 << 62 || !clock.time(before.dt).is_finite()
+    {
+        return Err(damaged("its clock makes no sense"));
+    }
+    let mut settings = before.clone();
+    adjust(&mut settings)?;
+    if settings.dt != before.dt {
+        clock = Clock { base_steps: clock.steps, base_time: clock.time(before.dt), ..clock };
+    }
+    let mut world = World::new(settings)?;
+    world.clock = clock;
+    world.check_body_room(saved.generations.len())?;
+    place_bodies(&mut world, &saved)?;
+    for bodies in saved.ended {
+        world.events.push(Event::ContactEnded { bodies: bodies.map(BodyHandle::from_bits) });
+    }
+    Ok((world, before))
+}
+
+fn place_bodies(world: &mut World, saved: &Saved) -> Result<()> {
+    let (dt, fall) = (world.settings.dt as f32, world.settings.fall());
+    world.bodies.reserve(saved.generations.len());
+    let mut bodies = saved.bodies.iter().peekable();
+    let mut empty = crate::slots::SlotSet::default();
+    for slot in 0..saved.generations.len() as u32 {
+        let Some(body) = bodies.next_if(|body| body.slot == slot) else {
+            world.insert(&Body::fixed(Shape::sphere(1.0)))?;
+            empty.insert(slot);
+            continue;
+        };
+        world.insert(
+            &body
+                .to_body()
+                .map_err(|error| damaged(format!("body {slot} is invalid ({error})")))?,
+        )?;
+        let state = &mut world.bodies.states[slot as usize];
+        state.position = body.position.into();
+        [state.dynamics.force, state.dynamics.torque] = body.force_and_torque.map(Into::into);
+        if body.force_and_torque != [[0.0; 3]; 2] {
+            world.bodies.forced.insert(slot);
+        }
+        world.bodies.refit(slot, dt, fall);
+    }
+    empty.iter().for_each(|slot| world.bodies.remove(slot));
+    for (record, &generation) in world.bodies.records.iter_mut().zip(&saved.generations) {
+        record.generation = generation;
+    }
+    let reusable = |&slot: &u32| {
+        let fits = empty.contains(slot) && saved.generations[slot as usize] < u32::MAX;
+        empty.remove(slot);
+        fits
+    };
+    let worn_out = |body: &SavedBody| saved.generations[body.slot as usize] == u32::MAX;
+    if bodies.next().is_some()
+        || !saved.free.iter().all(reusable)
+        || saved.bodies.iter().any(worn_out)
+    {
+        return Err(damaged("its bodies do not match its slots"));
+    }
+    world.bodies.free.clone_from(&saved.free);
+    Ok(())
+}

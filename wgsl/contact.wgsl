@@ -1,0 +1,202 @@
+// The arithmetic of a contact row, which every schedule calls. The twin of
+// src/solver/cpu/contact.rs. Effective masses are recomputed, which is cheaper than loading them.
+
+// A row and a private copy of its two bodies.
+struct Contact {
+    slot: u32,
+    body_a: u32,
+    body_b: u32,
+    flags: u32,
+    normal: vec3f,
+    offset: vec3f,
+    a: Motion,
+    b: Motion,
+    // The responses of the whole bodies. A's is zero if the row does not move it.
+    linear: vec2f,
+    angular_a: mat3x3f,
+    angular_b: mat3x3f,
+    // The parts that A and B are split into: 1, but under Jacobi.
+    splits: vec2f,
+}
+
+fn load_contact(slot: u32, splits: vec2f) -> Contact {
+    var contact: Contact;
+    contact.slot = slot;
+    contact.body_a = rows[slot].body_a;
+    contact.body_b = rows[slot].body_b;
+    contact.flags = rows[slot].flags;
+    contact.normal = rows[slot].normal;
+    contact.offset = rows[slot].offset;
+    contact.a = bodies[contact.body_a].motion;
+    contact.b = bodies[contact.body_b].motion;
+    let a = bodies[contact.body_a].response;
+    let b = bodies[contact.body_b].response;
+    let moves_a = f32((contact.flags & ROW_ONE_WAY) == 0u);
+    contact.linear = vec2f(a.linear * moves_a, b.linear);
+    contact.angular_a = tensor(a.moments * moves_a, a.products * moves_a);
+    contact.angular_b = tensor(b.moments, b.products);
+    contact.splits = splits;
+    return contact;
+}
+
+// Writes the bodies back. Only one row of a colour has each, so nothing else does meanwhile.
+fn store_contact(contact: Contact) {
+    if (contact.flags & ROW_ONE_WAY) == 0u {
+        bodies[contact.body_a].motion = contact.a;
+    }
+    bodies[contact.body_b].motion = contact.b;
+}
+
+// Applies `force` to B, with the torque `torque_b`, and the opposite to A.
+fn apply(contact: ptr<function, Contact>, force: vec3f, torque_a: vec3f, torque_b: vec3f) {
+    let linear = contact.linear * contact.splits;
+    contact.a.linear -= force * linear.x;
+    contact.a.angular -= contact.angular_a * torque_a * contact.splits.x;
+    contact.b.linear += force * linear.y;
+    contact.b.angular += contact.angular_b * torque_b * contact.splits.y;
+}
+
+// For the whole of A and of B, the speed at `arm` along `direction` that a unit force there gives.
+fn responses_along(contact: ptr<function, Contact>, arm: vec3f, direction: vec3f) -> vec2f {
+    let turn_a = cross(arm + contact.offset, direction);
+    let turn_b = cross(arm, direction);
+    return contact.linear + vec2f(dot(turn_a, contact.angular_a * turn_a), dot(turn_b, contact.angular_b * turn_b));
+}
+
+// The velocity of B against A at `arm`.
+fn relative_velocity(a: Motion, b: Motion, arm: vec3f, offset: vec3f) -> vec3f {
+    return (b.linear - a.linear) + (cross(b.angular, arm) - cross(a.angular, arm + offset));
+}
+
+fn warm_start_row(contact: ptr<function, Contact>) {
+    let slot = contact.slot;
+    rows[slot].load = 0.0;
+    if !WARM_START {
+        return;
+    }
+    var force = rows[slot].friction_force;
+    var torque = cross(rows[slot].centre, force) + contact.normal * rows[slot].twist_torque;
+    for (var index = 0u; index < (contact.flags & ROW_COUNT); index++) {
+        let push = contact.normal * rows[slot].forces[index];
+        force += push;
+        torque += cross(rows[slot].points[index].arm, push);
+    }
+    apply(contact, force, torque + cross(contact.offset, force), torque);
+}
+
+// Solves one point's normal force, and returns it.
+fn solve_point(contact: ptr<function, Contact>, point: Point, old_force: f32, biased: bool, width: f32, h: f32) -> f32 {
+    let normal = contact.normal;
+    let responses = responses_along(contact, point.arm, normal);
+    // A gap may close within the substep, and no further.
+    var bias = max(point.separation, 0.0) / h;
+    var give = 0.0;
+    if biased && point.separation <= 0.0 {
+        let soft = select(dispatch.softness.xy, dispatch.softness.zw, (contact.flags & ROW_ANCHORED) != 0u);
+        let push_limit = max(PUSH_SPEED * width, sqrt(length(dispatch.gravity) * width));
+        // The give comes from the whole bodies: splitting them changes only the step.
+        give = (responses.x + responses.y) * soft.y;
+        bias = max(point.separation * soft.x / h, -push_limit) + give * old_force;
+    }
+    let speed = dot(normal, relative_velocity(contact.a, contact.b, point.arm, contact.offset));
+    let force = max(old_force - (speed + bias) / (dot(responses, contact.splits) + give), 0.0);
+    let push = normal * (force - old_force);
+    apply(contact, push, cross(point.arm + contact.offset, push), cross(point.arm, push));
+    return force;
+}
+
+// Solves twist and sliding at `centre`, under the normal forces' sum and their moment about it.
+fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32, grip: f32, cold: bool) {
+    let slot = contact.slot;
+    let normal = contact.normal;
+    let coefficient = rows[slot].friction;
+    let old_force = select(rows[slot].friction_force, vec3f(), cold);
+    let old_twist = select(rows[slot].twist_torque, 0.0, cold);
+    let angular_a = contact.angular_a * contact.splits.x;
+    let angular_b = contact.angular_b * contact.splits.y;
+
+    let spin = dot(normal, contact.b.angular - contact.a.angular);
+    let twist_response = dot(normal, angular_a * normal + angular_b * normal);
+    let twist = clamp(old_twist - spin / twist_response, -coefficient * grip, coefficient * grip);
+    apply(contact, vec3f(), normal * (twist - old_twist), normal * (twist - old_twist));
+
+    // One step serves every sliding direction: that of the most responsive. A step per direction
+    // would converge sooner, but would bend the force away from the slip.
+    let arm_a = centre + contact.offset;
+    let first = perpendicular(normal);
+    let second = cross(normal, first);
+    let along_first = dot(responses_along(contact, centre, first), contact.splits);
+    let along_second = dot(responses_along(contact, centre, second), contact.splits);
+    let across = dot(cross(arm_a, second), angular_a * cross(arm_a, first))
+        + dot(cross(centre, second), angular_b * cross(centre, first));
+    let largest = 0.5 * (along_first + along_second) + length(vec2f(0.5 * (along_first - along_second), across));
+
+    var force = old_force - relative_velocity(contact.a, contact.b, centre, contact.offset) / largest;
+    force -= normal * dot(normal, force);
+    let size = length(force);
+    if size > coefficient * pressure {
+        force *= coefficient * pressure / size;
+    }
+    let change = force - old_force;
+    apply(contact, change, cross(arm_a, change), cross(centre, change));
+    rows[slot].friction_force = force;
+    rows[slot].twist_torque = twist;
+}
+
+// Pushes overlaps apart. A cold sweep starts from no force.
+fn sweep_biased(contact: ptr<function, Contact>, cold: bool, h: f32) {
+    let slot = contact.slot;
+    let width = rows[slot].width;
+    var centre = vec3f();
+    if BIASED_FRICTION {
+        centre = rows[slot].centre;
+    } else if !WARM_START && cold {
+        rows[slot].friction_force = vec3f();
+        rows[slot].twist_torque = 0.0;
+    }
+    var pressure = 0.0;
+    var grip = 0.0;
+    for (var index = 0u; index < (contact.flags & ROW_COUNT); index++) {
+        let point = rows[slot].points[index];
+        let force = solve_point(contact, point, select(rows[slot].forces[index], 0.0, cold), true, width, h);
+        rows[slot].forces[index] = force;
+        pressure += force;
+        grip += force * length(cross(point.arm - centre, contact.normal));
+    }
+    if BIASED_FRICTION {
+        solve_friction(contact, centre, pressure, grip, cold);
+    }
+}
+
+// Follows the separations through the substep's motion, and solves without bias.
+fn sweep_closing(contact: ptr<function, Contact>, h: f32) {
+    let slot = contact.slot;
+    let centre = rows[slot].centre;
+    let moved_a = bodies[contact.body_a].moved;
+    let moved_b = bodies[contact.body_b].moved;
+    var pressure = 0.0;
+    var grip = 0.0;
+    var overlap = 0.0;
+    for (var index = 0u; index < (contact.flags & ROW_COUNT); index++) {
+        var point = rows[slot].points[index];
+        point.separation += h * dot(contact.normal, relative_velocity(moved_a, moved_b, point.arm, contact.offset));
+        rows[slot].points[index].separation = point.separation;
+        overlap = max(overlap, -point.separation);
+        var force = rows[slot].forces[index];
+        if UNBIASED_SWEEP {
+            force = solve_point(contact, point, force, false, 0.0, h);
+            rows[slot].forces[index] = force;
+        }
+        pressure += force;
+        grip += force * length(cross(point.arm - centre, contact.normal));
+    }
+    if UNBIASED_SWEEP {
+        solve_friction(contact, centre, pressure, grip, false);
+    }
+    rows[slot].load += pressure * h / dispatch.dt;
+    let error = overlap / rows[slot].width;
+    contact.a.error = max(contact.a.error, error);
+    contact.b.error = max(contact.b.error, error);
+    contact.a.overlap = max(contact.a.overlap, overlap);
+    contact.b.overlap = max(contact.b.overlap, overlap);
+}

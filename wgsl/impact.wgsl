@@ -1,0 +1,97 @@
+// One row's bounce. The twin of src/solver/cpu/impact.rs.
+//
+// Only rows that approach take part, and passes repeat, so that an impact travels through touching
+// bodies (Kleppmann 2007). A bounce is the impulse that would stop the points, times 1 + e. It
+// comes at the top of the substep in which they would meet, before anything else can slow them.
+
+// The points of a row that meet in this substep.
+struct Strike {
+    found: bool,
+    // 1 for each point that takes part.
+    shares: vec4f,
+    approach: vec4f,
+    restitution: f32,
+}
+
+fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
+    let slot = contact.slot;
+    let restitution = rows[slot].restitution;
+    let width = rows[slot].width;
+    let fall = -dot(dispatch.gravity, contact.normal);
+    // Gravity closes the gap only if it leaves one of the bodies alone.
+    let pull = select(0.0, fall, (contact.flags & ROW_ANCHORED) != 0u);
+    let threshold = BOUNCE_FALL_STEPS * abs(fall) * dispatch.dt + BOUNCE_SPEED * width;
+    var strike: Strike;
+    var fastest = 0.0;
+    var gap = 0.0;
+    for (var index = 0u; index < (contact.flags & ROW_COUNT); index++) {
+        let point = rows[slot].points[index];
+        let approach = -dot(contact.normal, relative_velocity(contact.a, contact.b, point.arm, contact.offset));
+        let travel = (max(approach, 0.0) + abs(fall) * h) * h;
+        // Velocities lag positions by half a substep.
+        let current = approach + 0.5 * pull * h;
+        let own = vec4u(index) == vec4u(0u, 1u, 2u, 3u);
+        strike.approach = select(strike.approach, vec4f(current), own);
+        strike.shares = select(strike.shares, vec4f(f32(point.separation < travel + IMPACT_SPREAD * width)), own);
+        if point.separation < travel && approach > threshold && current > fastest {
+            fastest = current;
+            gap = max(point.separation, 0.0);
+        }
+    }
+    strike.found = restitution > 0.0 && fastest > 0.0;
+    if strike.found {
+        // Turning back short of the surface, it leaves with the speed that it would pass there with.
+        let kept = restitution * restitution;
+        strike.restitution = sqrt(saturate(kept - (1.0 - kept) * 2.0 * pull * gap / (fastest * fastest)));
+    }
+    return strike;
+}
+
+// Scales `forces` to take the most energy out of the approach. Up to twice that adds none.
+fn stopping(forces: vec4f, coupling: mat4x4f, approach: vec4f) -> vec4f {
+    let response = dot(forces, coupling * forces);
+    if response > 0.0 {
+        return forces * max(dot(forces, approach) / response, 0.0);
+    }
+    return vec4f();
+}
+
+fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
+    let slot = contact.slot;
+    let normal = contact.normal;
+    let arms = mat4x3f(rows[slot].points[0].arm, rows[slot].points[1].arm, rows[slot].points[2].arm, rows[slot].points[3].arm);
+    let turns_b = mat4x3f(cross(arms[0], normal), cross(arms[1], normal), cross(arms[2], normal), cross(arms[3], normal));
+    let shift = cross(contact.offset, normal);
+    let turns_a = turns_b + mat4x3f(shift, shift, shift, shift);
+    let linear = vec4f(dot(contact.linear, contact.splits));
+    let coupling = mat4x4f(linear, linear, linear, linear)
+        + transpose(turns_a) * (contact.angular_a * turns_a) * contact.splits.x
+        + transpose(turns_b) * (contact.angular_b * turns_b) * contact.splits.y;
+
+    // Equal forces are the answer for a flat landing, and a fair start for any other.
+    var forces = stopping(strike.shares, coupling, strike.approach);
+    for (var sweep = 0u; sweep < IMPACT_SWEEPS; sweep++) {
+        forces.x = max(forces.x + (strike.approach.x - dot(coupling[0], forces)) / coupling[0].x, 0.0) * strike.shares.x;
+        forces.y = max(forces.y + (strike.approach.y - dot(coupling[1], forces)) / coupling[1].y, 0.0) * strike.shares.y;
+        forces.z = max(forces.z + (strike.approach.z - dot(coupling[2], forces)) / coupling[2].z, 0.0) * strike.shares.z;
+        forces.w = max(forces.w + (strike.approach.w - dot(coupling[3], forces)) / coupling[3].w, 0.0) * strike.shares.w;
+    }
+    forces = stopping(forces, coupling, strike.approach) * (1.0 + strike.restitution);
+    let total = dot(forces, vec4f(1.0));
+    if total <= 0.0 {
+        return;
+    }
+    let arm = arms * (forces / total);
+    apply(contact, normal * total, cross(arm + contact.offset, normal * total), cross(arm, normal * total));
+    rows[slot].load += total * h / dispatch.dt;
+
+    var slip = relative_velocity(contact.a, contact.b, arm, contact.offset);
+    slip -= normal * dot(normal, slip);
+    let speed = length(slip);
+    if speed > 0.0 {
+        let way = slip / speed;
+        let response = dot(responses_along(contact, arm, way), contact.splits);
+        let force = way * -min(speed / response, rows[slot].friction * total);
+        apply(contact, force, cross(arm + contact.offset, force), cross(arm, force));
+    }
+}

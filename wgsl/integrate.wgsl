@@ -1,0 +1,121 @@
+// The body phases. The twin of src/solver/cpu/integrate.rs.
+
+fn begin_body(slot: u32, h: f32) {
+    let rotation = dynamics[slot].rotation;
+    let inverse_inertia = tensor(dynamics[slot].inverse_moments, dynamics[slot].inverse_products);
+    let x = turn_back(rotation, vec3f(1.0, 0.0, 0.0));
+    let y = turn_back(rotation, vec3f(0.0, 1.0, 0.0));
+    let back = mat3x3f(x, y, cross(x, y));
+    let world = transpose(back) * (inverse_inertia * back) * h;
+    bodies[slot].response = Response(
+        vec3f(world[0].x, world[1].y, world[2].z),
+        dynamics[slot].inverse_mass * h,
+        vec3f(world[1].x, world[2].x, world[2].y),
+        0.0,
+    );
+    bodies[slot].motion = Motion();
+    bodies[slot].travel = vec3f();
+}
+
+struct SubstepStart {
+    motion: Motion,
+    warm: Motion,
+}
+
+fn take_warm_start(slot: u32, source: u32) -> SubstepStart {
+    let motion = Motion(bodies[slot].motion.linear, 0.0, bodies[slot].motion.angular, 0.0);
+    if source == WARM_FROM_ROWS {
+        return SubstepStart(Motion(dynamics[slot].linear, 0.0, dynamics[slot].angular, 0.0), motion);
+    }
+    let mark = Motion(bodies[slot].mark.linear, 0.0, bodies[slot].mark.angular, 0.0);
+    if source == WARM_FROM_BANK {
+        return SubstepStart(motion, mark);
+    }
+    return SubstepStart(motion, Motion(motion.linear - mark.linear, 0.0, motion.angular - mark.angular, 0.0));
+}
+
+fn bank_body(slot: u32, source: u32) {
+    let start = take_warm_start(slot, source);
+    bodies[slot].motion = start.motion;
+    bodies[slot].mark = start.warm;
+}
+
+fn accelerate_body(slot: u32, source: u32, h: f32) {
+    let start = take_warm_start(slot, source);
+    let response = bodies[slot].response;
+    let linear_gain = dispatch.gravity * h + dynamics[slot].force * response.linear;
+    let angular_gain = tensor(response.moments, response.products) * dynamics[slot].torque;
+    let linear = (start.motion.linear + linear_gain) / (1.0 + dynamics[slot].linear_damping * h);
+    let angular = (start.motion.angular + angular_gain) / (1.0 + dynamics[slot].angular_damping * h);
+    bodies[slot].mark.linear = linear;
+    bodies[slot].mark.angular = angular;
+    let share = f32(WARM_START);
+    bodies[slot].motion = Motion(linear + start.warm.linear * share, 0.0, angular + start.warm.angular * share, 0.0);
+}
+
+struct FreeSpin {
+    // The angular velocity in the middle of the substep, in world axes.
+    midpoint: vec3f,
+    // The angular velocity at its end, in the body's axes.
+    end: vec3f,
+}
+
+// Carries the angular momentum through a substep. Turning it about the midpoint angular velocity
+// keeps the energy too.
+fn spin_freely(slot: u32, rotation: vec4f, angular: vec3f, h: f32) -> FreeSpin {
+    let moments = dynamics[slot].inverse_moments;
+    // Only ratios matter here, and at a trace of 1 the determinant cannot overflow.
+    let inverse_inertia = tensor(moments, dynamics[slot].inverse_products) * (1.0 / (moments.x + moments.y + moments.z));
+    let start = turn_back(rotation, angular);
+    let momentum = inverse_tensor(inverse_inertia) * start;
+    let guess = start + inverse_inertia * cross(momentum, start) * (0.5 * h);
+    let midpoint = start + inverse_inertia * (turn(exp_map(guess * -h), momentum) - momentum) * 0.5;
+    let change = turn(exp_map(midpoint * -h), momentum) - momentum;
+    var end = start + inverse_inertia * change;
+    // A thin body spun very fast can outrun the iteration. It then must not gain energy.
+    let allowed = max(dot(momentum, start) * 1.00001, 0.0);
+    let energy = dot(momentum + change, end);
+    if energy > allowed {
+        end *= sqrt(allowed / energy);
+    }
+    return FreeSpin(turn(rotation, midpoint), end);
+}
+
+fn advance_body(slot: u32, h: f32) {
+    let linear = bodies[slot].motion.linear;
+    let angular = bodies[slot].motion.angular;
+    bodies[slot].moved.linear = linear;
+    bodies[slot].moved.angular = angular;
+    bodies[slot].travel += linear * h;
+    let gyroscopic = dynamics[slot].gyroscopic > 0.0;
+    var rotation = dynamics[slot].rotation;
+    var spin = FreeSpin(angular, vec3f());
+    if gyroscopic {
+        spin = spin_freely(slot, rotation, angular, h);
+    }
+    rotation = after(exp_map(spin.midpoint * h), rotation);
+    dynamics[slot].rotation = rotation;
+    if gyroscopic {
+        let end = turn(rotation, spin.end);
+        // The rows did not make this change, so it must not come back as a warm start.
+        bodies[slot].mark.angular = end - (angular - bodies[slot].mark.angular);
+        bodies[slot].motion.angular = end;
+    }
+}
+
+// The device keeps the new velocities, so that an unedited body is never uploaded again.
+fn finish_body(slot: u32, place: u32) {
+    let end = bodies[slot].motion;
+    let travel = bodies[slot].travel;
+    let rotation = dynamics[slot].rotation;
+    dynamics[slot].linear = end.linear;
+    dynamics[slot].angular = end.angular;
+    outcomes[place] = Outcome(
+        array(travel.x, travel.y, travel.z),
+        array(rotation.x, rotation.y, rotation.z, rotation.w),
+        array(end.linear.x, end.linear.y, end.linear.z),
+        array(end.angular.x, end.angular.y, end.angular.z),
+        end.error,
+        end.overlap,
+    );
+}

@@ -1,0 +1,42 @@
+// The body phases of a large group, a thread per body. `dispatch.option` is the warm source.
+
+fn substep_length() -> f32 {
+    return dispatch.dt / f32(dispatch.substeps);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn begin(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        begin_body(schedule[dispatch.first + item_index(thread)], substep_length());
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn bank(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        bank_body(schedule[dispatch.first + item_index(thread)], dispatch.option);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn accelerate(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        accelerate_body(schedule[dispatch.first + item_index(thread)], dispatch.option, substep_length());
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn advance(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        advance_body(schedule[dispatch.first + item_index(thread)], substep_length());
+    }
+}
+
+// The bodies come first in `schedule`, so a body's index there is that of its outcome.
+@compute @workgroup_size(WORKGROUP)
+fn finish(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let place = dispatch.first + item_index(thread);
+        finish_body(schedule[place], place);
+    }
+}

@@ -1,0 +1,113 @@
+// The row phases for rows without a colour, by mass-split Jacobi (Tonge, Benevolenski and
+// Voroshilov 2012). Rows write pushes and no body; `sum_pushes` then adds them up.
+
+// As `JacobiRow` in src/islands/jacobi.rs.
+struct JacobiRow {
+    row: u32,
+    pushes: vec2u,
+    splits: vec2f,
+}
+
+fn jacobi_row(thread: vec3u) -> JacobiRow {
+    let at = dispatch.first + 5u * item_index(thread);
+    let splits = bitcast<vec2f>(vec2u(schedule[at + 3u], schedule[at + 4u]));
+    return JacobiRow(schedule[at], vec2u(schedule[at + 1u], schedule[at + 2u]), splits);
+}
+
+fn push_of(before: Motion, now: Motion, split: f32) -> Motion {
+    return Motion((now.linear - before.linear) / split, now.error, (now.angular - before.angular) / split, now.overlap);
+}
+
+fn store_pushes(entry: JacobiRow, a: Motion, b: Motion) {
+    if entry.pushes.x != NONE {
+        pushes[entry.pushes.x] = a;
+    }
+    pushes[entry.pushes.y] = b;
+}
+
+fn store_changes(entry: JacobiRow, before: Contact, now: Contact) {
+    store_pushes(entry, push_of(before.a, now.a, now.splits.x), push_of(before.b, now.b, now.splits.y));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn jacobi_warm_start(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let entry = jacobi_row(thread);
+        let before = load_contact(entry.row, entry.splits);
+        var contact = before;
+        warm_start_row(&contact);
+        store_changes(entry, before, contact);
+    }
+}
+
+// `dispatch.option` is 1 for a cold sweep.
+@compute @workgroup_size(WORKGROUP)
+fn jacobi_biased(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let entry = jacobi_row(thread);
+        let before = load_contact(entry.row, entry.splits);
+        var contact = before;
+        sweep_biased(&contact, dispatch.option == 1u, substep_length());
+        store_changes(entry, before, contact);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn jacobi_closing(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let entry = jacobi_row(thread);
+        let before = load_contact(entry.row, entry.splits);
+        var contact = before;
+        sweep_closing(&contact, substep_length());
+        store_changes(entry, before, contact);
+    }
+}
+
+// In an impact a body is split only among the rows that strike it, or a bounce would be shared
+// with rows that do nothing. With `dispatch.option` 1, this counts them.
+@compute @workgroup_size(WORKGROUP)
+fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let entry = jacobi_row(thread);
+        let before = load_contact(entry.row, vec2f(1.0));
+        var contact = before;
+        let strike = find_strike(&contact, substep_length());
+        if dispatch.option == 1u {
+            let tally = Motion(vec3f(f32(strike.found), 0.0, 0.0), 0.0, vec3f(), 0.0);
+            store_pushes(entry, tally, tally);
+            return;
+        }
+        if strike.found {
+            let strikes = vec2f(bodies[contact.body_a].response.strikes, bodies[contact.body_b].response.strikes);
+            contact.splits = max(strikes, vec2f(1.0));
+            bounce(&contact, strike, substep_length());
+        }
+        store_changes(entry, before, contact);
+    }
+}
+
+fn add_push(sum: Motion, push: Motion) -> Motion {
+    return Motion(sum.linear + push.linear, max(sum.error, push.error), sum.angular + push.angular, max(sum.overlap, push.overlap));
+}
+
+// One level of sums, each laid out as `Sum` in src/islands/jacobi.rs. With `dispatch.option` 1,
+// the pushes are tallies of strikes.
+@compute @workgroup_size(WORKGROUP)
+fn sum_pushes(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let at = dispatch.first + 4u * item_index(thread);
+        let end = schedule[at] + schedule[at + 1u];
+        var sum: Motion;
+        for (var push = schedule[at]; push < end; push++) {
+            sum = add_push(sum, pushes[push]);
+        }
+        let body = schedule[at + 2u];
+        if body == NONE {
+            pushes[schedule[at + 3u]] = sum;
+        } else if dispatch.option == 1u {
+            bodies[body].response.strikes = sum.linear.x;
+        } else {
+            bodies[body].motion = add_push(bodies[body].motion, sum);
+        }
+    }
+}
