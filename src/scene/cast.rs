@@ -60,6 +60,12 @@ impl<'a> Cast<'a> {
         Ok(())
     }
 
+    /// False for an unknown name, which [`resolve`](Self::resolve) is slow to refuse, since it
+    /// looks for the nearest.
+    pub(super) fn knows(&self, target: &Target) -> bool {
+        !matches!(target, Target::Name(name) if !self.names.contains_key(name))
+    }
+
     /// The index of a body that is there by now, or what is wrong with the reference.
     pub(super) fn resolve(&self, target: &Target) -> Result<u64, String> {
         let index = match target {

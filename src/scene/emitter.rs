@@ -84,6 +84,7 @@ impl Emitter {
         check_random_rotation(self.random_rotation, &self.body)?;
         let start = self.start.unwrap_or(0.0);
         check_range("start", start, -LATEST, LATEST)?;
+        check_range("emitted", self.emitted.unwrap_or(0), 0, u64::MAX / 2)?;
         check_range("stop", self.stop.unwrap_or(LATEST), start, LATEST)
     }
 

@@ -92,9 +92,6 @@ pub(super) fn check_length(place: &str, length: u64, limit: u64) -> Result<()> {
     if length <= limit {
         return Ok(());
     }
-    let problem = format!(
-        "the file is past the limit of {} GiB; use fewer bodies, or describe them with repeat grids",
-        limit >> 30
-    );
+    let problem = format!("the file is past the limit of {} GiB; use fewer bodies", limit >> 30);
     Err(Error::invalid(place, problem))
 }

@@ -1,4 +1,6 @@
-//! Scenes: the file format and the built-in ones. `docs/scenes.md` is the format's reference.
+//! Scenes: the file format, the built-in ones, and running them.
+//!
+//! `docs/scenes.md` is the format's reference.
 
 mod body;
 mod built_in;
@@ -12,9 +14,14 @@ mod numbers;
 mod random;
 mod read;
 mod repeat;
+mod roster;
+mod script;
 mod set;
 mod shape;
+mod simulation;
+mod snapshot;
 mod timeline;
+mod to_scene;
 mod write;
 
 use std::borrow::Cow;
@@ -25,6 +32,7 @@ use body::BodySpec;
 use built_in::Layout;
 pub use built_in::{BuiltIn, Scale, built_ins};
 use emitter::Emitter;
+pub use simulation::Simulation;
 use timeline::Entry;
 
 /// The version of the scene file that this release reads and writes.

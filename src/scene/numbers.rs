@@ -25,6 +25,12 @@ pub(super) fn time_of(step: i64, dt: f64) -> f64 {
     ((step as f64 * dt * 1e9).round() / 1e9).clamp(-LATEST, LATEST)
 }
 
+/// A duration to a nanosecond, unless that is a noticeable share of a step.
+pub(super) fn shortened(seconds: f64, dt: f64) -> f64 {
+    let short = (seconds * 1e9).round() / 1e9;
+    if (short - seconds).abs() < 1e-5 * dt { short } else { seconds }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

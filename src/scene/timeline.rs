@@ -8,10 +8,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::body::BodySpec;
 use super::messages::{map_place, within};
-use super::numbers::{LATEST, narrow};
+use super::numbers::{LATEST, narrow, step_at, time_of};
 use crate::bodies::{checked_position, checked_rotation};
 use crate::error::{check_finite, check_range};
-use crate::{BodyKind, Error, Result, Settings};
+use crate::{BodyKind, Edit, Error, Result, Settings};
 
 /// One action at one time: `add`, `remove`, `gravity`, or `edit` with the keys that follow it.
 #[serde_with::skip_serializing_none]
@@ -99,6 +99,31 @@ impl Entry {
     pub(super) fn targets(&self) -> Option<(&'static str, &[Target])> {
         let removed = self.remove.as_ref().map(|targets| ("remove", &targets.0[..]));
         removed.or(self.edit.as_ref().map(|targets| ("edit", &targets.0[..])))
+    }
+
+    /// What the entry does to each body: the pose first, so that an impulse acts on the new one.
+    pub(super) fn edits(&self) -> impl Iterator<Item = Edit> {
+        let impulse = self.impulse.map(narrow).map(|impulse| match self.point {
+            Some(point) => Edit::ImpulseAt { impulse, point },
+            None => Edit::Impulse(impulse),
+        });
+        let edits = [
+            self.position.map(Edit::Position),
+            self.rotation.map(narrow).map(Edit::Rotation),
+            self.velocity.map(narrow).map(Edit::Velocity),
+            self.angular_velocity.map(narrow).map(Edit::AngularVelocity),
+            impulse,
+            self.angular_impulse.map(narrow).map(Edit::AngularImpulse),
+            self.force.map(narrow).map(Edit::Force),
+            self.torque.map(narrow).map(Edit::Torque),
+            (self.wake == Some(true)).then_some(Edit::Wake),
+        ];
+        edits.into_iter().flatten()
+    }
+
+    /// The same entry on a clock that starts at step `now`.
+    pub(super) fn rebased(&self, now: i64, dt: f64) -> Self {
+        Self { time: time_of((step_at(self.time, dt) - now).max(0), dt), ..self.clone() }
     }
 
     fn speeds(&self) -> [(&'static str, Option<[f64; 3]>); 2] {

@@ -1,0 +1,167 @@
+//! What is still to happen in a scene, and doing it to a world when its step comes.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::MOST_BODIES;
+use super::body::BodySpec;
+use super::cast::Cast;
+use super::emitter::Emitter;
+use super::messages::{check_body_count, map_place};
+use super::numbers::{narrow, step_at};
+use super::roster::{Label, Roster};
+use super::timeline::{Entry, Target};
+use crate::{Body, BodyHandle, Error, Result, Settings, World};
+
+/// The timeline and the emitters. Each is marked done as soon as it has acted, so that a step which
+/// fails and is tried again repeats none of them.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Script {
+    /// The world's step count at the script's time 0.
+    pub(super) origin: u64,
+    /// The entries not yet applied, sorted by time.
+    pub(super) timeline: VecDeque<Entry>,
+    pub(super) emitters: Vec<Emitter>,
+    /// How many of the emitters have acted for the coming step.
+    pub(super) emitters_done: usize,
+}
+
+impl Script {
+    /// The coming step, on the script's clock.
+    fn now(&self, world: &World) -> i64 {
+        world.steps().saturating_sub(self.origin) as i64
+    }
+
+    /// Does all that is due before the world's next step.
+    pub(super) fn perform(&mut self, world: &mut World, roster: &mut Roster) -> Result<()> {
+        let (now, dt) = (self.now(world), world.settings().dt);
+        while let Some(entry) = self.timeline.front().filter(|next| step_at(next.time, dt) <= now) {
+            let place = || format!("the timeline's entry at {} s", entry.time);
+            apply(entry, world, roster).map_err(|error| blame(&place(), error))?;
+            self.timeline.pop_front();
+        }
+        while let Some(emitter) = self.emitters.get_mut(self.emitters_done) {
+            let count = emitter.count_between(now, now + 1, dt);
+            if count > 0 {
+                add(&emitter.body, count, emitter.next_bodies(count)?, world, roster)
+                    .map_err(|error| blame(&format!("emitters[{}]", self.emitters_done), error))?;
+                emitter.advance(count);
+            }
+            self.emitters_done += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn after_step(&mut self) {
+        self.emitters_done = 0;
+    }
+
+    /// The same script with its time 0 at the coming step. A snapshot holds this, so that it can
+    /// be resumed with another `dt`.
+    pub(super) fn rebased(&self, world: &World) -> Self {
+        let (now, dt) = (self.now(world), world.settings().dt);
+        Self {
+            origin: world.steps(),
+            timeline: self.timeline.iter().map(|entry| entry.rebased(now, dt)).collect(),
+            emitters: self.emitters.iter().map(|emitter| emitter.rebased(now, dt)).collect(),
+            emitters_done: self.emitters_done,
+        }
+    }
+
+    /// The timeline and the emitters as a scene that starts at the coming step would give them.
+    pub(super) fn remaining(&self, world: &World) -> (VecDeque<Entry>, Vec<Emitter>) {
+        let Self { timeline, mut emitters, .. } = self.rebased(world);
+        let dt = world.settings().dt;
+        emitters.iter_mut().take(self.emitters_done).for_each(|done| done.skip_first_step(dt));
+        emitters.retain(|emitter| emitter.count_between(0, i64::MAX, dt) > 0);
+        (timeline, emitters)
+    }
+
+    /// The index of a body that is still to be added, counted from the next one.
+    pub(super) fn foresee(&self, target: &Target, world: &World) -> Option<u64> {
+        let (timeline, emitters) = self.remaining(world);
+        let mut cast = Cast::new(&emitters, world.settings().dt);
+        for entry in &timeline {
+            cast.advance_to(entry.time);
+            entry.add.as_deref().map(|body| cast.add(body)).transpose().ok()?;
+        }
+        cast.advance_to(f64::INFINITY);
+        cast.resolve(target).ok()
+    }
+
+    /// The names of the bodies that are still to be added.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.timeline.iter().filter_map(|entry| entry.add.as_ref()?.name.as_deref())
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        self.timeline.iter().try_for_each(Entry::validate)?;
+        self.emitters.iter().try_for_each(Emitter::validate)
+    }
+}
+
+/// Applies all of an entry, or none of it.
+fn apply(entry: &Entry, world: &mut World, roster: &mut Roster) -> Result<()> {
+    if let Some(spec) = &entry.add {
+        return add(spec, spec.count(), spec.copies()?, world, roster);
+    }
+    if let Some(gravity) = entry.gravity {
+        return world.set_gravity(narrow(gravity));
+    }
+    // A body that has expired or escaped in the meantime is left out.
+    let mut handles: Vec<BodyHandle> = (entry.targets().into_iter())
+        .flat_map(|(_, targets)| targets)
+        .filter_map(|target| Some(roster.member(roster.resolve(target)?)?.handle))
+        .filter(|&handle| world.contains(handle))
+        .collect();
+    // A body that is listed twice, perhaps by index and by name, is acted on once.
+    handles.sort_by_key(|&handle| roster.index_of(handle));
+    handles.dedup();
+    if entry.remove.is_some() {
+        world.remove_all(&handles)?;
+        handles.into_iter().for_each(|handle| roster.dismiss(handle));
+        return Ok(());
+    }
+    let edits = handles.iter().flat_map(|&handle| entry.edits().map(move |edit| (handle, edit)));
+    world.edit_all(&edits.collect::<Vec<_>>())
+}
+
+/// Adds the `count` bodies that were made from `spec`, all or none.
+pub(super) fn add(
+    spec: &BodySpec,
+    count: u64,
+    bodies: impl Iterator<Item = Body>,
+    world: &mut World,
+    roster: &mut Roster,
+) -> Result<()> {
+    check_room(count.saturating_add(roster.len() as u64), world.settings())?;
+    let label = Label::of(spec);
+    for handle in world.add_all(bodies)? {
+        roster.enrol(world.body(handle)?, label.clone());
+    }
+    Ok(())
+}
+
+/// Refuses a number of bodies before any of them is made.
+pub(super) fn check_room(count: u64, settings: &Settings) -> Result<()> {
+    let capacity = World::body_capacity(settings) as u64;
+    if count <= capacity || count > MOST_BODIES {
+        return check_body_count("bodies", count);
+    }
+    Err(Error::MemoryLimit {
+        cause: format!("{count} bodies, of which {capacity} fit,"),
+        cure: "use fewer bodies",
+        limit_mb: settings.memory_limit_mb,
+    })
+}
+
+/// Says in an error which part of a scene caused it.
+pub(super) fn blame(part: &str, error: Error) -> Error {
+    match error {
+        Error::MemoryLimit { cause, cure, limit_mb } => {
+            Error::MemoryLimit { cause: format!("{part}: {cause}"), cure, limit_mb }
+        }
+        other => map_place(other, |place| format!("{part}: {place}")),
+    }
+}

@@ -1,0 +1,182 @@
+//! A world that a scene drives.
+
+use std::path::Path;
+
+use glam::DVec3;
+
+use super::file::Input;
+use super::messages::{quoted, unknown};
+use super::roster::Roster;
+use super::script::{self, Script, blame, check_room};
+use super::timeline::Target;
+use super::{Scale, Scene, built_ins, read};
+use crate::world::is_snapshot;
+use crate::{BodyHandle, BodyRef, Error, Result, Settings, SweepResidual, World};
+
+/// A [`World`] with a scene's indices and names for its bodies, its timeline and its emitters.
+///
+/// ```
+/// use rockfall::scene::{Scale, Scene, Simulation};
+///
+/// let mut simulation = Simulation::new(Scene::built_in("tower", Scale::Size(3))?)?;
+/// simulation.step()?;
+/// for (index, body) in simulation.bodies() {
+///     println!("{index} is at {:?}", body.position());
+/// }
+/// # Ok::<(), rockfall::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Simulation {
+    pub(super) world: World,
+    pub(super) roster: Roster,
+    pub(super) script: Script,
+    /// Whether the caller may have added or removed bodies since the last step.
+    pub(super) lent: bool,
+}
+
+impl Simulation {
+    /// Builds the scene's world. Entries of the timeline at time 0 wait for the first step.
+    pub fn new(scene: Scene) -> Result<Self> {
+        let Scene { source, settings, bodies, emitters, timeline, .. } = scene;
+        let in_scene = |error| blame(source.as_deref().unwrap_or("the scene"), error);
+        settings.validate()?;
+        check_room(bodies.count(), &settings).map_err(in_scene)?;
+        let (mut world, mut roster) = (World::new(settings)?, Roster::default());
+        for spec in bodies.iter() {
+            script::add(&spec, spec.count(), spec.copies()?, &mut world, &mut roster)
+                .map_err(in_scene)?;
+        }
+        let script = Script { timeline: timeline.into(), emitters, ..Script::default() };
+        Ok(Self { world, roster, script, lent: false })
+    }
+
+    /// Opens a built-in scene, a scene file or a snapshot, after `adjust` has changed its settings.
+    ///
+    /// A built-in name comes before a file of that name, which `./` reaches. Files are told apart
+    /// by their content, and take no `scale`.
+    pub fn open(
+        source: &str,
+        scale: Scale,
+        adjust: impl FnOnce(&mut Settings) -> Result<()>,
+    ) -> Result<Self> {
+        let path = Path::new(source);
+        let is_word = !source.contains(['.', '/', '\\']);
+        if built_ins().iter().any(|scene| scene.name == source) || is_word && !path.exists() {
+            let mut scene = Scene::built_in(source, scale)?;
+            adjust(scene.settings_mut())?;
+            return Self::new(scene);
+        }
+        let input = Input::open(path)?;
+        let name = input.name().to_owned();
+        if scale != Scale::Default {
+            let problem = "a size or a count scales only built-in scenes; leave it out for a file";
+            return Err(Error::invalid(name, problem));
+        }
+        // The extension gets a snapshot whose first bytes are damaged refused as a snapshot.
+        let named_snapshot = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("snap"));
+        if is_snapshot(input.head()) || named_snapshot {
+            return Self::resume(input, adjust);
+        }
+        let scene = read::scene(&input.text()?, Some(&name), |settings, listed| {
+            adjust(settings)?;
+            settings.validate()?;
+            check_room(listed, settings).map_err(|error| blame(&name, error))
+        })?;
+        Self::new(scene)
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The world, to edit or to query. The next step then looks over all handles, and gives a
+    /// scene index to each body that was added. Stepping the world directly
+    /// delays the timeline and skips the emitters.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.lent = true;
+        &mut self.world
+    }
+
+    /// Applies the timeline's entries that are due, lets the emitters act, and steps the world.
+    /// After an error it can be called again, and repeats nothing that it has done.
+    pub fn step(&mut self) -> Result<()> {
+        self.step_by(World::step)
+    }
+
+    /// A [`step`](Self::step) that also measures the residual after each sweep.
+    pub fn step_traced(&mut self) -> Result<Vec<SweepResidual>> {
+        self.step_by(World::step_traced)
+    }
+
+    fn step_by<T>(&mut self, step: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
+        if std::mem::take(&mut self.lent) {
+            self.roster.reconcile(&self.world);
+        }
+        self.script.perform(&mut self.world, &mut self.roster)?;
+        let outcome = step(&mut self.world)?;
+        self.script.after_step();
+        self.roster.after_step(self.world.events());
+        Ok(outcome)
+    }
+
+    /// The living bodies, by ascending scene index.
+    pub fn bodies(&self) -> impl Iterator<Item = (u64, BodyRef<'_>)> {
+        let members = self.roster.members();
+        members.filter_map(|(index, member)| Some((index, self.world.body(member.handle).ok()?)))
+    }
+
+    /// The scene index of the body with this index or name. The body may have gone already, or be
+    /// one that the timeline or an emitter will add.
+    pub fn find(&self, index_or_name: &str) -> Result<u64> {
+        let next = self.roster.next_index();
+        let foresee = |target| next.checked_add(self.script.foresee(&target, &self.world)?);
+        let problem = match index_or_name.parse::<u64>() {
+            Ok(index) if index < next => return Ok(index),
+            Ok(index) => match foresee(Target::Index(index - next)) {
+                Some(index) => return Ok(index),
+                None => format!("the scene never has a body {index}; it has had {next} so far"),
+            },
+            Err(_) => {
+                let target = Target::Name(index_or_name.into());
+                match self.roster.resolve(&target).or_else(|| foresee(target)) {
+                    Some(index) => return Ok(index),
+                    None => {
+                        let names = self.roster.names().chain(self.script.names());
+                        unknown("name", index_or_name, names)
+                    }
+                }
+            }
+        };
+        Err(Error::invalid("bodies", problem))
+    }
+
+    /// The scene index of a living body, or of one that the last step's events name.
+    pub fn index_of(&self, handle: BodyHandle) -> Option<u64> {
+        self.roster.index_of(handle)
+    }
+
+    /// The error's message, with its body called by scene index and name in place of its handle.
+    pub fn describe(&self, error: &Error) -> String {
+        let message = error.to_string();
+        let (Error::NonFinite { body, .. } | Error::StaleHandle(body)) = error else {
+            return message;
+        };
+        let Some(index) = self.index_of(*body) else { return message };
+        let label = self.roster.member(index).and_then(|member| member.label.as_deref());
+        let called = match label.and_then(|label| label.name.as_deref()) {
+            Some(name) => format!("body {index} ({})", quoted(name)),
+            None => format!("body {index}"),
+        };
+        message.replacen(&body.to_string(), &called, 1)
+    }
+
+    /// The farthest that a living body is from where it started.
+    pub fn max_drift(&self) -> f64 {
+        let drifts = self.roster.members().filter_map(|(_, member)| {
+            let position = self.world.body(member.handle).ok()?.precise_position();
+            Some(DVec3::from(position).distance(member.start.into()))
+        });
+        drifts.fold(0.0, f64::max)
+    }
+}

@@ -1,0 +1,97 @@
+//! The scene's part of a snapshot: indices, names, starting places, the timeline and the emitters.
+//!
+//! It is a JSON object with a version of its own, attached to the world's snapshot and covered by
+//! its checksum.
+
+use std::cell::Cell;
+
+use serde::{Deserialize, Serialize};
+
+use super::Simulation;
+use super::file::Input;
+use super::messages::excerpt;
+use super::roster::{Roster, SavedRoster};
+use super::script::{Script, blame};
+use crate::{Error, Result, Settings, World};
+
+const ATTACHMENT_VERSION: u64 = 1;
+const LARGEST_SNAPSHOT: u64 = 64 << 30;
+
+#[derive(Serialize, Deserialize)]
+struct Attachment {
+    version: u64,
+    roster: SavedRoster,
+    script: Script,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u64,
+}
+
+impl Simulation {
+    /// A snapshot, from which [`open`](Self::open) goes on exactly as this simulation does.
+    /// [`World::restore`] reads it too, without the scene's part.
+    pub fn save(&mut self) -> Result<Vec<u8>> {
+        self.roster.reconcile(&self.world);
+        let attachment = Attachment {
+            version: ATTACHMENT_VERSION,
+            roster: (&self.roster).into(),
+            script: self.script.rebased(&self.world),
+        };
+        let bytes = serde_json::to_vec(&attachment).expect("the attachment is plain data");
+        self.world.save_with(&bytes)
+    }
+
+    pub(super) fn resume(
+        input: Input,
+        adjust: impl FnOnce(&mut Settings) -> Result<()>,
+    ) -> Result<Self> {
+        let name = input.name().to_owned();
+        let bytes = input.bytes(LARGEST_SNAPSHOT)?;
+        // A bad override is not the file's fault.
+        let override_refused = Cell::new(false);
+        let restored = World::restore_with(&bytes, |settings| {
+            let adjusted = adjust(settings).and_then(|()| settings.validate());
+            adjusted.inspect_err(|_| override_refused.set(true))
+        });
+        let (world, attachment) = restored
+            .map_err(|error| if override_refused.get() { error } else { blame(&name, error) })?;
+        let (mut roster, script) = match attachment.is_empty() {
+            // A bare world's snapshot: its bodies are numbered as they come.
+            true => Default::default(),
+            false => read_attachment(&attachment).map_err(|error| blame(&name, error))?,
+        };
+        roster.reconcile(&world);
+        Ok(Self { world, roster, script, lent: false })
+    }
+}
+
+fn read_attachment(bytes: &[u8]) -> Result<(Roster, Script)> {
+    let refuse = |problem: String| Error::invalid("the snapshot's scene", problem);
+    let damaged = |error: serde_json::Error| {
+        refuse(format!("it cannot be read ({}); save it again", excerpt(&error.to_string(), 200)))
+    };
+    let Versioned { version } = serde_json::from_slice(bytes).map_err(damaged)?;
+    if version > ATTACHMENT_VERSION {
+        return Err(refuse(format!(
+            "it is of version {version}, but this release reads version {ATTACHMENT_VERSION}; \
+             use a newer rockfall"
+        )));
+    }
+    let Attachment { roster, script, .. } = serde_json::from_slice(bytes).map_err(damaged)?;
+    script.validate()?;
+    Ok((roster.into(), script))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_or_broken_attachment_is_refused() {
+        let refusal = |bytes: &[u8]| read_attachment(bytes).unwrap_err().to_string();
+        assert!(refusal(br#"{"version": 2, "joints": []}"#).contains("version 2"));
+        assert!(refusal(br#"{"version": 1}"#).contains("cannot be read"));
+    }
+}
