@@ -1,1 +1,142 @@
-fn main() {}
+//! The `rockfall` program: a thin layer on the library's public API. docs/cli.md is its manual.
+
+mod bench;
+mod console;
+mod diff;
+mod failure;
+mod files;
+mod flags;
+mod interrupt;
+mod list;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::Failure;
+
+/// The program's name and version, as reports give it.
+const ENGINE: &str = concat!("rockfall ", env!("CARGO_PKG_VERSION"));
+/// The version of every JSON document that the program prints. New keys do not change it.
+const FORMAT_VERSION: u32 = 1;
+
+const EXIT_STATUSES: &str = "\
+Exit status:
+  0    done
+  1    an expectation, a comparison or a baseline failed
+  2    bad arguments or input
+  3    no device, device lost, or out of memory
+  4    the simulation failed
+  5    timed out
+  130  interrupted";
+
+/// A rigid-body physics engine for large scenes.
+#[derive(Parser)]
+#[command(name = "rockfall", version, after_help = EXIT_STATUSES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document on standard output, and nothing else there
+    #[arg(long, global = true, display_order = 1000)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Step a scene, and report its speed and quality
+    #[command(allow_negative_numbers = true, after_help = EXIT_STATUSES)]
+    Run(Box<run::Flags>),
+    /// Measure how far two final states or trajectories lie apart
+    #[command(allow_negative_numbers = true)]
+    Diff(diff::Flags),
+    /// Check the GPU against the CPU, then time growing scenes on both
+    #[command(allow_negative_numbers = true)]
+    Bench(bench::Flags),
+    /// List the built-in scenes
+    Scenes,
+    /// List the adapters that the gpu backend can use
+    Devices,
+}
+
+/// What a command has to show. One that fails midway still shows how far it came.
+struct Outcome {
+    text: String,
+    json: String,
+    failure: Option<Failure>,
+}
+
+impl Outcome {
+    /// Puts `version`, `status` and `error` in front of the keys of `document`.
+    fn new(text: String, document: &impl serde::Serialize, failure: Option<Failure>) -> Self {
+        Self { text, json: failure::to_json(document, failure.as_ref()), failure }
+    }
+}
+
+impl From<Failure> for Outcome {
+    fn from(failure: Failure) -> Self {
+        Self::new(String::new(), &serde_json::Map::new(), Some(failure))
+    }
+}
+
+fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    // SAFETY: this is the program's first statement, so there is no other thread yet.
+    unsafe {
+        silence_mesa();
+    }
+    let Arguments { command, json } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse_arguments(&error),
+    };
+    let outcome = match command {
+        Command::Run(flags) => run::run(&flags),
+        Command::Diff(flags) => diff::run(&flags),
+        Command::Bench(flags) => bench::run(&flags),
+        Command::Scenes => Ok(list::scenes()),
+        Command::Devices => Ok(list::devices()),
+    };
+    finish(outcome.unwrap_or_else(Outcome::from), json)
+}
+
+fn finish(outcome: Outcome, json: bool) -> ExitCode {
+    let printed = console::print(&if json { outcome.json } else { console::plain(&outcome.text) });
+    let unprinted = printed.err().map(|error| Failure::io("standard output", &error));
+    match outcome.failure.or(unprinted) {
+        Some(failure) => {
+            console::note(&format!("error: {}", failure.message));
+            ExitCode::from(failure.exit_status())
+        }
+        None => ExitCode::SUCCESS,
+    }
+}
+
+/// Shows help, or a mistake in the arguments, which `--json` gets in its own form too.
+fn refuse_arguments(error: &clap::Error) -> ExitCode {
+    let mut flags = std::env::args_os().take_while(|argument| argument != "--");
+    let json = flags.any(|argument| argument == "--json");
+    let text = error.render().to_string();
+    match text.strip_prefix("error: ") {
+        Some(message) => finish(Failure::arguments(message.trim_end()).into(), json),
+        None => {
+            // Help that cannot be written has nowhere else to go.
+            let _ = error.print();
+            ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+        }
+    }
+}
+
+/// Turns off Mesa's device-selection layer where there is no desktop session. The layer asks
+/// Wayland which GPU drives the display, and prints an error when it cannot.
+///
+/// # Safety
+///
+/// No other thread may be running, since this changes the environment.
+#[cfg(target_os = "linux")]
+unsafe fn silence_mesa() {
+    let uses_of_the_layer = ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"];
+    if uses_of_the_layer.iter().all(|name| std::env::var_os(name).is_none()) {
+        // SAFETY: the caller has no other thread.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}

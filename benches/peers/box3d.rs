@@ -1,0 +1,108 @@
+//! Box3D, through its C API, on its own task scheduler.
+
+use box3d_sys::*;
+use rockfall::{BodyKind, BodyRef, ShapeKind, World};
+
+use crate::{Engine, Pose, Result, SUBSTEPS};
+
+/// Owns a world: it and its bodies stay valid until this is dropped.
+pub struct Box3d {
+    world: b3WorldId,
+    bodies: Vec<b3BodyId>,
+    dt: f32,
+}
+
+fn vector([x, y, z]: [f32; 3]) -> b3Vec3 {
+    b3Vec3 { x, y, z }
+}
+
+pub fn copy(start: &World, threads: u32) -> Result<Box3d> {
+    // SAFETY: the definition starts from Box3D's defaults, and is read during the call only.
+    let (world, workers) = unsafe {
+        let mut definition = b3DefaultWorldDef();
+        definition.gravity = vector(start.settings().gravity);
+        definition.enableSleep = false;
+        // With no task callbacks, Box3D starts threads of its own.
+        definition.workerCount = threads;
+        let world = b3CreateWorld(&definition);
+        (world, b3World_GetWorkerCount(world))
+    };
+    let mut engine = Box3d { world, bodies: Vec::new(), dt: start.settings().dt as f32 };
+    if workers as u32 != threads {
+        return Err(format!("Box3D took {workers} threads, not {threads}").into());
+    }
+    start.bodies().try_for_each(|body| engine.add(&body))?;
+    Ok(engine)
+}
+
+impl Box3d {
+    fn add(&mut self, body: &BodyRef<'_>) -> Result<()> {
+        // SAFETY: these take nothing and return plain values.
+        let (mut definition, mut surface) = unsafe { (b3DefaultBodyDef(), b3DefaultShapeDef()) };
+        definition.type_ = match body.kind() {
+            BodyKind::Static => b3BodyType_b3_staticBody,
+            BodyKind::Dynamic => b3BodyType_b3_dynamicBody,
+            other => return Err(format!("no Box3D body is set up for {other:?}").into()),
+        };
+        let [x, y, z, w] = body.rotation();
+        definition.position = vector(body.position());
+        definition.rotation = b3Quat { v: vector([x, y, z]), s: w };
+        definition.linearVelocity = vector(body.velocity());
+        definition.angularVelocity = vector(body.angular_velocity());
+        // Its rules for a pair are rockfall's already: the geometric mean, and the larger.
+        surface.baseMaterial.friction = body.friction();
+        surface.baseMaterial.restitution = body.restitution();
+
+        // SAFETY: the world is alive, and Box3D copies what each pointer leads to.
+        unsafe {
+            let id = b3CreateBody(self.world, &definition);
+            let shape = match *body.shape().kind() {
+                ShapeKind::Sphere { radius } => b3CreateSphereShape(
+                    id,
+                    &surface,
+                    &b3Sphere { center: vector([0.0; 3]), radius },
+                ),
+                ShapeKind::Cuboid { half_extents: [x, y, z] } => {
+                    // The hull's arrays follow its header, so the pointer must span them all.
+                    let hull = b3MakeBoxHull(x, y, z);
+                    b3CreateHullShape(id, &surface, (&raw const hull).cast())
+                }
+                ShapeKind::Capsule { radius, half_height } => {
+                    let [center1, center2] =
+                        [-half_height, half_height].map(|y| vector([0.0, y, 0.0]));
+                    b3CreateCapsuleShape(id, &surface, &b3Capsule { center1, center2, radius })
+                }
+                ref other => return Err(format!("no Box3D shape is set up for {other:?}").into()),
+            };
+            if body.kind() == BodyKind::Dynamic {
+                b3Shape_SetDensity(shape, surface.density * body.mass() / b3Body_GetMass(id), true);
+            }
+            self.bodies.push(id);
+        }
+        Ok(())
+    }
+}
+
+impl Engine for Box3d {
+    fn step(&mut self) -> Result<()> {
+        // SAFETY: the world is alive.
+        unsafe { b3World_Step(self.world, self.dt, SUBSTEPS as i32) };
+        Ok(())
+    }
+
+    fn poses(&self) -> Vec<Pose> {
+        let pose = |&id: &b3BodyId| {
+            // SAFETY: the body lives as long as the world.
+            let b3Transform { p, q } = unsafe { b3Body_GetTransform(id) };
+            Pose { position: [p.x, p.y, p.z].map(f64::from), rotation: [q.v.x, q.v.y, q.v.z, q.s] }
+        };
+        self.bodies.iter().map(pose).collect()
+    }
+}
+
+impl Drop for Box3d {
+    fn drop(&mut self) {
+        // SAFETY: the world is alive, and nothing uses it afterwards.
+        unsafe { b3DestroyWorld(self.world) };
+    }
+}

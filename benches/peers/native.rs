@@ -1,0 +1,37 @@
+//! Rockfall itself, on either backend.
+
+use std::time::Duration;
+
+use rockfall::{Backend, World};
+
+use crate::{Engine, Pose, Result};
+
+pub fn copy(start: &World, backend: Backend, adapter: Option<String>) -> Result<World> {
+    let mut settings = start.settings().clone();
+    (settings.backend, settings.adapter) = (backend, adapter);
+    let mut world = World::new(settings)?;
+    world.add_all(start.bodies().map(|body| body.to_body()))?;
+    let info = world.prepare()?;
+    match &info.adapter {
+        Some(adapter) => println!("  gpu is {}, {}", adapter.name, adapter.driver),
+        None => println!("  cpu uses {}", info.instruction_set.unwrap_or_default()),
+    }
+    Ok(world)
+}
+
+impl Engine for World {
+    fn step(&mut self) -> Result<()> {
+        Ok(World::step(self)?)
+    }
+
+    fn poses(&self) -> Vec<Pose> {
+        self.bodies()
+            .map(|body| Pose { position: body.precise_position(), rotation: body.rotation() })
+            .collect()
+    }
+
+    fn around_solver(&self) -> Option<Duration> {
+        let stages = self.stats().stages;
+        Some(stages.iter().map(|(_, time)| time).sum::<Duration>() - stages.solve)
+    }
+}

@@ -1,0 +1,72 @@
+//! Checks that the GPU's steps match the CPU's before any of its times are believed.
+
+use rockfall::scene::{Scale, Scene, Simulation};
+use rockfall::{Backend, Solver};
+use serde::Serialize;
+
+use super::{Flags, configure};
+use crate::console::length;
+use crate::diff::{Difference, Frame};
+use crate::failure::Failure;
+use crate::flags::word;
+use crate::interrupt;
+
+/// A scene, its bodies, the steps that lead up to the comparison, and the steps compared. A pile
+/// is chaotic, so it is compared over few steps, from one state in mid-impact.
+const TRIALS: [(&str, u64, u32, u32); 3] =
+    [("pyramid", 210, 0, 30), ("towers", 300, 0, 30), ("pile", 400, 70, 3)];
+/// In metres. Rounding stays well below this, and a row left unsolved goes well beyond it.
+const TOLERANCE: f64 = 1e-3;
+
+#[derive(Serialize)]
+pub struct Check {
+    pub scene: &'static str,
+    pub backend: Backend,
+    pub solver: Solver,
+    pub steps: u32,
+    pub position_error: f64,
+    pub velocity_error: f64,
+    tolerance: f64,
+    pub passed: bool,
+}
+
+impl Check {
+    pub fn complaint(&self) -> Option<String> {
+        let (backend, solver) = (word(self.backend), word(self.solver));
+        let (scene, error) = (self.scene, length(self.position_error));
+        (!self.passed).then(|| format!("{backend} is {error} from cpu on {scene} with {solver}"))
+    }
+}
+
+pub fn check_all(flags: &Flags, checks: &mut Vec<Check>) -> Result<(), Failure> {
+    for (name, bodies, lead_up, steps) in TRIALS {
+        let advance = |mut scene: Scene, backend, solver, steps| -> Result<Simulation, Failure> {
+            if interrupt::requested() {
+                return Err(Failure::interrupted("interrupted while checking the GPU"));
+            }
+            configure(scene.settings_mut(), flags, backend);
+            scene.settings_mut().solver = solver;
+            let mut simulation = Simulation::new(scene)?;
+            (0..steps).try_for_each(|_| simulation.step())?;
+            Ok(simulation)
+        };
+        let scene = Scene::built_in(name, Scale::Count(bodies))?;
+        let start = advance(scene, Backend::Cpu, Solver::Pgs, lead_up)?;
+        for solver in [Solver::Pgs, Solver::Jacobi] {
+            let end = |backend| advance(start.to_scene(), backend, solver, steps);
+            let mut difference = Difference::default();
+            difference.add(&Frame::of(&end(Backend::Cpu)?), &Frame::of(&end(Backend::Gpu)?));
+            checks.push(Check {
+                scene: name,
+                backend: Backend::Gpu,
+                solver,
+                steps,
+                position_error: difference.position.max,
+                velocity_error: difference.velocity.max,
+                tolerance: TOLERANCE,
+                passed: difference.position.max <= TOLERANCE && difference.unmatched_states == 0,
+            });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! Flags and kinds of value that several commands share.
+
+use clap::Args;
+use rockfall::{Backend, Settings};
+
+#[derive(Args)]
+pub struct DeviceFlags {
+    /// Part of an adapter's name, or its index in `rockfall devices`
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub adapter: Option<String>,
+    /// Run on a hardware GPU whatever the scene's size, or fail
+    #[arg(long)]
+    pub require_hardware: bool,
+    /// CPU threads [default: one per core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<u32>,
+}
+
+impl DeviceFlags {
+    pub fn apply(&self, settings: &mut Settings) {
+        settings.adapter = self.adapter.clone().or(settings.adapter.take());
+        settings.require_hardware |= self.require_hardware;
+        settings.threads = self.threads.or(settings.threads);
+    }
+}
+
+pub fn backend(text: &str) -> Result<Backend, String> {
+    match text {
+        "gpu-resident" | "exact" => {
+            Err(format!("this version has no {text} backend; use auto, gpu or cpu"))
+        }
+        _ => serde_json::from_value(text.into()).map_err(|_| "use auto, gpu or cpu".to_owned()),
+    }
+}
+
+/// The word by which flags and reports know a backend or a solver.
+pub fn word(choice: impl serde::Serialize) -> String {
+    serde_json::json!(choice).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn at_least_one(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("use a whole number of 1 or more")
+}
+
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    not_negative(text).ok().filter(|&value| value > 0.0).ok_or("use a finite number above 0")
+}
+
+pub fn not_negative(text: &str) -> Result<f64, &'static str> {
+    let value = text.parse::<f64>().ok().filter(|value| value.is_finite() && *value >= 0.0);
+    value.ok_or("use a finite number of 0 or more")
+}

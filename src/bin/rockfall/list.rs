@@ -1,0 +1,45 @@
+//! `rockfall scenes` and `rockfall devices`.
+
+use serde_json::json;
+
+use crate::Outcome;
+use crate::console::{bytes, grouped, table};
+
+pub fn scenes() -> Outcome {
+    let (mut rows, mut entries) = (Vec::new(), Vec::new());
+    for scene in rockfall::scene::built_ins() {
+        let size = format!("{} ({})", scene.size_means, grouped(scene.default_size));
+        rows.push([scene.name.to_owned(), scene.description.to_owned(), size]);
+        entries.push(json!({
+            "name": scene.name,
+            "description": scene.description,
+            "size_means": scene.size_means,
+            "default_size": scene.default_size,
+        }));
+    }
+    let text = table(["Scene", "What it is", "--size (default)"], &rows);
+    Outcome::new(text, &json!({ "scenes": entries }), None)
+}
+
+pub fn devices() -> Outcome {
+    let adapters = rockfall::adapters();
+    let row = |adapter: &rockfall::AdapterInfo| {
+        [
+            adapter.index.to_string(),
+            adapter.name.clone(),
+            if adapter.hardware { "hardware" } else { "software" }.to_owned(),
+            adapter.api.clone(),
+            bytes(adapter.max_buffer_bytes as f64),
+            adapter.driver.clone(),
+        ]
+    };
+    let rows: Vec<_> = adapters.iter().map(row).collect();
+    let text = if rows.is_empty() {
+        "No adapter was found. The cpu backend needs none. For the gpu backend, install a GPU \
+         driver\nor Mesa's lavapipe (mesa-vulkan-drivers on Debian and Ubuntu).\n"
+            .to_owned()
+    } else {
+        table([">Index", "Adapter", "Kind", "API", ">Largest buffer", "Driver"], &rows)
+    };
+    Outcome::new(text, &json!({ "devices": adapters }), None)
+}

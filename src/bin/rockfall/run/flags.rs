@@ -1,0 +1,119 @@
+//! The flags of `rockfall run`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use rockfall::scene::Scale;
+use rockfall::{Backend, Settings, Solver};
+
+use super::expect::Expectation;
+use crate::flags::{self, DeviceFlags, at_least_one, positive};
+
+#[derive(Args)]
+pub struct Flags {
+    /// A built-in scene (see `rockfall scenes`), a scene file or a snapshot
+    pub scene: String,
+    /// Steps to take
+    #[arg(long, value_name = "N", default_value_t = 600)]
+    pub steps: u64,
+    /// Scale a built-in scene by its own measure, such as rows
+    #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with = "count")]
+    pub size: Option<u64>,
+    /// Scale a built-in scene to about N bodies
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub count: Option<u64>,
+    /// Stop after S seconds of wall time, with exit status 5
+    #[arg(long, value_name = "S", value_parser = positive)]
+    pub timeout: Option<f64>,
+    /// A condition on the report, such as 'quality.max_penetration<0.02' (repeatable)
+    #[arg(long, value_name = "CONDITION")]
+    pub expect: Vec<Expectation>,
+    #[command(flatten, next_help_heading = "Settings (they override the scene's)")]
+    pub settings: SettingFlags,
+    #[command(flatten, next_help_heading = "Outputs")]
+    pub outputs: OutputFlags,
+}
+
+impl Flags {
+    pub fn scale(&self) -> Scale {
+        self.size.map(Scale::Size).or(self.count.map(Scale::Count)).unwrap_or(Scale::Default)
+    }
+}
+
+#[derive(Args)]
+pub struct SettingFlags {
+    /// Where to solve; auto takes a hardware GPU for large scenes [default: auto]
+    #[arg(long, value_name = "auto|gpu|cpu", value_parser = flags::backend)]
+    backend: Option<Backend>,
+    #[command(flatten)]
+    device: DeviceFlags,
+    /// Graph-coloured Gauss-Seidel, or mass-split Jacobi [default: pgs]
+    #[arg(long, value_name = "pgs|jacobi", value_parser = solver)]
+    solver: Option<Solver>,
+    /// Sweeps per substep [default: 1]
+    #[arg(long, value_name = "N")]
+    iterations: Option<u32>,
+    /// Exactly N substeps everywhere [default: each island chooses]
+    #[arg(long, value_name = "N")]
+    substeps: Option<u32>,
+    /// The overlap to aim for in islands of every size, as a share of the smaller body's width
+    #[arg(long, value_name = "X")]
+    tolerance: Option<f32>,
+    /// Keep stepping bodies that are at rest
+    #[arg(long)]
+    no_sleep: bool,
+    /// Any key of a scene's settings, or dt or gravity (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+}
+
+impl SettingFlags {
+    pub fn apply(&self, settings: &mut Settings) -> rockfall::Result<()> {
+        // A snapshot from a job that required a GPU must still go on with `--backend cpu`.
+        if self.backend == Some(Backend::Cpu) {
+            settings.require_hardware = false;
+        }
+        for (key, value) in &self.set {
+            settings.set(key, value)?;
+        }
+        self.device.apply(settings);
+        settings.backend = self.backend.unwrap_or(settings.backend);
+        settings.solver = self.solver.unwrap_or(settings.solver);
+        settings.iterations = self.iterations.unwrap_or(settings.iterations);
+        settings.substeps = self.substeps.or(settings.substeps);
+        settings.tolerance = self.tolerance.or(settings.tolerance);
+        settings.sleep &= !self.no_sleep;
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct OutputFlags {
+    /// By extension: .csv the trajectory, .json the final scene, .snap a snapshot (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub out: Vec<PathBuf>,
+    /// Record every Nth step in the trajectory, besides the first and the last [default: 1]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub every: Option<u64>,
+    /// Record only these in the trajectory: indices, ranges and names, as in 1,5-9,bob
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub bodies: Vec<String>,
+    /// Write contacts that begin and end, and bodies that expire or escape
+    #[arg(long, value_name = "FILE.csv")]
+    pub events: Option<PathBuf>,
+    /// Write each step's times and quality
+    #[arg(long, value_name = "FILE.csv")]
+    pub trace: Option<PathBuf>,
+    /// Make the trace the residual after each sweep of step N
+    #[arg(long, value_name = "N", value_parser = at_least_one, requires = "trace")]
+    pub trace_step: Option<u64>,
+}
+
+fn solver(text: &str) -> Result<Solver, &'static str> {
+    serde_json::from_value(text.into()).map_err(|_| "use pgs or jacobi")
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("use KEY=VALUE, as in dt=0.01")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}

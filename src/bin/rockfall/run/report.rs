@@ -1,0 +1,170 @@
+//! The report of a run: what `--json` prints, `--expect` reads and the summary puts in words.
+
+use rockfall::scene::Simulation;
+use rockfall::{AdapterInfo, Backend, BackendInfo, Settings, World};
+use serde::Serialize;
+
+use super::Flags;
+use super::expect::Verdict;
+use super::tally::{EventTotals, GpuWork, Stages, StepTimes, Tally};
+use crate::failure::Failure;
+
+/// The most substeps that the `substeps` setting takes.
+const MOST_SUBSTEPS: u32 = 1024;
+/// The most that an island chooses for itself.
+const MOST_CHOSEN_SUBSTEPS: u32 = 64;
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub scene: Source,
+    pub backend: Backend,
+    pub backend_reason: String,
+    pub adapter: Option<AdapterInfo>,
+    pub instruction_set: Option<&'static str>,
+    pub threads: u32,
+    pub steps: u64,
+    pub last_step: u64,
+    pub time: f64,
+    pub wall_seconds: f64,
+    pub settings: Settings,
+    pub step_ms: StepTimes,
+    pub stages_ms: Stages,
+    pub kernels_ms: Option<Stages>,
+    pub counts: Counts,
+    pub quality: Quality,
+    pub over_tolerance: Option<OverTolerance>,
+    pub events: EventTotals,
+    pub gpu: Option<GpuWork>,
+    pub memory_bytes: u64,
+    pub hash: String,
+    pub outputs: Vec<String>,
+    pub expectations: Vec<Verdict>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Source {
+    pub source: String,
+    size: Option<u64>,
+    count: Option<u64>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Counts {
+    #[serde(flatten)]
+    pub world: rockfall::Counts,
+    joints: usize,
+}
+
+#[derive(Default, Serialize)]
+pub struct Quality {
+    /// Absent when the pairs to measure do not fit in memory.
+    pub max_penetration: Option<f32>,
+    max_joint_gap: f32,
+    pub max_drift: f64,
+    pub max_speed: f64,
+    pub energy_start: f64,
+    pub energy_end: f64,
+    pub worst: Worst,
+    steps_over_tolerance: u64,
+}
+
+#[derive(Default, Serialize)]
+pub struct Worst {
+    pub overlap: f32,
+    gap: f32,
+}
+
+#[derive(Default, Serialize)]
+pub struct OverTolerance {
+    pub islands: usize,
+    pub bodies: usize,
+    pub error: f32,
+    pub tolerance: f32,
+    pub substeps: u32,
+    substeps_needed: u32,
+    pub cure: String,
+}
+
+impl Report {
+    pub fn new(
+        flags: &Flags,
+        simulation: &Simulation,
+        backend: &BackendInfo,
+        tally: &Tally,
+        ending: Option<&Failure>,
+    ) -> Self {
+        let world = simulation.world();
+        let mut warnings = world.warnings().to_vec();
+        warnings.extend(super::outputs::idle_flags(&flags.outputs));
+        // Measuring would meet the limit that ended the run, and take as long to find that out.
+        let measurable = ending.is_none_or(|failure| failure.kind != "memory_limit");
+        let max_penetration = measurable.then(|| world.max_penetration()).and_then(|measured| {
+            measured.map_err(|e| warnings.push(format!("penetration was not measured: {e}"))).ok()
+        });
+        let mut settings = world.settings().clone();
+        (settings.backend, settings.threads) = (backend.backend, Some(backend.threads));
+        Self {
+            scene: Source { source: flags.scene.clone(), size: flags.size, count: flags.count },
+            backend: backend.backend,
+            backend_reason: backend.reason.clone(),
+            adapter: backend.adapter.clone(),
+            instruction_set: backend.instruction_set,
+            threads: backend.threads,
+            steps: world.steps() - tally.first_step,
+            last_step: world.steps(),
+            time: world.time(),
+            step_ms: tally.timings.step_ms(),
+            stages_ms: tally.timings.stages_ms(),
+            kernels_ms: tally.timings.kernels_ms(),
+            counts: Counts { world: world.counts(), joints: 0 },
+            quality: Quality {
+                max_penetration,
+                max_joint_gap: 0.0,
+                max_drift: simulation.max_drift(),
+                max_speed: max_speed(world),
+                energy_start: tally.energy_start,
+                energy_end: world.energy(),
+                worst: Worst { overlap: tally.worst_overlap, gap: 0.0 },
+                steps_over_tolerance: tally.steps_over_tolerance,
+            },
+            over_tolerance: world.stats().over_tolerance.map(|over| with_cure(over, &settings)),
+            events: tally.events,
+            gpu: backend.adapter.is_some().then(|| tally.timings.gpu()),
+            memory_bytes: world.memory_bytes(),
+            hash: format!("{:016x}", world.hash()),
+            settings,
+            warnings,
+            ..Self::default()
+        }
+    }
+}
+
+fn max_speed(world: &World) -> f64 {
+    let speeds = world.bodies().map(|body| glam::Vec3::from(body.velocity()).as_dvec3().length());
+    speeds.fold(0.0, f64::max)
+}
+
+fn with_cure(over: rockfall::OverTolerance, settings: &Settings) -> OverTolerance {
+    let needed = over.substeps_needed;
+    let cure = if needed > MOST_SUBSTEPS {
+        "no number of substeps is enough: shorten the step with --set dt=, or lighten the load"
+            .into()
+    } else if settings.substeps.is_none()
+        && settings.tolerance.is_none()
+        && needed <= MOST_CHOSEN_SUBSTEPS
+    {
+        format!("--tolerance {} lets it take the {needed} substeps that it needs", over.tolerance)
+    } else {
+        format!("--substeps {needed} should bring it within")
+    };
+    OverTolerance {
+        islands: over.islands,
+        bodies: over.bodies,
+        error: over.error,
+        tolerance: over.tolerance,
+        substeps: over.substeps,
+        substeps_needed: needed,
+        cure,
+    }
+}

@@ -1,0 +1,161 @@
+//! The report in words.
+
+use super::report::Report;
+use super::tally::{EventTotals, Stages};
+use crate::console::{bytes, counted, grouped, length, rounded};
+use crate::flags::word;
+
+const BAR_WIDTH: f64 = 24.0;
+
+pub fn text(report: &Report) -> String {
+    let mut text = format!(
+        "{}: {}, {} to t = {} s, in {} s\n\n",
+        report.scene.source,
+        counted(report.counts.world.bodies as u64, "body", "bodies"),
+        counted(report.steps, "step", "steps"),
+        rounded(report.time),
+        rounded(report.wall_seconds),
+    );
+    let verdicts = report.expectations.iter().map(|verdict| {
+        let mark = if verdict.met { "met   " } else { "FAILED" };
+        format!("{mark}  {} (found {})", verdict.condition, verdict.found)
+    });
+    let sections = [
+        ("Backend", backend(report)),
+        ("Step", speed(report)),
+        ("Kernels", report.kernels_ms.as_ref().map(bars).unwrap_or_default()),
+        ("GPU", gpu(report)),
+        ("World", world(report)),
+        ("Events", events(report.events)),
+        ("Quality", quality(report)),
+        ("Soft", softness(report)),
+        ("Hash", vec![report.hash.clone()]),
+        ("Wrote", report.outputs.clone()),
+        ("Expected", verdicts.collect()),
+    ];
+    for (heading, lines) in sections {
+        for (number, line) in lines.iter().enumerate() {
+            text += format!("{:10}{line}", if number == 0 { heading } else { "" }).trim_end();
+            text.push('\n');
+        }
+    }
+    text
+}
+
+fn backend(report: &Report) -> Vec<String> {
+    let device = match &report.adapter {
+        Some(adapter) => {
+            let kind = if adapter.hardware { "hardware" } else { "software" };
+            format!("on {} ({}, {kind})", adapter.name, adapter.api)
+        }
+        None => format!("with {}", report.instruction_set.unwrap_or_default()),
+    };
+    let threads = counted(report.threads.into(), "thread", "threads");
+    let (backend, solver) = (word(report.backend), word(report.settings.solver));
+    vec![format!("{backend} {device}, {threads}, {solver} solver"), report.backend_reason.clone()]
+}
+
+fn speed(report: &Report) -> Vec<String> {
+    if report.steps == 0 {
+        return Vec::new();
+    }
+    let times = report.step_ms;
+    let [mean, median, p99, pace] =
+        [times.mean, times.median, times.p99, report.settings.dt * 1e3 / times.mean].map(rounded);
+    let mut lines = vec![format!("{mean} ms (median {median}, p99 {p99}), {pace}× real time")];
+    lines.extend(bars(&report.stages_ms));
+    lines
+}
+
+/// A line for each part that took any time, with its share as a bar.
+fn bars(parts: &Stages) -> Vec<String> {
+    let total: f64 = parts.0.iter().map(|(_, time)| time).sum();
+    let width = parts.0.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let line = |&(name, time): &(&str, f64)| {
+        let bar = "■".repeat((time / total * BAR_WIDTH).round() as usize);
+        let (name, share) = (name.replace('_', " "), 100.0 * time / total);
+        format!("{name:width$} {time:9.3} ms {share:3.0}%  {bar}")
+    };
+    parts.0.iter().filter(|(_, time)| *time > 0.0).map(line).collect()
+}
+
+fn gpu(report: &Report) -> Vec<String> {
+    let Some(gpu) = report.gpu.filter(|_| report.steps > 0) else { return Vec::new() };
+    vec![format!(
+        "per step {}, {}, {} up, {} back; {} held",
+        counted(gpu.dispatches.round() as u64, "dispatch", "dispatches"),
+        counted(gpu.waits.round() as u64, "wait", "waits"),
+        bytes(gpu.upload_bytes),
+        bytes(gpu.readback_bytes),
+        bytes(gpu.memory_bytes as f64),
+    )]
+}
+
+fn world(report: &Report) -> Vec<String> {
+    let counts = report.counts.world;
+    let mut lines = vec![format!(
+        "{} awake in {}, {}, {} of memory",
+        grouped(counts.awake as u64),
+        counted(counts.islands as u64, "island", "islands"),
+        counted(counts.manifolds as u64, "manifold", "manifolds"),
+        bytes(report.memory_bytes as f64),
+    )];
+    if counts.islands > 0 {
+        lines.push(format!(
+            "{}, {}, up to {}",
+            counted(counts.colours as u64, "colour", "colours"),
+            counted(counts.jacobi_rows as u64, "Jacobi row", "Jacobi rows"),
+            counted(counts.max_substeps.into(), "substep", "substeps"),
+        ));
+    }
+    lines
+}
+
+fn events(totals: EventTotals) -> Vec<String> {
+    if totals == EventTotals::default() {
+        return Vec::new();
+    }
+    vec![format!(
+        "{} began and {} ended; {} expired and {} escaped",
+        counted(totals.contacts_began, "contact", "contacts"),
+        grouped(totals.contacts_ended),
+        counted(totals.expired, "body", "bodies"),
+        grouped(totals.escaped),
+    )]
+}
+
+fn quality(report: &Report) -> Vec<String> {
+    let quality = &report.quality;
+    let penetration =
+        quality.max_penetration.map_or("unknown".into(), |depth| length(depth.into()));
+    vec![
+        format!(
+            "largest drift {}, top speed {}/s",
+            length(quality.max_drift),
+            length(quality.max_speed)
+        ),
+        format!(
+            "deepest overlap {penetration} (the solver's worst in the run: {})",
+            length(quality.worst.overlap.into())
+        ),
+        format!("energy {} J to {} J", rounded(quality.energy_start), rounded(quality.energy_end)),
+    ]
+}
+
+fn softness(report: &Report) -> Vec<String> {
+    let Some(over) = &report.over_tolerance else { return Vec::new() };
+    let island = match over.islands {
+        1 => "an island".to_owned(),
+        islands => format!("the worst of {} islands", grouped(islands as u64)),
+    };
+    let [error, tolerance] =
+        [over.error, over.tolerance].map(|share| rounded(f64::from(share) * 1e2));
+    vec![
+        format!(
+            "{island} ({}, {}) overlaps by {error}% of a width, over the {tolerance}% aimed for",
+            counted(over.bodies as u64, "body", "bodies"),
+            counted(over.substeps.into(), "substep", "substeps"),
+        ),
+        over.cure.clone(),
+    ]
+}
