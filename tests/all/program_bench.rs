@@ -1,0 +1,80 @@
+//! `rockfall bench` on tiny scenes. Baselines are rewritten, so that no verdict rests on a clock.
+
+use serde_json::{Value, json};
+
+use crate::program_folder::{Folder, number};
+
+const TINY: &str = "bench --scenes towers --sizes 20,40 --steps 2 --repeats 2";
+
+#[test]
+fn the_suite_checks_both_solvers_then_times_both_backends() {
+    let folder = Folder::new();
+    let results = folder.report(&format!("{TINY} --out results.json"));
+    assert_eq!(serde_json::from_str::<Value>(&folder.read("results.json")).unwrap(), results);
+    for solver in ["pgs", "jacobi"] {
+        let checks = results["checks"].as_array().unwrap();
+        assert!(checks.iter().any(|check| check["solver"] == solver && check["passed"] == true));
+    }
+    let cases = results["cases"].as_array().unwrap();
+    let ran: Vec<_> = cases.iter().map(|case| json!([case["bodies"], case["backend"]])).collect();
+    assert_eq!(json!(ran), json!([[21, "cpu"], [21, "gpu"], [41, "cpu"], [41, "gpu"]]));
+    for case in cases {
+        let [a, b] = [0, 1].map(|sample| number(&case["samples_ms"][sample]));
+        assert_eq!(number(&case["noise_ms"]), (a - b).abs());
+        assert!(number(&case["max_drift"]) > 0.0 && number(&case["max_penetration"]) < 0.02);
+        let timestamps = results["machine"]["adapter"]["timestamps"] == true;
+        assert_eq!(case["kernels_ms"].is_object(), timestamps && case["backend"] == "gpu");
+    }
+}
+
+#[test]
+fn a_baseline_passes_a_faster_run_and_fails_an_unfinished_one() {
+    let folder = Folder::new();
+    let mut results = folder.report(&format!("{TINY} --backends cpu"));
+    for (case, step_ms) in [(0, 1e9), (1, 1e-9)] {
+        results["cases"][case]["step_ms"] = json!(step_ms);
+        results["cases"][case]["noise_ms"] = json!(0.0);
+    }
+    results["machine"]["threads"] = json!(999);
+    folder.write("base.json", results.to_string());
+    let faster = folder.report("bench --baseline base.json --sizes 20");
+    assert_eq!(faster["baseline"][0]["passed"], true);
+    assert!(faster["warnings"][0].as_str().unwrap().contains("threads 999"));
+
+    // Real noise could excuse any time, so the slower run is one that cannot be timed at all.
+    let unfinished = folder.ending("bench --baseline base.json --sizes 40 --budget 1e-9", 1);
+    assert_eq!(unfinished["baseline"][0]["passed"], false);
+    assert!(unfinished["error"]["message"].as_str().unwrap().contains("towers of 40 on cpu"));
+}
+
+#[test]
+fn what_does_not_fit_the_budget_is_listed() {
+    let folder = Folder::new();
+    let results = folder.ending(&format!("{TINY} --backends cpu --budget 1e-9"), 5);
+    assert_eq!(results["left_out"].as_array().unwrap().len(), 2);
+    let text = folder.text("bench --scenes towers --sizes 20,9000000 --steps 1 --backends cpu");
+    assert!(text.contains("Left out towers of 9,000,000 on cpu"), "{text}");
+}
+
+#[test]
+fn bad_arguments_and_baselines_are_refused_before_any_timing() {
+    let folder = Folder::new();
+    let case = json!({ "scene": "towers", "size": 20, "backend": "cpu", "step_ms": 1.0 });
+    folder.write("base.json", json!({ "version": 1, "steps": 5, "cases": [case] }).to_string());
+    folder.write("future.json", json!({ "version": 2 }).to_string());
+    for (flags, words) in [
+        ("--scenes twoers", "towers"),
+        ("--backends auto", "cpu and gpu"),
+        ("--repeats 1", "--repeats"),
+        ("--out missing/results.json", "folder does not exist"),
+        ("--baseline absent.json", "absent.json"),
+        ("--baseline drop.json", "bench --out"),
+        ("--baseline future.json", "version is 2"),
+        ("--baseline base.json --steps 6", "5 steps"),
+        ("--baseline base.json --scenes pile", "no case"),
+        ("--baseline base.json --out base.json", "is the input"),
+    ] {
+        folder.refuses(&format!("bench {flags}"), words);
+    }
+    assert_eq!(folder.ending("bench --adapter no-such-card", 3)["error"]["kind"], "no_device");
+}
