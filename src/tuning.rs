@@ -23,14 +23,24 @@ pub(crate) const BOUNDS_PADDING: f32 = 0.08;
 /// Bounds also cover this many further steps of travel.
 pub(crate) const BOUNDS_STEPS_AHEAD: f32 = 2.0;
 
-/// A contact's natural frequency, in radians per substep: 30 Hz at 240 substeps a second. Against
-/// a body that cannot move it is doubled.
-pub(crate) const CONTACT_FREQUENCY: f32 = std::f32::consts::FRAC_PI_4;
-/// Contacts are far overdamped, so that pushing an overlap apart launches nothing.
-pub(crate) const CONTACT_DAMPING_RATIO: f32 = 10.0;
+/// A contact's natural frequency, in radians per substep: 36 Hz at 240 substeps a second. Tall
+/// stacks turn unstable near √2. Against a body that cannot move it is doubled.
+pub(crate) const CONTACT_FREQUENCY: f32 = 0.3 * std::f32::consts::PI;
+/// The steps in which an unloaded overlap shrinks by a factor e. Contacts are far overdamped, so
+/// that pushing one apart launches nothing.
+pub(crate) const RECOVERY_STEPS: f32 = 5.5;
+/// Jacobi rows use this share of the stiffness at which they would become unstable. It is small
+/// because friction, which has no damper, rings on well below that.
+pub(crate) const JACOBI_MARGIN: f32 = 0.22;
 /// Overlaps part at no more than this many widths a second, or √(gravity · width) if that is
 /// more: a slower push could not hold up a stack of small bodies.
-pub(crate) const PUSH_SPEED: f32 = 3.0;
+pub(crate) const PUSH_SPEED: f32 = 2.0;
+/// Where sweeps converge slowly, a warm-started force outlives its cause like a spring, and throws
+/// a heavy body back off a light one. So a point that opens faster than its overlap asks sheds
+/// this share of its force in each substep...
+pub(crate) const SHED_SHARE: f32 = 0.12;
+/// ...once the excess passes this share of the speed above, which a stack at rest never does.
+pub(crate) const SHED_SPEED: f32 = 0.03;
 
 /// An approach bounces when it is faster than this many steps of free fall along the normal...
 pub(crate) const BOUNCE_FALL_STEPS: f32 = 2.0;
@@ -53,6 +63,8 @@ pub(crate) const TOLERANCE: f32 = 0.0075;
 pub(crate) const FEWEST_SUBSTEPS: u32 = 4;
 /// The substeps that a small island may reach, and any island when a tolerance is given.
 pub(crate) const MOST_SUBSTEPS: u32 = 64;
+/// A body may press on one this many times lighter before their island braces with more substeps.
+pub(crate) const EASY_MASS_RATIO: f32 = 8.0;
 /// An overlap that shrank below this share of the last step's is mending without more substeps.
 pub(crate) const MENDING: f32 = 0.9;
 /// Steps for which half the substeps must look sufficient before an island drops to them.

@@ -1,5 +1,8 @@
 // The arithmetic of a contact row, which every schedule calls. The twin of
 // src/solver/cpu/contact.rs. Effective masses are recomputed, which is cheaper than loading them.
+//
+// Loops here test at their end. They all run at least once, and a driver that masks lanes instead
+// of branching would run the whole body once more for a test at the start.
 
 // A row and a private copy of its two bodies.
 struct Contact {
@@ -76,30 +79,39 @@ fn warm_start_row(contact: ptr<function, Contact>) {
     }
     var force = rows[slot].friction_force;
     var torque = cross(rows[slot].centre, force) + contact.normal * rows[slot].twist_torque;
-    for (var index = 0u; index < (contact.flags & ROW_COUNT); index++) {
+    var index = 0u;
+    loop {
         let push = contact.normal * rows[slot].forces[index];
         force += push;
         torque += cross(rows[slot].points[index].arm, push);
+        continuing {
+            index++;
+            break if index >= (contact.flags & ROW_COUNT);
+        }
     }
     apply(contact, force, torque + cross(contact.offset, force), torque);
 }
 
-// Solves one point's normal force, and returns it.
-fn solve_point(contact: ptr<function, Contact>, point: Point, old_force: f32, biased: bool, width: f32, h: f32) -> f32 {
+// The most speed at which an overlap is pushed apart.
+fn push_limit(width: f32) -> f32 {
+    return max(PUSH_SPEED * width, sqrt(length(dispatch.gravity) * width));
+}
+
+// Solves one point's normal force, and returns it. The solve starts from `kept` of the old force.
+fn solve_point(contact: ptr<function, Contact>, point: Point, old_force: f32, kept: f32, biased: bool, width: f32, h: f32) -> f32 {
     let normal = contact.normal;
     let responses = responses_along(contact, point.arm, normal);
+    let split = dot(responses, contact.splits);
     // A gap may close within the substep, and no further.
     var bias = max(point.separation, 0.0) / h;
     var give = 0.0;
     if biased && point.separation <= 0.0 {
-        let soft = select(dispatch.softness.xy, dispatch.softness.zw, (contact.flags & ROW_ANCHORED) != 0u);
-        let push_limit = max(PUSH_SPEED * width, sqrt(length(dispatch.gravity) * width));
-        // The give comes from the whole bodies: splitting them changes only the step.
-        give = (responses.x + responses.y) * soft.y;
-        bias = max(point.separation * soft.x / h, -push_limit) + give * old_force;
+        let soft = softness((contact.flags & ROW_ANCHORED) != 0u, h);
+        give = give_of(soft, responses.x + responses.y, split);
+        bias = max(point.separation * soft.rate + give * old_force, -push_limit(width));
     }
     let speed = dot(normal, relative_velocity(contact.a, contact.b, point.arm, contact.offset));
-    let force = max(old_force - (speed + bias) / (dot(responses, contact.splits) + give), 0.0);
+    let force = max(old_force * kept - (speed + bias) / (split + give), 0.0);
     let push = normal * (force - old_force);
     apply(contact, push, cross(point.arm + contact.offset, push), cross(point.arm, push));
     return force;
@@ -147,54 +159,63 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32,
 fn sweep_biased(contact: ptr<function, Contact>, cold: bool, h: f32) {
     let slot = contact.slot;
     let width = rows[slot].width;
-    var centre = vec3f();
-    if BIASED_FRICTION {
-        centre = rows[slot].centre;
-    } else if !WARM_START && cold {
-        rows[slot].friction_force = vec3f();
-        rows[slot].twist_torque = 0.0;
-    }
+    let centre = rows[slot].centre;
     var pressure = 0.0;
     var grip = 0.0;
-    for (var index = 0u; index < (contact.flags & ROW_COUNT); index++) {
+    var index = 0u;
+    loop {
         let point = rows[slot].points[index];
-        let force = solve_point(contact, point, select(rows[slot].forces[index], 0.0, cold), true, width, h);
+        let force = solve_point(contact, point, select(rows[slot].forces[index], 0.0, cold), 1.0, true, width, h);
         rows[slot].forces[index] = force;
         pressure += force;
         grip += force * length(cross(point.arm - centre, contact.normal));
+        continuing {
+            index++;
+            break if index >= (contact.flags & ROW_COUNT);
+        }
     }
-    if BIASED_FRICTION {
-        solve_friction(contact, centre, pressure, grip, cold);
-    }
+    solve_friction(contact, centre, pressure, grip, cold);
 }
 
 // Follows the separations through the substep's motion, and solves without bias.
 fn sweep_closing(contact: ptr<function, Contact>, h: f32) {
     let slot = contact.slot;
     let centre = rows[slot].centre;
+    let width = rows[slot].width;
+    let rate = softness((contact.flags & ROW_ANCHORED) != 0u, h).rate;
+    let bouncy = rows[slot].restitution > 0.0;
     let moved_a = bodies[contact.body_a].moved;
     let moved_b = bodies[contact.body_b].moved;
     var pressure = 0.0;
     var grip = 0.0;
     var overlap = 0.0;
-    for (var index = 0u; index < (contact.flags & ROW_COUNT); index++) {
+    var index = 0u;
+    loop {
         var point = rows[slot].points[index];
-        point.separation += h * dot(contact.normal, relative_velocity(moved_a, moved_b, point.arm, contact.offset));
+        let speed = dot(contact.normal, relative_velocity(moved_a, moved_b, point.arm, contact.offset));
+        point.separation += h * speed;
         rows[slot].points[index].separation = point.separation;
         overlap = max(overlap, -point.separation);
         var force = rows[slot].forces[index];
-        if UNBIASED_SWEEP {
-            force = solve_point(contact, point, force, false, 0.0, h);
+        // Slowing an approach here would rob the next substep's bounce of its speed.
+        let awaits_bounce = bouncy && point.separation > 0.0 && force == 0.0;
+        if UNBIASED_SWEEP && !awaits_bounce {
+            let asked = max(-point.separation, 0.0) * rate + SHED_SPEED * push_limit(width);
+            force = solve_point(contact, point, force, select(1.0, 1.0 - SHED_SHARE, speed > asked), false, width, h);
             rows[slot].forces[index] = force;
         }
         pressure += force;
         grip += force * length(cross(point.arm - centre, contact.normal));
+        continuing {
+            index++;
+            break if index >= (contact.flags & ROW_COUNT);
+        }
     }
     if UNBIASED_SWEEP {
         solve_friction(contact, centre, pressure, grip, false);
     }
     rows[slot].load += pressure * h / dispatch.dt;
-    let error = overlap / rows[slot].width;
+    let error = overlap / width;
     contact.a.error = max(contact.a.error, error);
     contact.b.error = max(contact.b.error, error);
     contact.a.overlap = max(contact.a.overlap, overlap);

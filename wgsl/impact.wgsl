@@ -24,7 +24,8 @@ fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
     var strike: Strike;
     var fastest = 0.0;
     var gap = 0.0;
-    for (var index = 0u; index < (contact.flags & ROW_COUNT); index++) {
+    var index = 0u;
+    loop {
         let point = rows[slot].points[index];
         let approach = -dot(contact.normal, relative_velocity(contact.a, contact.b, point.arm, contact.offset));
         let travel = (max(approach, 0.0) + abs(fall) * h) * h;
@@ -36,6 +37,10 @@ fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
         if point.separation < travel && approach > threshold && current > fastest {
             fastest = current;
             gap = max(point.separation, 0.0);
+        }
+        continuing {
+            index++;
+            break if index >= (contact.flags & ROW_COUNT);
         }
     }
     strike.found = restitution > 0.0 && fastest > 0.0;

@@ -4,8 +4,8 @@
 // As `PackedGroup` in src/solver/gpu/lists.rs. Each is a first and an end index in `schedule`.
 struct PackedGroup {
     bodies: vec2u,
-    // Holds a first and an end index for each colour.
-    colours: vec2u,
+    // Holds a first and an end index for each round: as many rows of one colour as there are lanes.
+    rounds: vec2u,
     substeps: u32,
     impact_passes: u32,
 }
@@ -17,96 +17,142 @@ fn range_at(at: u32) -> vec2u {
     return vec2u(schedule[at], schedule[at + 1u]);
 }
 
-fn packed_impacts(group: PackedGroup, lane: u32, h: f32) {
-    for (var count = 0u; count < group.impact_passes; count++) {
-        for (var colour = group.colours.x; colour < group.colours.y; colour += 2u) {
-            let entries = range_at(colour);
-            for (var entry = entries.x + lane; entry < entries.y; entry += WORKGROUP) {
-                if coloured_impact(entry, h) {
-                    atomicStore(&strikes, 1u);
-                }
+const BEGIN = 0u;
+const BANK = 1u;
+const ACCELERATE = 2u;
+const ADVANCE = 3u;
+const FINISH = 4u;
+
+fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32, h: f32) {
+    var first = group.bodies.x;
+    loop {
+        let place = first + lane;
+        if place < group.bodies.y {
+            switch phase {
+                case BEGIN: { begin_body(schedule[place], h); }
+                case BANK: { bank_body(schedule[place], source); }
+                case ACCELERATE: { accelerate_body(schedule[place], source, h); }
+                case ADVANCE: { advance_body(schedule[place], h); }
+                default: { finish_body(schedule[place], place); }
             }
-            storageBarrier();
         }
+        continuing {
+            first += WORKGROUP;
+            break if first >= group.bodies.y;
+        }
+    }
+    storageBarrier();
+}
+
+const WARM_START_ROWS = 0u;
+const BIASED = 1u;
+const CLOSING = 2u;
+const IMPACTS = 3u;
+
+fn packed_row(entry: u32, phase: u32, cold: bool, h: f32) {
+    if phase == IMPACTS {
+        if coloured_impact(entry, h) {
+            atomicStore(&strikes, 1u);
+        }
+        return;
+    }
+    var contact = coloured_contact(entry);
+    switch phase {
+        case WARM_START_ROWS: { warm_start_row(&contact); }
+        case BIASED: { sweep_biased(&contact, cold, h); }
+        default: { sweep_closing(&contact, h); }
+    }
+    store_contact(contact);
+}
+
+fn packed_rows(group: PackedGroup, lane: u32, phase: u32, cold: bool, h: f32) {
+    if group.rounds.x == group.rounds.y {
+        return;
+    }
+    var at = group.rounds.x;
+    loop {
+        let entries = range_at(at);
+        if entries.x + lane < entries.y {
+            packed_row(entries.x + lane, phase, cold, h);
+        }
+        storageBarrier();
+        continuing {
+            at += 2u;
+            break if at >= group.rounds.y;
+        }
+    }
+}
+
+fn packed_impacts(group: PackedGroup, lane: u32, h: f32) {
+    var passes = 0u;
+    loop {
+        packed_rows(group, lane, IMPACTS, false, h);
         workgroupBarrier();
         if lane == 0u {
             strikes_seen = atomicExchange(&strikes, 0u);
         }
-        if workgroupUniformLoad(&strikes_seen) == 0u {
-            break;
+        let struck = workgroupUniformLoad(&strikes_seen) != 0u;
+        continuing {
+            passes++;
+            break if !struck || passes >= group.impact_passes;
         }
     }
 }
 
-fn packed_rows(group: PackedGroup, lane: u32, phase: u32, cold: bool, h: f32) {
-    for (var colour = group.colours.x; colour < group.colours.y; colour += 2u) {
-        let entries = range_at(colour);
-        for (var entry = entries.x + lane; entry < entries.y; entry += WORKGROUP) {
-            var contact = coloured_contact(entry);
-            switch phase {
-                case WARM_START_PHASE: { warm_start_row(&contact); }
-                case BIASED_PHASE: { sweep_biased(&contact, cold, h); }
-                default: { sweep_closing(&contact, h); }
-            }
-            store_contact(contact);
-        }
-        storageBarrier();
-    }
-}
-
-const WARM_START_PHASE = 0u;
-const BIASED_PHASE = 1u;
-const CLOSING_PHASE = 2u;
-
-fn packed_substep(group: PackedGroup, lane: u32, substep: u32, h: f32) {
-    let first = group.bodies.x + lane;
+fn packed_substep(group: PackedGroup, lane: u32, substep: u32, bouncing: bool, h: f32) {
     var source = select(WARM_FROM_LAST_SUBSTEP, WARM_FROM_ROWS, substep == 0u);
-    if group.impact_passes > 0u {
-        for (var place = first; place < group.bodies.y; place += WORKGROUP) {
-            bank_body(schedule[place], source);
-        }
-        storageBarrier();
+    if bouncing {
+        packed_bodies(group, lane, BANK, source, h);
         packed_impacts(group, lane, h);
         source = WARM_FROM_BANK;
     }
-    for (var place = first; place < group.bodies.y; place += WORKGROUP) {
-        accelerate_body(schedule[place], source, h);
+    packed_bodies(group, lane, ACCELERATE, source, h);
+    var sweep = 0u;
+    loop {
+        packed_rows(group, lane, BIASED, sweep == 0u && !WARM_START, h);
+        continuing {
+            sweep++;
+            break if sweep >= dispatch.iterations;
+        }
     }
-    storageBarrier();
-    for (var sweep = 0u; sweep < dispatch.iterations; sweep++) {
-        packed_rows(group, lane, BIASED_PHASE, sweep == 0u && !WARM_START, h);
-    }
-    for (var place = first; place < group.bodies.y; place += WORKGROUP) {
-        advance_body(schedule[place], h);
-    }
-    storageBarrier();
-    packed_rows(group, lane, CLOSING_PHASE, false, h);
+    packed_bodies(group, lane, ADVANCE, 0u, h);
+    packed_rows(group, lane, CLOSING, false, h);
 }
 
 // A step is cut into several dispatches if it would outlast a driver's limit on loops.
-@compute @workgroup_size(WORKGROUP)
-fn solve_islands(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn solve_group(workgroup: vec3u, lane: u32, bouncing: bool) {
     let index = workgroup.x + workgroup.y * GROUPS_PER_LINE;
-    if index >= dispatch.count {
+    let at = dispatch.first + 6u * min(index, dispatch.count - 1u);
+    let group = PackedGroup(range_at(at), range_at(at + 2u), schedule[at + 4u], schedule[at + 5u]);
+    let end = min(dispatch.end_substep, group.substeps);
+    var substep = dispatch.first_substep;
+    if index >= dispatch.count || substep >= end {
         return;
     }
-    let at = dispatch.first + 6u * index;
-    let group = PackedGroup(range_at(at), range_at(at + 2u), schedule[at + 4u], schedule[at + 5u]);
     let h = dispatch.dt / f32(group.substeps);
-    if dispatch.first_substep == 0u {
-        for (var place = group.bodies.x + lane; place < group.bodies.y; place += WORKGROUP) {
-            begin_body(schedule[place], h);
-        }
-        storageBarrier();
-        packed_rows(group, lane, WARM_START_PHASE, false, h);
+    if substep == 0u {
+        packed_bodies(group, lane, BEGIN, 0u, h);
+        packed_rows(group, lane, WARM_START_ROWS, false, h);
     }
-    let end = min(dispatch.end_substep, group.substeps);
-    for (var substep = dispatch.first_substep; substep < end; substep++) {
-        packed_substep(group, lane, substep, h);
-    }
-    if dispatch.first_substep < end && end == group.substeps {
-        for (var place = group.bodies.x + lane; place < group.bodies.y; place += WORKGROUP) {
-            finish_body(schedule[place], place);
+    loop {
+        packed_substep(group, lane, substep, bouncing, h);
+        continuing {
+            substep++;
+            break if substep >= end;
         }
     }
+    if end == group.substeps {
+        packed_bodies(group, lane, FINISH, 0u, h);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn solve_islands(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
+    solve_group(workgroup, lane, false);
+}
+
+// A kernel of its own, so that other islands do not pay for its registers.
+@compute @workgroup_size(WORKGROUP)
+fn solve_bouncing_islands(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
+    solve_group(workgroup, lane, true);
 }

@@ -89,8 +89,6 @@ struct Sighting {
 struct Dispatch {
     gravity: vec3f,
     dt: f32,
-    // The rate and compliance of contacts between solved bodies, then against anchored ones.
-    softness: vec4f,
     // Where its items start in `schedule`, and how many there are.
     first: u32,
     count: u32,
@@ -101,7 +99,9 @@ struct Dispatch {
     first_substep: u32,
     end_substep: u32,
     iterations: u32,
-    unused: u32,
+    // These two are explained in src/solver/softness.rs.
+    frequency: f32,
+    split_give: f32,
 }
 
 @group(0) @binding(0) var<uniform> dispatch: Dispatch;

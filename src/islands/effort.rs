@@ -6,10 +6,11 @@
 use glam::Vec3;
 
 use crate::bodies::{State, Vitals};
+use crate::collision::Row;
 use crate::settings::Settings;
 use crate::tuning::{
-    CALM_STEPS, FEWEST_SUBSTEPS, LARGE_ISLAND_IMPACT_PASSES, MENDING, MOST_SUBSTEPS,
-    REST_FALL_TIME, REST_SPEED, SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, TOLERANCE,
+    CALM_STEPS, EASY_MASS_RATIO, FEWEST_SUBSTEPS, LARGE_ISLAND_IMPACT_PASSES, MENDING,
+    MOST_SUBSTEPS, REST_FALL_TIME, REST_SPEED, SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, TOLERANCE,
 };
 
 /// Beyond this, a workgroup's substep could outlast the loop limit of some drivers.
@@ -46,7 +47,8 @@ impl Effort {
                 .clamp(LARGE_ISLAND_IMPACT_PASSES, SMALL_ISLAND_IMPACT_PASSES),
             (true, false) => LARGE_ISLAND_IMPACT_PASSES,
         };
-        let substeps = settings.substeps.unwrap_or(needs.wanted.clamp(FEWEST_SUBSTEPS, cap));
+        let substeps =
+            settings.substeps.unwrap_or_else(|| needs.wanted.clamp(FEWEST_SUBSTEPS, cap));
         Self { substeps, impact_passes, packed }
     }
 }
@@ -65,6 +67,22 @@ pub(super) fn tolerance(settings: &Settings) -> f32 {
 /// The substeps that should bring `error`, measured at `taken` substeps, within `tolerance`.
 pub(super) fn substeps_needed(taken: u32, error: f32, tolerance: f32) -> u32 {
     taken * ((error / tolerance).sqrt().ceil().min(1024.0) as u32).next_power_of_two()
+}
+
+/// Asks for more substeps ahead of time if a new row has a heavy body pressing on a light one.
+/// Waiting for the overlap would cost a step, in which the light body can be squeezed out.
+pub(crate) fn brace(row: &Row, states: &mut [State], settings: &Settings) {
+    let [a, b] = [row.body_a, row.body_b].map(|slot| &states[slot as usize].dynamics);
+    let (heavy, light, towards_light) =
+        if a.inverse_mass < b.inverse_mass { (a, b, row.normal) } else { (b, a, -row.normal) };
+    let ratio = light.inverse_mass / heavy.inverse_mass;
+    let presses =
+        (heavy.linear + Vec3::from(settings.gravity) * settings.dt as f32).dot(towards_light) > 0.0;
+    if !row.has(Row::ONE_WAY) && ratio > EASY_MASS_RATIO && presses {
+        let wanted = substeps_needed(FEWEST_SUBSTEPS, ratio, EASY_MASS_RATIO).min(MOST_SUBSTEPS);
+        let vitals = &mut states[row.body_b as usize].vitals;
+        (vitals.wanted, vitals.calm) = (vitals.wanted.max(wanted as u16), 0);
+    }
 }
 
 /// Updates a body's vitals after a step of `taken` substeps, in which it moved by `travel` and

@@ -10,7 +10,7 @@ mod sleep;
 use glam::Vec3;
 
 pub(crate) use colouring::Colouring;
-pub(crate) use effort::{Effort, take_vitals};
+pub(crate) use effort::{Effort, brace, take_vitals};
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
 pub(crate) use schedule::{Group, Schedule};
@@ -18,9 +18,9 @@ pub(crate) use schedule::{Group, Schedule};
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
 use crate::settings::Settings;
-use crate::slots::NONE;
+use crate::slots::{NONE, indices};
 use crate::stats::OverTolerance;
-use crate::tuning::REST_TIME;
+use crate::tuning::{FEWEST_SUBSTEPS, REST_TIME};
 
 #[derive(Default)]
 pub(crate) struct Islands {
@@ -81,10 +81,10 @@ impl Islands {
             islands[island_of[body as usize] as usize].bouncing = true;
         }
         for island in islands {
-            let members = &members[crate::slots::indices(&island.members)];
+            let members = &members[indices(&island.members)];
             let size = members.len() as u32;
             let has_choice = settings.substeps.is_none()
-                && effort::substep_cap(size, settings) > crate::tuning::FEWEST_SUBSTEPS;
+                && effort::substep_cap(size, settings) > FEWEST_SUBSTEPS;
             let wishes = members.iter().map(|&body| bodies.states[body as usize].vitals.wanted);
             let needs = effort::Needs {
                 bodies: size,

@@ -11,6 +11,7 @@ mod cpu;
 mod gpu;
 mod phases;
 mod residual;
+mod softness;
 
 use std::time::Duration;
 
@@ -21,6 +22,8 @@ pub(crate) use cpu::cpu_solver;
 pub(crate) use gpu::GpuSolver;
 pub use gpu::adapters;
 
+use softness::Softness;
+
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
 use crate::crew::Crew;
@@ -28,7 +31,6 @@ use crate::error::Result;
 use crate::islands::Schedule;
 use crate::settings::Settings;
 use crate::stats::{GpuStats, SweepResidual};
-use crate::tuning::{CONTACT_DAMPING_RATIO, CONTACT_FREQUENCY};
 
 /// One step's work for a solver.
 pub(crate) struct Job<'a> {
@@ -122,26 +124,5 @@ impl Response {
             products: self.products * by,
             strikes: 0.0,
         }
-    }
-}
-
-/// A contact's spring and damper, as an implicit substep sees them.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-struct Softness {
-    /// The share of an overlap that a substep aims to remove.
-    rate: f32,
-    /// The give of the contact, as a share of the bodies' own response at that point.
-    compliance: f32,
-}
-
-impl Softness {
-    /// Between two solved bodies, and against an anchored one.
-    fn both(settings: &Settings) -> [Self; 2] {
-        [1.0, 2.0].map(|factor| {
-            let frequency = factor * CONTACT_FREQUENCY * settings.stiffness;
-            let damping = 2.0 * CONTACT_DAMPING_RATIO + frequency;
-            Self { rate: frequency / damping, compliance: 1.0 / (frequency * damping) }
-        })
     }
 }

@@ -81,8 +81,3 @@ pub(super) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item 
         .chain(substeps)
         .chain([Bodies(BodyPhase::Finish)])
 }
-
-/// Whether biased sweeps solve friction too. With one of each sweep, the closing one is enough.
-pub(super) fn biased_friction(settings: &Settings) -> bool {
-    !settings.unbiased_sweep || settings.iterations > 1 || super::cpu::both()
-}

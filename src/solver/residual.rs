@@ -4,22 +4,31 @@ use glam::Vec3;
 
 use super::{Motion, Response, Softness};
 use crate::collision::Row;
+use crate::islands::{Group, Schedule};
 use crate::settings::Settings;
+use crate::slots::indices;
 use crate::stats::SweepResidual;
 use crate::tuning::PUSH_SPEED;
 
-/// Fills in `rms` and `max` of `sweep`, from `rows` and each body's state.
-pub(super) fn measure<'r>(
+/// Fills in `rms` and `max` of `sweep`, from the state of each row and body of `group`.
+pub(super) fn measure(
     sweep: SweepResidual,
-    rows: impl Iterator<Item = &'r Row>,
+    (schedule, group): (&Schedule, &Group),
+    row: impl Fn(u32) -> Row,
     body: impl Fn(u32) -> (Motion, Response),
     settings: &Settings,
 ) -> SweepResidual {
     let h = settings.dt as f32 / sweep.substeps as f32;
     let gravity = Vec3::from(settings.gravity).length();
-    let softness = Softness::both(settings);
+    let (softness, split_give) = (Softness::both(settings, h), Softness::split_give(settings));
     let (mut squares, mut count, mut max) = (0.0, 0u64, 0f32);
-    for row in rows {
+    let coloured =
+        &schedule.rows[indices(&group.rows)][..group.rows.len() - group.jacobi_rows.len()];
+    let jacobi = schedule.jacobi.rows[indices(&group.jacobi_rows)]
+        .iter()
+        .map(|entry| (entry.row, entry.splits));
+    for (slot, splits) in coloured.iter().map(|&slot| (slot, [1.0; 2])).chain(jacobi) {
+        let row = row(slot);
         let ((a, response_a), (b, response_b)) = (body(row.body_a), body(row.body_b));
         let response_a = if row.has(Row::ONE_WAY) { Response::default() } else { response_a };
         let soft = softness[usize::from(row.has(Row::ANCHORED))];
@@ -29,16 +38,13 @@ pub(super) fn measure<'r>(
                 ((point.arm + row.offset).cross(row.normal), point.arm.cross(row.normal));
             let speed =
                 row.normal.dot(b.linear - a.linear) + turn_b.dot(b.angular) - turn_a.dot(a.angular);
-            let response = response_a.linear
-                + response_b.linear
-                + turn_a.dot(response_a.spin(turn_a))
-                + turn_b.dot(response_b.spin(turn_b));
+            let of_a = response_a.linear + turn_a.dot(response_a.spin(turn_a));
+            let of_b = response_b.linear + turn_b.dot(response_b.spin(turn_b));
+            let (response, split) = (of_a + of_b, of_a * splits[0] + of_b * splits[1]);
+            let give = soft.compliance * (response + (split - response) * split_give);
             let bias = match (point.separation > 0.0, sweep.biased) {
                 (true, _) => point.separation / h,
-                (false, true) => {
-                    (soft.rate * point.separation / h).max(-push_limit)
-                        + soft.compliance * response * force
-                }
+                (false, true) => (soft.rate * point.separation + give * force).max(-push_limit),
                 (false, false) => 0.0,
             };
             let residual = (speed + bias).min(force * response).abs();

@@ -3,6 +3,7 @@
 use super::World;
 use crate::collision::{Changes, Pair, narrow_phase};
 use crate::error::Result;
+use crate::islands::brace;
 use crate::slots::NONE;
 
 impl World {
@@ -49,11 +50,12 @@ impl World {
     }
 
     fn apply_beginnings(&mut self, changes: &mut Changes) {
-        let Self { bodies, contacts, islands, colouring, .. } = self;
+        let Self { bodies, contacts, islands, colouring, settings, .. } = self;
         for &(pair, ref row) in &changes.started {
             let slot = contacts.add_row(pair, *row, bodies);
             let link = contacts.links[slot as usize];
             colouring.add(slot, &link);
+            brace(row, &mut bodies.states, settings);
             islands.invalidate();
             link.solved_bodies().iter().for_each(|&body| islands.wake(body, bodies, contacts));
         }

@@ -1,5 +1,9 @@
-//! Tests of the public interface, in one binary so that the engine is linked once.
+//! The tests that use only the public API or the program, as one binary so that they link once.
 
+mod changing;
+mod free_motion;
+mod gpu_costs;
+mod impacts;
 #[cfg(feature = "cli")]
 mod program_bench;
 #[cfg(feature = "cli")]
@@ -10,9 +14,15 @@ mod program_folder;
 mod program_outputs;
 #[cfg(feature = "cli")]
 mod program_run;
+mod refusals;
+mod repeatability;
+mod resting;
 mod scene_built_in;
 mod scene_errors;
 mod scene_files;
 mod scene_kit;
 mod scene_running;
 mod scene_saving;
+mod sleeping;
+mod stiffness;
+mod support;

@@ -10,9 +10,9 @@ use super::shared::{Motions, Responses, Scheduled, Shared};
 use crate::collision::Row;
 use crate::islands::JacobiRow;
 use crate::slots::NONE;
-use crate::solver::Motion;
-use crate::solver::phases::{RowPhase, biased_friction};
-use crate::tuning::{BOUNCE_SPEED, PUSH_SPEED};
+use crate::solver::phases::RowPhase;
+use crate::solver::{Motion, Softness};
+use crate::tuning::{BOUNCE_SPEED, PUSH_SPEED, SHED_SHARE, SHED_SPEED};
 
 /// In a lane whose row has fewer points, every step is 0, so the point does nothing.
 #[derive(Clone, Copy)]
@@ -131,15 +131,17 @@ impl<S: Simd> RowBatch<S> {
         let (normal, width) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 1));
         let (offset, _) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 2));
         let (centre, restitution) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 3));
-        let (free, [soft, anchored]) = ((flags & Row::ANCHORED).simd_eq(0), shared.softness);
+        let (free, [soft, anchored]) =
+            ((flags & Row::ANCHORED).simd_eq(0), Softness::both(shared.settings, h));
         let compliance =
             free.select(splat(simd, soft.compliance), splat(simd, anchored.compliance));
-        self.push_rate = free.select(splat(simd, soft.rate / h), splat(simd, anchored.rate / h));
+        self.push_rate = free.select(splat(simd, soft.rate), splat(simd, anchored.rate));
         let gravity = Vec3::from(shared.settings.gravity).length();
         self.push_limit = (width * PUSH_SPEED).max((width * gravity).sqrt());
         (self.normal, self.width, self.load) = (normal, width, zero);
         self.bouncy = restitution.simd_gt(0.0);
 
+        let split_give = Softness::split_give(shared.settings);
         let forces = shared.rows.gather(simd, &self.rows, 5);
         for (index, force) in forces.into_iter().enumerate().take(self.count) {
             let (arm, separation) =
@@ -147,8 +149,8 @@ impl<S: Simd> RowBatch<S> {
             let present = count.simd_gt(index as u32);
             let turns = [(arm + offset).cross(normal), arm.cross(normal)];
             let (of_a, of_b) = (own_a.along(turns[0]), own_b.along(turns[1]));
-            let (give, split) =
-                ((of_a + of_b) * compliance, of_a.mul_add(splits[0], of_b * splits[1]));
+            let split = of_a.mul_add(splits[0], of_b * splits[1]);
+            let give = (split - (of_a + of_b)).mul_add(split_give, of_a + of_b) * compliance;
             let lever = (arm - centre).cross(normal);
             self.points[index] = Points {
                 turns,
@@ -174,10 +176,8 @@ impl<S: Simd> RowBatch<S> {
         if self.jacobi {
             self.pushes = [[NONE; _]; 2];
             for (lane, entry) in plan.iter().enumerate() {
-                for side in 0..2 {
-                    (self.pushes[side][lane], splits[side][lane]) =
-                        (entry.pushes[side], entry.splits[side]);
-                }
+                [self.pushes[0][lane], self.pushes[1][lane]] = entry.pushes;
+                [splits[0][lane], splits[1][lane]] = entry.splits;
             }
             self.shares = [splits[0].recip(), splits[1].recip()];
         }
@@ -216,15 +216,14 @@ impl<S: Simd> RowBatch<S> {
                 if cold {
                     self.clear_forces(simd);
                 }
-                self.solve_normals::<true>(&mut pair, h);
-                if biased_friction(settings) {
-                    self.solve_friction(&mut pair);
-                }
+                self.solve_normals(&mut pair, None, h);
+                self.solve_friction(&mut pair);
             }
             RowPhase::Closing => {
-                self.follow_separations(&self.motions(simd, &shared.moved), &mut pair, h);
+                let kept =
+                    self.follow_separations(&self.motions(simd, &shared.moved), &mut pair, h);
                 if settings.unbiased_sweep {
-                    self.solve_normals::<false>(&mut pair, h);
+                    self.solve_normals(&mut pair, Some(&kept), h);
                     self.solve_friction(&mut pair);
                 }
                 for point in &self.points[..self.count] {
@@ -281,42 +280,62 @@ impl<S: Simd> RowBatch<S> {
         self.friction.twist_torque = splat(simd, 0.0);
     }
 
+    /// Returns the share of its force that each point keeps; see `SHED_SHARE`.
     #[inline(always)]
-    fn follow_separations(&mut self, [a, b]: &[Motions<S>; 2], pair: &mut [Motions<S>; 2], h: f32) {
-        let parting = self.normal.dot(b.linear - a.linear);
-        let mut overlap = splat(parting.token(), 0.0);
-        for point in &mut self.points[..self.count] {
-            point.separation = point.speed(parting, a, b).mul_add(h, point.separation);
+    fn follow_separations(
+        &mut self,
+        [a, b]: &[Motions<S>; 2],
+        pair: &mut [Motions<S>; 2],
+        h: f32,
+    ) -> [Floats<S>; 4] {
+        let (simd, parting) = (self.width.token(), self.normal.dot(b.linear - a.linear));
+        let (mut overlap, mut kept) = (splat(simd, 0.0), [splat(simd, 1.0); 4]);
+        for (point, kept) in self.points[..self.count].iter_mut().zip(&mut kept) {
+            let speed = point.speed(parting, a, b);
+            point.separation = speed.mul_add(h, point.separation);
+            let asked =
+                (-point.separation).max(0.0).mul_add(self.push_rate, self.push_limit * SHED_SPEED);
+            *kept = speed.simd_gt(asked).select(splat(simd, 1.0 - SHED_SHARE), *kept);
             overlap = overlap.max(-point.separation);
         }
         let error = overlap / self.width;
         for body in pair {
             (body.error, body.overlap) = (body.error.max(error), body.overlap.max(overlap));
         }
+        kept
     }
 
+    /// A closing sweep gives `kept`, and a biased one does not.
     #[inline(always)]
-    fn solve_normals<const BIASED: bool>(&mut self, [a, b]: &mut [Motions<S>; 2], h: f32) {
+    fn solve_normals(
+        &mut self,
+        [a, b]: &mut [Motions<S>; 2],
+        kept: Option<&[Floats<S>; 4]>,
+        h: f32,
+    ) {
         let [response_a, response_b] = &self.responses;
         let zero = splat(self.width.token(), 0.0);
         // Every point pushes along the same normal, so the linear part is one number until the end.
         let (start, linear) =
             (self.normal.dot(b.linear - a.linear), response_a.linear + response_b.linear);
         let mut total = zero;
-        for point in &mut self.points[..self.count] {
+        for (index, point) in self.points[..self.count].iter_mut().enumerate() {
             let apart = point.separation.simd_gt(0.0);
-            let (bias, step) = if BIASED {
-                let push = (point.separation * self.push_rate).max(-self.push_limit);
-                (
-                    point.give.mul_add(point.force, push),
-                    apart.select(point.rigid_step, point.soft_step),
-                )
+            let (bias, step) = if kept.is_none() {
+                let spring = point.give.mul_add(point.force, point.separation * self.push_rate);
+                (spring.max(-self.push_limit), apart.select(point.rigid_step, point.soft_step))
             } else {
-                (zero, point.rigid_step)
+                // Slowing an approach here would rob the next substep's bounce of its speed.
+                let awaits_bounce = apart & self.bouncy & point.force.simd_eq(0.0);
+                (zero, awaits_bounce.select(zero, point.rigid_step))
             };
             let bias = apart.select(point.separation * h.recip(), bias);
             let error = point.speed(total.mul_add(linear, start), a, b) + bias;
-            let force = error.mul_add(-step, point.force).max(0.0);
+            let held = match kept {
+                Some(kept) => point.force * kept[index],
+                None => point.force,
+            };
+            let force = error.mul_add(-step, held).max(0.0);
             let change = force - point.force;
             (point.force, total) = (force, total + change);
             a.angular = a.angular.plus(response_a.angular.times(point.turns[0]), -change);

@@ -73,10 +73,9 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 (Phase::Impacts, _) => self.impacts(rows),
                 (Phase::Swept(sweep), Some(trace)) if !rows.is_empty() => {
                     self.store(rows);
-                    let slots = &self.schedule.rows[indices(&self.group.rows)];
-                    let rows: Vec<Row> = slots.iter().map(|&row| shared.rows.get(row)).collect();
+                    let (group, row) = ((self.schedule, self.group), |slot| shared.rows.get(slot));
                     let body = |slot| (shared.motions.get(slot), shared.responses.get(slot));
-                    trace.push(residual::measure(sweep, rows.iter(), body, shared.settings));
+                    trace.push(residual::measure(sweep, group, row, body, shared.settings));
                 }
                 (Phase::Swept(_), _) => {}
             }

@@ -9,9 +9,9 @@ mod shared;
 
 use std::sync::{Mutex, PoisonError};
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd};
 
-use super::{Job, Motion, Report, Response, RowSolver, Softness};
+use super::{Job, Motion, Report, Response, RowSolver};
 use crate::bodies::Bodies;
 use crate::error::Result;
 use crate::settings::InstructionSet;
@@ -19,38 +19,33 @@ use crate::slots;
 use group::{Batches, GroupRun};
 use shared::{Scheduled, Shared};
 
-pub(crate) fn both() -> bool {
-    static B: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| std::env::var("BOTH").is_ok());
-    *B
-}
-
 /// The solver for this processor, and the name of its instruction set.
 pub(crate) fn cpu_solver(widest: InstructionSet) -> (Box<dyn RowSolver>, &'static str) {
-    let level = match widest {
-        InstructionSet::Baseline => Level::baseline(),
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        InstructionSet::Avx2 => Level::new().as_avx2().map_or(Level::new(), Level::Avx2),
-        _ => Level::new(),
-    };
-    dispatch!(level, simd => (Box::new(CpuSolver::new(simd)) as Box<dyn RowSolver>, name(simd.level())))
+    // Each instruction set is a whole copy of the solver to compile, so only those that widen the
+    // lanes are listed.
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    {
+        let level = Level::new();
+        if let (InstructionSet::Auto, Some(simd)) = (widest, level.as_avx512()) {
+            return (CpuSolver::boxed(simd), "avx512");
+        }
+        if let (InstructionSet::Auto | InstructionSet::Avx2, Some(simd)) = (widest, level.as_avx2())
+        {
+            return (CpuSolver::boxed(simd), "avx2");
+        }
+    }
+    baseline(widest)
 }
 
-fn name(level: Level) -> &'static str {
-    match level {
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Avx512(_) => "avx512",
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Avx2(_) => "avx2",
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Sse4_2(_) => "sse4.2",
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Sse2(_) => "sse2",
-        #[cfg(target_arch = "aarch64")]
-        Level::Neon(_) => "neon",
-        #[allow(unreachable_patterns, reason = "which levels exist depends on the target")]
-        _ => "portable",
-    }
+#[cfg(target_arch = "x86_64")]
+fn baseline(_: InstructionSet) -> (Box<dyn RowSolver>, &'static str) {
+    (CpuSolver::boxed(Level::new().as_sse2().expect("every x86-64 processor has SSE2")), "sse2")
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn baseline(_: InstructionSet) -> (Box<dyn RowSolver>, &'static str) {
+    let name = if cfg!(target_arch = "aarch64") { "neon" } else { "portable" };
+    (fearless_simd::dispatch!(Level::baseline(), simd => CpuSolver::boxed(simd)), name)
 }
 
 struct CpuSolver<S: Simd> {
@@ -66,9 +61,9 @@ struct CpuSolver<S: Simd> {
 }
 
 impl<S: Simd> CpuSolver<S> {
-    fn new(simd: S) -> Self {
+    fn boxed(simd: S) -> Box<dyn RowSolver> {
         let (motions, moved, responses, pushes, packed) = Default::default();
-        Self { simd, motions, moved, responses, pushes, wide: Batches::new(), packed }
+        Box::new(Self { simd, motions, moved, responses, pushes, wide: Batches::new(), packed })
     }
 
     /// Static and kinematic bodies are in no group, so what rows read of them is set here.
@@ -103,7 +98,6 @@ impl<S: Simd> RowSolver for CpuSolver<S> {
                 pushes: Scheduled::new(&mut self.pushes),
                 outcomes: Scheduled::new(outcomes),
                 settings,
-                softness: Softness::both(settings),
             }
         };
         let (simd, packed) = (self.simd, &self.packed);

@@ -8,7 +8,7 @@ use crate::bodies::State;
 use crate::collision::Row;
 use crate::crew::Disjoint;
 use crate::settings::Settings;
-use crate::solver::{Motion, Outcome, Response, Softness};
+use crate::solver::{Motion, Outcome, Response};
 
 /// An array that the schedule keeps free of races.
 ///
@@ -84,7 +84,6 @@ pub(super) struct Shared<'a> {
     pub pushes: Scheduled<'a, Motion>,
     pub outcomes: Scheduled<'a, Outcome>,
     pub settings: &'a Settings,
-    pub softness: [Softness; 2],
 }
 
 #[derive(Clone, Copy)]

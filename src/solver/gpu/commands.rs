@@ -15,6 +15,9 @@ use crate::solver::Softness;
 use crate::solver::phases::{BodyPhase, Phase, RowPhase, phases};
 use crate::stats::SweepResidual;
 
+/// In the order of `Lists::packed`.
+const PACKED_KERNELS: [Kernel; 2] = [Kernel::SolveIslands, Kernel::SolveBouncingIslands];
+
 #[derive(Clone, Copy)]
 pub(super) struct Command {
     pub kernel: Kernel,
@@ -27,7 +30,7 @@ pub(super) struct Command {
 pub(super) struct Stop {
     /// The commands before it.
     pub commands: usize,
-    pub rows: Range<u32>,
+    pub group: Group,
     pub sweep: SweepResidual,
 }
 
@@ -61,8 +64,9 @@ impl Commands {
         let base = Dispatch {
             gravity: settings.gravity.into(),
             dt: settings.dt as f32,
-            softness: Softness::both(settings),
+            frequency: Softness::frequency(settings),
             iterations: settings.iterations,
+            split_give: Softness::split_give(settings),
             ..Zeroable::zeroed()
         };
         // Their counts change with every step, so they have a fixed place and move nothing else.
@@ -73,15 +77,12 @@ impl Commands {
             let workgroups = (count as u32).div_ceil(WORKGROUP);
             self.list.extend((count > 0).then_some(Command { kernel, offset, workgroups }));
         }
-        for first_substep in
-            (0..lists.packed_substeps).step_by(lists.substeps_per_dispatch as usize)
-        {
-            let end_substep = first_substep + lists.substeps_per_dispatch;
-            let (first, count) = (lists.packed_groups, lists.packed_count);
-            self.push(
-                Kernel::SolveIslands,
-                Dispatch { first, count, first_substep, end_substep, ..base },
-            );
+        for (kernel, list) in PACKED_KERNELS.into_iter().zip(lists.packed) {
+            for first_substep in (0..list.substeps).step_by(list.substeps_per_dispatch as usize) {
+                let (first, count, end_substep) =
+                    (list.first, list.count, first_substep + list.substeps_per_dispatch);
+                self.push(kernel, Dispatch { first, count, first_substep, end_substep, ..base });
+            }
         }
         for group in schedule.groups.iter().filter(|group| !group.effort.packed) {
             let base = Dispatch { substeps: group.effort.substeps, ..base };
@@ -107,7 +108,7 @@ impl Commands {
         let known = self.offsets.get(&cast::<_, [u32; _]>(dispatch)).copied();
         let offset = known.unwrap_or_else(|| self.store(&dispatch));
         self.offsets.insert(cast(dispatch), offset);
-        let per_workgroup = if kernel == Kernel::SolveIslands { 1 } else { WORKGROUP };
+        let per_workgroup = if PACKED_KERNELS.contains(&kernel) { 1 } else { WORKGROUP };
         self.list.push(Command {
             kernel,
             offset,
@@ -157,7 +158,7 @@ impl GroupCommands<'_> {
                 }
                 Phase::Swept(sweep) if !group.rows.is_empty() => {
                     let commands = self.commands.list.len();
-                    self.commands.stops.push(Stop { commands, rows: group.rows.clone(), sweep });
+                    self.commands.stops.push(Stop { commands, group: group.clone(), sweep });
                 }
                 Phase::Swept(_) => {}
             }

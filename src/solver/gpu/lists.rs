@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::shader::WORKGROUP;
-use crate::islands::{Group, Schedule};
+use crate::islands::{Effort, Schedule};
 use crate::settings::Settings;
 use crate::tuning::{IMPACT_SWEEPS, SMALL_ISLAND};
 
@@ -15,7 +15,7 @@ const LOOP_BUDGET: u32 = 40_000;
 #[repr(C)]
 struct PackedGroup {
     bodies: [u32; 2],
-    colours: [u32; 2],
+    rounds: [u32; 2],
     substeps: u32,
     impact_passes: u32,
 }
@@ -28,10 +28,18 @@ pub(super) struct Lists {
     pub jacobi_rows: u32,
     pub sums: u32,
     pub watched: u32,
-    pub packed_groups: u32,
-    pub packed_count: u32,
-    /// The most substeps of any packed group.
-    pub packed_substeps: u32,
+    /// Groups in which nothing bounces, then the others.
+    pub packed: [PackedList; 2],
+    headers: Vec<PackedGroup>,
+}
+
+/// Groups that one kernel solves, a workgroup each.
+#[derive(Clone, Copy, Default)]
+pub(super) struct PackedList {
+    pub first: u32,
+    pub count: u32,
+    /// The most substeps of any of them.
+    pub substeps: u32,
     /// How many of those fit in one dispatch.
     pub substeps_per_dispatch: u32,
 }
@@ -39,52 +47,62 @@ pub(super) struct Lists {
 impl Lists {
     pub fn rebuild(&mut self, schedule: &Schedule, settings: &Settings) {
         self.words.clone_from(&schedule.bodies);
-        self.rows = self.append(&schedule.rows);
-        self.jacobi_rows = self.append(cast_slice(&schedule.jacobi.rows));
-        self.sums = self.append(cast_slice(&schedule.jacobi.sums));
-        self.watched = self.append(&schedule.watched);
-        let colours = self.words.len() as u32;
-        self.words.extend(
-            schedule.colours.iter().flat_map(|rows| [self.rows + rows.start, self.rows + rows.end]),
-        );
-
-        (self.packed_groups, self.packed_count) = (self.words.len() as u32, 0);
-        (self.packed_substeps, self.substeps_per_dispatch) = (0, LOOP_BUDGET);
-        for group in schedule.groups.iter().filter(|group| group.effort.packed) {
-            self.append(cast_slice(&[PackedGroup {
-                bodies: [group.bodies.start, group.bodies.end],
-                colours: [group.colours.start, group.colours.end]
-                    .map(|colour| colours + 2 * colour),
-                substeps: group.effort.substeps,
-                impact_passes: group.effort.impact_passes,
-            }]));
-            self.packed_count += 1;
-            self.packed_substeps = self.packed_substeps.max(group.effort.substeps);
-            let fit = LOOP_BUDGET / iterations_per_substep(group, schedule, settings);
-            if fit < group.effort.substeps {
-                self.substeps_per_dispatch = self.substeps_per_dispatch.min(fit.max(1));
-            }
-        }
+        self.rows = append(&mut self.words, &schedule.rows);
+        self.jacobi_rows = append(&mut self.words, cast_slice(&schedule.jacobi.rows));
+        self.sums = append(&mut self.words, cast_slice(&schedule.jacobi.sums));
+        self.watched = append(&mut self.words, &schedule.watched);
+        self.packed = [false, true].map(|bouncing| self.list_packed(schedule, settings, bouncing));
     }
 
-    fn append(&mut self, words: &[u32]) -> u32 {
-        self.words.extend_from_slice(words);
-        (self.words.len() - words.len()) as u32
+    fn list_packed(
+        &mut self,
+        schedule: &Schedule,
+        settings: &Settings,
+        bouncing: bool,
+    ) -> PackedList {
+        let mut list = PackedList { substeps_per_dispatch: LOOP_BUDGET, ..PackedList::default() };
+        self.headers.clear();
+        for group in &schedule.groups {
+            let Effort { substeps, impact_passes, packed } = group.effort;
+            if !packed || bouncing != (impact_passes > 0) {
+                continue;
+            }
+            let first_round = self.words.len() as u32;
+            for colour in schedule.colours_of(group) {
+                let round = |first: u32| {
+                    [first, colour.end.min(first + WORKGROUP)].map(|at| self.rows + at)
+                };
+                self.words.extend(colour.clone().step_by(WORKGROUP as usize).flat_map(round));
+            }
+            let (bodies, rounds) =
+                ([group.bodies.start, group.bodies.end], [first_round, self.words.len() as u32]);
+            self.headers.push(PackedGroup { bodies, rounds, substeps, impact_passes });
+            list.substeps = list.substeps.max(substeps);
+            let fit = LOOP_BUDGET
+                / iterations_per_substep((rounds[1] - rounds[0]) / 2, impact_passes, settings);
+            if fit < substeps {
+                list.substeps_per_dispatch = list.substeps_per_dispatch.min(fit.max(1));
+            }
+        }
+        PackedList {
+            first: append(&mut self.words, cast_slice(&self.headers)),
+            count: self.headers.len() as u32,
+            ..list
+        }
     }
 }
 
+/// Returns where `more` starts.
+fn append(words: &mut Vec<u32>, more: &[u32]) -> u32 {
+    words.extend_from_slice(more);
+    (words.len() - more.len()) as u32
+}
+
 /// An upper bound on one thread's loop iterations in a substep of wgsl/solve_islands.wgsl.
-fn iterations_per_substep(group: &Group, schedule: &Schedule, settings: &Settings) -> u32 {
-    // A loop of n rounds is entered n + 1 times.
-    let (points, bounce) = (5, IMPACT_SWEEPS + 1);
-    let pass = |per_row: u32| {
-        let colours = schedule.colours_of(group).iter();
-        2 + colours
-            .map(|rows| 2 + (rows.len() as u32).div_ceil(WORKGROUP) * (1 + per_row))
-            .sum::<u32>()
-    };
-    let body_phases = 3 * (1 + SMALL_ISLAND / WORKGROUP);
+fn iterations_per_substep(rounds: u32, impact_passes: u32, settings: &Settings) -> u32 {
+    let pass = |per_row: u32| 2 + rounds * (1 + per_row);
+    let (body_phases, points) = (3 * (1 + SMALL_ISLAND / WORKGROUP), 4);
     body_phases
         + (settings.iterations + 1) * pass(points)
-        + group.effort.impact_passes * pass(points + bounce)
+        + impact_passes * pass(points + IMPACT_SWEEPS + 1)
 }

@@ -19,7 +19,7 @@ use super::{Job, Outcome, Report, RowSolver, residual};
 use crate::collision::{Contacts, Row};
 use crate::error::Result;
 use crate::settings::Settings;
-use crate::slots::{self, indices};
+use crate::slots;
 use crate::stats::{AdapterInfo, GpuStats, SweepResidual};
 use buffers::{Buffers, DISPATCH_STRIDE, Needs, Port};
 use commands::{Commands, Updates};
@@ -175,10 +175,9 @@ impl GpuSolver {
             stats.waits += 2;
             stats.readback_bytes +=
                 (size_of_val(rows.as_slice()) + size_of_val(bodies.as_slice())) as u64;
-            let swept =
-                job.schedule.rows[indices(&stop.rows)].iter().map(|&row| &rows[row as usize]);
+            let (group, row) = ((job.schedule, &stop.group), |slot: u32| rows[slot as usize]);
             let body = |slot: u32| (bodies[slot as usize].motion, bodies[slot as usize].response);
-            residuals.push(residual::measure(stop.sweep, swept, body, job.settings));
+            residuals.push(residual::measure(stop.sweep, group, row, body, job.settings));
         }
         Ok(done)
     }

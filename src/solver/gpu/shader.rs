@@ -8,18 +8,19 @@ use glam::Vec3;
 use super::buffers::Port;
 use crate::collision::Row;
 use crate::settings::Settings;
-use crate::solver::phases::{WarmSource, biased_friction};
-use crate::solver::{Motion, Response, Softness};
+use crate::solver::phases::WarmSource;
+use crate::solver::{Motion, Response};
 use crate::{slots, tuning};
 
 pub(super) const WORKGROUP: u32 = 64;
 /// A dispatch axis holds 65,535 workgroups, so longer dispatches are folded into lines of this many.
 pub(super) const GROUPS_PER_LINE: u32 = 32_768;
 
-const FILES: [&str; 10] = [
+const FILES: [&str; 11] = [
     include_str!("../../../wgsl/types.wgsl"),
     include_str!("../../../wgsl/math.wgsl"),
     include_str!("../../../wgsl/integrate.wgsl"),
+    include_str!("../../../wgsl/softness.wgsl"),
     include_str!("../../../wgsl/contact.wgsl"),
     include_str!("../../../wgsl/impact.wgsl"),
     include_str!("../../../wgsl/solve_bodies.wgsl"),
@@ -47,16 +48,16 @@ pub(super) fn source(settings: &Settings) -> String {
         ("IMPACT_SWEEPS", tuning::IMPACT_SWEEPS),
     ];
     let floats = [
+        ("RECOVERY_STEPS", tuning::RECOVERY_STEPS),
+        ("SHED_SHARE", tuning::SHED_SHARE),
+        ("SHED_SPEED", tuning::SHED_SPEED),
         ("PUSH_SPEED", tuning::PUSH_SPEED),
         ("BOUNCE_FALL_STEPS", tuning::BOUNCE_FALL_STEPS),
         ("BOUNCE_SPEED", tuning::BOUNCE_SPEED),
         ("IMPACT_SPREAD", tuning::IMPACT_SPREAD),
     ];
-    let switches = [
-        ("WARM_START", settings.warm_start),
-        ("UNBIASED_SWEEP", settings.unbiased_sweep),
-        ("BIASED_FRICTION", biased_friction(settings)),
-    ];
+    let switches =
+        [("WARM_START", settings.warm_start), ("UNBIASED_SWEEP", settings.unbiased_sweep)];
     let constants = (integers.map(|(name, value)| (name, format!("{value}u"))).into_iter())
         .chain(floats.map(|(name, value)| (name, format!("{value:?}f"))))
         .chain(switches.map(|(name, value)| (name, value.to_string())));
@@ -91,6 +92,7 @@ kernels! {
     UpdateBodies "update_bodies" BodyUpdates,
     UpdateRows "update_rows" RowUpdates,
     SolveIslands "solve_islands" Outcomes,
+    SolveBouncingIslands "solve_bouncing_islands" Outcomes,
     Begin "begin" Outcomes,
     Bank "bank" Outcomes,
     Accelerate "accelerate" Outcomes,
@@ -177,7 +179,6 @@ pub(super) struct Sighting {
 pub(super) struct Dispatch {
     pub gravity: Vec3,
     pub dt: f32,
-    pub softness: [Softness; 2],
     pub first: u32,
     pub count: u32,
     pub substeps: u32,
@@ -185,7 +186,9 @@ pub(super) struct Dispatch {
     pub first_substep: u32,
     pub end_substep: u32,
     pub iterations: u32,
-    pub unused: u32,
+    pub frequency: f32,
+    pub split_give: f32,
+    pub padding: [u32; 3],
 }
 
 #[cfg(test)]
@@ -239,7 +242,7 @@ mod tests {
             RowUpdate { row slot }
             Outcome { travel rotation linear angular error overlap }
             Sighting { separations load }
-            Dispatch { gravity dt softness first count substeps option first_substep end_substep iterations unused }
+            Dispatch { gravity dt first count substeps option first_substep end_substep iterations frequency split_give }
         }
     }
 

@@ -1,0 +1,90 @@
+//! Islands that choose their own substeps.
+
+use glam::Vec3;
+use rockfall::{Backend, Body, Shape};
+
+use crate::support::*;
+
+on_both_backends!(
+    a_light_cube_carries_a_thousand_times_its_mass,
+    a_heavy_cube_lands_on_a_light_one,
+    a_column_of_a_hundred_stands,
+    centimetre_cubes_stack_as_metre_ones_do,
+    substeps_fall_again_when_the_load_goes,
+    a_tolerance_holds_for_a_large_island,
+    an_island_over_tolerance_is_reported_with_its_cure,
+);
+
+fn a_light_cube_carries_a_thousand_times_its_mass(backend: Backend) {
+    let mut world = floored(backend);
+    column(&mut world, 0.0, 1);
+    let heavy = world.add(cube([0.0, 1.5, 0.0]).mass(1000.0)).unwrap();
+    world.run(10.0);
+    assert_below(world.place(heavy).distance(Vec3::Y * 1.5), 0.025);
+}
+
+fn a_heavy_cube_lands_on_a_light_one(backend: Backend) {
+    let mut world = floored(backend);
+    column(&mut world, 0.0, 1);
+    let heavy = world.add(cube([0.0, 2.4, 0.0]).mass(500.0)).unwrap();
+    for _ in 0..300 {
+        world.step().unwrap();
+        // It lands at 4.2 m/s, and nothing here is bouncy.
+        assert_below(world.velocity(heavy).y, 1.0);
+    }
+    assert_near(world.place(heavy).y, 1.5, 0.025);
+}
+
+fn a_column_of_a_hundred_stands(backend: Backend) {
+    let mut world = floored(backend);
+    let top = column(&mut world, 0.0, 100)[99];
+    world.run(20.0);
+    assert_near(world.place(top).y, 99.5, 0.5);
+    assert_below(world.place(top).with_y(0.0).length(), 0.5);
+}
+
+fn centimetre_cubes_stack_as_metre_ones_do(backend: Backend) {
+    let mut world = floored(backend);
+    let small = |level: u8| {
+        Body::dynamic(Shape::cuboid(0.005, 0.005, 0.005)).at([
+            0.0,
+            0.005 + 0.01 * f32::from(level),
+            0.0,
+        ])
+    };
+    let top = world.add_all((0..10).map(small)).unwrap()[9];
+    world.run(10.0);
+    assert_below(world.place(top).distance(Vec3::Y * 0.095), 0.001);
+}
+
+fn substeps_fall_again_when_the_load_goes(backend: Backend) {
+    let mut world = floored(backend);
+    column(&mut world, 0.0, 1);
+    let heavy = world.add(cube([0.0, 1.5, 0.0]).mass(300.0)).unwrap();
+    world.run(2.0);
+    assert!(world.counts().max_substeps >= 16);
+    assert_eq!(world.stats().over_tolerance, None);
+    world.remove(heavy).unwrap();
+    world.run(2.0);
+    assert_eq!(world.counts().max_substeps, 4);
+}
+
+fn a_tolerance_holds_for_a_large_island(backend: Backend) {
+    let mut run = built_in("pyramid", 25, backend, |settings| settings.tolerance = Some(0.001));
+    run.world_mut().run(2.0);
+    assert_below(run.world().max_penetration().unwrap(), 0.0011);
+}
+
+fn an_island_over_tolerance_is_reported_with_its_cure(backend: Backend) {
+    let settle = |substeps| {
+        let mut world = world_with(backend, |settings| settings.substeps = Some(substeps));
+        world.add(floor()).unwrap();
+        column(&mut world, 0.0, 1);
+        world.add(cube([0.0, 1.5, 0.0]).mass(40.0)).unwrap();
+        world.run(3.0);
+        world.stats().over_tolerance
+    };
+    let report = settle(4).expect("four substeps are too few");
+    assert_eq!((report.islands, report.bodies, report.substeps), (1, 2, 4));
+    assert_eq!(settle(report.substeps_needed), None);
+}
