@@ -35,7 +35,7 @@ mod world;
 
 pub use bodies::{Body, BodyHandle, BodyKind};
 pub use error::{Error, Result};
-pub use geometry::{Shape, ShapeKind};
+pub use geometry::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
 pub use settings::{Backend, InstructionSet, Settings, Solver};
 pub use solver::adapters;
 pub use stats::{

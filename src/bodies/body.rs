@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use glam::{DMat3, DVec3, Quat, Vec4};
+use glam::{DMat3, DVec3};
 
 use crate::error::{Error, Result, check_finite, check_range};
-use crate::geometry::Shape;
+use crate::geometry::{Shape, checked_rotation};
 
 /// The farthest that a body may be placed from the origin, along each axis.
 const FARTHEST: f64 = 1e15;
@@ -79,7 +79,7 @@ pub struct Body {
     pub(crate) velocity: [f32; 3],
     pub(crate) angular_velocity: [f32; 3],
     pub(crate) mass: Mass,
-    pub(crate) center_of_mass: [f32; 3],
+    pub(crate) center_of_mass: Option<[f32; 3]>,
     pub(crate) inertia: Option<[f32; 6]>,
     pub(crate) friction: f32,
     pub(crate) restitution: f32,
@@ -102,7 +102,7 @@ impl Body {
             velocity: [0.0; 3],
             angular_velocity: [0.0; 3],
             mass: Mass::Density(1000.0),
-            center_of_mass: [0.0; 3],
+            center_of_mass: None,
             inertia: None,
             friction: 0.6,
             restitution: 0.0,
@@ -172,8 +172,10 @@ impl Body {
     }
 
     /// Moves the mass centre, in the body's axes. The inertia about it stays the shape's.
+    ///
+    /// Without this it is the shape's own, but a kinematic body turns about its origin.
     pub fn center_of_mass(self, center: impl Into<[f32; 3]>) -> Self {
-        Self { center_of_mass: center.into(), ..self }
+        Self { center_of_mass: Some(center.into()), ..self }
     }
 
     /// Sets the moments of inertia about the mass centre, on the body's axes.
@@ -232,18 +234,24 @@ impl Body {
         Self { tag, ..self }
     }
 
+    /// The mass centre in the body's axes.
+    pub(crate) fn centre(&self) -> [f32; 3] {
+        let natural = || if self.kind.is_solved() { self.shape.center_of_mass() } else { [0.0; 3] };
+        self.center_of_mass.unwrap_or_else(natural)
+    }
+
     /// The mass, and the inertia tensor about the mass centre.
     pub(crate) fn mass_properties(&self) -> (f64, DMat3) {
-        let (volume, moments) = self.shape.volume_and_moments();
+        let bulk = self.shape.bulk();
         let mass = match self.mass {
-            Mass::Density(density) => f64::from(density) * volume,
+            Mass::Density(density) => f64::from(density) * bulk.volume,
             Mass::Total(mass) => f64::from(mass),
         };
         let inertia = match self.inertia.map(|entries| entries.map(f64::from)) {
             Some([xx, yy, zz, xy, xz, yz]) => {
                 DMat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz])
             }
-            None => DMat3::from_diagonal(moments * mass),
+            None => bulk.inertia * mass,
         };
         (mass, inertia)
     }
@@ -251,11 +259,16 @@ impl Body {
     /// Refuses a body that a world would refuse. The error's place is the scene file's key.
     pub(crate) fn validate(&self) -> Result<()> {
         self.shape.validate()?;
+        if self.kind.is_solved() && !self.shape.can_be_solved() {
+            let problem =
+                "a plane or a height field has no mass; make the body static or kinematic";
+            return Err(Error::invalid("shape", problem));
+        }
         checked_position(self.position)?;
         checked_rotation(self.rotation)?;
         check_finite("velocity", &self.velocity)?;
         check_finite("angular_velocity", &self.angular_velocity)?;
-        for component in self.center_of_mass {
+        for component in self.center_of_mass.unwrap_or_default() {
             check_range("center_of_mass", component, -1e7, 1e7)?;
         }
         check_range("friction", self.friction, 0.0, 1e6)?;
@@ -308,17 +321,4 @@ pub(crate) fn checked_position(position: [f64; 3]) -> Result<DVec3> {
         check_range("position", component, -FARTHEST, FARTHEST)?;
     }
     Ok(position.into())
-}
-
-/// The unit quaternion for `rotation`. One that is a unit already keeps its bits.
-pub(crate) fn checked_rotation(rotation: [f32; 4]) -> Result<Quat> {
-    check_finite("rotation", &rotation)?;
-    let wide = Vec4::from(rotation).as_dvec4();
-    if wide.length() == 0.0 {
-        let problem =
-            "a quaternion of length 0 is no rotation; [0, 0, 0, 1] leaves a body unturned";
-        return Err(Error::invalid("rotation", problem));
-    }
-    let unit = if (wide.length() - 1.0).abs() < 1e-6 { wide } else { wide.normalize() };
-    Ok(Quat::from_vec4(unit.as_vec4()))
 }

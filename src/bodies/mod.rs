@@ -4,7 +4,8 @@ mod body;
 mod state;
 mod store;
 
+pub(crate) use crate::geometry::checked_rotation;
 pub use body::{Body, BodyHandle, BodyKind};
-pub(crate) use body::{Mass, checked_position, checked_rotation};
+pub(crate) use body::{Mass, checked_position};
 pub(crate) use state::{Dynamics, Fixture, State, Vitals};
 pub(crate) use store::Bodies;

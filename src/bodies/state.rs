@@ -77,7 +77,7 @@ pub(crate) struct State {
 impl State {
     /// The state of a checked `body` whose unit rotation is `rotation`.
     pub fn new(body: &Body, rotation: Quat, slot: u32) -> Self {
-        let centre = Vec3::from(body.center_of_mass);
+        let centre = Vec3::from(body.centre());
         let (inverse_mass, inverse) = if body.kind.is_solved() {
             let (mass, inertia) = body.mass_properties();
             (mass.recip() as f32, inertia.inverse())
@@ -91,8 +91,12 @@ impl State {
             inverse_products == Vec3::ZERO && inverse_moments == Vec3::splat(inverse_moments.x);
         Self {
             position: DVec3::from(body.position) + (rotation * centre).as_dvec3(),
-            reach: body.shape.reach() + centre.length(),
-            width: body.shape.width(),
+            reach: body.shape.reach_about(centre.into()),
+            width: if body.kind.is_solved() {
+                body.shape.solid_width()
+            } else {
+                body.shape.width()
+            },
             dynamics: Dynamics {
                 rotation,
                 linear: body.velocity.into(),
@@ -108,7 +112,7 @@ impl State {
             },
             vitals: Vitals::default(),
             bounds: Bounds::EMPTY,
-            radius: body.shape.radius() + centre.length(),
+            radius: body.shape.radius_about(centre.into()),
             unused: 0.0,
         }
     }
@@ -129,23 +133,25 @@ impl State {
     /// Replaces the bounds if they would not hold the body for a step, or have become much too
     /// large, and says whether it did. `fall` is the distance that gravity adds to a step.
     pub fn refit(&mut self, fixture: &Fixture, dt: f32, fall: f32) -> bool {
-        let half = fixture.shape.half_bounds(self.dynamics.rotation);
+        let [low, high] = fixture.shape.extent(self.dynamics.rotation);
         let origin = fixture.origin(self);
         let moves = if fixture.kind == BodyKind::Static { 0.0 } else { 1.0 };
         let (travel, sweep) = (self.travel(dt), self.sweep(dt));
-        let half = half + moves * (SKIN * self.width + sweep + fall);
-        let swept = |half: Vec3A, travel: Vec3A| {
-            Bounds::around(origin, half - travel.min(Vec3A::ZERO), half + travel.max(Vec3A::ZERO))
+        let margin = moves * (SKIN * self.width + sweep + fall);
+        let (below, above) = (margin - low, margin + high);
+        let swept = |padding: f32, travel: Vec3A| {
+            let (back, forth) = (travel.min(Vec3A::ZERO), travel.max(Vec3A::ZERO));
+            Bounds::around(origin, below + padding - back, above + padding + forth)
         };
         let padding = moves * BOUNDS_PADDING * self.width;
         let ahead = travel * (1.0 + BOUNDS_STEPS_AHEAD);
-        let loosest = half + 4.0 * padding + 2.0 * ahead.abs().max_element();
-        if self.bounds.contains(&swept(half, travel))
-            && Bounds::around(origin, loosest, loosest).contains(&self.bounds)
+        let loosest = 4.0 * padding + 2.0 * ahead.abs().max_element();
+        if self.bounds.contains(&swept(0.0, travel))
+            && Bounds::around(origin, below + loosest, above + loosest).contains(&self.bounds)
         {
             return false;
         }
-        self.bounds = swept(half + padding, ahead);
+        self.bounds = swept(padding, ahead);
         true
     }
 }
@@ -167,7 +173,7 @@ impl Fixture {
     pub fn new(body: &Body) -> Self {
         Self {
             shape: body.shape.clone(),
-            center_of_mass: body.center_of_mass.into(),
+            center_of_mass: body.centre().into(),
             friction: body.friction,
             restitution: body.restitution,
             group: body.group,

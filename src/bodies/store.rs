@@ -14,6 +14,7 @@ pub(crate) struct Record {
     /// Counts the bodies that have left this slot.
     pub generation: u32,
     pub mass: Mass,
+    pub center_of_mass: Option<[f32; 3]>,
     pub inertia: Option<[f32; 6]>,
     /// The step at whose end it is removed.
     pub expiry: Option<u64>,
@@ -46,10 +47,14 @@ impl Bodies {
     pub fn insert(&mut self, body: &Body, rotation: Quat, expiry: Option<u64>) -> u32 {
         let slot = self.free.pop().unwrap_or(self.states.len() as u32);
         let generation = self.records.get(slot as usize).map_or(0, |old| old.generation);
-        let Body { mass, inertia, tag, .. } = *body;
+        let Body { mass, center_of_mass, inertia, tag, .. } = *body;
         put(&mut self.states, slot, State::new(body, rotation, slot));
         put(&mut self.fixtures, slot, Fixture::new(body));
-        put(&mut self.records, slot, Record { generation, mass, inertia, expiry, tag });
+        put(
+            &mut self.records,
+            slot,
+            Record { generation, mass, center_of_mass, inertia, expiry, tag },
+        );
         self.alive.insert(slot);
         if body.kind.is_solved() {
             self.awake.insert(slot);
@@ -134,7 +139,7 @@ impl Bodies {
             velocity: state.dynamics.linear.into(),
             angular_velocity: state.dynamics.angular.into(),
             mass: record.mass,
-            center_of_mass: fixture.center_of_mass.into(),
+            center_of_mass: record.center_of_mass,
             inertia: record.inertia,
             friction: fixture.friction,
             restitution: fixture.restitution,

@@ -6,15 +6,17 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::tree::{Filter, Leaf, Tree};
+use super::filter::Filter;
 use crate::bodies::Bodies;
 use crate::crew::Crew;
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, Tree};
 use crate::slots::{self, NONE};
 
 /// A new tree swallows an older one that has at most this many times its leaves.
 const MERGE_RATIO: usize = 3;
 const QUERIES_PER_TASK: usize = 128;
+
+type Leaf = crate::geometry::Leaf<Filter>;
 
 /// More pairs overlap than there is room for.
 pub(crate) struct Crowd {
@@ -24,7 +26,7 @@ pub(crate) struct Crowd {
 
 #[derive(Default)]
 struct Tier {
-    tree: Tree,
+    tree: Tree<Filter>,
     /// Leaves whose body has neither moved to a newer tree nor gone.
     live: usize,
 }

@@ -2,10 +2,10 @@
 
 mod broad_phase;
 mod contacts;
+mod filter;
 mod narrow_phase;
 mod pair;
 mod row;
-mod tree;
 
 pub(crate) use broad_phase::{BroadPhase, Crowd};
 pub(crate) use contacts::{Contacts, Link};

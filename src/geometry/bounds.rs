@@ -1,7 +1,7 @@
 //! Axis-aligned bounding boxes.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Vec3, Vec3A};
+use glam::{DVec3, Mat3A, Vec3, Vec3A};
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -23,6 +23,17 @@ impl Bounds {
             low: (centre - (below + rounding)).max(-far).min(far).into(),
             high: (centre + (above + rounding)).min(far).max(-far).into(),
         }
+    }
+
+    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |all, at| all.union(&Self { low: at, high: at }))
+    }
+
+    /// The low and high corners of a box around these bounds once they are turned.
+    pub fn turned(&self, axes: &Mat3A) -> [Vec3A; 2] {
+        let centre = *axes * Vec3A::from(self.centre());
+        let half = axes.abs() * Vec3A::from(0.5 * (self.high - self.low));
+        [centre - half, centre + half]
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

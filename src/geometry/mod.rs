@@ -13,14 +13,18 @@ mod contact;
 mod face;
 mod local_box;
 mod pairing;
+mod rotation;
 mod segment;
-mod shape;
+mod shapes;
 mod sphere;
 #[cfg(test)]
 mod tests;
 mod tolerance;
+mod tree;
 
 pub(crate) use bounds::Bounds;
 pub(crate) use contact::{ContactPoint, Manifold, Proximity};
 pub(crate) use pairing::{Pairing, collide};
-pub use shape::{Shape, ShapeKind};
+pub(crate) use rotation::checked_rotation;
+pub use shapes::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
+pub(crate) use tree::{Leaf, Sieve, Tree};

@@ -61,6 +61,7 @@ fn collide_in_order(pairing: &Pairing) -> Option<Proximity> {
         (Sphere { .. }, Capsule { .. } | Cuboid { .. }) | (Capsule { .. }, Cuboid { .. }) => {
             return None;
         }
+        _ => Proximity::Apart { clearance: f32::MAX },
     })
 }
 

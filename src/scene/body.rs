@@ -144,7 +144,7 @@ impl BodySpec {
             velocity: self.velocity.map_or(usual.velocity, narrow),
             angular_velocity: self.angular_velocity.map_or(usual.angular_velocity, narrow),
             mass,
-            center_of_mass: center_of_mass.map_or(usual.center_of_mass, narrow),
+            center_of_mass: center_of_mass.map(narrow),
             inertia,
             friction: scalar(self.friction, usual.friction),
             restitution: scalar(self.restitution, usual.restitution),
@@ -190,7 +190,7 @@ impl From<&Body> for BodySpec {
             angular_velocity: wide(body.angular_velocity, usual.angular_velocity),
             density,
             mass,
-            center_of_mass: wide(body.center_of_mass, usual.center_of_mass).map(Box::new),
+            center_of_mass: body.center_of_mass.map(|centre| Box::new(centre.map(widen))),
             inertia: body.inertia.map(|entries| {
                 let length = if entries[3..] == [0.0; 3] { 3 } else { 6 };
                 entries.map(widen)[..length].into()

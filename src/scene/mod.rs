@@ -9,6 +9,7 @@ mod color;
 mod diagnose;
 mod emitter;
 mod file;
+mod listed_shape;
 mod messages;
 mod numbers;
 mod random;

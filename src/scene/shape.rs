@@ -6,13 +6,23 @@ use std::fmt;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::listed_shape::{Listed, SharedSpec};
 use super::messages::{map_place, quoted, unknown};
 use super::numbers::{narrow, widen};
 use crate::{Error, Result, Shape, ShapeKind};
 
-const KINDS: &[&str] = &["sphere", "box", "capsule"];
-/// Kinds that the format reserves, and that no backend collides.
-const UNSUPPORTED_KINDS: &[&str] = &["cylinder", "hull", "mesh", "compound"];
+const KINDS: &[&str] = &[
+    "sphere",
+    "box",
+    "capsule",
+    "cylinder",
+    "cone",
+    "plane",
+    "hull",
+    "mesh",
+    "height_field",
+    "compound",
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,6 +30,12 @@ pub(super) enum ShapeSpec {
     Sphere(f64),
     Box([f64; 3]),
     Capsule(Capsule),
+    Cylinder(Capsule),
+    Cone(Capsule),
+    Plane([f64; 3]),
+    /// A hull, a mesh, a height field or a compound.
+    #[serde(untagged)]
+    Shared(SharedSpec),
     /// A key of `shapes`, until [`NamedShapes::resolve`] puts the shape in its place.
     #[serde(untagged)]
     Named(String),
@@ -43,6 +59,12 @@ impl ShapeSpec {
             Self::Capsule(sizes) => {
                 Ok(Shape::capsule(sizes.radius as f32, sizes.half_height as f32))
             }
+            Self::Cylinder(sizes) => {
+                Ok(Shape::cylinder(sizes.radius as f32, sizes.half_height as f32))
+            }
+            Self::Cone(sizes) => Ok(Shape::cone(sizes.radius as f32, sizes.half_height as f32)),
+            Self::Plane(normal) => Ok(Shape::plane(narrow(*normal))),
+            Self::Shared(shared) => shared.to_shape(),
             Self::Named(name) => {
                 let problem = format!("{} is a name; give the shape itself here", quoted(name));
                 Err(Error::invalid("shape", problem))
@@ -53,12 +75,17 @@ impl ShapeSpec {
 
 impl From<&Shape> for ShapeSpec {
     fn from(shape: &Shape) -> Self {
+        let sizes = |radius, half| Capsule { radius: widen(radius), half_height: widen(half) };
         match *shape.kind() {
             ShapeKind::Sphere { radius } => Self::Sphere(widen(radius)),
             ShapeKind::Cuboid { half_extents } => Self::Box(half_extents.map(widen)),
-            ShapeKind::Capsule { radius, half_height } => {
-                Self::Capsule(Capsule { radius: widen(radius), half_height: widen(half_height) })
+            ShapeKind::Capsule { radius, half_height } => Self::Capsule(sizes(radius, half_height)),
+            ShapeKind::Cylinder { radius, half_height } => {
+                Self::Cylinder(sizes(radius, half_height))
             }
+            ShapeKind::Cone { radius, half_height } => Self::Cone(sizes(radius, half_height)),
+            ShapeKind::Plane { normal } => Self::Plane(normal.map(widen)),
+            _ => Self::Shared(shape.clone().into()),
         }
     }
 }
@@ -83,16 +110,19 @@ impl<'de> Visitor<'de> for ShapeVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<ShapeSpec, A::Error> {
-        let not_one = || A::Error::custom("a shape has exactly one key: sphere, box or capsule");
+        let not_one =
+            || A::Error::custom("a shape has exactly one key, such as sphere, box or hull");
         let shape = match map.next_key::<String>()?.ok_or_else(not_one)?.as_str() {
             "sphere" => ShapeSpec::Sphere(map.next_value()?),
             "box" => ShapeSpec::Box(map.next_value()?),
             "capsule" => ShapeSpec::Capsule(map.next_value()?),
-            kind if UNSUPPORTED_KINDS.contains(&kind) => {
-                return Err(A::Error::custom(format!(
-                    "{kind} shapes are not supported by this release; use a sphere, box or capsule"
-                )));
-            }
+            "cylinder" => ShapeSpec::Cylinder(map.next_value()?),
+            "cone" => ShapeSpec::Cone(map.next_value()?),
+            "plane" => ShapeSpec::Plane(map.next_value()?),
+            "hull" => Listed::Hull(map.next_value()?).into(),
+            "mesh" => Listed::Mesh(map.next_value()?).into(),
+            "height_field" => Listed::HeightField(map.next_value()?).into(),
+            "compound" => Listed::Compound(map.next_value()?).into(),
             kind => return Err(A::Error::custom(unknown("shape", kind, KINDS.iter().copied()))),
         };
         match map.next_key::<String>()? {

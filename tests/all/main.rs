@@ -23,6 +23,8 @@ mod scene_files;
 mod scene_kit;
 mod scene_running;
 mod scene_saving;
+mod shape_kit;
+mod shape_making;
 mod sleeping;
 mod stiffness;
 mod support;

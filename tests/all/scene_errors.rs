@@ -90,10 +90,8 @@ fn bad_shapes_are_refused() {
             (r#"{"sphere": 1, "box": [1, 1, 1]}"#, "bodies[0].shape", "exactly one key"),
             ("{}", "bodies[0].shape", "exactly one key"),
             (r#""brik""#, "bodies[0].shape", r#""brick"?"#),
-            (r#"{"cylinder": {}}"#, "bodies[0].shape", "cylinder shapes are not supported"),
-            (r#"{"hull": []}"#, "bodies[0].shape", "hull shapes are not supported"),
-            (r#"{"mesh": {}}"#, "bodies[0].shape", "mesh shapes are not supported"),
-            (r#"{"compound": []}"#, "bodies[0].shape", "compound shapes are not supported"),
+            (r#"{"hull": []}"#, "bodies[0].shape.hull", "at least 4 points"),
+            (r#"{"compound": []}"#, "bodies[0].shape.compound", "empty"),
         ],
     );
 }

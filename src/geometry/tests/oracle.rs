@@ -23,6 +23,7 @@ impl Solid {
             ShapeKind::Sphere { radius } => ([0.0; 3], radius),
             ShapeKind::Cuboid { half_extents } => (half_extents, 0.0),
             ShapeKind::Capsule { radius, half_height } => ([0.0, half_height, 0.0], radius),
+            _ => unreachable!("only sums of segments are drawn"),
         };
         let rotation = rotation.as_dquat().normalize();
         let spans = (0..3)
@@ -75,6 +76,13 @@ pub(super) fn parry_shape(shape: &Shape) -> SharedShape {
         ShapeKind::Sphere { radius } => SharedShape::ball(radius),
         ShapeKind::Cuboid { half_extents: [x, y, z] } => SharedShape::cuboid(x, y, z),
         ShapeKind::Capsule { radius, half_height } => SharedShape::capsule_y(half_height, radius),
+        ShapeKind::Cylinder { radius, half_height } => SharedShape::cylinder(half_height, radius),
+        ShapeKind::Cone { radius, half_height } => SharedShape::cone(half_height, radius),
+        ShapeKind::Hull(ref hull) => {
+            let points: Vec<_> = hull.points().iter().copied().map(Vector::from_array).collect();
+            SharedShape::convex_hull(&points).unwrap()
+        }
+        _ => unreachable!("only convex shapes are drawn"),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cache;
 mod portable;
+mod shapes;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;

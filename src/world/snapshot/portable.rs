@@ -4,10 +4,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::shapes::{SavedShape, ShapeTable, SharedShape, restore_shapes};
 use super::{damaged, encode};
 use crate::bodies::{Body, BodyHandle, BodyKind, Mass};
 use crate::error::{Result, check_finite, check_range};
-use crate::geometry::{Shape, ShapeKind};
+use crate::geometry::Shape;
 use crate::settings::Settings;
 use crate::world::{Clock, Event, World};
 
@@ -22,16 +23,10 @@ struct Saved {
     generations: Vec<u32>,
     /// Empty slots, of which the last is filled first.
     free: Vec<u32>,
+    shapes: Vec<SharedShape>,
     bodies: Vec<SavedBody>,
     /// Contacts that ended since the last step, as the bits of two handles.
     ended: Vec<[u64; 2]>,
-}
-
-#[derive(Serialize, Deserialize)]
-enum SavedShape {
-    Sphere(f32),
-    Cuboid([f32; 3]),
-    Capsule(f32, f32),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,7 +42,7 @@ struct SavedBody {
     force_and_torque: [[f32; 3]; 2],
     /// Whether it is a density, and its value.
     mass: (bool, f32),
-    center_of_mass: [f32; 3],
+    center_of_mass: Option<[f32; 3]>,
     inertia: Option<[f32; 6]>,
     friction_and_restitution: [f32; 2],
     damping: [f32; 2],
@@ -62,19 +57,13 @@ const KINDS: [BodyKind; 4] =
     [BodyKind::Static, BodyKind::Kinematic, BodyKind::Dynamic, BodyKind::Passive];
 
 impl SavedBody {
-    fn new(world: &World, slot: u32) -> Self {
+    fn new(world: &World, slot: u32, shapes: &mut ShapeTable) -> Self {
         let body = crate::world::BodyRef::new(world, slot).to_body();
         let state = &world.bodies.states[slot as usize];
         Self {
             slot,
             kind: KINDS.iter().take_while(|&&kind| kind != body.kind).count() as u8,
-            shape: match *body.shape.kind() {
-                ShapeKind::Sphere { radius } => SavedShape::Sphere(radius),
-                ShapeKind::Cuboid { half_extents } => SavedShape::Cuboid(half_extents),
-                ShapeKind::Capsule { radius, half_height } => {
-                    SavedShape::Capsule(radius, half_height)
-                }
-            },
+            shape: shapes.save(&body.shape),
             position: state.position.into(),
             rotation: body.rotation,
             velocities: [body.velocity, body.angular_velocity],
@@ -95,16 +84,12 @@ impl SavedBody {
     }
 
     /// The body, checked, but at the origin: it may have flown farther than one can be placed.
-    fn to_body(&self) -> Result<Body> {
+    fn to_body(&self, shapes: &[Shape]) -> Result<Body> {
         let body = Body {
             kind: *KINDS
                 .get(usize::from(self.kind))
                 .ok_or_else(|| damaged("a body is of no known type"))?,
-            shape: match self.shape {
-                SavedShape::Sphere(radius) => Shape::sphere(radius),
-                SavedShape::Cuboid([x, y, z]) => Shape::cuboid(x, y, z),
-                SavedShape::Capsule(radius, half_height) => Shape::capsule(radius, half_height),
-            },
+            shape: self.shape.to_shape(shapes)?,
             position: [0.0; 3],
             rotation: self.rotation,
             velocity: self.velocities[0],
@@ -137,6 +122,8 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         Event::ContactEnded { bodies } => Some(bodies.map(BodyHandle::to_bits)),
         _ => None,
     };
+    let mut shapes = ShapeTable::default();
+    let bodies = world.bodies.alive.iter().map(|slot| SavedBody::new(world, slot, &mut shapes));
     encode(&Saved {
         settings: serde_json::to_string(&world.settings).expect("settings have only string keys"),
         steps,
@@ -144,7 +131,8 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         base_time,
         generations: world.bodies.records.iter().map(|record| record.generation).collect(),
         free: world.bodies.free.clone(),
-        bodies: world.bodies.alive.iter().map(|slot| SavedBody::new(world, slot)).collect(),
+        bodies: bodies.collect(),
+        shapes: shapes.shared,
         ended: world.events.pending.iter().filter_map(ended).collect(),
     })
 }
@@ -182,6 +170,7 @@ pub(super) fn read(
 fn place_bodies(world: &mut World, saved: &Saved) -> Result<()> {
     let (dt, fall) = (world.settings.dt as f32, world.settings.fall());
     world.bodies.reserve(saved.generations.len());
+    let shapes = restore_shapes(&saved.shapes)?;
     let mut bodies = saved.bodies.iter().peekable();
     let mut empty = crate::slots::SlotSet::default();
     for slot in 0..saved.generations.len() as u32 {
@@ -192,7 +181,7 @@ fn place_bodies(world: &mut World, saved: &Saved) -> Result<()> {
         };
         world.insert(
             &body
-                .to_body()
+                .to_body(&shapes)
                 .map_err(|error| damaged(format!("body {slot} is invalid ({error})")))?,
         )?;
         let state = &mut world.bodies.states[slot as usize];

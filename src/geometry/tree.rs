@@ -6,69 +6,46 @@
 
 use glam::{Vec3, Vec4};
 
-use crate::bodies::Fixture;
+use super::Bounds;
 use crate::crew::Crew;
-use crate::geometry::Bounds;
 use crate::slots;
 
 /// Leaves below which one thread finishes the sort alone.
 const SERIAL_SPAN: usize = 1024;
 
-/// What a body, or any of a set of bodies, may collide with.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Filter {
-    group: u32,
-    mask: u32,
-    solved: bool,
+/// What a leaf, or any of a set of leaves, may meet. It lets a search skip whole branches.
+pub(crate) trait Sieve: Copy + Default + Send {
+    fn meets(&self, other: &Self) -> bool;
+    fn union(self, other: Self) -> Self;
 }
 
-impl Filter {
-    pub fn new(fixture: &Fixture) -> Self {
-        Self { group: fixture.group, mask: fixture.mask, solved: fixture.kind.is_solved() }
+impl Sieve for () {
+    fn meets(&self, _: &Self) -> bool {
+        true
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.group == 0 || self.mask == 0
-    }
-
-    #[inline]
-    fn meets(&self, other: &Self) -> bool {
-        (self.group & other.mask != 0)
-            & (other.group & self.mask != 0)
-            & (self.solved | other.solved)
-    }
-
-    fn union(self, other: Self) -> Self {
-        Self {
-            group: self.group | other.group,
-            mask: self.mask | other.mask,
-            solved: self.solved | other.solved,
-        }
-    }
+    fn union(self, _: Self) {}
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Leaf {
+pub(crate) struct Leaf<F> {
     pub bounds: Bounds,
-    pub filter: Filter,
+    pub filter: F,
     pub slot: u32,
 }
 
 /// The bounds of four children, one per lane, and the union of their filters.
 #[derive(Clone, Copy)]
-struct Node {
+struct Node<F> {
     low: [Vec4; 3],
     high: [Vec4; 3],
-    filter: Filter,
+    filter: F,
 }
 
-impl Node {
-    fn new(children: impl Iterator<Item = (Bounds, Filter)>) -> Self {
-        let mut node = Self {
-            low: [Vec4::INFINITY; 3],
-            high: [Vec4::NEG_INFINITY; 3],
-            filter: Filter::default(),
-        };
+impl<F: Sieve> Node<F> {
+    fn new(children: impl Iterator<Item = (Bounds, F)>) -> Self {
+        let mut node =
+            Self { low: [Vec4::INFINITY; 3], high: [Vec4::NEG_INFINITY; 3], filter: F::default() };
         for (lane, (bounds, filter)) in children.enumerate() {
             for axis in 0..3 {
                 node.low[axis][lane] = bounds.low[axis];
@@ -79,22 +56,32 @@ impl Node {
         node
     }
 
-    fn summary(&self) -> (Bounds, Filter) {
+    fn summary(&self) -> (Bounds, F) {
         let low = Vec3::from(self.low.map(Vec4::min_element));
         (Bounds { low, high: Vec3::from(self.high.map(Vec4::max_element)) }, self.filter)
     }
 }
 
 #[derive(Default)]
-pub(super) struct Tree {
+pub(crate) struct Tree<F> {
     /// Filled by the owner before `build`, which sorts them.
-    pub leaves: Vec<Leaf>,
-    nodes: Vec<Node>,
+    pub leaves: Vec<Leaf<F>>,
+    nodes: Vec<Node<F>>,
     /// Where each level starts in `nodes`, from the one above the leaves to the root.
     levels: Vec<usize>,
 }
 
-impl Tree {
+impl Tree<()> {
+    /// A tree whose leaves' slots count through `bounds`.
+    pub fn over(bounds: impl Iterator<Item = Bounds>) -> Self {
+        let leaves = bounds.zip(0..).map(|(bounds, slot)| Leaf { bounds, filter: (), slot });
+        let mut tree = Self { leaves: leaves.collect(), ..Self::default() };
+        tree.build(&mut Crew::new(1));
+        tree
+    }
+}
+
+impl<F: Sieve> Tree<F> {
     pub fn build(&mut self, crew: &mut Crew) {
         let mut span = self.leaves.len().next_power_of_two();
         while span > SERIAL_SPAN {
@@ -107,7 +94,7 @@ impl Tree {
         self.levels.clear();
         self.levels.push(0);
         let over_leaves =
-            |four: &[Leaf]| Node::new(four.iter().map(|leaf| (leaf.bounds, leaf.filter)));
+            |four: &[Leaf<F>]| Node::new(four.iter().map(|leaf| (leaf.bounds, leaf.filter)));
         self.nodes.extend(self.leaves.chunks(4).map(over_leaves));
         let mut level = 0..self.nodes.len();
         while level.len() > 1 {
@@ -122,7 +109,7 @@ impl Tree {
 
     /// Calls `found` for each leaf that overlaps `probe` and may collide with it.
     #[inline]
-    pub fn query(&self, probe: &Leaf, mut found: impl FnMut(&Leaf)) {
+    pub fn query(&self, probe: &Leaf<F>, mut found: impl FnMut(&Leaf<F>)) {
         let low = probe.bounds.low.to_array().map(Vec4::splat);
         let high = probe.bounds.high.to_array().map(Vec4::splat);
         // Each of at most 16 levels leaves at most three siblings waiting.
@@ -158,7 +145,7 @@ impl Tree {
 }
 
 /// Orders up to `span` leaves so that every aligned run of four, sixteen and so on is compact.
-fn sort(leaves: &mut [Leaf], span: usize) {
+fn sort<F>(leaves: &mut [Leaf<F>], span: usize) {
     if leaves.len() > 4 {
         split(leaves, span / 2);
         leaves.chunks_mut(span / 2).for_each(|half| sort(half, span / 2));
@@ -166,11 +153,11 @@ fn sort(leaves: &mut [Leaf], span: usize) {
 }
 
 /// Puts first the `count` leaves that lie lowest along the axis on which the leaves spread most.
-fn split(leaves: &mut [Leaf], count: usize) {
+fn split<F>(leaves: &mut [Leaf<F>], count: usize) {
     if leaves.len() <= count {
         return;
     }
-    let point = |leaf: &Leaf| Bounds { low: leaf.bounds.centre(), high: leaf.bounds.centre() };
+    let point = |leaf: &Leaf<F>| Bounds { low: leaf.bounds.centre(), high: leaf.bounds.centre() };
     let sample = leaves.iter().step_by(leaves.len().div_ceil(61));
     let spread = sample.fold(Bounds::EMPTY, |all, leaf| all.union(&point(leaf)));
     match (spread.high - spread.low).max_position() {
@@ -180,6 +167,6 @@ fn split(leaves: &mut [Leaf], count: usize) {
     }
 }
 
-fn select(leaves: &mut [Leaf], count: usize, key: impl Fn(&Bounds) -> f32) {
+fn select<F>(leaves: &mut [Leaf<F>], count: usize, key: impl Fn(&Bounds) -> f32) {
     leaves.select_nth_unstable_by(count, |a, b| key(&a.bounds).total_cmp(&key(&b.bounds)));
 }

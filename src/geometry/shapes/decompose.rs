@@ -1,0 +1,177 @@
+//! Covers a mesh with a few convex hulls.
+//!
+//! The piece whose surface lies deepest under its own hull is cut in two, by the plane that leaves
+//! the least volume, until none is dented. Planes of the mesh's own faces are among those tried, so
+//! a machined part comes apart exactly at its inner corners, which voxel methods only approach.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::bulk::Bulk;
+use super::quickhull::wrap;
+use super::{Compound, Hull, Part, Shape, ShapeKind};
+use crate::geometry::Bounds;
+
+const MOST_PIECES: usize = 32;
+const CORNERS_OF_A_PIECE: usize = 48;
+const CORNERS_OF_THE_WHOLE: usize = 256;
+/// A dent below this share of the mesh's size is filled in. A flat piece is made this thick.
+const SHALLOW: f32 = 0.005;
+/// Cuts are judged on about this many triangles, and on hulls of this many corners.
+const SAMPLE: usize = 400;
+const CORNERS_OF_A_TRIAL: usize = 32;
+/// The faces whose planes are tried for each cut.
+const FACE_TRIALS: usize = 8;
+
+type Triangle = [Vec3; 3];
+
+/// A unit normal and a point.
+type Plane = (Vec3, Vec3);
+
+struct Piece {
+    triangles: Vec<Triangle>,
+    /// Sampled faces, with how far each is below the hull along its normal, deepest first.
+    dents: Vec<(f32, Plane)>,
+}
+
+pub(super) fn decompose(triangles: Vec<Triangle>) -> Shape {
+    let shallow = SHALLOW * size_of_all(&triangles);
+    let mut pieces = vec![Piece::new(triangles, shallow)];
+    while pieces.len() < MOST_PIECES {
+        let depth = |&at: &usize| pieces[at].dents.first().map_or(0.0, |dent| dent.0);
+        let worst = (0..pieces.len()).max_by(|a, b| depth(a).total_cmp(&depth(b)));
+        let Some(worst) = worst.filter(|at| depth(at) > 0.0) else { break };
+        match pieces[worst].best_cut(1e-3 * shallow) {
+            Some(halves) => {
+                pieces.swap_remove(worst);
+                pieces.extend(halves.map(|half| Piece::new(half, shallow)));
+            }
+            None => pieces[worst].dents.clear(),
+        }
+    }
+    if let [whole] = &pieces[..] {
+        return envelope(&whole.triangles);
+    }
+    let part = |piece: &Piece| Part::new(cover(&piece.triangles, CORNERS_OF_A_PIECE, shallow));
+    Shape(ShapeKind::Compound(Arc::new(Compound::new(pieces.iter().map(part).collect()))))
+}
+
+/// One hull around all the triangles.
+pub(super) fn envelope(triangles: &[Triangle]) -> Shape {
+    cover(triangles, CORNERS_OF_THE_WHOLE, SHALLOW * size_of_all(triangles))
+}
+
+fn size_of_all(triangles: &[Triangle]) -> f32 {
+    let bounds = Bounds::of(triangles.as_flattened().iter().copied());
+    bounds.low.distance(bounds.high)
+}
+
+/// The hull of the triangles, swollen to `thickness` if it is much thinner.
+fn cover(triangles: &[Triangle], corners: usize, thickness: f32) -> Shape {
+    let points = triangles.as_flattened();
+    let swollen = || {
+        let steps = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+        let moved = |step: Vec3| points.iter().map(move |&point| point + step * (0.5 * thickness));
+        Hull::new(&steps.flat_map(moved).collect::<Vec<_>>(), corners)
+    };
+    let hull = Hull::new(points, corners).filter(|hull| hull.width > 0.2 * thickness);
+    match hull.or_else(swollen) {
+        Some(hull) => Shape(ShapeKind::Hull(Arc::new(hull))),
+        // So far from the origin that rounding swallows the thickness.
+        None => {
+            let ball = Part::new(Shape::sphere(size_of_all(triangles))).at(points[0]);
+            Shape(ShapeKind::Compound(Arc::new(Compound::new(vec![ball]))))
+        }
+    }
+}
+
+fn sample(triangles: &[Triangle]) -> impl Iterator<Item = &Triangle> {
+    // An odd stride takes both halves of the quads that most meshes are made of.
+    triangles.iter().step_by((triangles.len() / SAMPLE) | 1)
+}
+
+fn plane_of(&[a, b, c]: &Triangle) -> Plane {
+    ((b - a).cross(c - a).normalize_or_zero(), (a + b + c) / 3.0)
+}
+
+impl Piece {
+    fn new(triangles: Vec<Triangle>, shallow: f32) -> Self {
+        let mut dents = Vec::new();
+        if let Some(hull) = Hull::new(triangles.as_flattened(), CORNERS_OF_THE_WHOLE) {
+            for (normal, centre) in sample(&triangles).map(plane_of) {
+                let ahead = hull.facets.iter().filter(|face| face.normal.dot(normal.into()) > 0.1);
+                let distances = ahead.map(|face| {
+                    (face.level - face.normal.dot(centre.into())) / face.normal.dot(normal.into())
+                });
+                let depth = distances.reduce(f32::min).filter(|&depth| depth > shallow);
+                dents.extend(depth.map(|depth| (depth, (normal, centre))));
+            }
+        }
+        dents.sort_by(|a, b| b.0.total_cmp(&a.0));
+        Self { triangles, dents }
+    }
+
+    fn best_cut(&self, noise: f32) -> Option<[Vec<Triangle>; 2]> {
+        let mut planes: Vec<Plane> = Vec::new();
+        for &(_, (normal, centre)) in &self.dents {
+            let is_like = |&(other, point): &Plane| {
+                other.dot(normal) > 0.9 && (point - centre).dot(normal).abs() < 1e3 * noise
+            };
+            if planes.len() < FACE_TRIALS && !planes.iter().any(is_like) {
+                planes.push((normal, centre));
+            }
+        }
+        let middle = Bounds::of(self.triangles.as_flattened().iter().copied()).centre();
+        for point in [middle, self.dents[0].1.1] {
+            planes.extend(Vec3::AXES.map(|axis| (axis, point)));
+        }
+        let mut best: Option<(f64, Plane)> = None;
+        for plane in planes {
+            let halves = cut(sample(&self.triangles), plane, noise);
+            if halves.iter().all(|half| !half.is_empty()) {
+                let volume = volume_around(&halves[0]) + volume_around(&halves[1]);
+                if best.is_none_or(|(least, _)| volume < 0.999 * least) {
+                    best = Some((volume, plane));
+                }
+            }
+        }
+        best.map(|(_, plane)| cut(self.triangles.iter(), plane, noise))
+    }
+}
+
+fn volume_around(triangles: &[Triangle]) -> f64 {
+    let points = triangles.as_flattened();
+    let corners = |triangle: [u32; 3]| triangle.map(|at| points[at as usize]);
+    wrap(points, CORNERS_OF_A_TRIAL)
+        .map_or(0.0, |hull| Bulk::enclosed(hull.triangles.into_iter().map(corners)).volume)
+}
+
+/// What lies behind the plane, and before it. A triangle in the plane goes with what it covers.
+fn cut<'a>(
+    triangles: impl Iterator<Item = &'a Triangle>,
+    (normal, point): Plane,
+    noise: f32,
+) -> [Vec<Triangle>; 2] {
+    let (mut halves, mut outline) = ([Vec::new(), Vec::new()], Vec::new());
+    for triangle in triangles {
+        let heights = triangle.map(|corner| normal.dot(corner - point));
+        let heights = heights.map(|height| if height.abs() < noise { 0.0 } else { height });
+        if heights == [0.0; 3] {
+            halves[usize::from(plane_of(triangle).0.dot(normal) < 0.0)].push(*triangle);
+            continue;
+        }
+        for (half, sign) in halves.iter_mut().zip([-1.0, 1.0]) {
+            outline.clear();
+            for (from, to) in [(0, 1), (1, 2), (2, 0)] {
+                outline.extend((heights[from] * sign >= 0.0).then_some(triangle[from]));
+                if heights[from] * heights[to] < 0.0 {
+                    let share = heights[from] / (heights[from] - heights[to]);
+                    outline.push(triangle[from].lerp(triangle[to], share));
+                }
+            }
+            half.extend((2..outline.len()).map(|at| [outline[0], outline[at - 1], outline[at]]));
+        }
+    }
+    halves
+}

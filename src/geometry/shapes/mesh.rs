@@ -1,0 +1,175 @@
+//! Triangle meshes and height fields.
+
+use std::sync::OnceLock;
+
+use glam::{Vec3, Vec3A};
+
+use super::Shape;
+use super::bulk::Bulk;
+use super::decompose::{decompose, envelope};
+use super::repair::Soup;
+use crate::geometry::{Bounds, Tree};
+use crate::slots::{bytes, indices};
+
+/// Triangles that share vertices. [`Shape::mesh`] makes one.
+pub struct Mesh {
+    vertices: Vec<[f32; 3]>,
+    triangles: Vec<[u32; 3]>,
+    is_closed: bool,
+    /// The triangles at each vertex in turn, and where each vertex's start.
+    fans: Vec<u32>,
+    first_fans: Vec<u32>,
+    pub(in crate::geometry) tree: Tree<()>,
+    pub(super) bounds: Bounds,
+    pub(super) warnings: Vec<String>,
+    bulk: OnceLock<Bulk>,
+    solid: OnceLock<Shape>,
+}
+
+impl Mesh {
+    /// The vertices, after welding.
+    pub fn vertices(&self) -> &[[f32; 3]] {
+        &self.vertices
+    }
+
+    /// The triangles, after repair, as indices into [`vertices`](Self::vertices).
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// Whether the triangles enclose a volume.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    /// The hull, or the compound of hulls, that collides in the mesh's place on a dynamic or
+    /// passive body. The first call computes it.
+    pub fn decomposition(&self) -> &Shape {
+        self.solid.get_or_init(|| decompose(self.all_corners().collect()))
+    }
+
+    /// `may_be_closed` saves the search for a rim where there is known to be one.
+    pub(super) fn new(soup: Soup, may_be_closed: bool) -> Self {
+        let is_sealed = may_be_closed && soup.is_closed();
+        let Soup { vertices, triangles, warnings } = soup;
+        let mut first_fans = vec![0; vertices.len() + 1];
+        triangles.as_flattened().iter().for_each(|&vertex| first_fans[vertex as usize] += 1);
+        (1..first_fans.len()).for_each(|vertex| first_fans[vertex] += first_fans[vertex - 1]);
+        let mut fans = vec![0; 3 * triangles.len()];
+        for (number, &vertex) in triangles.as_flattened().iter().enumerate() {
+            first_fans[vertex as usize] -= 1;
+            fans[first_fans[vertex as usize] as usize] = number as u32 / 3;
+        }
+        let corners = |triangle: &[u32; 3]| triangle.map(|at| vertices[at as usize]);
+        let bounds = Bounds::of(vertices.iter().copied());
+        // Two sheets back to back have no rim, and no volume either.
+        let least = 1e-9 * f64::from(bounds.low.distance(bounds.high)).powi(3);
+        let enclosed = is_sealed.then(|| Bulk::enclosed(triangles.iter().map(corners)));
+        let enclosed = enclosed.filter(|bulk| bulk.volume > least);
+        Self {
+            tree: Tree::over(triangles.iter().map(|triangle| Bounds::of(corners(triangle)))),
+            vertices: vertices.iter().map(Vec3::to_array).collect(),
+            triangles,
+            is_closed: enclosed.is_some(),
+            fans,
+            first_fans,
+            bounds,
+            warnings,
+            bulk: enclosed.map_or_else(OnceLock::new, OnceLock::from),
+            solid: OnceLock::new(),
+        }
+    }
+
+    /// An open mesh has no inside of its own, and takes its hull's.
+    pub(super) fn bulk(&self) -> Bulk {
+        *self.bulk.get_or_init(|| envelope(&self.all_corners().collect::<Vec<_>>()).bulk())
+    }
+
+    fn all_corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        (0..self.triangles.len() as u32).map(|triangle| self.corners(triangle).map(Vec3::from))
+    }
+
+    #[inline]
+    pub(in crate::geometry) fn vertex(&self, index: u32) -> Vec3A {
+        self.vertices[index as usize].into()
+    }
+
+    #[inline]
+    pub(in crate::geometry) fn corners(&self, triangle: u32) -> [Vec3A; 3] {
+        let [a, b, c] = self.triangles[triangle as usize];
+        [self.vertex(a), self.vertex(b), self.vertex(c)]
+    }
+
+    /// The triangles that have this vertex.
+    pub(in crate::geometry) fn fan(&self, vertex: u32) -> impl Iterator<Item = &[u32; 3]> {
+        let range = self.first_fans[vertex as usize]..self.first_fans[vertex as usize + 1];
+        self.fans[indices(&range)].iter().map(|&triangle| &self.triangles[triangle as usize])
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        let fans = bytes(&self.fans) + bytes(&self.first_fans);
+        let lists = bytes(&self.vertices) + bytes(&self.triangles) + fans;
+        size_of::<Self>() + lists + self.tree.memory_bytes()
+    }
+}
+
+impl PartialEq for Mesh {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || (self.vertices == other.vertices && self.triangles == other.triangles)
+    }
+}
+
+impl std::fmt::Debug for Mesh {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Mesh({} vertices, {} triangles)", self.vertices.len(), self.triangles.len())
+    }
+}
+
+/// Ground whose height is given on a grid. [`Shape::height_field`] makes one.
+#[derive(Debug, PartialEq)]
+pub struct HeightField {
+    columns: usize,
+    spacing: [f32; 2],
+    mesh: Mesh,
+}
+
+impl HeightField {
+    pub(super) fn new(heights: &[f32], columns: usize, spacing: [f32; 2]) -> Self {
+        let rows = heights.len() / columns;
+        let centred = |index: usize, count: usize| index as f32 - 0.5 * (count - 1) as f32;
+        let vertex = |(index, &y): (usize, &f32)| {
+            let (x, z) = (centred(index % columns, columns), centred(index / columns, rows));
+            Vec3::new(x * spacing[0], y, z * spacing[1])
+        };
+        let step = columns as u32;
+        let cells = (0..(heights.len() - columns) as u32).filter(|at| at % step != step - 1);
+        let halves = |at: u32| [[at, at + step, at + 1], [at + 1, at + step, at + step + 1]];
+        let soup = Soup {
+            vertices: heights.iter().enumerate().map(vertex).collect(),
+            triangles: cells.flat_map(halves).collect(),
+            warnings: Vec::new(),
+        };
+        Self { columns, spacing, mesh: Mesh::new(soup, false) }
+    }
+
+    /// The heights, row by row. A row runs along x, and the rows follow each other along z.
+    pub fn heights(&self) -> impl ExactSizeIterator<Item = f32> {
+        self.mesh.vertices.iter().map(|vertex| vertex[1])
+    }
+
+    /// The heights in one row.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The distances between neighbouring heights, along x and z.
+    pub fn spacing(&self) -> [f32; 2] {
+        self.spacing
+    }
+
+    /// The surface, as two triangles for each cell.
+    pub fn mesh(&self) -> &Mesh {
+        &self.mesh
+    }
+}
