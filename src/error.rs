@@ -1,6 +1,7 @@
 //! The library's error type.
 
 use crate::bodies::BodyHandle;
+use crate::joints::{ForceHandle, JointHandle};
 
 /// The result of a call that can be refused.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -21,6 +22,12 @@ pub enum Error {
     /// The handle's body was removed, or never was in this world.
     #[error("{0} is not in the world: it was removed, or the handle is from another world")]
     StaleHandle(BodyHandle),
+    /// The same for a joint, which may also have broken, or gone with one of its bodies.
+    #[error("{0} is not in the world: it broke or was removed, alone or with what it joined")]
+    StaleJoint(JointHandle),
+    /// The same for a force element.
+    #[error("{0} is not in the world: it was removed, alone or with one of its bodies")]
+    StaleForce(ForceHandle),
     /// The scene needs more memory than [`Settings::memory_limit_mb`](crate::Settings) allows.
     #[error(
         "{cause} would pass the memory limit of {limit_mb} MB; {cure}, or raise the setting memory_limit_mb"
@@ -85,13 +92,21 @@ impl Error {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Invalid { .. } => "invalid_input",
-            Self::StaleHandle(_) => "stale_handle",
+            Self::StaleHandle(_) | Self::StaleJoint(_) | Self::StaleForce(_) => "stale_handle",
             Self::MemoryLimit { .. } => "memory_limit",
             Self::AdapterLimit { .. } => "adapter_limit",
             Self::NoDevice(_) => "no_device",
             Self::DeviceLost(_) => "device_lost",
             Self::NonFinite { .. } => "non_finite",
             Self::Io { .. } => "io",
+        }
+    }
+
+    /// Puts the place of an invalid value under the key `outer`.
+    pub(crate) fn within(self, outer: &str) -> Self {
+        match self {
+            Self::Invalid { place, problem } => Self::invalid(format!("{outer}.{place}"), problem),
+            other => other,
         }
     }
 

@@ -25,6 +25,7 @@ mod crew;
 mod error;
 mod geometry;
 mod islands;
+mod joints;
 pub mod scene;
 mod settings;
 mod slots;
@@ -36,9 +37,13 @@ mod world;
 pub use bodies::{Body, BodyHandle, BodyKind};
 pub use error::{Error, Result};
 pub use geometry::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
+pub use joints::{
+    AngularMotor, Axis, CustomRow, Force, ForceHandle, ForceKind, Frame, Freedom, Joint,
+    JointHandle, JointKind, Motor, Spring,
+};
 pub use settings::{Backend, InstructionSet, Settings, Solver};
 pub use solver::adapters;
 pub use stats::{
     AdapterInfo, BackendInfo, Counts, GpuStats, OverTolerance, StageTimes, StepStats, SweepResidual,
 };
-pub use world::{BodyRef, Contact, Edit, Event, World};
+pub use world::{BodyRef, Contact, Edit, Event, JointRef, Reaction, World};

@@ -68,8 +68,8 @@ pub struct Settings {
     pub iterations: u32,
     /// Exactly this many substeps everywhere. With `None`, each island chooses its own.
     pub substeps: Option<u32>,
-    /// The overlap to aim for, as a share of the smaller body's least width. When given, it holds
-    /// for islands of every size. `None` is 0.0075, with less effort spent on large islands.
+    /// The overlap or joint gap to aim for, as a share of the smaller body's least width, or in
+    /// radians. When given, it holds for islands of every size. `None` is 0.0075, with less effort spent on large islands.
     pub tolerance: Option<f32>,
     /// CPU threads. `None` is one per core.
     pub threads: Option<u32>,

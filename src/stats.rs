@@ -90,6 +90,8 @@ pub struct Counts {
     pub pairs: usize,
     /// Pairs that touch or are about to, sleeping ones included.
     pub manifolds: usize,
+    /// Joints, gears and custom rows, but not force elements.
+    pub joints: usize,
     /// Islands that were awake in the last step.
     pub islands: usize,
     /// Colours that the last step used.
@@ -118,7 +120,7 @@ pub struct GpuStats {
     pub kernel_times: Vec<(&'static str, Duration)>,
 }
 
-/// Islands whose overlap stayed above the tolerance although they took all the substeps they may.
+/// Islands whose overlap or joint gap stayed above the tolerance although they took all the substeps they may.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct OverTolerance {
@@ -126,7 +128,7 @@ pub struct OverTolerance {
     pub islands: usize,
     /// The bodies in the worst one.
     pub bodies: usize,
-    /// Its overlap, as a share of the smaller body's least width.
+    /// Its overlap or joint gap, as a share of the smaller body's least width.
     pub error: f32,
     /// The share that was aimed for.
     pub tolerance: f32,
@@ -144,6 +146,8 @@ pub struct StepStats {
     pub stages: StageTimes,
     /// The deepest overlap that the solver left, in metres.
     pub max_overlap: f32,
+    /// The widest gap that it left in a joint that is not assembling, in metres.
+    pub max_joint_gap: f32,
     /// The islands that missed the tolerance, if any did.
     pub over_tolerance: Option<OverTolerance>,
     /// The GPU's work, on `gpu`.

@@ -42,6 +42,17 @@ pub(crate) const SHED_SHARE: f32 = 0.12;
 /// ...once the excess passes this share of the speed above, which a stack at rest never does.
 pub(crate) const SHED_SPEED: f32 = 0.03;
 
+/// One that opens at this many times that speed sheds it all. A body that slips out from between
+/// two that cannot give would otherwise be shot off by the force that had built up.
+pub(crate) const RELEASE_SPEED: f32 = 1.25;
+
+/// A joint's natural frequency, as a factor on a contact's.
+pub(crate) const JOINT_STIFFNESS: f32 = 1.0;
+/// The steps in which a position motor without gains closes on its goal by a factor e.
+pub(crate) const SERVO_STEPS: f32 = 3.0;
+/// A pivot that elimination has cut below this share of its first value is only rounding.
+pub(crate) const LEAST_PIVOT: f32 = 1e-6;
+
 /// An approach bounces when it is faster than this many steps of free fall along the normal...
 pub(crate) const BOUNCE_FALL_STEPS: f32 = 2.0;
 /// ...plus this many widths a second. Anything slower is resting contact.
@@ -55,6 +66,9 @@ pub(crate) const SMALL_ISLAND_IMPACT_PASSES: u32 = 32;
 /// The same in a large island, where each pass costs a dispatch per colour.
 pub(crate) const LARGE_ISLAND_IMPACT_PASSES: u32 = 4;
 
+/// Where each pass costs dispatches, an island with many substeps takes about this many in a step.
+pub(crate) const IMPACT_PASSES_PER_STEP: u32 = 64;
+
 /// The bodies that share a workgroup, or a CPU thread's cache, for a whole step.
 pub(crate) const SMALL_ISLAND: u32 = 256;
 /// The overlap that islands aim for unless the settings say otherwise.
@@ -67,6 +81,9 @@ pub(crate) const MOST_SUBSTEPS: u32 = 64;
 pub(crate) const EASY_MASS_RATIO: f32 = 8.0;
 /// An overlap that shrank below this share of the last step's is mending without more substeps.
 pub(crate) const MENDING: f32 = 0.9;
+/// Half the substeps look sufficient when this many times the error is within the tolerance: 4 for
+/// the softer rows, and 3 for the overshoot as a stack settles on them.
+pub(crate) const CALM_MARGIN: f32 = 7.0;
 /// Steps for which half the substeps must look sufficient before an island drops to them.
 pub(crate) const CALM_STEPS: u32 = 20;
 

@@ -71,6 +71,11 @@ fn relative_velocity(a: Motion, b: Motion, arm: vec3f, offset: vec3f) -> vec3f {
     return (b.linear - a.linear) + (cross(b.angular, arm) - cross(a.angular, arm + offset));
 }
 
+// `SURFACES` leaves the code out while no body needs it.
+fn has_surface(contact: ptr<function, Contact>) -> bool {
+    return SURFACES && (contact.flags & ROW_SURFACE) != 0u;
+}
+
 fn warm_start_row(contact: ptr<function, Contact>) {
     let slot = contact.slot;
     rows[slot].load = 0.0;
@@ -79,6 +84,9 @@ fn warm_start_row(contact: ptr<function, Contact>) {
     }
     var force = rows[slot].friction_force;
     var torque = cross(rows[slot].centre, force) + contact.normal * rows[slot].twist_torque;
+    if has_surface(contact) {
+        torque += rows[slot].rolling_torque;
+    }
     var index = 0u;
     loop {
         let push = contact.normal * rows[slot].forces[index];
@@ -117,7 +125,13 @@ fn solve_point(contact: ptr<function, Contact>, point: Point, old_force: f32, ke
     return force;
 }
 
-// Solves twist and sliding at `centre`, under the normal forces' sum and their moment about it.
+// `vector`, cut short if it is longer than `most`.
+fn within(vector: vec3f, most: f32) -> vec3f {
+    let size = length(vector);
+    return select(vector, vector * (most / size), size > most);
+}
+
+// Solves twist, rolling and sliding at `centre`, under the normal forces' sum and their moment about it.
 fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32, grip: f32, cold: bool) {
     let slot = contact.slot;
     let normal = contact.normal;
@@ -129,8 +143,22 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32,
 
     let spin = dot(normal, contact.b.angular - contact.a.angular);
     let twist_response = dot(normal, angular_a * normal + angular_b * normal);
-    let twist = clamp(old_twist - spin / twist_response, -coefficient * grip, coefficient * grip);
-    apply(contact, vec3f(), normal * (twist - old_twist), normal * (twist - old_twist));
+    var most_twist = coefficient * grip;
+    var torque = vec3f();
+    if has_surface(contact) {
+        // The step is that of both rolling directions together, which is safe for either.
+        let most = rows[slot].rolling_resistance * pressure;
+        let old_rolling = select(rows[slot].rolling_torque, vec3f(), cold);
+        let both = angular_a + angular_b;
+        var rolling = old_rolling - (contact.b.angular - contact.a.angular) / max(both[0].x + both[1].y + both[2].z - twist_response, twist_response);
+        rolling = within(rolling - normal * dot(normal, rolling), most);
+        rows[slot].rolling_torque = rolling;
+        torque = rolling - old_rolling;
+        most_twist += most;
+    }
+    let twist = clamp(old_twist - spin / twist_response, -most_twist, most_twist);
+    torque += normal * (twist - old_twist);
+    apply(contact, vec3f(), torque, torque);
 
     // One step serves every sliding direction: that of the most responsive. A step per direction
     // would converge sooner, but would bend the force away from the slip.
@@ -145,10 +173,14 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32,
 
     var force = old_force - relative_velocity(contact.a, contact.b, centre, contact.offset) / largest;
     force -= normal * dot(normal, force);
-    let size = length(force);
-    if size > coefficient * pressure {
-        force *= coefficient * pressure / size;
+    var along = vec3f();
+    if has_surface(contact) {
+        let axis = rows[slot].axis;
+        let most = rows[slot].axis_friction * pressure;
+        along = axis * clamp(dot(axis, force), -most, most);
+        force -= axis * dot(axis, force);
     }
+    force = within(force, coefficient * pressure) + along;
     let change = force - old_force;
     apply(contact, change, cross(arm_a, change), cross(centre, change));
     rows[slot].friction_force = force;
@@ -201,7 +233,8 @@ fn sweep_closing(contact: ptr<function, Contact>, h: f32) {
         let awaits_bounce = bouncy && point.separation > 0.0 && force == 0.0;
         if UNBIASED_SWEEP && !awaits_bounce {
             let asked = max(-point.separation, 0.0) * rate + SHED_SPEED * push_limit(width);
-            force = solve_point(contact, point, force, select(1.0, 1.0 - SHED_SHARE, speed > asked), false, width, h);
+            let kept = select(select(1.0, 1.0 - SHED_SHARE, speed > asked), 0.0, speed > RELEASE_SPEED * push_limit(width));
+            force = solve_point(contact, point, force, kept, false, width, h);
             rows[slot].forces[index] = force;
         }
         pressure += force;

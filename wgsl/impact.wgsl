@@ -64,6 +64,11 @@ fn stopping(forces: vec4f, coupling: mat4x4f, approach: vec4f) -> vec4f {
 fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
     let slot = contact.slot;
     let normal = contact.normal;
+    // With the inertia of the step's start, a tumbling body would gain energy.
+    if (contact.flags & ROW_ONE_WAY) == 0u {
+        contact.angular_a = world_inertia(contact.body_a, dynamics[contact.body_a].rotation) * h;
+    }
+    contact.angular_b = world_inertia(contact.body_b, dynamics[contact.body_b].rotation) * h;
     let arms = mat4x3f(rows[slot].points[0].arm, rows[slot].points[1].arm, rows[slot].points[2].arm, rows[slot].points[3].arm);
     let turns_b = mat4x3f(cross(arms[0], normal), cross(arms[1], normal), cross(arms[2], normal), cross(arms[3], normal));
     let shift = cross(contact.offset, normal);

@@ -1,12 +1,17 @@
 // The body phases. The twin of src/solver/cpu/integrate.rs.
 
+// The body's inverse inertia in world axes, when it is turned by `rotation`.
+fn world_inertia(slot: u32, rotation: vec4f) -> mat3x3f {
+    let own = tensor(dynamics[slot].inverse_moments, dynamics[slot].inverse_products);
+    if dynamics[slot].gyroscopic == 0.0 {
+        return own;
+    }
+    let back = axes_of(vec4f(-rotation.xyz, rotation.w));
+    return transpose(back) * (own * back);
+}
+
 fn begin_body(slot: u32, h: f32) {
-    let rotation = dynamics[slot].rotation;
-    let inverse_inertia = tensor(dynamics[slot].inverse_moments, dynamics[slot].inverse_products);
-    let x = turn_back(rotation, vec3f(1.0, 0.0, 0.0));
-    let y = turn_back(rotation, vec3f(0.0, 1.0, 0.0));
-    let back = mat3x3f(x, y, cross(x, y));
-    let world = transpose(back) * (inverse_inertia * back) * h;
+    let world = world_inertia(slot, dynamics[slot].rotation) * h;
     bodies[slot].response = Response(
         vec3f(world[0].x, world[1].y, world[2].z),
         dynamics[slot].inverse_mass * h,

@@ -34,7 +34,7 @@ fn after(second: vec4f, first: vec4f) -> vec4f {
 // is more than a slow body turns in a substep, so this sums Taylor series of a quarter of the angle.
 fn exp_map(vector: vec3f) -> vec4f {
     const TWO_TURNS = 12.566370614;
-    let angle = max(length(vector), 1e-20);
+    let angle = max(length(vector), 1e-12);
     let x = 0.25 * (angle - round(angle / TWO_TURNS) * TWO_TURNS);
     let square = x * x;
     var series = 1.0 - square * (1.0 / vec2f(156.0, 132.0));
@@ -52,4 +52,11 @@ fn perpendicular(unit: vec3f) -> vec3f {
     let side = select(-1.0, 1.0, unit.z >= 0.0);
     let scale = -unit.y / (side + unit.z);
     return vec3f(unit.x * scale, side + unit.y * scale, -unit.y);
+}
+
+// Where `rotation` takes x, y and z.
+fn axes_of(rotation: vec4f) -> mat3x3f {
+    let x = turn(rotation, vec3f(1.0, 0.0, 0.0));
+    let y = turn(rotation, vec3f(0.0, 1.0, 0.0));
+    return mat3x3f(x, y, cross(x, y));
 }

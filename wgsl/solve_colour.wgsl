@@ -4,6 +4,10 @@ fn coloured_contact(entry: u32) -> Contact {
     return load_contact(schedule[entry], vec2f(1.0));
 }
 
+fn coloured_entry(entry: u32) -> Entry {
+    return Entry(schedule[entry], vec4u(NONE), vec4f(1.0));
+}
+
 // Says whether the row struck.
 fn coloured_impact(entry: u32, h: f32) -> bool {
     var contact = coloured_contact(entry);

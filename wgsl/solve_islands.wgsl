@@ -6,6 +6,8 @@ struct PackedGroup {
     bodies: vec2u,
     // Holds a first and an end index for each round: as many rows of one colour as there are lanes.
     rounds: vec2u,
+    tie_rounds: vec2u,
+    coupling_rounds: vec2u,
     substeps: u32,
     impact_passes: u32,
 }
@@ -44,11 +46,6 @@ fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32, h: f32)
     storageBarrier();
 }
 
-const WARM_START_ROWS = 0u;
-const BIASED = 1u;
-const CLOSING = 2u;
-const IMPACTS = 3u;
-
 fn packed_row(entry: u32, phase: u32, cold: bool, h: f32) {
     if phase == IMPACTS {
         if coloured_impact(entry, h) {
@@ -83,6 +80,44 @@ fn packed_rows(group: PackedGroup, lane: u32, phase: u32, cold: bool, h: f32) {
     }
 }
 
+fn packed_ties(group: PackedGroup, lane: u32, phase: u32, substep: u32, cold: bool, h: f32) {
+    if group.tie_rounds.x == group.tie_rounds.y {
+        return;
+    }
+    var at = group.tie_rounds.x;
+    loop {
+        let entries = range_at(at);
+        if entries.x + lane < entries.y {
+            run_tie(coloured_entry(entries.x + lane), phase, substep, cold, h);
+        }
+        storageBarrier();
+        continuing {
+            at += 2u;
+            break if at >= group.tie_rounds.y;
+        }
+    }
+}
+
+fn packed_couplings(group: PackedGroup, lane: u32, phase: u32, cold: bool, h: f32) {
+    for (var at = group.coupling_rounds.x; at < group.coupling_rounds.y; at += 2u) {
+        let entries = range_at(at);
+        if entries.x + lane < entries.y {
+            run_coupling(coloured_entry(entries.x + lane), phase, cold, h);
+        }
+        storageBarrier();
+    }
+}
+
+fn packed_sweep(group: PackedGroup, lane: u32, phase: u32, cold: bool, jointed: bool, h: f32) {
+    if jointed {
+        if phase != WARM_START_ROWS {
+            packed_ties(group, lane, phase, 0u, cold, h);
+        }
+        packed_couplings(group, lane, phase, cold, h);
+    }
+    packed_rows(group, lane, phase, cold, h);
+}
+
 fn packed_impacts(group: PackedGroup, lane: u32, h: f32) {
     var passes = 0u;
     loop {
@@ -99,7 +134,7 @@ fn packed_impacts(group: PackedGroup, lane: u32, h: f32) {
     }
 }
 
-fn packed_substep(group: PackedGroup, lane: u32, substep: u32, bouncing: bool, h: f32) {
+fn packed_substep(group: PackedGroup, lane: u32, substep: u32, bouncing: bool, jointed: bool, h: f32) {
     var source = select(WARM_FROM_LAST_SUBSTEP, WARM_FROM_ROWS, substep == 0u);
     if bouncing {
         packed_bodies(group, lane, BANK, source, h);
@@ -107,23 +142,26 @@ fn packed_substep(group: PackedGroup, lane: u32, substep: u32, bouncing: bool, h
         source = WARM_FROM_BANK;
     }
     packed_bodies(group, lane, ACCELERATE, source, h);
+    if jointed {
+        packed_ties(group, lane, LINEARISE, substep, false, h);
+    }
     var sweep = 0u;
     loop {
-        packed_rows(group, lane, BIASED, sweep == 0u && !WARM_START, h);
+        packed_sweep(group, lane, BIASED, sweep == 0u && !WARM_START, jointed, h);
         continuing {
             sweep++;
             break if sweep >= dispatch.iterations;
         }
     }
     packed_bodies(group, lane, ADVANCE, 0u, h);
-    packed_rows(group, lane, CLOSING, false, h);
+    packed_sweep(group, lane, CLOSING, false, jointed, h);
 }
 
 // A step is cut into several dispatches if it would outlast a driver's limit on loops.
-fn solve_group(workgroup: vec3u, lane: u32, bouncing: bool) {
+fn solve_group(workgroup: vec3u, lane: u32, bouncing: bool, jointed: bool) {
     let index = workgroup.x + workgroup.y * GROUPS_PER_LINE;
-    let at = dispatch.first + 6u * min(index, dispatch.count - 1u);
-    let group = PackedGroup(range_at(at), range_at(at + 2u), schedule[at + 4u], schedule[at + 5u]);
+    let at = dispatch.first + 10u * min(index, dispatch.count - 1u);
+    let group = PackedGroup(range_at(at), range_at(at + 2u), range_at(at + 4u), range_at(at + 6u), schedule[at + 8u], schedule[at + 9u]);
     let end = min(dispatch.end_substep, group.substeps);
     var substep = dispatch.first_substep;
     if index >= dispatch.count || substep >= end {
@@ -132,10 +170,10 @@ fn solve_group(workgroup: vec3u, lane: u32, bouncing: bool) {
     let h = dispatch.dt / f32(group.substeps);
     if substep == 0u {
         packed_bodies(group, lane, BEGIN, 0u, h);
-        packed_rows(group, lane, WARM_START_ROWS, false, h);
+        packed_sweep(group, lane, WARM_START_ROWS, false, jointed, h);
     }
     loop {
-        packed_substep(group, lane, substep, bouncing, h);
+        packed_substep(group, lane, substep, bouncing, jointed, h);
         continuing {
             substep++;
             break if substep >= end;
@@ -148,11 +186,21 @@ fn solve_group(workgroup: vec3u, lane: u32, bouncing: bool) {
 
 @compute @workgroup_size(WORKGROUP)
 fn solve_islands(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
-    solve_group(workgroup, lane, false);
+    solve_group(workgroup, lane, false, false);
 }
 
-// A kernel of its own, so that other islands do not pay for its registers.
+// Kernels of their own, so that other islands do not pay for their registers.
 @compute @workgroup_size(WORKGROUP)
 fn solve_bouncing_islands(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
-    solve_group(workgroup, lane, true);
+    solve_group(workgroup, lane, true, false);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn solve_jointed_islands(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
+    solve_group(workgroup, lane, false, true);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn solve_jointed_bouncing_islands(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
+    solve_group(workgroup, lane, true, true);
 }

@@ -1,39 +1,35 @@
 // The row phases for rows without a colour, by mass-split Jacobi (Tonge, Benevolenski and
 // Voroshilov 2012). Rows write pushes and no body; `sum_pushes` then adds them up.
 
-// As `JacobiRow` in src/islands/jacobi.rs.
-struct JacobiRow {
-    row: u32,
-    pushes: vec2u,
-    splits: vec2f,
+fn words_at(at: u32) -> vec4u {
+    return vec4u(schedule[at], schedule[at + 1u], schedule[at + 2u], schedule[at + 3u]);
 }
 
-fn jacobi_row(thread: vec3u) -> JacobiRow {
-    let at = dispatch.first + 5u * item_index(thread);
-    let splits = bitcast<vec2f>(vec2u(schedule[at + 3u], schedule[at + 4u]));
-    return JacobiRow(schedule[at], vec2u(schedule[at + 1u], schedule[at + 2u]), splits);
+fn jacobi_entry(thread: vec3u) -> Entry {
+    let at = dispatch.first + 9u * item_index(thread);
+    return Entry(schedule[at], words_at(at + 1u), bitcast<vec4f>(words_at(at + 5u)));
 }
 
 fn push_of(before: Motion, now: Motion, split: f32) -> Motion {
     return Motion((now.linear - before.linear) / split, now.error, (now.angular - before.angular) / split, now.overlap);
 }
 
-fn store_pushes(entry: JacobiRow, a: Motion, b: Motion) {
+fn store_pushes(entry: Entry, a: Motion, b: Motion) {
     if entry.pushes.x != NONE {
         pushes[entry.pushes.x] = a;
     }
     pushes[entry.pushes.y] = b;
 }
 
-fn store_changes(entry: JacobiRow, before: Contact, now: Contact) {
+fn store_changes(entry: Entry, before: Contact, now: Contact) {
     store_pushes(entry, push_of(before.a, now.a, now.splits.x), push_of(before.b, now.b, now.splits.y));
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn jacobi_warm_start(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        let entry = jacobi_row(thread);
-        let before = load_contact(entry.row, entry.splits);
+        let entry = jacobi_entry(thread);
+        let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
         warm_start_row(&contact);
         store_changes(entry, before, contact);
@@ -44,8 +40,8 @@ fn jacobi_warm_start(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn jacobi_biased(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        let entry = jacobi_row(thread);
-        let before = load_contact(entry.row, entry.splits);
+        let entry = jacobi_entry(thread);
+        let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
         sweep_biased(&contact, dispatch.option == 1u, substep_length());
         store_changes(entry, before, contact);
@@ -55,8 +51,8 @@ fn jacobi_biased(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn jacobi_closing(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        let entry = jacobi_row(thread);
-        let before = load_contact(entry.row, entry.splits);
+        let entry = jacobi_entry(thread);
+        let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
         sweep_closing(&contact, substep_length());
         store_changes(entry, before, contact);
@@ -68,7 +64,7 @@ fn jacobi_closing(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        let entry = jacobi_row(thread);
+        let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, vec2f(1.0));
         var contact = before;
         let strike = find_strike(&contact, substep_length());

@@ -33,6 +33,10 @@ fn update_rows(@builtin(global_invocation_id) thread: vec3u) {
             let friction = select(vec3f(), rows[slot].friction_force, kept);
             row.friction_force = friction - row.normal * dot(row.normal, friction);
             row.twist_torque = select(0.0, rows[slot].twist_torque, kept);
+            if SURFACES {
+                let rolling = select(vec3f(), rows[slot].rolling_torque, kept);
+                row.rolling_torque = rolling - row.normal * dot(row.normal, rolling);
+            }
             row.load = rows[slot].load;
         }
         rows[slot] = row;
@@ -44,7 +48,61 @@ fn sight_rows(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let row = &rows[schedule[dispatch.first + item_index(thread)]];
         let points = &row.points;
-        let separations = array(points[0].separation, points[1].separation, points[2].separation, points[3].separation);
-        sightings[item_index(thread)] = Sighting(separations, row.load);
+        let values = array(points[0].separation, points[1].separation, points[2].separation, points[3].separation, row.load, 0.0);
+        sightings[item_index(thread)] = Sighting(values);
+    }
+}
+
+fn inherit_line(slot: u32, index: u32, line: Line) -> Line {
+    let old = ties[slot].tie.lines[index];
+    var heir = line;
+    let same = old.flags == line.flags && all(old.linear == line.linear) && all(old.angular == line.angular);
+    heir.force = select(0.0, old.force, same);
+    heir.load = select(0.0, old.load, same);
+    return heir;
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn update_ties(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let update = &tie_updates[item_index(thread)];
+        let slot = update.slot;
+        if (update.flags & TIE_INHERITS) != 0u {
+            update.lock_force = ties[slot].tie.lock_force;
+            update.lock_torque = ties[slot].tie.lock_torque;
+            update.load_force = ties[slot].tie.load_force;
+            update.load_torque = ties[slot].tie.load_torque;
+            for (var index = 0u; index < update.line_count; index++) {
+                update.lines[index] = inherit_line(slot, index, update.lines[index]);
+            }
+        }
+        ties[slot].tie = *update;
+    }
+}
+
+// Starts the step of each awake tie with frames.
+@compute @workgroup_size(WORKGROUP)
+fn place_ties(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let slot = schedule[dispatch.first + item_index(thread)];
+        let placement = placements[item_index(thread)];
+        ties[slot].work.offset = vec3f(placement.offset[0], placement.offset[1], placement.offset[2]);
+        ties[slot].work.angles = vec3f(placement.angles[0], placement.angles[1], placement.angles[2]);
+        ties[slot].tie.load_force = vec3f();
+        ties[slot].tie.load_torque = vec3f();
+        for (var index = 0u; index < ties[slot].tie.line_count; index++) {
+            ties[slot].tie.lines[index].load = 0.0;
+        }
+    }
+}
+
+// `dispatch.option` is the number of rows, whose sightings come first.
+@compute @workgroup_size(WORKGROUP)
+fn sight_ties(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let tie = &ties[schedule[dispatch.first + item_index(thread)]].tie;
+        let force = tie.load_force;
+        let torque = tie.load_torque;
+        sightings[dispatch.option + item_index(thread)] = Sighting(array(force.x, force.y, force.z, torque.x, torque.y, torque.z));
     }
 }

@@ -63,6 +63,10 @@ struct Row {
     twist_torque: f32,
     forces: vec4f,
     points: array<Point, 4>,
+    axis: vec3f,
+    axis_friction: f32,
+    rolling_torque: vec3f,
+    rolling_resistance: f32,
 }
 
 struct RowUpdate {
@@ -70,7 +74,74 @@ struct RowUpdate {
     slot: u32,
 }
 
-// Arrays and not vectors, which would pad it.
+struct Line {
+    linear: vec3f,
+    flags: u32,
+    angular: vec3f,
+    speed: f32,
+    range: vec2f,
+    bounds: vec2f,
+    stiffness: f32,
+    damping: f32,
+    force: f32,
+    load: f32,
+}
+
+struct End {
+    linear: vec3f,
+    body: u32,
+    angular: vec4f,
+}
+
+struct Tie {
+    lock_force: vec3f,
+    flags: u32,
+    lock_torque: vec3f,
+    width: f32,
+    load_force: vec3f,
+    line_count: u32,
+    load_torque: vec3f,
+    slot: u32,
+    ends: array<End, 4>,
+    goals: array<vec4f, 4>,
+    goal_rotation: vec4f,
+    lines: array<Line, MOST_LINES>,
+}
+
+// A number for each coordinate of a tie, or a force and a torque.
+struct Six {
+    linear: vec3f,
+    angular: vec3f,
+}
+
+// A tie's working state within a step.
+struct TieWork {
+    // From the first mass centre to the second: at the top of the step, and of the substep.
+    offset: vec3f,
+    centres: vec3f,
+    angles: vec3f,
+    time: f32,
+    // These three are as at the top of the substep.
+    rotations: array<vec4f, 2>,
+    rates: Six,
+    curve: Six,
+    // Along each coordinate, those of the lines included.
+    forces: Six,
+    // What they did to each body's velocities in the last substep.
+    effects: array<Six, 2>,
+}
+
+struct TieSlot {
+    tie: Tie,
+    work: TieWork,
+}
+
+// Arrays and not vectors, which would pad this and the next two.
+struct Placement {
+    offset: array<f32, 3>,
+    angles: array<f32, 3>,
+}
+
 struct Outcome {
     travel: array<f32, 3>,
     rotation: array<f32, 4>,
@@ -80,10 +151,16 @@ struct Outcome {
     overlap: f32,
 }
 
-// What is read back of a row that events are wanted of.
+// What is read back for events: a row's four separations and its load, or a tie's two loads.
 struct Sighting {
-    separations: array<f32, 4>,
-    load: f32,
+    values: array<f32, 6>,
+}
+
+// A row to solve, as `JacobiRow` in src/islands/jacobi.rs. One with a colour has no pushes.
+struct Entry {
+    row: u32,
+    pushes: vec4u,
+    splits: vec4f,
 }
 
 struct Dispatch {
@@ -102,6 +179,9 @@ struct Dispatch {
     // These two are explained in src/solver/softness.rs.
     frequency: f32,
     split_give: f32,
+    // For ties and couplings: the phase, and 1 if the items are Jacobi rows.
+    phase: u32,
+    jacobi: u32,
 }
 
 @group(0) @binding(0) var<uniform> dispatch: Dispatch;
@@ -111,10 +191,13 @@ struct Dispatch {
 @group(0) @binding(3) var<storage, read_write> bodies: array<Body>;
 @group(0) @binding(4) var<storage, read_write> rows: array<Row>;
 @group(0) @binding(5) var<storage, read_write> pushes: array<Motion>;
+@group(0) @binding(6) var<storage, read_write> ties: array<TieSlot>;
 
 // Each kernel uses at most one of these, so they share a binding.
 @group(1) @binding(0) var<storage, read_write> body_updates: array<Dynamics>;
 @group(1) @binding(0) var<storage, read_write> row_updates: array<RowUpdate>;
+@group(1) @binding(0) var<storage, read_write> tie_updates: array<Tie>;
+@group(1) @binding(0) var<storage, read_write> placements: array<Placement>;
 @group(1) @binding(0) var<storage, read_write> outcomes: array<Outcome>;
 @group(1) @binding(0) var<storage, read_write> sightings: array<Sighting>;
 

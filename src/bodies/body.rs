@@ -1,43 +1,19 @@
 //! The description of a body, and the handle that names it in a world.
 
-use std::fmt;
-
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec3, Vec3};
 
 use crate::error::{Error, Result, check_finite, check_range};
 use crate::geometry::{Shape, checked_rotation};
+use crate::slots::handle;
 
 /// The farthest that a body may be placed from the origin, along each axis.
 const FARTHEST: f64 = 1e15;
 /// Masses and moments stay within this factor of 1, so that their products fit in an `f32`.
 const MASS_RANGE: f64 = 1e30;
 
-/// Names a body in a world. Once the body is removed, the handle names nothing, ever.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct BodyHandle {
-    pub(crate) slot: u32,
-    pub(crate) generation: u32,
-}
-
-impl BodyHandle {
-    /// The handle as a number, to store beside a snapshot.
-    pub fn to_bits(self) -> u64 {
-        u64::from(self.generation) << 32 | u64::from(self.slot)
-    }
-
-    /// The handle that [`to_bits`](Self::to_bits) made this number from.
-    pub fn from_bits(bits: u64) -> Self {
-        Self { slot: bits as u32, generation: (bits >> 32) as u32 }
-    }
-}
-
-impl fmt::Display for BodyHandle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.generation {
-            0 => write!(f, "body {}", self.slot),
-            generation => write!(f, "body {} (generation {generation})", self.slot),
-        }
-    }
+handle! {
+    /// Names a body in a world. Once the body is removed, the handle names nothing, ever.
+    BodyHandle, "body"
 }
 
 /// What moves a body.
@@ -82,6 +58,8 @@ pub struct Body {
     pub(crate) center_of_mass: Option<[f32; 3]>,
     pub(crate) inertia: Option<[f32; 6]>,
     pub(crate) friction: f32,
+    pub(crate) friction_along: Option<([f32; 3], f32)>,
+    pub(crate) rolling_resistance: f32,
     pub(crate) restitution: f32,
     pub(crate) linear_damping: f32,
     pub(crate) angular_damping: f32,
@@ -105,6 +83,8 @@ impl Body {
             center_of_mass: None,
             inertia: None,
             friction: 0.6,
+            friction_along: None,
+            rolling_resistance: 0.0,
             restitution: 0.0,
             linear_damping: 0.0,
             angular_damping: 0.0,
@@ -189,9 +169,21 @@ impl Body {
         Self { inertia: Some(entries), ..self }
     }
 
-    /// The Coulomb coefficient, 0.6 by default. A pair takes the geometric mean.
+    /// The Coulomb coefficient, 0.6 by default. A pair takes the geometric mean. It may be infinite.
     pub fn friction(self, friction: f32) -> Self {
         Self { friction, ..self }
+    }
+
+    /// Another coefficient for sliding along one axis of the body, such as a wheel's axle. It may
+    /// be infinite.
+    pub fn friction_along(self, axis: impl Into<[f32; 3]>, friction: f32) -> Self {
+        Self { friction_along: Some((axis.into(), friction)), ..self }
+    }
+
+    /// The torque that resists rolling and spinning, per newton of load: a length, 0 by default.
+    /// A pair takes the larger.
+    pub fn rolling_resistance(self, metres: f32) -> Self {
+        Self { rolling_resistance: metres, ..self }
     }
 
     /// The share of the approach speed that a bounce returns, 0 by default. A pair takes the larger.
@@ -271,7 +263,12 @@ impl Body {
         for component in self.center_of_mass.unwrap_or_default() {
             check_range("center_of_mass", component, -1e7, 1e7)?;
         }
-        check_range("friction", self.friction, 0.0, 1e6)?;
+        check_friction("friction", self.friction)?;
+        if let Some((axis, friction)) = self.friction_along {
+            checked_direction("friction_along.axis", axis)?;
+            check_friction("friction_along.friction", friction)?;
+        }
+        check_range("rolling_resistance", self.rolling_resistance, 0.0, 1e7)?;
         check_range("restitution", self.restitution, 0.0, 1.0)?;
         check_range("linear_damping", self.linear_damping, 0.0, 1e9)?;
         check_range("angular_damping", self.angular_damping, 0.0, 1e9)?;
@@ -314,6 +311,17 @@ impl Body {
         let problem = "the mass or a moment of inertia is outside 1e-30 to 1e30; use other units";
         Err(Error::invalid(if self.inertia.is_some() { "inertia" } else { "mass" }, problem))
     }
+}
+
+fn check_friction(place: &str, friction: f32) -> Result<()> {
+    if friction == f32::INFINITY { Ok(()) } else { check_range(place, friction, 0.0, 1e6) }
+}
+
+/// The unit vector along `axis`.
+pub(crate) fn checked_direction(place: &str, axis: [f32; 3]) -> Result<Vec3> {
+    check_finite(place, &axis)?;
+    let direction = Vec3::from(axis).as_dvec3().try_normalize().map(|unit| unit.as_vec3());
+    direction.ok_or_else(|| Error::invalid(place, "[0, 0, 0] has no direction; give one that has"))
 }
 
 pub(crate) fn checked_position(position: [f64; 3]) -> Result<DVec3> {

@@ -6,6 +6,6 @@ mod store;
 
 pub(crate) use crate::geometry::checked_rotation;
 pub use body::{Body, BodyHandle, BodyKind};
-pub(crate) use body::{Mass, checked_position};
-pub(crate) use state::{Dynamics, Fixture, State, Vitals};
+pub(crate) use body::{Mass, checked_direction, checked_position};
+pub(crate) use state::{Dynamics, Fixture, State, Surface, Vitals};
 pub(crate) use store::Bodies;

@@ -31,10 +31,15 @@ pub(crate) struct Dynamics {
 }
 
 impl Dynamics {
+    /// In the body's axes.
+    pub fn inverse_inertia(&self) -> glam::Mat3 {
+        let (d, p) = (self.inverse_moments, self.inverse_products);
+        glam::Mat3::from_cols_array(&[d.x, p.x, p.y, p.x, d.y, p.z, p.y, p.z, d.z])
+    }
+
     /// Adds momentum and angular momentum.
     pub fn strike(&mut self, impulse: Vec3, angular_impulse: Vec3) {
-        let (d, p) = (self.inverse_moments, self.inverse_products);
-        let inverse = glam::Mat3::from_cols_array(&[d.x, p.x, p.y, p.x, d.y, p.z, p.y, p.z, d.z]);
+        let inverse = self.inverse_inertia();
         self.linear += impulse * self.inverse_mass;
         self.angular += self.rotation * (inverse * (self.rotation.inverse() * angular_impulse));
     }
@@ -91,7 +96,11 @@ impl State {
             inverse_products == Vec3::ZERO && inverse_moments == Vec3::splat(inverse_moments.x);
         Self {
             position: DVec3::from(body.position) + (rotation * centre).as_dvec3(),
-            reach: body.shape.reach_about(centre.into()),
+            // An axis of friction turns with a round body, so its rows must follow that too.
+            reach: match body.friction_along {
+                Some(_) => body.shape.radius() + centre.length(),
+                None => body.shape.reach_about(centre.into()),
+            },
             width: if body.kind.is_solved() {
                 body.shape.solid_width()
             } else {
@@ -156,12 +165,26 @@ impl State {
     }
 }
 
+/// The friction that few bodies have.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Surface {
+    pub friction_along: Option<([f32; 3], f32)>,
+    pub rolling_resistance: f32,
+}
+
+impl Surface {
+    fn of(&Body { friction_along, rolling_resistance, .. }: &Body) -> Option<Self> {
+        Some(Self { friction_along, rolling_resistance }).filter(|it| *it != Self::default())
+    }
+}
+
 /// What collision needs to know of a body, which no step changes.
 #[derive(Clone, Debug)]
 pub(crate) struct Fixture {
     pub shape: Shape,
     pub center_of_mass: Vec3,
     pub friction: f32,
+    pub surface: Option<Box<Surface>>,
     pub restitution: f32,
     pub group: u32,
     pub mask: u32,
@@ -175,6 +198,7 @@ impl Fixture {
             shape: body.shape.clone(),
             center_of_mass: body.centre().into(),
             friction: body.friction,
+            surface: Surface::of(body).map(Box::new),
             restitution: body.restitution,
             group: body.group,
             mask: body.mask,

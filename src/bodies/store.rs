@@ -38,6 +38,9 @@ pub(crate) struct Bodies {
     pub refitted: SlotSet,
     /// Bodies with a force or torque for the coming step.
     pub forced: SlotSet,
+    pub passive: SlotSet,
+    /// Bodies with a `Surface`.
+    pub surfaced: SlotSet,
     /// Expiry steps and slots, soonest first.
     pub expiries: BTreeSet<(u64, u32)>,
 }
@@ -56,6 +59,8 @@ impl Bodies {
             Record { generation, mass, center_of_mass, inertia, expiry, tag },
         );
         self.alive.insert(slot);
+        self.passive.set(slot, body.kind == BodyKind::Passive);
+        self.surfaced.set(slot, self.fixtures[slot as usize].surface.is_some());
         if body.kind.is_solved() {
             self.awake.insert(slot);
         }
@@ -81,8 +86,8 @@ impl Bodies {
         if record.generation < u32::MAX {
             self.free.push(slot);
         }
-        let Self { alive, awake, driven, changed, refitted, forced, .. } = self;
-        for set in [alive, awake, driven, changed, refitted, forced] {
+        let Self { alive, awake, driven, changed, refitted, forced, surfaced, .. } = self;
+        for set in [alive, awake, driven, changed, refitted, forced, surfaced] {
             set.remove(slot);
         }
     }
@@ -131,6 +136,7 @@ impl Bodies {
         let index = slot as usize;
         let (state, fixture, record) =
             (&self.states[index], &self.fixtures[index], &self.records[index]);
+        let surface = fixture.surface.as_deref().copied().unwrap_or_default();
         Body {
             kind: fixture.kind,
             shape: fixture.shape.clone(),
@@ -142,6 +148,8 @@ impl Bodies {
             center_of_mass: record.center_of_mass,
             inertia: record.inertia,
             friction: fixture.friction,
+            friction_along: surface.friction_along,
+            rolling_resistance: surface.rolling_resistance,
             restitution: fixture.restitution,
             linear_damping: state.dynamics.linear_damping,
             angular_damping: state.dynamics.angular_damping,

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::filter::Filter;
 use crate::bodies::Bodies;
 use crate::crew::Crew;
-use crate::geometry::{Bounds, Tree};
+use crate::geometry::{Bounds, Sieve, Tree};
 use crate::slots::{self, NONE};
 
 /// A new tree swallows an older one that has at most this many times its leaves.
@@ -130,6 +130,12 @@ impl BroadPhase {
     /// The bounds for which the body's pairs have been reported.
     pub fn reported(&self, slot: u32) -> Bounds {
         self.reported.get(slot as usize).copied().unwrap_or(Bounds::EMPTY)
+    }
+
+    /// Whether the two bodies are a pair that has been reported.
+    pub fn has_reported(&self, [a, b]: [u32; 2], bodies: &Bodies) -> bool {
+        let filter = |slot: u32| Filter::new(&bodies.fixtures[slot as usize]);
+        self.reported(a).overlaps(&self.reported(b)) && filter(a).meets(&filter(b))
     }
 
     fn evict(&mut self, slot: u32) {

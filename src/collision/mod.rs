@@ -6,6 +6,7 @@ mod filter;
 mod narrow_phase;
 mod pair;
 mod row;
+mod surface;
 
 pub(crate) use broad_phase::{BroadPhase, Crowd};
 pub(crate) use contacts::{Contacts, Link};

@@ -184,6 +184,7 @@ impl Stage<'_> {
         if pair.row == NONE {
             let mut row = pair.blank_row(self.bodies);
             row.set_geometry(manifold, centre_offset, offset);
+            row.set_surface(self.bodies);
             changes.started.push((slot, row));
             return true;
         }
@@ -191,6 +192,7 @@ impl Stage<'_> {
         let row = unsafe { self.rows.get_mut(pair.row as usize) };
         let old = *row;
         row.set_geometry(manifold, centre_offset, offset);
+        row.set_surface(self.bodies);
         row.inherit_forces(&old);
         if !self.unsent.contains(pair.row) {
             row.flags |= Row::INHERITS;

@@ -95,7 +95,7 @@ impl Pair {
             body_a: self.bodies[0],
             body_b: self.bodies[1],
             flags,
-            friction: (a.friction * b.friction).sqrt(),
+            friction: super::surface::mixed_friction(a.friction, b.friction),
             restitution: a.restitution.max(b.restitution),
             width: width_a.min(width_b),
             ..Zeroable::zeroed()

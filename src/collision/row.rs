@@ -40,6 +40,12 @@ pub(crate) struct Row {
     pub twist_torque: f32,
     pub forces: [f32; 4],
     pub points: [Point; 4],
+    /// This and what follows count only with the flag `SURFACE`. Along this unit vector in the
+    /// contact's plane, friction has a coefficient of its own. It is zero where there is none.
+    pub axis: Vec3,
+    pub axis_friction: f32,
+    pub rolling_torque: Vec3,
+    pub rolling_resistance: f32,
 }
 
 impl Row {
@@ -54,6 +60,8 @@ impl Row {
     pub const INHERITS: u32 = 1 << 5;
     /// The old friction force and twist still apply.
     pub const KEEPS_FRICTION: u32 = 1 << 6;
+    /// It has an axis of friction, or rolling resistance.
+    pub const SURFACE: u32 = 1 << 7;
     /// From this bit up, three bits per old point name its heir. 4 is none.
     pub const HEIRS_SHIFT: u32 = 8;
 
@@ -128,17 +136,19 @@ impl Row {
             }
             self.flags |= (heir.0 as u32) << (Self::HEIRS_SHIFT + 3 * index as u32);
         }
-        (self.friction_force, self.twist_torque) = if self.has(Self::KEEPS_FRICTION) {
-            (old.friction_force.reject_from_normalized(self.normal), old.twist_torque)
-        } else {
-            (Vec3::ZERO, 0.0)
-        };
+        let flat = |vector: Vec3| vector.reject_from_normalized(self.normal);
+        (self.friction_force, self.twist_torque, self.rolling_torque) =
+            if self.has(Self::KEEPS_FRICTION) {
+                (flat(old.friction_force), old.twist_torque, flat(old.rolling_torque))
+            } else {
+                (Vec3::ZERO, 0.0, Vec3::ZERO)
+            };
     }
 
     /// Forgets everything that the solver has written but the separations.
     pub fn clear_forces(&mut self) {
         self.flags &= !Self::INHERITS;
         (self.forces, self.friction_force) = ([0.0; 4], Vec3::ZERO);
-        (self.twist_torque, self.load) = (0.0, 0.0);
+        (self.twist_torque, self.rolling_torque, self.load) = (0.0, Vec3::ZERO, 0.0);
     }
 }

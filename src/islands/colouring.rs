@@ -3,87 +3,114 @@
 //! A row keeps its colour for life. Its choice depends only on the rows of its own two bodies, so
 //! an island is coloured the same whatever else is in the world.
 
+use super::linked::Linked;
 use crate::collision::{Contacts, Link};
+use crate::joints::{Joints, TieLink};
 use crate::slots::SlotSet;
 
 #[derive(Default)]
 pub(crate) struct Colouring {
-    /// Per body, a bit for each colour that one of its rows has.
+    /// Per body, a bit for each colour that one of its rows has. Joints and contacts share them.
     used: Vec<u32>,
-    /// Rows without a colour.
-    uncoloured: SlotSet,
+    uncoloured_rows: SlotSet,
+    uncoloured_ties: SlotSet,
     /// Whether an uncoloured row might find a colour now.
     worth_trying: bool,
-    queue: Vec<(bool, [u32; 2], u32)>,
+    queue: Vec<(bool, u128, u32)>,
 }
 
 impl Colouring {
     /// Takes note of a row, with the colour that it has or without one.
     pub fn add(&mut self, row: u32, link: &Link) {
-        let bodies = link.bodies[0].max(link.bodies[1]) as usize + 1;
-        if self.used.len() < bodies {
-            self.used.resize(bodies, 0);
-        }
-        if link.colour == Link::UNCOLOURED {
-            self.uncoloured.insert(row);
-            self.worth_trying = true;
-        } else {
-            link.solved_bodies()
-                .iter()
-                .for_each(|&body| self.used[body as usize] |= 1 << link.colour);
-        }
+        let uncoloured = self.take(link);
+        self.uncoloured_rows.set(row, uncoloured);
+    }
+
+    pub fn add_tie(&mut self, tie: u32, link: &TieLink) {
+        let uncoloured = self.take(link);
+        self.uncoloured_ties.set(tie, uncoloured);
     }
 
     pub fn remove(&mut self, row: u32, link: &Link) {
-        if link.colour == Link::UNCOLOURED {
-            return self.uncoloured.remove(row);
-        }
-        link.solved_bodies()
-            .iter()
-            .for_each(|&body| self.used[body as usize] &= !(1 << link.colour));
-        self.worth_trying = true;
+        self.uncoloured_rows.remove(row);
+        self.release(link);
+    }
+
+    pub fn remove_tie(&mut self, tie: u32, link: &TieLink) {
+        self.uncoloured_ties.remove(tie);
+        self.release(link);
     }
 
     /// Whether a row could have the colour that `link` names, under a cap of `colours`.
-    pub fn admits(&self, link: &Link, colours: u32) -> bool {
-        let taken = |&body: &u32| {
-            self.used.get(body as usize).is_some_and(|used| used >> link.colour & 1 == 1)
-        };
-        link.colour == Link::UNCOLOURED
-            || (u32::from(link.colour) < colours && !link.solved_bodies().iter().any(taken))
+    pub fn admits(&self, link: &impl Linked, colours: u32) -> bool {
+        link.colour() == Link::UNCOLOURED
+            || (u32::from(link.colour()) < colours && self.used_by(link) >> link.colour() & 1 == 0)
     }
 
     /// Colours every row that can be, with at most `colours` colours.
-    pub fn update(&mut self, contacts: &mut Contacts, colours: u32) {
-        if !std::mem::take(&mut self.worth_trying) || colours == 0 {
-            return;
+    pub fn update(&mut self, contacts: &mut Contacts, joints: &mut Joints, colours: u32) {
+        if std::mem::take(&mut self.worth_trying) && colours > 0 {
+            self.colour(|it| &mut it.uncoloured_ties, &mut joints.links, colours);
+            self.colour(|it| &mut it.uncoloured_rows, &mut contacts.links, colours);
         }
-        self.queue.clear();
-        for row in self.uncoloured.iter() {
-            let link = &contacts.links[row as usize];
+    }
+
+    fn colour(
+        &mut self,
+        set: fn(&mut Self) -> &mut SlotSet,
+        links: &mut [impl Linked],
+        colours: u32,
+    ) {
+        let (mut uncoloured, mut queue) =
+            (std::mem::take(set(self)), std::mem::take(&mut self.queue));
+        for slot in uncoloured.iter() {
+            let link = &links[slot as usize];
             if self.choose(link, colours).is_some() {
-                self.queue.push((!link.anchored, link.bodies, row));
+                queue.push((!link.is_grounded(), link.rank(), slot));
             }
         }
-        // By body and not by slot, which depends on the rest of the world.
-        self.queue.sort_unstable();
-        for index in 0..self.queue.len() {
-            let (.., row) = self.queue[index];
-            let link = &mut contacts.links[row as usize];
+        queue.sort_unstable();
+        for (.., slot) in queue.drain(..) {
+            let link = &mut links[slot as usize];
             if let Some(colour) = self.choose(link, colours) {
-                link.colour = colour;
-                self.uncoloured.remove(row);
-                self.add(row, link);
+                link.set_colour(colour);
+                self.take(link);
+                uncoloured.remove(slot);
             }
         }
+        (*set(self), self.queue) = (uncoloured, queue);
+    }
+
+    /// Marks the link's colour as used, or says that it has none.
+    fn take(&mut self, link: &impl Linked) -> bool {
+        let uncoloured = link.colour() == Link::UNCOLOURED;
+        self.worth_trying |= uncoloured;
+        for body in link.solved().filter(|_| !uncoloured).map(|body| body as usize) {
+            if self.used.len() <= body {
+                self.used.resize(body + 1, 0);
+            }
+            self.used[body] |= 1 << link.colour();
+        }
+        uncoloured
+    }
+
+    fn release(&mut self, link: &impl Linked) {
+        if link.colour() != Link::UNCOLOURED {
+            link.solved().for_each(|body| self.used[body as usize] &= !(1 << link.colour()));
+            self.worth_trying = true;
+        }
+    }
+
+    fn used_by(&self, link: &impl Linked) -> u32 {
+        link.solved().fold(0, |all, body| all | self.used.get(body as usize).unwrap_or(&0))
     }
 
     /// Rows against the ground fill the colours from the top, which is kept for them. They are
     /// then never left to Jacobi, and come last in a sweep, so that nothing is pushed through it.
-    fn choose(&self, link: &Link, colours: u32) -> Option<u8> {
-        let used = link.solved_bodies().iter().fold(0, |all, &body| all | self.used[body as usize]);
-        let offered = if link.anchored { colours } else { colours - 1 };
-        let free = !used & ((1u64 << offered) - 1) as u32;
-        (free != 0).then(|| if link.anchored { free.ilog2() } else { free.trailing_zeros() } as u8)
+    fn choose(&self, link: &impl Linked, colours: u32) -> Option<u8> {
+        let offered = if link.is_grounded() { colours } else { colours - 1 };
+        let free = !self.used_by(link) & ((1u64 << offered) - 1) as u32;
+        (free != 0)
+            .then(|| if link.is_grounded() { free.ilog2() } else { free.trailing_zeros() } as u8)
     }
 }

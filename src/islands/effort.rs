@@ -9,8 +9,9 @@ use crate::bodies::{State, Vitals};
 use crate::collision::Row;
 use crate::settings::Settings;
 use crate::tuning::{
-    CALM_STEPS, EASY_MASS_RATIO, FEWEST_SUBSTEPS, LARGE_ISLAND_IMPACT_PASSES, MENDING,
-    MOST_SUBSTEPS, REST_FALL_TIME, REST_SPEED, SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, TOLERANCE,
+    CALM_MARGIN, CALM_STEPS, EASY_MASS_RATIO, FEWEST_SUBSTEPS, IMPACT_PASSES_PER_STEP,
+    LARGE_ISLAND_IMPACT_PASSES, MENDING, MOST_SUBSTEPS, REST_FALL_TIME, REST_SPEED, SMALL_ISLAND,
+    SMALL_ISLAND_IMPACT_PASSES, TOLERANCE,
 };
 
 /// Beyond this, a workgroup's substep could outlast the loop limit of some drivers.
@@ -24,6 +25,8 @@ pub(crate) struct Effort {
     pub impact_passes: u32,
     /// Whether one workgroup, or one thread, takes the island through the whole step.
     pub packed: bool,
+    /// Whether it has joints or force elements.
+    pub jointed: bool,
 }
 
 /// What an island's effort is chosen from. None of it depends on other islands.
@@ -32,9 +35,15 @@ pub(super) struct Needs {
     pub wanted: u32,
     pub bouncing: bool,
     pub packable: bool,
+    pub jointed: bool,
 }
 
 impl Effort {
+    /// Whether any row looks at the poses within the step.
+    pub fn needs_poses(&self) -> bool {
+        self.jointed || self.impact_passes > 0
+    }
+
     pub(super) fn new(needs: &Needs, settings: &Settings) -> Self {
         let small = needs.bodies <= SMALL_ISLAND;
         let cap = substep_cap(needs.bodies, settings);
@@ -49,7 +58,8 @@ impl Effort {
         };
         let substeps =
             settings.substeps.unwrap_or_else(|| needs.wanted.clamp(FEWEST_SUBSTEPS, cap));
-        Self { substeps, impact_passes, packed }
+        let budget = if packed { u32::MAX } else { (IMPACT_PASSES_PER_STEP / substeps).max(2) };
+        Self { substeps, impact_passes: impact_passes.min(budget), packed, jointed: needs.jointed }
     }
 }
 
@@ -97,7 +107,7 @@ pub(crate) fn take_vitals(
 ) {
     let tolerance = tolerance(settings);
     let before = state.vitals;
-    let calm = if 4.0 * error < tolerance && u32::from(before.taken) == taken {
+    let calm = if CALM_MARGIN * error < tolerance && u32::from(before.taken) == taken {
         before.calm.saturating_add(1)
     } else {
         0

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::collision::Link;
+use super::linked::Linked;
 use crate::slots::{self, NONE};
 
 /// The most pushes that one sum adds, which bounds the length of a GPU thread's loop.
@@ -18,10 +18,10 @@ const FAN_IN: u32 = 64;
 #[repr(C)]
 pub(crate) struct JacobiRow {
     pub row: u32,
-    /// Where it writes its pushes on A and B. A's is `NONE` if the row does not move it.
-    pub pushes: [u32; 2],
-    /// The parts that A and B are split into.
-    pub splits: [f32; 2],
+    /// For each of its ends, where it writes its push, or `NONE` if it moves no body there.
+    pub pushes: [u32; 4],
+    /// The parts that each end's body is split into.
+    pub splits: [f32; 4],
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -62,14 +62,12 @@ impl JacobiPlan {
     pub(super) fn add_group(
         &mut self,
         rows: &mut [u32],
-        links: &[Link],
+        links: &[impl Linked],
     ) -> (Range<u32>, Range<u32>) {
         let (first_row, first_level) = (self.rows.len() as u32, self.levels.len() as u32);
-        // By body, so that the order of a sum does not depend on the rest of the world.
-        rows.sort_unstable_by_key(|&row| links[row as usize].bodies);
+        rows.sort_unstable_by_key(|&row| links[row as usize].rank());
         let moved = |row: u32| {
-            let link = &links[row as usize];
-            (usize::from(link.one_way)..2).map(|side| (side, link.bodies[side]))
+            links[row as usize].moved().into_iter().enumerate().filter(|&(_, body)| body != NONE)
         };
         for (_, body) in rows.iter().flat_map(|&row| moved(row)) {
             let count = &mut self.tallies[body as usize].0;
@@ -84,7 +82,7 @@ impl JacobiPlan {
             self.pushes += sum.count;
         }
         for &row in &*rows {
-            let mut entry = JacobiRow { row, pushes: [NONE; 2], splits: [1.0; 2] };
+            let mut entry = JacobiRow { row, pushes: [NONE; 4], splits: [1.0; 4] };
             for (side, body) in moved(row) {
                 let (count, next) = &mut self.tallies[body as usize];
                 (entry.pushes[side], entry.splits[side]) = (*next, *count as f32);

@@ -3,6 +3,7 @@
 mod colouring;
 mod effort;
 mod jacobi;
+mod linked;
 mod partition;
 mod schedule;
 mod sleep;
@@ -13,10 +14,11 @@ pub(crate) use colouring::Colouring;
 pub(crate) use effort::{Effort, brace, take_vitals};
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
-pub(crate) use schedule::{Group, Schedule};
+pub(crate) use schedule::{Family, Group, Part, Schedule};
 
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
+use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::slots::{NONE, indices};
 use crate::stats::OverTolerance;
@@ -44,19 +46,37 @@ impl Islands {
     }
 
     /// Wakes the island of `body`, if it sleeps.
-    pub fn wake(&mut self, body: u32, bodies: &mut Bodies, contacts: &mut Contacts) {
-        self.outdated |= sleep::wake(body, &mut self.stack, bodies, contacts);
+    pub fn wake(
+        &mut self,
+        body: u32,
+        bodies: &mut Bodies,
+        contacts: &mut Contacts,
+        joints: &mut Joints,
+    ) {
+        self.outdated |= sleep::wake(body, &mut self.stack, bodies, contacts, joints);
     }
 
-    /// Wakes `body` and all that it touches, and restarts their wait for sleep.
-    pub fn disturb(&mut self, body: u32, bodies: &mut Bodies, contacts: &mut Contacts) {
-        self.wake(body, bodies, contacts);
+    /// Wakes `body` and all that it touches or is joined to, and restarts their wait for sleep.
+    pub fn disturb(
+        &mut self,
+        body: u32,
+        bodies: &mut Bodies,
+        contacts: &mut Contacts,
+        joints: &mut Joints,
+    ) {
+        self.wake(body, bodies, contacts, joints);
+        for index in 0..joints.on_body(body).len() {
+            for other in joints.element(joints.on_body(body)[index]).bodies() {
+                self.wake(other, bodies, contacts, joints);
+                bodies.states[other as usize].vitals.rest = 0;
+            }
+        }
         bodies.states[body as usize].vitals.rest = 0;
         let mut pairs = contacts.pairs_of(body);
         while let Some((pair, other)) = pairs.next(contacts) {
             contacts.active_pairs.insert(pair);
             if contacts.pairs[pair as usize].row != NONE {
-                self.wake(other, bodies, contacts);
+                self.wake(other, bodies, contacts, joints);
                 bodies.states[other as usize].vitals.rest = 0;
             }
         }
@@ -68,13 +88,14 @@ impl Islands {
         &mut self,
         bodies: &mut Bodies,
         contacts: &mut Contacts,
+        joints: &mut Joints,
         settings: &Settings,
         may_pack: bool,
     ) {
-        let mut changed = self.repartition(bodies, contacts);
+        let mut changed = self.repartition(bodies, contacts, joints);
         if settings.sleep {
-            self.send_to_sleep(bodies, contacts, settings);
-            changed |= self.repartition(bodies, contacts);
+            self.send_to_sleep(bodies, contacts, joints, settings);
+            changed |= self.repartition(bodies, contacts, joints);
         }
         let Partition { islands, members, island_of, .. } = &mut self.partition;
         for body in self.bouncing.drain(..).filter(|&body| bodies.awake.contains(body)) {
@@ -85,30 +106,40 @@ impl Islands {
             let size = members.len() as u32;
             let has_choice = settings.substeps.is_none()
                 && effort::substep_cap(size, settings) > FEWEST_SUBSTEPS;
-            let wishes = members.iter().map(|&body| bodies.states[body as usize].vitals.wanted);
+            let wishes = Partition::leaders(members, island, bodies)
+                .map(|body| bodies.states[body as usize].vitals.wanted);
             let needs = effort::Needs {
                 bodies: size,
                 wanted: if has_choice { wishes.max().map_or(0, u32::from) } else { 0 },
                 bouncing: std::mem::take(&mut island.bouncing),
                 packable: !island.has_jacobi_rows,
+                jointed: island.has_ties,
             };
             let mut effort = Effort::new(&needs, settings);
             effort.packed &= may_pack;
             changed |= std::mem::replace(&mut island.effort, effort) != effort;
         }
         if changed {
-            self.schedule.rebuild(&self.partition, contacts);
+            self.schedule.rebuild(&self.partition, contacts, joints);
         }
     }
 
-    fn repartition(&mut self, bodies: &Bodies, contacts: &Contacts) -> bool {
+    fn repartition(&mut self, bodies: &Bodies, contacts: &Contacts, joints: &Joints) -> bool {
         if self.outdated {
-            self.partition.rebuild(bodies, contacts);
+            self.partition.rebuild(bodies, contacts, joints);
         }
         std::mem::take(&mut self.outdated)
     }
 
-    fn send_to_sleep(&mut self, bodies: &mut Bodies, contacts: &mut Contacts, settings: &Settings) {
+    fn send_to_sleep(
+        &mut self,
+        bodies: &mut Bodies,
+        contacts: &mut Contacts,
+        joints: &mut Joints,
+        settings: &Settings,
+    ) {
+        self.stack.extend(joints.restless(bodies));
+        self.stack.drain(..).for_each(|body| bodies.states[body as usize].vitals.rest = 0);
         for driven in bodies.driven.iter() {
             let mut pairs = contacts.pairs_of(driven);
             while let Some((pair, other)) = pairs.next(contacts) {
@@ -122,13 +153,13 @@ impl Islands {
             let members = self.partition.members_of(island);
             let rests = |&body: &u32| {
                 let state = &bodies.states[body as usize];
-                // Nothing slows a body that touches nothing, so any speed at all is real motion.
+                // Nothing slows an island that nothing holds, so any speed at all is real motion.
                 let still =
                     state.dynamics.linear == Vec3::ZERO && state.dynamics.angular == Vec3::ZERO;
-                state.vitals.rest >= steps && (island.has_rows || still)
+                state.vitals.rest >= steps && (island.is_held || still)
             };
             if members.iter().all(rests) {
-                sleep::put_to_sleep(members, bodies, contacts);
+                sleep::put_to_sleep(members, bodies, contacts, joints);
                 self.outdated = true;
             }
         }
@@ -140,6 +171,7 @@ impl Islands {
         &self,
         largest: f32,
         errors: impl Fn(u32) -> f32,
+        bodies: &Bodies,
         settings: &Settings,
     ) -> Option<OverTolerance> {
         let tolerance = effort::tolerance(settings);
@@ -153,7 +185,8 @@ impl Islands {
             if substeps < effort::substep_cap(members.len() as u32, settings) {
                 continue;
             }
-            let error = members.iter().fold(0.0, |error, &body| errors(body).max(error));
+            let error = Partition::leaders(members, island, bodies)
+                .fold(0.0, |error, body| errors(body).max(error));
             count += usize::from(error > tolerance);
             if error > worst.map_or(tolerance, |worst| worst.error) {
                 let substeps_needed = effort::substeps_needed(substeps, error, tolerance);

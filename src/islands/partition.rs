@@ -5,14 +5,18 @@ use std::ops::Range;
 use super::Effort;
 use crate::bodies::Bodies;
 use crate::collision::{Contacts, Link};
+use crate::joints::Joints;
 use crate::slots;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Island {
     /// Its part of [`Partition::members`].
     pub members: Range<u32>,
-    pub has_rows: bool,
+    /// Whether a row ties it to something that the solver does not move.
+    pub is_held: bool,
+    pub has_dynamic_bodies: bool,
     pub has_jacobi_rows: bool,
+    pub has_ties: bool,
     pub bouncing: bool,
     pub effort: Effort,
 }
@@ -30,7 +34,7 @@ pub(crate) struct Partition {
 
 impl Partition {
     /// Finds the islands afresh, by union–find.
-    pub fn rebuild(&mut self, bodies: &Bodies, contacts: &Contacts) {
+    pub fn rebuild(&mut self, bodies: &Bodies, contacts: &Contacts, joints: &Joints) {
         self.parents.resize(bodies.states.len(), 0);
         self.island_of.resize(bodies.states.len(), 0);
         for body in bodies.awake.iter() {
@@ -38,8 +42,13 @@ impl Partition {
         }
         let links = || contacts.awake_rows.iter().map(|row| &contacts.links[row as usize]);
         for link in links().filter(|link| !link.anchored) {
-            let [a, b] = link.bodies.map(|body| self.root(body));
-            self.parents[a.max(b) as usize] = a.min(b);
+            self.join(link.bodies);
+        }
+        let ties = || joints.awake_ties.iter().map(|tie| &joints.links[tie as usize]);
+        for link in ties() {
+            link.solved_bodies()
+                .zip(link.solved_bodies().skip(1))
+                .for_each(|(a, b)| self.join([a, b]));
         }
 
         // A parent's slot is below its child's, so its island is known by the time it is needed.
@@ -52,7 +61,9 @@ impl Partition {
             }
             let island = self.island_of[parent as usize];
             self.island_of[body as usize] = island;
-            self.islands[island as usize].members.end += 1;
+            let island = &mut self.islands[island as usize];
+            island.members.end += 1;
+            island.has_dynamic_bodies |= !bodies.passive.contains(body);
         }
         let mut first = 0;
         for island in &mut self.islands {
@@ -67,13 +78,36 @@ impl Partition {
         }
         for link in links() {
             let island = &mut self.islands[self.island_of[link.bodies[1] as usize] as usize];
-            island.has_rows = true;
+            island.is_held |= link.anchored;
+            island.has_jacobi_rows |= link.colour == Link::UNCOLOURED;
+        }
+        for (link, body) in ties().filter_map(|link| Some((link, link.solved_bodies().next()?))) {
+            let island = &mut self.islands[self.island_of[body as usize] as usize];
+            island.has_ties = true;
+            island.is_held |= link.solved_bodies().count() == 1;
             island.has_jacobi_rows |= link.colour == Link::UNCOLOURED;
         }
     }
 
+    /// The members whose error counts. Debris is worked as hard as what it lies on, and never has a
+    /// say in that.
+    pub fn leaders<'a>(
+        members: &'a [u32],
+        island: &Island,
+        bodies: &'a Bodies,
+    ) -> impl Iterator<Item = u32> + use<'a> {
+        let all = !island.has_dynamic_bodies;
+        members.iter().copied().filter(move |&body| all || !bodies.passive.contains(body))
+    }
+
     pub fn members_of(&self, island: &Island) -> &[u32] {
         &self.members[slots::indices(&island.members)]
+    }
+
+    #[inline]
+    fn join(&mut self, bodies: [u32; 2]) {
+        let [a, b] = bodies.map(|body| self.root(body));
+        self.parents[a.max(b) as usize] = a.min(b);
     }
 
     fn root(&mut self, mut body: u32) -> u32 {

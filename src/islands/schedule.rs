@@ -3,13 +3,27 @@
 use std::ops::Range;
 
 use super::jacobi::JacobiPlan;
+use super::linked::Linked;
 use super::{Effort, Partition};
 use crate::collision::{Contacts, Link};
+use crate::joints::Joints;
 use crate::slots::{self, indices};
 use crate::tuning::SMALL_ISLAND;
 
-/// Per group: each colour, then the uncoloured rows; each with many-point rows, then single ones.
+/// Per group: each colour, then the uncoloured rows; each with costly rows, then cheap ones.
 const BUCKETS: usize = 2 * (Link::UNCOLOURED as usize + 1);
+
+/// The kinds of row, in the order in which a sweep takes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    Ties,
+    Couplings,
+    Contacts,
+}
+
+impl Family {
+    pub const ALL: [Self; 3] = [Self::Ties, Self::Couplings, Self::Contacts];
+}
 
 /// Islands of equal effort that are solved together. Groups share no body that moves.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +31,19 @@ pub(crate) struct Group {
     pub effort: Effort,
     /// Its part of [`Schedule::bodies`].
     pub bodies: Range<u32>,
+    /// By [`Family`].
+    parts: [Part; 3],
+}
+
+impl Group {
+    pub fn part(&self, family: Family) -> &Part {
+        &self.parts[family as usize]
+    }
+}
+
+/// A group's rows of one family.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Part {
     /// Its part of [`Schedule::rows`]: colour by colour, then the Jacobi rows.
     pub rows: Range<u32>,
     /// Its part of [`Schedule::colours`].
@@ -32,13 +59,17 @@ pub(crate) struct Schedule {
     pub groups: Vec<Group>,
     /// The slots of the awake bodies. The solver's outcomes come in this order.
     pub bodies: Vec<u32>,
-    /// The slots of the awake rows.
+    /// The slots of the awake rows, family by family.
     pub rows: Vec<u32>,
     /// The part of `rows` for each colour that a group uses.
     pub colours: Vec<Range<u32>>,
     pub jacobi: JacobiPlan,
     /// The awake rows that events are wanted of.
     pub watched: Vec<u32>,
+    /// The awake ties of joints that can break.
+    pub watched_ties: Vec<u32>,
+    /// How many of `rows`, from the first, are ties with frames.
+    pub framed_ties: u32,
     /// Per awake body, its index in `bodies` and its substeps.
     pub places: Vec<(u32, u32)>,
     /// A bit for each colour in use.
@@ -52,18 +83,33 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub fn rebuild(&mut self, partition: &Partition, contacts: &Contacts) {
+    pub fn rebuild(&mut self, partition: &Partition, contacts: &Contacts, joints: &Joints) {
         self.version += 1;
         self.form_groups(partition);
         self.list_bodies(partition);
-        self.sort_rows(partition, contacts);
+        self.rows.clear();
+        self.colours.clear();
+        self.colours_used = 0;
+        self.jacobi.clear(self.places.len());
+        let ties = |coupling| {
+            joints
+                .awake_ties
+                .iter()
+                .filter(move |&tie| joints.links[tie as usize].coupling == coupling)
+        };
+        self.sort_rows(Family::Ties, || ties(false), &joints.links, partition);
+        self.framed_ties = self.rows.len() as u32;
+        self.sort_rows(Family::Couplings, || ties(true), &joints.links, partition);
+        self.sort_rows(Family::Contacts, || contacts.awake_rows.iter(), &contacts.links, partition);
+        self.watched_ties.clear();
+        self.watched_ties.extend(joints.watched_ties());
         self.watched.clear();
         self.watched
             .extend(contacts.watched_rows.iter().filter(|&row| contacts.awake_rows.contains(row)));
     }
 
-    pub fn colours_of(&self, group: &Group) -> &[Range<u32>] {
-        &self.colours[indices(&group.colours)]
+    pub fn colours_of(&self, part: &Part) -> &[Range<u32>] {
+        &self.colours[indices(&part.colours)]
     }
 
     /// Leaves each group's size in `bodies.end`.
@@ -107,23 +153,31 @@ impl Schedule {
         }
     }
 
-    /// A counting sort. The order within a colour affects only speed.
-    fn sort_rows(&mut self, partition: &Partition, contacts: &Contacts) {
+    /// Appends one family's rows, by a counting sort. The order within a colour affects only speed.
+    fn sort_rows<I: Iterator<Item = u32>>(
+        &mut self,
+        family: Family,
+        slots: impl Fn() -> I,
+        links: &[impl Linked],
+        partition: &Partition,
+    ) {
+        if slots().next().is_none() {
+            return;
+        }
         self.cursors.clear();
         self.cursors.resize(self.groups.len() * BUCKETS, 0);
         self.buckets.clear();
-        self.buckets.extend(contacts.awake_rows.iter().map(|row| {
-            let link = &contacts.links[row as usize];
-            let group = self.group_of[partition.island_of[link.bodies[1] as usize] as usize];
+        self.buckets.extend(slots().map(|row| {
+            let link = &links[row as usize];
+            let body = link.solved().next().unwrap_or_default();
+            let group = self.group_of[partition.island_of[body as usize] as usize];
             let bucket =
-                group * BUCKETS as u32 + 2 * u32::from(link.colour) + u32::from(link.single);
+                group * BUCKETS as u32 + 2 * u32::from(link.colour()) + u32::from(link.is_cheap());
             self.cursors[bucket as usize] += 1;
             bucket
         }));
 
-        self.colours.clear();
-        self.colours_used = 0;
-        let mut next = 0;
+        let mut next = self.rows.len() as u32;
         for (group, cursors) in self.groups.iter_mut().zip(self.cursors.chunks_mut(BUCKETS)) {
             let (first_row, first_colour) = (next, self.colours.len() as u32);
             for (colour, cursors) in cursors.chunks_mut(2).enumerate() {
@@ -134,22 +188,21 @@ impl Schedule {
                     self.colours_used |= 1 << colour;
                 }
             }
-            group.rows = first_row..next;
-            group.colours = first_colour..self.colours.len() as u32;
+            let part = &mut group.parts[family as usize];
+            (part.rows, part.colours) = (first_row..next, first_colour..self.colours.len() as u32);
         }
         self.rows.resize(next as usize, 0);
-        for (row, &bucket) in contacts.awake_rows.iter().zip(&self.buckets) {
+        for (row, &bucket) in slots().zip(&self.buckets) {
             let cursor = &mut self.cursors[bucket as usize];
             self.rows[*cursor as usize] = row;
             *cursor += 1;
         }
 
-        self.jacobi.clear(self.places.len());
-        for group in &mut self.groups {
-            let coloured = self.colours[indices(&group.colours)].last();
-            let rest = coloured.map_or(group.rows.start, |last| last.end)..group.rows.end;
-            (group.jacobi_rows, group.sum_levels) =
-                self.jacobi.add_group(&mut self.rows[indices(&rest)], &contacts.links);
+        for part in self.groups.iter_mut().map(|group| &mut group.parts[family as usize]) {
+            let coloured = self.colours[indices(&part.colours)].last();
+            let rest = coloured.map_or(part.rows.start, |last| last.end)..part.rows.end;
+            (part.jacobi_rows, part.sum_levels) =
+                self.jacobi.add_group(&mut self.rows[indices(&rest)], links);
         }
     }
 

@@ -4,15 +4,22 @@ use glam::Vec3;
 
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
+use crate::joints::Joints;
 use crate::slots::NONE;
 
 /// Stops stepping these bodies, which make up an island.
-pub(super) fn put_to_sleep(members: &[u32], bodies: &mut Bodies, contacts: &mut Contacts) {
+pub(super) fn put_to_sleep(
+    members: &[u32],
+    bodies: &mut Bodies,
+    contacts: &mut Contacts,
+    joints: &mut Joints,
+) {
     for &body in members {
         let dynamics = &mut bodies.states[body as usize].dynamics;
         (dynamics.linear, dynamics.angular) = (Vec3::ZERO, Vec3::ZERO);
         bodies.awake.remove(body);
         bodies.changed.insert(body);
+        joints.set_awake(body, false, |_| {});
         let mut pairs = contacts.pairs_of(body);
         while let Some((pair, _)) = pairs.next(contacts) {
             contacts.awake_rows.remove(contacts.pairs[pair as usize].row);
@@ -26,6 +33,7 @@ pub(super) fn wake(
     stack: &mut Vec<u32>,
     bodies: &mut Bodies,
     contacts: &mut Contacts,
+    joints: &mut Joints,
 ) -> bool {
     let rouse = |body: u32, bodies: &mut Bodies| {
         let asleep = !bodies.awake.contains(body) && bodies.kind(body).is_solved();
@@ -38,6 +46,7 @@ pub(super) fn wake(
     stack.extend(rouse(body, bodies));
     let woke = !stack.is_empty();
     while let Some(body) = stack.pop() {
+        joints.set_awake(body, true, |other| stack.extend(rouse(other, bodies)));
         let mut pairs = contacts.pairs_of(body);
         while let Some((pair, other)) = pairs.next(contacts) {
             contacts.active_pairs.insert(pair);

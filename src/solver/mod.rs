@@ -29,6 +29,7 @@ use crate::collision::Contacts;
 use crate::crew::Crew;
 use crate::error::Result;
 use crate::islands::Schedule;
+use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::stats::{GpuStats, SweepResidual};
 
@@ -37,6 +38,8 @@ pub(crate) struct Job<'a> {
     pub bodies: &'a Bodies,
     /// The solver brings the separations and load of watched rows up to date here.
     pub contacts: &'a mut Contacts,
+    /// And the loads of ties that can break.
+    pub joints: &'a mut Joints,
     pub schedule: &'a Schedule,
     pub settings: &'a Settings,
     pub crew: &'a mut Crew,
@@ -53,13 +56,18 @@ pub(crate) struct Report {
     pub gpu: Option<GpuStats>,
 }
 
-/// A backend. It learns of changes from `Bodies::changed` and `Contacts::changed_rows`, which the
-/// caller clears after a successful `solve`.
+/// A backend. It learns of changes from `Bodies::changed`, `Contacts::changed_rows` and
+/// `Joints::changed_ties`, which the caller clears after a successful `solve`.
 pub(crate) trait RowSolver: Send + Sync {
     fn solve(&mut self, job: Job) -> Result<Report>;
 
     /// Brings the separations and forces in `contacts` up to date, if they are kept elsewhere.
     fn fetch_rows(&mut self, _contacts: &mut Contacts) -> Result<()> {
+        Ok(())
+    }
+
+    /// The same for the forces of ties.
+    fn fetch_ties(&mut self, _joints: &mut Joints) -> Result<()> {
         Ok(())
     }
 

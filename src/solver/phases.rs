@@ -2,7 +2,7 @@
 //!
 //! wgsl/solve_islands.wgsl spells out the same order for a workgroup.
 
-use crate::islands::Effort;
+use crate::islands::{Effort, Family};
 use crate::settings::Settings;
 use crate::stats::SweepResidual;
 
@@ -29,12 +29,31 @@ pub(super) enum BodyPhase {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum RowPhase {
     WarmStart,
+    /// Ties take their Jacobians from the poses at the top of this substep, and warm start.
+    Linearise {
+        substep: u32,
+    },
     /// Pushes overlaps apart. A cold one starts from no force.
     Biased {
         cold: bool,
     },
     /// Follows the separations through the substep's motion, and solves without bias.
     Closing,
+}
+
+impl RowPhase {
+    pub fn concerns(self, family: Family) -> bool {
+        match self {
+            Self::WarmStart => family != Family::Ties,
+            Self::Linearise { .. } => family == Family::Ties,
+            Self::Biased { .. } | Self::Closing => true,
+        }
+    }
+
+    /// Whether it is the first of the step for the rows that it concerns.
+    pub fn is_first(self) -> bool {
+        matches!(self, Self::WarmStart | Self::Linearise { substep: 0 })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +91,7 @@ pub(super) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item 
         });
         impacts
             .chain([Bodies(accelerate)])
+            .chain(effort.jointed.then_some(Rows(RowPhase::Linearise { substep })))
             .chain(biased)
             .chain([Bodies(BodyPhase::Advance), Rows(RowPhase::Closing)])
             .chain(unbiased_sweep.then_some(swept(iterations, false)))

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::{Motion, Response, Softness};
 use crate::collision::Row;
-use crate::islands::{Group, Schedule};
+use crate::islands::{Family, Group, Schedule};
 use crate::settings::Settings;
 use crate::slots::indices;
 use crate::stats::SweepResidual;
@@ -22,11 +22,12 @@ pub(super) fn measure(
     let gravity = Vec3::from(settings.gravity).length();
     let (softness, split_give) = (Softness::both(settings, h), Softness::split_give(settings));
     let (mut squares, mut count, mut max) = (0.0, 0u64, 0f32);
+    let group = group.part(Family::Contacts);
     let coloured =
         &schedule.rows[indices(&group.rows)][..group.rows.len() - group.jacobi_rows.len()];
     let jacobi = schedule.jacobi.rows[indices(&group.jacobi_rows)]
         .iter()
-        .map(|entry| (entry.row, entry.splits));
+        .map(|entry| (entry.row, [entry.splits[0], entry.splits[1]]));
     for (slot, splits) in coloured.iter().map(|&slot| (slot, [1.0; 2])).chain(jacobi) {
         let row = row(slot);
         let ((a, response_a), (b, response_b)) = (body(row.body_a), body(row.body_b));

@@ -3,6 +3,7 @@
 use super::World;
 use crate::collision::Row;
 use crate::error::{Error, Result};
+use crate::joints::Tie;
 use crate::settings::{Backend, Settings};
 use crate::slots::NONE;
 use crate::solver::{GpuSolver, RowSolver, cpu_solver};
@@ -82,13 +83,15 @@ impl World {
         let require_hardware = self.settings.require_hardware && backend != Backend::Cpu;
         let settings = Settings { backend, require_hardware, ..self.settings.clone() };
         let engine = Engine::open(&settings, self.bodies.alive.len(), self.crew.threads() as u32)?;
-        if self.fetch_rows().is_err() {
+        if self.fetch_rows().and_then(|()| self.fetch_ties()).is_err() {
             self.forget_solver_state(|_| true);
         }
         (self.settings, self.engine) = (settings, Some(engine));
         self.bodies.changed.clone_from(&self.bodies.alive);
         self.contacts.changed_rows.clone_from(&self.contacts.live_rows);
         self.contacts.rows.iter_mut().for_each(|row| row.flags &= !Row::INHERITS);
+        self.joints.changed_ties.clone_from(&self.joints.live_ties);
+        self.joints.ties.iter_mut().for_each(|tie| tie.flags &= !Tie::INHERITS);
         Ok(())
     }
 
@@ -97,9 +100,20 @@ impl World {
         self.engine.as_mut().map_or(Ok(()), |engine| engine.solver.fetch_rows(&mut self.contacts))
     }
 
+    /// The same for every tie.
+    pub(super) fn fetch_ties(&mut self) -> Result<()> {
+        self.engine.as_mut().map_or(Ok(()), |engine| engine.solver.fetch_ties(&mut self.joints))
+    }
+
     /// Has the rows of the bodies that are `affected` measured again, and start from no force.
     pub(super) fn forget_solver_state(&mut self, affected: impl Fn(u32) -> bool) {
-        let contacts = &mut self.contacts;
+        let Self { contacts, joints, .. } = self;
+        for slot in joints.live_ties.iter() {
+            if joints.links[slot as usize].solved_bodies().any(&affected) {
+                joints.ties[slot as usize].clear_forces();
+                joints.changed_ties.insert(slot);
+            }
+        }
         for slot in contacts.live_pairs.iter() {
             let pair = &mut contacts.pairs[slot as usize];
             if pair.row != NONE && affected(pair.bodies[1]) {

@@ -9,11 +9,11 @@ use crate::slots::NONE;
 impl World {
     pub(super) fn find_pairs(&mut self) -> Result<()> {
         let room = self.pair_capacity().saturating_sub(self.contacts.live_pairs.len());
-        let Self { broad_phase, bodies, contacts, crew, .. } = self;
+        let Self { broad_phase, bodies, contacts, joints, crew, .. } = self;
         match broad_phase.new_pairs(bodies, &bodies.refitted, room, crew) {
             Ok(pairs) => {
                 contacts.reserve(pairs.len(), 0);
-                for &pair in pairs {
+                for &pair in pairs.iter().filter(|&&pair| !joints.keeps_apart(pair)) {
                     contacts.add_pair(Pair::new(bodies, pair));
                 }
                 Ok(())
@@ -50,14 +50,16 @@ impl World {
     }
 
     fn apply_beginnings(&mut self, changes: &mut Changes) {
-        let Self { bodies, contacts, islands, colouring, settings, .. } = self;
+        let Self { bodies, contacts, joints, islands, colouring, settings, .. } = self;
         for &(pair, ref row) in &changes.started {
             let slot = contacts.add_row(pair, *row, bodies);
             let link = contacts.links[slot as usize];
             colouring.add(slot, &link);
             brace(row, &mut bodies.states, settings);
             islands.invalidate();
-            link.solved_bodies().iter().for_each(|&body| islands.wake(body, bodies, contacts));
+            link.solved_bodies()
+                .iter()
+                .for_each(|&body| islands.wake(body, bodies, contacts, joints));
         }
         // A burst of new rows, as in a first step, should not hold its memory for ever.
         if changes.started.capacity() > 128 {

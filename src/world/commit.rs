@@ -90,7 +90,7 @@ impl World {
                 (error.max(findings.error), stats.max_overlap.max(findings.overlap));
         }
         let error_of = |body: u32| outcomes[places[body as usize].0 as usize].error;
-        stats.over_tolerance = islands.over_tolerance(error, error_of, settings);
+        stats.over_tolerance = islands.over_tolerance(error, error_of, bodies, settings);
         Ok(())
     }
 

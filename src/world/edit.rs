@@ -83,7 +83,7 @@ impl World {
         let mut checked = Vec::with_capacity(bodies.size_hint().0);
         for (index, body) in bodies.enumerate() {
             self.check_body_room(index + 1)?;
-            body.validate().map_err(|error| at_index("bodies", index, error))?;
+            body.validate().map_err(|error| error.within(&format!("bodies[{index}]")))?;
             checked.push(body);
         }
         self.bodies.reserve(checked.len());
@@ -102,7 +102,7 @@ impl World {
         Ok(self.bodies.handle(slot))
     }
 
-    /// Removes a body, and wakes what it touched.
+    /// Removes a body with its joints and force elements, and wakes what it touched.
     pub fn remove(&mut self, handle: BodyHandle) -> Result<()> {
         self.remove_all(&[handle])
     }
@@ -120,7 +120,8 @@ impl World {
     }
 
     pub(super) fn remove_slot(&mut self, slot: u32) {
-        self.islands.disturb(slot, &mut self.bodies, &mut self.contacts);
+        self.islands.disturb(slot, &mut self.bodies, &mut self.contacts, &mut self.joints);
+        self.remove_elements_on(slot);
         let mut pairs = self.contacts.pairs_of(slot);
         while let Some((pair, _)) = pairs.next(&self.contacts) {
             self.remove_row(pair);
@@ -143,7 +144,7 @@ impl World {
     pub fn edit_all(&mut self, edits: &[(BodyHandle, Edit)]) -> Result<()> {
         for (index, (handle, edit)) in edits.iter().enumerate() {
             let kind = self.bodies.kind(self.bodies.slot(*handle)?);
-            edit.validate(kind).map_err(|error| at_index("edits", index, error))?;
+            edit.validate(kind).map_err(|error| error.within(&format!("edits[{index}]")))?;
         }
         edits.iter().try_for_each(|&(handle, edit)| self.apply(handle.slot, edit))
     }
@@ -161,14 +162,14 @@ impl World {
 
     pub(super) fn wake_all(&mut self) {
         for slot in self.bodies.alive.clone().iter() {
-            self.islands.disturb(slot, &mut self.bodies, &mut self.contacts);
+            self.islands.disturb(slot, &mut self.bodies, &mut self.contacts, &mut self.joints);
             self.bodies.refit(slot, self.settings.dt as f32, self.settings.fall());
         }
     }
 
     fn apply(&mut self, slot: u32, edit: Edit) -> Result<()> {
-        let Self { bodies, contacts, islands, settings, .. } = self;
-        islands.disturb(slot, bodies, contacts);
+        let Self { bodies, contacts, joints, islands, settings, .. } = self;
+        islands.disturb(slot, bodies, contacts, joints);
         let (state, fixture) = (&mut bodies.states[slot as usize], &bodies.fixtures[slot as usize]);
         let (origin, centre) = (fixture.origin(state), state.position);
         let dynamics = &mut state.dynamics;
@@ -210,6 +211,7 @@ impl World {
         }
         bodies.note_change(slot);
         bodies.refit(slot, settings.dt as f32, settings.fall());
+        self.follow_body(slot, matches!(edit, Edit::Position(_) | Edit::Rotation(_)));
         Ok(())
     }
 }
@@ -219,13 +221,4 @@ fn saturated(vector: Vec3) -> Vec3 {
     vector.map(
         |component| if component.is_finite() { component } else { f32::MAX.copysign(component) },
     )
-}
-
-fn at_index(list: &str, index: usize, error: Error) -> Error {
-    match error {
-        Error::Invalid { place, problem } => {
-            Error::invalid(format!("{list}[{index}].{place}"), problem)
-        }
-        other => other,
-    }
 }

@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::World;
 use crate::bodies::BodyHandle;
 use crate::collision::Row;
+use crate::joints::JointHandle;
 
 /// Something that happened in the last step, or between it and the one before.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +25,16 @@ pub enum Event {
     ContactEnded {
         /// The two.
         bodies: [BodyHandle; 2],
+    },
+    /// A joint was removed because its load passed what it [bears](crate::Joint::break_force).
+    #[non_exhaustive]
+    JointBroke {
+        /// The handle that it had.
+        joint: JointHandle,
+        /// The mean force on it in that step.
+        force: f32,
+        /// The mean torque.
+        torque: f32,
     },
     /// A body was removed at the end of its [lifetime](crate::Body::lifetime).
     #[non_exhaustive]
@@ -56,8 +67,9 @@ impl Events {
     /// Orders the events by body, keeping each pair's in the order in which they happened.
     pub fn publish(&mut self) {
         self.pending.sort_by_key(|event| match *event {
-            Event::ContactBegan { bodies, .. } | Event::ContactEnded { bodies } => (false, bodies),
-            Event::Expired { body } | Event::Escaped { body } => (true, [body; 2]),
+            Event::ContactBegan { bodies, .. } | Event::ContactEnded { bodies } => (0, bodies),
+            Event::JointBroke { joint, .. } => (1, [BodyHandle::from_bits(joint.to_bits()); 2]),
+            Event::Expired { body } | Event::Escaped { body } => (2, [body; 2]),
         });
         std::mem::swap(&mut self.published, &mut self.pending);
         self.pending.clear();
@@ -65,7 +77,7 @@ impl Events {
 }
 
 impl World {
-    /// The events of the last step: contacts, then removals.
+    /// The events of the last step: contacts, broken joints, then removals.
     pub fn events(&self) -> &[Event] {
         &self.events.published
     }

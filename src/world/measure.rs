@@ -90,7 +90,11 @@ impl World {
         // The bits of positive floats are ordered as the floats are.
         let deepest = AtomicU32::new(0);
         crew.run(pairs.len().div_ceil(PAIRS_PER_TASK), |task, _| {
-            for &pair in pairs[task * PAIRS_PER_TASK..].iter().take(PAIRS_PER_TASK) {
+            for &pair in pairs[task * PAIRS_PER_TASK..]
+                .iter()
+                .take(PAIRS_PER_TASK)
+                .filter(|&&pair| !self.joints.keeps_apart(pair))
+            {
                 if let Proximity::Near(manifold) =
                     Pair::new(&self.bodies, pair).collide(&self.bodies, 0.0)
                 {

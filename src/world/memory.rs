@@ -12,7 +12,9 @@ use crate::slots;
 /// The most that a body holds in all stages together, on the host and the device.
 const BODY_BYTES: u64 = 1000;
 /// The same for a pair with its row.
-const PAIR_BYTES: u64 = 900;
+const PAIR_BYTES: u64 = 1000;
+/// The same for a joint or a force element with one tie.
+const JOINT_BYTES: u64 = 3000;
 /// Twice a pair's slot must fit in 32 bits.
 const MOST_SLOTS: u64 = 1 << 30;
 
@@ -27,6 +29,7 @@ impl World {
         let parts = [
             self.bodies.memory_bytes(),
             self.contacts.memory_bytes(),
+            self.joints.memory_bytes(),
             self.broad_phase.memory_bytes(),
             self.islands.memory_bytes(),
             self.engine.as_ref().map_or(0, |engine| engine.solver.memory_bytes()),
@@ -41,11 +44,26 @@ impl World {
         (limit_bytes(settings) / BODY_BYTES).min(MOST_SLOTS) as usize
     }
 
-    /// The pairs that the memory limit allows beside the bodies.
+    /// The joints and force elements that the memory limit allows beside `bodies`.
+    pub(crate) fn joint_capacity(settings: &Settings, bodies: usize) -> usize {
+        let left = limit_bytes(settings).saturating_sub(bodies as u64 * BODY_BYTES);
+        (left / JOINT_BYTES).min(MOST_SLOTS) as usize
+    }
+
+    /// The pairs that the memory limit allows beside the bodies and joints.
     pub(super) fn pair_capacity(&self) -> usize {
-        let left =
-            limit_bytes(&self.settings).saturating_sub(self.bodies.alive.len() as u64 * BODY_BYTES);
-        (left / PAIR_BYTES).min(MOST_SLOTS) as usize
+        let held = self.bodies.alive.len() as u64 * BODY_BYTES
+            + self.joints.alive.len() as u64 * JOINT_BYTES;
+        (limit_bytes(&self.settings).saturating_sub(held) / PAIR_BYTES).min(MOST_SLOTS) as usize
+    }
+
+    pub(super) fn check_joint_room(&self, more: usize) -> Result<()> {
+        let count = self.joints.alive.len().saturating_add(more);
+        let capacity = Self::joint_capacity(&self.settings, self.bodies.alive.len());
+        if count <= capacity {
+            return Ok(());
+        }
+        Err(self.over_limit(format!("{count} joints, where {capacity} fit,"), "use fewer joints"))
     }
 
     pub(super) fn check_body_room(&self, more: usize) -> Result<()> {

@@ -6,6 +6,9 @@ mod collide;
 mod commit;
 mod edit;
 mod events;
+mod follow;
+mod joint_ref;
+mod joints;
 mod measure;
 mod memory;
 mod snapshot;
@@ -16,6 +19,7 @@ mod tests;
 pub use body_ref::BodyRef;
 pub use edit::Edit;
 pub use events::Event;
+pub use joint_ref::{JointRef, Reaction};
 pub use measure::Contact;
 pub(crate) use snapshot::is_snapshot;
 
@@ -24,10 +28,11 @@ use crate::collision::{BroadPhase, Contacts};
 use crate::crew::Crew;
 use crate::error::Result;
 use crate::islands::{Colouring, Islands};
+use crate::joints::Joints;
 use crate::settings::{Backend, Settings};
 use crate::stats::{Counts, StepStats};
 
-/// Bodies, their contacts, and the solver that steps them.
+/// Bodies, their contacts and joints, and the solver that steps them.
 ///
 /// The same calls give the same bits on one version, backend, and driver or instruction set,
 /// whatever the number of threads.
@@ -36,6 +41,7 @@ pub struct World {
     clock: Clock,
     bodies: Bodies,
     contacts: Contacts,
+    joints: Joints,
     broad_phase: BroadPhase,
     colouring: Colouring,
     islands: Islands,
@@ -73,6 +79,7 @@ impl World {
             clock: Clock::default(),
             bodies: Bodies::default(),
             contacts: Contacts::default(),
+            joints: Joints::default(),
             broad_phase: BroadPhase::default(),
             colouring: Colouring::default(),
             islands: Islands::default(),
@@ -132,6 +139,7 @@ impl World {
             awake: self.bodies.awake.len(),
             pairs: self.contacts.live_pairs.len(),
             manifolds: self.contacts.live_rows.len(),
+            joints: self.joints.joint_count,
             islands: self.islands.count(),
             colours: schedule.colours_used.count_ones() as usize,
             jacobi_rows: schedule.jacobi.rows.len(),

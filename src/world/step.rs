@@ -18,6 +18,7 @@ pub(super) struct Scratch {
     pub outcomes: Vec<Outcome>,
     pub findings: Vec<Findings>,
     pub departing: Vec<u32>,
+    pub elements: Vec<u32>,
 }
 
 impl World {
@@ -48,14 +49,16 @@ impl World {
         stages.broad_phase = lap();
         self.update_rows();
         stages.narrow_phase = lap();
-        self.colouring.update(&mut self.contacts, self.settings.colours());
+        self.colouring.update(&mut self.contacts, &mut self.joints, self.settings.colours());
         stages.colouring = lap();
-        self.islands.plan(&mut self.bodies, &mut self.contacts, &self.settings, trace.is_none());
+        let Self { bodies, contacts, joints, islands, settings, .. } = self;
+        islands.plan(bodies, contacts, joints, settings, trace.is_none());
         self.note_approaches();
         stages.islands = lap();
         let Report { upload, gpu } = self.solve(trace)?;
         (stages.upload, stages.solve) = (upload, Duration::saturating_sub(lap(), upload));
         self.commit()?;
+        self.follow_joints();
         self.note_touches();
         self.remove_departed();
         self.events.publish();
@@ -66,14 +69,23 @@ impl World {
     }
 
     fn solve(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<Report> {
-        let Self { bodies, contacts, islands, settings, crew, scratch, engine, .. } = self;
+        let Self { bodies, contacts, joints, islands, settings, crew, scratch, engine, .. } = self;
         let (schedule, outcomes) = (&islands.schedule, &mut scratch.outcomes);
         outcomes.resize(schedule.bodies.len(), Outcome::zeroed());
         let solver = &mut engine.as_mut().expect("the step began by opening a backend").solver;
-        let report =
-            solver.solve(Job { bodies, contacts, schedule, settings, crew, outcomes, trace })?;
+        let report = solver.solve(Job {
+            bodies,
+            contacts,
+            joints,
+            schedule,
+            settings,
+            crew,
+            outcomes,
+            trace,
+        })?;
         bodies.changed.clear();
         contacts.changed_rows.clear();
+        joints.changed_ties.clear();
         Ok(report)
     }
 }

@@ -1,9 +1,14 @@
 //! The tests that use only the public API or the program, as one binary so that they link once.
 
 mod changing;
+mod forces;
 mod free_motion;
 mod gpu_costs;
 mod impacts;
+mod joint_kit;
+mod joint_life;
+mod linkages;
+mod motors;
 #[cfg(feature = "cli")]
 mod program_bench;
 #[cfg(feature = "cli")]

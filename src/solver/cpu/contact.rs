@@ -5,14 +5,17 @@
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
-use super::lanes::{Floats, Mask, Slots, Tensor, Vector, splat, spread};
+use super::friction::{Facing, Friction};
+use super::group::{Batch, Substep};
+use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
+
 use super::shared::{Motions, Responses, Scheduled, Shared};
 use crate::collision::Row;
-use crate::islands::JacobiRow;
+use crate::islands::{Family, JacobiRow};
 use crate::slots::NONE;
 use crate::solver::phases::RowPhase;
 use crate::solver::{Motion, Softness};
-use crate::tuning::{BOUNCE_SPEED, PUSH_SPEED, SHED_SHARE, SHED_SPEED};
+use crate::tuning::{BOUNCE_SPEED, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED};
 
 /// In a lane whose row has fewer points, every step is 0, so the point does nothing.
 #[derive(Clone, Copy)]
@@ -30,17 +33,7 @@ struct Points<S: Simd> {
     lever: Floats<S>,
 }
 
-#[derive(Clone, Copy)]
-struct Friction<S: Simd> {
-    coefficient: Floats<S>,
-    arms: [Vector<S>; 2],
-    step: Floats<S>,
-    twist_step: Floats<S>,
-    force: Vector<S>,
-    twist_torque: Floats<S>,
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct RowBatch<S: Simd> {
     /// Lanes past `length` repeat the last row, and are never stored.
     pub rows: Slots,
@@ -67,10 +60,12 @@ pub(super) struct RowBatch<S: Simd> {
     shares: [Floats<S>; 2],
 }
 
-impl<S: Simd> RowBatch<S> {
-    pub fn blank(simd: S) -> Self {
+impl<S: Simd> Batch<S> for RowBatch<S> {
+    const FAMILY: Family = Family::Contacts;
+
+    fn blank(simd: S) -> Self {
         let (zero, vector) = (splat(simd, 0.0), Vector::splat(simd, [0.0; 3]));
-        let angular = Tensor { moments: vector, products: vector };
+
         Self {
             rows: Slots::default(),
             length: 0,
@@ -80,19 +75,12 @@ impl<S: Simd> RowBatch<S> {
             jacobi: false,
             bouncy: Mask::<S>::splat(simd, false),
             normal: vector,
-            responses: [Responses { linear: zero, angular }; 2],
+            responses: [Responses::zero(simd); 2],
             push_rate: zero,
             push_limit: zero,
             width: zero,
             load: zero,
-            friction: Friction {
-                coefficient: zero,
-                arms: [vector; 2],
-                step: zero,
-                twist_step: zero,
-                force: vector,
-                twist_torque: zero,
-            },
+            friction: Friction::blank(simd),
             points: [Points {
                 turns: [vector; 2],
                 give: zero,
@@ -107,12 +95,11 @@ impl<S: Simd> RowBatch<S> {
         }
     }
 
-    /// Loads the rows `slots`. `plan` has an entry for each if they are solved by Jacobi.
     #[inline(always)]
-    pub fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32) {
+    fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32) {
         let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
         self.length = slots.len();
-        self.rows = std::array::from_fn(|lane| slots[lane.min(slots.len() - 1)]);
+        self.rows = padded(slots);
         let [a, b, flags, coefficient] = shared.rows.gather(simd, &self.rows, 0);
         a.to_bits().store_slice(&mut self.bodies[0][..Floats::<S>::LEN]);
         b.to_bits().store_slice(&mut self.bodies[1][..Floats::<S>::LEN]);
@@ -162,56 +149,26 @@ impl<S: Simd> RowBatch<S> {
                 lever: lever.dot(lever).sqrt(),
             };
         }
-        let (force, twist_torque) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 4));
-        let arms = [centre + offset, centre];
-        let (step, twist_step) = self.friction_steps(arms);
-        self.friction = Friction { coefficient, arms, step, twist_step, force, twist_torque };
-    }
-
-    /// Returns the parts that A and B are split into.
-    #[inline(always)]
-    fn take_plan(&mut self, simd: S, plan: &[JacobiRow]) -> [Floats<S>; 2] {
-        let mut splits = [splat(simd, 1.0); 2];
-        self.jacobi = !plan.is_empty();
-        if self.jacobi {
-            self.pushes = [[NONE; _]; 2];
-            for (lane, entry) in plan.iter().enumerate() {
-                [self.pushes[0][lane], self.pushes[1][lane]] = entry.pushes;
-                [splits[0][lane], splits[1][lane]] = entry.splits;
-            }
-            self.shares = [splits[0].recip(), splits[1].recip()];
-        }
-        splits
-    }
-
-    /// One step serves every sliding direction: that of the most responsive. A step per direction
-    /// would converge sooner, but would bend the force away from the slip.
-    #[inline(always)]
-    fn friction_steps(&self, arms: [Vector<S>; 2]) -> (Floats<S>, Floats<S>) {
-        let [a, b] = &self.responses;
-        let first = self.normal.perpendicular();
-        let second = self.normal.cross(first);
-        let (first_a, second_a) = (arms[0].cross(first), arms[0].cross(second));
-        let (first_b, second_b) = (arms[1].cross(first), arms[1].cross(second));
-        let along_first = a.along(first_a) + b.along(first_b);
-        let along_second = a.along(second_a) + b.along(second_b);
-        let across =
-            second_a.dot(a.angular.times(first_a)) + second_b.dot(b.angular.times(first_b));
-        let spread = (along_first - along_second) * 0.5;
-        let largest =
-            (along_first + along_second) * 0.5 + spread.mul_add(spread, across * across).sqrt();
-        let twist = self.normal.dot(a.angular.times(self.normal) + b.angular.times(self.normal));
-        (largest.recip(), twist.recip())
+        let surfaced = !(flags & Row::SURFACE).simd_eq(0u32);
+        let facing = Facing { normal, responses: &self.responses };
+        self.friction.prepare(
+            coefficient,
+            [centre + offset, centre],
+            &facing,
+            (&self.rows, surfaced),
+            shared,
+        );
     }
 
     #[inline(always)]
-    pub fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, h: f32, substeps: u32) {
+    fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, substep: Substep) {
+        let h = substep.length;
         let before = self.motions(simd, &shared.motions);
         let mut pair = before;
         let settings = shared.settings;
         match phase {
             RowPhase::WarmStart if settings.warm_start => self.warm_start(&mut pair),
-            RowPhase::WarmStart => {}
+            RowPhase::WarmStart | RowPhase::Linearise { .. } => {}
             RowPhase::Biased { cold } => {
                 if cold {
                     self.clear_forces(simd);
@@ -227,7 +184,7 @@ impl<S: Simd> RowBatch<S> {
                     self.solve_friction(&mut pair);
                 }
                 for point in &self.points[..self.count] {
-                    self.load = point.force.mul_add((substeps as f32).recip(), self.load);
+                    self.load = point.force.mul_add(substep.share, self.load);
                 }
             }
         }
@@ -242,25 +199,50 @@ impl<S: Simd> RowBatch<S> {
     }
 
     #[inline(always)]
+    fn store(&self, simd: S, shared: &Shared) {
+        let (mut forces, mut separations) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
+        for (index, point) in self.points[..self.count].iter().enumerate() {
+            (forces[index], separations[index]) = (point.force, point.separation);
+        }
+        let (forces, separations) = (spread::<S>(forces), spread::<S>(separations));
+        self.friction.store(&self.rows[..self.length], shared);
+        for lane in 0..self.length {
+            shared.rows.update(self.rows[lane], |row| {
+                let count = row.count();
+                (row.forces, row.load) = (forces[lane], self.load[lane]);
+                for (point, separation) in row.points[..count].iter_mut().zip(separations[lane]) {
+                    point.separation = separation;
+                }
+            });
+        }
+    }
+}
+
+impl<S: Simd> RowBatch<S> {
+    /// Returns the parts that A and B are split into.
+    #[inline(always)]
+    fn take_plan(&mut self, simd: S, plan: &[JacobiRow]) -> [Floats<S>; 2] {
+        let mut splits = [splat(simd, 1.0); 2];
+        self.jacobi = !plan.is_empty();
+        if self.jacobi {
+            self.pushes = [[NONE; _]; 2];
+            for (lane, entry) in plan.iter().enumerate() {
+                [self.pushes[0][lane], self.pushes[1][lane], _, _] = entry.pushes;
+                [splits[0][lane], splits[1][lane], _, _] = entry.splits;
+            }
+            self.shares = [splits[0].recip(), splits[1].recip()];
+        }
+        splits
+    }
+
+    #[inline(always)]
     fn motions(&self, simd: S, from: &Scheduled<Motion>) -> [Motions<S>; 2] {
         [Motions::load(simd, from, &self.bodies[0]), Motions::load(simd, from, &self.bodies[1])]
     }
 
-    /// Applies `force` to B, with the torque `torques[1]`, and the opposite to A.
-    #[inline(always)]
-    fn apply(&self, [a, b]: &mut [Motions<S>; 2], force: Vector<S>, torques: [Vector<S>; 2]) {
-        let [response_a, response_b] = &self.responses;
-        a.linear = a.linear.plus(force, -response_a.linear);
-        a.angular = a.angular - response_a.angular.times(torques[0]);
-        b.linear = b.linear.plus(force, response_b.linear);
-        b.angular = b.angular + response_b.angular.times(torques[1]);
-    }
-
     #[inline(always)]
     fn warm_start(&self, pair: &mut [Motions<S>; 2]) {
-        let Friction { arms, mut force, twist_torque, .. } = self.friction;
-        let twist = self.normal * twist_torque;
-        let mut torques = [arms[0].cross(force) + twist, arms[1].cross(force) + twist];
+        let (mut force, mut torques) = self.friction.held(self.normal);
         for point in &self.points[..self.count] {
             force = force.plus(self.normal, point.force);
             torques = [
@@ -268,7 +250,7 @@ impl<S: Simd> RowBatch<S> {
                 torques[1].plus(point.turns[1], point.force),
             ];
         }
-        self.apply(pair, force, torques);
+        self.facing().apply(pair, force, torques);
     }
 
     #[inline(always)]
@@ -276,8 +258,7 @@ impl<S: Simd> RowBatch<S> {
         for point in &mut self.points {
             point.force = splat(simd, 0.0);
         }
-        self.friction.force = Vector::splat(simd, [0.0; 3]);
-        self.friction.twist_torque = splat(simd, 0.0);
+        self.friction.clear();
     }
 
     /// Returns the share of its force that each point keeps; see `SHED_SHARE`.
@@ -296,6 +277,7 @@ impl<S: Simd> RowBatch<S> {
             let asked =
                 (-point.separation).max(0.0).mul_add(self.push_rate, self.push_limit * SHED_SPEED);
             *kept = speed.simd_gt(asked).select(splat(simd, 1.0 - SHED_SHARE), *kept);
+            *kept = speed.simd_gt(self.push_limit * RELEASE_SPEED).select(splat(simd, 0.0), *kept);
             overlap = overlap.max(-point.separation);
         }
         let error = overlap / self.width;
@@ -346,34 +328,19 @@ impl<S: Simd> RowBatch<S> {
     }
 
     #[inline(always)]
+    fn facing(&self) -> Facing<'_, S> {
+        Facing { normal: self.normal, responses: &self.responses }
+    }
+
+    #[inline(always)]
     fn solve_friction(&mut self, pair: &mut [Motions<S>; 2]) {
-        let Friction {
-            coefficient,
-            arms,
-            step,
-            twist_step,
-            force: old_force,
-            twist_torque: old_twist,
-        } = self.friction;
-        let (normal, zero) = (self.normal, splat(step.token(), 0.0));
-        let (mut pressure, mut grip) = (zero, zero);
+        let (mut pressure, mut grip) =
+            (splat(self.width.token(), 0.0), splat(self.width.token(), 0.0));
         for point in &self.points[..self.count] {
             (pressure, grip) = (pressure + point.force, point.force.mul_add(point.lever, grip));
         }
-        let [a, b] = pair;
-        let (spin, limit) = (normal.dot(b.angular - a.angular), coefficient * grip);
-        let twist = spin.mul_add(-twist_step, old_twist).max(-limit).min(limit);
-        a.angular = a.angular.plus(self.responses[0].angular.times(normal), old_twist - twist);
-        b.angular = b.angular.plus(self.responses[1].angular.times(normal), twist - old_twist);
-
-        let slip = (b.linear - a.linear) + (b.angular.cross(arms[1]) - a.angular.cross(arms[0]));
-        let wanted = old_force.plus(slip, -step);
-        let wanted = wanted.plus(normal, -normal.dot(wanted));
-        let (size, limit) = (wanted.dot(wanted).sqrt(), coefficient * pressure);
-        let force = Vector::select(size.simd_gt(limit), wanted * (limit / size), wanted);
-        let change = force - old_force;
-        self.apply(pair, change, [arms[0].cross(change), arms[1].cross(change)]);
-        (self.friction.force, self.friction.twist_torque) = (force, twist);
+        let facing = Facing { normal: self.normal, responses: &self.responses };
+        self.friction.solve(&facing, pair, pressure, grip);
     }
 
     /// A bit for each lane that may strike in this substep. It errs on the side of yes.
@@ -406,27 +373,6 @@ impl<S: Simd> RowBatch<S> {
 
     pub fn add_load(&mut self, lane: usize, load: f32) {
         self.load[lane] += load;
-    }
-
-    /// Writes the separations and forces back to the rows.
-    #[inline(always)]
-    pub fn store(&self, simd: S, shared: &Shared) {
-        let (mut forces, mut separations) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
-        for (index, point) in self.points[..self.count].iter().enumerate() {
-            (forces[index], separations[index]) = (point.force, point.separation);
-        }
-        let (forces, separations) = (spread::<S>(forces), spread::<S>(separations));
-        let friction = spread::<S>(self.friction.force.join(self.friction.twist_torque));
-        for lane in 0..self.length {
-            shared.rows.update(self.rows[lane], |row| {
-                let ([x, y, z, twist], count) = (friction[lane], row.count());
-                (row.friction_force, row.twist_torque) = (Vec3::new(x, y, z), twist);
-                (row.forces, row.load) = (forces[lane], self.load[lane]);
-                for (point, separation) in row.points[..count].iter_mut().zip(separations[lane]) {
-                    point.separation = separation;
-                }
-            });
-        }
     }
 }
 

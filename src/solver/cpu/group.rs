@@ -4,37 +4,63 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fearless_simd::prelude::*;
-use glam::Vec3;
 
 use super::contact::RowBatch;
-use super::impact::{bounce, find_strike};
+use super::coupling::CouplingBatch;
+use super::impact::{ImpactPass, impact};
 use super::integrate::BodyBatch;
 use super::lanes::Floats;
 use super::shared::Shared;
-use crate::collision::Row;
+use super::tie::TieBatch;
 use crate::crew::Crew;
-use crate::islands::{Group, JacobiRow, Schedule, Sum};
+use crate::islands::{Family, Group, JacobiRow, Schedule, Sum};
 use crate::slots::{self, NONE, indices};
 use crate::solver::phases::{BodyPhase, Phase, RowPhase, phases};
-use crate::solver::{Motion, Response, residual};
+use crate::solver::{Motion, residual};
 use crate::stats::SweepResidual;
 
 /// Enough to outweigh claiming the task, and few enough to share out a small colour.
 const ITEMS_PER_TASK: usize = 128;
 
+#[derive(Clone, Copy)]
+pub(super) struct Substep {
+    /// In seconds.
+    pub length: f32,
+    /// Its share of the step.
+    pub share: f32,
+}
+
+/// Rows of one family, in lanes.
+pub(super) trait Batch<S: Simd>: Clone + Send {
+    const FAMILY: Family;
+
+    fn blank(simd: S) -> Self;
+
+    /// Loads the rows `slots`. `plan` has an entry for each if they are solved by Jacobi.
+    fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32);
+
+    fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, substep: Substep);
+
+    /// Writes back what the step has changed in the rows.
+    fn store(&self, simd: S, shared: &Shared);
+}
+
 /// A group's bodies and rows in lanes.
 pub(super) struct Batches<S: Simd> {
     bodies: Vec<BodyBatch<S>>,
+    ties: Vec<TieBatch<S>>,
+    couplings: Vec<CouplingBatch<S>>,
     rows: Vec<RowBatch<S>>,
 }
 
 impl<S: Simd> Batches<S> {
     pub fn new() -> Self {
-        Self { bodies: Vec::new(), rows: Vec::new() }
+        Self { bodies: Vec::new(), ties: Vec::new(), couplings: Vec::new(), rows: Vec::new() }
     }
 
     pub fn memory_bytes(&self) -> usize {
-        slots::bytes(&self.bodies) + slots::bytes(&self.rows)
+        let joints = slots::bytes(&self.ties) + slots::bytes(&self.couplings);
+        slots::bytes(&self.bodies) + slots::bytes(&self.rows) + joints
     }
 }
 
@@ -47,29 +73,26 @@ pub(super) struct GroupRun<'a, S: Simd> {
     pub crew: Option<&'a mut Crew>,
 }
 
-/// What a pass over the rows does about impacts.
-#[derive(Clone, Copy, PartialEq)]
-enum ImpactPass {
-    /// Counts the Jacobi rows that strike each body, which is the number to split it by.
-    Count,
-    Bounce,
-}
-
 impl<'a, S: Simd> GroupRun<'a, S> {
     const LANES: usize = Floats::<S>::LEN;
 
     pub fn solve(mut self, batches: &mut Batches<S>, mut trace: Option<&mut Vec<SweepResidual>>) {
-        let row_batches = self.sections().last().map_or(0, |(batches, _)| batches.end);
         let bodies =
             first(&mut batches.bodies, self.group.bodies.len().div_ceil(Self::LANES), || {
                 BodyBatch::blank(self.simd)
             });
-        let rows = first(&mut batches.rows, row_batches, || RowBatch::blank(self.simd));
+        let (ties, couplings) =
+            (self.enough(&mut batches.ties), self.enough(&mut batches.couplings));
+        let rows = self.enough(&mut batches.rows);
         let (effort, shared) = (self.group.effort, self.shared);
         for phase in phases(effort, shared.settings) {
             match (phase, &mut trace) {
                 (Phase::Bodies(phase), _) => self.body_phase(bodies, phase),
-                (Phase::Rows(phase), _) => self.row_phase(rows, phase),
+                (Phase::Rows(phase), _) => {
+                    self.row_phase(ties, phase);
+                    self.row_phase(couplings, phase);
+                    self.row_phase(rows, phase);
+                }
                 (Phase::Impacts, _) => self.impacts(rows),
                 (Phase::Swept(sweep), Some(trace)) if !rows.is_empty() => {
                     self.store(rows);
@@ -80,7 +103,15 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 (Phase::Swept(_), _) => {}
             }
         }
+        self.store(ties);
+        self.store(couplings);
         self.store(rows);
+    }
+
+    /// The batches that the group's rows of a family need.
+    fn enough<'b, B: Batch<S>>(&self, batches: &'b mut Vec<B>) -> &'b mut [B] {
+        let count = self.sections(B::FAMILY).last().map_or(0, |(batches, _)| batches.end);
+        first(batches, count, || B::blank(self.simd))
     }
 
     fn substep(&self) -> f32 {
@@ -88,8 +119,11 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     }
 
     /// The Jacobi rows, then each colour: its batches, and its part of the schedule's rows.
-    fn sections(&self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + use<'a, S> {
-        let (group, schedule) = (self.group, self.schedule);
+    fn sections(
+        &self,
+        family: Family,
+    ) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + use<'a, S> {
+        let (group, schedule) = (self.group.part(family), self.schedule);
         let jacobi = group.rows.end - group.jacobi_rows.len() as u32..group.rows.end;
         let sections = [jacobi].into_iter().chain(schedule.colours_of(group).iter().cloned());
         sections.scan(0, |next, rows| {
@@ -122,6 +156,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
 
     fn body_phase(&mut self, batches: &mut [BodyBatch<S>], phase: BodyPhase) {
         let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        let publishes = self.group.effort.needs_poses()
+            && matches!(phase, BodyPhase::Begin | BodyPhase::Advance);
         let (slots, start) =
             (&self.schedule.bodies[indices(&self.group.bodies)], self.group.bodies.start);
         self.each(
@@ -135,20 +171,26 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                     );
                 }
                 batch.run(simd, phase, shared, h);
+                if publishes {
+                    batch.publish_poses(shared);
+                }
             },
         );
     }
 
-    fn row_phase(&mut self, batches: &mut [RowBatch<S>], phase: RowPhase) {
-        let (simd, shared, h, substeps) =
-            (self.simd, self.shared, self.substep(), self.group.effort.substeps);
-        for (section, (range, rows)) in self.sections().enumerate() {
-            let (slots, plan) = (&self.schedule.rows[rows], self.plan(section));
+    fn row_phase<B: Batch<S>>(&mut self, batches: &mut [B], phase: RowPhase) {
+        if batches.is_empty() || !phase.concerns(B::FAMILY) {
+            return;
+        }
+        let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        let substep = Substep { length: h, share: (self.group.effort.substeps as f32).recip() };
+        for (section, (range, rows)) in self.sections(B::FAMILY).enumerate() {
+            let (slots, plan) = (&self.schedule.rows[rows], self.plan(B::FAMILY, section));
             self.each(
                 &mut batches[range],
                 #[inline(always)]
                 |index, batch| {
-                    if phase == RowPhase::WarmStart {
+                    if phase.is_first() {
                         batch.prepare(
                             simd,
                             part(slots, index, Self::LANES),
@@ -157,27 +199,26 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                             h,
                         );
                     }
-                    batch.run(simd, phase, shared, h, substeps);
+                    batch.run(simd, phase, shared, substep);
                 },
             );
             if section == 0 {
-                self.sum_pushes(|body, sum| shared.motions.update(body, |motion| add(motion, sum)));
+                self.sum_pushes(B::FAMILY, |body, sum| {
+                    shared.motions.update(body, |motion| add(motion, sum))
+                });
             }
         }
     }
 
-    fn plan(&self, section: usize) -> &'a [JacobiRow] {
-        if section == 0 {
-            &self.schedule.jacobi.rows[indices(&self.group.jacobi_rows)]
-        } else {
-            &[]
-        }
+    fn plan(&self, family: Family, section: usize) -> &'a [JacobiRow] {
+        let rows = &self.group.part(family).jacobi_rows;
+        if section == 0 { &self.schedule.jacobi.rows[indices(rows)] } else { &[] }
     }
 
     /// Adds up each body's Jacobi pushes, and hands the sum to `take`.
-    fn sum_pushes(&mut self, take: impl Fn(u32, &Motion) + Sync) {
+    fn sum_pushes(&mut self, family: Family, take: impl Fn(u32, &Motion) + Sync) {
         let (plan, pushes) = (&self.schedule.jacobi, &self.shared.pushes);
-        for level in &plan.levels[indices(&self.group.sum_levels)] {
+        for level in &plan.levels[indices(&self.group.part(family).sum_levels)] {
             let sums = &plan.sums[indices(level)];
             let task = |index, _| {
                 for &Sum { first, count, body, push } in part(sums, index, ITEMS_PER_TASK) {
@@ -198,16 +239,16 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         let shared = self.shared;
         for _ in 0..self.group.effort.impact_passes {
             let mut struck = false;
-            for (section, (range, _)) in self.sections().enumerate() {
-                let (batches, plan) = (&mut batches[range], self.plan(section));
+            for (section, (range, _)) in self.sections(Family::Contacts).enumerate() {
+                let (batches, plan) = (&mut batches[range], self.plan(Family::Contacts, section));
                 if section > 0 {
                     struck |= self.impact_pass(batches, plan, ImpactPass::Bounce);
                 } else if self.impact_pass(batches, plan, ImpactPass::Count) {
-                    self.sum_pushes(|body, sum| {
+                    self.sum_pushes(Family::Contacts, |body, sum| {
                         shared.responses.update(body, |it| it.strikes = sum.linear.x)
                     });
                     struck |= self.impact_pass(batches, plan, ImpactPass::Bounce);
-                    self.sum_pushes(|body, sum| {
+                    self.sum_pushes(Family::Contacts, |body, sum| {
                         shared.motions.update(body, |motion| add(motion, sum))
                     });
                 }
@@ -251,7 +292,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         struck.into_inner()
     }
 
-    fn store(&mut self, batches: &mut [RowBatch<S>]) {
+    fn store<B: Batch<S>>(&mut self, batches: &mut [B]) {
         let (simd, shared) = (self.simd, self.shared);
         self.each(
             batches,
@@ -259,45 +300,6 @@ impl<'a, S: Simd> GroupRun<'a, S> {
             |_, batch| batch.store(simd, shared),
         );
     }
-}
-
-/// One row's part in an impact pass. Returns its normal force, if it strikes.
-#[inline(never)]
-fn impact(
-    row: &Row,
-    plan: Option<&JacobiRow>,
-    pass: ImpactPass,
-    shared: &Shared,
-    h: f32,
-) -> Option<f32> {
-    let bodies = [row.body_a, row.body_b];
-    let before = bodies.map(|body| shared.motions.get(body));
-    let strike =
-        find_strike(row, &before, shared.settings.gravity.into(), shared.settings.dt as f32, h)?;
-    let moved = usize::from(row.has(Row::ONE_WAY))..2;
-    if let (Some(plan), ImpactPass::Count) = (plan, pass) {
-        let one = Motion { linear: Vec3::X, ..Motion::default() };
-        moved.for_each(|side| shared.pushes.set(plan.pushes[side], one));
-        return Some(0.0);
-    }
-    let (mut responses, mut splits, mut pair) = ([Response::default(); 2], [1.0; 2], before);
-    for side in moved.clone() {
-        let response = shared.responses.get(bodies[side]);
-        splits[side] = if plan.is_some() { response.strikes.max(1.0) } else { 1.0 };
-        responses[side] = response.scaled(splits[side]);
-    }
-    let force = bounce(row, &strike, &mut pair, &responses);
-    for side in moved {
-        let linear = (pair[side].linear - before[side].linear) / splits[side];
-        let angular = (pair[side].angular - before[side].angular) / splits[side];
-        match plan {
-            Some(plan) => {
-                shared.pushes.set(plan.pushes[side], Motion { linear, angular, ..pair[side] })
-            }
-            None => shared.motions.set(bodies[side], pair[side]),
-        }
-    }
-    Some(force)
 }
 
 #[inline]

@@ -4,12 +4,74 @@
 
 use glam::{Mat4, Vec3, Vec4};
 
+use super::shared::Shared;
 use crate::collision::Row;
+use crate::islands::JacobiRow;
 use crate::solver::{Motion, Response};
 use crate::tuning::{BOUNCE_FALL_STEPS, BOUNCE_SPEED, IMPACT_SPREAD, IMPACT_SWEEPS};
 
+/// What a pass over the rows does about impacts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ImpactPass {
+    /// Counts the Jacobi rows that strike each body, which is the number to split it by.
+    Count,
+    Bounce,
+}
+
+/// One row's part in an impact pass. Returns its normal force, if it strikes.
+#[inline(never)]
+pub(super) fn impact(
+    row: &Row,
+    plan: Option<&JacobiRow>,
+    pass: ImpactPass,
+    shared: &Shared,
+    h: f32,
+) -> Option<f32> {
+    let bodies = [row.body_a, row.body_b];
+    let before = bodies.map(|body| shared.motions.get(body));
+    let strike =
+        find_strike(row, &before, shared.settings.gravity.into(), shared.settings.dt as f32, h)?;
+    let moved = usize::from(row.has(Row::ONE_WAY))..2;
+    if let (Some(plan), ImpactPass::Count) = (plan, pass) {
+        let one = Motion { linear: Vec3::X, ..Motion::default() };
+        moved.for_each(|side| shared.pushes.set(plan.pushes[side], one));
+        return Some(0.0);
+    }
+    let (mut responses, mut splits, mut pair) = ([Response::default(); 2], [1.0; 2], before);
+    for side in moved.clone() {
+        let response = shared.responses.get(bodies[side]);
+        splits[side] = if plan.is_some() { response.strikes.max(1.0) } else { 1.0 };
+        responses[side] = turned(response, bodies[side], shared, h).scaled(splits[side]);
+    }
+    let force = bounce(row, &strike, &mut pair, &responses);
+    for side in moved {
+        let linear = (pair[side].linear - before[side].linear) / splits[side];
+        let angular = (pair[side].angular - before[side].angular) / splits[side];
+        match plan {
+            Some(plan) => {
+                shared.pushes.set(plan.pushes[side], Motion { linear, angular, ..pair[side] })
+            }
+            None => shared.motions.set(bodies[side], pair[side]),
+        }
+    }
+    Some(force)
+}
+
+/// A body's response as it is now turned. With that of the step's start, a tumbling body would
+/// gain energy.
+fn turned(response: Response, body: u32, shared: &Shared, h: f32) -> Response {
+    let dynamics = &shared.states[body as usize].dynamics;
+    if dynamics.gyroscopic == 0.0 {
+        return response;
+    }
+    let axes = glam::Mat3::from_quat(glam::Quat::from_vec4(shared.poses.get(body)[0]));
+    let [xx, xy, xz, _, yy, yz, _, _, zz] =
+        (axes * dynamics.inverse_inertia() * axes.transpose() * h).to_cols_array();
+    Response { moments: Vec3::new(xx, yy, zz), products: Vec3::new(xy, xz, yz), ..response }
+}
+
 /// The points of a row that meet in this substep.
-pub(super) struct Strike {
+struct Strike {
     /// 1 for each point that takes part.
     shares: Vec4,
     approach: Vec4,
@@ -21,13 +83,7 @@ fn turns(row: &Row, index: usize) -> [Vec3; 2] {
     [(arm + row.offset).cross(row.normal), arm.cross(row.normal)]
 }
 
-pub(super) fn find_strike(
-    row: &Row,
-    [a, b]: &[Motion; 2],
-    gravity: Vec3,
-    dt: f32,
-    h: f32,
-) -> Option<Strike> {
+fn find_strike(row: &Row, [a, b]: &[Motion; 2], gravity: Vec3, dt: f32, h: f32) -> Option<Strike> {
     let fall = -gravity.dot(row.normal);
     let pull = if row.has(Row::ANCHORED) { fall } else { 0.0 };
     let threshold = BOUNCE_FALL_STEPS * fall.abs() * dt + BOUNCE_SPEED * row.width;
@@ -51,12 +107,7 @@ pub(super) fn find_strike(
 }
 
 /// Applies the strike to `pair`, and returns its normal force over one substep.
-pub(super) fn bounce(
-    row: &Row,
-    strike: &Strike,
-    pair: &mut [Motion; 2],
-    [a, b]: &[Response; 2],
-) -> f32 {
+fn bounce(row: &Row, strike: &Strike, pair: &mut [Motion; 2], [a, b]: &[Response; 2]) -> f32 {
     let turns = [0, 1, 2, 3].map(|index| turns(row, index));
     let coupling = Mat4::from_cols_array_2d(&turns.map(|[turn_a, turn_b]| {
         let (spin_a, spin_b) = (a.spin(turn_a), b.spin(turn_b));

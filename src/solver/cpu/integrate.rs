@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Mask, Rotation, Slots, Tensor, Vector, gather, splat, spread};
-use super::shared::{Motions, Responses, Shared, quads};
+use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
+use super::matrices::{Rotation, Tensor};
+use super::shared::{Motions, Poses, Responses, Shared};
 use crate::solver::Outcome;
 use crate::solver::phases::{BodyPhase, WarmSource};
 
@@ -47,7 +48,7 @@ impl<S: Simd> BodyBatch<S> {
     /// Gives the batch the bodies `slots`, whose outcomes start at `first`.
     #[inline(always)]
     pub fn assign(&mut self, slots: &[u32], first: u32) {
-        self.slots = std::array::from_fn(|lane| slots[lane.min(slots.len() - 1)]);
+        self.slots = padded(slots);
         (self.lanes, self.first) = ((1 << slots.len()) - 1, first);
     }
 
@@ -66,25 +67,25 @@ impl<S: Simd> BodyBatch<S> {
         }
     }
 
-    /// The `quad`th `vec3` of each body's `Dynamics`, and the float after it.
+    /// Lets rows see where the bodies now are.
     #[inline(always)]
-    fn dynamics(&self, simd: S, shared: &Shared, quad: usize) -> (Vector<S>, Floats<S>) {
-        Vector::<S>::split(gather(
-            simd,
-            #[inline(always)]
-            |lane| quads(&shared.states[self.slots[lane] as usize].dynamics)[quad],
-        ))
+    pub fn publish_poses(&self, shared: &Shared) {
+        Poses { rotation: self.rotation, travel: self.travel }.store(
+            &shared.poses,
+            &self.slots,
+            self.lanes,
+        );
     }
 
     #[inline(always)]
     fn begin(&mut self, simd: S, shared: &Shared, h: f32) {
-        let (axis, w) = self.dynamics(simd, shared, 0);
-        let (_, inverse_mass) = self.dynamics(simd, shared, 1);
-        let (_, gyroscopic) = self.dynamics(simd, shared, 2);
-        let (moments, linear_damping) = self.dynamics(simd, shared, 3);
-        let (products, angular_damping) = self.dynamics(simd, shared, 4);
-        let (force, _) = self.dynamics(simd, shared, 5);
-        let (torque, _) = self.dynamics(simd, shared, 6);
+        let (axis, w) = shared.dynamics(simd, &self.slots, 0);
+        let (_, inverse_mass) = shared.dynamics(simd, &self.slots, 1);
+        let (_, gyroscopic) = shared.dynamics(simd, &self.slots, 2);
+        let (moments, linear_damping) = shared.dynamics(simd, &self.slots, 3);
+        let (products, angular_damping) = shared.dynamics(simd, &self.slots, 4);
+        let (force, _) = shared.dynamics(simd, &self.slots, 5);
+        let (torque, _) = shared.dynamics(simd, &self.slots, 6);
         let (h, inverse_inertia) = (splat(simd, h), Tensor { moments, products });
         self.rotation = Rotation { axis, w };
         self.gyroscopic = gyroscopic.simd_gt(0.0);
@@ -113,8 +114,8 @@ impl<S: Simd> BodyBatch<S> {
         match source {
             WarmSource::Rows => {
                 let start = Motions::new(
-                    self.dynamics(simd, shared, 1).0,
-                    self.dynamics(simd, shared, 2).0,
+                    shared.dynamics(simd, &self.slots, 1).0,
+                    shared.dynamics(simd, &self.slots, 2).0,
                 );
                 (start, [motion.linear, motion.angular])
             }

@@ -1,4 +1,4 @@
-//! Vectors and tensors with one body or row per SIMD lane.
+//! Vectors with one body or row per SIMD lane.
 //!
 //! Everything is `#[inline(always)]`, and takes no closure that is not, so that it is compiled
 //! with the caller's instruction set.
@@ -18,6 +18,12 @@ pub(super) type Slots = [u32; MOST_LANES];
 #[inline(always)]
 pub(super) fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
     Floats::<S>::splat(simd, value)
+}
+
+/// `slots`, with the last repeated in the lanes that they do not fill.
+#[inline(always)]
+pub(super) fn padded(slots: &[u32]) -> Slots {
+    std::array::from_fn(|lane| slots[lane.min(slots.len() - 1)])
 }
 
 /// Loads four floats for each lane, and transposes them into four vectors.
@@ -109,6 +115,19 @@ impl<S: Simd> Vector<S> {
         }
     }
 
+    /// The product, component by component.
+    #[inline(always)]
+    pub fn each(self, other: Self) -> Self {
+        Self { x: self.x * other.x, y: self.y * other.y, z: self.z * other.z }
+    }
+
+    /// Cut short where it is longer than `most`.
+    #[inline(always)]
+    pub fn within(self, most: Floats<S>) -> Self {
+        let size = self.dot(self).sqrt();
+        Self::select(size.simd_gt(most), self * (most / size), self)
+    }
+
     #[inline(always)]
     pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
         Self {
@@ -156,110 +175,5 @@ impl<S: Simd> Mul<Floats<S>> for Vector<S> {
     #[inline(always)]
     fn mul(self, by: Floats<S>) -> Self {
         Self { x: self.x * by, y: self.y * by, z: self.z * by }
-    }
-}
-
-/// A symmetric 3 × 3 matrix.
-#[derive(Clone, Copy)]
-pub(super) struct Tensor<S: Simd> {
-    /// xx, yy, zz.
-    pub moments: Vector<S>,
-    /// xy, xz, yz.
-    pub products: Vector<S>,
-}
-
-impl<S: Simd> Tensor<S> {
-    #[inline(always)]
-    fn rows(self) -> [Vector<S>; 3] {
-        let (d, p) = (self.moments, self.products);
-        [
-            Vector { x: d.x, y: p.x, z: p.y },
-            Vector { x: p.x, y: d.y, z: p.z },
-            Vector { x: p.y, y: p.z, z: d.z },
-        ]
-    }
-
-    #[inline(always)]
-    pub fn times(self, vector: Vector<S>) -> Vector<S> {
-        let [x, y, z] = self.rows();
-        Vector { x: x.dot(vector), y: y.dot(vector), z: z.dot(vector) }
-    }
-
-    #[inline(always)]
-    pub fn scaled(self, by: Floats<S>) -> Self {
-        Self { moments: self.moments * by, products: self.products * by }
-    }
-
-    #[inline(always)]
-    pub fn inverse(self) -> Self {
-        let [x, y, z] = self.rows();
-        let (first, second, third) = (y.cross(z), z.cross(x), x.cross(y));
-        let adjugate = Self {
-            moments: Vector { x: first.x, y: second.y, z: third.z },
-            products: Vector { x: first.y, y: first.z, z: second.z },
-        };
-        adjugate.scaled(x.dot(first).recip())
-    }
-
-    /// The same tensor in the axes that `rotation` takes its own to.
-    #[inline(always)]
-    pub fn turned(self, rotation: Rotation<S>) -> Self {
-        let (simd, back) = (rotation.w.token(), rotation.inverse());
-        let x = back.turn(Vector::splat(simd, [1.0, 0.0, 0.0]));
-        let y = back.turn(Vector::splat(simd, [0.0, 1.0, 0.0]));
-        let z = x.cross(y);
-        let (of_x, of_y, of_z) = (self.times(x), self.times(y), self.times(z));
-        Self {
-            moments: Vector { x: x.dot(of_x), y: y.dot(of_y), z: z.dot(of_z) },
-            products: Vector { x: x.dot(of_y), y: x.dot(of_z), z: y.dot(of_z) },
-        }
-    }
-}
-
-/// A unit quaternion.
-#[derive(Clone, Copy)]
-pub(super) struct Rotation<S: Simd> {
-    pub axis: Vector<S>,
-    pub w: Floats<S>,
-}
-
-impl<S: Simd> Rotation<S> {
-    /// The turn by the length of `vector` about its direction: the exponential map.
-    #[inline(always)]
-    pub fn exp(vector: Vector<S>) -> Self {
-        const TWO_TURNS: f32 = 4.0 * std::f32::consts::PI;
-        let angle = vector.dot(vector).sqrt().max(1e-20);
-        // A quarter of the angle, within ±π/2, where short Taylor series are exact to rounding.
-        let x = (angle - (angle * TWO_TURNS.recip()).round_ties_even() * TWO_TURNS) * 0.25;
-        let square = x * x;
-        let one = splat(x.token(), 1.0);
-        let (mut sine, mut cosine) = (one, one);
-        for n in [12.0, 10.0, 8.0, 6.0, 4.0, 2.0] {
-            sine = (sine * square).mul_add(-1.0 / (n * (n + 1.0)), one);
-            cosine = (cosine * square).mul_add(-1.0 / (n * (n - 1.0)), one);
-        }
-        let sine = sine * x;
-        Self { axis: vector * (sine * cosine * 2.0 / angle), w: (sine * sine).mul_add(-2.0, one) }
-    }
-
-    #[inline(always)]
-    pub fn inverse(self) -> Self {
-        Self { axis: -self.axis, w: self.w }
-    }
-
-    #[inline(always)]
-    pub fn turn(self, vector: Vector<S>) -> Vector<S> {
-        let twice = self.axis.cross(vector + vector);
-        vector.plus(twice, self.w) + self.axis.cross(twice)
-    }
-
-    /// `first`, then this, with the length restored to 1.
-    #[inline(always)]
-    pub fn after(self, first: Self) -> Self {
-        let axis = self.axis.cross(first.axis).plus(first.axis, self.w).plus(self.axis, first.w);
-        let w = self.w * first.w - self.axis.dot(first.axis);
-        // One Newton step for the inverse square root, which is near 1.
-        let scale = w.mul_add(w, axis.dot(axis)).mul_add(-0.5, 1.5);
-        Self { axis: axis * scale, w: w * scale }
     }
 }

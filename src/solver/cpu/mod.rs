@@ -1,11 +1,20 @@
 //! The `cpu` backend: rows in SIMD lanes, with the instruction set chosen at run time.
 
+mod angles;
+mod block;
 mod contact;
+mod coupling;
+mod friction;
 mod group;
 mod impact;
 mod integrate;
 mod lanes;
+mod line;
+mod matrices;
+mod party;
 mod shared;
+mod stance;
+mod tie;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -17,7 +26,7 @@ use crate::error::Result;
 use crate::settings::InstructionSet;
 use crate::slots;
 use group::{Batches, GroupRun};
-use shared::{Scheduled, Shared};
+use shared::{Pose, Scheduled, Shared};
 
 /// The solver for this processor, and the name of its instruction set.
 pub(crate) fn cpu_solver(widest: InstructionSet) -> (Box<dyn RowSolver>, &'static str) {
@@ -54,6 +63,7 @@ struct CpuSolver<S: Simd> {
     moved: Vec<Motion>,
     responses: Vec<Response>,
     pushes: Vec<Motion>,
+    poses: Vec<Pose>,
     /// For groups that all threads share.
     wide: Batches<S>,
     /// Per thread, for packed groups: small enough to stay in its cache from group to group.
@@ -62,8 +72,17 @@ struct CpuSolver<S: Simd> {
 
 impl<S: Simd> CpuSolver<S> {
     fn boxed(simd: S) -> Box<dyn RowSolver> {
-        let (motions, moved, responses, pushes, packed) = Default::default();
-        Box::new(Self { simd, motions, moved, responses, pushes, wide: Batches::new(), packed })
+        let (motions, moved, responses, pushes, poses, packed) = Default::default();
+        Box::new(Self {
+            simd,
+            motions,
+            moved,
+            responses,
+            pushes,
+            poses,
+            wide: Batches::new(),
+            packed,
+        })
     }
 
     /// Static and kinematic bodies are in no group, so what rows read of them is set here.
@@ -83,15 +102,22 @@ impl<S: Simd> CpuSolver<S> {
 
 impl<S: Simd> RowSolver for CpuSolver<S> {
     fn solve(&mut self, job: Job) -> Result<Report> {
-        let Job { bodies, contacts, schedule, settings, crew, outcomes, mut trace } = job;
+        let Job { bodies, contacts, joints, schedule, settings, crew, outcomes, mut trace } = job;
         self.load_changed_bodies(bodies);
         self.pushes.resize(schedule.jacobi.pushes as usize, Motion::default());
         self.packed.resize_with(crew.threads(), || Mutex::new(Batches::new()));
+        if schedule.groups.iter().any(|group| group.effort.needs_poses()) {
+            self.poses.resize(bodies.states.len(), Pose::default());
+        }
+        let (ties, placements) = joints.split();
         // SAFETY: only the phases of `schedule` use them, one phase of a group at a time.
         let shared = &unsafe {
             Shared {
                 states: &bodies.states,
                 rows: Scheduled::new(&mut contacts.rows),
+                ties: Scheduled::new(ties),
+                placements,
+                poses: Scheduled::new(&mut self.poses),
                 motions: Scheduled::new(&mut self.motions),
                 moved: Scheduled::new(&mut self.moved),
                 responses: Scheduled::new(&mut self.responses),
@@ -121,6 +147,7 @@ impl<S: Simd> RowSolver for CpuSolver<S> {
             self.packed.iter().filter_map(|batches| Some(batches.lock().ok()?.memory_bytes()));
         motions.into_iter().chain(packed).sum::<usize>()
             + slots::bytes(&self.responses)
+            + slots::bytes(&self.poses)
             + self.wide.memory_bytes()
     }
 }

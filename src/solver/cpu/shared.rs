@@ -3,10 +3,12 @@
 use bytemuck::{Pod, cast};
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Slots, Tensor, Vector, gather, splat, spread};
+use super::lanes::{Floats, Slots, Vector, gather, splat, spread};
+use super::matrices::{Rotation, Tensor};
 use crate::bodies::State;
 use crate::collision::Row;
 use crate::crew::Disjoint;
+use crate::joints::{Placements, Tie};
 use crate::settings::Settings;
 use crate::solver::{Motion, Outcome, Response};
 
@@ -69,7 +71,7 @@ impl<'a, T: Pod + Send + Sync> Scheduled<'a, T> {
 
 /// `item` as the `vec4`s that a shader would load.
 #[inline(always)]
-pub(super) fn quads<T: Pod>(item: &T) -> &[[f32; 4]] {
+fn quads<T: Pod>(item: &T) -> &[[f32; 4]] {
     bytemuck::cast_slice(std::slice::from_ref(item))
 }
 
@@ -77,6 +79,10 @@ pub(super) fn quads<T: Pod>(item: &T) -> &[[f32; 4]] {
 pub(super) struct Shared<'a> {
     pub states: &'a [State],
     pub rows: Scheduled<'a, Row>,
+    pub ties: Scheduled<'a, Tie>,
+    pub placements: Placements<'a>,
+    /// Kept only in groups that have joints or impacts.
+    pub poses: Scheduled<'a, Pose>,
     pub motions: Scheduled<'a, Motion>,
     /// The velocities with which the bodies last advanced.
     pub moved: Scheduled<'a, Motion>,
@@ -84,6 +90,44 @@ pub(super) struct Shared<'a> {
     pub pushes: Scheduled<'a, Motion>,
     pub outcomes: Scheduled<'a, Outcome>,
     pub settings: &'a Settings,
+}
+
+impl Shared<'_> {
+    /// The `quad`th `vec3` of each body's `Dynamics`, and the float after it.
+    #[inline(always)]
+    pub fn dynamics<S: Simd>(&self, simd: S, slots: &Slots, quad: usize) -> (Vector<S>, Floats<S>) {
+        Vector::<S>::split(gather(
+            simd,
+            #[inline(always)]
+            |lane| quads(&self.states[slots[lane] as usize].dynamics)[quad],
+        ))
+    }
+}
+
+/// A body's rotation, and its travel since the top of the step.
+pub(super) type Pose = [glam::Vec4; 2];
+
+#[derive(Clone, Copy)]
+pub(super) struct Poses<S: Simd> {
+    pub rotation: Rotation<S>,
+    pub travel: Vector<S>,
+}
+
+impl<S: Simd> Poses<S> {
+    #[inline(always)]
+    pub fn load(simd: S, from: &Scheduled<Pose>, slots: &Slots) -> Self {
+        let (axis, w) = Vector::<S>::split(from.gather(simd, slots, 0));
+        Self {
+            rotation: Rotation { axis, w },
+            travel: Vector::<S>::split(from.gather(simd, slots, 1)).0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(self, to: &Scheduled<Pose>, slots: &Slots, lanes: u32) {
+        let Rotation { axis, w } = self.rotation;
+        to.scatter::<S>(slots, lanes, [axis.join(w), self.travel.join(w)]);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -137,6 +181,11 @@ pub(super) struct Responses<S: Simd> {
 }
 
 impl<S: Simd> Responses<S> {
+    pub fn zero(simd: S) -> Self {
+        let vector = Vector::splat(simd, [0.0; 3]);
+        Self { linear: vector.x, angular: Tensor { moments: vector, products: vector } }
+    }
+
     #[inline(always)]
     pub fn load(simd: S, from: &Scheduled<Response>, slots: &Slots) -> Self {
         let (moments, linear) = Vector::<S>::split(from.gather(simd, slots, 0));

@@ -3,10 +3,11 @@
 use wgpu::BufferUsages as Usage;
 
 use super::device::Gpu;
-use super::shader::{Body, Dispatch, RowUpdate, Sighting};
+use super::shader::{Body, Dispatch, RowUpdate, Sighting, TieSlot};
 use crate::bodies::Dynamics;
 use crate::collision::Row;
 use crate::error::{Error, Result};
+use crate::joints::{Placement, Tie};
 use crate::solver::{Motion, Outcome};
 
 /// The stride of dispatch parameters: no adapter asks for a coarser uniform alignment.
@@ -17,9 +18,13 @@ pub(super) const DISPATCH_STRIDE: usize = 256;
 pub(super) enum Port {
     BodyUpdates,
     RowUpdates,
+    TieUpdates,
+    Placements,
     Outcomes,
     Sightings,
 }
+
+const PORTS: usize = Port::Sightings as usize + 1;
 
 pub(super) struct Buffer {
     pub raw: wgpu::Buffer,
@@ -68,18 +73,19 @@ pub(super) struct Needs {
     pub bodies: usize,
     pub rows: usize,
     pub pushes: usize,
+    pub ties: usize,
     /// In the order of [`Port`].
-    pub ports: [usize; 4],
+    pub ports: [usize; PORTS],
 }
 
 pub(super) struct Buffers {
     /// Bind group 0, in the order of its bindings.
-    main: [Buffer; 6],
-    ports: [Buffer; 4],
+    main: [Buffer; 7],
+    ports: [Buffer; PORTS],
     /// Outcomes, then sightings.
     pub readback: wgpu::Buffer,
     pub layouts: [wgpu::BindGroupLayout; 2],
-    groups: Option<(wgpu::BindGroup, [wgpu::BindGroup; 4])>,
+    groups: Option<(wgpu::BindGroup, [wgpu::BindGroup; PORTS])>,
 }
 
 impl Buffers {
@@ -99,10 +105,13 @@ impl Buffers {
             storage("bodies", size_of::<Body>()),
             storage("contacts", size_of::<Row>()),
             storage("Jacobi pushes", size_of::<Motion>()),
+            storage("joints", size_of::<TieSlot>()),
         ];
         let ports = [
             storage("changed bodies", size_of::<Dynamics>()),
             storage("new contacts", size_of::<RowUpdate>()),
+            storage("changed joints", size_of::<Tie>()),
+            storage("awake joints", size_of::<Placement>()),
             storage("awake bodies", size_of::<Outcome>()),
             storage("watched contacts", size_of::<Sighting>()),
         ];
@@ -111,8 +120,10 @@ impl Buffers {
             wgpu::BufferBindingType::Storage { read_only: true },
         );
         let write = wgpu::BufferBindingType::Storage { read_only: false };
-        let layouts =
-            [layout(gpu, &[uniform, read, write, write, write, write]), layout(gpu, &[write])];
+        let layouts = [
+            layout(gpu, &[uniform, read, write, write, write, write, write]),
+            layout(gpu, &[write]),
+        ];
         let readback = allocate(gpu, "readback", 4, Usage::MAP_READ | Usage::COPY_DST);
         Self { main, ports, readback, layouts, groups: None }
     }
@@ -133,6 +144,10 @@ impl Buffers {
         &self.main[4].raw
     }
 
+    pub fn ties(&self) -> &wgpu::Buffer {
+        &self.main[6].raw
+    }
+
     pub fn port(&self, port: Port) -> &wgpu::Buffer {
         &self.ports[port as usize].raw
     }
@@ -147,6 +162,7 @@ impl Buffers {
             needs.bodies,
             needs.rows,
             needs.pushes,
+            needs.ties,
         ];
         for (buffer, &count) in
             self.main.iter().chain(&self.ports).zip(main.iter().chain(&needs.ports))
@@ -183,7 +199,7 @@ impl Buffers {
     }
 
     /// Bind group 0, and bind group 1 for each port.
-    pub fn groups(&mut self, gpu: &Gpu) -> &(wgpu::BindGroup, [wgpu::BindGroup; 4]) {
+    pub fn groups(&mut self, gpu: &Gpu) -> &(wgpu::BindGroup, [wgpu::BindGroup; PORTS]) {
         self.groups.get_or_insert_with(|| {
             let ports = self
                 .ports

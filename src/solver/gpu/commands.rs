@@ -7,8 +7,8 @@ use bytemuck::{Zeroable, bytes_of, cast};
 
 use super::buffers::DISPATCH_STRIDE;
 use super::lists::Lists;
-use super::shader::{Dispatch, Kernel, WORKGROUP};
-use crate::islands::{Group, JacobiRow, Schedule, Sum};
+use super::shader::{Dispatch, Kernel, WORKGROUP, phase_number};
+use crate::islands::{Family, Group, JacobiRow, Part, Schedule, Sum};
 use crate::settings::Settings;
 use crate::slots::indices;
 use crate::solver::Softness;
@@ -16,7 +16,12 @@ use crate::solver::phases::{BodyPhase, Phase, RowPhase, phases};
 use crate::stats::SweepResidual;
 
 /// In the order of `Lists::packed`.
-const PACKED_KERNELS: [Kernel; 2] = [Kernel::SolveIslands, Kernel::SolveBouncingIslands];
+const PACKED_KERNELS: [Kernel; 4] = [
+    Kernel::SolveIslands,
+    Kernel::SolveBouncingIslands,
+    Kernel::SolveJointedIslands,
+    Kernel::SolveJointedBouncingIslands,
+];
 
 #[derive(Clone, Copy)]
 pub(super) struct Command {
@@ -47,6 +52,7 @@ pub(super) struct Commands {
 pub(super) struct Updates {
     pub bodies: usize,
     pub rows: usize,
+    pub ties: usize,
 }
 
 impl Commands {
@@ -70,13 +76,19 @@ impl Commands {
             ..Zeroable::zeroed()
         };
         // Their counts change with every step, so they have a fixed place and move nothing else.
-        for (kernel, count) in
-            [(Kernel::UpdateBodies, updates.bodies), (Kernel::UpdateRows, updates.rows)]
-        {
+        for (kernel, count) in [
+            (Kernel::UpdateBodies, updates.bodies),
+            (Kernel::UpdateRows, updates.rows),
+            (Kernel::UpdateTies, updates.ties),
+        ] {
             let offset = self.store(&Dispatch { count: count as u32, ..base });
             let workgroups = (count as u32).div_ceil(WORKGROUP);
             self.list.extend((count > 0).then_some(Command { kernel, offset, workgroups }));
         }
+        self.push(
+            Kernel::PlaceTies,
+            Dispatch { first: lists.rows, count: schedule.framed_ties, ..base },
+        );
         for (kernel, list) in PACKED_KERNELS.into_iter().zip(lists.packed) {
             for first_substep in (0..list.substeps).step_by(list.substeps_per_dispatch as usize) {
                 let (first, count, end_substep) =
@@ -88,9 +100,11 @@ impl Commands {
             let base = Dispatch { substeps: group.effort.substeps, ..base };
             GroupCommands { commands: self, group, schedule, lists, base }.add(settings);
         }
+        let (rows, ties) = (schedule.watched.len() as u32, schedule.watched_ties.len() as u32);
+        self.push(Kernel::SightRows, Dispatch { first: lists.watched, count: rows, ..base });
         self.push(
-            Kernel::SightRows,
-            Dispatch { first: lists.watched, count: schedule.watched.len() as u32, ..base },
+            Kernel::SightTies,
+            Dispatch { first: lists.watched_ties, count: ties, option: rows, ..base },
         );
     }
 
@@ -139,24 +153,17 @@ impl GroupCommands<'_> {
                         BodyPhase::Advance => (Kernel::Advance, 0),
                         BodyPhase::Finish => (Kernel::Finish, 0),
                     };
-                    self.over::<u32>(kernel, 0, &group.bodies, option);
+                    self.over::<u32>(kernel, 0, &group.bodies, Dispatch { option, ..self.base });
                 }
-                Phase::Rows(RowPhase::WarmStart) => {
-                    self.rows(Kernel::JacobiWarmStart, Kernel::ColourWarmStart, 0)
-                }
-                Phase::Rows(RowPhase::Biased { cold }) => {
-                    self.rows(Kernel::JacobiBiased, Kernel::ColourBiased, cold.into())
-                }
-                Phase::Rows(RowPhase::Closing) => {
-                    self.rows(Kernel::JacobiClosing, Kernel::ColourClosing, 0)
-                }
+                Phase::Rows(phase) => self.row_phase(phase),
                 Phase::Impacts => {
+                    let (part, base) = (group.part(Family::Contacts), self.base);
                     for _ in 0..group.effort.impact_passes {
-                        self.jacobi(Kernel::JacobiImpacts, 1, 1);
-                        self.rows(Kernel::JacobiImpacts, Kernel::ColourImpacts, 0);
+                        self.jacobi(Kernel::JacobiImpacts, part, Dispatch { option: 1, ..base }, 1);
+                        self.rows([Kernel::JacobiImpacts, Kernel::ColourImpacts], part, base);
                     }
                 }
-                Phase::Swept(sweep) if !group.rows.is_empty() => {
+                Phase::Swept(sweep) if !group.part(Family::Contacts).rows.is_empty() => {
                     let commands = self.commands.list.len();
                     self.commands.stops.push(Stop { commands, group: group.clone(), sweep });
                 }
@@ -165,24 +172,52 @@ impl GroupCommands<'_> {
         }
     }
 
-    fn rows(&mut self, jacobi: Kernel, coloured: Kernel, option: u32) {
-        self.jacobi(jacobi, option, 0);
-        for colour in self.schedule.colours_of(self.group) {
-            self.over::<u32>(coloured, self.lists.rows, colour, option);
+    fn row_phase(&mut self, phase: RowPhase) {
+        let option = u32::from(phase == RowPhase::Biased { cold: true });
+        let first_substep = if let RowPhase::Linearise { substep } = phase { substep } else { 0 };
+        let with = Dispatch { option, ..self.base };
+        let with_phase = Dispatch { first_substep, phase: phase_number(phase), ..with };
+        for family in Family::ALL.into_iter().filter(|&family| phase.concerns(family)) {
+            let (kernels, with) = match (family, phase) {
+                (Family::Ties, _) => ([Kernel::SweepTies; 2], with_phase),
+                (Family::Couplings, _) => ([Kernel::SweepCouplings; 2], with_phase),
+                (_, RowPhase::Biased { .. }) => {
+                    ([Kernel::JacobiBiased, Kernel::ColourBiased], with)
+                }
+                (_, RowPhase::Closing) => ([Kernel::JacobiClosing, Kernel::ColourClosing], with),
+                _ => ([Kernel::JacobiWarmStart, Kernel::ColourWarmStart], with),
+            };
+            self.rows(kernels, self.group.part(family), with);
         }
     }
 
-    fn jacobi(&mut self, kernel: Kernel, option: u32, sum_option: u32) {
-        self.over::<JacobiRow>(kernel, self.lists.jacobi_rows, &self.group.jacobi_rows, option);
-        for level in &self.schedule.jacobi.levels[indices(&self.group.sum_levels)] {
-            self.over::<Sum>(Kernel::SumPushes, self.lists.sums, level, sum_option);
+    fn rows(&mut self, [jacobi, coloured]: [Kernel; 2], part: &Part, with: Dispatch) {
+        self.jacobi(jacobi, part, with, 0);
+        for colour in self.schedule.colours_of(part) {
+            self.over::<u32>(coloured, self.lists.rows, colour, with);
+        }
+    }
+
+    fn jacobi(&mut self, kernel: Kernel, part: &Part, with: Dispatch, sum_option: u32) {
+        self.over::<JacobiRow>(
+            kernel,
+            self.lists.jacobi_rows,
+            &part.jacobi_rows,
+            Dispatch { jacobi: 1, ..with },
+        );
+        for level in &self.schedule.jacobi.levels[indices(&part.sum_levels)] {
+            self.over::<Sum>(
+                Kernel::SumPushes,
+                self.lists.sums,
+                level,
+                Dispatch { option: sum_option, ..self.base },
+            );
         }
     }
 
     /// Dispatches `kernel` over `items` of the list of `T` that starts at word `list`.
-    fn over<T>(&mut self, kernel: Kernel, list: u32, items: &Range<u32>, option: u32) {
+    fn over<T>(&mut self, kernel: Kernel, list: u32, items: &Range<u32>, with: Dispatch) {
         let first = list + items.start * (size_of::<T>() / 4) as u32;
-        self.commands
-            .push(kernel, Dispatch { first, count: items.len() as u32, option, ..self.base });
+        self.commands.push(kernel, Dispatch { first, count: items.len() as u32, ..with });
     }
 }

@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::shader::WORKGROUP;
-use crate::islands::{Effort, Schedule};
+use crate::islands::{Effort, Family, Schedule};
+use crate::joints::Tie;
 use crate::settings::Settings;
 use crate::tuning::{IMPACT_SWEEPS, SMALL_ISLAND};
 
@@ -15,7 +16,8 @@ const LOOP_BUDGET: u32 = 40_000;
 #[repr(C)]
 struct PackedGroup {
     bodies: [u32; 2],
-    rounds: [u32; 2],
+    /// Of contacts, ties and couplings.
+    rounds: [[u32; 2]; 3],
     substeps: u32,
     impact_passes: u32,
 }
@@ -28,8 +30,9 @@ pub(super) struct Lists {
     pub jacobi_rows: u32,
     pub sums: u32,
     pub watched: u32,
-    /// Groups in which nothing bounces, then the others.
-    pub packed: [PackedList; 2],
+    pub watched_ties: u32,
+    /// Plain groups, those in which something bounces, and then the same two with joints.
+    pub packed: [PackedList; 4],
     headers: Vec<PackedGroup>,
 }
 
@@ -51,35 +54,37 @@ impl Lists {
         self.jacobi_rows = append(&mut self.words, cast_slice(&schedule.jacobi.rows));
         self.sums = append(&mut self.words, cast_slice(&schedule.jacobi.sums));
         self.watched = append(&mut self.words, &schedule.watched);
-        self.packed = [false, true].map(|bouncing| self.list_packed(schedule, settings, bouncing));
+        self.watched_ties = append(&mut self.words, &schedule.watched_ties);
+        self.packed = [0, 1, 2, 3].map(|kind| self.list_packed(schedule, settings, kind));
     }
 
-    fn list_packed(
-        &mut self,
-        schedule: &Schedule,
-        settings: &Settings,
-        bouncing: bool,
-    ) -> PackedList {
+    fn list_packed(&mut self, schedule: &Schedule, settings: &Settings, kind: usize) -> PackedList {
         let mut list = PackedList { substeps_per_dispatch: LOOP_BUDGET, ..PackedList::default() };
         self.headers.clear();
         for group in &schedule.groups {
-            let Effort { substeps, impact_passes, packed } = group.effort;
-            if !packed || bouncing != (impact_passes > 0) {
+            let Effort { substeps, impact_passes, packed, jointed } = group.effort;
+            if !packed || kind != usize::from(impact_passes > 0) + 2 * usize::from(jointed) {
                 continue;
             }
-            let first_round = self.words.len() as u32;
-            for colour in schedule.colours_of(group) {
-                let round = |first: u32| {
-                    [first, colour.end.min(first + WORKGROUP)].map(|at| self.rows + at)
-                };
-                self.words.extend(colour.clone().step_by(WORKGROUP as usize).flat_map(round));
-            }
-            let (bodies, rounds) =
-                ([group.bodies.start, group.bodies.end], [first_round, self.words.len() as u32]);
+            let rounds = [Family::Contacts, Family::Ties, Family::Couplings].map(|family| {
+                let first_round = self.words.len() as u32;
+                for colour in schedule.colours_of(group.part(family)) {
+                    let round = |first: u32| {
+                        [first, colour.end.min(first + WORKGROUP)].map(|at| self.rows + at)
+                    };
+                    self.words.extend(colour.clone().step_by(WORKGROUP as usize).flat_map(round));
+                }
+                [first_round, self.words.len() as u32]
+            });
+            let bodies = [group.bodies.start, group.bodies.end];
             self.headers.push(PackedGroup { bodies, rounds, substeps, impact_passes });
             list.substeps = list.substeps.max(substeps);
             let fit = LOOP_BUDGET
-                / iterations_per_substep((rounds[1] - rounds[0]) / 2, impact_passes, settings);
+                / iterations_per_substep(
+                    rounds.map(|[first, end]| (end - first) / 2),
+                    impact_passes,
+                    settings,
+                );
             if fit < substeps {
                 list.substeps_per_dispatch = list.substeps_per_dispatch.min(fit.max(1));
             }
@@ -99,10 +104,16 @@ fn append(words: &mut Vec<u32>, more: &[u32]) -> u32 {
 }
 
 /// An upper bound on one thread's loop iterations in a substep of wgsl/solve_islands.wgsl.
-fn iterations_per_substep(rounds: u32, impact_passes: u32, settings: &Settings) -> u32 {
-    let pass = |per_row: u32| 2 + rounds * (1 + per_row);
-    let (body_phases, points) = (3 * (1 + SMALL_ISLAND / WORKGROUP), 4);
+fn iterations_per_substep(
+    [rows, ties, couplings]: [u32; 3],
+    impact_passes: u32,
+    settings: &Settings,
+) -> u32 {
+    let pass = |rounds: u32, per_row: u32| 2 + rounds * (1 + per_row);
+    let (body_phases, points, lines) =
+        (3 * (1 + SMALL_ISLAND / WORKGROUP), 4, Tie::MOST_LINES as u32 + 1);
     body_phases
-        + (settings.iterations + 1) * pass(points)
-        + impact_passes * pass(points + IMPACT_SWEEPS + 1)
+        + (settings.iterations + 1) * (pass(rows, points) + pass(couplings, 0))
+        + (settings.iterations + 2) * pass(ties, 3 * lines)
+        + impact_passes * pass(rows, points + IMPACT_SWEEPS + 1)
 }

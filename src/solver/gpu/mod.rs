@@ -18,6 +18,7 @@ use bytemuck::{Pod, bytes_of, cast_slice};
 use super::{Job, Outcome, Report, RowSolver, residual};
 use crate::collision::{Contacts, Row};
 use crate::error::Result;
+use crate::joints::{Joints, Tie};
 use crate::settings::Settings;
 use crate::slots;
 use crate::stats::{AdapterInfo, GpuStats, SweepResidual};
@@ -26,7 +27,7 @@ use commands::{Commands, Updates};
 use device::Gpu;
 pub use device::adapters;
 use lists::Lists;
-use shader::{Body, GROUPS_PER_LINE, Pipelines, RowUpdate, Sighting};
+use shader::{Body, GROUPS_PER_LINE, Pipelines, RowUpdate, Sighting, TieSlot};
 use timer::Timer;
 
 pub(crate) struct GpuSolver {
@@ -44,6 +45,9 @@ pub(crate) struct GpuSolver {
     row_slots: usize,
     /// Whether the host has seen the rows since the last step.
     fetched: bool,
+    /// The same two for ties.
+    tie_slots: usize,
+    ties_fetched: bool,
 }
 
 impl GpuSolver {
@@ -55,7 +59,7 @@ impl GpuSolver {
             &gpu,
             &Needs { rows: settings.reserve_contacts as usize, ..Needs::default() },
         )?;
-        let pipelines = Pipelines::new(&gpu.device, buffers.layouts.each_ref(), settings);
+        let pipelines = Pipelines::new(&gpu.device, buffers.layouts.each_ref(), settings, false);
         gpu.check()?;
         let timer = (settings.gpu_timestamps && gpu.info.timestamps).then(Timer::default);
         let (lists, commands, sent_schedule, sent_parameters, row_slots) = Default::default();
@@ -70,6 +74,8 @@ impl GpuSolver {
             sent_parameters,
             row_slots,
             fetched: true,
+            tie_slots: 0,
+            ties_fetched: true,
         })
     }
 
@@ -79,12 +85,21 @@ impl GpuSolver {
 
     /// Plans the step, makes room for it, and queues all that changed. Returns the bytes sent.
     fn upload(&mut self, job: &Job) -> Result<u64> {
-        let Job { bodies, contacts, schedule, settings, .. } = job;
+        let Job { bodies, contacts, joints, schedule, settings, .. } = job;
+        if self.pipelines.surfaces == bodies.surfaced.is_empty() {
+            let (layouts, surfaces) = (self.buffers.layouts.each_ref(), !self.pipelines.surfaces);
+            self.pipelines = Pipelines::new(&self.gpu.device, layouts, settings, surfaces);
+        }
         let rescheduled = self.sent_schedule != Some(schedule.version);
         if rescheduled {
             self.lists.rebuild(schedule, settings);
         }
-        let updates = Updates { bodies: bodies.changed.len(), rows: contacts.changed_rows.len() };
+        let updates = Updates {
+            bodies: bodies.changed.len(),
+            rows: contacts.changed_rows.len(),
+            ties: joints.changed_ties.len(),
+        };
+        let framed = &schedule.rows[..schedule.framed_ties as usize];
         self.commands.rebuild(schedule, &self.lists, &updates, settings);
         let needs = Needs {
             dispatches: self.commands.parameters.len() / DISPATCH_STRIDE,
@@ -92,15 +107,34 @@ impl GpuSolver {
             bodies: bodies.states.len(),
             rows: contacts.rows.len(),
             pushes: schedule.jacobi.pushes as usize,
-            ports: [updates.bodies, updates.rows, schedule.bodies.len(), schedule.watched.len()],
+            ties: joints.ties.len(),
+            ports: [
+                updates.bodies,
+                updates.rows,
+                updates.ties,
+                framed.len(),
+                schedule.bodies.len(),
+                schedule.watched.len() + schedule.watched_ties.len(),
+            ],
         };
         self.buffers.make_room(&self.gpu, &needs)?;
         (self.row_slots, self.fetched) = (needs.rows, false);
+        (self.tie_slots, self.ties_fetched) = (needs.ties, needs.ties == 0);
 
         let changed = bodies.changed.iter().map(|slot| bodies.states[slot as usize].dynamics);
         let mut sent = self.send(Port::BodyUpdates, updates.bodies, changed);
         let update = |slot| RowUpdate { row: contacts.rows[slot as usize], slot, padding: [0; 3] };
         sent += self.send(Port::RowUpdates, updates.rows, contacts.changed_rows.iter().map(update));
+        sent += self.send(
+            Port::TieUpdates,
+            updates.ties,
+            joints.changed_ties.iter().map(|slot| joints.ties[slot as usize]),
+        );
+        sent += self.send(
+            Port::Placements,
+            framed.len(),
+            framed.iter().map(|&tie| joints.placements().of(tie)),
+        );
         if rescheduled {
             self.gpu.queue.write_buffer(self.buffers.schedule(), 0, cast_slice(&self.lists.words));
             self.sent_schedule = Some(schedule.version);
@@ -191,7 +225,8 @@ impl GpuSolver {
     ) -> Result<()> {
         let (watched, readback) = (&job.schedule.watched, &self.buffers.readback);
         let outcome_bytes = size_of_val(job.outcomes) as u64;
-        let sighting_bytes = (watched.len() * size_of::<Sighting>()) as u64;
+        let watched_ties = &job.schedule.watched_ties;
+        let sighting_bytes = ((watched.len() + watched_ties.len()) * size_of::<Sighting>()) as u64;
         encoder.copy_buffer_to_buffer(
             self.buffers.port(Port::Outcomes),
             0,
@@ -215,10 +250,15 @@ impl GpuSolver {
         self.gpu.read(readback, outcome_bytes + sighting_bytes, |bytes| {
             let (outcomes, sightings) = bytes.split_at(outcome_bytes as usize);
             job.outcomes.copy_from_slice(cast_slice::<_, Outcome>(outcomes));
-            for (&row, sighting) in watched.iter().zip(cast_slice::<_, Sighting>(sightings)) {
+            let (of_rows, of_ties) = cast_slice::<_, Sighting>(sightings).split_at(watched.len());
+            for (&tie, sighting) in watched_ties.iter().zip(of_ties) {
+                let tie = &mut job.joints.ties[tie as usize];
+                [tie.load_force, tie.load_torque] = bytemuck::cast(sighting.values);
+            }
+            for (&row, sighting) in watched.iter().zip(of_rows) {
                 let row = &mut job.contacts.rows[row as usize];
-                row.load = sighting.load;
-                for (point, separation) in row.points.iter_mut().zip(sighting.separations) {
+                row.load = sighting.values[4];
+                for (point, separation) in row.points.iter_mut().zip(sighting.values) {
                     point.separation = separation;
                 }
             }
@@ -256,6 +296,21 @@ impl RowSolver for GpuSolver {
         for slot in contacts.live_rows.iter().filter(|&slot| !contacts.changed_rows.contains(slot))
         {
             contacts.rows[slot as usize] = rows[slot as usize];
+        }
+        Ok(())
+    }
+
+    fn fetch_ties(&mut self, joints: &mut Joints) -> Result<()> {
+        if self.ties_fetched {
+            return Ok(());
+        }
+        let kept: Vec<TieSlot> = self.gpu.download(self.buffers.ties(), self.tie_slots)?;
+        self.ties_fetched = true;
+        for slot in joints.live_ties.iter() {
+            let tie = &mut joints.ties[slot as usize];
+            if !joints.changed_ties.contains(slot) || tie.has(Tie::INHERITS) {
+                tie.inherit(&kept[slot as usize].tie);
+            }
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ use crate::bodies::Vitals;
 use crate::collision::{BroadPhase, Contacts, Pair, Row};
 use crate::geometry::Bounds;
 use crate::islands::Colouring;
+use crate::joints::{Joints, Tie, TieLink};
 use crate::settings::Settings;
 use crate::slots::{NONE, SlotSet};
 use crate::world::World;
@@ -26,6 +27,9 @@ struct Cache<'a> {
     pairs: &'a [u8],
     /// For each pair that has one.
     rows: &'a [u8],
+    /// Element by element.
+    ties: &'a [u8],
+    tie_colours: &'a [u8],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -70,12 +74,22 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         .iter()
         .filter_map(|cached| contacts.rows.get(cached.pair.row as usize).copied())
         .collect();
+    let slots = tie_slots(&world.joints);
+    let ties: Vec<_> = slots.iter().map(|&slot| world.joints.ties[slot as usize]).collect();
+    let tie_colours: Vec<_> =
+        slots.iter().map(|&slot| world.joints.links[slot as usize].colour).collect();
     encode(&Cache {
+        ties: cast_slice(&ties),
+        tie_colours: &tie_colours,
         layout: LAYOUT.to_ne_bytes(),
         bodies: cast_slice(&bodies),
         pairs: cast_slice(&pairs),
         rows: cast_slice(&rows),
     })
+}
+
+fn tie_slots(joints: &Joints) -> Vec<u32> {
+    joints.iter().flat_map(|(_, element)| element.ties()).copied().collect()
 }
 
 const INCONSISTENT: &str = "it does not match the bodies";
@@ -101,14 +115,23 @@ pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<
         }
     }
     let recolour = saved.colours() != world.settings.colours();
-    (world.contacts, world.colouring) = read_contacts(world, &cache, &awake, recolour)?;
+    let (contacts, mut colouring) = read_contacts(world, &cache, &awake, recolour)?;
+    let ties = read_ties(world, &cache, &awake, recolour, &mut colouring)?;
+    (world.contacts, world.colouring) = (contacts, colouring);
 
-    let World { bodies, crew, .. } = world;
+    let World { bodies, joints, crew, .. } = world;
+    for (slot, link, tie) in ties {
+        joints.links[slot as usize] = link;
+        joints.ties[slot as usize].inherit(&tie);
+    }
     let mut reported = vec![Bounds::EMPTY; bodies.states.len()];
     for (slot, body) in bodies.alive.iter().zip(&cached) {
         let state = &mut bodies.states[slot as usize];
         (state.vitals, state.bounds, reported[slot as usize]) =
             (body.vitals, body.bounds, body.reported);
+        if bodies.awake.contains(slot) && !awake.contains(slot) {
+            joints.set_awake(slot, false, |_| {});
+        }
         if body.bounds == body.reported {
             bodies.refitted.remove(slot);
         }
@@ -155,7 +178,12 @@ fn read_contacts(
         if straddles || !(1..=4).contains(&row.count()) {
             return Err(INCONSISTENT);
         }
-        let row = Row { body_a: a, body_b: b, flags: blank.flags | row.count() as u32, ..row };
+        let row = Row {
+            body_a: a,
+            body_b: b,
+            flags: blank.flags | row.flags & (Row::COUNT | Row::SURFACE),
+            ..row
+        };
         let row = contacts.add_row(slot, row, bodies);
         let link = &mut contacts.links[row as usize];
         link.colour = if recolour { link.colour } else { colour };
@@ -171,4 +199,30 @@ fn read_contacts(
         }
     }
     Ok((contacts, colouring))
+}
+
+/// The same for ties, which the portable part has made already. Returns each one's slot, its link
+/// with its colour, and the tie whose forces it takes.
+fn read_ties(
+    world: &World,
+    cache: &Cache,
+    awake: &SlotSet,
+    recolour: bool,
+    colouring: &mut Colouring,
+) -> Result<Vec<(u32, TieLink, Tie)>, &'static str> {
+    let (slots, ties) = (tie_slots(&world.joints), pod_collect_to_vec::<u8, Tie>(cache.ties));
+    if [ties.len(), cache.tie_colours.len()] != [slots.len(); 2] {
+        return Err(INCONSISTENT);
+    }
+    let read = |((slot, tie), &colour): ((u32, Tie), &u8)| {
+        let blank = world.joints.links[slot as usize];
+        let link = if recolour { blank } else { TieLink { colour, ..blank } };
+        let awake = || link.solved_bodies().map(|body| awake.contains(body));
+        if awake().min() != awake().max() || !colouring.admits(&link, world.settings.colours()) {
+            return Err(INCONSISTENT);
+        }
+        colouring.add_tie(slot, &link);
+        Ok((slot, link, tie))
+    };
+    slots.into_iter().zip(ties).zip(cache.tie_colours).map(read).collect()
 }

@@ -1,6 +1,7 @@
 //! Snapshots: a world as bytes. docs/snapshots.md describes the format.
 
 mod cache;
+mod joints;
 mod portable;
 mod shapes;
 
@@ -100,7 +101,8 @@ impl World {
     }
 
     pub(crate) fn save_with(&mut self, attachment: &[u8]) -> Result<Vec<u8>> {
-        let cache = if self.fetch_rows().is_ok() { cache::write(self) } else { Vec::new() };
+        let fetched = self.fetch_rows().and_then(|()| self.fetch_ties());
+        let cache = if fetched.is_ok() { cache::write(self) } else { Vec::new() };
         Ok(wrap(&encode(&Sections { portable: &portable::write(self), cache: &cache, attachment })))
     }
 

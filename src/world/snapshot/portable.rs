@@ -1,4 +1,4 @@
-//! The part of a snapshot that every release and backend opens: settings, time and bodies.
+//! The part of a snapshot that every release and backend opens: settings, time, bodies and joints.
 //!
 //! The structs here are format version 1. They never change; a new version gets new ones.
 
@@ -25,6 +25,7 @@ struct Saved {
     free: Vec<u32>,
     shapes: Vec<SharedShape>,
     bodies: Vec<SavedBody>,
+    joints: String,
     /// Contacts that ended since the last step, as the bits of two handles.
     ended: Vec<[u64; 2]>,
 }
@@ -45,6 +46,8 @@ struct SavedBody {
     center_of_mass: Option<[f32; 3]>,
     inertia: Option<[f32; 6]>,
     friction_and_restitution: [f32; 2],
+    friction_along: Option<([f32; 3], f32)>,
+    rolling_resistance: f32,
     damping: [f32; 2],
     group_and_mask: [u32; 2],
     /// In seconds from now.
@@ -75,6 +78,8 @@ impl SavedBody {
             center_of_mass: body.center_of_mass,
             inertia: body.inertia,
             friction_and_restitution: [body.friction, body.restitution],
+            friction_along: body.friction_along,
+            rolling_resistance: body.rolling_resistance,
             damping: [body.linear_damping, body.angular_damping],
             group_and_mask: [body.group, body.mask],
             lifetime: body.lifetime,
@@ -99,6 +104,8 @@ impl SavedBody {
             inertia: self.inertia,
             friction: self.friction_and_restitution[0],
             restitution: self.friction_and_restitution[1],
+            friction_along: self.friction_along,
+            rolling_resistance: self.rolling_resistance,
             linear_damping: self.damping[0],
             angular_damping: self.damping[1],
             group: self.group_and_mask[0],
@@ -133,6 +140,7 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         free: world.bodies.free.clone(),
         bodies: bodies.collect(),
         shapes: shapes.shared,
+        joints: super::joints::write(world),
         ended: world.events.pending.iter().filter_map(ended).collect(),
     })
 }
@@ -161,6 +169,7 @@ pub(super) fn read(
     world.clock = clock;
     world.check_body_room(saved.generations.len())?;
     place_bodies(&mut world, &saved)?;
+    super::joints::read(&mut world, &saved.joints)?;
     for bodies in saved.ended {
         world.events.push(Event::ContactEnded { bodies: bodies.map(BodyHandle::from_bits) });
     }

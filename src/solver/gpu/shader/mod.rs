@@ -7,8 +7,9 @@ use glam::Vec3;
 
 use super::buffers::Port;
 use crate::collision::Row;
+use crate::joints::{Line, Tie};
 use crate::settings::Settings;
-use crate::solver::phases::WarmSource;
+use crate::solver::phases::{RowPhase, WarmSource};
 use crate::solver::{Motion, Response};
 use crate::{slots, tuning};
 
@@ -16,22 +17,30 @@ pub(super) const WORKGROUP: u32 = 64;
 /// A dispatch axis holds 65,535 workgroups, so longer dispatches are folded into lines of this many.
 pub(super) const GROUPS_PER_LINE: u32 = 32_768;
 
-const FILES: [&str; 11] = [
-    include_str!("../../../wgsl/types.wgsl"),
-    include_str!("../../../wgsl/math.wgsl"),
-    include_str!("../../../wgsl/integrate.wgsl"),
-    include_str!("../../../wgsl/softness.wgsl"),
-    include_str!("../../../wgsl/contact.wgsl"),
-    include_str!("../../../wgsl/impact.wgsl"),
-    include_str!("../../../wgsl/solve_bodies.wgsl"),
-    include_str!("../../../wgsl/solve_colour.wgsl"),
-    include_str!("../../../wgsl/solve_jacobi.wgsl"),
-    include_str!("../../../wgsl/solve_islands.wgsl"),
-    include_str!("../../../wgsl/transfer.wgsl"),
+const FILES: [&str; 18] = [
+    include_str!("../../../../wgsl/types.wgsl"),
+    include_str!("../../../../wgsl/math.wgsl"),
+    include_str!("../../../../wgsl/integrate.wgsl"),
+    include_str!("../../../../wgsl/softness.wgsl"),
+    include_str!("../../../../wgsl/contact.wgsl"),
+    include_str!("../../../../wgsl/impact.wgsl"),
+    include_str!("../../../../wgsl/line.wgsl"),
+    include_str!("../../../../wgsl/angles.wgsl"),
+    include_str!("../../../../wgsl/block.wgsl"),
+    include_str!("../../../../wgsl/stance.wgsl"),
+    include_str!("../../../../wgsl/tie.wgsl"),
+    include_str!("../../../../wgsl/coupling.wgsl"),
+    include_str!("../../../../wgsl/solve_joints.wgsl"),
+    include_str!("../../../../wgsl/solve_bodies.wgsl"),
+    include_str!("../../../../wgsl/solve_colour.wgsl"),
+    include_str!("../../../../wgsl/solve_jacobi.wgsl"),
+    include_str!("../../../../wgsl/solve_islands.wgsl"),
+    include_str!("../../../../wgsl/transfer.wgsl"),
 ];
 
-/// All the kernels as one module, with the host's constants in front.
-pub(super) fn source(settings: &Settings) -> String {
+/// All the kernels as one module, with the host's constants in front. Without `surfaces` it has no
+/// code for axes of friction or rolling resistance.
+pub(super) fn source(settings: &Settings, surfaces: bool) -> String {
     let integers = [
         ("WORKGROUP", WORKGROUP),
         ("GROUPS_PER_LINE", GROUPS_PER_LINE),
@@ -45,19 +54,44 @@ pub(super) fn source(settings: &Settings) -> String {
         ("WARM_FROM_ROWS", WarmSource::Rows as u32),
         ("WARM_FROM_LAST_SUBSTEP", WarmSource::LastSubstep as u32),
         ("WARM_FROM_BANK", WarmSource::Banked as u32),
+        ("ROW_SURFACE", Row::SURFACE),
+        ("MOST_LINES", Tie::MOST_LINES as u32),
+        ("TIE_PRESENT", Tie::PRESENT),
+        ("TIE_SOLVED", Tie::SOLVED),
+        ("TIE_MOVED", Tie::MOVED),
+        ("TIE_CARDAN", Tie::CARDAN),
+        ("TIE_INHERITS", Tie::INHERITS),
+        ("LINE_STOP", Line::STOP),
+        ("LINE_SERVO", Line::SERVO),
+        ("LINE_SPRING", Line::SPRING),
+        ("LINE_RADIAL", Line::RADIAL),
+        ("LINE_SPIN", Line::SPIN),
+        ("LINE_LINEAR", Line::LINEAR),
+        ("WARM_START_ROWS", phase_number(RowPhase::WarmStart)),
+        ("LINEARISE", phase_number(RowPhase::Linearise { substep: 0 })),
+        ("BIASED", phase_number(RowPhase::Biased { cold: false })),
+        ("CLOSING", phase_number(RowPhase::Closing)),
+        ("IMPACTS", 4),
         ("IMPACT_SWEEPS", tuning::IMPACT_SWEEPS),
     ];
     let floats = [
         ("RECOVERY_STEPS", tuning::RECOVERY_STEPS),
         ("SHED_SHARE", tuning::SHED_SHARE),
         ("SHED_SPEED", tuning::SHED_SPEED),
+        ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
+        ("SERVO_STEPS", tuning::SERVO_STEPS),
+        ("LEAST_PIVOT", tuning::LEAST_PIVOT),
+        ("RELEASE_SPEED", tuning::RELEASE_SPEED),
         ("PUSH_SPEED", tuning::PUSH_SPEED),
         ("BOUNCE_FALL_STEPS", tuning::BOUNCE_FALL_STEPS),
         ("BOUNCE_SPEED", tuning::BOUNCE_SPEED),
         ("IMPACT_SPREAD", tuning::IMPACT_SPREAD),
     ];
-    let switches =
-        [("WARM_START", settings.warm_start), ("UNBIASED_SWEEP", settings.unbiased_sweep)];
+    let switches = [
+        ("WARM_START", settings.warm_start),
+        ("UNBIASED_SWEEP", settings.unbiased_sweep),
+        ("SURFACES", surfaces),
+    ];
     let constants = (integers.map(|(name, value)| (name, format!("{value}u"))).into_iter())
         .chain(floats.map(|(name, value)| (name, format!("{value:?}f"))))
         .chain(switches.map(|(name, value)| (name, value.to_string())));
@@ -66,6 +100,15 @@ pub(super) fn source(settings: &Settings) -> String {
         _ = writeln!(source, "const {name} = {value};");
     }
     source + &FILES.concat()
+}
+
+pub(super) fn phase_number(phase: RowPhase) -> u32 {
+    match phase {
+        RowPhase::WarmStart => 0,
+        RowPhase::Linearise { .. } => 1,
+        RowPhase::Biased { .. } => 2,
+        RowPhase::Closing => 3,
+    }
 }
 
 macro_rules! kernels {
@@ -91,8 +134,12 @@ macro_rules! kernels {
 kernels! {
     UpdateBodies "update_bodies" BodyUpdates,
     UpdateRows "update_rows" RowUpdates,
+    UpdateTies "update_ties" TieUpdates,
+    PlaceTies "place_ties" Placements,
     SolveIslands "solve_islands" Outcomes,
     SolveBouncingIslands "solve_bouncing_islands" Outcomes,
+    SolveJointedIslands "solve_jointed_islands" Outcomes,
+    SolveJointedBouncingIslands "solve_jointed_bouncing_islands" Outcomes,
     Begin "begin" Outcomes,
     Bank "bank" Outcomes,
     Accelerate "accelerate" Outcomes,
@@ -106,12 +153,16 @@ kernels! {
     JacobiBiased "jacobi_biased" Outcomes,
     JacobiClosing "jacobi_closing" Outcomes,
     JacobiImpacts "jacobi_impacts" Outcomes,
+    SweepTies "sweep_ties" Outcomes,
+    SweepCouplings "sweep_couplings" Outcomes,
     SumPushes "sum_pushes" Outcomes,
     SightRows "sight_rows" Sightings,
+    SightTies "sight_ties" Sightings,
 }
 
 /// Compiles each kernel when it is first needed: most scenes use a few.
 pub(super) struct Pipelines {
+    pub surfaces: bool,
     module: wgpu::ShaderModule,
     layout: wgpu::PipelineLayout,
     compiled: [Option<wgpu::ComputePipeline>; Kernel::ALL.len()],
@@ -122,8 +173,9 @@ impl Pipelines {
         device: &wgpu::Device,
         groups: [&wgpu::BindGroupLayout; 2],
         settings: &Settings,
+        surfaces: bool,
     ) -> Self {
-        let source = wgpu::ShaderSource::Wgsl(source(settings).into());
+        let source = wgpu::ShaderSource::Wgsl(source(settings, surfaces).into());
         let module = device
             .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("solver"), source });
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -131,7 +183,7 @@ impl Pipelines {
             bind_group_layouts: &groups.map(Some),
             immediate_size: 0,
         });
-        Self { module, layout, compiled: Default::default() }
+        Self { surfaces, module, layout, compiled: Default::default() }
     }
 
     pub fn get(&mut self, device: &wgpu::Device, kernel: Kernel) -> &wgpu::ComputePipeline {
@@ -169,9 +221,16 @@ pub(super) struct RowUpdate {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+pub(super) struct TieSlot {
+    pub tie: Tie,
+    /// Only the shader looks inside.
+    pub work: [[f32; 4]; 15],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Sighting {
-    pub separations: [f32; 4],
-    pub load: f32,
+    pub values: [f32; 6],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -188,99 +247,10 @@ pub(super) struct Dispatch {
     pub iterations: u32,
     pub frequency: f32,
     pub split_give: f32,
-    pub padding: [u32; 3],
+    pub phase: u32,
+    pub jacobi: u32,
+    pub padding: u32,
 }
 
 #[cfg(test)]
-mod tests {
-    use std::mem::offset_of;
-
-    use naga::back::{hlsl, msl};
-
-    use super::*;
-    use crate::bodies::Dynamics;
-    use crate::collision::Point;
-    use crate::solver::Outcome;
-
-    fn validated(settings: &Settings) -> (naga::Module, naga::valid::ModuleInfo) {
-        let source = source(settings);
-        let module = naga::front::wgsl::parse_str(&source)
-            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
-        let mut validator = naga::valid::Validator::new(
-            naga::valid::ValidationFlags::all(),
-            naga::valid::Capabilities::empty(),
-        );
-        let info = validator
-            .validate(&module)
-            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
-        (module, info)
-    }
-
-    #[test]
-    fn structs_have_the_layout_of_their_rust_twins() {
-        let (module, _) = validated(&Settings::default());
-        macro_rules! check {
-            ($($name:ident { $($field:ident)* })*) => {$(
-                let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(stringify!($name)));
-                let Some(naga::TypeInner::Struct { members, span }) = found.map(|(_, ty)| &ty.inner) else {
-                    panic!("no struct {}", stringify!($name));
-                };
-                let shader: Vec<_> = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
-                assert_eq!(shader, [$((stringify!($field), offset_of!($name, $field))),*]);
-                assert_eq!(*span as usize, size_of::<$name>(), "size of {}", stringify!($name));
-            )*};
-        }
-        check! {
-            Dynamics { rotation linear inverse_mass angular gyroscopic inverse_moments linear_damping
-                       inverse_products angular_damping force slot torque unused }
-            Motion { linear error angular overlap }
-            Response { moments linear products strikes }
-            Body { motion response moved mark travel unused }
-            Point { arm separation }
-            Row { body_a body_b flags friction normal width offset load centre restitution
-                  friction_force twist_torque forces points }
-            RowUpdate { row slot }
-            Outcome { travel rotation linear angular error overlap }
-            Sighting { separations load }
-            Dispatch { gravity dt first count substeps option first_substep end_substep iterations frequency split_give }
-        }
-    }
-
-    #[test]
-    fn every_kernel_translates_to_msl_and_hlsl() {
-        let plain = Settings { warm_start: false, unbiased_sweep: false, ..Settings::default() };
-        for settings in [Settings::default(), plain] {
-            let (module, info) = validated(&settings);
-            assert_eq!(module.entry_points.len(), Kernel::ALL.len());
-            for kernel in Kernel::ALL {
-                // As wgpu does, this drops all that the kernel does not use.
-                let (stage, name) = (naga::ShaderStage::Compute, kernel.entry_point());
-                let (module, info) = naga::back::pipeline_constants::process_overrides(
-                    &module,
-                    &info,
-                    Some((stage, name)),
-                    &Default::default(),
-                )
-                .unwrap();
-                let options = msl::Options { lang_version: (2, 1), ..Default::default() };
-                let (metal, translation) =
-                    msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-                assert!(
-                    translation.entry_point_names.iter().all(Result::is_ok) && metal.contains(name),
-                    "{name}"
-                );
-
-                let (mut direct, options, pipeline) =
-                    (String::new(), hlsl::Options::default(), Default::default());
-                let translation = hlsl::Writer::new(&mut direct, &options, &pipeline)
-                    .write(&module, &info, None)
-                    .unwrap();
-                assert!(
-                    translation.entry_point_names.iter().all(Result::is_ok)
-                        && direct.contains(name),
-                    "{name}"
-                );
-            }
-        }
-    }
-}
+mod tests;

@@ -1,0 +1,53 @@
+//! A row's friction, from that of its two bodies.
+
+use glam::Vec3;
+
+use super::Row;
+use crate::bodies::{Bodies, Surface};
+
+/// Stands for infinite friction: times any load that matters, it outweighs any other force.
+const GRIPPING: f32 = 1e9;
+/// An axis this close to the normal, as a sine, has no direction in the contact's plane.
+const UPRIGHT: f32 = 0.05;
+
+pub(super) fn mixed_friction(a: f32, b: f32) -> f32 {
+    (a.min(GRIPPING * GRIPPING) * b.min(GRIPPING * GRIPPING)).sqrt().min(GRIPPING)
+}
+
+impl Row {
+    /// Sets the axis of friction and the rolling resistance, for the normal that the row now has.
+    #[inline]
+    pub(super) fn set_surface(&mut self, bodies: &Bodies) {
+        if bodies.surfaced.contains(self.body_a) || bodies.surfaced.contains(self.body_b) {
+            self.mix_surfaces(bodies);
+        }
+    }
+
+    fn mix_surfaces(&mut self, bodies: &Bodies) {
+        let [a, b] = [self.body_a, self.body_b].map(|slot| {
+            let fixture = &bodies.fixtures[slot as usize];
+            let Surface { friction_along, rolling_resistance } =
+                fixture.surface.as_deref().copied().unwrap_or_default();
+            let along = friction_along.and_then(|(axis, friction)| {
+                let axis = Vec3::from(axis).as_dvec3().normalize().as_vec3();
+                let turned = bodies.states[slot as usize].dynamics.rotation * axis;
+                let (way, length) =
+                    turned.reject_from_normalized(self.normal).normalize_and_length();
+                (length > UPRIGHT).then_some((way, friction))
+            });
+            (fixture.friction, along, rolling_resistance)
+        });
+        self.flags |= Self::SURFACE;
+        self.rolling_resistance = a.2.max(b.2);
+        self.axis = b.1.or(a.1).map_or(Vec3::ZERO, |(way, _)| way);
+        // Where both have an axis, B's decides the directions, and A's counts for the nearer one.
+        let [[along_a, across_a], [along_b, across_b]] =
+            [a, b].map(|(plain, along, _)| match along {
+                Some((way, friction)) if way.dot(self.axis).powi(2) > 0.5 => [friction, plain],
+                Some((_, friction)) => [plain, friction],
+                None => [plain; 2],
+            });
+        self.axis_friction = mixed_friction(along_a, along_b);
+        self.friction = mixed_friction(across_a, across_b);
+    }
+}

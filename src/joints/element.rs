@@ -1,0 +1,175 @@
+//! A joint or a force element, as a world keeps it.
+
+use glam::DVec3;
+
+use super::{Assembly, Axis, Force, ForceKind, Joint, JointHandle, JointKind, Joints, Motor};
+use crate::bodies::{Bodies, BodyHandle};
+use crate::error::{Error, Result};
+use crate::slots::NONE;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Description {
+    Joint(Joint),
+    Force(Force),
+}
+
+pub(crate) struct Element {
+    /// Checked, with its frames fixed, and without starting coordinates.
+    pub description: Description,
+    pub assembly: Option<Box<Assembly>>,
+    /// The slots of all bodies that it involves, then `NONE`.
+    bodies: [u32; 4],
+    /// The turn that each angle was said to be in, until a tracker has taken over.
+    pub(super) turns: Option<Box<[Option<f64>; 3]>>,
+    pub(super) ties: Vec<u32>,
+}
+
+impl Element {
+    /// Checks a description, and fixes it to the bodies as they stand.
+    pub fn new(mut description: Description, bodies: &Bodies, joints: &Joints) -> Result<Self> {
+        let check = |ends: [Option<BodyHandle>; 2]| {
+            ends.into_iter().flatten().try_for_each(|body| bodies.slot(body).map(drop))
+        };
+        let (mut ends, mut turns, mut assembly) = ([[None; 2]; 2], None, None);
+        match &mut description {
+            Description::Force(force) => {
+                force.validate().and_then(|()| check(force.bodies))?;
+                force.fix_frames(bodies);
+                ends[0] = force.bodies;
+            }
+            Description::Joint(joint) => {
+                joint.validate().and_then(|()| check(joint.bodies))?;
+                ends[0] = joint.bodies;
+                if joint.kind == JointKind::Gear {
+                    ends = joint.fix_phase(bodies, joints)?;
+                } else if joint.kind.has_frames() {
+                    joint.fix_frames(bodies);
+                    joint.validate_length()?;
+                    turns = joint.take_turns();
+                    let near = nearest(turns.as_deref(), DVec3::ZERO);
+                    let now = joint.terms.assembly_time.and_then(|_| joint.measure(bodies, near));
+                    assembly = now.and_then(|now| Assembly::new(joint, &now));
+                }
+            }
+        }
+        let mut slots = [NONE; 4];
+        for body in ends.into_iter().flatten().flatten() {
+            let place = slots.iter().take_while(|&&slot| slot != NONE && slot != body.slot).count();
+            slots[place] = body.slot;
+        }
+        Ok(Self { description, assembly, bodies: slots, turns, ties: Vec::new() })
+    }
+
+    pub fn bodies(&self) -> impl Iterator<Item = u32> + use<> {
+        self.bodies.into_iter().take_while(|&slot| slot != NONE)
+    }
+
+    pub fn ties(&self) -> &[u32] {
+        &self.ties
+    }
+
+    pub fn joint(&self) -> Option<&Joint> {
+        match &self.description {
+            Description::Joint(joint) => Some(joint),
+            Description::Force(_) => None,
+        }
+    }
+
+    /// The joints that it couples, if it is a gear.
+    pub fn geared(&self) -> Option<[JointHandle; 2]> {
+        self.joint()?.joints
+    }
+
+    /// The two bodies whose colliding it has a say in.
+    pub fn pair(&self) -> Option<[u32; 2]> {
+        let [a, b] = self.joint()?.bodies;
+        Some([a?.slot, b?.slot])
+    }
+
+    pub fn lets_bodies_collide(&self) -> bool {
+        self.joint().is_none_or(Joint::lets_bodies_collide)
+    }
+
+    pub fn has_identity_of(&self, other: &Self) -> bool {
+        match (&self.description, &other.description) {
+            (Description::Joint(a), Description::Joint(b)) => {
+                (a.kind, a.bodies, a.joints) == (b.kind, b.bodies, b.joints)
+            }
+            (Description::Force(a), Description::Force(b)) => {
+                (a.kind, a.bodies) == (b.kind, b.bodies)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether its ties must be made again after every step.
+    pub(super) fn is_volatile(&self) -> bool {
+        match &self.description {
+            Description::Joint(joint) => joint.kind == JointKind::Gear || self.assembly.is_some(),
+            Description::Force(force) => force.kind == ForceKind::Thruster && !self.ties.is_empty(),
+        }
+    }
+
+    /// Whether it may move its bodies too slowly to keep them awake. `arrived` says whether a
+    /// coordinate has reached a position.
+    pub(super) fn creeps(&self, arrived: impl Fn(Axis, f32) -> bool) -> bool {
+        let Some(Joint { terms, .. }) = self.joint() else { return false };
+        let runs = |axis: Axis, motor: Motor| {
+            let slowed = motor.max_speed.and(motor.position);
+            motor.velocity.is_some_and(|speed| speed != 0.0)
+                || slowed.is_some_and(|goal| !arrived(axis, goal))
+        };
+        self.assembly.is_some()
+            || terms
+                .freedoms
+                .iter()
+                .any(|&(axis, freedom)| freedom.motor.is_some_and(|it| runs(axis, it)))
+            || terms
+                .angular_motor
+                .as_ref()
+                .and_then(|it| it.velocity)
+                .is_some_and(|it| it != [0.0; 3])
+            || terms.row.as_ref().is_some_and(|row| row.target != 0.0)
+    }
+}
+
+/// The angles that `turns` gives, and those of `otherwise` where it gives none.
+pub(super) fn nearest(turns: Option<&[Option<f64>; 3]>, otherwise: DVec3) -> DVec3 {
+    turns.map_or(otherwise, |turns| [0, 1, 2].map(|at| turns[at].unwrap_or(otherwise[at])).into())
+}
+
+impl Joint {
+    /// Takes the starting coordinates out, and returns those of the angles.
+    fn take_turns(&mut self) -> Option<Box<[Option<f64>; 3]>> {
+        let turns = [Axis::Twist, Axis::SwingY, Axis::SwingZ].map(|it| self.freedom(it).coordinate);
+        self.terms.freedoms.retain_mut(|(_, freedom)| {
+            freedom.coordinate = None;
+            freedom.locked || freedom.has_rules()
+        });
+        (turns != [None; 3]).then(|| Box::new(turns))
+    }
+
+    /// Checks a gear's joints, fills in its phase, and returns the joints' bodies.
+    fn fix_phase(
+        &mut self,
+        bodies: &Bodies,
+        joints: &Joints,
+    ) -> Result<[[Option<BodyHandle>; 2]; 2]> {
+        let refusal = || {
+            Error::invalid(
+                "joints",
+                "a gear couples two different hinges, sliders or screws; name such",
+            )
+        };
+        let handles = self.joints.filter(|[first, second]| first != second).ok_or_else(refusal)?;
+        let coupled = [joints.joint(handles[0])?, joints.joint(handles[1])?];
+        let fits = |joint: &&Joint| {
+            matches!(joint.kind, JointKind::Hinge | JointKind::Slider | JointKind::Screw)
+        };
+        if !coupled.iter().all(fits) {
+            return Err(refusal());
+        }
+        self.terms.phase = self.terms.phase.or_else(|| Some(joints.gear_phase(self, bodies)));
+        Ok(coupled.map(|joint| joint.bodies))
+    }
+}

@@ -1,0 +1,40 @@
+//! Joints and force elements: how they are described, and the rows that they become.
+//!
+//! A joint is a frame on each of two bodies, and rules for the coordinates of the second frame in
+//! the first. The solver sees it as a [`Tie`]: a set of locked coordinates, and a few [`Line`]s,
+//! which are bounded scalar rows. Gears, custom rows and thrusters have no frames; their tie is a
+//! coupling, which carries its Jacobian.
+
+mod assembly;
+mod coordinates;
+mod coupling;
+mod custom;
+mod element;
+mod force;
+mod frame;
+mod freedom;
+mod joint;
+mod lines;
+mod lower;
+mod motor;
+mod store;
+mod tie;
+mod tracker;
+mod validate;
+
+pub(crate) use assembly::Assembly;
+pub(crate) use coordinates::Coordinates;
+pub use custom::CustomRow;
+pub(crate) use element::{Description, Element};
+pub(crate) use force::ForceTerms;
+pub use force::{Force, ForceHandle, ForceKind};
+pub use frame::Frame;
+pub use freedom::{Axis, Freedom, Spring};
+pub(crate) use joint::Terms;
+pub use joint::{Joint, JointHandle, JointKind};
+pub use motor::{AngularMotor, Motor};
+pub(crate) use store::{Joints, Placements, TieLink};
+#[cfg(test)]
+pub(crate) use tie::End;
+pub(crate) use tie::{Line, Tie};
+pub(crate) use tracker::Placement;

@@ -1,0 +1,136 @@
+//! A joint as the solver takes it. wgsl/types.wgsl has the same layouts.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+/// Stands for an open end of a range. Sums and differences of it stay finite.
+pub(super) const UNBOUNDED: f32 = 1e30;
+
+pub(super) fn closed_range([low, high]: [Option<f32>; 2]) -> [f32; 2] {
+    [low.unwrap_or(-UNBOUNDED), high.unwrap_or(UNBOUNDED)]
+}
+
+/// A bounded scalar row on a weighted sum of a tie's coordinates.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Line {
+    /// The weights of x, y and z.
+    pub linear: Vec3,
+    pub flags: u32,
+    /// The weights of the three angles.
+    pub angular: Vec3,
+    /// The speed that it aims for. A stop's range moves at it.
+    pub speed: f32,
+    pub range: [f32; 2],
+    /// The least and the most force.
+    pub bounds: [f32; 2],
+    pub stiffness: f32,
+    /// A spring's damping, or the most speed at which a servo closes.
+    pub damping: f32,
+    pub force: f32,
+    /// The mean force over the last step.
+    pub load: f32,
+}
+
+impl Line {
+    /// Keeps its value within the range.
+    pub const STOP: u32 = 1;
+    /// Holds its speed, but does not run out of the range.
+    pub const MOTOR: u32 = 1 << 1;
+    /// Goes to the range, which is one value.
+    pub const SERVO: u32 = 1 << 2;
+    /// Pulls towards the range, and is slack inside it.
+    pub const SPRING: u32 = 1 << 3;
+    /// Its value is the length of the weighted coordinates, not their sum: a distance or a cone.
+    pub const RADIAL: u32 = 1 << 4;
+    /// One of three lines in a row, from a multiple of three, which act about x, y and z of the
+    /// first frame. Their value is the turn from `Tie::goal_rotation`, and they share one bound.
+    pub const SPIN: u32 = 1 << 5;
+    /// Its value is a length, and not an angle.
+    pub const LINEAR: u32 = 1 << 6;
+    /// Its load is the joint's effort.
+    pub const EFFORT: u32 = 1 << 7;
+}
+
+/// One body of a tie.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct End {
+    /// The frame's origin, from the mass centre; or in a coupling the Jacobian's linear part.
+    /// A frame is in the body's axes if the body is solved, and else in the world's.
+    pub linear: Vec3,
+    /// Where there is none, another of the tie's, so that it can be read all the same.
+    pub body: u32,
+    /// The frame's rotation; or in a coupling the Jacobian's angular part.
+    pub angular: [f32; 4],
+}
+
+/// Locked coordinates and lines between two frames; or a coupling, one line on up to four bodies.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub(crate) struct Tie {
+    /// What the locks apply to the second body, in world axes: the next step's warm start.
+    pub lock_force: Vec3,
+    pub flags: u32,
+    pub lock_torque: Vec3,
+    /// The least width of its bodies.
+    pub width: f32,
+    /// The mean of all that it applied to the second body in the last step.
+    pub load_force: Vec3,
+    pub line_count: u32,
+    pub load_torque: Vec3,
+    /// Its own slot, so that an upload needs no list beside it.
+    pub slot: u32,
+    pub ends: [End; 4],
+    /// While it assembles: where the linear and the angular locks hold, and how fast that moves.
+    pub goals: [[f32; 4]; 4],
+    pub goal_rotation: [f32; 4],
+    pub lines: [Line; Tie::MOST_LINES],
+}
+
+impl Tie {
+    /// A joint with more takes further ties, which lock nothing.
+    pub const MOST_LINES: usize = 6;
+
+    /// The bits of `flags` that are set for locked coordinates, in the order of `Axis`.
+    pub const LOCKS: u32 = 0b111_111;
+    /// Shifted by an end's index: its body has a velocity.
+    pub const PRESENT: u32 = 1 << 8;
+    /// The same: the solver moves its body.
+    pub const SOLVED: u32 = 1 << 12;
+    /// The same: this tie moves its body.
+    pub const MOVED: u32 = 1 << 16;
+    pub const COUPLING: u32 = 1 << 20;
+    /// It has an angular lock or an angular line.
+    pub const TURNS: u32 = 1 << 21;
+    /// Its angles are a cross's.
+    pub const CARDAN: u32 = 1 << 22;
+    pub const ASSEMBLING: u32 = 1 << 23;
+    /// A solver that keeps its own copy takes the forces from that copy, as [`Self::inherit`] does.
+    pub const INHERITS: u32 = 1 << 24;
+
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+
+    pub fn lines(&self) -> &[Line] {
+        &self.lines[..self.line_count as usize]
+    }
+
+    /// Takes the forces of `old`, for each line that still does the same job.
+    pub fn inherit(&mut self, old: &Self) {
+        (self.lock_force, self.lock_torque) = (old.lock_force, old.lock_torque);
+        (self.load_force, self.load_torque) = (old.load_force, old.load_torque);
+        for (line, old) in self.lines.iter_mut().zip(&old.lines) {
+            let same =
+                (line.flags, line.linear, line.angular) == (old.flags, old.linear, old.angular);
+            (line.force, line.load) = if same { (old.force, old.load) } else { (0.0, 0.0) };
+        }
+    }
+
+    /// Forgets everything that the solver has written.
+    pub fn clear_forces(&mut self) {
+        self.flags &= !Self::INHERITS;
+        self.inherit(&Self::zeroed());
+    }
+}

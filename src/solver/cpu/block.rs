@@ -1,0 +1,137 @@
+//! Solves all the locks of a tie at once. The twin of wgsl/block.wgsl, which explains it.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Floats, Vector, splat};
+use super::matrices::{Tensor, Triad};
+use crate::tuning::LEAST_PIVOT;
+
+/// A number for each coordinate of a tie. The angular ones are 0 in a batch that does not turn.
+#[derive(Clone, Copy)]
+pub(super) struct Six<S: Simd> {
+    pub linear: Vector<S>,
+    pub angular: Vector<S>,
+}
+
+impl<S: Simd> Six<S> {
+    #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        Self { linear: Vector::splat(simd, [0.0; 3]), angular: Vector::splat(simd, [0.0; 3]) }
+    }
+
+    #[inline(always)]
+    pub fn dot(&self, other: &Self) -> Floats<S> {
+        self.linear.dot(other.linear) + self.angular.dot(other.angular)
+    }
+
+    /// `self + direction * by`.
+    #[inline(always)]
+    pub fn plus(&self, direction: &Self, by: Floats<S>) -> Self {
+        Self {
+            linear: self.linear.plus(direction.linear, by),
+            angular: self.angular.plus(direction.angular, by),
+        }
+    }
+}
+
+/// LDLᵀ of the locked rows and columns of a 3 × 3 matrix.
+#[derive(Clone, Copy)]
+struct Factors<S: Simd> {
+    /// L's entries yx, zx and zy.
+    lower: Vector<S>,
+    /// The inverses of the pivots, or 0 for a free coordinate.
+    scales: Vector<S>,
+}
+
+impl<S: Simd> Factors<S> {
+    /// `locks` is 1 or 0 for each coordinate, and `whole` the diagonal before any elimination.
+    #[inline(always)]
+    fn new(matrix: Tensor<S>, whole: Vector<S>, locks: Vector<S>) -> Self {
+        let (d, p, least) =
+            (matrix.moments, matrix.products, whole * splat(whole.x.token(), LEAST_PIVOT));
+        let x = locks.x / d.x.max(least.x).max(1e-36);
+        let (yx, zx) = (p.x * x, p.y * x);
+        let y = locks.y / (d.y - yx * p.x).max(least.y).max(1e-36);
+        let rest = p.z - yx * p.y;
+        let zy = rest * y;
+        let z = locks.z / (d.z - zx * p.y - zy * rest).max(least.z).max(1e-36);
+        Self { lower: Vector { x: yx, y: zx, z: zy }, scales: Vector { x, y, z } }
+    }
+
+    #[inline(always)]
+    fn solve(&self, right: Vector<S>) -> Vector<S> {
+        let Vector { x: yx, y: zx, z: zy } = self.lower;
+        let second = right.y - yx * right.x;
+        let z = (right.z - zx * right.x - zy * second) * self.scales.z;
+        let y = second * self.scales.y - zy * z;
+        Vector { x: right.x * self.scales.x - yx * y - zx * z, y, z }
+    }
+}
+
+/// The rates that a unit force along each coordinate gives.
+#[derive(Clone, Copy)]
+pub(super) struct Block<S: Simd> {
+    pub linear: Tensor<S>,
+    linear_factors: Factors<S>,
+    pub angular: Tensor<S>,
+    /// For each angular coordinate, the linear rates.
+    pub mixed: Triad<S>,
+    angular_factors: Factors<S>,
+}
+
+impl<S: Simd> Block<S> {
+    pub fn blank(simd: S) -> Self {
+        let vector = Vector::splat(simd, [0.0; 3]);
+        let (tensor, factors) = (
+            Tensor { moments: vector, products: vector },
+            Factors { lower: vector, scales: vector },
+        );
+        Self {
+            linear: tensor,
+            linear_factors: factors,
+            angular: tensor,
+            mixed: Triad([vector; 3]),
+            angular_factors: factors,
+        }
+    }
+
+    #[inline(always)]
+    pub fn factor(&mut self, locks: &Six<S>, turns: bool) {
+        let first = Factors::new(self.linear, self.linear.moments, locks.linear);
+        self.linear_factors = first;
+        if turns {
+            let Triad([x, y, z]) = self.mixed;
+            let taken = Tensor::between(
+                &self.mixed,
+                &Triad([first.solve(x), first.solve(y), first.solve(z)]),
+            );
+            let left = Tensor {
+                moments: self.angular.moments - taken.moments,
+                products: self.angular.products - taken.products,
+            };
+            self.angular_factors = Factors::new(left, self.angular.moments, locks.angular);
+        }
+    }
+
+    /// The rates that `forces` give.
+    #[inline(always)]
+    pub fn times(&self, forces: &Six<S>, turns: bool) -> Six<S> {
+        let linear = self.linear.times(forces.linear);
+        if !turns {
+            return Six { linear, angular: forces.angular };
+        }
+        let angular = self.angular.times(forces.angular) + self.mixed.along(forces.linear);
+        Six { linear: linear + self.mixed.mix(forces.angular), angular }
+    }
+
+    /// The forces along the locks that give them these `rates`.
+    #[inline(always)]
+    pub fn solve(&self, rates: &Six<S>, turns: bool) -> Six<S> {
+        let linear = self.linear_factors.solve(rates.linear);
+        if !turns {
+            return Six { linear, angular: Vector::splat(linear.x.token(), [0.0; 3]) };
+        }
+        let angular = self.angular_factors.solve(rates.angular - self.mixed.along(linear));
+        Six { linear: linear - self.linear_factors.solve(self.mixed.mix(angular)), angular }
+    }
+}

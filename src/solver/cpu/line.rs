@@ -1,0 +1,158 @@
+//! The rule of a line, a batch at a time. The twin of wgsl/line.wgsl, which explains it.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Floats, Mask, Slots, Vector, splat};
+use super::party::{Give, has, quad};
+use super::shared::Shared;
+use crate::joints::Line;
+use crate::tuning::SERVO_STEPS;
+
+const OPEN: f32 = 1e30;
+
+/// Where a line stands at the top of a substep.
+pub(super) struct Reading<S: Simd> {
+    pub value: Floats<S>,
+    pub rate: Floats<S>,
+    /// The rate that a unit force adds.
+    pub response: Floats<S>,
+}
+
+/// A sweep takes leak × force + step × rate + offset off the force.
+#[derive(Clone, Copy)]
+struct Update<S: Simd> {
+    leak: Floats<S>,
+    step: Floats<S>,
+    offset: Floats<S>,
+}
+
+/// In a lane whose tie has fewer lines it has no flags, and its force stays 0.
+#[derive(Clone, Copy)]
+pub(super) struct Lines<S: Simd> {
+    pub flags: Floats<S>,
+    pub weights: [Vector<S>; 2],
+    speed: Floats<S>,
+    range: [Floats<S>; 2],
+    pub bounds: [Floats<S>; 2],
+    stiffness: Floats<S>,
+    damping: Floats<S>,
+    pub force: Floats<S>,
+    pub load: Floats<S>,
+    /// For the closing sweep, and the biased one.
+    updates: [Update<S>; 2],
+    allowed: [Floats<S>; 2],
+    /// As a share of the width, or in radians.
+    pub error: Floats<S>,
+}
+
+impl<S: Simd> Lines<S> {
+    #[inline(always)]
+    pub fn load(simd: S, ties: &Slots, index: usize, shared: &Shared) -> Self {
+        let (first, zero) = (quad::LINES + 4 * index, splat(simd, 0.0));
+        let (linear, flags) = Vector::<S>::split(shared.ties.gather(simd, ties, first));
+        let (angular, speed) = Vector::<S>::split(shared.ties.gather(simd, ties, first + 1));
+        let [low, high, least, most] = shared.ties.gather(simd, ties, first + 2);
+        let [stiffness, damping, force, _] = shared.ties.gather(simd, ties, first + 3);
+        Self {
+            flags,
+            weights: [linear, angular],
+            speed,
+            range: [low, high],
+            bounds: [least, most],
+            stiffness,
+            damping,
+            force,
+            load: zero,
+            updates: [Update { leak: zero, step: zero, offset: zero }; 2],
+            allowed: [zero; 2],
+            error: zero,
+        }
+    }
+
+    #[inline(always)]
+    pub fn has(&self, flags: u32) -> Mask<S> {
+        has::<S>(self.flags, flags)
+    }
+
+    /// Works out this substep's updates, `time` into the step.
+    #[inline(always)]
+    pub fn aim(
+        &mut self,
+        reading: &Reading<S>,
+        give: &Give<S>,
+        shared: &Shared,
+        h: f32,
+        time: f32,
+    ) {
+        let simd = self.force.token();
+        let (zero, one, open) = (splat(simd, 0.0), splat(simd, 1.0), splat(simd, OPEN));
+        let (stop, servo, spring) =
+            (self.has(Line::STOP), self.has(Line::SERVO), self.has(Line::SPRING));
+        let ([low, high], response) = (self.range, reading.response);
+        let value = stop.select(self.speed.mul_add(-time, reading.value), reading.value);
+        let excess = value - value.max(low).min(high);
+
+        let fixed = low.simd_eq(high);
+        let lower = (reading.rate - self.speed).mul_add(h, value).simd_lt((low + high) * 0.5);
+        let beyond = value - lower.select(low, high);
+        let pressed = stop & (fixed | lower.select(-beyond, beyond).simd_ge(0.0));
+
+        let servo_rate = (SERVO_STEPS * shared.settings.dt as f32).recip();
+        let braking = (excess.abs() * response * h.recip()).sqrt() * self.bounds[1].max(0.0).sqrt();
+        let fastest = braking.min(self.damping);
+        let closing = (excess * servo_rate).max(-fastest).min(fastest);
+        let reach = [((low - value) * h.recip()).min(0.0), ((high - value) * h.recip()).max(0.0)];
+        let speed =
+            self.has(Line::MOTOR).select(self.speed.max(reach[0]).min(reach[1]), self.speed);
+
+        let asked = self.stiffness * response * give.looseness * h;
+        let kept = asked.max(1.0).recip();
+        let stiffness = self.stiffness * kept;
+        let drag = ((asked * 4.0).min(1.0) * stiffness).mul_add(h, self.damping);
+
+        let of_rate = spring.select(drag, one);
+        let of_force =
+            spring.select(one, servo.select(response * give.looseness * (servo_rate * h), zero));
+        let pull = spring.select(stiffness * excess, servo.select(closing, zero));
+        let pull = (stop & !pressed).select(beyond * h.recip(), pull);
+        let biased = [
+            pressed.select(give.compliance * response, of_force),
+            pressed.select(give.rate * excess, pull),
+        ];
+        for (update, [of_force, pull]) in self.updates.iter_mut().zip([[of_force, pull], biased]) {
+            let whole = of_rate.mul_add(response, of_force);
+            let scale = whole.simd_gt(0.0).select(whole.recip(), zero);
+            *update = Update {
+                leak: of_force * scale,
+                step: of_rate * scale,
+                offset: (pull - of_rate * speed) * scale,
+            };
+        }
+
+        let (slack, shared_bound) =
+            (spring & value.simd_gt(low) & value.simd_lt(high), self.has(Line::SPIN));
+        let one_sided = stop & !fixed;
+        self.allowed = [
+            (slack | one_sided & lower).select(zero, shared_bound.select(-open, self.bounds[0])),
+            (slack | one_sided & !lower).select(zero, shared_bound.select(open, self.bounds[1])),
+        ];
+        let unmet = spring & self.force.abs().simd_lt(self.bounds[1].max(-self.bounds[0]));
+        let error = excess.abs() * stop.select(one, unmet.select(one - kept, zero));
+        self.error = self.has(Line::LINEAR).select(error / give.width, error);
+    }
+
+    /// Solves the line at this `rate`, and returns the change in its force.
+    #[inline(always)]
+    pub fn solve(&mut self, rate: Floats<S>, biased: bool) -> Floats<S> {
+        let Update { leak, step, offset } = self.updates[usize::from(biased)];
+        let force = self.force - leak.mul_add(self.force, step.mul_add(rate, offset));
+        let force = force.max(self.allowed[0]).min(self.allowed[1]);
+        force - std::mem::replace(&mut self.force, force)
+    }
+
+    /// Writes one lane back to its line.
+    #[inline(always)]
+    pub fn store(&self, lane: usize, line: &mut Line) {
+        (line.force, line.load) = (self.force[lane], self.load[lane]);
+    }
+}

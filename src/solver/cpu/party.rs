@@ -1,0 +1,132 @@
+//! One body of each tie in a batch: where it is read, and where its change is written.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Floats, Mask, Slots, Vector, splat};
+use super::shared::{Motions, Shared};
+use crate::islands::JacobiRow;
+use crate::joints::Tie;
+use crate::slots::NONE;
+use crate::solver::Softness;
+use crate::tuning::JOINT_STIFFNESS;
+
+/// The places of a tie's parts, in `vec4`s.
+pub(super) mod quad {
+    use std::mem::offset_of;
+
+    use super::Tie;
+
+    pub const LOCK_FORCE: usize = offset_of!(Tie, lock_force) / 16;
+    pub const LOCK_TORQUE: usize = offset_of!(Tie, lock_torque) / 16;
+    pub const LOAD_FORCE: usize = offset_of!(Tie, load_force) / 16;
+    pub const ENDS: usize = offset_of!(Tie, ends) / 16;
+    pub const GOALS: usize = offset_of!(Tie, goals) / 16;
+    pub const GOAL_ROTATION: usize = offset_of!(Tie, goal_rotation) / 16;
+    pub const LINES: usize = offset_of!(Tie, lines) / 16;
+}
+
+/// The lanes in which `flags`, a gathered word, has any of `bits`.
+#[inline(always)]
+pub(super) fn has<S: Simd>(flags: Floats<S>, bits: u32) -> Mask<S> {
+    !(flags.to_bits() & bits).simd_eq(0u32)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Party<S: Simd> {
+    pub bodies: Slots,
+    /// A bit for each lane that moves its body.
+    moves: u32,
+    present: Mask<S>,
+    /// The parts that the body is split into, or 0 where the tie does not move it.
+    pub split: Floats<S>,
+    /// Under Jacobi.
+    pushes: Option<Slots>,
+}
+
+impl<S: Simd> Party<S> {
+    pub fn blank(simd: S) -> Self {
+        let (present, split) = (Mask::<S>::splat(simd, false), splat(simd, 0.0));
+        Self { bodies: Slots::default(), moves: 0, present, split, pushes: None }
+    }
+
+    /// End `end` of the first `length` of `ties`. Returns the end's `linear` too.
+    #[inline(always)]
+    pub fn load(
+        flags: Floats<S>,
+        (ties, length): (&Slots, usize),
+        end: usize,
+        plan: &[JacobiRow],
+        shared: &Shared,
+    ) -> (Self, Vector<S>) {
+        let simd = flags.token();
+        let (linear, body) =
+            Vector::<S>::split(shared.ties.gather(simd, ties, quad::ENDS + 2 * end));
+        let mut bodies = Slots::default();
+        body.to_bits().store_slice(&mut bodies[..Floats::<S>::LEN]);
+        let (moved, mut split, mut pushes) =
+            (has::<S>(flags, Tie::MOVED << end), splat(simd, 1.0), [NONE; _]);
+        for (lane, entry) in plan.iter().enumerate() {
+            (split[lane], pushes[lane]) = (entry.splits[end], entry.pushes[end]);
+        }
+        let party = Self {
+            bodies,
+            moves: moved.to_bitmask() as u32 & ((1 << length) - 1),
+            present: has::<S>(flags, Tie::PRESENT << end),
+            split: moved.select(split, splat(simd, 0.0)),
+            pushes: (!plan.is_empty()).then_some(pushes),
+        };
+        (party, linear)
+    }
+
+    /// The velocities in `motions`, with none where there is no body.
+    #[inline(always)]
+    pub fn mask(&self, motions: Motions<S>) -> Motions<S> {
+        let still = Vector::splat(self.split.token(), [0.0; 3]);
+        let linear = Vector::select(self.present, motions.linear, still);
+        Motions { linear, angular: Vector::select(self.present, motions.angular, still), ..motions }
+    }
+
+    #[inline(always)]
+    pub fn read(&self, shared: &Shared) -> Motions<S> {
+        self.mask(Motions::load(self.split.token(), &shared.motions, &self.bodies))
+    }
+
+    #[inline(always)]
+    pub fn write(&self, before: Motions<S>, now: Motions<S>, shared: &Shared) {
+        match &self.pushes {
+            _ if self.moves == 0 => {}
+            Some(pushes) => {
+                now.since(before, self.split.recip()).store(&shared.pushes, pushes, self.moves)
+            }
+            None => now.store(&shared.motions, &self.bodies, self.moves),
+        }
+    }
+}
+
+/// What a tie's rows share in a step. `Give` in wgsl/line.wgsl is its twin.
+#[derive(Clone, Copy)]
+pub(super) struct Give<S: Simd> {
+    /// As in [`Softness`], for locks and stops.
+    pub rate: Floats<S>,
+    pub compliance: Floats<S>,
+    /// How many times softer than a whole body's a row on split bodies must be.
+    pub looseness: Floats<S>,
+    pub width: Floats<S>,
+}
+
+impl<S: Simd> Give<S> {
+    pub fn blank(simd: S) -> Self {
+        let zero = splat(simd, 0.0);
+        Self { rate: zero, compliance: zero, looseness: zero, width: zero }
+    }
+
+    /// `split` is the most parts that one of the bodies is split into.
+    #[inline(always)]
+    pub fn new(split: Floats<S>, width: Floats<S>, shared: &Shared, h: f32) -> Self {
+        let ([soft, _], whole) = (Softness::both(shared.settings, h), split.recip());
+        let looseness = (splat(width.token(), 1.0) - whole)
+            .mul_add(Softness::split_give(shared.settings), whole);
+        let compliance = looseness * (soft.compliance / (JOINT_STIFFNESS * JOINT_STIFFNESS));
+        Self { rate: splat(width.token(), soft.rate), compliance, looseness, width }
+    }
+}

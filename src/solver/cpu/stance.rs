@@ -1,0 +1,248 @@
+//! A tie's Jacobian at the top of a substep, a batch at a time. The twin of wgsl/stance.wgsl,
+//! which explains it.
+
+use fearless_simd::prelude::*;
+
+use super::angles::angles;
+use super::block::{Block, Six};
+use super::lanes::{Floats, Mask, Slots, Vector, splat};
+use super::matrices::{Rotation, Tensor, Triad};
+use super::party::{Party, has, quad};
+use super::shared::{Motions, Poses, Responses, Shared};
+use crate::islands::JacobiRow;
+use crate::joints::Tie;
+
+/// One of a tie's two frames, and the body that carries it.
+#[derive(Clone, Copy)]
+pub(super) struct Side<S: Simd> {
+    pub party: Party<S>,
+    solved: Mask<S>,
+    /// Whether any lane has a kinematic body here.
+    driven: bool,
+    gyroscopic: Mask<S>,
+    arm: Vector<S>,
+    rotation: Rotation<S>,
+    /// Of the split body, in its own axes.
+    response: Responses<S>,
+}
+
+/// A side as it stands, in world axes.
+struct Posed<S: Simd> {
+    travel: Vector<S>,
+    arm: Vector<S>,
+    rotation: Rotation<S>,
+    response: Responses<S>,
+}
+
+impl<S: Simd> Side<S> {
+    pub fn blank(simd: S) -> Self {
+        let (arm, none) = (Vector::splat(simd, [0.0; 3]), Mask::<S>::splat(simd, false));
+        let (rotation, response) = (Rotation::identity(simd), Responses::zero(simd));
+        Self {
+            party: Party::blank(simd),
+            solved: none,
+            driven: false,
+            gyroscopic: none,
+            arm,
+            rotation,
+            response,
+        }
+    }
+
+    #[inline(always)]
+    pub fn load(
+        flags: Floats<S>,
+        ties: (&Slots, usize),
+        end: usize,
+        plan: &[JacobiRow],
+        shared: &Shared,
+        h: f32,
+    ) -> Self {
+        let simd = flags.token();
+        let (party, arm) = Party::<S>::load(flags, ties, end, plan, shared);
+        let (axis, w) =
+            Vector::<S>::split(shared.ties.gather(simd, ties.0, quad::ENDS + 2 * end + 1));
+        let (_, linear) = shared.dynamics(simd, &party.bodies, 1);
+        let (_, gyroscopic) = shared.dynamics(simd, &party.bodies, 2);
+        let (moments, _) = shared.dynamics(simd, &party.bodies, 3);
+        let (products, _) = shared.dynamics(simd, &party.bodies, 4);
+        let solved = has::<S>(flags, Tie::SOLVED << end);
+        Self {
+            party,
+            solved,
+            driven: (has::<S>(flags, Tie::PRESENT << end) & !solved).any_true(),
+            gyroscopic: gyroscopic.simd_gt(0.0),
+            arm,
+            rotation: Rotation { axis, w },
+            response: Responses { linear, angular: Tensor { moments, products } }
+                .scaled(party.split * h),
+        }
+    }
+
+    #[inline(always)]
+    fn pose(&self, motion: &Motions<S>, shared: &Shared, time: f32) -> Posed<S> {
+        let (simd, time) = (self.arm.x.token(), splat(self.arm.x.token(), time));
+        let Poses { rotation, travel } = Poses::load(simd, &shared.poses, &self.party.bodies);
+        let driven = if self.driven {
+            Rotation::exp(motion.angular * time)
+        } else {
+            Rotation::identity(simd)
+        };
+        let axis = Vector::select(self.solved, rotation.axis, driven.axis);
+        let rotation = Rotation { axis, w: self.solved.select(rotation.w, driven.w) };
+        let mut response = self.response;
+        if self.gyroscopic.any_true() {
+            let Tensor { moments, products } = response.angular.turned(rotation);
+            response.angular.moments =
+                Vector::select(self.gyroscopic, moments, response.angular.moments);
+            response.angular.products =
+                Vector::select(self.gyroscopic, products, response.angular.products);
+        }
+        let travel = Vector::select(self.solved, travel, motion.linear * time);
+        Posed {
+            travel,
+            arm: rotation.turn(self.arm),
+            rotation: rotation.after(self.rotation),
+            response,
+        }
+    }
+}
+
+/// What does not change within a step, of what a stance is made from.
+#[derive(Clone, Copy)]
+pub(super) struct Setup<S: Simd> {
+    pub sides: [Side<S>; 2],
+    pub offset: Vector<S>,
+    /// Whether any lane has the flag `TURNS`.
+    pub turns: bool,
+    pub cardan: Mask<S>,
+    pub locks_angles: Mask<S>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Stance<S: Simd> {
+    /// The first frame's axes, along which the linear coordinates run.
+    pub axes: Triad<S>,
+    /// From each mass centre to the second frame.
+    arms: [Vector<S>; 2],
+    responses: [Responses<S>; 2],
+    pub block: Block<S>,
+    /// What the curvature of the coordinates adds to their rates over the substep.
+    pub curve: Six<S>,
+    pub values: Six<S>,
+    /// The directions of the angular rows.
+    pub basis: Triad<S>,
+    /// The rates of the three angles, in terms of those rows.
+    pub angle_rows: Triad<S>,
+    /// The second frame in the first.
+    pub turn: Rotation<S>,
+}
+
+impl<S: Simd> Stance<S> {
+    pub fn blank(simd: S) -> Self {
+        let (six, triad) = (Six::zero(simd), Triad::identity(simd));
+        Self {
+            axes: triad,
+            arms: [six.linear; 2],
+            responses: [Responses::zero(simd); 2],
+            block: Block::blank(simd),
+            curve: six,
+            values: six,
+            basis: triad,
+            angle_rows: triad,
+            turn: Rotation::identity(simd),
+        }
+    }
+
+    /// Takes the bodies as they stand `time` into the step. The block is left unfactored.
+    #[inline(always)]
+    pub fn take(
+        &mut self,
+        setup: &Setup<S>,
+        pair: &[Motions<S>; 2],
+        shared: &Shared,
+        h: f32,
+        time: f32,
+    ) {
+        let (a, b) = (
+            setup.sides[0].pose(&pair[0], shared, time),
+            setup.sides[1].pose(&pair[1], shared, time),
+        );
+        let reach = setup.offset + (b.travel - a.travel) + b.arm;
+        (self.axes, self.arms, self.responses) =
+            (a.rotation.axes(), [reach, b.arm], [a.response, b.response]);
+        self.values.linear = self.axes.along(reach - a.arm);
+        let (turns_a, turns_b) = (self.axes.crossed_by(reach), self.axes.crossed_by(b.arm));
+        let (spins_a, spins_b) =
+            (turns_a.through(a.response.angular), turns_b.through(b.response.angular));
+        let (of_a, of_b) =
+            (Tensor::between(&turns_a, &spins_a), Tensor::between(&turns_b, &spins_b));
+        let linear = a.response.linear + b.response.linear;
+        let moments = of_a.moments + of_b.moments + Vector { x: linear, y: linear, z: linear };
+        self.block.linear = Tensor { moments, products: of_a.products + of_b.products };
+
+        let (spin_a, spin_b) = (pair[0].angular, pair[1].angular);
+        let half =
+            ((spin_a.dot(spin_a) + spin_b.dot(spin_b)) * (h * h)).max(1.0).recip() * (0.5 * h);
+        let (swept_a, swept_b) = (spin_a.cross(reach), spin_b.cross(b.arm));
+        let drift = (pair[1].linear - pair[0].linear) + (swept_b - swept_a);
+        self.curve.linear =
+            self.axes.along(spin_b.cross(swept_b) - spin_a.cross(swept_a + drift + drift)) * half;
+        if !setup.turns {
+            return;
+        }
+
+        self.turn = a.rotation.inverse().after(b.rotation);
+        let (values, rows) = angles(self.turn, setup.cardan, self.values.angular);
+        let identity = Triad::identity(half.token());
+        let Triad([x, y, z]) = Triad::select(setup.locks_angles, rows, identity);
+        self.basis = Triad([self.axes.mix(x), self.axes.mix(y), self.axes.mix(z)]);
+        (self.values.angular, self.angle_rows) =
+            (values, Triad::select(setup.locks_angles, identity, rows));
+        let (Triad([x, y, z]), Triad(of_a), Triad(of_b)) = (self.basis, spins_a, spins_b);
+        let spins = Triad([of_a[0] + of_b[0], of_a[1] + of_b[1], of_a[2] + of_b[2]]);
+        self.block.mixed = Triad([spins.along(x), spins.along(y), spins.along(z)]);
+        let (of_a, of_b) = (a.response.angular, b.response.angular);
+        let both = Tensor {
+            moments: of_a.moments + of_b.moments,
+            products: of_a.products + of_b.products,
+        };
+        self.block.angular = Tensor::between(&self.basis, &self.basis.through(both));
+        let (rates, mut bend) =
+            (self.basis.along(spin_b - spin_a), self.basis.along(spin_b.cross(spin_a)));
+        bend.x = setup.cardan.select(bend.x - rates.y * rates.z, bend.x);
+        self.curve.angular = bend * half;
+    }
+
+    /// The mean rate of each coordinate over the substep, at these velocities.
+    #[inline(always)]
+    pub fn rates(&self, [a, b]: &[Motions<S>; 2], turns: bool) -> Six<S> {
+        let drift =
+            (b.linear - a.linear) + (b.angular.cross(self.arms[1]) - a.angular.cross(self.arms[0]));
+        let mut rates = Six::zero(drift.x.token());
+        rates.linear = self.axes.along(drift) + self.curve.linear;
+        if turns {
+            rates.angular = self.basis.along(b.angular - a.angular) + self.curve.angular;
+        }
+        rates
+    }
+
+    /// The force and the torque, in world axes, of `forces` along the coordinates.
+    #[inline(always)]
+    pub fn wrench(&self, forces: &Six<S>, turns: bool) -> Six<S> {
+        let angular = if turns { self.basis.mix(forces.angular) } else { forces.angular };
+        Six { linear: self.axes.mix(forces.linear), angular }
+    }
+
+    /// Applies `wrench` to B at its anchor, and the opposite to A.
+    #[inline(always)]
+    pub fn apply(&self, [a, b]: &mut [Motions<S>; 2], wrench: &Six<S>) {
+        let ([response_a, response_b], force) = (&self.responses, wrench.linear);
+        a.linear = a.linear.plus(force, -response_a.linear);
+        a.angular =
+            a.angular - response_a.angular.times(self.arms[0].cross(force) + wrench.angular);
+        b.linear = b.linear.plus(force, response_b.linear);
+        b.angular =
+            b.angular + response_b.angular.times(self.arms[1].cross(force) + wrench.angular);
+    }
+}

@@ -1,0 +1,362 @@
+//! The sweeps of ties with frames, a batch at a time. The twin of wgsl/tie.wgsl.
+//!
+//! The shader works out the stance in every sweep; here that is done once a substep.
+
+use fearless_simd::prelude::*;
+
+use super::angles::rotation_vector;
+use super::block::Six;
+use super::group::{Batch, Substep};
+use super::lanes::{Floats, Slots, Vector, gather, padded, splat, spread};
+use super::line::{Lines, Reading};
+use super::matrices::Rotation;
+use super::party::{Give, has, quad};
+use super::shared::{Motions, Shared};
+use super::stance::{Setup, Side, Stance};
+use crate::islands::{Family, JacobiRow};
+use crate::joints::{Line, Tie};
+use crate::solver::phases::RowPhase;
+use crate::tuning::LEAST_PIVOT;
+
+#[derive(Clone, Copy)]
+struct Aimed<S: Simd> {
+    line: Lines<S>,
+    /// Its Jacobian, in terms of the free coordinates.
+    way: Six<S>,
+    /// What its own curvature adds to its rate.
+    curve: Floats<S>,
+    /// The forces that a unit of its own comes to, with the locks' answer; and their rates.
+    forces: Six<S>,
+    rates: Six<S>,
+}
+
+#[derive(Clone)]
+pub(super) struct TieBatch<S: Simd> {
+    /// Lanes past `length` repeat the last tie, and are never stored.
+    ties: Slots,
+    length: usize,
+    assembling: bool,
+    lines: Vec<Aimed<S>>,
+    give: Give<S>,
+    /// 1 for each locked coordinate, and else 0.
+    locks: Six<S>,
+    /// Along each coordinate, those of the lines included.
+    forces: Six<S>,
+    /// How far each lock is from its goal.
+    misses: Six<S>,
+    load: Six<S>,
+    setup: Setup<S>,
+    stance: Stance<S>,
+}
+
+impl<S: Simd> Batch<S> for TieBatch<S> {
+    const FAMILY: Family = Family::Ties;
+
+    fn blank(simd: S) -> Self {
+        let (six, none) = (Six::zero(simd), splat(simd, 0.0).simd_gt(0.0));
+        let setup = Setup {
+            sides: [Side::blank(simd); 2],
+            offset: six.linear,
+            turns: false,
+            cardan: none,
+            locks_angles: none,
+        };
+        Self {
+            ties: Slots::default(),
+            length: 0,
+            assembling: false,
+            lines: Vec::new(),
+            give: Give::blank(simd),
+            locks: six,
+            forces: six,
+            misses: six,
+            load: six,
+            setup,
+            stance: Stance::blank(simd),
+        }
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32) {
+        (self.ties, self.length) = (padded(slots), slots.len());
+        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
+        let [.., flags] = shared.ties.gather(simd, &self.ties, quad::LOCK_FORCE);
+        let [.., width] = shared.ties.gather(simd, &self.ties, quad::LOCK_TORQUE);
+        let [.., count] = shared.ties.gather(simd, &self.ties, quad::LOAD_FORCE);
+        for end in 0..2 {
+            self.setup.sides[end] =
+                Side::load(flags, (&self.ties, self.length), end, plan, shared, h);
+        }
+        let mut locks = [zero; 6];
+        for (bit, lock) in locks.iter_mut().enumerate() {
+            *lock = has::<S>(flags, 1 << bit).select(one, zero);
+        }
+        let [x, y, z, twist, swing_y, swing_z] = locks;
+        self.locks = Six {
+            linear: Vector { x, y, z },
+            angular: Vector { x: twist, y: swing_y, z: swing_z },
+        };
+        self.setup.turns = has::<S>(flags, Tie::TURNS).any_true();
+        self.setup.cardan = has::<S>(flags, Tie::CARDAN);
+        self.setup.locks_angles = has::<S>(flags, 0b111_000);
+        self.assembling = has::<S>(flags, Tie::ASSEMBLING).any_true();
+        self.setup.offset = self.placed(simd, shared, |placement| placement.offset);
+        self.stance.values.angular = match self.setup.turns {
+            true => self.placed(simd, shared, |placement| placement.angles),
+            false => Vector::splat(simd, [0.0; 3]),
+        };
+        let [a, b] = &self.setup.sides;
+        self.give = Give::new(a.party.split.max(b.party.split), width, shared, h);
+        self.load = Six::zero(simd);
+        self.lines.clear();
+        for index in 0..count.to_bits().reduce_max() as usize {
+            let (line, six) = (Lines::load(simd, &self.ties, index, shared), self.load);
+            self.lines.push(Aimed { line, way: six, curve: zero, forces: six, rates: six });
+        }
+    }
+
+    #[inline(always)]
+    fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, substep: Substep) {
+        let before =
+            [self.setup.sides[0].party.read(shared), self.setup.sides[1].party.read(shared)];
+        let mut pair = before;
+        if let RowPhase::Linearise { substep: index } = phase {
+            self.linearise(simd, &mut pair, shared, substep.length, index);
+        } else {
+            if phase == (RowPhase::Biased { cold: true }) {
+                self.forces = Six::zero(simd);
+                for aimed in &mut self.lines {
+                    aimed.line.force = splat(simd, 0.0);
+                }
+            }
+            if phase != RowPhase::Closing || shared.settings.unbiased_sweep {
+                self.sweep(&mut pair, phase != RowPhase::Closing);
+            }
+            if phase == RowPhase::Closing {
+                self.close(&mut pair, splat(simd, substep.share));
+            }
+        }
+        for end in 0..2 {
+            self.setup.sides[end].party.write(before[end], pair[end], shared);
+        }
+    }
+
+    #[inline(always)]
+    fn store(&self, simd: S, shared: &Shared) {
+        let (held, zero) = (self.held(), splat(simd, 0.0));
+        let (lock_force, lock_torque) =
+            (spread::<S>(held.linear.join(zero)), spread::<S>(held.angular.join(zero)));
+        let (force, torque) =
+            (spread::<S>(self.load.linear.join(zero)), spread::<S>(self.load.angular.join(zero)));
+        for lane in 0..self.length {
+            shared.ties.update(self.ties[lane], |tie| {
+                let vector = |quads: &[[f32; 4]]| glam::Vec3::from_slice(&quads[lane]);
+                (tie.lock_force, tie.lock_torque) = (vector(&lock_force), vector(&lock_torque));
+                (tie.load_force, tie.load_torque) = (vector(&force), vector(&torque));
+                for (aimed, line) in self.lines.iter().zip(&mut tie.lines) {
+                    aimed.line.store(lane, line);
+                }
+            });
+        }
+    }
+}
+
+impl<S: Simd> TieBatch<S> {
+    #[inline(always)]
+    fn placed(
+        &self,
+        simd: S,
+        shared: &Shared,
+        part: fn(crate::joints::Placement) -> glam::Vec3,
+    ) -> Vector<S> {
+        Vector::<S>::split(gather(
+            simd,
+            #[inline(always)]
+            |lane| part(shared.placements.of(self.ties[lane])).extend(0.0).into(),
+        ))
+        .0
+    }
+
+    #[inline(always)]
+    fn vector(&self, simd: S, shared: &Shared, quad: usize) -> Vector<S> {
+        Vector::<S>::split(shared.ties.gather(simd, &self.ties, quad)).0
+    }
+
+    /// The force and torque of the locks alone, in world axes.
+    #[inline(always)]
+    fn held(&self) -> Six<S> {
+        let (linear, angular) = (
+            self.forces.linear.each(self.locks.linear),
+            self.forces.angular.each(self.locks.angular),
+        );
+        self.stance.wrench(&Six { linear, angular }, self.setup.turns)
+    }
+
+    /// Takes the new stance, and swaps the old one's part of the warm start for the new one's.
+    #[inline(always)]
+    fn linearise(
+        &mut self,
+        simd: S,
+        pair: &mut [Motions<S>; 2],
+        shared: &Shared,
+        h: f32,
+        substep: u32,
+    ) {
+        let (turns, time, warm, before) =
+            (self.setup.turns, substep as f32 * h, shared.settings.warm_start, *pair);
+        let held = if substep == 0 {
+            Six {
+                linear: self.vector(simd, shared, quad::LOCK_FORCE),
+                angular: self.vector(simd, shared, quad::LOCK_TORQUE),
+            }
+        } else {
+            if warm {
+                let Six { linear, angular } = self.stance.wrench(&self.forces, turns);
+                self.stance.apply(pair, &Six { linear: -linear, angular: -angular });
+            }
+            self.held()
+        };
+        self.stance.take(&self.setup, &before, shared, h, time);
+        self.stance.block.factor(&self.locks, turns);
+        self.forces = Six::zero(simd);
+        self.forces.linear = self.stance.axes.along(held.linear).each(self.locks.linear);
+        if turns {
+            let (basis, [x, y, z]) = (&self.stance.basis, self.stance.basis.0);
+            let scales = Vector {
+                x: x.dot(x).max(1e-6).recip(),
+                y: y.dot(y).max(1e-6).recip(),
+                z: z.dot(z).max(1e-6).recip(),
+            };
+            self.forces.angular = basis.along(held.angular).each(scales).each(self.locks.angular);
+        }
+        if !self.lines.is_empty() {
+            self.aim_lines(simd, &before, shared, h, time);
+        }
+        let mut misses = self.stance.values;
+        if self.assembling {
+            let goals = Six {
+                linear: self.vector(simd, shared, quad::GOALS),
+                angular: self.vector(simd, shared, quad::GOALS + 1),
+            };
+            let speeds = Six {
+                linear: self.vector(simd, shared, quad::GOALS + 2),
+                angular: self.vector(simd, shared, quad::GOALS + 3),
+            };
+            misses = misses.plus(&goals.plus(&speeds, splat(simd, time)), splat(simd, -1.0));
+            self.stance.curve = self.stance.curve.plus(&speeds, splat(simd, -1.0));
+        }
+        self.misses = Six {
+            linear: misses.linear.each(self.locks.linear),
+            angular: misses.angular.each(self.locks.angular),
+        };
+        if warm {
+            self.stance.apply(pair, &self.stance.wrench(&self.forces, turns));
+        }
+    }
+
+    #[inline(always)]
+    fn aim_lines(&mut self, simd: S, pair: &[Motions<S>; 2], shared: &Shared, h: f32, time: f32) {
+        let (stance, turns, zero) = (&self.stance, self.setup.turns, splat(simd, 0.0));
+        let (rates, ones) = (stance.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
+        let mut astray = Vector::splat(simd, [0.0; 3]);
+        if self.lines[0].line.has(Line::SPIN).any_true() {
+            let (axis, w) =
+                Vector::<S>::split(shared.ties.gather(simd, &self.ties, quad::GOAL_ROTATION));
+            astray = rotation_vector(stance.turn.after(Rotation { axis, w }.inverse()));
+        }
+        for aimed in &mut self.lines {
+            let ([linear, angular], line) = (aimed.line.weights, &mut aimed.line);
+            let (radial, spin) = (line.has(Line::RADIAL), line.has(Line::SPIN));
+            let angles = Vector::select(spin, astray, stance.values.angular);
+            let parts =
+                Six { linear: linear.each(stance.values.linear), angular: angular.each(angles) };
+            let radius = parts.dot(&parts).sqrt();
+            let value = radial.select(radius, ones.dot(parts.linear + parts.angular));
+            let outward = radius.max(1e-12).recip();
+            let way = Vector::select(radial, parts.angular * outward, angular);
+            let way =
+                if turns { Vector::select(spin, way, stance.angle_rows.mix(way)) } else { way };
+            aimed.way = Six {
+                linear: Vector::select(radial, parts.linear * outward, linear)
+                    .each(ones - self.locks.linear),
+                angular: way.each(ones - self.locks.angular),
+            };
+            let (rate, drift) =
+                (aimed.way.dot(&rates), linear.each(ones - self.locks.linear).each(rates.linear));
+            let around = (drift.dot(drift) - rate * rate).max(0.0);
+            let bend = around * (0.5 * h) / radius.max(around.sqrt() * h).max(1e-12);
+            aimed.curve = (radial & line.has(Line::LINEAR)).select(bend, zero);
+
+            let alone = stance.block.times(&aimed.way, turns);
+            aimed.forces = aimed.way.plus(&stance.block.solve(&alone, turns), splat(simd, -1.0));
+            aimed.rates = stance.block.times(&aimed.forces, turns);
+            let response = aimed.way.dot(&aimed.rates).max(aimed.way.dot(&alone) * LEAST_PIVOT);
+            line.aim(
+                &Reading { value, rate: rate + aimed.curve, response },
+                &self.give,
+                shared,
+                h,
+                time,
+            );
+            self.forces = self.forces.plus(&aimed.way, line.force);
+        }
+    }
+
+    #[inline(always)]
+    fn sweep(&mut self, pair: &mut [Motions<S>; 2], biased: bool) {
+        let (turns, block, simd) = (self.setup.turns, &self.stance.block, self.give.rate.token());
+        let rates = self.stance.rates(pair, turns);
+        let (mut wrong, mut share) = (rates, splat(simd, -1.0));
+        if biased {
+            wrong = rates
+                .plus(&self.misses, self.give.rate)
+                .plus(&block.times(&self.forces, turns), self.give.compliance);
+            share /= self.give.compliance + 1.0;
+        }
+        let mut change = Six::zero(simd).plus(&block.solve(&wrong, turns), share);
+        if !self.lines.is_empty() {
+            let mut rates = rates.plus(&block.times(&change, turns), splat(simd, 1.0));
+            for index in 0..self.lines.len() {
+                let aimed = &mut self.lines[index];
+                let added = aimed.line.solve(aimed.way.dot(&rates) + aimed.curve, biased);
+                (change, rates) =
+                    (change.plus(&aimed.forces, added), rates.plus(&aimed.rates, added));
+                let spin = aimed.line.has(Line::SPIN);
+                if index % 3 == 2 && spin.any_true() {
+                    let trio = &mut self.lines[index - 2..=index];
+                    let torque = Vector::<S> {
+                        x: trio[0].line.force,
+                        y: trio[1].line.force,
+                        z: trio[2].line.force,
+                    };
+                    let (size, most) = (torque.dot(torque).sqrt(), trio[2].line.bounds[1]);
+                    let cut =
+                        (spin & size.simd_gt(most)).select(most / size - 1.0, splat(simd, 0.0));
+                    for aimed in trio {
+                        let added = aimed.line.force * cut;
+                        aimed.line.force += added;
+                        (change, rates) =
+                            (change.plus(&aimed.forces, added), rates.plus(&aimed.rates, added));
+                    }
+                }
+            }
+        }
+        self.forces = self.forces.plus(&change, splat(simd, 1.0));
+        self.stance.apply(pair, &self.stance.wrench(&change, turns));
+    }
+
+    /// Adds the substep's `share` to the loads, and tells the bodies of the error.
+    #[inline(always)]
+    fn close(&mut self, pair: &mut [Motions<S>; 2], share: Floats<S>) {
+        self.load = self.load.plus(&self.stance.wrench(&self.forces, self.setup.turns), share);
+        let Six { linear, angular } = self.misses;
+        let mut error =
+            (linear.dot(linear).sqrt() / self.give.width).max(angular.dot(angular).sqrt());
+        for Aimed { line, .. } in &mut self.lines {
+            (line.load, error) = (line.force.mul_add(share, line.load), error.max(line.error));
+        }
+        for body in pair {
+            body.error = body.error.max(error);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Checks the shaders without a device.
+
+use std::mem::offset_of;
+
+use naga::back::{hlsl, msl};
+
+use super::*;
+use crate::bodies::Dynamics;
+use crate::collision::Point;
+use crate::joints::{End, Placement};
+use crate::solver::Outcome;
+
+fn validated(settings: &Settings) -> (naga::Module, naga::valid::ModuleInfo) {
+    let source = source(settings, settings.warm_start);
+    let module = naga::front::wgsl::parse_str(&source)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    let mut validator = naga::valid::Validator::new(
+        naga::valid::ValidationFlags::all(),
+        naga::valid::Capabilities::empty(),
+    );
+    let info = validator
+        .validate(&module)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    (module, info)
+}
+
+#[test]
+fn structs_have_the_layout_of_their_rust_twins() {
+    let (module, _) = validated(&Settings::default());
+    macro_rules! check {
+        ($($name:ident { $($field:ident)* })*) => {$(
+            let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(stringify!($name)));
+            let Some(naga::TypeInner::Struct { members, span }) = found.map(|(_, ty)| &ty.inner) else {
+                panic!("no struct {}", stringify!($name));
+            };
+            let shader: Vec<_> = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
+            assert_eq!(shader, [$((stringify!($field), offset_of!($name, $field))),*]);
+            assert_eq!(*span as usize, size_of::<$name>(), "size of {}", stringify!($name));
+        )*};
+    }
+    check! {
+        Dynamics { rotation linear inverse_mass angular gyroscopic inverse_moments linear_damping
+                   inverse_products angular_damping force slot torque unused }
+        Motion { linear error angular overlap }
+        Response { moments linear products strikes }
+        Body { motion response moved mark travel unused }
+        Point { arm separation }
+        Row { body_a body_b flags friction normal width offset load centre restitution
+              friction_force twist_torque forces points axis axis_friction rolling_torque rolling_resistance }
+        Line { linear flags angular speed range bounds stiffness damping force load }
+        End { linear body angular }
+        Tie { lock_force flags lock_torque width load_force line_count load_torque slot ends goals
+              goal_rotation lines }
+        TieSlot { tie work }
+        Placement { offset angles }
+        RowUpdate { row slot }
+        Outcome { travel rotation linear angular error overlap }
+        Sighting { values }
+        Dispatch { gravity dt first count substeps option first_substep end_substep iterations frequency
+                   split_give phase jacobi }
+    }
+}
+
+#[test]
+fn every_kernel_translates_to_msl_and_hlsl() {
+    let plain = Settings { warm_start: false, unbiased_sweep: false, ..Settings::default() };
+    for settings in [Settings::default(), plain] {
+        let (module, info) = validated(&settings);
+        assert_eq!(module.entry_points.len(), Kernel::ALL.len());
+        for kernel in Kernel::ALL {
+            // As wgpu does, this drops all that the kernel does not use.
+            let (stage, name) = (naga::ShaderStage::Compute, kernel.entry_point());
+            let (module, info) = naga::back::pipeline_constants::process_overrides(
+                &module,
+                &info,
+                Some((stage, name)),
+                &Default::default(),
+            )
+            .unwrap();
+            let options = msl::Options { lang_version: (2, 1), ..Default::default() };
+            let (metal, translation) =
+                msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+            assert!(
+                translation.entry_point_names.iter().all(Result::is_ok) && metal.contains(name),
+                "{name}"
+            );
+
+            let (mut direct, options, pipeline) =
+                (String::new(), hlsl::Options::default(), Default::default());
+            let translation = hlsl::Writer::new(&mut direct, &options, &pipeline)
+                .write(&module, &info, None)
+                .unwrap();
+            assert!(
+                translation.entry_point_names.iter().all(Result::is_ok) && direct.contains(name),
+                "{name}"
+            );
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Keeps joints true to their bodies: after a step, and after an edit.
+
+use super::{Event, World};
+
+impl World {
+    /// Runs once the step's poses are committed.
+    pub(super) fn follow_joints(&mut self) {
+        let Self { joints, bodies, crew, settings, .. } = self;
+        self.stats.max_joint_gap = joints.follow(bodies, settings.dt, crew);
+        let mut outdated = std::mem::take(&mut self.scratch.elements);
+        joints.advance(bodies, settings.dt, &mut outdated);
+        self.lower_in_order(&mut outdated);
+
+        outdated.extend(self.joints.overloaded());
+        for slot in outdated.drain(..) {
+            // A gear goes with a joint that broke before it.
+            if self.joints.alive.contains(slot) {
+                let [force, torque] = self.joints.load(slot).map(glam::Vec3::length);
+                let joint = self.joints.joint_handle(slot);
+                self.events.push(Event::JointBroke { joint, force, torque });
+                self.remove_element(slot);
+            }
+        }
+        self.scratch.elements = outdated;
+    }
+
+    /// Runs after an edit of a body, which with `jumped` changed its pose.
+    pub(super) fn follow_body(&mut self, body: u32, jumped: bool) {
+        let mut outdated = std::mem::take(&mut self.scratch.elements);
+        let on_body = self.joints.on_body(body).iter();
+        outdated.extend(on_body.filter(|&&slot| jumped || self.joints.is_volatile(slot)));
+        self.lower_in_order(&mut outdated);
+        self.scratch.elements = outdated;
+    }
+
+    /// Empties `slots`. Gears come last, since they read their joints.
+    pub(super) fn lower_in_order(&mut self, slots: &mut Vec<u32>) {
+        slots.sort_unstable_by_key(|&slot| (self.joints.element(slot).geared().is_some(), slot));
+        slots.dedup();
+        slots.drain(..).for_each(|slot| self.lower_element(slot));
+    }
+}

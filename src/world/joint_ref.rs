@@ -1,0 +1,117 @@
+//! Reading joints and force elements.
+
+use super::World;
+use crate::bodies::BodyHandle;
+use crate::error::Result;
+use crate::joints::{Axis, Coordinates, ForceHandle, Joint, JointHandle, JointKind};
+
+/// A view of one joint in a world. A gear or a custom row has no coordinates, and gives 0.
+#[derive(Clone, Copy)]
+pub struct JointRef<'a> {
+    world: &'a World,
+    slot: u32,
+    joint: &'a Joint,
+}
+
+/// What a joint or a force element did to its second body: means over the last step in which it
+/// was awake. The first body felt the opposite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reaction {
+    /// In newtons and world axes.
+    pub force: [f32; 3],
+    /// About the second body's anchor; for a gear, custom row or thruster, about its mass centre.
+    pub torque: [f32; 3],
+    /// The force or torque of the motor on the main coordinate, or the force of a gear's or a
+    /// custom joint's row.
+    pub effort: f32,
+    /// The effort times the step's length.
+    pub impulse: f32,
+}
+
+impl<'a> JointRef<'a> {
+    pub(super) fn new(world: &'a World, slot: u32, joint: &'a Joint) -> Self {
+        Self { world, slot, joint }
+    }
+
+    fn measure(&self) -> Option<Coordinates> {
+        self.world.joints.coordinates(self.slot, &self.world.bodies)
+    }
+
+    /// The handle that names it.
+    pub fn handle(&self) -> JointHandle {
+        self.world.joints.joint_handle(self.slot)
+    }
+
+    /// What it leaves free.
+    pub fn kind(&self) -> JointKind {
+        self.joint.kind
+    }
+
+    /// What it joins, where `None` is the world. A gear joins joints, and has neither.
+    pub fn bodies(&self) -> [Option<BodyHandle>; 2] {
+        self.joint.bodies
+    }
+
+    /// Its main coordinate. An angle counts whole turns.
+    pub fn coordinate(&self) -> f64 {
+        self.coordinate_on(self.joint.kind.main_axis())
+    }
+
+    /// The rate at which its main coordinate changes.
+    pub fn speed(&self) -> f32 {
+        self.speed_on(self.joint.kind.main_axis())
+    }
+
+    /// Any of its coordinates.
+    pub fn coordinate_on(&self, axis: Axis) -> f64 {
+        self.measure().map_or(0.0, |measured| measured.values[axis as usize])
+    }
+
+    /// The rate at which any of its coordinates changes.
+    pub fn speed_on(&self, axis: Axis) -> f32 {
+        self.measure().map_or(0.0, |measured| measured.speeds[axis as usize] as f32)
+    }
+
+    /// How far its anchors are from where it would have them, in metres.
+    pub fn gap(&self) -> f32 {
+        self.measure().map_or(0.0, |measured| measured.gap(self.joint))
+    }
+
+    /// A description of it as it is now, by frames, with the turn that each angle is in.
+    pub fn to_joint(&self) -> Joint {
+        self.world.joints.describe(self.slot, self.joint, &self.world.bodies)
+    }
+}
+
+impl std::fmt::Debug for JointRef<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("JointRef").field(&self.handle()).field(self.joint).finish()
+    }
+}
+
+impl World {
+    /// A joint's forces. On `gpu`, the first call after a step waits for a copy of all joints.
+    pub fn joint_reaction(&mut self, handle: JointHandle) -> Result<Reaction> {
+        self.joints.joint(handle)?;
+        self.reaction(handle.slot)
+    }
+
+    /// The same for a force element.
+    pub fn force_reaction(&mut self, handle: ForceHandle) -> Result<Reaction> {
+        self.force(handle)?;
+        self.reaction(handle.slot)
+    }
+
+    fn reaction(&mut self, slot: u32) -> Result<Reaction> {
+        self.fetch_ties()?;
+        let [force, torque] = self.joints.load(slot).map(Into::into);
+        let effort = self.joints.effort(slot);
+        Ok(Reaction { force, torque, effort, impulse: effort * self.settings.dt as f32 })
+    }
+
+    /// The largest [gap](JointRef::gap) of any joint, measured afresh from the poses.
+    pub fn max_joint_gap(&self) -> f32 {
+        self.joints().fold(0.0, |largest, joint| joint.gap().max(largest))
+    }
+}

@@ -1,0 +1,194 @@
+//! Adding, changing and removing joints and force elements.
+
+use super::{JointRef, World};
+use crate::collision::Pair;
+use crate::error::{Error, Result};
+use crate::joints::{Description, Element, Force, ForceHandle, Joint, JointHandle};
+
+impl World {
+    /// Adds a joint, and wakes its bodies. It goes when one of them does.
+    pub fn add_joint(&mut self, joint: Joint) -> Result<JointHandle> {
+        let slot = self.add_element(Description::Joint(joint))?;
+        Ok(self.joints.joint_handle(slot))
+    }
+
+    /// Adds a force element, and wakes its bodies. It goes when one of them does.
+    pub fn add_force(&mut self, force: Force) -> Result<ForceHandle> {
+        let slot = self.add_element(Description::Force(force))?;
+        Ok(self.joints.force_handle(slot))
+    }
+
+    /// Replaces a joint's description by what `change` makes of it, and wakes its bodies. Its kind
+    /// and what it joins must stay. New targets, limits and bounds cost only their upload.
+    ///
+    /// ```
+    /// # use rockfall::{Body, Joint, Motor, Settings, Shape, World};
+    /// # let mut world = World::new(Settings::default())?;
+    /// let wheel = world.add(Body::dynamic(Shape::sphere(0.5)))?;
+    /// let axle = world.add_joint(Joint::hinge(None, wheel).axis([0.0, 0.0, 1.0]))?;
+    /// world.edit_joint(axle, |joint| joint.motor(Motor::velocity(2.0)))?;
+    /// world.step()?;
+    /// assert!((world.joint(axle)?.speed() - 2.0).abs() < 1e-3);
+    /// # Ok::<(), rockfall::Error>(())
+    /// ```
+    pub fn edit_joint(
+        &mut self,
+        handle: JointHandle,
+        change: impl FnOnce(Joint) -> Joint,
+    ) -> Result<()> {
+        let changed = change(self.joint(handle)?.to_joint());
+        self.edit_element(handle.slot, Description::Joint(changed))
+    }
+
+    /// The same for a force element, which this also switches on and off.
+    pub fn edit_force(
+        &mut self,
+        handle: ForceHandle,
+        change: impl FnOnce(Force) -> Force,
+    ) -> Result<()> {
+        let changed = change(self.force(handle)?.clone());
+        self.edit_element(handle.slot, Description::Force(changed))
+    }
+
+    /// Removes a joint and any gear on it, and wakes its bodies.
+    pub fn remove_joint(&mut self, handle: JointHandle) -> Result<()> {
+        self.joints.joint(handle)?;
+        self.remove_element(handle.slot);
+        Ok(())
+    }
+
+    /// Removes a force element, and wakes its bodies.
+    pub fn remove_force(&mut self, handle: ForceHandle) -> Result<()> {
+        self.force(handle)?;
+        self.remove_element(handle.slot);
+        Ok(())
+    }
+
+    /// A view of one joint.
+    pub fn joint(&self, handle: JointHandle) -> Result<JointRef<'_>> {
+        Ok(JointRef::new(self, handle.slot, self.joints.joint(handle)?))
+    }
+
+    /// Every joint. They come in the order of adding, until one takes a removed one's place.
+    pub fn joints(&self) -> impl Iterator<Item = JointRef<'_>> {
+        self.joints.iter().filter_map(|(slot, element)| match &element.description {
+            Description::Joint(joint) => Some(JointRef::new(self, slot, joint)),
+            Description::Force(_) => None,
+        })
+    }
+
+    /// A force element as it now is. Added to bodies in any pose, it has the same places on them.
+    pub fn force(&self, handle: ForceHandle) -> Result<&Force> {
+        self.joints.force(handle)
+    }
+
+    /// Every force element.
+    pub fn forces(&self) -> impl Iterator<Item = (ForceHandle, &Force)> {
+        self.joints.iter().filter_map(|(slot, element)| match &element.description {
+            Description::Force(force) => Some((self.joints.force_handle(slot), force)),
+            Description::Joint(_) => None,
+        })
+    }
+
+    fn add_element(&mut self, description: Description) -> Result<u32> {
+        self.check_joint_room(1)?;
+        let element = Element::new(description, &self.bodies, &self.joints)?;
+        let slot = self.joints.insert(element);
+        self.rouse_element(slot);
+        self.lower_element(slot);
+        self.update_pair(slot);
+        Ok(slot)
+    }
+
+    fn edit_element(&mut self, slot: u32, description: Description) -> Result<()> {
+        let (element, old) =
+            (Element::new(description, &self.bodies, &self.joints)?, self.joints.element(slot));
+        if !element.has_identity_of(old) {
+            let problem = "an edit cannot change the kind or what is joined; add a new one instead";
+            return Err(Error::invalid("type", problem));
+        }
+        let collided = old.lets_bodies_collide();
+        self.joints.replace(slot, element);
+        self.rouse_element(slot);
+        self.lower_element(slot);
+        for gear in self.joints.gears_on(slot) {
+            self.lower_element(gear);
+        }
+        if collided != self.joints.element(slot).lets_bodies_collide() {
+            self.update_pair(slot);
+        }
+        Ok(())
+    }
+
+    /// In the order of their slots, so that they are freed in one that a snapshot keeps.
+    pub(super) fn remove_elements_on(&mut self, body: u32) {
+        for slot in self.joints.take_from_body(body) {
+            self.remove_element(slot);
+        }
+    }
+
+    pub(super) fn remove_element(&mut self, slot: u32) {
+        for gear in self.joints.gears_on(slot) {
+            self.remove_element(gear);
+        }
+        self.rouse_element(slot);
+        self.drop_ties(slot);
+        let pair = self.joints.element(slot).pair();
+        self.joints.remove(slot);
+        if let Some(pair) = pair {
+            self.filter_pair(pair);
+        }
+    }
+
+    fn rouse_element(&mut self, slot: u32) {
+        let Self { bodies, contacts, joints, islands, .. } = self;
+        for body in joints.element(slot).bodies() {
+            islands.wake(body, bodies, contacts, joints);
+            bodies.states[body as usize].vitals.rest = 0;
+        }
+    }
+
+    /// Makes the element's ties anew. They keep their slots, colours and forces if they can.
+    pub(super) fn lower_element(&mut self, slot: u32) {
+        let Self { bodies, joints, colouring, islands, settings, .. } = self;
+        let lowered = joints.lower(slot, bodies, settings.dt);
+        lowered.gone.iter().for_each(|(tie, link)| colouring.remove_tie(*tie, link));
+        for &tie in &lowered.come {
+            colouring.add_tie(tie, &joints.links[tie as usize]);
+        }
+        if lowered.reschedule {
+            islands.invalidate();
+        }
+    }
+
+    fn drop_ties(&mut self, slot: u32) {
+        for (tie, link) in self.joints.drop_ties(slot, 0) {
+            self.colouring.remove_tie(tie, &link);
+            self.islands.invalidate();
+        }
+    }
+
+    fn update_pair(&mut self, slot: u32) {
+        if let Some(pair) = self.joints.element(slot).pair() {
+            self.filter_pair(pair);
+        }
+    }
+
+    /// Takes away or gives back the pair of two bodies, as their joints now ask.
+    fn filter_pair(&mut self, [a, b]: [u32; 2]) {
+        // The list of a body that moves is the short one.
+        let [near, far] = if self.bodies.kind(a).is_solved() { [a, b] } else { [b, a] };
+        let (mut pairs, mut found) = (self.contacts.pairs_of(near), false);
+        let apart = self.joints.keeps_apart([a, b]);
+        while let Some((pair, other)) = pairs.next(&self.contacts) {
+            found |= other == far;
+            if other == far && apart {
+                self.remove_row(pair);
+                self.contacts.remove_pair(pair);
+            }
+        }
+        if !found && !apart && self.broad_phase.has_reported([a, b], &self.bodies) {
+            self.contacts.add_pair(Pair::new(&self.bodies, [a.min(b), a.max(b)]));
+        }
+    }
+}
