@@ -3,6 +3,7 @@
 use box3d_sys::*;
 use rockfall::{BodyKind, BodyRef, ShapeKind, World};
 
+use crate::judge::Socket;
 use crate::{Engine, Pose, Result, SUBSTEPS};
 
 /// Owns a world: it and its bodies stay valid until this is dropped.
@@ -16,7 +17,7 @@ fn vector([x, y, z]: [f32; 3]) -> b3Vec3 {
     b3Vec3 { x, y, z }
 }
 
-pub fn copy(start: &World, threads: u32) -> Result<Box3d> {
+pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Box3d> {
     // SAFETY: the definition starts from Box3D's defaults, and is read during the call only.
     let (world, workers) = unsafe {
         let mut definition = b3DefaultWorldDef();
@@ -32,10 +33,22 @@ pub fn copy(start: &World, threads: u32) -> Result<Box3d> {
         return Err(format!("Box3D took {workers} threads, not {threads}").into());
     }
     start.bodies().try_for_each(|body| engine.add(&body))?;
+    sockets.iter().for_each(|socket| engine.join(socket));
     Ok(engine)
 }
 
 impl Box3d {
+    fn join(&mut self, socket: &Socket) {
+        // SAFETY: the world and its bodies are alive, and the definition is read during the call.
+        unsafe {
+            let mut definition = b3DefaultSphericalJointDef();
+            let base = &mut definition.base;
+            [base.bodyIdA, base.bodyIdB] = socket.bodies.map(|body| self.bodies[body]);
+            [base.localFrameA.p, base.localFrameB.p] = socket.anchors.map(vector);
+            b3CreateSphericalJoint(self.world, &definition);
+        }
+    }
+
     fn add(&mut self, body: &BodyRef<'_>) -> Result<()> {
         // SAFETY: these take nothing and return plain values.
         let (mut definition, mut surface) = unsafe { (b3DefaultBodyDef(), b3DefaultShapeDef()) };

@@ -1,10 +1,11 @@
 //! Times the built-in scenes on rockfall, Rapier and Box3D. Run it through scripts/bench-peers.
 //!
-//! All engines get the same bodies, materials, threads and 4 substeps, with sleep off, and keep
+//! All engines get the same bodies, joints, materials, threads and 4 substeps, with sleep off, and keep
 //! their other defaults. They take turns in blocks of steps, so that a machine whose speed drifts
-//! slows them alike. One judge measures the drift and the penetration in each one's final poses.
+//! slows them alike. One judge measures the drift, penetration and joint gap in each one's poses.
 
 mod box3d;
+mod judge;
 mod native;
 mod rapier;
 mod table;
@@ -13,7 +14,6 @@ use std::error::Error;
 use std::time::{Duration, Instant};
 
 use clap::{Parser, ValueEnum};
-use glam::DVec3;
 use rockfall::scene::{Scale, Scene, Simulation};
 use rockfall::{Backend, World};
 
@@ -27,7 +27,7 @@ const WARM_UP_STEPS: u32 = 10;
 #[command(name = "scripts/bench-peers", about = "Times rockfall, Rapier and Box3D side by side")]
 struct Arguments {
     /// Built-in scenes, each as NAME or NAME:SIZE
-    #[arg(default_values = ["pyramid", "towers", "pile"])]
+    #[arg(default_values = ["pyramid", "towers", "pile", "net"])]
     scenes: Vec<String>,
     /// The engines to time
     #[arg(long, value_delimiter = ',', default_value = "cpu,gpu,rapier,box3d")]
@@ -83,6 +83,9 @@ struct Score {
     around_solver: Option<f64>,
     drift: f64,
     penetration: f32,
+    /// The widest joint gap at the end, and at the end of any turn.
+    gap: f64,
+    worst_gap: f64,
 }
 
 fn main() -> std::process::ExitCode {
@@ -111,17 +114,25 @@ fn compare(label: &str, threads: u32, arguments: &Arguments) -> Result<()> {
     let (bodies, steps) = (start.counts().bodies, arguments.steps);
     println!("{label}: {bodies} bodies, {steps} steps, {threads} threads");
 
+    let sockets = judge::sockets(start)?;
     let mut entrants = Vec::new();
     for &name in &arguments.engines {
         let mut engine: Box<dyn Engine> = match name {
             Name::Cpu => Box::new(native::copy(start, Backend::Cpu, None)?),
             Name::Gpu => Box::new(native::copy(start, Backend::Gpu, arguments.adapter.clone())?),
-            Name::Rapier => Box::new(rapier::copy(start, threads)?),
-            Name::Box3d => Box::new(box3d::copy(start, threads)?),
+            Name::Rapier => Box::new(rapier::copy(start, &sockets, threads)?),
+            Name::Box3d => Box::new(box3d::copy(start, &sockets, threads)?),
         };
         (0..WARM_UP_STEPS).try_for_each(|_| engine.step())?;
-        let score =
-            Score { name, blocks: vec![], around_solver: None, drift: 0.0, penetration: 0.0 };
+        let score = Score {
+            name,
+            blocks: vec![],
+            around_solver: None,
+            drift: 0.0,
+            penetration: 0.0,
+            gap: 0.0,
+            worst_gap: 0.0,
+        };
         entrants.push((engine, score));
     }
 
@@ -131,12 +142,18 @@ fn compare(label: &str, threads: u32, arguments: &Arguments) -> Result<()> {
             let place = (round + turn) % entrants.len();
             let (engine, score) = &mut entrants[place];
             take_turn(engine.as_mut(), score, arguments.block.min(steps - first))?;
+            if !sockets.is_empty() {
+                score.gap = judge::gap(&sockets, &engine.poses());
+                score.worst_gap = score.worst_gap.max(score.gap);
+            }
         }
     }
 
     let mut scores = Vec::new();
     for (engine, mut score) in entrants {
-        (score.drift, score.penetration) = judge(start, &engine.poses())?;
+        let poses = engine.poses();
+        score.drift = judge::drift(start, &poses);
+        score.penetration = judge::penetration(start, &poses)?;
         scores.push(score);
     }
     table::print(&scores, steps - WARM_UP_STEPS, arguments.block);
@@ -153,14 +170,4 @@ fn take_turn(engine: &mut dyn Engine, score: &mut Score, steps: u32) -> Result<(
     }
     score.blocks.push(before.elapsed().as_secs_f64() * 1e3);
     Ok(())
-}
-
-/// The largest drift from `start`, and the deepest penetration, of bodies at `poses`.
-fn judge(start: &World, poses: &[Pose]) -> Result<(f64, f32)> {
-    let (mut world, mut drift) = (World::new(start.settings().clone())?, 0.0_f64);
-    for (body, pose) in start.bodies().zip(poses) {
-        drift = drift.max(DVec3::from(pose.position).distance(body.precise_position().into()));
-        world.add(body.to_body().at_precise(pose.position).rotation(pose.rotation))?;
-    }
-    Ok((drift, world.max_penetration()?))
 }

@@ -11,12 +11,18 @@ pub fn copy(start: &World, backend: Backend, adapter: Option<String>) -> Result<
     (settings.backend, settings.adapter) = (backend, adapter);
     let mut world = World::new(settings)?;
     world.add_all(start.bodies().map(|body| body.to_body()))?;
+    copy_joints(start, &mut world)?;
     let info = world.prepare()?;
     match &info.adapter {
         Some(adapter) => println!("  gpu is {}, {}", adapter.name, adapter.driver),
         None => println!("  cpu uses {}", info.instruction_set.unwrap_or_default()),
     }
     Ok(world)
+}
+
+/// `world` has the same bodies, added in the same order, so it knows them by the same handles.
+pub fn copy_joints(start: &World, world: &mut World) -> Result<()> {
+    Ok(start.joints().try_for_each(|joint| world.add_joint(joint.to_joint()).map(drop))?)
 }
 
 impl Engine for World {

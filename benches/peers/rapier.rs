@@ -2,10 +2,11 @@
 
 use rapier3d::prelude::{
     CoefficientCombineRule, ColliderBuilder, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
-    Rotation, Vector,
+    Rotation, SphericalJointBuilder, Vector,
 };
 use rockfall::{BodyKind, ShapeKind, World};
 
+use crate::judge::Socket;
 use crate::{Engine, Pose, Result, SUBSTEPS};
 
 pub struct Rapier {
@@ -13,7 +14,7 @@ pub struct Rapier {
     bodies: Vec<RigidBodyHandle>,
 }
 
-pub fn copy(start: &World, threads: u32) -> Result<Rapier> {
+pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Rapier> {
     let mut world = PhysicsWorld::new();
     world.configure_thread_pool(threads as usize)?;
     world.gravity = start.settings().gravity.into();
@@ -49,6 +50,13 @@ pub fn copy(start: &World, threads: u32) -> Result<Rapier> {
             .linvel(Vector::from(body.velocity()))
             .angvel(Vector::from(body.angular_velocity()));
         bodies.push(world.insert(builder, collider).0);
+    }
+    for &Socket { bodies: [first, second], anchors } in sockets {
+        let joint = SphericalJointBuilder::new()
+            .local_anchor1(anchors[0].into())
+            .local_anchor2(anchors[1].into())
+            .contacts_enabled(false);
+        world.insert_impulse_joint(bodies[first], bodies[second], joint);
     }
     Ok(Rapier { world, bodies })
 }

@@ -38,7 +38,7 @@ pub fn print(scores: &[Score], steps: u32, block: u32) {
     let peers = scores.iter().filter(|score| matches!(score.name, Name::Rapier | Name::Box3d));
     let faster_peer = peers.min_by(|a, b| a.total().total_cmp(&b.total()));
     println!(
-        "  {:12} {:>9} {:>7} {:>12} {:>13} {:>14} {:>9} {:>15}",
+        "  {:12} {:>9} {:>7} {:>12} {:>13} {:>14} {:>9} {:>15} {:>8} {:>13}",
         "engine",
         "ms/step",
         "spread",
@@ -46,7 +46,9 @@ pub fn print(scores: &[Score], steps: u32, block: u32) {
         "× faster peer",
         "outside solver",
         "drift, m",
-        "penetration, m"
+        "penetration, m",
+        "gap, m",
+        "worst gap, m"
     );
     for score in scores {
         let name = match score.name {
@@ -58,7 +60,7 @@ pub fn print(scores: &[Score], steps: u32, block: u32) {
         let ratio = |other: Option<&Score>| other.map(|o| score.ratio_to(o)).unwrap_or_default();
         let around = score.around_solver.map(|time| format!("{:.2}", time / f64::from(steps)));
         println!(
-            "  {name:12} {:9.2} {:7.2} {:>12} {:>13} {:>14} {:9.4} {:15.4}",
+            "  {name:12} {:9.2} {:7.2} {:>12} {:>13} {:>14} {:9.4} {:15.4} {:8.4} {:13.4}",
             score.total() / f64::from(steps),
             score.spread(steps, block),
             ratio(rapier),
@@ -66,6 +68,8 @@ pub fn print(scores: &[Score], steps: u32, block: u32) {
             around.unwrap_or_default(),
             score.drift,
             score.penetration,
+            score.gap,
+            score.worst_gap,
         );
     }
     println!();

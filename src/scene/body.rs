@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::color::Color;
+use super::friction::{Coefficient, FrictionAlong};
 use super::messages::{quoted, within};
 use super::numbers::{narrow, widen};
 use super::repeat::Repeat;
@@ -38,7 +39,9 @@ pub(super) struct BodySpec {
     // Rare keys are boxed, since a file may list millions of bodies.
     center_of_mass: Option<Box<[f64; 3]>>,
     inertia: Option<Box<[f64]>>,
-    friction: Option<f64>,
+    friction: Option<Coefficient>,
+    friction_along: Option<Box<FrictionAlong>>,
+    rolling_resistance: Option<f64>,
     restitution: Option<f64>,
     linear_damping: Option<f64>,
     angular_damping: Option<f64>,
@@ -66,6 +69,8 @@ impl BodySpec {
             center_of_mass: None,
             inertia: None,
             friction: None,
+            friction_along: None,
+            rolling_resistance: None,
             restitution: None,
             linear_damping: None,
             angular_damping: None,
@@ -146,7 +151,9 @@ impl BodySpec {
             mass,
             center_of_mass: center_of_mass.map(narrow),
             inertia,
-            friction: scalar(self.friction, usual.friction),
+            friction: self.friction.map_or(usual.friction, f32::from),
+            friction_along: self.friction_along.as_deref().map(FrictionAlong::narrowed),
+            rolling_resistance: scalar(self.rolling_resistance, usual.rolling_resistance),
             restitution: scalar(self.restitution, usual.restitution),
             linear_damping: scalar(self.linear_damping, usual.linear_damping),
             angular_damping: scalar(self.angular_damping, usual.angular_damping),
@@ -195,7 +202,10 @@ impl From<&Body> for BodySpec {
                 let length = if entries[3..] == [0.0; 3] { 3 } else { 6 };
                 entries.map(widen)[..length].into()
             }),
-            friction: unless(body.friction, usual.friction).map(widen),
+            friction: unless(body.friction, usual.friction).map(Coefficient::from),
+            friction_along: body.friction_along.map(|along| Box::new(along.into())),
+            rolling_resistance: unless(body.rolling_resistance, usual.rolling_resistance)
+                .map(widen),
             restitution: unless(body.restitution, usual.restitution).map(widen),
             linear_damping: unless(body.linear_damping, usual.linear_damping).map(widen),
             angular_damping: unless(body.angular_damping, usual.angular_damping).map(widen),
@@ -210,7 +220,7 @@ impl From<&Body> for BodySpec {
     }
 }
 
-fn check_name(name: &str) -> Result<()> {
+pub(super) fn check_name(name: &str) -> Result<()> {
     let problem = if name.is_empty() || name.chars().count() > LONGEST_NAME {
         format!("a name has 1 to {LONGEST_NAME} characters")
     } else if name.bytes().all(|byte| byte.is_ascii_digit()) {

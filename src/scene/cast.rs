@@ -1,17 +1,25 @@
-//! Which bodies a scene will have at each time, worked out without running it, so that a reference
-//! that can never hold is refused when the file is read.
+//! What a scene will hold at each time, worked out without running it, so that a reference that can
+//! never hold is refused when the file is read.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::body::BodySpec;
+use super::element::{ElementSpec, amended, called};
 use super::emitter::{Emitter, count_between};
-use super::messages::{quoted, unknown};
+use super::force::ForceSpec;
+use super::joint::JointSpec;
+use super::key::Keys;
+use super::messages::{each, quoted, unknown};
 use super::numbers::step_at;
-use super::timeline::{Entry, Target};
-use crate::{BodyKind, Error, Result};
+use super::target::{Noun, Target};
+use super::timeline::Entry;
+use crate::joints::Description;
+use crate::{BodyKind, Error, JointKind, Result};
 
-/// Is told of the listed bodies first, and then of the timeline's entries in order of time.
+/// Is told of the listed bodies, joints and force elements first, and then of the timeline's
+/// entries in order of time. The arrays are indexed by [`Noun`].
+#[derive(Default)]
 pub(super) struct Cast<'a> {
     emitters: &'a [Emitter],
     dt: f64,
@@ -22,19 +30,21 @@ pub(super) struct Cast<'a> {
     emitted: u64,
     /// The indices of the declared bodies that are not dynamic, ascending.
     kinds: Vec<(Range<u64>, BodyKind)>,
-    names: HashMap<Box<str>, u64>,
-    removed: HashSet<u64>,
+    /// As the edits so far have left them, with indices for handles. A gear waits for its joints.
+    elements: [Vec<Option<Description>>; 2],
+    names: [HashMap<Box<str>, u64>; 3],
+    removed: [HashSet<u64>; 3],
 }
 
 impl<'a> Cast<'a> {
     pub(super) fn new(emitters: &'a [Emitter], dt: f64) -> Self {
-        let (kinds, names, removed) = Default::default();
-        Self { emitters, dt, step: 0, declared: 0, emitted: 0, kinds, names, removed }
+        Self { emitters, dt, ..Self::default() }
     }
 
-    /// The index that the next body takes.
-    pub(super) fn next_index(&self) -> u64 {
-        self.declared.saturating_add(self.emitted)
+    /// The index that the next one takes.
+    pub(super) fn count(&self, noun: Noun) -> u64 {
+        let bodies = self.declared.saturating_add(self.emitted);
+        self.elements.get(noun as usize).map_or(bodies, |list| list.len() as u64)
     }
 
     pub(super) fn advance_to(&mut self, time: f64) {
@@ -45,61 +55,114 @@ impl<'a> Cast<'a> {
         }
     }
 
+    fn christen(&mut self, noun: Noun, name: Option<&str>, index: u64) -> Result<()> {
+        let Some(name) = name else { return Ok(()) };
+        self.names[noun as usize].insert(name.into(), index).map_or(Ok(()), |other| {
+            let problem =
+                format!("{} {other} is named {} too; rename one", noun.word(), quoted(name));
+            Err(Error::invalid("name", problem))
+        })
+    }
+
     pub(super) fn add(&mut self, spec: &BodySpec) -> Result<()> {
-        let first = self.next_index();
+        let first = self.count(Noun::Body);
         self.declared += spec.count();
         if spec.kind() != BodyKind::Dynamic {
-            self.kinds.push((first..self.next_index(), spec.kind()));
+            self.kinds.push((first..self.count(Noun::Body), spec.kind()));
         }
-        if let Some(name) = &spec.name
-            && let Some(other) = self.names.insert(name.clone(), first)
-        {
-            let problem = format!("body {other} is named {} too; rename one", quoted(name));
-            return Err(Error::invalid("name", problem));
-        }
+        self.christen(Noun::Body, spec.name.as_deref(), first)
+    }
+
+    pub(super) fn add_lists(&mut self, joints: &[JointSpec], forces: &[ForceSpec]) -> Result<()> {
+        each("joints", joints.iter().enumerate(), |joint| match joint.is_gear() {
+            true => self.push(joint, None),
+            false => self.add_element(joint),
+        })?;
+        let gears = joints.iter().enumerate().filter(|(_, joint)| joint.is_gear());
+        each("joints", gears.map(|gear| (gear.0, gear)), |(index, gear)| {
+            self.elements[Noun::Joint as usize][index] = Some(self.describe(gear)?);
+            Ok(())
+        })?;
+        each("forces", forces.iter().enumerate(), |force| self.add_element(force))
+    }
+
+    pub(super) fn add_element(&mut self, spec: &dyn ElementSpec) -> Result<()> {
+        self.push(spec, Some(self.describe(spec)?))
+    }
+
+    fn push(&mut self, spec: &dyn ElementSpec, description: Option<Description>) -> Result<()> {
+        let noun = spec.noun();
+        self.christen(noun, spec.name(), self.count(noun))?;
+        self.elements[noun as usize].push(description);
         Ok(())
+    }
+
+    fn describe(&self, spec: &dyn ElementSpec) -> Result<Description> {
+        spec.checked(&mut |noun, target| {
+            let index = self.resolve(noun, target)?;
+            if noun == Noun::Body || self.takes_a_gear(index) {
+                return Ok(index);
+            }
+            Err(format!("joint {target} is no hinge, slider or screw; name one that is"))
+        })
+    }
+
+    fn takes_a_gear(&self, joint: u64) -> bool {
+        use JointKind::{Hinge, Screw, Slider};
+        let joint = &self.elements[Noun::Joint as usize][joint as usize];
+        matches!(joint, Some(Description::Joint(it)) if matches!(it.kind, Hinge | Slider | Screw))
     }
 
     /// False for an unknown name, which [`resolve`](Self::resolve) is slow to refuse, since it
     /// looks for the nearest.
-    pub(super) fn knows(&self, target: &Target) -> bool {
-        !matches!(target, Target::Name(name) if !self.names.contains_key(name))
+    pub(super) fn knows(&self, noun: Noun, target: &Target) -> bool {
+        !matches!(target, Target::Name(name) if !self.names[noun as usize].contains_key(name))
     }
 
-    /// The index of a body that is there by now, or what is wrong with the reference.
-    pub(super) fn resolve(&self, target: &Target) -> Result<u64, String> {
+    /// The index of something that is there by now, or what is wrong with the reference.
+    pub(super) fn resolve(&self, noun: Noun, target: &Target) -> Result<u64, String> {
+        let (word, names) = (noun.word(), &self.names[noun as usize]);
         let index = match target {
             Target::Index(index) => *index,
-            Target::Name(name) => *self.names.get(name).ok_or_else(|| {
-                let problem = unknown("body", name, self.names.keys().map(|name| &**name));
-                format!("{problem} (only the bodies added by that time count)")
+            Target::Name(name) => *names.get(name).ok_or_else(|| {
+                let problem = unknown(word, name, names.keys().map(|name| &**name));
+                format!("{problem} (only those added by that time count)")
             })?,
         };
-        match self.next_index() {
-            0 => Err(format!("there is no body {index} at that time; add one first")),
-            count if index >= count => Err(format!(
-                "there is no body {index} at that time; use an index from 0 to {}",
-                count - 1
-            )),
-            _ if self.removed.contains(&index) => {
-                Err(format!("the timeline has removed body {index} by then; drop this reference"))
-            }
-            _ => Ok(index),
+        if index >= self.count(noun) {
+            return Err(noun.lacks(index, self.count(noun)));
         }
+        if self.removed[noun as usize].contains(&index) {
+            return Err(format!(
+                "the timeline has removed {word} {index} by then; drop this reference"
+            ));
+        }
+        Ok(index)
+    }
+
+    /// Notes an edit of an element, or says why it does not suit it. The reference itself is for
+    /// [`act`](Self::act) to judge.
+    pub(super) fn amend(&mut self, noun: Noun, target: &Target, keys: &Keys) -> Result<()> {
+        let Ok(index) = self.resolve(noun, target) else { return Ok(()) };
+        let name = if let Target::Name(name) = target { Some(&**name) } else { None };
+        let element = &mut self.elements[noun as usize][index as usize];
+        let changed = element.clone().map(|element| amended(element, keys)).transpose();
+        *element = changed.map_err(|error| called(noun, name, error))?;
+        Ok(())
     }
 
     /// Notes that `entry` acts on `target`, or says why it cannot.
-    pub(super) fn act(&mut self, entry: &Entry, target: &Target) -> Result<(), String> {
-        let index = self.resolve(target)?;
+    pub(super) fn act(&mut self, entry: &Entry, noun: Noun, target: &Target) -> Result<(), String> {
+        let index = self.resolve(noun, target)?;
         let after = self.kinds.partition_point(|(indices, _)| indices.end <= index);
-        if let Some((indices, kind)) = self.kinds.get(after)
+        if let (Noun::Body, Some((indices, kind))) = (noun, self.kinds.get(after))
             && indices.contains(&index)
             && let Some(objection) = entry.objection(*kind)
         {
             return Err(format!("body {index} {objection}"));
         }
-        if entry.remove.is_some() {
-            self.removed.insert(index);
+        if entry.removes() {
+            self.removed[noun as usize].insert(index);
         }
         Ok(())
     }

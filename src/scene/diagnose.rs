@@ -8,29 +8,49 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
 use super::messages::{excerpt, map_place, quoted, unknown};
-use crate::Error;
+use crate::{Error, Result};
 
 const LONGEST_PATH: usize = 120;
 
-/// The error for a text that failed to parse as a `T`.
-pub(super) fn explain<T: DeserializeOwned>(text: &str, error: serde_json::Error) -> Error {
-    if let Err(malformed) = serde_json::from_str::<IgnoredAny>(text) {
-        let cure = if malformed.is_eof() {
-            "the file ends too soon, so close every quote and bracket"
-        } else {
-            "check the commas, quotes and brackets here (JSON has no comments, NaN or last commas)"
-        };
-        let problem = format!("malformed JSON: {}; {cure}", complaint(&malformed));
-        return Error::invalid(position_of(text, &malformed), problem);
-    }
+/// Reads a whole file. An error's place is a path, a line and a column.
+pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(|error| {
+        if let Err(malformed) = check_form(text) {
+            return malformed;
+        }
+        let position = position_of(text, &error);
+        match path_to_error::<T>(text) {
+            path if path.is_empty() => Error::invalid(position, reword(&error)),
+            path => Error::invalid(format!("{path} ({position})"), reword(&error)),
+        }
+    })
+}
+
+/// Reads well-formed JSON that was cut from a longer text. An error's place is a path in it.
+pub(super) fn fragment<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text)
+        .map_err(|error| Error::invalid(path_to_error::<T>(text), reword(&error)))
+}
+
+/// Refuses a text that is not JSON.
+pub(super) fn check_form(text: &str) -> Result<()> {
+    let Err(malformed) = serde_json::from_str::<IgnoredAny>(text) else { return Ok(()) };
+    let cure = if malformed.is_eof() {
+        "the text ends too soon, so close every quote and bracket"
+    } else {
+        "check the commas, quotes and brackets here (JSON has no comments, NaN or last commas)"
+    };
+    let problem = format!("malformed JSON: {}; {cure}", complaint(&malformed));
+    Err(Error::invalid(position_of(text, &malformed), problem))
+}
+
+fn path_to_error<T: DeserializeOwned>(text: &str) -> String {
     let mut parser = serde_json::Deserializer::from_str(text);
-    let path = serde_path_to_error::deserialize::<_, T>(&mut parser)
+    serde_path_to_error::deserialize::<_, T>(&mut parser)
         .err()
         .map(|tracked| excerpt(&tracked.path().to_string(), LONGEST_PATH))
-        .filter(|path| path != ".");
-    let position = position_of(text, &error);
-    let place = path.map_or(position.clone(), |path| format!("{path} ({position})"));
-    Error::invalid(place, reword(&error))
+        .filter(|path| path != ".")
+        .unwrap_or_default()
 }
 
 /// Adds the line and column to an error whose place is a path such as `bodies[12].shape.box`.

@@ -97,3 +97,14 @@ pub(super) fn check_body_count(place: &str, count: u64) -> Result<()> {
     let problem = format!("{count} bodies are past the limit of {MOST_BODIES}; ask for fewer");
     Err(Error::invalid(place, problem))
 }
+
+/// Checks the numbered items of the list under `key`, and puts the item in an error's place.
+pub(super) fn each<T>(
+    key: &str,
+    items: impl IntoIterator<Item = (usize, T)>,
+    mut check: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    items.into_iter().try_for_each(|(number, item)| {
+        check(item).map_err(|error| within(&format!("{key}[{number}]"), error))
+    })
+}

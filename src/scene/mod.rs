@@ -7,13 +7,22 @@ mod built_in;
 mod cast;
 mod color;
 mod diagnose;
+mod drive;
+mod element;
 mod emitter;
+mod events;
 mod file;
+mod force;
+mod friction;
+mod joint;
+mod key;
+mod ledger;
 mod listed_shape;
 mod messages;
 mod numbers;
 mod random;
 mod read;
+mod renumber;
 mod repeat;
 mod roster;
 mod script;
@@ -21,18 +30,23 @@ mod set;
 mod shape;
 mod simulation;
 mod snapshot;
+mod source;
+mod target;
 mod timeline;
 mod to_scene;
 mod write;
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use crate::{Result, Settings};
 use body::BodySpec;
 use built_in::Layout;
 pub use built_in::{BuiltIn, Scale, built_ins};
+pub use drive::Driver;
 use emitter::Emitter;
+pub use events::SceneEvent;
+use force::ForceSpec;
+use joint::JointSpec;
 pub use simulation::Simulation;
 use timeline::Entry;
 
@@ -41,7 +55,7 @@ const VERSION: u64 = 1;
 /// The most bodies that a scene may hold at once, whatever the memory limit.
 const MOST_BODIES: u64 = 10_000_000;
 
-/// A checked description of a world: its settings, its bodies, and what happens to them later.
+/// A checked description of a world: its settings, its bodies and joints, and what happens to them later.
 ///
 /// Grids and built-in scenes are expanded only when they are run or written, so a scene can be
 /// loaded first and have its memory limit changed afterwards.
@@ -52,16 +66,33 @@ pub struct Scene {
     settings: Settings,
     /// The file's gravity, before it was narrowed to fit the settings.
     precise_gravity: Option<[f64; 3]>,
-    bodies: Bodies,
+    origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Listed(Lists),
+    BuiltIn(Layout),
+}
+
+#[derive(Clone, Debug, Default)]
+struct Lists {
+    bodies: Vec<BodySpec>,
+    joints: Vec<JointSpec>,
+    forces: Vec<ForceSpec>,
     emitters: Vec<Emitter>,
     /// Sorted by time.
     timeline: Vec<Entry>,
 }
 
-#[derive(Clone, Debug)]
-enum Bodies {
-    Listed(Vec<BodySpec>),
-    BuiltIn(Layout),
+/// The same, with the lists that can be longest made as they are read.
+struct Parts<'a> {
+    /// An entry with `repeat` stands for several bodies.
+    bodies: Box<dyn Iterator<Item = BodySpec> + 'a>,
+    joints: Box<dyn Iterator<Item = JointSpec> + 'a>,
+    forces: Vec<ForceSpec>,
+    emitters: Vec<Emitter>,
+    timeline: Vec<Entry>,
 }
 
 impl Scene {
@@ -106,20 +137,38 @@ impl Scene {
     }
 }
 
-impl Bodies {
-    /// The entries in order. One with `repeat` stands for several bodies.
-    fn iter(&self) -> Box<dyn Iterator<Item = Cow<'_, BodySpec>> + '_> {
+impl Origin {
+    fn parts(&self) -> Parts<'_> {
         match self {
-            Self::Listed(specs) => Box::new(specs.iter().map(Cow::Borrowed)),
-            Self::BuiltIn(layout) => Box::new(layout.bodies().map(Cow::Owned)),
+            Self::Listed(lists) => Parts {
+                bodies: Box::new(lists.bodies.iter().cloned()),
+                joints: Box::new(lists.joints.iter().cloned()),
+                forces: lists.forces.clone(),
+                emitters: lists.emitters.clone(),
+                timeline: lists.timeline.clone(),
+            },
+            Self::BuiltIn(layout) => layout.parts(),
         }
     }
 
     /// How many bodies there must be room for.
     fn count(&self) -> u64 {
         match self {
-            Self::Listed(specs) => specs.iter().map(BodySpec::count).sum(),
+            Self::Listed(lists) => lists.bodies.iter().map(BodySpec::count).sum(),
             Self::BuiltIn(layout) => layout.count(),
         }
+    }
+}
+
+impl<'a> Parts<'a> {
+    fn of_bodies(bodies: impl Iterator<Item = BodySpec> + 'a) -> Self {
+        Self { bodies: Box::new(bodies), ..Lists::default().into() }
+    }
+}
+
+impl From<Lists> for Parts<'_> {
+    fn from(Lists { bodies, joints, forces, emitters, timeline }: Lists) -> Self {
+        let (bodies, joints) = (Box::new(bodies.into_iter()), Box::new(joints.into_iter()));
+        Self { bodies, joints, forces, emitters, timeline }
     }
 }

@@ -6,22 +6,25 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 
 use super::body::BodySpec;
 use super::cast::Cast;
-use super::diagnose;
+use super::diagnose::{self, parse};
 use super::emitter::Emitter;
 use super::file::{LARGEST_SCENE, check_length};
-use super::messages::{check_body_count, in_source, map_place, within};
+use super::force::ForceSpec;
+use super::joint::JointSpec;
+use super::messages::{check_body_count, each, in_source, map_place, within};
 use super::numbers::narrow;
 use super::shape::NamedShapes;
-use super::timeline::Entry;
-use super::{Bodies, Scene, VERSION};
+use super::target::Noun;
+use super::timeline::{Entry, MOST_ENTRIES};
+use super::{Lists, MOST_BODIES, Origin, Scene, VERSION};
 use crate::{Error, Result, Settings};
 
 const MOST_EMITTERS: usize = 1000;
-const MOST_ENTRIES: usize = 1_000_000;
+const MOST_ELEMENTS: usize = 2 * MOST_BODIES as usize;
 
 /// A list of which only the length is kept. It takes no memory.
 type Counted = Vec<IgnoredAny>;
@@ -53,6 +56,8 @@ struct Contents {
     settings: BTreeMap<String, IgnoredAny>,
     shapes: NamedShapes,
     bodies: Vec<BodySpec>,
+    joints: Vec<JointSpec>,
+    forces: Vec<ForceSpec>,
     emitters: Vec<Emitter>,
     timeline: Vec<Entry>,
 }
@@ -87,18 +92,13 @@ pub(super) fn scene(
     let mut contents: Contents = parse(text).map_err(unreadable)?;
     contents.resolve(file_dt).map_err(located)?;
     contents.timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
+    let Contents { bodies, joints, forces, emitters, timeline, .. } = contents;
     Ok(Scene {
         source: source.map(str::to_owned),
         settings,
         precise_gravity: outline.gravity,
-        bodies: Bodies::Listed(contents.bodies),
-        emitters: contents.emitters,
-        timeline: contents.timeline,
+        origin: Origin::Listed(Lists { bodies, joints, forces, emitters, timeline }),
     })
-}
-
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| diagnose::explain::<T>(text, error))
 }
 
 fn check_version(version: Option<u64>) -> Result<()> {
@@ -117,13 +117,9 @@ impl Outline {
     /// Checks the version and the lists' lengths, and gives the length of `bodies`.
     fn validate(&self) -> Result<u64> {
         check_version(self.version)?;
-        for (key, list) in [("joints", &self.joints), ("forces", &self.forces)] {
-            if !list.is_empty() {
-                let problem = format!("{key} are not supported by this release; remove them");
-                return Err(Error::invalid(key, problem));
-            }
-        }
         for (key, list, most) in [
+            ("joints", &self.joints, MOST_ELEMENTS),
+            ("forces", &self.forces, MOST_ELEMENTS),
             ("emitters", &self.emitters, MOST_EMITTERS),
             ("timeline", &self.timeline, MOST_ENTRIES),
         ] {
@@ -171,8 +167,9 @@ impl Contents {
             shapes.resolve(&mut body.shape)?;
             body.validate()?;
             cast.add(body)?;
-            check_body_count("", cast.next_index())
+            check_body_count("", cast.count(Noun::Body))
         })?;
+        cast.add_lists(&self.joints, &self.forces)?;
 
         let mut entries: Vec<_> = self.timeline.iter_mut().enumerate().collect();
         entries.sort_by(|(_, a), (_, b)| a.time.total_cmp(&b.time));
@@ -191,23 +188,19 @@ fn check_references(entry: &Entry, cast: &mut Cast) -> Result<()> {
     if let Some(body) = &entry.add {
         cast.add(body).map_err(|error| within("add", error))?;
     }
-    let Some((key, targets)) = entry.targets() else { return Ok(()) };
+    if let Some((key, spec)) = entry.added() {
+        cast.add_element(spec).map_err(|error| within(key, error))?;
+    }
+    let Some((key, noun, targets)) = entry.targets() else { return Ok(()) };
+    // An edit that does not suit a joint is the fault of `set`, and not of the reference.
+    if let Some(keys) = &entry.set {
+        targets.iter().try_for_each(|target| cast.amend(noun, target, keys))?;
+    }
     let checked = each(key, targets.iter().enumerate(), |target| {
-        cast.act(entry, target).map_err(|problem| Error::invalid("", problem))
+        cast.act(entry, noun, target).map_err(|problem| Error::invalid("", problem))
     });
     match targets {
         [_] => checked.map_err(|error| map_place(error, |_| key.into())),
         _ => checked,
     }
-}
-
-/// Checks the numbered items of the list under `key`, and puts the item in an error's place.
-fn each<T>(
-    key: &str,
-    items: impl IntoIterator<Item = (usize, T)>,
-    mut check: impl FnMut(T) -> Result<()>,
-) -> Result<()> {
-    items.into_iter().try_for_each(|(number, item)| {
-        check(item).map_err(|error| within(&format!("{key}[{number}]"), error))
-    })
 }

@@ -1,4 +1,5 @@
-//! The scene's index, name, colour and starting place of each body in a world.
+//! The scene's index, name, colour and starting place of each body in a world, and the ledgers of
+//! its joints and force elements.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -7,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::body::BodySpec;
 use super::color::Color;
-use super::timeline::Target;
+use super::ledger::Ledger;
+use super::messages::unknown;
+use super::target::{Noun, Target};
 use crate::{BodyHandle, BodyRef, Event, World};
 
 /// What a scene says of a body and a world does not keep. The copies of an entry share one.
@@ -16,6 +19,12 @@ use crate::{BodyHandle, BodyRef, Event, World};
 pub(super) struct Label {
     pub(super) name: Option<Box<str>>,
     pub(super) color: Option<Color>,
+}
+
+impl Member {
+    pub(super) fn name(&self) -> Option<&str> {
+        self.label.as_ref()?.name.as_deref()
+    }
 }
 
 impl Label {
@@ -43,6 +52,8 @@ pub(super) struct Roster {
     /// contacts can be reported a step after the body has gone, and that event needs its index.
     departed: [Vec<BodyHandle>; 3],
     next_index: u64,
+    /// In the order of [`Noun::ELEMENTS`].
+    pub(super) ledgers: [Ledger; 2],
 }
 
 impl Roster {
@@ -76,8 +87,11 @@ impl Roster {
         }
     }
 
-    /// Catches up with bodies that were added or removed behind the roster's back.
+    /// Catches up with what was added or removed behind the roster's back.
     pub(super) fn reconcile(&mut self, world: &World) {
+        for noun in Noun::ELEMENTS {
+            self.ledgers[noun as usize].reconcile(noun, world);
+        }
         let handles = self.living.values().map(|member| member.handle);
         for gone in handles.filter(|&handle| !world.contains(handle)).collect::<Vec<_>>() {
             self.dismiss(gone);
@@ -96,24 +110,53 @@ impl Roster {
         self.living.len()
     }
 
-    pub(super) fn next_index(&self) -> u64 {
-        self.next_index
-    }
-
     pub(super) fn index_of(&self, handle: BodyHandle) -> Option<u64> {
         self.indices.get(&handle).copied()
     }
 
-    /// The index that a reference stands for, whether or not its body is still there.
-    pub(super) fn resolve(&self, target: &Target) -> Option<u64> {
+    /// How many indices have been given out.
+    pub(super) fn count(&self, noun: Noun) -> u64 {
+        self.ledgers.get(noun as usize).map_or(self.next_index, Ledger::next_index)
+    }
+
+    fn name_table(&self, noun: Noun) -> &BTreeMap<Box<str>, u64> {
+        self.ledgers.get(noun as usize).map_or(&self.names, Ledger::names)
+    }
+
+    /// The index that a reference stands for, whether or not that is still there.
+    pub(super) fn resolve(&self, noun: Noun, target: &Target) -> Option<u64> {
         match target {
             Target::Index(index) => Some(*index),
-            Target::Name(name) => self.names.get(name).copied(),
+            Target::Name(name) => self.name_table(noun).get(name).copied(),
         }
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.keys().map(|name| &**name)
+    /// The index and the handle's bits of something that is in the world.
+    pub(super) fn find(&self, noun: Noun, target: &Target, world: &World) -> Option<(u64, u64)> {
+        let index = self.resolve(noun, target)?;
+        let bits = match self.ledgers.get(noun as usize) {
+            Some(ledger) => ledger.bits(index)?,
+            None => self.member(index)?.handle.to_bits(),
+        };
+        noun.is_in(world, bits).then_some((index, bits))
+    }
+
+    /// The same, or why there is none.
+    pub(super) fn require(
+        &self,
+        noun: Noun,
+        target: &Target,
+        world: &World,
+    ) -> Result<(u64, u64), String> {
+        self.find(noun, target, world).ok_or_else(|| match (self.resolve(noun, target), target) {
+            (None, Target::Name(name)) => unknown(noun.word(), name, self.names(noun)),
+            (Some(index), _) if index >= self.count(noun) => noun.lacks(index, self.count(noun)),
+            _ => format!("{} {target} has left the world; name one that is in it", noun.word()),
+        })
+    }
+
+    pub(super) fn names(&self, noun: Noun) -> impl Iterator<Item = &str> {
+        self.name_table(noun).keys().map(|name| &**name)
     }
 
     pub(super) fn member(&self, index: u64) -> Option<&Member> {
@@ -135,6 +178,8 @@ pub(super) struct SavedRoster {
     /// Index and handle.
     departed: [Vec<(u64, u64)>; 3],
     names: BTreeMap<Box<str>, u64>,
+    #[serde(default)]
+    ledgers: [Ledger; 2],
 }
 
 impl From<&Roster> for SavedRoster {
@@ -151,14 +196,15 @@ impl From<&Roster> for SavedRoster {
                 .each_ref()
                 .map(|gone| gone.iter().filter_map(numbered).collect()),
             names: roster.names.clone(),
+            ledgers: roster.ledgers.clone(),
         }
     }
 }
 
 impl From<SavedRoster> for Roster {
     fn from(saved: SavedRoster) -> Self {
-        let mut roster =
-            Self { next_index: saved.next_index, names: saved.names, ..Self::default() };
+        let SavedRoster { next_index, names, ledgers, .. } = saved;
+        let mut roster = Self { next_index, names, ledgers, ..Self::default() };
         for (index, bits, start, label) in saved.living {
             let handle = BodyHandle::from_bits(bits);
             roster.indices.insert(handle, index);

@@ -7,11 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::MOST_BODIES;
 use super::body::BodySpec;
 use super::cast::Cast;
+use super::element;
 use super::emitter::Emitter;
-use super::messages::{check_body_count, map_place};
-use super::numbers::{narrow, step_at};
+use super::messages::{check_body_count, map_place, within};
+use super::numbers::{narrow, step_at, time_of};
 use super::roster::{Label, Roster};
-use super::timeline::{Entry, Target};
+use super::target::{Noun, Target};
+use super::timeline::Entry;
 use crate::{Body, BodyHandle, Error, Result, Settings, World};
 
 /// The timeline and the emitters. Each is marked done as soon as it has acted, so that a step which
@@ -25,6 +27,9 @@ pub(super) struct Script {
     pub(super) emitters: Vec<Emitter>,
     /// How many of the emitters have acted for the coming step.
     pub(super) emitters_done: usize,
+    /// While a run is recorded: the entries that have been applied, in that order.
+    #[serde(skip)]
+    pub(super) done: Option<Vec<Entry>>,
 }
 
 impl Script {
@@ -39,7 +44,9 @@ impl Script {
         while let Some(entry) = self.timeline.front().filter(|next| step_at(next.time, dt) <= now) {
             let place = || format!("the timeline's entry at {} s", entry.time);
             apply(entry, world, roster).map_err(|error| blame(&place(), error))?;
-            self.timeline.pop_front();
+            if let Some(entry) = self.timeline.pop_front() {
+                self.note_done(entry, world);
+            }
         }
         while let Some(emitter) = self.emitters.get_mut(self.emitters_done) {
             let count = emitter.count_between(now, now + 1, dt);
@@ -51,6 +58,13 @@ impl Script {
             self.emitters_done += 1;
         }
         Ok(())
+    }
+
+    pub(super) fn note_done(&mut self, mut entry: Entry, world: &World) {
+        entry.time = time_of(self.now(world), world.settings().dt);
+        if let Some(done) = &mut self.done {
+            done.push(entry);
+        }
     }
 
     pub(super) fn after_step(&mut self) {
@@ -66,6 +80,7 @@ impl Script {
             timeline: self.timeline.iter().map(|entry| entry.rebased(now, dt)).collect(),
             emitters: self.emitters.iter().map(|emitter| emitter.rebased(now, dt)).collect(),
             emitters_done: self.emitters_done,
+            done: None,
         }
     }
 
@@ -87,12 +102,13 @@ impl Script {
             entry.add.as_deref().map(|body| cast.add(body)).transpose().ok()?;
         }
         cast.advance_to(f64::INFINITY);
-        cast.resolve(target).ok()
+        cast.resolve(Noun::Body, target).ok()
     }
 
-    /// The names of the bodies that are still to be added.
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.timeline.iter().filter_map(|entry| entry.add.as_ref()?.name.as_deref())
+    /// The names of what is still to be added.
+    pub(super) fn names(&self, noun: Noun) -> impl Iterator<Item = &str> {
+        let named = self.timeline.iter().filter_map(Entry::new_name);
+        named.filter_map(move |(_, of, name)| (of == noun).then_some(name))
     }
 
     pub(super) fn validate(&self) -> Result<()> {
@@ -102,23 +118,32 @@ impl Script {
 }
 
 /// Applies all of an entry, or none of it.
-fn apply(entry: &Entry, world: &mut World, roster: &mut Roster) -> Result<()> {
+pub(super) fn apply(entry: &Entry, world: &mut World, roster: &mut Roster) -> Result<()> {
     if let Some(spec) = &entry.add {
         return add(spec, spec.count(), spec.copies()?, world, roster);
+    }
+    if let Some((key, spec)) = entry.added() {
+        let index = roster.count(spec.noun());
+        return element::add(spec, index, world, roster).map_err(|error| within(key, error));
     }
     if let Some(gravity) = entry.gravity {
         return world.set_gravity(narrow(gravity));
     }
-    // A body that has expired or escaped in the meantime is left out.
-    let mut handles: Vec<BodyHandle> = (entry.targets().into_iter())
-        .flat_map(|(_, targets)| targets)
-        .filter_map(|target| Some(roster.member(roster.resolve(target)?)?.handle))
-        .filter(|&handle| world.contains(handle))
-        .collect();
-    // A body that is listed twice, perhaps by index and by name, is acted on once.
-    handles.sort_by_key(|&handle| roster.index_of(handle));
-    handles.dedup();
-    if entry.remove.is_some() {
+    let Some((_, noun, targets)) = entry.targets() else { return Ok(()) };
+    // What has expired, escaped or broken in the meantime is left out.
+    let mut found: Vec<_> =
+        targets.iter().filter_map(|target| roster.find(noun, target, world)).collect();
+    // What is listed twice, perhaps by index and by name, is acted on once.
+    found.sort_unstable();
+    found.dedup();
+    if noun != Noun::Body {
+        return match &entry.set {
+            Some(keys) => element::amend_all(noun, &found, keys, world, roster),
+            None => element::remove_all(noun, &found, world, roster),
+        };
+    }
+    let handles: Vec<_> = found.iter().map(|&(_, bits)| BodyHandle::from_bits(bits)).collect();
+    if entry.removes() {
         world.remove_all(&handles)?;
         handles.into_iter().for_each(|handle| roster.dismiss(handle));
         return Ok(());

@@ -1,19 +1,19 @@
 //! A world that a scene drives.
 
-use std::path::Path;
-
 use glam::DVec3;
 
-use super::file::Input;
 use super::messages::{quoted, unknown};
-use super::roster::Roster;
+use super::roster::{Member, Roster};
 use super::script::{self, Script, blame, check_room};
-use super::timeline::Target;
-use super::{Scale, Scene, built_ins, read};
-use crate::world::is_snapshot;
-use crate::{BodyHandle, BodyRef, Error, Result, Settings, SweepResidual, World};
+use super::source::Source;
+use super::target::{Noun, Target};
+use super::{Parts, Scale, Scene, element};
+use crate::{
+    BodyHandle, BodyRef, Error, ForceHandle, JointHandle, JointRef, Result, Settings,
+    SweepResidual, World,
+};
 
-/// A [`World`] with a scene's indices and names for its bodies, its timeline and its emitters.
+/// A [`World`] with a scene's indices and names for what is in it, its timeline and its emitters.
 ///
 /// ```
 /// use rockfall::scene::{Scale, Scene, Simulation};
@@ -30,22 +30,28 @@ pub struct Simulation {
     pub(super) world: World,
     pub(super) roster: Roster,
     pub(super) script: Script,
-    /// Whether the caller may have added or removed bodies since the last step.
+    /// Whether the caller may have added or removed anything since the last step.
     pub(super) lent: bool,
 }
 
 impl Simulation {
     /// Builds the scene's world. Entries of the timeline at time 0 wait for the first step.
     pub fn new(scene: Scene) -> Result<Self> {
-        let Scene { source, settings, bodies, emitters, timeline, .. } = scene;
-        let in_scene = |error| blame(source.as_deref().unwrap_or("the scene"), error);
-        settings.validate()?;
-        check_room(bodies.count(), &settings).map_err(in_scene)?;
-        let (mut world, mut roster) = (World::new(settings)?, Roster::default());
-        for spec in bodies.iter() {
+        Self::start(&scene)
+    }
+
+    pub(super) fn start(scene: &Scene) -> Result<Self> {
+        let in_scene = |error| blame(scene.source.as_deref().unwrap_or("the scene"), error);
+        scene.settings.validate()?;
+        check_room(scene.origin.count(), &scene.settings).map_err(in_scene)?;
+        let (mut world, mut roster) = (World::new(scene.settings.clone())?, Roster::default());
+        let Parts { bodies, joints, forces, emitters, timeline } = scene.origin.parts();
+        for spec in bodies {
             script::add(&spec, spec.count(), spec.copies()?, &mut world, &mut roster)
                 .map_err(in_scene)?;
         }
+        element::add_list(joints, &mut world, &mut roster).map_err(in_scene)?;
+        element::add_list(forces, &mut world, &mut roster).map_err(in_scene)?;
         let script = Script { timeline: timeline.into(), emitters, ..Script::default() };
         Ok(Self { world, roster, script, lent: false })
     }
@@ -59,30 +65,10 @@ impl Simulation {
         scale: Scale,
         adjust: impl FnOnce(&mut Settings) -> Result<()>,
     ) -> Result<Self> {
-        let path = Path::new(source);
-        let is_word = !source.contains(['.', '/', '\\']);
-        if built_ins().iter().any(|scene| scene.name == source) || is_word && !path.exists() {
-            let mut scene = Scene::built_in(source, scale)?;
-            adjust(scene.settings_mut())?;
-            return Self::new(scene);
+        match Source::open(source, scale, adjust)? {
+            Source::Scene(scene) => Self::new(*scene),
+            Source::Snapshot(simulation) => Ok(*simulation),
         }
-        let input = Input::open(path)?;
-        let name = input.name().to_owned();
-        if scale != Scale::Default {
-            let problem = "a size or a count scales only built-in scenes; leave it out for a file";
-            return Err(Error::invalid(name, problem));
-        }
-        // The extension gets a snapshot whose first bytes are damaged refused as a snapshot.
-        let named_snapshot = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("snap"));
-        if is_snapshot(input.head()) || named_snapshot {
-            return Self::resume(input, adjust);
-        }
-        let scene = read::scene(&input.text()?, Some(&name), |settings, listed| {
-            adjust(settings)?;
-            settings.validate()?;
-            check_room(listed, settings).map_err(|error| blame(&name, error))
-        })?;
-        Self::new(scene)
     }
 
     /// The world.
@@ -91,7 +77,7 @@ impl Simulation {
     }
 
     /// The world, to edit or to query. The next step then looks over all handles, and gives a
-    /// scene index to each body that was added. Stepping the world directly
+    /// scene index to each body, joint and force element that was added. Stepping the world directly
     /// delays the timeline and skips the emitters.
     pub fn world_mut(&mut self) -> &mut World {
         self.lent = true;
@@ -126,10 +112,34 @@ impl Simulation {
         members.filter_map(|(index, member)| Some((index, self.world.body(member.handle).ok()?)))
     }
 
+    /// The joints that hold, by ascending scene index.
+    pub fn joints(&self) -> impl Iterator<Item = (u64, JointRef<'_>)> {
+        self.roster.ledgers[Noun::Joint as usize].members().filter_map(|(index, bits)| {
+            Some((index, self.world.joint(JointHandle::from_bits(bits)).ok()?))
+        })
+    }
+
+    /// The handle of the joint with this index or name.
+    pub fn joint_handle(&self, index_or_name: &str) -> Result<JointHandle> {
+        self.bits_of(Noun::Joint, index_or_name).map(JointHandle::from_bits)
+    }
+
+    /// The handle of the force element with this index or name.
+    pub fn force_handle(&self, index_or_name: &str) -> Result<ForceHandle> {
+        self.bits_of(Noun::Force, index_or_name).map(ForceHandle::from_bits)
+    }
+
+    fn bits_of(&self, noun: Noun, index_or_name: &str) -> Result<u64> {
+        let by_name = |_| Target::Name(index_or_name.into());
+        let target = index_or_name.parse().map_or_else(by_name, Target::Index);
+        let found = self.roster.require(noun, &target, &self.world);
+        found.map(|(_, bits)| bits).map_err(|problem| Error::invalid(noun.list(), problem))
+    }
+
     /// The scene index of the body with this index or name. The body may have gone already, or be
     /// one that the timeline or an emitter will add.
     pub fn find(&self, index_or_name: &str) -> Result<u64> {
-        let next = self.roster.next_index();
+        let next = self.roster.count(Noun::Body);
         let foresee = |target| next.checked_add(self.script.foresee(&target, &self.world)?);
         let problem = match index_or_name.parse::<u64>() {
             Ok(index) if index < next => return Ok(index),
@@ -139,10 +149,11 @@ impl Simulation {
             },
             Err(_) => {
                 let target = Target::Name(index_or_name.into());
-                match self.roster.resolve(&target).or_else(|| foresee(target)) {
+                match self.roster.resolve(Noun::Body, &target).or_else(|| foresee(target)) {
                     Some(index) => return Ok(index),
                     None => {
-                        let names = self.roster.names().chain(self.script.names());
+                        let names =
+                            self.roster.names(Noun::Body).chain(self.script.names(Noun::Body));
                         unknown("name", index_or_name, names)
                     }
                 }
@@ -163,8 +174,7 @@ impl Simulation {
             return message;
         };
         let Some(index) = self.index_of(*body) else { return message };
-        let label = self.roster.member(index).and_then(|member| member.label.as_deref());
-        let called = match label.and_then(|label| label.name.as_deref()) {
+        let called = match self.roster.member(index).and_then(Member::name) {
             Some(name) => format!("body {index} ({})", quoted(name)),
             None => format!("body {index}"),
         };

@@ -1,28 +1,50 @@
-//! The entries of a timeline, and the references to bodies in them.
+//! The entries of a timeline.
 
-use std::fmt;
-
-use serde::de::value::SeqAccessDeserializer;
-use serde::de::{SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::body::BodySpec;
+use super::element::ElementSpec;
+use super::force::ForceSpec;
+use super::joint::JointSpec;
+use super::key::Keys;
 use super::messages::{map_place, within};
 use super::numbers::{LATEST, narrow, step_at, time_of};
+use super::target::{Noun, Target, Targets};
 use crate::bodies::{checked_position, checked_rotation};
 use crate::error::{check_finite, check_range};
 use crate::{BodyKind, Edit, Error, Result, Settings};
 
-/// One action at one time: `add`, `remove`, `gravity`, or `edit` with the keys that follow it.
+pub(super) const MOST_ENTRIES: usize = 1_000_000;
+pub(super) const ACTIONS: [&str; 10] = [
+    "add",
+    "edit",
+    "remove",
+    "add_joint",
+    "edit_joint",
+    "remove_joint",
+    "add_force",
+    "edit_force",
+    "remove_force",
+    "gravity",
+];
+
+/// One of the [`ACTIONS`] at one time. `edit` takes the keys from `position` on.
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"an entry such as {"time": 4, "remove": 1}"#)]
 pub(super) struct Entry {
     pub(super) time: f64,
     pub(super) add: Option<Box<BodySpec>>,
-    pub(super) remove: Option<Targets>,
+    remove: Option<Targets>,
+    add_joint: Option<Box<JointSpec>>,
+    edit_joint: Option<Targets>,
+    remove_joint: Option<Targets>,
+    add_force: Option<Box<ForceSpec>>,
+    edit_force: Option<Targets>,
+    remove_force: Option<Targets>,
+    pub(super) set: Option<Keys>,
     pub(super) gravity: Option<[f64; 3]>,
-    pub(super) edit: Option<Targets>,
+    edit: Option<Targets>,
     position: Option<[f64; 3]>,
     rotation: Option<[f64; 4]>,
     velocity: Option<[f64; 3]>,
@@ -36,7 +58,17 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    /// Checks all but the references, which depend on the rest of the scene.
+    /// An entry that gives joints or force elements other keys.
+    pub(super) fn amending(time: f64, noun: Noun, indices: &[u64], set: Keys) -> Self {
+        let targets = Some(Targets(indices.iter().copied().map(Target::Index).collect()));
+        let entry = Self { time, set: Some(set), ..Self::default() };
+        match noun {
+            Noun::Joint => Self { edit_joint: targets, ..entry },
+            _ => Self { edit_force: targets, ..entry },
+        }
+    }
+
+    /// Checks all but references, joints and force elements, which depend on the rest of the scene.
     pub(super) fn validate(&self) -> Result<()> {
         check_range("time", self.time, 0.0, LATEST)?;
         let poses = [("position", self.position.is_some()), ("rotation", self.rotation.is_some())];
@@ -55,14 +87,19 @@ impl Entry {
             }
             _ => {}
         }
-        let actions = [
+        let others = [
             self.add.is_some(),
-            self.remove.is_some(),
-            self.edit.is_some(),
+            self.add_joint.is_some(),
+            self.add_force.is_some(),
             self.gravity.is_some(),
         ];
-        if actions.into_iter().filter(|&given| given).count() != 1 {
-            return Err(Error::invalid("", "give exactly one of add, remove, edit and gravity"));
+        let targeted = self.lists().map(|(_, _, targets)| targets.is_some());
+        if others.into_iter().chain(targeted).filter(|&given| given).count() != 1 {
+            return Err(Error::invalid("", format!("give exactly one of {}", ACTIONS.join(", "))));
+        }
+        if self.set.is_some() != (self.edit_joint.is_some() || self.edit_force.is_some()) {
+            let problem = "it goes with edit_joint or edit_force, and holds the keys to change";
+            return Err(Error::invalid("set", problem));
         }
         if let Some(body) = &self.add {
             body.validate().map_err(|error| within("add", error))?;
@@ -95,10 +132,53 @@ impl Entry {
             .then(|| format!("is static and takes no {key}; make it kinematic"))
     }
 
-    /// The bodies that the entry removes or edits, and the key that lists them.
-    pub(super) fn targets(&self) -> Option<(&'static str, &[Target])> {
-        let removed = self.remove.as_ref().map(|targets| ("remove", &targets.0[..]));
-        removed.or(self.edit.as_ref().map(|targets| ("edit", &targets.0[..])))
+    fn lists(&self) -> [(&'static str, Noun, &Option<Targets>); 6] {
+        [
+            ("edit", Noun::Body, &self.edit),
+            ("remove", Noun::Body, &self.remove),
+            ("edit_joint", Noun::Joint, &self.edit_joint),
+            ("remove_joint", Noun::Joint, &self.remove_joint),
+            ("edit_force", Noun::Force, &self.edit_force),
+            ("remove_force", Noun::Force, &self.remove_force),
+        ]
+    }
+
+    /// What the entry removes or edits, and the key that lists them.
+    pub(super) fn targets(&self) -> Option<(&'static str, Noun, &[Target])> {
+        (self.lists().into_iter())
+            .find_map(|(key, noun, targets)| Some((key, noun, &targets.as_ref()?.0[..])))
+    }
+
+    pub(super) fn set_targets(&mut self, targets: Vec<Target>) {
+        let bodies = [&mut self.edit, &mut self.remove];
+        let joints = [&mut self.edit_joint, &mut self.remove_joint];
+        let forces = [&mut self.edit_force, &mut self.remove_force];
+        if let Some(list) = [bodies, joints, forces].into_iter().flatten().flatten().next() {
+            list.0 = targets;
+        }
+    }
+
+    pub(super) fn removes(&self) -> bool {
+        self.remove.is_some() || self.remove_joint.is_some() || self.remove_force.is_some()
+    }
+
+    /// The joint or force element that the entry adds, and its key.
+    pub(super) fn added(&self) -> Option<(&'static str, &dyn ElementSpec)> {
+        let joint = self.add_joint.as_deref().map(|joint| ("add_joint", joint as _));
+        joint.or(self.add_force.as_deref().map(|force| ("add_force", force as _)))
+    }
+
+    pub(super) fn added_mut(&mut self) -> Option<&mut dyn ElementSpec> {
+        let joint = self.add_joint.as_deref_mut().map(|joint| joint as _);
+        joint.or(self.add_force.as_deref_mut().map(|force| force as _))
+    }
+
+    /// The name that the entry gives to something new, and the key of the action.
+    pub(super) fn new_name(&self) -> Option<(&'static str, Noun, &str)> {
+        match self.added() {
+            Some((key, element)) => Some((key, element.noun(), element.name()?)),
+            None => Some(("add", Noun::Body, self.add.as_ref()?.name.as_deref()?)),
+        }
     }
 
     /// What the entry does to each body: the pose first, so that an impulse acts on the new one.
@@ -137,79 +217,5 @@ impl Entry {
             ("force", self.force),
             ("torque", self.torque),
         ]
-    }
-}
-
-/// A reference to a body.
-#[derive(Clone, Debug, Serialize)]
-#[serde(untagged)]
-pub(super) enum Target {
-    Index(u64),
-    Name(Box<str>),
-}
-
-/// One reference, or a list of them.
-#[derive(Clone, Debug)]
-pub(super) struct Targets(pub(super) Vec<Target>);
-
-impl Serialize for Targets {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.0[..] {
-            [only] => only.serialize(serializer),
-            several => several.serialize(serializer),
-        }
-    }
-}
-
-// Derived untagged enums would say only that no variant matched.
-impl<'de> Deserialize<'de> for Target {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(TargetVisitor)
-    }
-}
-
-impl<'de> Deserialize<'de> for Targets {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(TargetsVisitor)
-    }
-}
-
-struct TargetVisitor;
-
-impl Visitor<'_> for TargetVisitor {
-    type Value = Target;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a body's index or name")
-    }
-
-    fn visit_u64<E>(self, index: u64) -> Result<Target, E> {
-        Ok(Target::Index(index))
-    }
-
-    fn visit_str<E>(self, name: &str) -> Result<Target, E> {
-        Ok(Target::Name(name.into()))
-    }
-}
-
-struct TargetsVisitor;
-
-impl<'de> Visitor<'de> for TargetsVisitor {
-    type Value = Targets;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a body's index or name, or a list of them")
-    }
-
-    fn visit_u64<E>(self, index: u64) -> Result<Targets, E> {
-        Ok(Targets(vec![Target::Index(index)]))
-    }
-
-    fn visit_str<E>(self, name: &str) -> Result<Targets, E> {
-        Ok(Targets(vec![Target::Name(name.into())]))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Targets, A::Error> {
-        Vec::deserialize(SeqAccessDeserializer::new(list)).map(Targets)
     }
 }

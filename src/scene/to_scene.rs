@@ -1,86 +1,80 @@
 //! Describing a simulation in mid-run as a scene that starts there.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, HashSet};
 
 use super::body::BodySpec;
-use super::cast::Cast;
-use super::emitter::Emitter;
+use super::force::ForceSpec;
+use super::joint::JointSpec;
 use super::numbers::shortened;
-use super::timeline::{Entry, Target};
-use super::{Bodies, Scene, Simulation};
-use crate::BodyRef;
+use super::renumber::Numbering;
+use super::target::Noun;
+use super::{Lists, Origin, Scene, Simulation};
+use crate::{BodyHandle, ForceHandle, JointHandle};
 
 impl Simulation {
-    /// The present state as a scene, whose time 0 is now and whose bodies are numbered afresh.
+    /// The present state as a scene, whose time 0 is now and whose indices are given afresh.
     ///
-    /// It holds the names, colours and remaining lifetimes, the emitters and the rest of the
-    /// timeline, but not the solver's state, so its run is close to this one's and not equal in
-    /// every bit. For that, [`save`](Self::save) a snapshot.
+    /// It holds the names, colours and remaining lifetimes, the joints and force elements, the
+    /// emitters and the rest of the timeline, but not the solver's state, so its run is close to
+    /// this one's and not equal in every bit. For that, [`save`](Self::save) a snapshot.
     pub fn to_scene(&self) -> Scene {
-        let dt = self.world.settings().dt;
-        let spec_of = |body: BodyRef| {
-            let mut spec = BodySpec::from(&body.to_body());
+        let (world, dt) = (&self.world, self.world.settings().dt);
+        let rolls = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| self.roll(noun));
+        let places = rolls
+            .each_ref()
+            .map(|roll| roll.iter().map(|&(_, bits)| bits).zip(0..).collect::<HashMap<u64, u64>>());
+        let index = |noun: Noun, bits| places[noun as usize][&bits];
+        let name = |noun: Noun, old| self.roster.ledgers[noun as usize].name(old).map(Box::from);
+
+        let bodies = rolls[Noun::Body as usize].iter().filter_map(|&(old, bits)| {
+            let mut spec = BodySpec::from(&world.body(BodyHandle::from_bits(bits)).ok()?.to_body());
             spec.lifetime = spec.lifetime.map(|seconds| shortened(seconds, dt));
-            spec
-        };
-        let mut indices = Vec::with_capacity(self.roster.len());
-        let mut bodies = Vec::with_capacity(self.roster.len());
-        for (index, member) in self.roster.members() {
-            let Ok(body) = self.world.body(member.handle) else { continue };
-            let mut spec = spec_of(body);
-            if let Some(label) = &member.label {
+            if let Some(label) = self.roster.member(old).and_then(|member| member.label.as_ref()) {
                 spec.name = label.name.clone();
                 spec.color = label.color.map(Box::new);
             }
-            indices.push(index);
-            bodies.push(spec);
-        }
-        // Bodies added through `world_mut` since the last step come last, as the step would put them.
-        let newcomers = self.world.bodies().filter(|body| self.index_of(body.handle()).is_none());
-        bodies.extend(newcomers.map(spec_of));
+            Some(spec)
+        });
+        let joints = rolls[Noun::Joint as usize].iter().filter_map(|&(old, bits)| {
+            let joint = world.joint(JointHandle::from_bits(bits)).ok()?.to_joint();
+            let mut spec = JointSpec::of(&joint, index);
+            spec.name = name(Noun::Joint, old);
+            Some(spec)
+        });
+        let forces = rolls[Noun::Force as usize].iter().filter_map(|&(old, bits)| {
+            let mut spec = ForceSpec::of(world.force(ForceHandle::from_bits(bits)).ok()?, index);
+            spec.name = name(Noun::Force, old);
+            Some(spec)
+        });
 
-        let (timeline, emitters) = self.script.remaining(&self.world);
-        Scene {
-            source: None,
-            settings: self.world.settings().clone(),
-            precise_gravity: None,
-            timeline: self.renumber(timeline, &indices, &bodies, &emitters),
-            bodies: Bodies::Listed(bodies),
-            emitters,
-        }
+        let (timeline, emitters) = self.script.remaining(world);
+        let (bodies, joints, forces) = (bodies.collect(), joints.collect(), forces.collect());
+        let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new() };
+        let numberings = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| {
+            let olds = rolls[noun as usize].iter().map(|&(old, _)| old);
+            let after_last = olds.clone().next_back().map_or(0, |last| last + 1);
+            let next_old = self.roster.count(noun).max(after_last);
+            Numbering { new_indices: olds.zip(0..).collect(), next_old }
+        });
+        lists.adopt(timeline.into(), numberings, dt);
+        let settings = world.settings().clone();
+        Scene { source: None, settings, precise_gravity: None, origin: Origin::Listed(lists) }
     }
 
-    /// Makes the timeline refer to `bodies`, whose old indices are `indices`. It drops the
-    /// references that a run would skip, since reading the scene would refuse them.
-    fn renumber(
-        &self,
-        mut timeline: VecDeque<Entry>,
-        indices: &[u64],
-        bodies: &[BodySpec],
-        emitters: &[Emitter],
-    ) -> Vec<Entry> {
-        let renumbered = |target: &Target| match *target {
-            Target::Index(old) => match old.checked_sub(self.roster.next_index()) {
-                Some(ahead) => Some(Target::Index(ahead.checked_add(indices.len() as u64)?)),
-                None => Some(Target::Index(indices.binary_search(&old).ok()? as u64)),
-            },
-            Target::Name(_) => Some(target.clone()),
+    /// The scene index and the handle's bits of each one that is in the world, by ascending index.
+    /// Those added through `world_mut` since the last step come last, as the step would put them.
+    pub(super) fn roll(&self, noun: Noun) -> Vec<(u64, u64)> {
+        let bodies = self.roster.members().map(|(index, member)| (index, member.handle.to_bits()));
+        let mut roll: Vec<_> = match self.roster.ledgers.get(noun as usize) {
+            Some(ledger) => ledger.members().collect(),
+            None => bodies.collect(),
         };
-        let mut cast = Cast::new(emitters, self.world.settings().dt);
-        bodies.iter().for_each(|body| drop(cast.add(body)));
-        timeline.retain_mut(|entry| {
-            cast.advance_to(entry.time);
-            entry.add.iter().for_each(|body| drop(cast.add(body)));
-            let Some((_, targets)) = entry.targets() else { return true };
-            let kept: Vec<Target> = (targets.iter().filter_map(renumbered))
-                .filter(|target| cast.knows(target) && cast.act(entry, target).is_ok())
-                .collect();
-            let any_left = !kept.is_empty();
-            if let Some(targets) = entry.remove.as_mut().or(entry.edit.as_mut()) {
-                targets.0 = kept;
-            }
-            any_left
-        });
-        timeline.into()
+        roll.retain(|&(_, bits)| noun.is_in(&self.world, bits));
+        if self.lent {
+            let known: HashSet<u64> = roll.iter().map(|&(_, bits)| bits).collect();
+            let all = noun.all_in(&self.world).into_iter();
+            roll.extend((self.roster.count(noun)..).zip(all.filter(|bits| !known.contains(bits))));
+        }
+        roll
     }
 }

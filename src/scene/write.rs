@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use serde::Serialize;
 
 use super::set::by_key;
-use super::{Scene, VERSION};
+use super::{Parts, Scene, VERSION};
 use crate::Settings;
 
 impl Scene {
@@ -21,13 +21,12 @@ impl Scene {
         write_value(&mut out, "gravity", self.gravity())?;
         write_value(&mut out, "dt", self.settings.dt)?;
         write_value(&mut out, "settings", settings)?;
-        write_list(&mut out, "bodies", self.bodies.iter())?;
-        if !self.emitters.is_empty() {
-            write_list(&mut out, "emitters", &self.emitters)?;
-        }
-        if !self.timeline.is_empty() {
-            write_list(&mut out, "timeline", &self.timeline)?;
-        }
+        let Parts { bodies, joints, forces, emitters, timeline } = self.origin.parts();
+        write_list(&mut out, "bodies", bodies)?;
+        write_unless_empty(&mut out, "joints", joints)?;
+        write_unless_empty(&mut out, "forces", forces)?;
+        write_unless_empty(&mut out, "emitters", emitters)?;
+        write_unless_empty(&mut out, "timeline", timeline)?;
         out.write_all(b"\n}\n")?;
         out.flush()
     }
@@ -36,6 +35,15 @@ impl Scene {
 fn write_value(out: &mut impl Write, key: &str, value: impl Serialize) -> io::Result<()> {
     write!(out, ",\n  \"{key}\": ")?;
     Ok(serde_json::to_writer(out, &value)?)
+}
+
+fn write_unless_empty(
+    out: &mut impl Write,
+    key: &str,
+    items: impl IntoIterator<Item: Serialize>,
+) -> io::Result<()> {
+    let mut items = items.into_iter().peekable();
+    if items.peek().is_some() { write_list(out, key, items) } else { Ok(()) }
 }
 
 fn write_list(

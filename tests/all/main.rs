@@ -14,6 +14,8 @@ mod program_bench;
 #[cfg(feature = "cli")]
 mod program_diff;
 #[cfg(feature = "cli")]
+mod program_drive;
+#[cfg(feature = "cli")]
 mod program_folder;
 #[cfg(feature = "cli")]
 mod program_outputs;
@@ -25,7 +27,9 @@ mod resting;
 mod scene_built_in;
 mod scene_errors;
 mod scene_files;
+mod scene_joints;
 mod scene_kit;
+mod scene_mechanisms;
 mod scene_running;
 mod scene_saving;
 mod shape_kit;

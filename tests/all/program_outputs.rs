@@ -208,3 +208,18 @@ fn ctrl_c_keeps_the_last_state() {
     assert_eq!(report["status"], "interrupted");
     assert_outputs_end_at(&folder, &report);
 }
+
+#[test]
+fn joints_show_in_the_report_the_trace_and_the_events() {
+    let folder = Folder::new();
+    let hook = |more: f64| serde_json::json!({"type": "ball", "bodies": [null, "bob"], "anchor": [1, 2, 0], "break_force": more});
+    folder.write_scene("hook.json", serde_json::json!({"joints": [hook(1e9), hook(1.0)]}));
+    let report = folder.report("run hook.json --steps 9 --events events.csv --trace trace.csv");
+    assert_eq!([&report["counts"]["joints"], &report["events"]["joints_broke"]], [1, 1]);
+    assert_eq!(folder.column("events.csv", "event"), ["broke"]);
+    assert_eq!(folder.column("events.csv", "joint"), ["1"]);
+    let worst = folder.numbers("trace.csv", "max_joint_gap").into_iter().fold(0.0, f64::max);
+    assert!(worst > 0.0 && report["quality"]["worst"]["gap"] == worst);
+    assert!((1e-9..0.01).contains(&report["quality"]["max_joint_gap"].as_f64().unwrap()));
+    assert!(folder.text("run hook.json --steps 9").contains("widest joint gap"));
+}

@@ -6,14 +6,6 @@ use rockfall::scene::Scene;
 
 use crate::scene_kit::*;
 
-/// Each case is the text that replaces `@` in `frame`, the place, and a part of the cure.
-#[track_caller]
-fn assert_cases(frame: &str, cases: &[(&str, &str, &str)]) {
-    for (text, place, cure) in cases {
-        assert_refused(Scene::from_json(&frame.replace('@', text)), &[place, cure, "line "]);
-    }
-}
-
 #[test]
 fn an_error_gives_the_path_the_line_and_the_column() {
     let file = |second: &str| {
@@ -59,8 +51,8 @@ fn bad_top_level_keys_are_refused() {
             (r#""gravity": -9.81"#, "gravity", "found -9.81; use a list of length 3"),
             (r#""dt": 0"#, "dt", "out of range"),
             (r#""dt": 0.1, "dt": 0.2"#, "dt", "given twice"),
-            (r#""joints": [{"type": "ball"}]"#, "joints", "not supported"),
-            (r#""forces": [{}]"#, "forces", "not supported"),
+            (r#""joints": [{"type": "ball"}]"#, "joints[0].bodies", "two bodies"),
+            (r#""forces": [{}]"#, "forces[0].type", "required"),
             (r#""settings": {"slep": true}"#, "settings.slep", r#""sleep"?"#),
             (r#""settings": {"solver": "PGS"}"#, "settings.solver", r#""pgs"?"#),
             (r#""settings": {"substeps": 0}"#, "settings.substeps", "from 1 to"),

@@ -20,6 +20,10 @@ pub fn start(scene: Value) -> Simulation {
     Simulation::new(scene).unwrap()
 }
 
+pub fn built_in(name: &str, size: u64) -> Simulation {
+    Simulation::open(name, Scale::Size(size), |settings| settings.set("backend", "cpu")).unwrap()
+}
+
 /// Starts a scene without gravity, at ten steps a second.
 pub fn afloat(mut scene: Value) -> Simulation {
     scene["gravity"] = json!([0, 0, 0]);
@@ -69,4 +73,12 @@ pub fn assert_refused<T>(result: Result<T>, parts: &[&str]) {
         assert!(message.contains(part), "{message:?} lacks {part:?}");
     }
     assert!(message.len() < 700 && !message.contains(char::is_control), "{message:?}");
+}
+
+/// Each case is the text that replaces `@` in `frame`, the place, and a part of the cure.
+#[track_caller]
+pub fn assert_cases(frame: &str, cases: &[(&str, &str, &str)]) {
+    for (text, place, cure) in cases {
+        assert_refused(Scene::from_json(&frame.replace('@', text)), &[place, cure, "line "]);
+    }
 }

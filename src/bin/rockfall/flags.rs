@@ -1,7 +1,24 @@
 //! Flags and kinds of value that several commands share.
 
 use clap::Args;
+use rockfall::scene::Scale;
 use rockfall::{Backend, Settings};
+
+#[derive(Args)]
+pub struct ScaleFlags {
+    /// Scale a built-in scene by its own measure, such as rows
+    #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with = "count")]
+    pub size: Option<u64>,
+    /// Scale a built-in scene to about N bodies
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub count: Option<u64>,
+}
+
+impl ScaleFlags {
+    pub fn scale(&self) -> Scale {
+        self.size.map(Scale::Size).or(self.count.map(Scale::Count)).unwrap_or(Scale::Default)
+    }
+}
 
 #[derive(Args)]
 pub struct DeviceFlags {

@@ -3,6 +3,7 @@
 mod bench;
 mod console;
 mod diff;
+mod drive;
 mod failure;
 mod files;
 mod flags;
@@ -47,6 +48,9 @@ enum Command {
     /// Step a scene, and report its speed and quality
     #[command(allow_negative_numbers = true, after_help = EXIT_STATUSES)]
     Run(Box<run::Flags>),
+    /// Build, edit, step and query a world by lines of JSON on standard input
+    #[command(allow_negative_numbers = true)]
+    Drive(Box<drive::Flags>),
     /// Measure how far two final states or trajectories lie apart
     #[command(allow_negative_numbers = true)]
     Diff(diff::Flags),
@@ -91,6 +95,7 @@ fn main() -> ExitCode {
     };
     let outcome = match command {
         Command::Run(flags) => run::run(&flags),
+        Command::Drive(flags) => drive::run(&flags),
         Command::Diff(flags) => diff::run(&flags),
         Command::Bench(flags) => bench::run(&flags),
         Command::Scenes => Ok(list::scenes()),

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use rockfall::scene::Scale;
 use rockfall::{Backend, Settings, Solver};
 
 use super::expect::Expectation;
-use crate::flags::{self, DeviceFlags, at_least_one, positive};
+use crate::flags::{self, DeviceFlags, ScaleFlags, at_least_one, positive};
 
 #[derive(Args)]
 pub struct Flags {
@@ -16,12 +15,8 @@ pub struct Flags {
     /// Steps to take
     #[arg(long, value_name = "N", default_value_t = 600)]
     pub steps: u64,
-    /// Scale a built-in scene by its own measure, such as rows
-    #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with = "count")]
-    pub size: Option<u64>,
-    /// Scale a built-in scene to about N bodies
-    #[arg(long, value_name = "N", value_parser = at_least_one)]
-    pub count: Option<u64>,
+    #[command(flatten)]
+    pub scale: ScaleFlags,
     /// Stop after S seconds of wall time, with exit status 5
     #[arg(long, value_name = "S", value_parser = positive)]
     pub timeout: Option<f64>,
@@ -32,12 +27,6 @@ pub struct Flags {
     pub settings: SettingFlags,
     #[command(flatten, next_help_heading = "Outputs")]
     pub outputs: OutputFlags,
-}
-
-impl Flags {
-    pub fn scale(&self) -> Scale {
-        self.size.map(Scale::Size).or(self.count.map(Scale::Count)).unwrap_or(Scale::Default)
-    }
 }
 
 #[derive(Args)]
@@ -56,7 +45,7 @@ pub struct SettingFlags {
     /// Exactly N substeps everywhere [default: each island chooses]
     #[arg(long, value_name = "N")]
     substeps: Option<u32>,
-    /// The overlap to aim for in islands of every size, as a share of the smaller body's width
+    /// The overlap or joint gap to aim for in all islands, as a share of the smaller body's width
     #[arg(long, value_name = "X")]
     tolerance: Option<f32>,
     /// Keep stepping bodies that are at rest
@@ -98,7 +87,7 @@ pub struct OutputFlags {
     /// Record only these in the trajectory: indices, ranges and names, as in 1,5-9,bob
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub bodies: Vec<String>,
-    /// Write contacts that begin and end, and bodies that expire or escape
+    /// Write contacts that begin and end, bodies that expire or escape, and joints that break
     #[arg(long, value_name = "FILE.csv")]
     pub events: Option<PathBuf>,
     /// Write each step's times and quality

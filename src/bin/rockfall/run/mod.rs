@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use rockfall::scene::Simulation;
 
-pub use flags::Flags;
+pub use flags::{Flags, SettingFlags};
 use outputs::{Outputs, Plan};
 use report::Report;
 use tally::Tally;
@@ -27,8 +27,9 @@ pub use tally::{GpuWork, Stages, Timings};
 pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let started = Instant::now();
     let plan = Plan::new(&flags.outputs, Path::new(&flags.scene))?;
-    let mut simulation =
-        Simulation::open(&flags.scene, flags.scale(), |settings| flags.settings.apply(settings))?;
+    let mut simulation = Simulation::open(&flags.scene, flags.scale.scale(), |settings| {
+        flags.settings.apply(settings)
+    })?;
     let backend = simulation.world_mut().prepare()?.clone();
     interrupt::listen();
     let mut outputs = plan.begin(&flags.outputs, &simulation, flags.steps)?;

@@ -1,7 +1,7 @@
 //! The report of a run: what `--json` prints, `--expect` reads and the summary puts in words.
 
 use rockfall::scene::Simulation;
-use rockfall::{AdapterInfo, Backend, BackendInfo, Settings, World};
+use rockfall::{AdapterInfo, Backend, BackendInfo, Counts, Settings, World};
 use serde::Serialize;
 
 use super::Flags;
@@ -50,17 +50,10 @@ pub struct Source {
 }
 
 #[derive(Default, Serialize)]
-pub struct Counts {
-    #[serde(flatten)]
-    pub world: rockfall::Counts,
-    joints: usize,
-}
-
-#[derive(Default, Serialize)]
 pub struct Quality {
     /// Absent when the pairs to measure do not fit in memory.
     pub max_penetration: Option<f32>,
-    max_joint_gap: f32,
+    pub max_joint_gap: f32,
     pub max_drift: f64,
     pub max_speed: f64,
     pub energy_start: f64,
@@ -72,7 +65,7 @@ pub struct Quality {
 #[derive(Default, Serialize)]
 pub struct Worst {
     pub overlap: f32,
-    gap: f32,
+    pub gap: f32,
 }
 
 #[derive(Default, Serialize)]
@@ -105,7 +98,11 @@ impl Report {
         let mut settings = world.settings().clone();
         (settings.backend, settings.threads) = (backend.backend, Some(backend.threads));
         Self {
-            scene: Source { source: flags.scene.clone(), size: flags.size, count: flags.count },
+            scene: Source {
+                source: flags.scene.clone(),
+                size: flags.scale.size,
+                count: flags.scale.count,
+            },
             backend: backend.backend,
             backend_reason: backend.reason.clone(),
             adapter: backend.adapter.clone(),
@@ -117,15 +114,15 @@ impl Report {
             step_ms: tally.timings.step_ms(),
             stages_ms: tally.timings.stages_ms(),
             kernels_ms: tally.timings.kernels_ms(),
-            counts: Counts { world: world.counts(), joints: 0 },
+            counts: world.counts(),
             quality: Quality {
                 max_penetration,
-                max_joint_gap: 0.0,
+                max_joint_gap: world.max_joint_gap(),
                 max_drift: simulation.max_drift(),
                 max_speed: max_speed(world),
                 energy_start: tally.energy_start,
                 energy_end: world.energy(),
-                worst: Worst { overlap: tally.worst_overlap, gap: 0.0 },
+                worst: Worst { overlap: tally.worst_overlap, gap: tally.worst_gap },
                 steps_over_tolerance: tally.steps_over_tolerance,
             },
             over_tolerance: world.stats().over_tolerance.map(|over| with_cure(over, &settings)),

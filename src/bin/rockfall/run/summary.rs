@@ -11,7 +11,7 @@ pub fn text(report: &Report) -> String {
     let mut text = format!(
         "{}: {}, {} to t = {} s, in {} s\n\n",
         report.scene.source,
-        counted(report.counts.world.bodies as u64, "body", "bodies"),
+        counted(report.counts.bodies as u64, "body", "bodies"),
         counted(report.steps, "step", "steps"),
         rounded(report.time),
         rounded(report.wall_seconds),
@@ -92,12 +92,13 @@ fn gpu(report: &Report) -> Vec<String> {
 }
 
 fn world(report: &Report) -> Vec<String> {
-    let counts = report.counts.world;
+    let counts = report.counts;
     let mut lines = vec![format!(
-        "{} awake in {}, {}, {} of memory",
+        "{} awake in {}, {}, {}, {} of memory",
         grouped(counts.awake as u64),
         counted(counts.islands as u64, "island", "islands"),
         counted(counts.manifolds as u64, "manifold", "manifolds"),
+        counted(counts.joints as u64, "joint", "joints"),
         bytes(report.memory_bytes as f64),
     )];
     if counts.islands > 0 {
@@ -116,11 +117,12 @@ fn events(totals: EventTotals) -> Vec<String> {
         return Vec::new();
     }
     vec![format!(
-        "{} began and {} ended; {} expired and {} escaped",
+        "{} began and {} ended; {} expired and {} escaped; {} broke",
         counted(totals.contacts_began, "contact", "contacts"),
         grouped(totals.contacts_ended),
         counted(totals.expired, "body", "bodies"),
         grouped(totals.escaped),
+        counted(totals.joints_broke, "joint", "joints"),
     )]
 }
 
@@ -128,7 +130,7 @@ fn quality(report: &Report) -> Vec<String> {
     let quality = &report.quality;
     let penetration =
         quality.max_penetration.map_or("unknown".into(), |depth| length(depth.into()));
-    vec![
+    let mut lines = vec![
         format!(
             "largest drift {}, top speed {}/s",
             length(quality.max_drift),
@@ -138,8 +140,14 @@ fn quality(report: &Report) -> Vec<String> {
             "deepest overlap {penetration} (the solver's worst in the run: {})",
             length(quality.worst.overlap.into())
         ),
-        format!("energy {} J to {} J", rounded(quality.energy_start), rounded(quality.energy_end)),
-    ]
+    ];
+    if report.counts.joints > 0 || quality.worst.gap > 0.0 {
+        let [gap, worst] = [quality.max_joint_gap, quality.worst.gap].map(|gap| length(gap.into()));
+        lines.push(format!("widest joint gap {gap} (the solver's worst in the run: {worst})"));
+    }
+    let [start, end] = [quality.energy_start, quality.energy_end].map(rounded);
+    lines.push(format!("energy {start} J to {end} J"));
+    lines
 }
 
 fn softness(report: &Report) -> Vec<String> {
@@ -148,11 +156,12 @@ fn softness(report: &Report) -> Vec<String> {
         1 => "an island".to_owned(),
         islands => format!("the worst of {} islands", grouped(islands as u64)),
     };
+    let fault = if report.counts.joints > 0 { "overlaps or parts at a joint" } else { "overlaps" };
     let [error, tolerance] =
         [over.error, over.tolerance].map(|share| rounded(f64::from(share) * 1e2));
     vec![
         format!(
-            "{island} ({}, {}) overlaps by {error}% of a width, over the {tolerance}% aimed for",
+            "{island} ({}, {}) {fault} by {error}% of a width, over the {tolerance}% aimed for",
             counted(over.bodies as u64, "body", "bodies"),
             counted(over.substeps.into(), "substep", "substeps"),
         ),

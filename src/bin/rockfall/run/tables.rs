@@ -5,13 +5,13 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use rockfall::scene::Simulation;
-use rockfall::{Event, StageTimes, SweepResidual, World};
+use rockfall::{StageTimes, SweepResidual, World};
 
 use super::tally::milliseconds;
 use crate::failure::Failure;
 
 pub const TRAJECTORY_HEADER: &str = "step,time,body,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz";
-pub const EVENTS_HEADER: &str = "step,time,event,body,other,speed";
+pub const EVENTS_HEADER: &str = "step,time,event,body,other,speed,joint,force,torque";
 pub const RESIDUALS_HEADER: &str = "step,substeps,substep,sweep,biased,rms,max";
 
 /// The scene indices that `--bodies` names, as sorted ranges that do not overlap.
@@ -60,6 +60,13 @@ fn cell(file: &mut impl Write, number: impl serde::Serialize) -> io::Result<()> 
     Ok(serde_json::to_writer(file, &number)?)
 }
 
+fn cell_or_blank(file: &mut impl Write, number: Option<impl serde::Serialize>) -> io::Result<()> {
+    match number {
+        Some(number) => cell(file, number),
+        None => file.write_all(b","),
+    }
+}
+
 fn step_and_time(world: &World) -> String {
     format!("{},{:?}", world.steps(), world.time())
 }
@@ -83,19 +90,15 @@ pub fn write_frame(
 
 pub fn write_events(file: &mut impl Write, simulation: &Simulation) -> io::Result<()> {
     let start = step_and_time(simulation.world());
-    let index = |body| simulation.index_of(body).map(|index| index.to_string()).unwrap_or_default();
-    for event in simulation.world().events() {
-        match *event {
-            Event::ContactBegan { bodies: [a, b], speed, .. } => {
-                writeln!(file, "{start},began,{},{},{speed:?}", index(a), index(b))?;
-            }
-            Event::ContactEnded { bodies: [a, b], .. } => {
-                writeln!(file, "{start},ended,{},{},", index(a), index(b))?;
-            }
-            Event::Expired { body, .. } => writeln!(file, "{start},expired,{},,", index(body))?,
-            Event::Escaped { body, .. } => writeln!(file, "{start},escaped,{},,", index(body))?,
-            _ => {}
-        }
+    for event in simulation.events() {
+        write!(file, "{start},{}", event.event)?;
+        cell_or_blank(file, event.body)?;
+        cell_or_blank(file, event.other)?;
+        cell_or_blank(file, event.speed)?;
+        cell_or_blank(file, event.joint)?;
+        cell_or_blank(file, event.force)?;
+        cell_or_blank(file, event.torque)?;
+        file.write_all(b"\n")?;
     }
     Ok(())
 }
@@ -105,7 +108,7 @@ pub fn steps_header() -> String {
         StageTimes::default().iter().map(|(name, _)| format!("{name}_ms,")).collect();
     format!(
         "step,time,step_ms,{stages}bodies,awake,pairs,manifolds,islands,colours,jacobi_rows,\
-         max_substeps,max_overlap,islands_over_tolerance,energy,memory_bytes,\
+         max_substeps,joints,max_overlap,max_joint_gap,islands_over_tolerance,energy,memory_bytes,\
          dispatches,upload_bytes,readback_bytes,gpu_memory_bytes"
     )
 }
@@ -120,7 +123,9 @@ pub fn write_step(file: &mut impl Write, world: &World, time: Duration) -> io::R
         cell(file, count)?;
     }
     cell(file, counts.max_substeps)?;
+    cell(file, counts.joints)?;
     cell(file, stats.max_overlap)?;
+    cell(file, stats.max_joint_gap)?;
     cell(file, stats.over_tolerance.map_or(0, |over| over.islands))?;
     cell(file, world.energy())?;
     cell(file, world.memory_bytes())?;

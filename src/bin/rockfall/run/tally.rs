@@ -149,6 +149,7 @@ pub struct EventTotals {
     pub contacts_ended: u64,
     pub expired: u64,
     pub escaped: u64,
+    pub joints_broke: u64,
 }
 
 /// Everything that the report says about the course of a run, as against its end.
@@ -157,6 +158,7 @@ pub struct Tally {
     pub energy_start: f64,
     pub timings: Timings,
     pub worst_overlap: f32,
+    pub worst_gap: f32,
     pub steps_over_tolerance: u64,
     pub events: EventTotals,
 }
@@ -168,6 +170,7 @@ impl Tally {
             energy_start: world.energy(),
             timings: Timings::default(),
             worst_overlap: 0.0,
+            worst_gap: 0.0,
             steps_over_tolerance: 0,
             events: EventTotals::default(),
         }
@@ -177,6 +180,7 @@ impl Tally {
         let stats = world.stats();
         self.timings.add(stats, time);
         self.worst_overlap = self.worst_overlap.max(stats.max_overlap);
+        self.worst_gap = self.worst_gap.max(stats.max_joint_gap);
         self.steps_over_tolerance += u64::from(stats.over_tolerance.is_some());
         for event in world.events() {
             match event {
@@ -184,6 +188,7 @@ impl Tally {
                 Event::ContactEnded { .. } => self.events.contacts_ended += 1,
                 Event::Expired { .. } => self.events.expired += 1,
                 Event::Escaped { .. } => self.events.escaped += 1,
+                Event::JointBroke { .. } => self.events.joints_broke += 1,
                 _ => {}
             }
         }

@@ -1,0 +1,59 @@
+//! One measure of every engine's errors, from its poses alone.
+
+use std::collections::HashMap;
+
+use glam::{DVec3, Quat};
+use rockfall::{JointKind, World};
+
+use crate::{Pose, Result};
+
+/// A ball joint, as every engine is given it.
+pub struct Socket {
+    /// Places in the order of the starting world's bodies.
+    pub bodies: [usize; 2],
+    /// In each body's own axes.
+    pub anchors: [[f32; 3]; 2],
+}
+
+pub fn sockets(start: &World) -> Result<Vec<Socket>> {
+    let places: HashMap<_, _> = start.bodies().map(|body| body.handle()).zip(0..).collect();
+    let socket = |joint: rockfall::JointRef| match (joint.bodies(), joint.local_anchors()) {
+        ([Some(first), Some(second)], Some(anchors)) if joint.kind() == JointKind::Ball => {
+            Ok(Socket {
+                bodies: [places[&first], places[&second]],
+                anchors: anchors.map(|anchor| anchor.map(|component| component as f32)),
+            })
+        }
+        _ => Err("the peers are set up only for ball joints between two bodies".into()),
+    };
+    start.joints().map(socket).collect()
+}
+
+/// The farthest apart that a joint's two anchors are.
+pub fn gap(sockets: &[Socket], poses: &[Pose]) -> f64 {
+    let gap_of = |socket: &Socket| {
+        let [first, second] = [0, 1].map(|side| {
+            let pose = &poses[socket.bodies[side]];
+            let arm = Quat::from_array(pose.rotation) * glam::Vec3::from(socket.anchors[side]);
+            DVec3::from(pose.position) + arm.as_dvec3()
+        });
+        first.distance(second)
+    };
+    sockets.iter().map(gap_of).fold(0.0, f64::max)
+}
+
+/// The farthest that a body is from where it started.
+pub fn drift(start: &World, poses: &[Pose]) -> f64 {
+    let places = start.bodies().map(|body| DVec3::from(body.precise_position()));
+    places.zip(poses).map(|(place, pose)| place.distance(pose.position.into())).fold(0.0, f64::max)
+}
+
+/// The deepest overlap of bodies that no joint lets overlap.
+pub fn penetration(start: &World, poses: &[Pose]) -> Result<f32> {
+    let mut world = World::new(start.settings().clone())?;
+    for (body, pose) in start.bodies().zip(poses) {
+        world.add(body.to_body().at_precise(pose.position).rotation(pose.rotation))?;
+    }
+    crate::native::copy_joints(start, &mut world)?;
+    Ok(world.max_penetration()?)
+}

@@ -1,0 +1,173 @@
+//! The list of built-in scenes.
+
+use super::{BuiltIn, hanging, loose, nets, ragdoll, stacks, tensegrity, vehicles};
+
+/// A scene whose size counts the moving bodies on a ground.
+const PLAIN: BuiltIn = BuiltIn {
+    name: "",
+    description: "",
+    size_means: "",
+    default_size: 1,
+    fixed_bodies: 1,
+    moving_bodies: |size| size,
+    parts: stacks::tower,
+    settings: |_| {},
+};
+
+pub(super) static BUILT_INS: &[BuiltIn] = &[
+    BuiltIn {
+        name: "pyramid",
+        description: "A triangular wall of unit cubes",
+        size_means: "rows",
+        default_size: 100,
+        moving_bodies: |rows| rows * (rows + 1.0) / 2.0,
+        parts: |rows| stacks::pyramid(rows, |_| 1),
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "pyramid3d",
+        description: "A square pyramid of unit cubes, each on four others",
+        size_means: "layers",
+        default_size: 30,
+        moving_bodies: |layers| layers * (layers + 1.0) * (2.0 * layers + 1.0) / 6.0,
+        parts: |layers| stacks::pyramid(layers, |width| width),
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "towers",
+        description: "Separate columns of ten cubes",
+        size_means: "towers",
+        default_size: 1000,
+        moving_bodies: |towers| towers * stacks::TOWER_HEIGHT as f64,
+        parts: stacks::towers,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "tower",
+        description: "One column of cubes",
+        size_means: "cubes",
+        default_size: 20,
+        parts: stacks::tower,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "pile",
+        description: "Boxes, spheres and capsules dropped into a bin",
+        size_means: "bodies",
+        default_size: 10_000,
+        fixed_bodies: 5,
+        parts: loose::pile,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "balls",
+        description: "Spheres dropped into a bin",
+        size_means: "balls",
+        default_size: 50_000,
+        fixed_bodies: 5,
+        parts: loose::balls,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "fountain",
+        description: "An endless spray of balls that each live two seconds",
+        size_means: "balls per step",
+        default_size: 50,
+        moving_bodies: |per_step| per_step * loose::FOUNTAIN_STEPS,
+        parts: loose::fountain,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "net",
+        description: "A square of balls on ball joints that swings from one edge",
+        size_means: "balls along an edge",
+        default_size: 100,
+        moving_bodies: |side| side * side,
+        parts: nets::net,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "chain",
+        description: "A chain of 1 kg links that swings a 1,000 kg ball",
+        size_means: "links",
+        default_size: 50,
+        fixed_bodies: 2,
+        moving_bodies: |links| links + 1.0,
+        parts: hanging::chain,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "pendulum",
+        description: "Hinged links let go from 45°",
+        size_means: "links",
+        default_size: 5,
+        parts: hanging::pendulum,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "cradle",
+        description: "Newton's cradle, with one ball raised",
+        size_means: "balls",
+        default_size: 5,
+        parts: hanging::cradle,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "gyroscope",
+        description: "A spinning disc that precesses once in 8 s, at 1,000 steps a second",
+        size_means: "gyroscopes",
+        parts: hanging::gyroscopes,
+        settings: |settings| settings.dt = 0.001,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "rope",
+        description: "A rope that bends by 15° a link, and falls from a hook to the ground",
+        size_means: "links",
+        default_size: 25,
+        parts: hanging::rope,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "ragdolls",
+        description: "Rag-dolls dropped in slanted columns of 30",
+        size_means: "rag-dolls",
+        default_size: 60,
+        moving_bodies: |dolls| dolls * ragdoll::PARTS,
+        parts: ragdoll::heap,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "loaded-net",
+        description: "A block of cubes dropped into a net of cords",
+        size_means: "cubes along an edge",
+        default_size: 3,
+        moving_bodies: nets::loaded_bodies,
+        parts: nets::loaded,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "tank",
+        description: "A tank on hinged tracks that drives for 10 s, then turns on the spot",
+        size_means: "tanks",
+        moving_bodies: |tanks| tanks * vehicles::TANK_PARTS,
+        parts: vehicles::tanks,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "tensegrity",
+        description: "Five sticks that fifteen strings pull into shape, without gravity",
+        size_means: "structures",
+        moving_bodies: |structures| structures * 5.0,
+        parts: tensegrity::tensegrities,
+        settings: |settings| settings.gravity = [0.0; 3],
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "car",
+        description: "A car on springs, thrusters and brakes that speeds up and slides round",
+        size_means: "cars",
+        parts: vehicles::cars,
+        ..PLAIN
+    },
+];

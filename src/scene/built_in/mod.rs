@@ -1,0 +1,113 @@
+//! The scenes that need no file. In each, y is up, and body 0 is a ground whose top is at y = 0.
+
+mod catalogue;
+mod hanging;
+mod kit;
+mod loose;
+mod nets;
+mod place;
+mod ragdoll;
+mod stacks;
+mod tensegrity;
+mod vehicles;
+
+use super::messages::{check_body_count, unknown};
+use super::{MOST_BODIES, Origin, Parts, Scene};
+use crate::{Error, Result, Settings};
+use catalogue::BUILT_INS;
+
+/// How large to make a built-in scene.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scale {
+    /// Its [`default_size`](BuiltIn::default_size).
+    #[default]
+    Default,
+    /// In the scene's own measure, which [`size_means`](BuiltIn::size_means) names.
+    Size(u64),
+    /// The size that comes nearest to this many moving bodies.
+    Count(u64),
+}
+
+/// A scene that [`Scene::built_in`] makes.
+#[derive(Debug)]
+pub struct BuiltIn {
+    /// What to ask for.
+    pub name: &'static str,
+    /// What it holds, in a line.
+    pub description: &'static str,
+    /// What [`Scale::Size`] counts.
+    pub size_means: &'static str,
+    /// The size that [`Scale::Default`] gives.
+    pub default_size: u64,
+    fixed_bodies: u64,
+    /// In floating point, so that no size overflows it.
+    moving_bodies: fn(f64) -> f64,
+    parts: fn(u64) -> Parts<'static>,
+    /// What it needs besides the defaults.
+    settings: fn(&mut Settings),
+}
+
+/// The built-in scenes.
+pub fn built_ins() -> &'static [BuiltIn] {
+    BUILT_INS
+}
+
+/// A built-in scene at one size, whose bodies have not been made yet.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    built_in: &'static BuiltIn,
+    size: u64,
+}
+
+impl Layout {
+    pub(super) fn parts(&self) -> Parts<'static> {
+        (self.built_in.parts)(self.size)
+    }
+
+    /// The most bodies that the scene holds at once.
+    pub(super) fn count(&self) -> u64 {
+        self.built_in.moving(self.size).saturating_add(self.built_in.fixed_bodies)
+    }
+}
+
+impl BuiltIn {
+    fn moving(&self, size: u64) -> u64 {
+        (self.moving_bodies)(size as f64) as u64
+    }
+
+    fn size_for(&self, count: u64) -> u64 {
+        let above =
+            (1..MOST_BODIES).find(|&size| self.moving(size) >= count).unwrap_or(MOST_BODIES);
+        let miss = |size| self.moving(size).abs_diff(count);
+        if above > 1 && miss(above - 1) < miss(above) { above - 1 } else { above }
+    }
+}
+
+pub(super) fn scene(name: &str, scale: Scale) -> Result<Scene> {
+    let built_in = BUILT_INS.iter().find(|built_in| built_in.name == name).ok_or_else(|| {
+        let names = BUILT_INS.iter().map(|built_in| built_in.name);
+        Error::invalid("scene", unknown("built-in scene", name, names))
+    })?;
+    let (place, size) = match scale {
+        Scale::Default => (name.to_owned(), built_in.default_size),
+        Scale::Size(0) | Scale::Count(0) => {
+            return Err(Error::invalid(
+                name,
+                "a size or count of 0 leaves no bodies; use 1 or more",
+            ));
+        }
+        Scale::Size(size) => (format!("{name} of size {size}"), size),
+        Scale::Count(count) => {
+            check_body_count(name, count)?;
+            (format!("{name} of count {count}"), built_in.size_for(count))
+        }
+    };
+    let layout = Layout { built_in, size };
+    check_body_count(&place, layout.count())?;
+    // They are benchmarks, which would otherwise time a sleeping world.
+    let mut settings = Settings { sleep: false, ..Settings::default() };
+    (built_in.settings)(&mut settings);
+    let origin = Origin::BuiltIn(layout);
+    Ok(Scene { source: Some(place), settings, precise_gravity: None, origin })
+}

@@ -1,0 +1,83 @@
+//! Fitting a timeline to a scene that is about to be written.
+
+use std::collections::HashMap;
+
+use super::Lists;
+use super::cast::Cast;
+use super::target::{Noun, Target};
+use super::timeline::Entry;
+
+/// The written scene's index for each of a run's, of one [`Noun`].
+#[derive(Default)]
+pub(super) struct Numbering {
+    pub(super) new_indices: HashMap<u64, u64>,
+    /// The index that the run gives out next.
+    pub(super) next_old: u64,
+}
+
+impl Numbering {
+    /// For a scene whose `count` listed ones keep their indices.
+    pub(super) fn unchanged(count: usize) -> Self {
+        let next_old = count as u64;
+        Self { new_indices: (0..next_old).map(|index| (index, index)).collect(), next_old }
+    }
+}
+
+struct Renumbering<'a> {
+    cast: Cast<'a>,
+    numberings: [Numbering; 3],
+}
+
+impl Lists {
+    /// Gives the scene a timeline whose indices are a run's. The references that the run would
+    /// skip are dropped, since reading the scene would refuse them.
+    pub(super) fn adopt(&mut self, mut timeline: Vec<Entry>, numberings: [Numbering; 3], dt: f64) {
+        if timeline.is_empty() {
+            return self.timeline.clear();
+        }
+        let mut cast = Cast::new(&self.emitters, dt);
+        // All of these have been in a world, so they pass.
+        self.bodies.iter().for_each(|body| drop(cast.add(body)));
+        drop(cast.add_lists(&self.joints, &self.forces));
+        let mut renumbering = Renumbering { cast, numberings };
+        timeline.retain_mut(|entry| renumbering.fit(entry));
+        self.timeline = timeline;
+    }
+}
+
+impl Renumbering<'_> {
+    fn renumbered(&self, noun: Noun, target: &Target) -> Option<Target> {
+        let Target::Index(old) = target else {
+            return self.cast.knows(noun, target).then(|| target.clone());
+        };
+        let Numbering { new_indices, next_old } = &self.numberings[noun as usize];
+        // No later body is ever left out, so those keep their distance from the last listed one.
+        let ahead = old.checked_sub(*next_old).filter(|_| noun == Noun::Body);
+        let later = || ahead?.checked_add(new_indices.len() as u64);
+        new_indices.get(old).copied().or_else(later).map(Target::Index)
+    }
+
+    /// Rewrites an entry's references, and says whether anything is left of it.
+    fn fit(&mut self, entry: &mut Entry) -> bool {
+        self.cast.advance_to(entry.time);
+        entry.add.iter().for_each(|body| drop(self.cast.add(body)));
+        if let Some(spec) = entry.added_mut() {
+            let is_whole = spec.references().into_iter().all(|(noun, target)| {
+                self.renumbered(noun, target).map(|renumbered| *target = renumbered).is_some()
+            });
+            let new = self.cast.count(spec.noun());
+            let is_kept = is_whole && self.cast.add_element(spec).is_ok();
+            let numbering = &mut self.numberings[spec.noun() as usize];
+            numbering.new_indices.extend(is_kept.then_some((numbering.next_old, new)));
+            numbering.next_old += 1;
+            return is_kept;
+        }
+        let Some((_, noun, targets)) = entry.targets() else { return true };
+        let mut kept: Vec<_> =
+            targets.iter().filter_map(|old| self.renumbered(noun, old)).collect();
+        kept.retain(|target| self.cast.act(entry, noun, target).is_ok());
+        let any_left = !kept.is_empty();
+        entry.set_targets(kept);
+        any_left
+    }
+}

@@ -1,0 +1,48 @@
+//! Telling built-in names, scene files and snapshots apart.
+
+use std::path::Path;
+
+use super::file::Input;
+use super::script::{blame, check_room};
+use super::{Scale, Scene, Simulation, built_ins, read};
+use crate::world::is_snapshot;
+use crate::{Error, Result, Settings};
+
+pub(super) enum Source {
+    Scene(Box<Scene>),
+    Snapshot(Box<Simulation>),
+}
+
+impl Source {
+    /// See [`Simulation::open`].
+    pub(super) fn open(
+        source: &str,
+        scale: Scale,
+        adjust: impl FnOnce(&mut Settings) -> Result<()>,
+    ) -> Result<Self> {
+        let path = Path::new(source);
+        let is_word = !source.contains(['.', '/', '\\']);
+        if built_ins().iter().any(|scene| scene.name == source) || is_word && !path.exists() {
+            let mut scene = Scene::built_in(source, scale)?;
+            adjust(scene.settings_mut())?;
+            return Ok(Self::Scene(Box::new(scene)));
+        }
+        let input = Input::open(path)?;
+        let name = input.name().to_owned();
+        if scale != Scale::Default {
+            let problem = "a size or a count scales only built-in scenes; leave it out for a file";
+            return Err(Error::invalid(name, problem));
+        }
+        // The extension gets a snapshot whose first bytes are damaged refused as a snapshot.
+        let named_snapshot = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("snap"));
+        if is_snapshot(input.head()) || named_snapshot {
+            return Ok(Self::Snapshot(Box::new(Simulation::resume(input, adjust)?)));
+        }
+        let scene = read::scene(&input.text()?, Some(&name), |settings, listed| {
+            adjust(settings)?;
+            settings.validate()?;
+            check_room(listed, settings).map_err(|error| blame(&name, error))
+        })?;
+        Ok(Self::Scene(Box::new(scene)))
+    }
+}
