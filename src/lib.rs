@@ -24,6 +24,8 @@ mod collision;
 mod crew;
 mod error;
 mod geometry;
+#[cfg(feature = "import")]
+pub mod import;
 mod islands;
 mod joints;
 pub mod scene;
@@ -31,6 +33,7 @@ mod settings;
 mod slots;
 mod solver;
 mod stats;
+mod text;
 mod tuning;
 mod world;
 

@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
-use super::messages::{excerpt, map_place, quoted, unknown};
+use super::messages::{map_place, quoted, unknown};
+use crate::text::excerpt;
 use crate::{Error, Result};
 
 const LONGEST_PATH: usize = 120;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::messages::printable;
+use crate::text::{from_utf16, printable};
 use crate::{Error, Result};
 
 pub(super) const LARGEST_SCENE: u64 = 2 << 30;
@@ -56,29 +56,17 @@ impl Input {
         }
     }
 
-    /// The whole file as text: UTF-8, or UTF-16 with a byte-order mark, which PowerShell writes.
+    /// The whole file as text: UTF-8, or UTF-16 with a byte-order mark.
     pub(super) fn text(self) -> Result<String> {
         let name = self.name.clone();
-        let utf16: Option<fn([u8; 2]) -> u16> = match self.head() {
-            [0xff, 0xfe, ..] => Some(u16::from_le_bytes),
-            [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
-            head if head.contains(&0) => {
-                check_length(&name, self.length, LARGEST_SCENE)?;
-                return Err(Error::invalid(
-                    name,
-                    "this is not text; a scene file is JSON in UTF-8",
-                ));
-            }
-            _ => None,
-        };
+        if self.head().contains(&0) && from_utf16(self.head()).is_none() {
+            check_length(&name, self.length, LARGEST_SCENE)?;
+            return Err(Error::invalid(name, "this is not text; a scene file is JSON in UTF-8"));
+        }
         let bytes = self.bytes(LARGEST_SCENE)?;
-        if let Some(decode) = utf16 {
-            let (pairs, rest) = bytes.as_chunks::<2>();
-            let text = char::decode_utf16(pairs.iter().copied().map(decode)).collect();
-            return match text {
-                Ok(text) if rest.is_empty() => Ok(text),
-                _ => Err(Error::invalid(name, "this is broken UTF-16; save the file as UTF-8")),
-            };
+        if let Some(text) = from_utf16(&bytes) {
+            let problem = "this is broken UTF-16; save the file as UTF-8";
+            return text.ok_or_else(|| Error::invalid(name, problem));
         }
         String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

@@ -1,31 +1,50 @@
-//! The shapes that a file gives as lists. Each is built once, as it is read, and then shared.
+//! The shapes that a file gives as lists, or as the name of a mesh file.
 
-use std::sync::Arc;
+use std::fmt;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::messages::map_place;
 use super::numbers::{narrow, widen};
 use super::shape::ShapeSpec;
-use crate::{Error, Part, Result, Shape, ShapeKind};
+use crate::{Error, HeightField, Mesh, Part, Result, Shape};
 
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Listed {
-    Hull(Vec<[f64; 3]>),
-    Mesh(MeshSpec),
-    HeightField(HeightFieldSpec),
-    Compound(Vec<PartSpec>),
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = r#"an object with "vertices" and "triangles""#)]
+/// Either `vertices` and `triangles`, or a `file`.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"an object with "vertices" and "triangles", or a "file""#)]
 pub(super) struct MeshSpec {
-    vertices: Vec<[f64; 3]>,
-    triangles: Vec<[u32; 3]>,
+    vertices: Option<Vec<[f64; 3]>>,
+    triangles: Option<Vec<[u32; 3]>>,
+    pub(super) file: Option<String>,
+    scale: Option<Factors>,
 }
 
-#[derive(Serialize, Deserialize)]
+/// A list of points, or an object with a `file`.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub(super) enum HullSpec {
+    Points(Vec<[f64; 3]>),
+    File(FileSpec),
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FileSpec {
+    pub(super) file: String,
+    pub(super) scale: Option<Factors>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a scale is a number, or a list of three")]
+pub(super) enum Factors {
+    All(f64),
+    Each([f64; 3]),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"an object with "heights" and "spacing""#)]
 pub(super) struct HeightFieldSpec {
     /// Rows that run along x.
@@ -34,100 +53,116 @@ pub(super) struct HeightFieldSpec {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"a part such as {"shape": {"sphere": 0.5}}"#)]
 pub(super) struct PartSpec {
-    shape: ShapeSpec,
+    pub(super) shape: ShapeSpec,
     position: Option<[f64; 3]>,
     rotation: Option<[f64; 4]>,
 }
 
-impl Listed {
-    fn build(&self) -> Result<Shape> {
-        let points = |list: &[[f64; 3]]| list.iter().copied().map(narrow).collect::<Vec<_>>();
-        match self {
-            Self::Hull(list) => Shape::hull(&points(list)),
-            Self::Mesh(mesh) => Shape::mesh(&points(&mesh.vertices), &mesh.triangles),
-            Self::HeightField(HeightFieldSpec { heights, spacing }) => {
-                let columns = heights.first().map_or(0, Vec::len);
-                if let Some(row) = heights.iter().position(|row| row.len() != columns) {
-                    let problem = format!("the first row has {columns} heights; give as many here");
-                    return Err(Error::invalid(
-                        format!("shape.height_field.heights[{row}]"),
-                        problem,
-                    ));
-                }
-                let heights: Vec<_> = heights.iter().flatten().map(|&y| y as f32).collect();
-                Shape::height_field(&heights, columns, narrow(*spacing))
+/// The factor along each axis. `place` is the key that they stand under.
+pub(super) fn checked_scale(place: &str, factors: Option<Factors>) -> Result<[f32; 3]> {
+    let scale = narrow(match factors.unwrap_or(Factors::All(1.0)) {
+        Factors::All(factor) => [factor; 3],
+        Factors::Each(factors) => factors,
+    });
+    if scale.iter().all(|factor| factor.is_normal()) {
+        return Ok(scale);
+    }
+    let problem = "use finite factors other than 0, such as 0.001 for a file in millimetres";
+    Err(Error::invalid(format!("{place}.scale"), problem))
+}
+
+pub(super) fn narrowed(points: &[[f64; 3]]) -> Vec<[f32; 3]> {
+    points.iter().copied().map(narrow).collect()
+}
+
+pub(super) fn widened(points: &[[f32; 3]]) -> Vec<[f64; 3]> {
+    points.iter().map(|point| point.map(widen)).collect()
+}
+
+impl MeshSpec {
+    /// The mesh. `import` makes it from a file, at a scale.
+    pub(super) fn build(&self, import: impl FnOnce(&str, [f32; 3]) -> Result<Shape>) -> Result<Shape> {
+        let scale = checked_scale("shape.mesh", self.scale)?;
+        match (&self.file, &self.vertices, &self.triangles) {
+            (Some(file), None, None) => import(file, scale),
+            (None, Some(vertices), Some(triangles)) => {
+                let scaled = |vertex: &[f64; 3]| [0, 1, 2].map(|axis| vertex[axis] as f32 * scale[axis]);
+                Shape::mesh(&vertices.iter().map(scaled).collect::<Vec<_>>(), triangles)
             }
-            Self::Compound(parts) => {
-                let part = |(index, spec): (usize, &PartSpec)| {
-                    let within = |place: &str| format!("shape.compound[{index}].{place}");
-                    let shape = spec.shape.to_shape();
-                    let usual =
-                        Part::new(shape.map_err(|error| map_place(error, |at| within(&at)))?);
-                    let position = spec.position.map_or(usual.position, narrow);
-                    let rotation = spec.rotation.map_or(usual.rotation, narrow);
-                    Ok(usual.at(position).rotation(rotation))
-                };
-                Shape::compound(parts.iter().enumerate().map(part).collect::<Result<Vec<_>>>()?)
-            }
+            _ => Err(Error::invalid("shape.mesh", "give either vertices and triangles, or a file")),
+        }
+    }
+}
+
+impl From<&Mesh> for MeshSpec {
+    fn from(mesh: &Mesh) -> Self {
+        let (vertices, triangles) = (widened(mesh.vertices()), mesh.triangles().to_vec());
+        Self { vertices: Some(vertices), triangles: Some(triangles), ..Self::default() }
+    }
+}
+
+impl HeightFieldSpec {
+    pub(super) fn build(&self) -> Result<Shape> {
+        let columns = self.heights.first().map_or(0, Vec::len);
+        if let Some(row) = self.heights.iter().position(|row| row.len() != columns) {
+            let problem = format!("the first row has {columns} heights; give as many here");
+            return Err(Error::invalid(format!("shape.height_field.heights[{row}]"), problem));
+        }
+        let heights: Vec<_> = self.heights.iter().flatten().map(|&y| y as f32).collect();
+        Shape::height_field(&heights, columns, narrow(self.spacing))
+    }
+}
+
+impl From<&HeightField> for HeightFieldSpec {
+    fn from(field: &HeightField) -> Self {
+        let heights: Vec<_> = field.heights().map(widen).collect();
+        let heights = heights.chunks(field.columns()).map(<[f64]>::to_vec).collect();
+        Self { heights, spacing: field.spacing().map(widen) }
+    }
+}
+
+impl PartSpec {
+    pub(super) fn of(part: &Part, shape: ShapeSpec) -> Self {
+        let usual = Part::new(part.shape.clone());
+        Self {
+            shape,
+            position: (part.position != usual.position).then(|| part.position.map(widen)),
+            rotation: (part.rotation != usual.rotation).then(|| part.rotation.map(widen)),
         }
     }
 
-    fn of(shape: &Shape) -> Option<Self> {
-        let points = |list: &[[f32; 3]]| list.iter().map(|point| point.map(widen)).collect();
-        Some(match shape.kind() {
-            ShapeKind::Hull(hull) => Self::Hull(points(hull.points())),
-            ShapeKind::Mesh(mesh) => Self::Mesh(MeshSpec {
-                vertices: points(mesh.vertices()),
-                triangles: mesh.triangles().to_vec(),
-            }),
-            ShapeKind::HeightField(field) => {
-                let heights: Vec<_> = field.heights().map(widen).collect();
-                let heights = heights.chunks(field.columns()).map(<[f64]>::to_vec).collect();
-                Self::HeightField(HeightFieldSpec { heights, spacing: field.spacing().map(widen) })
-            }
-            ShapeKind::Compound(compound) => {
-                let spec = |part: &Part| PartSpec {
-                    shape: (&part.shape).into(),
-                    position: Some(part.position.map(widen)),
-                    rotation: Some(part.rotation.map(widen)),
-                };
-                Self::Compound(compound.parts().iter().map(spec).collect())
-            }
-            _ => return None,
-        })
+    pub(super) fn to_part(&self) -> Result<Part> {
+        let usual = Part::new(self.shape.to_shape()?);
+        let position = self.position.map_or(usual.position, narrow);
+        let rotation = self.rotation.map_or(usual.rotation, narrow);
+        Ok(usual.at(position).rotation(rotation))
     }
 }
 
-/// The shape, or the place and problem of its refusal, which is reported with the body's path.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct SharedSpec(Result<Shape, Arc<[String; 2]>>);
-
-impl SharedSpec {
-    pub(super) fn to_shape(&self) -> Result<Shape> {
-        self.0.clone().map_err(|refusal| Error::invalid(&refusal[0], &refusal[1]))
+// A derived untagged enum would copy every point, and say only that no variant matched.
+impl<'de> Deserialize<'de> for HullSpec {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(HullVisitor)
     }
 }
 
-impl From<Shape> for SharedSpec {
-    fn from(shape: Shape) -> Self {
-        Self(Ok(shape))
-    }
-}
+struct HullVisitor;
 
-impl From<Listed> for ShapeSpec {
-    fn from(listed: Listed) -> Self {
-        Self::Shared(SharedSpec(listed.build().map_err(|error| match error {
-            Error::Invalid { place, problem } => Arc::new([place, problem]),
-            other => Arc::new(["shape".into(), other.to_string()]),
-        })))
-    }
-}
+impl<'de> Visitor<'de> for HullVisitor {
+    type Value = HullSpec;
 
-impl Serialize for SharedSpec {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.as_ref().ok().and_then(Listed::of).serialize(serializer)
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(r#"a list of points, or an object such as {"file": "part.stl"}"#)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<HullSpec, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(list)).map(HullSpec::Points)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<HullSpec, A::Error> {
+        FileSpec::deserialize(MapAccessDeserializer::new(map)).map(HullSpec::File)
     }
 }

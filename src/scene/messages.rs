@@ -1,33 +1,13 @@
-//! The wording of errors: places, suggestions, and users' text made safe to print.
+//! The wording of errors: places, and suggestions.
 
 use super::MOST_BODIES;
+use crate::text::excerpt;
 use crate::{Error, Result};
 
 /// The most characters of a user's word that a message repeats.
 const LONGEST_QUOTE: usize = 60;
 /// The most choices that a message lists.
 const MOST_CHOICES: usize = 24;
-
-/// `text` with its control characters escaped, so that it cannot steer a terminal.
-pub(super) fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            safe.extend(character.escape_default());
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
-}
-
-/// The printable start of `text`.
-pub(super) fn excerpt(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => printable(&text[..end]) + "…",
-        None => printable(text),
-    }
-}
 
 pub(super) fn quoted(word: &str) -> String {
     format!("\"{}\"", excerpt(word, LONGEST_QUOTE))

@@ -28,6 +28,8 @@ mod roster;
 mod script;
 mod set;
 mod shape;
+mod shape_table;
+mod shelf;
 mod simulation;
 mod snapshot;
 mod source;
@@ -47,6 +49,7 @@ use emitter::Emitter;
 pub use events::SceneEvent;
 use force::ForceSpec;
 use joint::JointSpec;
+use shelf::Shelf;
 pub use simulation::Simulation;
 use timeline::Entry;
 
@@ -66,6 +69,7 @@ pub struct Scene {
     settings: Settings,
     /// The file's gravity, before it was narrowed to fit the settings.
     precise_gravity: Option<[f64; 3]>,
+    shelf: Shelf,
     origin: Origin,
 }
 
@@ -96,7 +100,7 @@ struct Parts<'a> {
 }
 
 impl Scene {
-    /// Reads the text of a scene file.
+    /// Reads the text of a scene file. Mesh files are named from the working directory.
     ///
     /// ```
     /// let scene = rockfall::scene::Scene::from_json(r#"{"bodies": [{"shape": {"sphere": 1}}]}"#)?;
@@ -104,14 +108,14 @@ impl Scene {
     /// # Ok::<(), rockfall::Error>(())
     /// ```
     pub fn from_json(text: &str) -> Result<Self> {
-        read::scene(text, None, |_, _| Ok(()))
+        read::scene(text, None, Path::new(""), |_, _| Ok(()))
     }
 
-    /// Reads a scene file.
+    /// Reads a scene file, and the mesh files that it names from its own folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let input = file::Input::open(path.as_ref())?;
         let name = input.name().to_owned();
-        read::scene(&input.text()?, Some(&name), |_, _| Ok(()))
+        read::scene(&input.text()?, Some(&name), path.as_ref(), |_, _| Ok(()))
     }
 
     /// One of the scenes that [`built_ins`] lists.

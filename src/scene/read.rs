@@ -4,6 +4,7 @@
 //! scene past a limit is refused before room is made for it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -17,7 +18,7 @@ use super::force::ForceSpec;
 use super::joint::JointSpec;
 use super::messages::{check_body_count, each, in_source, map_place, within};
 use super::numbers::narrow;
-use super::shape::NamedShapes;
+use super::shelf::{NamedShapes, Shelf};
 use super::target::Noun;
 use super::timeline::{Entry, MOST_ENTRIES};
 use super::{Lists, MOST_BODIES, Origin, Scene, VERSION};
@@ -62,11 +63,12 @@ struct Contents {
     timeline: Vec<Entry>,
 }
 
-/// Reads a scene. Between the passes, `admit` gets the settings to change, and the number of
+/// Reads the scene at `path`. Between the passes, `admit` gets the settings to change, and the number of
 /// entries in `bodies` to refuse.
 pub(super) fn scene(
     text: &str,
     source: Option<&str>,
+    path: &Path,
     admit: impl FnOnce(&mut Settings, u64) -> Result<()>,
 ) -> Result<Scene> {
     let whole = source.unwrap_or("the scene");
@@ -90,13 +92,15 @@ pub(super) fn scene(
     admit(&mut settings, listed)?;
 
     let mut contents: Contents = parse(text).map_err(unreadable)?;
-    contents.resolve(file_dt).map_err(located)?;
+    let mut shelf = Shelf::in_folder(path.parent().unwrap_or(path));
+    contents.resolve(&mut shelf, file_dt).map_err(located)?;
     contents.timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
     let Contents { bodies, joints, forces, emitters, timeline, .. } = contents;
     Ok(Scene {
         source: source.map(str::to_owned),
         settings,
         precise_gravity: outline.gravity,
+        shelf,
         origin: Origin::Listed(Lists { bodies, joints, forces, emitters, timeline }),
     })
 }
@@ -148,15 +152,14 @@ impl Outline {
 
 impl Contents {
     /// Puts shapes in place of their names, and checks every value and reference.
-    fn resolve(&mut self, dt: f64) -> Result<()> {
+    fn resolve(&mut self, shapes: &mut Shelf, dt: f64) -> Result<()> {
         for key in ["gravity", "dt"] {
             if self.settings.contains_key(key) {
                 let problem = r#"this is a top-level key; move it out of "settings""#;
                 return Err(Error::invalid(format!("settings.{key}"), problem));
             }
         }
-        let shapes = &self.shapes;
-        shapes.validate()?;
+        shapes.stock(std::mem::take(&mut self.shapes))?;
         each("emitters", self.emitters.iter_mut().enumerate(), |emitter| {
             shapes.resolve(&mut emitter.body.shape).map_err(|error| within("body", error))?;
             emitter.validate()

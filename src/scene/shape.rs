@@ -1,13 +1,12 @@
-//! Shapes as the file gives them, and its table of named ones.
+//! Shapes as the file gives them.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::listed_shape::{Listed, SharedSpec};
-use super::messages::{map_place, quoted, unknown};
+use super::listed_shape::{HeightFieldSpec, HullSpec, MeshSpec, PartSpec};
+use super::messages::unknown;
 use super::numbers::{narrow, widen};
 use crate::{Error, Result, Shape, ShapeKind};
 
@@ -24,8 +23,8 @@ const KINDS: &[&str] = &[
     "compound",
 ];
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum ShapeSpec {
     Sphere(f64),
     Box([f64; 3]),
@@ -33,10 +32,14 @@ pub(super) enum ShapeSpec {
     Cylinder(Capsule),
     Cone(Capsule),
     Plane([f64; 3]),
-    /// A hull, a mesh, a height field or a compound.
-    #[serde(untagged)]
-    Shared(SharedSpec),
-    /// A key of `shapes`, until [`NamedShapes::resolve`] puts the shape in its place.
+    Hull(Box<HullSpec>),
+    Mesh(Box<MeshSpec>),
+    HeightField(Box<HeightFieldSpec>),
+    Compound(Vec<PartSpec>),
+    /// What the [`Shelf`](super::shelf::Shelf) makes of the four above. It is written by name.
+    #[serde(skip)]
+    Built(Shape),
+    /// A key of `shapes`, until the shelf puts the shape in its place.
     #[serde(untagged)]
     Named(String),
 }
@@ -64,11 +67,17 @@ impl ShapeSpec {
             }
             Self::Cone(sizes) => Ok(Shape::cone(sizes.radius as f32, sizes.half_height as f32)),
             Self::Plane(normal) => Ok(Shape::plane(narrow(*normal))),
-            Self::Shared(shared) => shared.to_shape(),
-            Self::Named(name) => {
-                let problem = format!("{} is a name; give the shape itself here", quoted(name));
-                Err(Error::invalid("shape", problem))
-            }
+            Self::Built(shape) => Ok(shape.clone()),
+            _ => Err(Error::invalid("shape", "it has not been built; save the scene again")),
+        }
+    }
+
+    /// The named shapes that it uses.
+    pub(super) fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Named(name) => vec![name],
+            Self::Compound(parts) => parts.iter().flat_map(|part| part.shape.names()).collect(),
+            _ => Vec::new(),
         }
     }
 }
@@ -85,7 +94,7 @@ impl From<&Shape> for ShapeSpec {
             }
             ShapeKind::Cone { radius, half_height } => Self::Cone(sizes(radius, half_height)),
             ShapeKind::Plane { normal } => Self::Plane(normal.map(widen)),
-            _ => Self::Shared(shape.clone().into()),
+            _ => Self::Built(shape.clone()),
         }
     }
 }
@@ -119,10 +128,10 @@ impl<'de> Visitor<'de> for ShapeVisitor {
             "cylinder" => ShapeSpec::Cylinder(map.next_value()?),
             "cone" => ShapeSpec::Cone(map.next_value()?),
             "plane" => ShapeSpec::Plane(map.next_value()?),
-            "hull" => Listed::Hull(map.next_value()?).into(),
-            "mesh" => Listed::Mesh(map.next_value()?).into(),
-            "height_field" => Listed::HeightField(map.next_value()?).into(),
-            "compound" => Listed::Compound(map.next_value()?).into(),
+            "hull" => ShapeSpec::Hull(map.next_value()?),
+            "mesh" => ShapeSpec::Mesh(map.next_value()?),
+            "height_field" => ShapeSpec::HeightField(map.next_value()?),
+            "compound" => ShapeSpec::Compound(map.next_value()?),
             kind => return Err(A::Error::custom(unknown("shape", kind, KINDS.iter().copied()))),
         };
         match map.next_key::<String>()? {
@@ -132,59 +141,3 @@ impl<'de> Visitor<'de> for ShapeVisitor {
     }
 }
 
-/// The file's `shapes`.
-#[derive(Default)]
-pub(super) struct NamedShapes(BTreeMap<String, ShapeSpec>);
-
-impl NamedShapes {
-    pub(super) fn validate(&self) -> Result<()> {
-        self.0.iter().try_for_each(|(name, spec)| {
-            spec.to_shape().and_then(|shape| shape.validate()).map_err(|error| {
-                map_place(error, |place| place.replacen("shape", &format!("shapes.{name}"), 1))
-            })
-        })
-    }
-
-    /// Replaces a name by the shape that it stands for.
-    pub(super) fn resolve(&self, spec: &mut ShapeSpec) -> Result<()> {
-        let ShapeSpec::Named(name) = spec else { return Ok(()) };
-        let problem = match self.0.get(name) {
-            Some(shape) => {
-                *spec = shape.clone();
-                return Ok(());
-            }
-            None if self.0.is_empty() => format!(
-                r#"no shape is named {}; define it under "shapes", or give one such as {{"sphere": 0.5}}"#,
-                quoted(name)
-            ),
-            None => unknown("shape name", name, self.0.keys().map(String::as_str)),
-        };
-        Err(Error::invalid("shape", problem))
-    }
-}
-
-// A derived map would keep the last of two equal names without a word.
-impl<'de> Deserialize<'de> for NamedShapes {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for NamedShapes {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(r#"an object such as {"ball": {"sphere": 0.5}}"#)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(name) = map.next_key::<String>()? {
-            if self.0.contains_key(&name) {
-                let problem = format!("two shapes are named {}; rename one", quoted(&name));
-                return Err(A::Error::custom(problem));
-            }
-            self.0.insert(name, map.next_value()?);
-        }
-        Ok(self)
-    }
-}

@@ -5,11 +5,12 @@ use glam::DVec3;
 use super::messages::{quoted, unknown};
 use super::roster::{Member, Roster};
 use super::script::{self, Script, blame, check_room};
+use super::shelf::Shelf;
 use super::source::Source;
 use super::target::{Noun, Target};
 use super::{Parts, Scale, Scene, element};
 use crate::{
-    BodyHandle, BodyRef, Error, ForceHandle, JointHandle, JointRef, Result, Settings,
+    Axis, JointKind, BodyHandle, BodyRef, Error, ForceHandle, JointHandle, JointRef, Result, Settings,
     SweepResidual, World,
 };
 
@@ -30,6 +31,7 @@ pub struct Simulation {
     pub(super) world: World,
     pub(super) roster: Roster,
     pub(super) script: Script,
+    pub(super) shelf: Shelf,
     /// Whether the caller may have added or removed anything since the last step.
     pub(super) lent: bool,
 }
@@ -53,7 +55,7 @@ impl Simulation {
         element::add_list(joints, &mut world, &mut roster).map_err(in_scene)?;
         element::add_list(forces, &mut world, &mut roster).map_err(in_scene)?;
         let script = Script { timeline: timeline.into(), emitters, ..Script::default() };
-        Ok(Self { world, roster, script, lent: false })
+        Ok(Self { world, roster, script, shelf: scene.shelf.clone(), lent: false })
     }
 
     /// Opens a built-in scene, a scene file or a snapshot, after `adjust` has changed its settings.
@@ -179,6 +181,29 @@ impl Simulation {
             None => format!("body {index}"),
         };
         message.replacen(&body.to_string(), &called, 1)
+    }
+
+    /// What was repaired in the scene's shapes, and the [world's](World::warnings) own warnings.
+    pub fn warnings(&self) -> Vec<String> {
+        self.shelf.warnings().map(str::to_owned).chain(self.world.warnings().iter().cloned()).collect()
+    }
+
+    /// The coordinates that the joints leave free, less one for each gear. A joint that is
+    /// redundant, or closes a loop, counts like any other.
+    pub fn degrees_of_freedom(&self) -> i64 {
+        let of_joint = |joint: JointRef| {
+            let joint = joint.to_joint();
+            let [low, high] = joint.range(Axis::Distance);
+            match joint.kind {
+                JointKind::Gear => -1,
+                JointKind::Custom => 0,
+                kind => {
+                    let couplings = u32::from(kind == JointKind::Screw || low == high);
+                    6 - i64::from(joint.locks().count_ones() + couplings)
+                }
+            }
+        };
+        self.world.joints().map(of_joint).sum()
     }
 
     /// The farthest that a living body is from where it started.

@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Simulation;
 use super::file::Input;
-use super::messages::excerpt;
 use super::roster::{Roster, SavedRoster};
 use super::script::{Script, blame};
+use super::shape_table::ShapeTable;
+use super::shelf::{NamedShapes, Shelf};
+use crate::text::excerpt;
 use crate::{Error, Result, Settings, World};
 
 const ATTACHMENT_VERSION: u64 = 1;
@@ -22,6 +24,9 @@ struct Attachment {
     version: u64,
     roster: SavedRoster,
     script: Script,
+    /// Those that the script names.
+    #[serde(default)]
+    shapes: NamedShapes,
 }
 
 #[derive(Deserialize)]
@@ -34,10 +39,13 @@ impl Simulation {
     /// [`World::restore`] reads it too, without the scene's part.
     pub fn save(&mut self) -> Result<Vec<u8>> {
         self.roster.reconcile(&self.world);
+        let (mut script, mut table) = (self.script.rebased(&self.world), ShapeTable::new(&self.shelf));
+        script.timeline = script.timeline.into_iter().map(|entry| table.entry(entry)).collect();
+        script.emitters = script.emitters.into_iter().map(|emitter| table.emitter(emitter)).collect();
         let attachment = Attachment {
             version: ATTACHMENT_VERSION,
             roster: (&self.roster).into(),
-            script: self.script.rebased(&self.world),
+script, shapes: table.shapes,
         };
         let bytes = serde_json::to_vec(&attachment).expect("the attachment is plain data");
         self.world.save_with(&bytes)
@@ -57,17 +65,17 @@ impl Simulation {
         });
         let (world, attachment) = restored
             .map_err(|error| if override_refused.get() { error } else { blame(&name, error) })?;
-        let (mut roster, script) = match attachment.is_empty() {
+        let (mut roster, script, shelf) = match attachment.is_empty() {
             // A bare world's snapshot: its bodies are numbered as they come.
             true => Default::default(),
             false => read_attachment(&attachment).map_err(|error| blame(&name, error))?,
         };
         roster.reconcile(&world);
-        Ok(Self { world, roster, script, lent: false })
+        Ok(Self { world, roster, script, shelf, lent: false })
     }
 }
 
-fn read_attachment(bytes: &[u8]) -> Result<(Roster, Script)> {
+fn read_attachment(bytes: &[u8]) -> Result<(Roster, Script, Shelf)> {
     let refuse = |problem: String| Error::invalid("the snapshot's scene", problem);
     let damaged = |error: serde_json::Error| {
         refuse(format!("it cannot be read ({}); save it again", excerpt(&error.to_string(), 200)))
@@ -79,9 +87,14 @@ fn read_attachment(bytes: &[u8]) -> Result<(Roster, Script)> {
              use a newer rockfall"
         )));
     }
-    let Attachment { roster, script, .. } = serde_json::from_slice(bytes).map_err(damaged)?;
+    let Attachment { roster, mut script, shapes, .. } = serde_json::from_slice(bytes).map_err(damaged)?;
+    let mut shelf = Shelf::default();
+    shelf.stock(shapes)?;
+    let added = script.timeline.iter_mut().filter_map(|entry| entry.add.as_deref_mut());
+    let emitted = script.emitters.iter_mut().map(|emitter| &mut emitter.body);
+    added.chain(emitted).try_for_each(|body| shelf.resolve(&mut body.shape))?;
     script.validate()?;
-    Ok((roster.into(), script))
+    Ok((roster.into(), script, shelf))
 }
 
 #[cfg(test)]

@@ -33,12 +33,17 @@ impl Source {
             let problem = "a size or a count scales only built-in scenes; leave it out for a file";
             return Err(Error::invalid(name, problem));
         }
+        #[cfg(feature = "import")]
+        if crate::import::MeshFile::reads(path) {
+            let problem = r#"a mesh is no scene; give it to a body as {"mesh": {"file": …}}"#;
+            return Err(Error::invalid(name, problem));
+        }
         // The extension gets a snapshot whose first bytes are damaged refused as a snapshot.
         let named_snapshot = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("snap"));
         if is_snapshot(input.head()) || named_snapshot {
             return Ok(Self::Snapshot(Box::new(Simulation::resume(input, adjust)?)));
         }
-        let scene = read::scene(&input.text()?, Some(&name), |settings, listed| {
+        let scene = read::scene(&input.text()?, Some(&name), path, |settings, listed| {
             adjust(settings)?;
             settings.validate()?;
             check_room(listed, settings).map_err(|error| blame(&name, error))

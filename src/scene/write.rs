@@ -5,12 +5,14 @@ use std::io::{self, BufWriter, Write};
 use serde::Serialize;
 
 use super::set::by_key;
+use super::shape_table::ShapeTable;
+use super::shelf::NamedShapes;
 use super::{Parts, Scene, VERSION};
 use crate::Settings;
 
 impl Scene {
     /// Writes the scene as a file that reads back the same. Settings at their defaults are left
-    /// out, and named shapes are written in full.
+    /// out, and each hull, mesh, height field and compound is written once, in full, under `shapes`.
     pub fn write_json(&self, writer: impl Write) -> io::Result<()> {
         let usual = by_key(&Settings::default());
         let mut settings = by_key(&self.settings);
@@ -22,11 +24,13 @@ impl Scene {
         write_value(&mut out, "dt", self.settings.dt)?;
         write_value(&mut out, "settings", settings)?;
         let Parts { bodies, joints, forces, emitters, timeline } = self.origin.parts();
-        write_list(&mut out, "bodies", bodies)?;
+        let mut table = ShapeTable::new(&self.shelf);
+        write_list(&mut out, "bodies", bodies.map(|body| table.body(body)))?;
         write_unless_empty(&mut out, "joints", joints)?;
         write_unless_empty(&mut out, "forces", forces)?;
-        write_unless_empty(&mut out, "emitters", emitters)?;
-        write_unless_empty(&mut out, "timeline", timeline)?;
+        write_unless_empty(&mut out, "emitters", emitters.into_iter().map(|it| table.emitter(it)))?;
+        write_unless_empty(&mut out, "timeline", timeline.into_iter().map(|it| table.entry(it)))?;
+        write_shapes(&mut out, &table.shapes)?;
         out.write_all(b"\n}\n")?;
         out.flush()
     }
@@ -35,6 +39,17 @@ impl Scene {
 fn write_value(out: &mut impl Write, key: &str, value: impl Serialize) -> io::Result<()> {
     write!(out, ",\n  \"{key}\": ")?;
     Ok(serde_json::to_writer(out, &value)?)
+}
+
+/// They come last, since they are known only then, and their lines can be very long.
+fn write_shapes(out: &mut impl Write, NamedShapes(shapes): &NamedShapes) -> io::Result<()> {
+    for (number, (name, shape)) in shapes.iter().enumerate() {
+        out.write_all(if number == 0 { b",\n  \"shapes\": {\n    " } else { b",\n    " })?;
+        serde_json::to_writer(&mut *out, name)?;
+        out.write_all(b": ")?;
+        serde_json::to_writer(&mut *out, shape)?;
+    }
+    if shapes.is_empty() { Ok(()) } else { out.write_all(b"\n  }") }
 }
 
 fn write_unless_empty(

@@ -33,6 +33,9 @@ pub struct Flags {
 pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let record = flags.record.as_deref().map(|path| claim(path, flags)).transpose()?;
     let mut driver = open(flags, record.is_some())?;
+    for warning in driver.simulation().warnings() {
+        console::note(&format!("warning: {warning}"));
+    }
     interrupt::listen();
     let ending = converse(&mut driver).err();
     if let Some((destination, scene)) = record.zip(driver.recording()) {

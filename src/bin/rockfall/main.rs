@@ -7,6 +7,7 @@ mod drive;
 mod failure;
 mod files;
 mod flags;
+mod inspect;
 mod interrupt;
 mod list;
 mod run;
@@ -51,6 +52,8 @@ enum Command {
     /// Build, edit, step and query a world by lines of JSON on standard input
     #[command(allow_negative_numbers = true)]
     Drive(Box<drive::Flags>),
+    /// Say what a mesh, a scene or a snapshot holds, and what was repaired in reading it
+    Inspect(inspect::Flags),
     /// Measure how far two final states or trajectories lie apart
     #[command(allow_negative_numbers = true)]
     Diff(diff::Flags),
@@ -96,6 +99,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Run(flags) => run::run(&flags),
         Command::Drive(flags) => drive::run(&flags),
+        Command::Inspect(flags) => inspect::run(&flags),
         Command::Diff(flags) => diff::run(&flags),
         Command::Bench(flags) => bench::run(&flags),
         Command::Scenes => Ok(list::scenes()),

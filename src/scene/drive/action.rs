@@ -6,7 +6,6 @@ use serde_json::json;
 use super::request::named;
 use super::{Answer, answer};
 use crate::scene::messages::{quoted, within};
-use crate::scene::shape::NamedShapes;
 use crate::scene::target::{Noun, Target};
 use crate::scene::timeline::{Entry, MOST_ENTRIES};
 use crate::scene::{Simulation, script};
@@ -14,7 +13,7 @@ use crate::{BodyHandle, Error, Result};
 
 pub(super) fn act(simulation: &mut Simulation, mut entry: Entry) -> Result<Answer> {
     if let Some(body) = &mut entry.add {
-        NamedShapes::default().resolve(&mut body.shape).map_err(|error| within("add", error))?;
+        simulation.shelf.resolve(&mut body.shape).map_err(|error| within("add", error))?;
     }
     entry.validate().map_err(named)?;
     check_name(simulation, &entry)?;

@@ -64,7 +64,7 @@ impl Driver {
         match Source::open(source, scale, adjust)? {
             Source::Scene(scene) => Self::new(*scene, record),
             Source::Snapshot(_) if record => Err(Error::invalid(
-                super::messages::printable(source),
+                crate::text::printable(source),
                 "a recording is a scene, which cannot hold a snapshot's solver state; \
                  save the snapshot as a .json scene, and drive that",
             )),
@@ -105,6 +105,12 @@ impl Driver {
     fn carry_out(&mut self, request: &Request, go_on: impl FnMut() -> bool) -> Result<Answer> {
         match request.command()? {
             Command::Act(entry) => action::act(&mut self.simulation, *entry),
+            Command::Shapes(shapes) => {
+                let mut shelf = self.simulation.shelf.clone();
+                shelf.stock(shapes)?;
+                self.simulation.shelf = shelf;
+                answer(serde_json::json!({}))
+            }
             Command::Step(count) => self.step(count, go_on),
             Command::Get(get) => self.get(&get),
         }
@@ -137,6 +143,6 @@ impl Driver {
         let to_come = script.timeline.iter().map(|entry| entry.rebased(0, dt));
         lists.adopt(script.done.iter().flatten().cloned().chain(to_come).collect(), numberings, dt);
         let (settings, precise_gravity) = (start.settings.clone(), start.precise_gravity);
-        Some(Scene { source: None, settings, precise_gravity, origin: Origin::Listed(lists) })
+        Some(Scene { source: None, settings, precise_gravity, shelf: self.simulation.shelf.clone(), origin: Origin::Listed(lists) })
     }
 }

@@ -126,7 +126,7 @@ impl Driver {
                 "counts": world.counts(),
                 "energy": world.energy(),
                 "max_joint_gap": crate::scene::numbers::widen(world.max_joint_gap()),
-                "warnings": world.warnings(),
+                "warnings": simulation.warnings(),
             })),
             Topic::Scene => {
                 let mut text = Vec::new();

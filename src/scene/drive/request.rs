@@ -11,10 +11,11 @@ use super::query::Get;
 use crate::scene::diagnose::{check_form, fragment};
 use crate::scene::key::without_repeats;
 use crate::scene::messages::{map_place, unknown};
+use crate::scene::shelf::NamedShapes;
 use crate::scene::timeline::{ACTIONS, Entry};
 use crate::{Error, Result};
 
-const OTHER_COMMANDS: [&str; 2] = ["step", "get"];
+const OTHER_COMMANDS: [&str; 3] = ["step", "get", "shapes"];
 const WHOLE: &str = "the request";
 
 /// A line's keys. Their values are read only once the command is known.
@@ -26,6 +27,7 @@ pub(super) struct Request(
 
 pub(super) enum Command {
     Act(Box<Entry>),
+    Shapes(NamedShapes),
     Step(u64),
     Get(Get),
 }
@@ -34,6 +36,12 @@ pub(super) enum Command {
 #[serde(deny_unknown_fields)]
 struct Step {
     step: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Shapes {
+    shapes: NamedShapes,
 }
 
 impl Request {
@@ -69,6 +77,9 @@ impl Request {
         }
         if has("step") {
             return self.body(None).map(|Step { step }| Command::Step(step));
+        }
+        if has("shapes") {
+            return self.body(None).map(|Shapes { shapes }| Command::Shapes(shapes));
         }
         if has("get") {
             return self.body(None).map(Command::Get);

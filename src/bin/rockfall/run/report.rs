@@ -88,7 +88,7 @@ impl Report {
         ending: Option<&Failure>,
     ) -> Self {
         let world = simulation.world();
-        let mut warnings = world.warnings().to_vec();
+        let mut warnings = simulation.warnings();
         warnings.extend(super::outputs::idle_flags(&flags.outputs));
         // Measuring would meet the limit that ended the run, and take as long to find that out.
         let measurable = ending.is_none_or(|failure| failure.kind != "memory_limit");

@@ -1,0 +1,125 @@
+//! `rockfall inspect`: what a file holds, and what was repaired or ignored in reading it.
+
+use clap::Args;
+use glam::Vec3;
+use rockfall::import::MeshFile;
+use rockfall::scene::{Scale, Simulation};
+use rockfall::{Backend, BodyKind, BodyRef, ShapeKind};
+use serde::Serialize;
+
+use crate::Outcome;
+use crate::console::{counted, grouped, rounded};
+use crate::failure::Failure;
+
+#[derive(Args)]
+pub struct Flags {
+    /// An STL or OBJ mesh, a scene file, a snapshot or a built-in scene
+    file: String,
+}
+
+#[derive(Serialize)]
+struct MeshFacts<'a> {
+    file: &'a str,
+    format: &'static str,
+    objects: usize,
+    vertices: usize,
+    triangles: usize,
+    closed: bool,
+    /// An open mesh has none.
+    volume: Option<f64>,
+    center_of_mass: [f32; 3],
+    bounds: [[f32; 3]; 2],
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct SceneFacts<'a> {
+    file: &'a str,
+    format: &'static str,
+    step: u64,
+    time: f64,
+    bodies: usize,
+    static_bodies: usize,
+    mass: f64,
+    moving_mass: f64,
+    joints: usize,
+    dof: i64,
+    forces: usize,
+    warnings: Vec<String>,
+}
+
+pub fn run(Flags { file }: &Flags) -> Result<Outcome, Failure> {
+    if MeshFile::reads(file) { mesh(file) } else { scene(file) }
+}
+
+fn mesh(file: &str) -> Result<Outcome, Failure> {
+    let contents = MeshFile::load(file)?;
+    let shape = contents.to_mesh([1.0; 3])?;
+    let ShapeKind::Mesh(mesh) = shape.kind() else { unreachable!("it was made as a mesh") };
+    let corners = || mesh.vertices().iter().copied().map(Vec3::from);
+    let (low, high) = (corners().fold(Vec3::MAX, Vec3::min), corners().fold(Vec3::MIN, Vec3::max));
+    let facts = MeshFacts {
+        file,
+        format: contents.format(),
+        objects: contents.objects(),
+        vertices: mesh.vertices().len(),
+        triangles: mesh.triangles().len(),
+        closed: mesh.is_closed(),
+        volume: mesh.is_closed().then(|| shape.volume()),
+        center_of_mass: shape.center_of_mass(),
+        bounds: [low.into(), high.into()],
+        warnings: [contents.warnings(), shape.warnings()].concat(),
+    };
+    let figures = |point: Vec3, between| point.to_array().map(|it| rounded(it.into())).join(between);
+    let lines = [
+        format!(
+            "{file}: {}, {}, {}",
+            facts.format,
+            counted(facts.triangles as u64, "triangle", "triangles"),
+            counted(facts.vertices as u64, "vertex", "vertices"),
+        ),
+        format!("Size      {} m, from {}", figures(high - low, " × "), figures(low, ", ")),
+        format!("Volume    {}", facts.volume.map_or("none".into(), |it| rounded(it) + " m³")),
+        format!("Centre    {}", figures(facts.center_of_mass.into(), ", ")),
+    ];
+    Ok(Outcome::new(text(&lines, &facts.warnings), &facts, None))
+}
+
+fn scene(file: &str) -> Result<Outcome, Failure> {
+    // Nothing is stepped, so whatever device the file asks for is not needed.
+    let simulation = Simulation::open(file, Scale::Default, |settings| {
+        (settings.backend, settings.require_hardware) = (Backend::Cpu, false);
+        Ok(())
+    })?;
+    let world = simulation.world();
+    let moving = || world.bodies().filter(|body| body.kind() != BodyKind::Static);
+    let add_mass = |sum: f64, body: BodyRef| sum + f64::from(body.mass());
+    let facts = SceneFacts {
+        file,
+        format: "scene",
+        step: world.steps(),
+        time: world.time(),
+        bodies: moving().count(),
+        static_bodies: world.counts().bodies - moving().count(),
+        mass: world.bodies().fold(0.0, add_mass),
+        moving_mass: moving().fold(0.0, add_mass),
+        joints: world.counts().joints,
+        dof: simulation.degrees_of_freedom(),
+        forces: world.forces().count(),
+        warnings: simulation.warnings(),
+    };
+    let [bodies, fixed, joints, forces] =
+        [facts.bodies, facts.static_bodies, facts.joints, facts.forces].map(|it| grouped(it as u64));
+    let lines = [
+        format!("{file}: a scene at step {}, t = {} s", grouped(facts.step), rounded(facts.time)),
+        format!("Bodies    {bodies} moving, of {} kg, and {fixed} static", rounded(facts.moving_mass)),
+        format!("Joints    {joints}, with {} degrees of freedom", facts.dof),
+        format!("Forces    {forces}"),
+    ];
+    Ok(Outcome::new(text(&lines, &facts.warnings), &facts, None))
+}
+
+fn text(lines: &[String], warnings: &[String]) -> String {
+    let warnings = warnings.iter().map(|warning| format!("Warning   {warning}"));
+    lines.iter().cloned().chain(warnings).map(|line| line + "\n").collect()
+}
