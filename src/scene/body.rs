@@ -33,7 +33,7 @@ pub(super) struct BodySpec {
     pub(super) position: Option<[f64; 3]>,
     pub(super) rotation: Option<[f64; 4]>,
     pub(super) velocity: Option<[f64; 3]>,
-    angular_velocity: Option<[f64; 3]>,
+    pub(super) angular_velocity: Option<[f64; 3]>,
     density: Option<f64>,
     mass: Option<f64>,
     // Rare keys are boxed, since a file may list millions of bodies.

@@ -18,6 +18,8 @@ mod program_drive;
 #[cfg(feature = "cli")]
 mod program_folder;
 #[cfg(feature = "cli")]
+mod program_meshes;
+#[cfg(feature = "cli")]
 mod program_outputs;
 #[cfg(feature = "cli")]
 mod program_run;
@@ -34,6 +36,7 @@ mod scene_running;
 mod scene_saving;
 mod shape_kit;
 mod shape_making;
+mod scene_scenery;
 mod sleeping;
 mod stiffness;
 mod support;

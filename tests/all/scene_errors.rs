@@ -60,6 +60,7 @@ fn bad_top_level_keys_are_refused() {
             (r#""settings": {"sleep": true, "sleep": true}"#, "settings", "twice"),
             (r#""settings": []"#, "settings", "use an object"),
             (r#""shapes": {"a": {"sphere": 0}}"#, "shapes.a.sphere", "out of range"),
+            (r#""shapes": {"a": {"compound": [{"shape": "a"}]}}"#, "shapes.a", "holds itself"),
             (r#""shapes": {"a": "a"}"#, "shapes.a", "give the shape itself"),
             (r#""shapes": {"a": {"sphere": 1}, "a": {"sphere": 2}}"#, "shapes", "rename one"),
         ],

@@ -124,3 +124,32 @@ fn a_damaged_snapshot_is_refused_by_name() {
     let error = open("good.snap", &bytes, &[("dt", "0")]).err().unwrap().to_string();
     assert!(error.starts_with("dt: "), "{error}");
 }
+
+#[test]
+fn a_shared_shape_is_held_once_and_written_once() {
+    let stone = json!({"shape": "stone", "mask": 0});
+    let mut simulation = afloat(json!({
+        "shapes": {
+            "pair": {"compound": [{"shape": "stone"}, {"shape": "stone", "position": [2, 0, 0]}]},
+            "stone": {"hull": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 0.125]]},
+        },
+        "bodies": [stone, stone, {"shape": "pair", "mask": 0}],
+        "emitters": [{"body": stone, "per_step": 1}],
+        "timeline": [{"time": 0.3, "add": stone}, {"time": 0.4, "add": stone}],
+    }));
+    run(&mut simulation, 1);
+    let text = text_of(&simulation.to_scene());
+    assert_eq!(text.matches("0.125").count(), 1, "{text}");
+    let reread = start(serde_json::from_str(&text).unwrap());
+    assert_eq!(text_of(&reread.to_scene()), text);
+    let hull = |index| match body(&reread, index).shape().kind() {
+        rockfall::ShapeKind::Hull(hull) => std::sync::Arc::as_ptr(hull),
+        other => panic!("{other:?}"),
+    };
+    assert!(hull(0) == hull(1) && hull(0) == hull(3));
+
+    let mut resumed = open("a.snap", &simulation.save().unwrap(), &[]).unwrap();
+    run(&mut resumed, 5);
+    run(&mut simulation, 5);
+    assert_eq!(resumed.world().hash(), simulation.world().hash());
+}

@@ -2,9 +2,10 @@
 
 use std::iter::once;
 
-use glam::DVec4;
+use glam::{DVec4, dvec3};
 
 use super::place::{centred, ground, root_above, rounded, slab};
+use crate::Shape;
 use crate::scene::Parts;
 use crate::scene::body::BodySpec;
 use crate::scene::emitter::Emitter;
@@ -14,45 +15,100 @@ use crate::scene::shape::{Capsule, ShapeSpec};
 /// Two seconds at the default `dt`.
 pub(super) const FOUNTAIN_STEPS: f64 = 120.0;
 
+/// Keeps [`tumbled`] bodies apart.
+pub(super) const PITCH: f64 = 1.6;
+
 pub(super) fn pile(count: u64) -> Parts<'static> {
-    bin(count, 1.6, tumbled)
+    bin(count, PITCH, tumbled)
 }
 
 pub(super) fn balls(count: u64) -> Parts<'static> {
-    bin(count, 1.2, |_, at| BodySpec::new(ShapeSpec::Sphere(0.5), at))
+    bin(count, 1.2, |_: &mut Twister, at| BodySpec::new(ShapeSpec::Sphere(0.5), at))
 }
 
-/// Four walls around a lattice of `count` bodies, which is shaken sideways so that it collapses.
-fn bin(
-    count: u64,
-    pitch: f64,
-    body_at: impl Fn(&mut Twister, [f64; 3]) -> BodySpec + 'static,
-) -> Parts<'static> {
-    let side = root_above(2 * count, 3);
-    let inside = side as f64 * pitch / 2.0 + 0.25;
-    let half_height = (count.div_ceil(side * side) as f64 * pitch + 6.0) / 2.0;
-    let walls = [-(inside + 1.0), inside + 1.0].into_iter().flat_map(move |offset| {
+pub(super) fn hull_pile(count: u64) -> Parts<'static> {
+    bin(count, 1.5, stones())
+}
+
+fn bin(count: u64, pitch: f64, body_at: impl Maker) -> Parts<'static> {
+    let lattice = Lattice::new(count, pitch);
+    let walls = walls(lattice.inside(), lattice.height() / 2.0);
+    let ground = ground(lattice.inside() + 20.0);
+    Parts::of_bodies(once(ground).chain(walls).chain(lattice.filled(0.0, body_at)))
+}
+
+pub(super) fn walls(inside: f64, half_height: f64) -> impl Iterator<Item = BodySpec> {
+    [-(inside + 1.0), inside + 1.0].into_iter().flat_map(move |offset| {
         [
             slab([1.0, half_height, inside + 2.0], [offset, half_height, 0.0]),
             slab([inside, half_height, 1.0], [0.0, half_height, offset]),
         ]
-    });
-    let mut random = Twister::new(1);
-    let contents = (0..count).map(move |at| {
-        let [x, z] = [at % side, at / side % side]
-            .map(|place| centred(place, side) * pitch + random.between(-0.09, 0.09));
-        let y = 1.0 + (at / (side * side)) as f64 * pitch;
-        body_at(&mut random, [x, y, z].map(|component| rounded(component, 4)))
-    });
-    Parts::of_bodies(once(ground(inside + 20.0)).chain(walls).chain(contents))
+    })
 }
 
-fn tumbled(random: &mut Twister, position: [f64; 3]) -> BodySpec {
+/// Makes the body for a place.
+pub(super) trait Maker: Fn(&mut Twister, [f64; 3]) -> BodySpec + 'static {}
+
+impl<F: Fn(&mut Twister, [f64; 3]) -> BodySpec + 'static> Maker for F {}
+
+/// Places for bodies, about half as high as wide, and shaken sideways so that they collapse.
+#[derive(Clone, Copy)]
+pub(super) struct Lattice {
+    count: u64,
+    side: u64,
+    pitch: f64,
+}
+
+impl Lattice {
+    pub(super) fn new(count: u64, pitch: f64) -> Self {
+        Self { count, side: root_above(2 * count, 3), pitch }
+    }
+
+    /// The half width of a bin that holds it.
+    pub(super) fn inside(self) -> f64 {
+        self.side as f64 * self.pitch / 2.0 + 0.25
+    }
+
+    /// The height of that bin.
+    pub(super) fn height(self) -> f64 {
+        self.count.div_ceil(self.side * self.side) as f64 * self.pitch + 6.0
+    }
+
+    pub(super) fn filled(self, floor: f64, body_at: impl Maker) -> impl Iterator<Item = BodySpec> {
+        let (Self { count, side, pitch }, mut random) = (self, Twister::new(1));
+        (0..count).map(move |at| {
+            let [x, z] = [at % side, at / side % side]
+                .map(|place| centred(place, side) * pitch + random.between(-0.09, 0.09));
+            let y = floor + 1.0 + (at / (side * side)) as f64 * pitch;
+            body_at(&mut random, [x, y, z].map(|component| rounded(component, 4)))
+        })
+    }
+}
+
+/// Chooses among 16 hulls, each round 16 points of an ellipsoid.
+pub(super) fn stones() -> impl Maker {
+    let mut random = Twister::new(2);
+    let mut point = || {
+        let ([x, y], [z, _]) = (random.normal_pair(), random.normal_pair());
+        (dvec3(x, y, z).normalize() * dvec3(0.65, 0.5, 0.55)).to_array().map(|it| rounded(it, 3) as f32)
+    };
+    let hulls = [(); 16].map(|()| Shape::hull(&[(); 16].map(|()| point())).expect("none is flat"));
+    move |random: &mut Twister, position| {
+        let shape = &hulls[random.below(16) as usize];
+        turned(random, shape.into(), position)
+    }
+}
+
+pub(super) fn tumbled(random: &mut Twister, position: [f64; 3]) -> BodySpec {
     let shape = match random.below(3) {
         0 => ShapeSpec::Box([0.4; 3]),
         1 => ShapeSpec::Sphere(0.5),
         _ => ShapeSpec::Capsule(Capsule { radius: 0.3, half_height: 0.35 }),
     };
+    turned(random, shape, position)
+}
+
+pub(super) fn turned(random: &mut Twister, shape: ShapeSpec, position: [f64; 3]) -> BodySpec {
     let ([x, y], [z, w]) = (random.normal_pair(), random.normal_pair());
     let length = DVec4::new(x, y, z, w).length();
     let mut body = BodySpec::new(shape, position);

@@ -1,4 +1,4 @@
-//! The scenes that need no file. In each, y is up, and body 0 is a ground whose top is at y = 0.
+//! The scenes that need no file. In each, y is up, and body 0 is the ground.
 
 mod catalogue;
 mod hanging;
@@ -7,7 +7,10 @@ mod loose;
 mod nets;
 mod place;
 mod ragdoll;
+mod scenery;
+mod sheet;
 mod stacks;
+mod stairs;
 mod tensegrity;
 mod vehicles;
 
