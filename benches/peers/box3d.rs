@@ -1,7 +1,7 @@
 //! Box3D, through its C API, on its own task scheduler.
 
 use box3d_sys::*;
-use rockfall::{BodyKind, BodyRef, ShapeKind, World};
+use rockfall::{BodyKind, BodyRef, Mesh, ShapeKind, World};
 
 use crate::judge::Socket;
 use crate::{Engine, Pose, Result, SUBSTEPS};
@@ -10,6 +10,8 @@ use crate::{Engine, Pose, Result, SUBSTEPS};
 pub struct Box3d {
     world: b3WorldId,
     bodies: Vec<b3BodyId>,
+    /// Its shapes point into these.
+    meshes: Vec<*mut b3MeshData>,
     dt: f32,
 }
 
@@ -28,7 +30,7 @@ pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Box3d> {
         let world = b3CreateWorld(&definition);
         (world, b3World_GetWorkerCount(world))
     };
-    let mut engine = Box3d { world, bodies: Vec::new(), dt: start.settings().dt as f32 };
+    let mut engine = Box3d { world, bodies: Vec::new(), meshes: Vec::new(), dt: start.settings().dt as f32 };
     if workers as u32 != threads {
         return Err(format!("Box3D took {workers} threads, not {threads}").into());
     }
@@ -49,6 +51,29 @@ impl Box3d {
         }
     }
 
+    fn keep(&mut self, mesh: &Mesh) -> Result<*const b3MeshData> {
+        let mut vertices: Vec<_> = mesh.vertices().iter().copied().map(vector).collect();
+        let mut indices: Vec<_> = mesh.triangles().iter().flatten().map(|&at| at as i32).collect();
+        let definition = b3MeshDef {
+            vertices: vertices.as_mut_ptr(),
+            indices: indices.as_mut_ptr(),
+            materialIndices: std::ptr::null_mut(),
+            weldTolerance: 0.0,
+            vertexCount: vertices.len() as i32,
+            triangleCount: mesh.triangles().len() as i32,
+            weldVertices: false,
+            useMedianSplit: false,
+            identifyEdges: true,
+        };
+        // SAFETY: the lists are as long as the definition says, and are copied during the call.
+        let made = unsafe { b3CreateMesh(&definition, std::ptr::null_mut(), 0) };
+        if made.is_null() {
+            return Err("Box3D refused a mesh".into());
+        }
+        self.meshes.push(made);
+        Ok(made)
+    }
+
     fn add(&mut self, body: &BodyRef<'_>) -> Result<()> {
         // SAFETY: these take nothing and return plain values.
         let (mut definition, mut surface) = unsafe { (b3DefaultBodyDef(), b3DefaultShapeDef()) };
@@ -66,7 +91,8 @@ impl Box3d {
         surface.baseMaterial.friction = body.friction();
         surface.baseMaterial.restitution = body.restitution();
 
-        // SAFETY: the world is alive, and Box3D copies what each pointer leads to.
+        // SAFETY: the world is alive, and Box3D copies what each pointer leads to, but
+        // for the meshes, which outlive the world.
         unsafe {
             let id = b3CreateBody(self.world, &definition);
             let shape = match *body.shape().kind() {
@@ -84,6 +110,23 @@ impl Box3d {
                     let [center1, center2] =
                         [-half_height, half_height].map(|y| vector([0.0, y, 0.0]));
                     b3CreateCapsuleShape(id, &surface, &b3Capsule { center1, center2, radius })
+                }
+                ShapeKind::Hull(ref hull) => {
+                    let points: Vec<_> = hull.points().iter().copied().map(vector).collect();
+                    let made = b3CreateHull(points.as_ptr(), points.len() as i32, points.len() as i32);
+                    if made.is_null() {
+                        return Err("Box3D refused a hull".into());
+                    }
+                    let shape = b3CreateHullShape(id, &surface, made);
+                    b3DestroyHull(made);
+                    shape
+                }
+                ShapeKind::Mesh(ref mesh) => {
+                    b3CreateMeshShape(id, &surface, self.keep(mesh)?, vector([1.0; 3]))
+                }
+                // Box3D's own height fields round their heights, so it gets the same triangles.
+                ShapeKind::HeightField(ref field) => {
+                    b3CreateMeshShape(id, &surface, self.keep(field.mesh())?, vector([1.0; 3]))
                 }
                 ref other => return Err(format!("no Box3D shape is set up for {other:?}").into()),
             };
@@ -115,7 +158,10 @@ impl Engine for Box3d {
 
 impl Drop for Box3d {
     fn drop(&mut self) {
-        // SAFETY: the world is alive, and nothing uses it afterwards.
-        unsafe { b3DestroyWorld(self.world) };
+        // SAFETY: the world is alive, and nothing uses it or its meshes afterwards.
+        unsafe {
+            b3DestroyWorld(self.world);
+            self.meshes.iter().for_each(|&mesh| b3DestroyMesh(mesh));
+        }
     }
 }

@@ -27,7 +27,7 @@ const WARM_UP_STEPS: u32 = 10;
 #[command(name = "scripts/bench-peers", about = "Times rockfall, Rapier and Box3D side by side")]
 struct Arguments {
     /// Built-in scenes, each as NAME or NAME:SIZE
-    #[arg(default_values = ["pyramid", "towers", "pile", "net"])]
+    #[arg(default_values = ["pyramid", "towers", "pile", "net", "hull-pile", "terrain"])]
     scenes: Vec<String>,
     /// The engines to time
     #[arg(long, value_delimiter = ',', default_value = "cpu,gpu,rapier,box3d")]

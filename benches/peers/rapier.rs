@@ -1,10 +1,12 @@
 //! Rapier, with its `parallel` and `simd8` features.
 
+use rapier3d::parry::shape::{HeightFieldFlags, TriMeshFlags};
+use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::{
     CoefficientCombineRule, ColliderBuilder, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
-    Rotation, SphericalJointBuilder, Vector,
+    Rotation, SharedShape, SphericalJointBuilder, Vector,
 };
-use rockfall::{BodyKind, ShapeKind, World};
+use rockfall::{BodyKind, Shape, ShapeKind, World};
 
 use crate::judge::Socket;
 use crate::{Engine, Pose, Result, SUBSTEPS};
@@ -22,17 +24,9 @@ pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Rapier> {
     // Rapier's solver iterations are substeps.
     world.integration_parameters.num_solver_iterations = SUBSTEPS as usize;
 
-    let mut bodies = Vec::new();
+    let (mut bodies, mut shapes) = (Vec::new(), Shapes::default());
     for body in start.bodies() {
-        let collider = match *body.shape().kind() {
-            ShapeKind::Sphere { radius } => ColliderBuilder::ball(radius),
-            ShapeKind::Cuboid { half_extents: [x, y, z] } => ColliderBuilder::cuboid(x, y, z),
-            ShapeKind::Capsule { radius, half_height } => {
-                ColliderBuilder::capsule_y(half_height, radius)
-            }
-            ref other => return Err(format!("no Rapier shape is set up for {other:?}").into()),
-        };
-        let collider = collider
+        let collider = ColliderBuilder::new(shapes.convert(body.shape())?)
             .friction(body.friction())
             .friction_combine_rule(CoefficientCombineRule::GeometricMean)
             .restitution(body.restitution())
@@ -59,6 +53,47 @@ pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Rapier> {
         world.insert_impulse_joint(bodies[first], bodies[second], joint);
     }
     Ok(Rapier { world, bodies })
+}
+
+/// The shapes made so far, so that Rapier's bodies share them too. Scenes have few that differ.
+#[derive(Default)]
+struct Shapes(Vec<(Shape, SharedShape)>);
+
+impl Shapes {
+    fn convert(&mut self, shape: &Shape) -> Result<SharedShape> {
+        if let Some((_, made)) = self.0.iter().find(|(known, _)| known == shape) {
+            return Ok(made.clone());
+        }
+        let points = |list: &[[f32; 3]]| list.iter().copied().map(Vector::from).collect::<Vec<_>>();
+        // Rockfall has no bumps at inner edges, so Rapier is asked for none either.
+        let made = match shape.kind() {
+            &ShapeKind::Sphere { radius } => SharedShape::ball(radius),
+            &ShapeKind::Cuboid { half_extents: [x, y, z] } => SharedShape::cuboid(x, y, z),
+            &ShapeKind::Capsule { radius, half_height } => SharedShape::capsule_y(half_height, radius),
+            &ShapeKind::Cylinder { radius, half_height } => SharedShape::cylinder(half_height, radius),
+            &ShapeKind::Cone { radius, half_height } => SharedShape::cone(half_height, radius),
+            ShapeKind::Hull(hull) => {
+                SharedShape::convex_hull(&points(hull.points())).ok_or("Rapier refused a hull")?
+            }
+            ShapeKind::Mesh(mesh) => SharedShape::trimesh_with_flags(
+                points(mesh.vertices()),
+                mesh.triangles().to_vec(),
+                TriMeshFlags::FIX_INTERNAL_EDGES,
+            )?,
+            ShapeKind::HeightField(field) => {
+                let (heights, columns): (Vec<_>, _) = (field.heights().collect(), field.columns());
+                let (rows, [x, z]) = (heights.len() / columns, field.spacing());
+                SharedShape::heightfield_with_flags(
+                    Array2::from_fn(rows, columns, |row, column| heights[row * columns + column]),
+                    Vector::new(x * (columns - 1) as f32, 1.0, z * (rows - 1) as f32),
+                    HeightFieldFlags::FIX_INTERNAL_EDGES,
+                )
+            }
+            other => return Err(format!("no Rapier shape is set up for {other:?}").into()),
+        };
+        self.0.push((shape.clone(), made.clone()));
+        Ok(made)
+    }
 }
 
 impl Engine for Rapier {
