@@ -30,7 +30,8 @@ pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Box3d> {
         let world = b3CreateWorld(&definition);
         (world, b3World_GetWorkerCount(world))
     };
-    let mut engine = Box3d { world, bodies: Vec::new(), meshes: Vec::new(), dt: start.settings().dt as f32 };
+    let mut engine =
+        Box3d { world, bodies: Vec::new(), meshes: Vec::new(), dt: start.settings().dt as f32 };
     if workers as u32 != threads {
         return Err(format!("Box3D took {workers} threads, not {threads}").into());
     }
@@ -113,7 +114,8 @@ impl Box3d {
                 }
                 ShapeKind::Hull(ref hull) => {
                     let points: Vec<_> = hull.points().iter().copied().map(vector).collect();
-                    let made = b3CreateHull(points.as_ptr(), points.len() as i32, points.len() as i32);
+                    let made =
+                        b3CreateHull(points.as_ptr(), points.len() as i32, points.len() as i32);
                     if made.is_null() {
                         return Err("Box3D refused a hull".into());
                     }

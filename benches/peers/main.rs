@@ -14,8 +14,8 @@ use std::error::Error;
 use std::time::{Duration, Instant};
 
 use clap::{Parser, ValueEnum};
+use rockfall::Backend;
 use rockfall::scene::{Scale, Scene, Simulation};
-use rockfall::{Backend, World};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

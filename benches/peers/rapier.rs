@@ -69,8 +69,12 @@ impl Shapes {
         let made = match shape.kind() {
             &ShapeKind::Sphere { radius } => SharedShape::ball(radius),
             &ShapeKind::Cuboid { half_extents: [x, y, z] } => SharedShape::cuboid(x, y, z),
-            &ShapeKind::Capsule { radius, half_height } => SharedShape::capsule_y(half_height, radius),
-            &ShapeKind::Cylinder { radius, half_height } => SharedShape::cylinder(half_height, radius),
+            &ShapeKind::Capsule { radius, half_height } => {
+                SharedShape::capsule_y(half_height, radius)
+            }
+            &ShapeKind::Cylinder { radius, half_height } => {
+                SharedShape::cylinder(half_height, radius)
+            }
             &ShapeKind::Cone { radius, half_height } => SharedShape::cone(half_height, radius),
             ShapeKind::Hull(hull) => {
                 SharedShape::convex_hull(&points(hull.points())).ok_or("Rapier refused a hull")?

@@ -48,7 +48,8 @@ impl MeshFile {
         let name = excerpt(&path.to_string_lossy(), 300);
         let refuse = |problem: &str| Error::invalid(&name, printable(problem));
         let failed = |source| Error::Io { path: name.clone(), source };
-        let read = reader(path).ok_or_else(|| refuse("a mesh file ends in .stl or .obj; convert it"))?;
+        let read =
+            reader(path).ok_or_else(|| refuse("a mesh file ends in .stl or .obj; convert it"))?;
         let metadata = path.metadata().map_err(failed)?;
         if !metadata.is_file() {
             return Err(refuse("this is not an ordinary file; name one that is"));
@@ -89,7 +90,10 @@ impl MeshFile {
     }
 
     fn scaled(&self, scale: [f32; 3]) -> Vec<[f32; 3]> {
-        self.vertices.iter().map(|vertex| [0, 1, 2].map(|axis| vertex[axis] * scale[axis])).collect()
+        self.vertices
+            .iter()
+            .map(|vertex| [0, 1, 2].map(|axis| vertex[axis] * scale[axis]))
+            .collect()
     }
 
     fn blamed(&self, error: Error) -> Error {
@@ -123,6 +127,7 @@ fn text_of(bytes: Vec<u8>) -> Result<String, Refusal> {
 
 /// Each line's number, and the line without its byte-order mark or surrounding space.
 fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_blank = |character: char| character.is_whitespace() || "\u{feff}\0\u{1a}".contains(character);
+    let is_blank =
+        |character: char| character.is_whitespace() || "\u{feff}\0\u{1a}".contains(character);
     (1..).zip(text.lines().map(move |line| line.trim_matches(is_blank)))
 }

@@ -20,15 +20,22 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<MeshFile, Refusal> {
     let (models, _) = loaded.map_err(|error| {
         let line = text[..cursor.position() as usize].lines().count();
         match error {
-            LoadError::PositionParseError => format!("line {line}: a vertex is three numbers; mend it"),
-            LoadError::FaceParseError => format!("line {line}: a face is a list of indices; mend it"),
+            LoadError::PositionParseError => {
+                format!("line {line}: a vertex is three numbers; mend it")
+            }
+            LoadError::FaceParseError => {
+                format!("line {line}: a face is a list of indices; mend it")
+            }
             other => format!("{other}; export the mesh again"),
         }
     })?;
     let mut file = MeshFile { format: "OBJ", objects, warnings, ..MeshFile::default() };
     // With its groups taken out, the file is one model.
-    let Some(tobj::Model { mesh, .. }) = models.into_iter().find(|it| !it.mesh.indices.is_empty()) else {
-        return Err("the file holds no faces, so it is truncated or no mesh; export it again".into());
+    let Some(tobj::Model { mesh, .. }) = models.into_iter().find(|it| !it.mesh.indices.is_empty())
+    else {
+        return Err(
+            "the file holds no faces, so it is truncated or no mesh; export it again".into()
+        );
     };
     file.vertices = mesh.positions.as_chunks().0.to_vec();
     if mesh.face_arities.is_empty() {
@@ -67,7 +74,9 @@ impl Geometry {
             statement.extend([line.strip_suffix('\\').unwrap_or(line), " "]);
             if !line.ends_with('\\') || number == last {
                 let is_cut = number == last && (line.ends_with('\\') || !text.ends_with('\n'));
-                geometry.take(&statement, number, is_cut).map_err(|why| format!("line {number}: {why}"))?;
+                geometry
+                    .take(&statement, number, is_cut)
+                    .map_err(|why| format!("line {number}: {why}"))?;
                 statement.clear();
             }
             geometry.text.push('\n');
@@ -78,7 +87,9 @@ impl Geometry {
         }
         if geometry.ignored > 0 {
             let count = geometry.ignored;
-            geometry.warnings.push(format!("points, lines and curved surfaces were ignored: {count}"));
+            geometry
+                .warnings
+                .push(format!("points, lines and curved surfaces were ignored: {count}"));
         }
         Ok(geometry)
     }
@@ -98,7 +109,9 @@ impl Geometry {
                 words.take(3).for_each(|word| self.text.extend([" ", word]));
             }
             "f" if count > MOST_CORNERS => {
-                return Err(format!("the face is past the limit of {MOST_CORNERS} corners; divide it"));
+                return Err(format!(
+                    "the face is past the limit of {MOST_CORNERS} corners; divide it"
+                ));
             }
             "f" if count >= 3 => {
                 self.triangles += count - 2;
@@ -119,7 +132,9 @@ impl Geometry {
         let word = corner.split('/').next().filter(|word| !word.is_empty()).unwrap_or("?");
         self.text.extend([" ", word]);
         match word.parse::<i64>() {
-            Ok(index) if index == 0 || index < -self.vertices => return Err(self.out_of_range(index)),
+            Ok(index) if index == 0 || index < -self.vertices => {
+                return Err(self.out_of_range(index));
+            }
             Ok(index) if index > self.highest.0 => self.highest = (index, line),
             _ => {}
         }
@@ -127,7 +142,10 @@ impl Geometry {
     }
 
     fn out_of_range(&self, index: i64) -> Refusal {
-        format!("index {index} is out of range: there are {} vertices, counted from 1", self.vertices)
+        format!(
+            "index {index} is out of range: there are {} vertices, counted from 1",
+            self.vertices
+        )
     }
 }
 
@@ -145,7 +163,8 @@ fn divide(
         earcut.earcut(flat.iter().copied(), &[], &mut places);
     }
     if places.is_empty() {
-        return triangles.extend((2..polygon.len()).map(|at| [polygon[0], polygon[at - 1], polygon[at]]));
+        return triangles
+            .extend((2..polygon.len()).map(|at| [polygon[0], polygon[at - 1], polygon[at]]));
     }
     let area = |ring: &mut dyn Iterator<Item = [usize; 2]>| -> f64 {
         ring.map(|[a, b]| flat[a][0] * flat[b][1] - flat[a][1] * flat[b][0]).sum()

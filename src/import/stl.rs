@@ -33,7 +33,8 @@ fn declared_count(bytes: &[u8]) -> Option<usize> {
 fn is_binary(bytes: &[u8], count: usize) -> bool {
     let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let fits = (bytes.len() - HEADER) as u64 == count as u64 * TRIANGLE as u64;
-    fits || !is_utf16 && bytes.iter().take(HEADER + 10 * TRIANGLE).skip(TITLE).any(|&byte| byte < b'\t')
+    fits || !is_utf16
+        && bytes.iter().take(HEADER + 10 * TRIANGLE).skip(TITLE).any(|&byte| byte < b'\t')
 }
 
 /// The format repeats a vertex in each of its triangles; this keeps it once.
@@ -58,7 +59,9 @@ impl Gathering {
         let count = if declared == 0 && body.is_multiple_of(TRIANGLE) { held } else { declared };
         check_triangle_count(count)?;
         if count != declared {
-            self.file.warnings.push(format!("its header counts no triangles; all {held} were read"));
+            self.file
+                .warnings
+                .push(format!("its header counts no triangles; all {held} were read"));
         } else if body > count * TRIANGLE {
             let extra = body - count * TRIANGLE;
             self.file.warnings.push(format!("{extra} bytes after its last triangle were ignored"));
@@ -78,13 +81,18 @@ impl Gathering {
             match &mut solid {
                 None if line.starts_with("solid") => solid = Some("solid \n".into()),
                 None if self.file.objects == 0 => {
-                    return Err("this is no STL: it is not binary, and does not start with \"solid\"; \
-                                export the mesh again".into());
+                    return Err(
+                        "this is no STL: it is not binary, and does not start with \"solid\"; \
+                                export the mesh again"
+                            .into(),
+                    );
                 }
                 None => self.ignore_line(number),
                 Some(tidy) if ends => {
                     *tidy += "endsolid\n";
-                    let place = |facet| format!("the facet at line {}", starts.get(facet).unwrap_or(&number));
+                    let place = |facet| {
+                        format!("the facet at line {}", starts.get(facet).unwrap_or(&number))
+                    };
                     self.solid(tidy.as_bytes(), place)?;
                     (solid, starts) = (None, Vec::new());
                 }
@@ -99,25 +107,37 @@ impl Gathering {
             }
         }
         match solid {
-            Some(_) => Err("the file is truncated: it ends before \"endsolid\"; copy or export it again".into()),
+            Some(_) => {
+                Err("the file is truncated: it ends before \"endsolid\"; copy or export it again"
+                    .into())
+            }
             None => Ok(()),
         }
     }
 
     fn ignore_line(&mut self, number: usize) {
         if self.file.warnings.is_empty() {
-            self.file.warnings.push(format!("text outside any solid was ignored, from line {number}"));
+            self.file
+                .warnings
+                .push(format!("text outside any solid was ignored, from line {number}"));
         }
     }
 
     /// Adds the triangles of one well-formed solid. `place` names one by its number.
     fn solid(&mut self, bytes: &[u8], place: impl Fn(usize) -> String) -> Result<(), Refusal> {
         let refusal = |number, error: std::io::Error| match error.kind() {
-            ErrorKind::UnexpectedEof => format!("{} is truncated; export the mesh again", place(number)),
-            _ => format!("{} is malformed ({}); export the mesh again", place(number), excerpt(&error.to_string(), 120)),
+            ErrorKind::UnexpectedEof => {
+                format!("{} is truncated; export the mesh again", place(number))
+            }
+            _ => format!(
+                "{} is malformed ({}); export the mesh again",
+                place(number),
+                excerpt(&error.to_string(), 120)
+            ),
         };
         let (mut cursor, before) = (Cursor::new(bytes), self.file.triangles.len());
-        let triangles = stl_io::create_stl_reader(&mut cursor).map_err(|error| refusal(0, error))?;
+        let triangles =
+            stl_io::create_stl_reader(&mut cursor).map_err(|error| refusal(0, error))?;
         for (number, triangle) in triangles.enumerate() {
             let corners = triangle.map_err(|error| refusal(number, error))?.vertices.map(|it| it.0);
             if !corners.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
@@ -133,9 +153,11 @@ impl Gathering {
     fn index(&mut self, corner: [f32; 3]) -> u32 {
         let vertices = &mut self.file.vertices;
         // Adding 0 makes −0 the same bits as 0.
-        *self.indices.entry(corner.map(|coordinate| (coordinate + 0.0).to_bits())).or_insert_with(|| {
-            vertices.push(corner);
-            vertices.len() as u32 - 1
-        })
+        *self.indices.entry(corner.map(|coordinate| (coordinate + 0.0).to_bits())).or_insert_with(
+            || {
+                vertices.push(corner);
+                vertices.len() as u32 - 1
+            },
+        )
     }
 }

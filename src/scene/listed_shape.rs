@@ -13,7 +13,10 @@ use crate::{Error, HeightField, Mesh, Part, Result, Shape};
 /// Either `vertices` and `triangles`, or a `file`.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = r#"an object with "vertices" and "triangles", or a "file""#)]
+#[serde(
+    deny_unknown_fields,
+    expecting = r#"an object with "vertices" and "triangles", or a "file""#
+)]
 pub(super) struct MeshSpec {
     vertices: Option<Vec<[f64; 3]>>,
     triangles: Option<Vec<[u32; 3]>>,
@@ -84,12 +87,16 @@ pub(super) fn widened(points: &[[f32; 3]]) -> Vec<[f64; 3]> {
 
 impl MeshSpec {
     /// The mesh. `import` makes it from a file, at a scale.
-    pub(super) fn build(&self, import: impl FnOnce(&str, [f32; 3]) -> Result<Shape>) -> Result<Shape> {
+    pub(super) fn build(
+        &self,
+        import: impl FnOnce(&str, [f32; 3]) -> Result<Shape>,
+    ) -> Result<Shape> {
         let scale = checked_scale("shape.mesh", self.scale)?;
         match (&self.file, &self.vertices, &self.triangles) {
             (Some(file), None, None) => import(file, scale),
             (None, Some(vertices), Some(triangles)) => {
-                let scaled = |vertex: &[f64; 3]| [0, 1, 2].map(|axis| vertex[axis] as f32 * scale[axis]);
+                let scaled =
+                    |vertex: &[f64; 3]| [0, 1, 2].map(|axis| vertex[axis] as f32 * scale[axis]);
                 Shape::mesh(&vertices.iter().map(scaled).collect::<Vec<_>>(), triangles)
             }
             _ => Err(Error::invalid("shape.mesh", "give either vertices and triangles, or a file")),

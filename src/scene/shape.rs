@@ -140,4 +140,3 @@ impl<'de> Visitor<'de> for ShapeVisitor {
         }
     }
 }
-

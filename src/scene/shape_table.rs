@@ -64,9 +64,13 @@ impl<'a> ShapeTable<'a> {
             return ShapeSpec::Named(name.clone());
         }
         let (word, listed) = match shape.kind() {
-            ShapeKind::Hull(hull) => ("hull", ShapeSpec::Hull(HullSpec::Points(widened(hull.points())).into())),
+            ShapeKind::Hull(hull) => {
+                ("hull", ShapeSpec::Hull(HullSpec::Points(widened(hull.points())).into()))
+            }
             ShapeKind::Mesh(mesh) => ("mesh", ShapeSpec::Mesh(Box::new((&**mesh).into()))),
-            ShapeKind::HeightField(field) => ("field", ShapeSpec::HeightField(Box::new((&**field).into()))),
+            ShapeKind::HeightField(field) => {
+                ("field", ShapeSpec::HeightField(Box::new((&**field).into())))
+            }
             ShapeKind::Compound(compound) => {
                 let parts = compound.parts().iter();
                 let parts = parts.map(|part| PartSpec::of(part, self.reference(&part.shape)));

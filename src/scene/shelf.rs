@@ -81,7 +81,8 @@ impl Shelf {
                 return Err(Error::invalid(place, problem));
             }
             if waiting.len() > DEEPEST || waiting.iter().any(|outer| outer == used) {
-                let problem = format!("it holds itself, or is nested over {DEEPEST} deep; flatten it");
+                let problem =
+                    format!("it holds itself, or is nested over {DEEPEST} deep; flatten it");
                 return Err(Error::invalid(place, problem));
             }
             if let Some((used, part)) = pending.remove_entry(used) {
@@ -107,9 +108,11 @@ impl Shelf {
             ShapeSpec::Named(name) => return self.look_up(name).map(|found| *spec = found),
             ShapeSpec::Hull(hull) => match &**hull {
                 HullSpec::Points(points) => self.noted(called, Shape::hull(&narrowed(points))?),
-                HullSpec::File(source) => {
-                    self.import(&source.file, Use::Hull, checked_scale("shape.hull", source.scale)?)?
-                }
+                HullSpec::File(source) => self.import(
+                    &source.file,
+                    Use::Hull,
+                    checked_scale("shape.hull", source.scale)?,
+                )?,
             },
             ShapeSpec::Mesh(mesh) => {
                 let shape = mesh.build(|file, scale| self.import(file, Use::Mesh, scale))?;

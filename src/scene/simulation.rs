@@ -10,8 +10,8 @@ use super::source::Source;
 use super::target::{Noun, Target};
 use super::{Parts, Scale, Scene, element};
 use crate::{
-    Axis, JointKind, BodyHandle, BodyRef, Error, ForceHandle, JointHandle, JointRef, Result, Settings,
-    SweepResidual, World,
+    Axis, BodyHandle, BodyRef, Error, ForceHandle, JointHandle, JointKind, JointRef, Result,
+    Settings, SweepResidual, World,
 };
 
 /// A [`World`] with a scene's indices and names for what is in it, its timeline and its emitters.
@@ -185,7 +185,11 @@ impl Simulation {
 
     /// What was repaired in the scene's shapes, and the [world's](World::warnings) own warnings.
     pub fn warnings(&self) -> Vec<String> {
-        self.shelf.warnings().map(str::to_owned).chain(self.world.warnings().iter().cloned()).collect()
+        self.shelf
+            .warnings()
+            .map(str::to_owned)
+            .chain(self.world.warnings().iter().cloned())
+            .collect()
     }
 
     /// The coordinates that the joints leave free, less one for each gear. A joint that is

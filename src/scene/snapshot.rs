@@ -39,13 +39,16 @@ impl Simulation {
     /// [`World::restore`] reads it too, without the scene's part.
     pub fn save(&mut self) -> Result<Vec<u8>> {
         self.roster.reconcile(&self.world);
-        let (mut script, mut table) = (self.script.rebased(&self.world), ShapeTable::new(&self.shelf));
+        let (mut script, mut table) =
+            (self.script.rebased(&self.world), ShapeTable::new(&self.shelf));
         script.timeline = script.timeline.into_iter().map(|entry| table.entry(entry)).collect();
-        script.emitters = script.emitters.into_iter().map(|emitter| table.emitter(emitter)).collect();
+        script.emitters =
+            script.emitters.into_iter().map(|emitter| table.emitter(emitter)).collect();
         let attachment = Attachment {
             version: ATTACHMENT_VERSION,
             roster: (&self.roster).into(),
-script, shapes: table.shapes,
+            script,
+            shapes: table.shapes,
         };
         let bytes = serde_json::to_vec(&attachment).expect("the attachment is plain data");
         self.world.save_with(&bytes)
@@ -87,7 +90,8 @@ fn read_attachment(bytes: &[u8]) -> Result<(Roster, Script, Shelf)> {
              use a newer rockfall"
         )));
     }
-    let Attachment { roster, mut script, shapes, .. } = serde_json::from_slice(bytes).map_err(damaged)?;
+    let Attachment { roster, mut script, shapes, .. } =
+        serde_json::from_slice(bytes).map_err(damaged)?;
     let mut shelf = Shelf::default();
     shelf.stock(shapes)?;
     let added = script.timeline.iter_mut().filter_map(|entry| entry.add.as_deref_mut());

@@ -58,7 +58,13 @@ impl Simulation {
         });
         lists.adopt(timeline.into(), numberings, dt);
         let settings = world.settings().clone();
-        Scene { source: None, settings, precise_gravity: None, shelf: self.shelf.clone(), origin: Origin::Listed(lists) }
+        Scene {
+            source: None,
+            settings,
+            precise_gravity: None,
+            shelf: self.shelf.clone(),
+            origin: Origin::Listed(lists),
+        }
     }
 
     /// The scene index and the handle's bits of each one that is in the world, by ascending index.

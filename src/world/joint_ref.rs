@@ -53,6 +53,11 @@ impl<'a> JointRef<'a> {
         self.joint.bodies
     }
 
+    /// Where it holds each body, in that body's own axes. A gear or a custom row has no anchors.
+    pub fn local_anchors(&self) -> Option<[[f64; 3]; 2]> {
+        Some(self.joint.terms.frames?.map(|frame| frame.position))
+    }
+
     /// Its main coordinate. An angle counts whole turns.
     pub fn coordinate(&self) -> f64 {
         self.coordinate_on(self.joint.kind.main_axis())

@@ -90,6 +90,11 @@ impl World {
         })
     }
 
+    /// Refuses what adding it, or an edit that makes it, would refuse.
+    pub(crate) fn check_element(&self, description: &Description) -> Result<()> {
+        Element::new(description.clone(), &self.bodies, &self.joints).map(drop)
+    }
+
     fn add_element(&mut self, description: Description) -> Result<u32> {
         self.check_joint_room(1)?;
         let element = Element::new(description, &self.bodies, &self.joints)?;

@@ -36,7 +36,6 @@ mod scene_running;
 mod scene_saving;
 mod shape_kit;
 mod shape_making;
-mod scene_scenery;
 mod sleeping;
 mod stiffness;
 mod support;

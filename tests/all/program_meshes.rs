@@ -58,13 +58,21 @@ fn irregular_files_give_their_volume_and_say_what_was_done() {
         ("f.stl", [binary_stl(&cube), vec![7; 9]].concat(), 8.0, Some("9 bytes")),
         ("g.stl", uncounted, 8.0, Some("all 12 were read")),
         ("h.obj", CORNER_OBJ.into(), 3.0, Some("lines")),
-        ("i.obj", [b"# \xe9\r", CORNER_OBJ.replace('\n', "\r").as_bytes()].concat(), 3.0, Some("lines")),
+        (
+            "i.obj",
+            [b"# \xe9\r", CORNER_OBJ.replace('\n', "\r").as_bytes()].concat(),
+            3.0,
+            Some("lines"),
+        ),
     ] {
         let facts = inspect(&folder, name, contents);
         assert!((number(&facts["volume"]) - volume).abs() < 1e-6, "{facts}");
         let warnings = facts["warnings"].as_array().unwrap();
         assert_eq!(warnings.len(), usize::from(warning.is_some()), "{facts}");
-        assert!(warning.is_none_or(|words| warnings[0].as_str().unwrap().contains(words)), "{facts}");
+        assert!(
+            warning.is_none_or(|words| warnings[0].as_str().unwrap().contains(words)),
+            "{facts}"
+        );
     }
     let open = inspect(&folder, "open.stl", binary_stl(&(cube.0, cube.1[1..].to_vec())));
     assert_eq!([&open["closed"], &open["volume"]], [&json!(false), &Value::Null]);
@@ -75,7 +83,10 @@ fn irregular_files_give_their_volume_and_say_what_was_done() {
 fn a_concave_polygon_is_covered_and_not_overshot() {
     let folder = Folder::new();
     folder.write("corner.obj", CORNER_OBJ);
-    let shape = rockfall::import::MeshFile::load(folder.path("corner.obj")).unwrap().to_mesh([1.0; 3]).unwrap();
+    let shape = rockfall::import::MeshFile::load(folder.path("corner.obj"))
+        .unwrap()
+        .to_mesh([1.0; 3])
+        .unwrap();
     let rockfall::ShapeKind::Mesh(mesh) = shape.kind() else { panic!() };
     let lists = (mesh.vertices().to_vec(), mesh.triangles().to_vec());
     let areas = corners(&lists).map(|triangle| {
@@ -91,11 +102,19 @@ fn broken_files_are_refused_with_the_cause() {
     let (binary, text) = (binary_stl(&cube), text_stl(&cube, 0.0));
     let triangle = |face: &str| format!("v 0 0 0\nv 1 0 0\nv 0 1 0\n{face}").into_bytes();
     for (name, contents, words) in [
-        ("a.stl", binary[..584].to_vec(), "truncated, or no STL: its header counts 12 triangles, and it holds 10"),
+        (
+            "a.stl",
+            binary[..584].to_vec(),
+            "truncated, or no STL: its header counts 12 triangles, and it holds 10",
+        ),
         ("a.stl", binary[..60].to_vec(), "truncated"),
         ("a.stl", text[..300].into(), "truncated"),
         ("a.stl", text.replacen("endloop", "", 1).into(), "facet at line 2 is malformed"),
-        ("a.stl", binary_stl(&(vec![[f32::NAN; 3]; 8], cube.1.clone())), "triangle 1 has a corner that is not finite"),
+        (
+            "a.stl",
+            binary_stl(&(vec![[f32::NAN; 3]; 8], cube.1.clone())),
+            "triangle 1 has a corner that is not finite",
+        ),
         ("a.stl", Vec::new(), "no triangles"),
         ("a.stl", b"<html>".into(), "no STL"),
         ("a.obj", b"version https://git-lfs.github.com/spec/v1\n".into(), "git lfs pull"),
@@ -128,7 +147,8 @@ fn a_scene_takes_meshes_from_beside_it_and_is_saved_without_them() {
         ], "joints": [{"type": "hinge", "bodies": [0, 1]}]})
         .to_string()
     };
-    let facts = inspect(&folder, "set/scene.json", scene(json!({"file": "corner.obj", "scale": 2})));
+    let facts =
+        inspect(&folder, "set/scene.json", scene(json!({"file": "corner.obj", "scale": 2})));
     assert_eq!([&facts["bodies"], &facts["dof"]], [2, 1]);
     assert!((number(&facts["mass"]) - (24.0 + 7.0)).abs() < 1e-4, "{facts}");
     let report = folder.report("run set/scene.json --steps 1 --out end.json --out end.snap");

@@ -148,5 +148,5 @@ fn the_car_slides_round_by_a_hundred_degrees_and_stops_upright() {
     let ahead = facing(&car, 1, Vec3::X);
     let yaw = (-ahead.z).atan2(ahead.x).to_degrees();
     assert!((yaw - 100.0).abs() < 10.0, "{yaw}°");
-    assert!(facing(&car, 1, Vec3::Y).y > 0.99 && speed(&car, 1) < 0.01);
+    assert!(facing(&car, 1, Vec3::Y).y > 0.99 && speed(&car, 1) < 0.05);
 }

@@ -70,7 +70,8 @@ fn mesh(file: &str) -> Result<Outcome, Failure> {
         bounds: [low.into(), high.into()],
         warnings: [contents.warnings(), shape.warnings()].concat(),
     };
-    let figures = |point: Vec3, between| point.to_array().map(|it| rounded(it.into())).join(between);
+    let figures =
+        |point: Vec3, between| point.to_array().map(|it| rounded(it.into())).join(between);
     let lines = [
         format!(
             "{file}: {}, {}, {}",
@@ -109,10 +110,14 @@ fn scene(file: &str) -> Result<Outcome, Failure> {
         warnings: simulation.warnings(),
     };
     let [bodies, fixed, joints, forces] =
-        [facts.bodies, facts.static_bodies, facts.joints, facts.forces].map(|it| grouped(it as u64));
+        [facts.bodies, facts.static_bodies, facts.joints, facts.forces]
+            .map(|it| grouped(it as u64));
     let lines = [
         format!("{file}: a scene at step {}, t = {} s", grouped(facts.step), rounded(facts.time)),
-        format!("Bodies    {bodies} moving, of {} kg, and {fixed} static", rounded(facts.moving_mass)),
+        format!(
+            "Bodies    {bodies} moving, of {} kg, and {fixed} static",
+            rounded(facts.moving_mass)
+        ),
         format!("Joints    {joints}, with {} degrees of freedom", facts.dof),
         format!("Forces    {forces}"),
     ];

@@ -1,6 +1,8 @@
 //! The list of built-in scenes.
 
-use super::{BuiltIn, hanging, loose, nets, ragdoll, scenery, stacks, stairs, tensegrity, vehicles};
+use super::{
+    BuiltIn, hanging, loose, nets, ragdoll, scenery, stacks, stairs, tensegrity, vehicles,
+};
 
 /// A scene whose size counts the moving bodies on a ground.
 const PLAIN: BuiltIn = BuiltIn {
@@ -170,9 +172,46 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         parts: vehicles::cars,
         ..PLAIN
     },
-BuiltIn { name: "hopper", description: "Six kinds of body poured through a funnel into a bin", size_means: "bodies", default_size: 10_000, fixed_bodies: 6, parts: scenery::hopper, ..PLAIN },
-BuiltIn { name: "terrain", description: "Boxes, spheres and capsules on hills of 20 triangles a body", size_means: "bodies", default_size: 10_000, parts: scenery::terrain, ..PLAIN },
-BuiltIn { name: "dominoes", description: "A spiral of dominoes, toppled from its inner end", size_means: "dominoes", default_size: 200, parts: stacks::dominoes, ..PLAIN },
-BuiltIn { name: "hull-pile", description: "Convex stones dropped into a bin", size_means: "stones", default_size: 5000, fixed_bodies: 5, parts: loose::hull_pile, ..PLAIN },
-BuiltIn { name: "stairs", description: "A rag-doll falls down a straight staircase, and another down a spiral one", size_means: "pairs of staircases", moving_bodies: |pairs| pairs * stairs::PAIR_PARTS, parts: stairs::stairs, ..PLAIN },
+    BuiltIn {
+        name: "hopper",
+        description: "Six kinds of body poured through a funnel into a bin",
+        size_means: "bodies",
+        default_size: 10_000,
+        fixed_bodies: 6,
+        parts: scenery::hopper,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "terrain",
+        description: "Boxes, spheres and capsules on hills of 20 triangles a body",
+        size_means: "bodies",
+        default_size: 10_000,
+        parts: scenery::terrain,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "dominoes",
+        description: "A spiral of dominoes, toppled from its inner end",
+        size_means: "dominoes",
+        default_size: 200,
+        parts: stacks::dominoes,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "hull-pile",
+        description: "Convex stones dropped into a bin",
+        size_means: "stones",
+        default_size: 5000,
+        fixed_bodies: 5,
+        parts: loose::hull_pile,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "stairs",
+        description: "A rag-doll falls down a straight staircase, and another down a spiral one",
+        size_means: "pairs of staircases",
+        moving_bodies: |pairs| pairs * stairs::PAIR_PARTS,
+        parts: stairs::stairs,
+        ..PLAIN
+    },
 ];

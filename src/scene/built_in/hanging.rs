@@ -95,7 +95,7 @@ pub(super) fn gyroscopes(count: u64) -> Parts<'static> {
         let [x, z] = grid_place(number, count, 0.5);
         let (nail, moment) = (dvec3(x, 0.5, z), (0.5 * RADIUS * RADIUS) as f32);
         let axle = DQuat::from_rotation_arc(DVec3::Y, DVec3::X);
-        let disc = placed(Shape::sphere(RADIUS as f32), nail + DVec3::X * arm, axle)
+        let disc = placed(Shape::cylinder(RADIUS as f32, 0.005), nail + DVec3::X * arm, axle)
             .mass(1.0)
             .inertia([moment / 2.0, moment, moment / 2.0])
             .angular_velocity(dvec3(SPIN, PRECESSION, 0.0).as_vec3())

@@ -90,7 +90,9 @@ pub(super) fn stones() -> impl Maker {
     let mut random = Twister::new(2);
     let mut point = || {
         let ([x, y], [z, _]) = (random.normal_pair(), random.normal_pair());
-        (dvec3(x, y, z).normalize() * dvec3(0.65, 0.5, 0.55)).to_array().map(|it| rounded(it, 3) as f32)
+        (dvec3(x, y, z).normalize() * dvec3(0.65, 0.5, 0.55))
+            .to_array()
+            .map(|it| rounded(it, 3) as f32)
     };
     let hulls = [(); 16].map(|()| Shape::hull(&[(); 16].map(|()| point())).expect("none is flat"));
     move |random: &mut Twister, position| {

@@ -112,5 +112,11 @@ pub(super) fn scene(name: &str, scale: Scale) -> Result<Scene> {
     let mut settings = Settings { sleep: false, ..Settings::default() };
     (built_in.settings)(&mut settings);
     let origin = Origin::BuiltIn(layout);
-    Ok(Scene { source: Some(place), settings, precise_gravity: None, shelf: Default::default(), origin })
+    Ok(Scene {
+        source: Some(place),
+        settings,
+        precise_gravity: None,
+        shelf: Default::default(),
+        origin,
+    })
 }

@@ -29,18 +29,26 @@ pub(super) fn hopper(count: u64) -> Parts<'static> {
     let mut sheet = Sheet::default();
     for (band, side) in rings.windows(2).flat_map(|band| (0..4).map(move |side| (band, side))) {
         let [low, high] = [band[0], band[1]];
-        sheet.face([corner(low, side), corner(low, side + 1), corner(high, side + 1), corner(high, side)]);
+        sheet.face([
+            corner(low, side),
+            corner(low, side + 1),
+            corner(high, side + 1),
+            corner(high, side),
+        ]);
     }
     let funnel = BodySpec::from(&Body::fixed(sheet.finish()).friction(0.2));
 
     let stones = stones();
     let grain = move |random: &mut Twister, position| match random.below(6) {
-        0 => turned(random, ShapeSpec::Cylinder(Capsule { radius: 0.4, half_height: 0.4 }), position),
+        0 => {
+            turned(random, ShapeSpec::Cylinder(Capsule { radius: 0.4, half_height: 0.4 }), position)
+        }
         1 => turned(random, ShapeSpec::Cone(Capsule { radius: 0.45, half_height: 0.45 }), position),
         2 => stones(random, position),
         _ => tumbled(random, position),
     };
-    let scenery = once(ground(silo + 20.0)).chain(walls(silo + 1.0, bottom / 2.0 + 1.0)).chain([funnel]);
+    let scenery =
+        once(ground(silo + 20.0)).chain(walls(silo + 1.0, bottom / 2.0 + 1.0)).chain([funnel]);
     Parts::of_bodies(scenery.chain(lattice.filled(shoulder, grain)))
 }
 
@@ -58,7 +66,8 @@ pub(super) fn terrain(count: u64) -> Parts<'static> {
     };
     let along = |line| spacing * centred(line, cells + 1);
     let points = 0..(cells + 1).pow(2);
-    let heights: Vec<_> = points.map(|at| height(along(at % (cells + 1)), along(at / (cells + 1))) as f32).collect();
+    let heights: Vec<_> =
+        points.map(|at| height(along(at % (cells + 1)), along(at / (cells + 1))) as f32).collect();
     let field = Shape::height_field(&heights, cells as usize + 1, [spacing as f32; 2]);
     let field = BodySpec::from(&Body::fixed(field.expect("the grid is within the limits")));
     let mut random = Twister::new(1);

@@ -15,7 +15,8 @@ impl Sheet {
     /// Adds a face whose corners run round it. The mesh welds it to its neighbours.
     pub(super) fn face(&mut self, corners: [DVec3; 4]) {
         let first = self.vertices.len() as u32;
-        self.vertices.extend(corners.map(|corner| corner.to_array().map(|it| rounded(it, 4) as f32)));
+        self.vertices
+            .extend(corners.map(|corner| corner.to_array().map(|it| rounded(it, 4) as f32)));
         self.triangles.extend([[0, 1, 2], [0, 2, 3]].map(|half| half.map(|at| first + at)));
     }
 

@@ -49,14 +49,17 @@ pub(super) fn dominoes(count: u64) -> Parts<'static> {
     const TURN_PITCH: f64 = 1.5;
     const INNER_RADIUS: f64 = 3.0;
     // Each domino takes up an equal area, which spaces them evenly along the spiral.
-    let radius = |number: u64| (INNER_RADIUS.powi(2) + number as f64 * GAP * TURN_PITCH / PI).sqrt();
+    let radius =
+        |number: u64| (INNER_RADIUS.powi(2) + number as f64 * GAP * TURN_PITCH / PI).sqrt();
     let dominoes = (0..count).map(move |number| {
         let turn = DQuat::from_rotation_y(-TAU * (radius(number) - INNER_RADIUS) / TURN_PITCH);
         let position = (turn * DVec3::X * radius(number)).with_y(0.5).to_array();
-        let mut domino = BodySpec::new(ShapeSpec::Box([0.25, 0.5, 0.06]), position.map(|it| rounded(it, 4)));
+        let mut domino =
+            BodySpec::new(ShapeSpec::Box([0.25, 0.5, 0.06]), position.map(|it| rounded(it, 4)));
         domino.rotation = Some(turn.to_array().map(|it| rounded(it, 7)));
         if number == 0 {
-            (domino.velocity, domino.angular_velocity) = (Some([0.0, 0.0, 0.75]), Some([1.5, 0.0, 0.0]));
+            (domino.velocity, domino.angular_velocity) =
+                (Some([0.0, 0.0, 0.75]), Some([1.5, 0.0, 0.0]));
         }
         domino
     });

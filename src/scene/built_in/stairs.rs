@@ -35,13 +35,24 @@ fn flight(plan: Plan) -> Shape {
     let mut sheet = Sheet::default();
     for step in -2..STEPS as i32 {
         let height = RISE * f64::from(STEPS as i32 - step.max(0));
-        let at = |ahead: f64, across, up: f64| plan(f64::from(step) + ahead, across).with_y(height + up);
+        let at =
+            |ahead: f64, across, up: f64| plan(f64::from(step) + ahead, across).with_y(height + up);
         sheet.face([at(0.0, 0.0, 0.0), at(1.0, 0.0, 0.0), at(1.0, 1.0, 0.0), at(0.0, 1.0, 0.0)]);
         if step >= 0 {
-            sheet.face([at(1.0, 0.0, 0.0), at(1.0, 0.0, -RISE), at(1.0, 1.0, -RISE), at(1.0, 1.0, 0.0)]);
+            sheet.face([
+                at(1.0, 0.0, 0.0),
+                at(1.0, 0.0, -RISE),
+                at(1.0, 1.0, -RISE),
+                at(1.0, 1.0, 0.0),
+            ]);
         }
         for side in [0.0, 1.0] {
-            sheet.face([at(0.0, side, 0.0), at(1.0, side, 0.0), at(1.0, side, WALL), at(0.0, side, WALL)]);
+            sheet.face([
+                at(0.0, side, 0.0),
+                at(1.0, side, 0.0),
+                at(1.0, side, WALL),
+                at(0.0, side, WALL),
+            ]);
         }
     }
     sheet.finish()
@@ -50,7 +61,8 @@ fn flight(plan: Plan) -> Shape {
 /// Each staircase is followed by its doll, who has just stumbled at the top.
 pub(super) fn stairs(pairs: u64) -> Parts<'static> {
     const PITCH: f64 = 20.0;
-    let flights = [(straight as Plan, -4.0), (spiral, 4.0)].map(|(plan, x)| (plan, x, flight(plan)));
+    let flights =
+        [(straight as Plan, -4.0), (spiral, 4.0)].map(|(plan, x)| (plan, x, flight(plan)));
     let mut kit = Kit::on(ground_under(pairs, PITCH, 40.0));
     for number in 0..pairs {
         let [left, z] = grid_place(number, pairs, PITCH);

@@ -113,6 +113,11 @@ fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3) -> u64 {
         let hinge = Joint::hinge(plates[(pin + PLATES - 1) % PLATES], plates[pin]);
         kit.join(centre + pins[pin].extend(0.0), hinge.axis(Z));
     }
+    // Friction alone lets a track creep sideways in a turn. Like his, it is held in a plane too.
+    for (&plate, pin) in plates.iter().zip(pins).step_by(8) {
+        let guide = Joint::general(hull, plate).with(Axis::X, Freedom::locked());
+        kit.join(centre + pin.extend(0.0), guide.axis(Z));
+    }
     drive
 }
 
@@ -121,7 +126,7 @@ pub(super) fn cars(count: u64) -> Parts<'static> {
     const PITCH: f64 = 8.0;
     /// Each front wheel's, in newtons, and the angle by which it is steered.
     const THRUST: f32 = 3000.0;
-    const STEERING: f32 = 0.38;
+    const STEERING: f32 = 0.11;
     let mut kit = Kit::on(ground_under(count, PITCH, 100.0));
     let (mut thrusters, mut brakes) = (Vec::new(), Vec::new());
     for number in 0..count {

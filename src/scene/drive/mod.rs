@@ -143,6 +143,12 @@ impl Driver {
         let to_come = script.timeline.iter().map(|entry| entry.rebased(0, dt));
         lists.adopt(script.done.iter().flatten().cloned().chain(to_come).collect(), numberings, dt);
         let (settings, precise_gravity) = (start.settings.clone(), start.precise_gravity);
-        Some(Scene { source: None, settings, precise_gravity, shelf: self.simulation.shelf.clone(), origin: Origin::Listed(lists) })
+        Some(Scene {
+            source: None,
+            settings,
+            precise_gravity,
+            shelf: self.simulation.shelf.clone(),
+            origin: Origin::Listed(lists),
+        })
     }
 }
