@@ -32,7 +32,7 @@ fn run_coupling(entry: Entry, phase: u32, cold: bool, h: f32) {
     line.force *= f32(!cold);
     var added = line.force * f32(WARM_START);
     var error = 0.0;
-    if phase == WARM_START_ROWS {
+    if phase == LINEARISE {
         ties[slot].work.angles.x = 0.0;
         ties[slot].tie.lines[0].load = 0.0;
     } else {

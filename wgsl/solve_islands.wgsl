@@ -80,42 +80,63 @@ fn packed_rows(group: PackedGroup, lane: u32, phase: u32, cold: bool, h: f32) {
     }
 }
 
-fn packed_ties(group: PackedGroup, lane: u32, phase: u32, substep: u32, cold: bool, h: f32) {
-    if group.tie_rounds.x == group.tie_rounds.y {
+fn packed_joints(rounds: vec2u, couplings: bool, lane: u32, phase: u32, substep: u32, cold: bool, h: f32) {
+    if rounds.x == rounds.y {
         return;
     }
-    var at = group.tie_rounds.x;
+    var at = rounds.x;
     loop {
         let entries = range_at(at);
         if entries.x + lane < entries.y {
-            run_tie(coloured_entry(entries.x + lane), phase, substep, cold, h);
+            let entry = coloured_entry(entries.x + lane);
+            if couplings {
+                run_coupling(entry, phase, cold, h);
+            } else {
+                run_tie(entry, phase, substep, cold, h);
+            }
         }
         storageBarrier();
         continuing {
             at += 2u;
-            break if at >= group.tie_rounds.y;
+            break if at >= rounds.y;
         }
     }
 }
 
-fn packed_couplings(group: PackedGroup, lane: u32, phase: u32, cold: bool, h: f32) {
-    for (var at = group.coupling_rounds.x; at < group.coupling_rounds.y; at += 2u) {
-        let entries = range_at(at);
-        if entries.x + lane < entries.y {
-            run_coupling(coloured_entry(entries.x + lane), phase, cold, h);
+// A substep from its linearising to its closing sweep. It is one loop so that the long code of a
+// tie is compiled once: three copies take lavapipe a quarter of a minute.
+fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32, h: f32) {
+    var sweep = 0u;
+    loop {
+        let phase = select(select(BIASED, CLOSING, sweep > dispatch.iterations), LINEARISE, sweep == 0u);
+        let cold = sweep == 1u && !WARM_START;
+        if phase == CLOSING {
+            packed_bodies(group, lane, ADVANCE, 0u, h);
         }
-        storageBarrier();
+        packed_joints(group.tie_rounds, false, lane, phase, substep, cold, h);
+        if sweep > 0u || substep == 0u {
+            packed_joints(group.coupling_rounds, true, lane, phase, substep, cold, h);
+        }
+        if phase == BIASED {
+            packed_rows(group, lane, BIASED, cold, h);
+        }
+        continuing {
+            sweep++;
+            break if phase == CLOSING;
+        }
     }
 }
 
-fn packed_sweep(group: PackedGroup, lane: u32, phase: u32, cold: bool, jointed: bool, h: f32) {
-    if jointed {
-        if phase != WARM_START_ROWS {
-            packed_ties(group, lane, phase, 0u, cold, h);
+fn packed_plain_sweeps(group: PackedGroup, lane: u32, h: f32) {
+    var sweep = 0u;
+    loop {
+        packed_rows(group, lane, BIASED, sweep == 0u && !WARM_START, h);
+        continuing {
+            sweep++;
+            break if sweep >= dispatch.iterations;
         }
-        packed_couplings(group, lane, phase, cold, h);
     }
-    packed_rows(group, lane, phase, cold, h);
+    packed_bodies(group, lane, ADVANCE, 0u, h);
 }
 
 fn packed_impacts(group: PackedGroup, lane: u32, h: f32) {
@@ -143,18 +164,11 @@ fn packed_substep(group: PackedGroup, lane: u32, substep: u32, bouncing: bool, j
     }
     packed_bodies(group, lane, ACCELERATE, source, h);
     if jointed {
-        packed_ties(group, lane, LINEARISE, substep, false, h);
+        packed_jointed_sweeps(group, lane, substep, h);
+    } else {
+        packed_plain_sweeps(group, lane, h);
     }
-    var sweep = 0u;
-    loop {
-        packed_sweep(group, lane, BIASED, sweep == 0u && !WARM_START, jointed, h);
-        continuing {
-            sweep++;
-            break if sweep >= dispatch.iterations;
-        }
-    }
-    packed_bodies(group, lane, ADVANCE, 0u, h);
-    packed_sweep(group, lane, CLOSING, false, jointed, h);
+    packed_rows(group, lane, CLOSING, false, h);
 }
 
 // A step is cut into several dispatches if it would outlast a driver's limit on loops.
@@ -170,7 +184,7 @@ fn solve_group(workgroup: vec3u, lane: u32, bouncing: bool, jointed: bool) {
     let h = dispatch.dt / f32(group.substeps);
     if substep == 0u {
         packed_bodies(group, lane, BEGIN, 0u, h);
-        packed_sweep(group, lane, WARM_START_ROWS, false, jointed, h);
+        packed_rows(group, lane, WARM_START_ROWS, false, h);
     }
     loop {
         packed_substep(group, lane, substep, bouncing, jointed, h);

@@ -29,7 +29,8 @@ pub(super) enum BodyPhase {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum RowPhase {
     WarmStart,
-    /// Ties take their Jacobians from the poses at the top of this substep, and warm start.
+    /// Ties take their Jacobians from the poses at the top of this substep, and warm start. Couplings
+    /// keep theirs, and only warm start in the first.
     Linearise {
         substep: u32,
     },
@@ -44,7 +45,8 @@ pub(super) enum RowPhase {
 impl RowPhase {
     pub fn concerns(self, family: Family) -> bool {
         match self {
-            Self::WarmStart => family != Family::Ties,
+            Self::WarmStart => family == Family::Contacts,
+            Self::Linearise { substep: 0 } => family != Family::Contacts,
             Self::Linearise { .. } => family == Family::Ties,
             Self::Biased { .. } | Self::Closing => true,
         }

@@ -101,7 +101,7 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
             0.0,
         );
         let added = match phase {
-            RowPhase::WarmStart => line.force * f32::from(settings.warm_start),
+            RowPhase::Linearise { .. } => line.force * f32::from(settings.warm_start),
             RowPhase::Closing if !settings.unbiased_sweep => zero,
             _ => line.solve(rate, !closing),
         };

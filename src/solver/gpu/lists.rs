@@ -113,7 +113,7 @@ fn iterations_per_substep(
     let (body_phases, points, lines) =
         (3 * (1 + SMALL_ISLAND / WORKGROUP), 4, Tie::MOST_LINES as u32 + 1);
     body_phases
-        + (settings.iterations + 1) * (pass(rows, points) + pass(couplings, 0))
-        + (settings.iterations + 2) * pass(ties, 3 * lines)
+        + (settings.iterations + 2) * (pass(rows, points) + pass(couplings, 0))
+        + (settings.iterations + 2) * (pass(ties, 3 * lines) + 1)
         + impact_passes * pass(rows, points + IMPACT_SWEEPS + 1)
 }
