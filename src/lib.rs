@@ -49,4 +49,6 @@ pub use solver::adapters;
 pub use stats::{
     AdapterInfo, BackendInfo, Counts, GpuStats, OverTolerance, StageTimes, StepStats, SweepResidual,
 };
-pub use world::{BodyRef, Contact, Edit, Event, JointRef, Reaction, World};
+pub use world::{
+    BodyRef, Contact, Edit, Event, Hit, JointRef, QueryFilter, QueryShape, Ray, Reaction, World,
+};

@@ -67,6 +67,7 @@ pub struct Body {
     pub(crate) mask: u32,
     pub(crate) lifetime: Option<f64>,
     pub(crate) contact_events: bool,
+    pub(crate) sensor: bool,
     pub(crate) tag: u64,
 }
 
@@ -92,6 +93,7 @@ impl Body {
             mask: u32::MAX,
             lifetime: None,
             contact_events: false,
+            sensor: false,
             tag: 0,
         }
     }
@@ -219,6 +221,12 @@ impl Body {
     /// Asks for an [`Event`](crate::Event) when a contact of this body begins or ends.
     pub fn contact_events(self, contact_events: bool) -> Self {
         Self { contact_events, ..self }
+    }
+
+    /// Makes it a sensor, which touches nothing. It gives an [`Event`](crate::Event) when a
+    /// dynamic, passive or kinematic body that is no sensor begins or ends to overlap it.
+    pub fn sensor(self, sensor: bool) -> Self {
+        Self { sensor, ..self }
     }
 
     /// A number that the world keeps with the body, for the caller.

@@ -1,6 +1,7 @@
 //! Bodies: how they are described, and how a world stores them.
 
 mod body;
+mod shared;
 mod state;
 mod store;
 

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, Quat, Vec3, Vec3A};
 
 use super::{Body, BodyKind};
-use crate::geometry::{Bounds, Shape};
+use crate::geometry::{Bounds, Party, Shape};
 use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, SKIN};
 
 /// The solver's view of a body. `Dynamics` in wgsl/types.wgsl has the same layout.
@@ -190,6 +190,7 @@ pub(crate) struct Fixture {
     pub mask: u32,
     pub kind: BodyKind,
     pub contact_events: bool,
+    pub sensor: bool,
 }
 
 impl Fixture {
@@ -204,6 +205,7 @@ impl Fixture {
             mask: body.mask,
             kind: body.kind,
             contact_events: body.contact_events,
+            sensor: body.sensor,
         }
     }
 
@@ -214,6 +216,17 @@ impl Fixture {
             return Vec3A::ZERO;
         }
         (state.dynamics.rotation * self.center_of_mass).into()
+    }
+
+    /// The shape as it stands. A sensor is a volume, so its mesh is a solid too.
+    #[inline]
+    pub fn party(&self, state: &State) -> Party<'_> {
+        Party {
+            shape: &self.shape,
+            rotation: state.dynamics.rotation,
+            centre: self.centre_offset(state),
+            is_solid: self.kind.is_solved() || self.sensor,
+        }
     }
 
     /// Where the shape's origin is.

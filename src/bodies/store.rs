@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use glam::{Quat, Vec3};
 
+use super::shared::SharedShapes;
 use super::{Body, BodyHandle, BodyKind, Fixture, Mass, State};
 use crate::error::{Error, Result};
+use crate::geometry::Shape;
 use crate::slots::{self, SlotSet, put};
 
 /// What is kept of a body only to answer questions about it.
@@ -26,6 +28,7 @@ pub(crate) struct Bodies {
     pub states: Vec<State>,
     pub fixtures: Vec<Fixture>,
     pub records: Vec<Record>,
+    pub shapes: SharedShapes,
     pub free: Vec<u32>,
     pub alive: SlotSet,
     /// Dynamic and passive bodies that are being stepped.
@@ -36,6 +39,8 @@ pub(crate) struct Bodies {
     pub changed: SlotSet,
     /// Bodies whose bounds the broad phase has yet to see.
     pub refitted: SlotSet,
+    /// Bodies that were given bounds between steps, since the last query.
+    pub unhoused: SlotSet,
     /// Bodies with a force or torque for the coming step.
     pub forced: SlotSet,
     pub passive: SlotSet,
@@ -51,6 +56,7 @@ impl Bodies {
         let slot = self.free.pop().unwrap_or(self.states.len() as u32);
         let generation = self.records.get(slot as usize).map_or(0, |old| old.generation);
         let Body { mass, center_of_mass, inertia, tag, .. } = *body;
+        self.shapes.hold(&body.shape);
         put(&mut self.states, slot, State::new(body, rotation, slot));
         put(&mut self.fixtures, slot, Fixture::new(body));
         put(
@@ -77,6 +83,10 @@ impl Bodies {
     }
 
     pub fn remove(&mut self, slot: u32) {
+        // A mesh should not live on in an empty slot.
+        let shape = std::mem::replace(&mut self.fixtures[slot as usize].shape, Shape::sphere(1.0));
+        self.shapes.release(&shape);
+        self.unhoused.remove(slot);
         let record = &mut self.records[slot as usize];
         if let Some(step) = record.expiry.take() {
             self.expiries.remove(&(step, slot));
@@ -108,6 +118,7 @@ impl Bodies {
     pub fn refit(&mut self, slot: u32, dt: f32, fall: f32) {
         if self.states[slot as usize].refit(&self.fixtures[slot as usize], dt, fall) {
             self.refitted.insert(slot);
+            self.unhoused.insert(slot);
         }
     }
 
@@ -157,11 +168,15 @@ impl Bodies {
             mask: fixture.mask,
             lifetime: None,
             contact_events: fixture.contact_events,
+            sensor: fixture.sensor,
             tag: record.tag,
         }
     }
 
     pub fn memory_bytes(&self) -> usize {
-        slots::bytes(&self.states) + slots::bytes(&self.fixtures) + slots::bytes(&self.records)
+        slots::bytes(&self.states)
+            + slots::bytes(&self.fixtures)
+            + slots::bytes(&self.records)
+            + self.shapes.bytes()
     }
 }

@@ -6,6 +6,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use glam::Vec3A;
+
 use super::filter::Filter;
 use crate::bodies::Bodies;
 use crate::crew::Crew;
@@ -50,6 +52,8 @@ pub(crate) struct BroadPhase {
     moved: Vec<Leaf>,
     notes: Vec<Notes>,
     pairs: Vec<[u32; 2]>,
+    /// Whether the trees have taken in what the last step moved.
+    has_caught_up: bool,
 }
 
 impl BroadPhase {
@@ -65,6 +69,7 @@ impl BroadPhase {
         crew: &mut Crew,
     ) -> Result<&[[u32; 2]], Crowd> {
         self.pairs.clear();
+        self.has_caught_up = false;
         if moved.is_empty() {
             return Ok(&self.pairs);
         }
@@ -117,6 +122,36 @@ impl BroadPhase {
         let mut broad_phase = Self { reported, ..Self::default() };
         broad_phase.rehouse(bodies, &bodies.alive, crew);
         broad_phase
+    }
+
+    /// Takes in the bounds that have changed since the last call or step, and reports no pairs.
+    pub fn catch_up(&mut self, bodies: &mut Bodies, crew: &mut Crew) {
+        let was_caught_up = std::mem::replace(&mut self.has_caught_up, true);
+        let moved = if was_caught_up { &bodies.unhoused } else { &bodies.refitted };
+        if !moved.is_empty() {
+            self.rehouse(bodies, moved, crew);
+        }
+        bodies.unhoused.clear();
+    }
+
+    /// As [`Tree::sweep`], over the slots of all the bodies that it has taken in.
+    pub fn sweep(
+        &self,
+        admits: impl Fn(&Filter) -> bool,
+        bounds: &Bounds,
+        travel: Vec3A,
+        mut found: impl FnMut(u32) -> f32,
+    ) -> f32 {
+        let mut limit = 1f32;
+        for (home, tier) in self.tiers[..self.depth].iter().enumerate() {
+            tier.tree.sweep(&admits, bounds, travel, |leaf| {
+                if limit >= 0.0 && self.homes[leaf.slot as usize] == home as u32 {
+                    limit = limit.min(found(leaf.slot));
+                }
+                limit
+            });
+        }
+        limit
     }
 
     /// Takes a body out.

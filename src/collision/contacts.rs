@@ -14,6 +14,8 @@ pub(crate) struct Link {
     pub one_way: bool,
     /// Whether it has one point. Such rows are kept together, since they cost much less.
     pub single: bool,
+    /// Tells the rows of one pair apart, whatever their slots.
+    pub part: u8,
 }
 
 impl Link {
@@ -23,6 +25,20 @@ impl Link {
     pub fn solved_bodies(&self) -> &[u32] {
         &self.bodies[usize::from(self.anchored)..]
     }
+}
+
+/// A row's pair, and that pair's next row or `NONE`.
+#[derive(Clone, Copy)]
+pub(crate) struct Kin {
+    pub pair: u32,
+    pub next: u32,
+}
+
+/// `first`, unless it is `NONE`, and the rows of its pair that follow it.
+#[inline]
+pub(super) fn rows_from(kin: &[Kin], first: u32) -> impl Iterator<Item = u32> {
+    let present = |row: u32| (row != NONE).then_some(row);
+    std::iter::successors(present(first), move |&row| present(kin[row as usize].next))
 }
 
 /// One side of a pair in its body's doubly linked list. An end is named by `2 · pair + side`.
@@ -38,6 +54,8 @@ pub(crate) struct Contacts {
     pub live_pairs: SlotSet,
     /// Pairs that the narrow phase looks at: at least all those with a moving body.
     pub active_pairs: SlotSet,
+    /// Watched and sensing pairs whose last event was a beginning.
+    pub touching_pairs: SlotSet,
     free_pairs: Vec<u32>,
     ends: Vec<[End; 2]>,
     /// Per body, the first end of its list.
@@ -45,6 +63,9 @@ pub(crate) struct Contacts {
 
     pub rows: Vec<Row>,
     pub links: Vec<Link>,
+    pub kin: Vec<Kin>,
+    /// How many rows are not their pair's first.
+    pub further_rows: usize,
     pub live_rows: SlotSet,
     /// Rows whose bodies are awake.
     pub awake_rows: SlotSet,
@@ -52,8 +73,6 @@ pub(crate) struct Contacts {
     pub changed_rows: SlotSet,
     /// Rows with a body that asks for events.
     pub watched_rows: SlotSet,
-    /// Watched rows whose last event was a beginning.
-    pub touching_rows: SlotSet,
     free_rows: Vec<u32>,
 }
 
@@ -67,6 +86,7 @@ impl Contacts {
         self.ends.reserve(pairs);
         self.rows.reserve(rows);
         self.links.reserve(rows);
+        self.kin.reserve(rows);
     }
 
     pub fn add_pair(&mut self, pair: Pair) -> u32 {
@@ -104,21 +124,32 @@ impl Contacts {
         }
         self.live_pairs.remove(slot);
         self.active_pairs.remove(slot);
+        self.touching_pairs.remove(slot);
         self.free_pairs.push(slot);
     }
 
-    /// Gives a pair its row, awake and as yet uncoloured.
+    /// Gives a pair a row after those that it has, awake and as yet uncoloured.
     pub fn add_row(&mut self, pair: u32, row: Row, bodies: &Bodies) -> u32 {
+        let (mut parts, mut last) = (0u32, None);
+        for other in self.rows_of(pair) {
+            (parts, last) = (parts | 1 << self.links[other as usize].part, Some(other));
+        }
         let link = Link {
             bodies: [row.body_a, row.body_b],
             colour: Link::UNCOLOURED,
             anchored: row.has(Row::ANCHORED),
             one_way: row.has(Row::ONE_WAY),
             single: row.count() == 1,
+            part: parts.trailing_ones() as u8,
         };
         let slot = place(&mut self.rows, &mut self.free_rows, row);
         put(&mut self.links, slot, link);
-        self.pairs[pair as usize].row = slot;
+        put(&mut self.kin, slot, Kin { pair, next: NONE });
+        match last {
+            Some(last) => self.kin[last as usize].next = slot,
+            None => self.pairs[pair as usize].row = slot,
+        }
+        self.further_rows += usize::from(last.is_some());
         self.live_rows.insert(slot);
         self.awake_rows.insert(slot);
         self.changed_rows.insert(slot);
@@ -128,13 +159,40 @@ impl Contacts {
         slot
     }
 
-    /// Takes away a pair's row.
-    pub fn remove_row(&mut self, pair: u32) {
-        let slot = std::mem::replace(&mut self.pairs[pair as usize].row, NONE);
+    /// Takes a row away from its pair.
+    pub fn remove_row(&mut self, slot: u32) {
+        let Kin { pair, next } = self.kin[slot as usize];
+        let before = self.rows_of(pair).find(|&row| self.kin[row as usize].next == slot);
+        match before {
+            Some(before) => self.kin[before as usize].next = next,
+            None => self.pairs[pair as usize].row = next,
+        }
+        self.further_rows -= usize::from(self.pairs[pair as usize].row != NONE);
         self.free_rows.push(slot);
-        let Self { live_rows, awake_rows, changed_rows, watched_rows, touching_rows, .. } = self;
-        for set in [live_rows, awake_rows, changed_rows, watched_rows, touching_rows] {
+        let Self { live_rows, awake_rows, changed_rows, watched_rows, .. } = self;
+        for set in [live_rows, awake_rows, changed_rows, watched_rows] {
             set.remove(slot);
+        }
+    }
+
+    #[inline]
+    pub fn rows_of(&self, pair: u32) -> impl Iterator<Item = u32> {
+        rows_from(&self.kin, self.pairs[pair as usize].row)
+    }
+
+    /// Counts the pair's rows as awake, or as asleep.
+    pub fn set_awake(&mut self, pair: u32, awake: bool) {
+        for row in rows_from(&self.kin, self.pairs[pair as usize].row) {
+            if awake { self.awake_rows.insert(row) } else { self.awake_rows.remove(row) }
+        }
+    }
+
+    /// Has the pair measured again, and its rows start from no force.
+    pub fn forget(&mut self, pair: u32) {
+        self.pairs[pair as usize].gap = f32::NEG_INFINITY;
+        for row in rows_from(&self.kin, self.pairs[pair as usize].row) {
+            self.rows[row as usize].clear_forces();
+            self.changed_rows.insert(row);
         }
     }
 
@@ -150,7 +208,7 @@ impl Contacts {
     pub fn memory_bytes(&self) -> usize {
         let pairs =
             slots::bytes(&self.pairs) + slots::bytes(&self.ends) + slots::bytes(&self.heads);
-        pairs + slots::bytes(&self.rows) + slots::bytes(&self.links)
+        pairs + slots::bytes(&self.rows) + slots::bytes(&self.links) + slots::bytes(&self.kin)
     }
 }
 

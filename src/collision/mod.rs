@@ -10,7 +10,8 @@ mod surface;
 
 pub(crate) use broad_phase::{BroadPhase, Crowd};
 pub(crate) use contacts::{Contacts, Link};
-pub(crate) use narrow_phase::{Changes, narrow_phase};
+pub(crate) use filter::Filter;
+pub(crate) use narrow_phase::{Changes, NarrowPhase};
 pub(crate) use pair::Pair;
 #[cfg(test)]
 pub(crate) use row::Point;

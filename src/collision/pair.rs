@@ -5,7 +5,7 @@ use glam::{Quat, Vec3, Vec3A, Vec4};
 
 use super::Row;
 use crate::bodies::{Bodies, BodyKind, State};
-use crate::geometry::{Pairing, Proximity, collide};
+use crate::geometry::{Encounter, Pairing, Proximity, ShapeKind, collide};
 use crate::slots::NONE;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -13,7 +13,7 @@ use crate::slots::NONE;
 pub(crate) struct Pair {
     /// A and B. A is the one that is harder to move, or else the larger.
     pub bodies: [u32; 2],
-    /// The slot of its row, or `NONE`.
+    /// The slot of its first row, or `NONE`.
     pub row: u32,
     /// The least separation when last measured. Minus infinity asks for a new measurement.
     pub gap: f32,
@@ -23,9 +23,17 @@ pub(crate) struct Pair {
     pub offset: Vec3,
     /// The rotations at that measurement.
     pub rotations: [[f32; 4]; 2],
+    pub flags: u32,
 }
 
 impl Pair {
+    /// One of the shapes is a compound, a mesh or a height field.
+    pub const IN_PIECES: u32 = 1;
+    /// A is a box that nothing moves, and so may be flush with others.
+    pub const ON_TILE: u32 = 1 << 1;
+    /// One of the bodies is a sensor. The pair gets no row, and its offset is the last step's.
+    pub const SENSES: u32 = 1 << 2;
+
     pub fn new(bodies: &Bodies, [first, second]: [u32; 2]) -> Self {
         let rank = |slot: u32| {
             let weight = match bodies.kind(slot) {
@@ -35,8 +43,18 @@ impl Pair {
             };
             (weight, bodies.states[slot as usize].radius)
         };
-        let bodies = if rank(first) >= rank(second) { [first, second] } else { [second, first] };
-        Self { bodies, row: NONE, gap: f32::NEG_INFINITY, ..Zeroable::zeroed() }
+        let slots = if rank(first) >= rank(second) { [first, second] } else { [second, first] };
+        let [a, b] = slots.map(|slot| &bodies.fixtures[slot as usize]);
+        let is_tile = !a.kind.is_solved() && matches!(a.shape.kind(), ShapeKind::Cuboid { .. });
+        let flags = (u32::from(!a.shape.is_convex() || !b.shape.is_convex()) * Self::IN_PIECES)
+            | (u32::from(is_tile) * Self::ON_TILE)
+            | (u32::from(a.sensor || b.sensor) * Self::SENSES);
+        Self { bodies: slots, row: NONE, gap: f32::NEG_INFINITY, flags, ..Zeroable::zeroed() }
+    }
+
+    #[inline]
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
     }
 
     /// The most that turning has moved either surface since the last measurement.
@@ -49,12 +67,11 @@ impl Pair {
         side(0) + side(1)
     }
 
-    /// The contact between the two shapes as they stand, if they are within `margin`.
-    pub fn collide(&self, bodies: &Bodies, margin: f32) -> Proximity {
+    /// The contact between two convex shapes as they stand, if they are within `margin`.
+    pub(super) fn collide(&self, bodies: &Bodies, margin: f32) -> Proximity {
         let [a, b] = self.bodies.map(|slot| &bodies.states[slot as usize]);
         let [fixture_a, fixture_b] = self.bodies.map(|slot| &bodies.fixtures[slot as usize]);
         let offset = (fixture_b.origin(b) - fixture_a.origin(a)).as_vec3a();
-        let coincident = offset.length_squared() < (0.01 * a.width).powi(2);
         collide(&Pairing {
             a: &fixture_a.shape,
             b: &fixture_b.shape,
@@ -62,13 +79,41 @@ impl Pair {
             rotation_b: b.dynamics.rotation,
             offset,
             margin,
-            fallback_normal: if coincident { self.parting_direction() } else { Vec3A::Y },
+            guess: self.normal.into(),
+            fallback_normal: self.parting_direction(offset, a.width),
         })
+    }
+
+    /// The two shapes of any kinds as they stand.
+    pub fn encounter<'a>(&self, bodies: &'a Bodies) -> Encounter<'a> {
+        let [a, b] = self.bodies.map(|slot| &bodies.states[slot as usize]);
+        let [fixture_a, fixture_b] = self.bodies.map(|slot| &bodies.fixtures[slot as usize]);
+        let offset = (fixture_b.origin(b) - fixture_a.origin(a)).as_vec3a();
+        Encounter {
+            width: a.width.min(b.width),
+            guess: self.normal.into(),
+            fallback_normal: self.parting_direction(offset, a.width),
+            ..Encounter::still([fixture_a.party(a), fixture_b.party(b)], offset)
+        }
+    }
+
+    /// The same for a pair with a sensor. `None` for two planes or height fields, which never meet.
+    pub fn sensing<'a>(&self, bodies: &'a Bodies) -> Option<Encounter<'a>> {
+        let encounter = self.encounter(bodies);
+        let [a, b] = encounter.parties;
+        if b.shape.can_be_solved() {
+            return Some(encounter);
+        }
+        a.shape.can_be_solved().then(|| Encounter::still([b, a], -encounter.offset))
     }
 
     /// Treats each body as displaced to a point of its own, so that any number of bodies placed
     /// at one spot push each other consistently outward.
-    fn parting_direction(&self) -> Vec3A {
+    #[inline]
+    fn parting_direction(&self, offset: Vec3A, width: f32) -> Vec3A {
+        if offset.length_squared() >= (0.01 * width).powi(2) {
+            return Vec3A::Y;
+        }
         let [a, b] = self.bodies.map(|slot| {
             // Roberts' R₃ sequence, which spreads consecutive slots evenly through a cube.
             let steps: [u32; 3] = [0xD1B5_4A33, 0xABC9_8389, 0x8CB9_2BA7];

@@ -42,7 +42,7 @@ impl Manifold {
         Self { normal, count: 1, points: [point, unused, unused, unused] }
     }
 
-    pub(super) fn least_separation(&self) -> f32 {
+    pub(crate) fn least_separation(&self) -> f32 {
         self.points[..self.count].iter().fold(f32::MAX, |least, point| least.min(point.separation))
     }
 

@@ -2,12 +2,12 @@
 //!
 //! The normal need not be the face's own. So one routine serves a face of A, a face of B and two
 //! crossed edges, and a manifold keeps its points as a tilting box passes between those cases.
-//! Polygons are clipped by the method of Sutherland and Hodgman (1974).
 
 use glam::{Mat3A, Vec3A};
 
 use super::candidates::{Candidates, MOST_CANDIDATES};
 use super::local_box::LocalBox;
+use super::polygon::Polygon;
 use super::segment::Segment;
 use super::tolerance::Tolerance;
 use super::{ContactPoint, Manifold};
@@ -85,8 +85,7 @@ impl Face {
             return Some(Manifold { normal, count: 4, points });
         }
 
-        let mut polygon = Polygon { count: 4, corners: [Vec3A::ZERO; MOST_CANDIDATES] };
-        polygon.corners[..4].copy_from_slice(&corners);
+        let mut polygon = Polygon::<MOST_CANDIDATES>::new(corners);
         for axis in 0..2 {
             if under.test(axis) {
                 polygon.cut(|corner| self.low[axis] - corner[axis], slack);
@@ -96,45 +95,9 @@ impl Face {
             }
         }
         let mut candidates = Candidates::new(normal);
-        for &corner in &polygon.corners[..polygon.count] {
+        for &corner in polygon.corners() {
             candidates.push(self.contact_point(corner));
         }
         (candidates.count > 0).then(|| candidates.reduce(tolerance))
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Polygon {
-    count: usize,
-    corners: [Vec3A; MOST_CANDIDATES],
-}
-
-impl Polygon {
-    /// Removes what has a positive `excess`, but spares corners within `slack`: a side that runs
-    /// along the cut would otherwise be split wherever rounding has it cross.
-    fn cut(&mut self, excess: impl Fn(&Vec3A) -> f32, slack: f32) {
-        let whole = *self;
-        let corners = &whole.corners[..whole.count];
-        let Some(mut previous) = corners.last() else { return };
-        let mut before = excess(previous);
-        self.count = 0;
-        for corner in corners {
-            let here = excess(corner);
-            if before.min(here) < 0.0 && before.max(here) > slack {
-                self.push(*previous + (*corner - *previous) * (before / (before - here)));
-            }
-            if here <= slack {
-                self.push(*corner);
-            }
-            (previous, before) = (corner, here);
-        }
-    }
-
-    /// A cut adds one corner at most, unless rounding has dented the polygon.
-    fn push(&mut self, corner: Vec3A) {
-        if self.count < MOST_CANDIDATES {
-            self.corners[self.count] = corner;
-            self.count += 1;
-        }
     }
 }

@@ -3,28 +3,46 @@
 //! [`collide`] picks the file for a pairing. Each finds the direction of greatest separation
 //! first, and then the points that face each other along it. The work is done in A's axes but
 //! around B's origin, so that a small body keeps its precision on a vast one.
+//!
+//! [`Encounter`] builds on that for whatever needs more than one look: it takes compounds and
+//! meshes apart into convex pieces, sweeps fast ones, and merges what the pieces find.
 
 mod bounds;
 mod box_box;
 mod box_capsule;
 mod candidates;
 mod capsule_capsule;
+mod casts;
 mod contact;
+mod convex;
+mod encounter;
 mod face;
+mod inner_edges;
 mod local_box;
+mod meeting;
 mod pairing;
+mod patches;
+mod pieces;
+mod polygon;
+mod ray;
 mod rotation;
 mod segment;
 mod shapes;
 mod sphere;
+mod spread;
 #[cfg(test)]
 mod tests;
 mod tolerance;
 mod tree;
 
 pub(crate) use bounds::Bounds;
+pub(crate) use casts::Impact;
 pub(crate) use contact::{ContactPoint, Manifold, Proximity};
+pub(crate) use encounter::{Encounter, Party};
+pub(crate) use meeting::Motion;
 pub(crate) use pairing::{Pairing, collide};
+pub(crate) use patches::{MOST_PATCHES, Patches};
 pub(crate) use rotation::checked_rotation;
 pub use shapes::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
+pub(crate) use tolerance::{ASKEW, FAST};
 pub(crate) use tree::{Leaf, Sieve, Tree};

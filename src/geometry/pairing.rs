@@ -2,10 +2,11 @@
 
 use glam::{Mat3A, Quat, Vec3A};
 
+use super::convex::{Duo, Solid};
 use super::tolerance::{MUCH_LARGER, Tolerance};
 use super::{Proximity, Shape, ShapeKind, box_box, box_capsule, capsule_capsule, sphere};
 
-/// Two shapes, placed relative to each other.
+/// Two convex shapes, placed relative to each other.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pairing<'a> {
     pub a: &'a Shape,
@@ -16,6 +17,8 @@ pub(crate) struct Pairing<'a> {
     pub offset: Vec3A,
     /// Shapes within this distance get a manifold.
     pub margin: f32,
+    /// The normal of a moment ago, or zero.
+    pub guess: Vec3A,
     /// A unit vector that decides the normal where the geometry does not.
     pub fallback_normal: Vec3A,
 }
@@ -61,8 +64,21 @@ fn collide_in_order(pairing: &Pairing) -> Option<Proximity> {
         (Sphere { .. }, Capsule { .. } | Cuboid { .. }) | (Capsule { .. }, Cuboid { .. }) => {
             return None;
         }
-        _ => Proximity::Apart { clearance: f32::MAX },
+        (_, ShapeKind::Plane { .. }) => return None,
+        _ => collide_solids(pairing),
     })
+}
+
+fn collide_solids(pairing: &Pairing) -> Proximity {
+    let axes = pairing.axes_a();
+    let back = axes.transpose();
+    let (a, b) = (Solid::of(pairing.a), Solid::of(pairing.b));
+    let duo = Duo::new(a, b, back * pairing.offset, pairing.relative_rotation());
+    let gap = duo.gap(pairing.margin, back * pairing.guess, back * pairing.fallback_normal);
+    if gap.separation > pairing.margin {
+        return Proximity::Apart { clearance: gap.separation };
+    }
+    Proximity::Near(duo.manifold(&gap).turned(&axes))
 }
 
 impl Pairing<'_> {
@@ -74,6 +90,7 @@ impl Pairing<'_> {
             rotation_b: self.rotation_a,
             offset: -self.offset,
             margin: self.margin,
+            guess: -self.guess,
             fallback_normal: -self.fallback_normal,
         }
     }

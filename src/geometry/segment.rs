@@ -21,6 +21,11 @@ impl Segment {
         Self { origin, direction, start: -half_length, end: half_length }
     }
 
+    pub(super) fn between(from: Vec3A, to: Vec3A) -> Self {
+        let (direction, length) = (to - from).normalize_and_length();
+        Self::centred(0.5 * (from + to), direction, 0.5 * length)
+    }
+
     pub(super) fn at(&self, t: f32) -> Vec3A {
         self.origin + self.direction * t
     }

@@ -21,6 +21,51 @@ pub(super) const AREA_GAIN: f32 = 1.001;
 /// ever clipped, and those of a vast box are too coarse.
 pub(super) const MUCH_LARGER: f32 = 4.0;
 
+/// A face whose cosine to the normal is below this (78 degrees) is met at its edge.
+pub(super) const STEEPEST_COSINE: f32 = 0.2;
+
+/// A normal within this cosine (2.6 degrees) of a face's own gives way to it, if that is as good.
+pub(super) const SNAP_COSINE: f32 = 0.999;
+
+/// A disc whose tilt has a sine below this lies level, and has no lowest point to speak of.
+pub(super) const LEVEL_SINE: f32 = 0.02;
+
+/// A neighbour that rises above a contact's plane by more than this sine covers that contact.
+pub(super) const COVERED_SINE: f32 = 2e-3;
+
+/// Triangles that fold away from each other by less than this sine (1 degree) are flush.
+pub(super) const FLUSH_SINE: f32 = 0.02;
+
+/// Manifolds of one pair are merged if their normals are within the first of these cosines that
+/// leaves no more than its count. Each that is left costs a row and a colour.
+pub(super) const ALIKE: [(f32, usize); 5] =
+    [(0.998, 4), (0.99, 6), (0.95, 8), (0.8, 12), (0.49, 12)];
+
+/// A pair that moves or turns by more than this many widths in a step is fast. Below it, the plane
+/// of the nearest points errs by less than a hundredth of a width on a ball.
+pub(crate) const FAST: f32 = 0.08;
+
+/// Unless a fast pair slides or turns by this many widths, it meets along the normal that it has,
+/// to within a degree, and need not be swept.
+pub(crate) const ASKEW: f32 = 0.015;
+
+/// The solver's last sweep looks a substep ahead, so it may act on a point that would close within
+/// this many steps.
+pub(super) const HORIZON: f32 = 2.0;
+
+/// A body that would go on for this many widths after it touches could pass through a wall.
+pub(super) const PIERCING: f32 = 0.5;
+
+/// The radius, in widths, of a ball about its middle that fits in any convex shape.
+pub(super) const CORE: f32 = 0.25;
+
+/// Pieces are sought this many widths beyond a step's reach, so that a body which lies near a mesh
+/// without touching it is not measured in every step.
+pub(super) const LOOK_AHEAD: f32 = 0.02;
+
+/// A deflected body looks for pieces no more than this many widths off its course.
+pub(super) const WIDEST_DEFLECTION: f32 = 16.0;
+
 /// The tolerances that are lengths: fixed shares of the narrower shape's width.
 #[derive(Clone, Copy)]
 pub(super) struct Tolerance {
@@ -29,7 +74,41 @@ pub(super) struct Tolerance {
 
 impl Tolerance {
     pub(super) fn between(a: &Shape, b: &Shape) -> Self {
-        Self { width: a.width().min(b.width()) }
+        Self::of(a.width().min(b.width()))
+    }
+
+    pub(super) fn of(width: f32) -> Self {
+        Self { width }
+    }
+
+    /// An iterated gap is final once it is known to this.
+    pub(super) fn precision(self) -> f32 {
+        1e-5 * self.width
+    }
+
+    /// How far apart overlapping solids are lifted to be measured.
+    pub(super) fn lift(self) -> f32 {
+        2e-3 * self.width
+    }
+
+    /// Advancing shapes have met once they are this close.
+    pub(super) fn touch(self) -> f32 {
+        2e-3 * self.width
+    }
+
+    /// Points whose heights differ by less than this carry load together.
+    pub(super) fn level(self) -> f32 {
+        5e-3 * self.width
+    }
+
+    /// An overlap beyond this is more than resting gives, and may have a better way out.
+    pub(super) fn deep(self) -> f32 {
+        3e-2 * self.width
+    }
+
+    /// The most that a face reaches over an inner edge to meet a body that slides towards it.
+    pub(super) fn ahead(self) -> f32 {
+        0.15 * self.width
     }
 
     /// What rounding may amount to. A shorter vector has no direction, and points that differ

@@ -4,7 +4,7 @@
 //! the level below. Median splits, unlike a grid or Morton codes, do not care how large or how far
 //! away any one body is.
 
-use glam::{Vec3, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
 
 use super::Bounds;
 use crate::crew::Crew;
@@ -137,6 +137,61 @@ impl<F: Sieve> Tree<F> {
                 }
             }
         }
+    }
+
+    /// Calls `found` for each leaf that `bounds` overlap as they move by `travel`, nearer branches
+    /// first. `found` gives the share of the travel that is still of interest, and the last such
+    /// share is returned.
+    #[inline]
+    pub fn sweep(
+        &self,
+        admits: impl Fn(&F) -> bool,
+        bounds: &Bounds,
+        travel: Vec3A,
+        mut found: impl FnMut(&Leaf<F>) -> f32,
+    ) -> f32 {
+        let low = bounds.low.to_array().map(Vec4::splat);
+        let high = bounds.high.to_array().map(Vec4::splat);
+        // Finite, so that a side which is touched and never left gives 0 and not NaN.
+        let slowness = travel.recip().clamp(Vec3A::MIN, Vec3A::MAX).to_array().map(Vec4::splat);
+        let mut stack = [(0u32, 0u32, 0f32); 52];
+        stack[0].0 = self.levels.len() as u32;
+        let (mut depth, mut limit) = (usize::from(!self.nodes.is_empty()), 1.0);
+        while depth > 0 {
+            depth -= 1;
+            let (height, index, entry) = stack[depth];
+            if entry > limit {
+                continue;
+            }
+            if height == 0 {
+                let leaf = &self.leaves[index as usize];
+                limit = if admits(&leaf.filter) { found(leaf).min(limit) } else { limit };
+                continue;
+            }
+            let node = &self.nodes[self.levels[height as usize - 1] + index as usize];
+            if !admits(&node.filter) {
+                continue;
+            }
+            let (mut entries, mut exits) = (Vec4::ZERO, Vec4::splat(limit));
+            for axis in 0..3 {
+                let near = (node.low[axis] - high[axis]) * slowness[axis];
+                let far = (node.high[axis] - low[axis]) * slowness[axis];
+                (entries, exits) = (entries.max(near.min(far)), exits.min(near.max(far)));
+            }
+            let mut hits = (entries.cmple(exits) & node.low[0].cmple(node.high[0])).bitmask();
+            let first = depth;
+            while hits != 0 {
+                let lane = hits.trailing_zeros();
+                hits &= hits - 1;
+                let (entry, mut place) = (entries[lane as usize], depth);
+                while place > first && stack[place - 1].2 < entry {
+                    (stack[place], place) = (stack[place - 1], place - 1);
+                }
+                stack[place] = (height - 1, 4 * index + lane, entry);
+                depth += 1;
+            }
+        }
+        limit
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -53,7 +53,7 @@ impl Linked for Link {
     }
 
     fn rank(&self) -> u128 {
-        u128::from(self.bodies[0]) << 96 | u128::from(self.bodies[1]) << 64
+        u128::from(self.bodies[0]) << 96 | u128::from(self.bodies[1]) << 64 | u128::from(self.part)
     }
 }
 

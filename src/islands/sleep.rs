@@ -22,7 +22,7 @@ pub(super) fn put_to_sleep(
         joints.set_awake(body, false, |_| {});
         let mut pairs = contacts.pairs_of(body);
         while let Some((pair, _)) = pairs.next(contacts) {
-            contacts.awake_rows.remove(contacts.pairs[pair as usize].row);
+            contacts.set_awake(pair, false);
         }
     }
 }
@@ -50,9 +50,8 @@ pub(super) fn wake(
         let mut pairs = contacts.pairs_of(body);
         while let Some((pair, other)) = pairs.next(contacts) {
             contacts.active_pairs.insert(pair);
-            let row = contacts.pairs[pair as usize].row;
-            if row != NONE {
-                contacts.awake_rows.insert(row);
+            if contacts.pairs[pair as usize].row != NONE {
+                contacts.set_awake(pair, true);
                 stack.extend(rouse(other, bodies));
             }
         }

@@ -49,6 +49,7 @@ pub(super) struct BodySpec {
     mask: Option<u32>,
     pub(super) lifetime: Option<f64>,
     contact_events: Option<bool>,
+    sensor: Option<bool>,
     pub(super) color: Option<Box<Color>>,
     tag: Option<u64>,
     pub(super) repeat: Option<Box<Repeat>>,
@@ -78,6 +79,7 @@ impl BodySpec {
             mask: None,
             lifetime: None,
             contact_events: None,
+            sensor: None,
             color: None,
             tag: None,
             repeat: None,
@@ -161,6 +163,7 @@ impl BodySpec {
             mask: self.mask.unwrap_or(usual.mask),
             lifetime: self.lifetime,
             contact_events: self.contact_events.unwrap_or(usual.contact_events),
+            sensor: self.sensor.unwrap_or(usual.sensor),
             tag: self.tag.unwrap_or(usual.tag),
             ..usual
         })
@@ -213,6 +216,7 @@ impl From<&Body> for BodySpec {
             mask: unless(body.mask, usual.mask),
             lifetime: body.lifetime,
             contact_events: unless(body.contact_events, usual.contact_events),
+            sensor: unless(body.sensor, usual.sensor),
             color: None,
             tag: unless(body.tag, usual.tag),
             repeat: None,

@@ -13,11 +13,11 @@ use crate::Event;
 pub struct SceneEvent {
     /// The step that reported it, counted from 1.
     pub step: u64,
-    /// `began`, `ended`, `expired`, `escaped` or `broke`.
+    /// `began`, `ended`, `entered`, `left`, `expired`, `escaped` or `broke`.
     pub event: &'static str,
     /// The body that it happened to.
     pub body: Option<u64>,
-    /// The second body of a contact.
+    /// The second body of a contact, or the sensor that was entered or left.
     pub other: Option<u64>,
     /// The speed at which a contact began.
     pub speed: Option<f32>,
@@ -41,6 +41,8 @@ impl Simulation {
                 SceneEvent { speed: Some(speed), ..pair("began", bodies) }
             }
             Event::ContactEnded { bodies } => pair("ended", bodies),
+            Event::OverlapBegan { sensor, body } => pair("entered", [body, sensor]),
+            Event::OverlapEnded { sensor, body } => pair("left", [body, sensor]),
             Event::Expired { body } => single("expired", body),
             Event::Escaped { body } => single("escaped", body),
             Event::JointBroke { joint, force, torque } => SceneEvent {

@@ -114,12 +114,10 @@ impl World {
                 joints.changed_ties.insert(slot);
             }
         }
-        for slot in contacts.live_pairs.iter() {
-            let pair = &mut contacts.pairs[slot as usize];
+        for slot in contacts.live_pairs.clone().iter() {
+            let pair = &contacts.pairs[slot as usize];
             if pair.row != NONE && affected(pair.bodies[1]) {
-                pair.gap = f32::NEG_INFINITY;
-                contacts.rows[pair.row as usize].clear_forces();
-                contacts.changed_rows.insert(pair.row);
+                contacts.forget(slot);
             }
         }
     }

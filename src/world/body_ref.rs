@@ -84,6 +84,11 @@ impl<'a> BodyRef<'a> {
         self.kind().is_solved() && !self.world.bodies.awake.contains(self.slot)
     }
 
+    /// Whether it is a [sensor](Body::sensor).
+    pub fn is_sensor(&self) -> bool {
+        self.fixture().sensor
+    }
+
     /// The number that it was tagged with.
     pub fn tag(&self) -> u64 {
         self.world.bodies.records[self.slot as usize].tag

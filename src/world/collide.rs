@@ -1,14 +1,14 @@
 //! Runs the broad and narrow phases, and applies what they found.
 
 use super::World;
-use crate::collision::{Changes, Pair, narrow_phase};
+use crate::collision::{Changes, Crowd, Pair};
 use crate::error::Result;
 use crate::islands::brace;
 use crate::slots::NONE;
 
 impl World {
     pub(super) fn find_pairs(&mut self) -> Result<()> {
-        let room = self.pair_capacity().saturating_sub(self.contacts.live_pairs.len());
+        let room = self.contact_room();
         let Self { broad_phase, bodies, contacts, joints, crew, .. } = self;
         match broad_phase.new_pairs(bodies, &bodies.refitted, room, crew) {
             Ok(pairs) => {
@@ -22,21 +22,36 @@ impl World {
         }
     }
 
-    pub(super) fn update_rows(&mut self) {
-        let mut scratch = std::mem::take(&mut self.scratch.changes);
-        let changes = narrow_phase(
-            &mut self.contacts,
-            &self.bodies,
-            &self.settings,
-            &mut scratch,
-            &mut self.crew,
-        );
-        self.bodies.refitted.clear();
+    pub(super) fn update_rows(&mut self) -> Result<()> {
+        let mut narrow_phase = std::mem::take(&mut self.scratch.narrow_phase);
+        let Self { contacts, bodies, broad_phase, settings, crew, scratch, .. } = self;
+        let changes = narrow_phase.run(contacts, bodies, broad_phase, settings, crew);
+        bodies.refitted.clear();
+        scratch.sensing.clear();
         // Endings first, so that the new rows take their slots.
         changes.iter().for_each(|changes| self.apply_endings(changes));
-        self.contacts.reserve(0, changes.iter().map(|changes| changes.started.len()).sum());
-        changes.iter_mut().for_each(|changes| self.apply_beginnings(changes));
-        self.scratch.changes = scratch;
+        let fits = self.check_row_room(changes);
+        if fits.is_ok() {
+            self.contacts.reserve(0, changes.iter().map(|changes| changes.started.len()).sum());
+            changes.iter_mut().for_each(|changes| self.apply_beginnings(changes));
+        }
+        self.scratch.narrow_phase = narrow_phase;
+        fits
+    }
+
+    /// A pair was counted with one row. If there is no room for the others, none is added, and
+    /// their pairs are left to be measured again.
+    fn check_row_room(&mut self, changes: &[Changes]) -> Result<()> {
+        if changes.iter().map(|changes| changes.further).sum::<usize>() <= self.contact_room() {
+            return Ok(());
+        }
+        let mut crowd = Crowd { slot: 0 };
+        for (pair, row) in changes.iter().flat_map(|changes| &changes.started) {
+            self.contacts.pairs[*pair as usize].gap = f32::NEG_INFINITY;
+            self.contacts.active_pairs.insert(*pair);
+            crowd.slot = row.body_b;
+        }
+        Err(self.crowded(&crowd))
     }
 
     fn apply_endings(&mut self, changes: &Changes) {
@@ -44,8 +59,12 @@ impl World {
             self.contacts.changed_rows.insert(row);
             self.contacts.links[row as usize].single = single;
         }
-        changes.ended.iter().for_each(|&pair| self.remove_row(pair));
-        changes.parted.iter().for_each(|&pair| self.contacts.remove_pair(pair));
+        changes.ended.iter().for_each(|&row| self.end_row(row));
+        for &pair in &changes.parted {
+            self.part_pair(pair);
+            self.contacts.remove_pair(pair);
+        }
+        self.scratch.sensing.extend(changes.sensing.iter().map(|&pair| (pair, false)));
         changes.idle.iter().for_each(|&pair| self.contacts.active_pairs.remove(pair));
     }
 
@@ -68,14 +87,21 @@ impl World {
         islands.bouncing.extend_from_slice(&changes.bouncing);
     }
 
-    /// Takes away a pair's row, if it has one.
-    pub(super) fn remove_row(&mut self, pair: u32) {
-        let row = self.contacts.pairs[pair as usize].row;
-        if row != NONE {
-            self.note_parting(row);
-            self.colouring.remove(row, &self.contacts.links[row as usize]);
-            self.contacts.remove_row(pair);
-            self.islands.invalidate();
+    /// Takes away all of a pair's rows, and ends its contact or overlap.
+    pub(super) fn part_pair(&mut self, pair: u32) {
+        while self.contacts.pairs[pair as usize].row != NONE {
+            self.end_row(self.contacts.pairs[pair as usize].row);
+        }
+        self.note_parting(pair);
+    }
+
+    fn end_row(&mut self, row: u32) {
+        let pair = self.contacts.kin[row as usize].pair;
+        self.colouring.remove(row, &self.contacts.links[row as usize]);
+        self.contacts.remove_row(row);
+        self.islands.invalidate();
+        if self.contacts.pairs[pair as usize].row == NONE {
+            self.note_parting(pair);
         }
     }
 }

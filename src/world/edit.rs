@@ -73,6 +73,7 @@ impl World {
     pub fn add(&mut self, body: Body) -> Result<BodyHandle> {
         body.validate()?;
         self.check_body_room(1)?;
+        self.check_shape_room(std::iter::once(&body.shape))?;
         self.insert(&body)
     }
 
@@ -86,6 +87,7 @@ impl World {
             body.validate().map_err(|error| error.within(&format!("bodies[{index}]")))?;
             checked.push(body);
         }
+        self.check_shape_room(checked.iter().map(|body| &body.shape))?;
         self.bodies.reserve(checked.len());
         checked.iter().map(|body| self.insert(body)).collect()
     }
@@ -124,7 +126,7 @@ impl World {
         self.remove_elements_on(slot);
         let mut pairs = self.contacts.pairs_of(slot);
         while let Some((pair, _)) = pairs.next(&self.contacts) {
-            self.remove_row(pair);
+            self.part_pair(pair);
             self.contacts.remove_pair(pair);
         }
         self.broad_phase.remove(slot);

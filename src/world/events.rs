@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::World;
 use crate::bodies::BodyHandle;
-use crate::collision::Row;
+use crate::collision::{Pair, Row};
 use crate::joints::JointHandle;
 
 /// Something that happened in the last step, or between it and the one before.
@@ -42,6 +42,22 @@ pub enum Event {
         /// The handle that it had.
         body: BodyHandle,
     },
+    /// A body came to overlap a [sensor](crate::Body::sensor), or passed right through it.
+    #[non_exhaustive]
+    OverlapBegan {
+        /// The sensor.
+        sensor: BodyHandle,
+        /// The body.
+        body: BodyHandle,
+    },
+    /// It left the sensor, or one of the two was removed. Each beginning has one end.
+    #[non_exhaustive]
+    OverlapEnded {
+        /// The sensor.
+        sensor: BodyHandle,
+        /// The body.
+        body: BodyHandle,
+    },
     /// A body was removed because it left the [bounds](crate::Settings::bounds).
     #[non_exhaustive]
     Escaped {
@@ -55,7 +71,7 @@ pub(super) struct Events {
     published: Vec<Event>,
     /// Those that the next successful step will publish.
     pub pending: Vec<Event>,
-    /// For each watched row of the schedule, the speed at which it would meet in this step.
+    /// For each watched row of the schedule, the speed at which its pair would meet in this step.
     approaches: Vec<f32>,
 }
 
@@ -68,6 +84,9 @@ impl Events {
     pub fn publish(&mut self) {
         self.pending.sort_by_key(|event| match *event {
             Event::ContactBegan { bodies, .. } | Event::ContactEnded { bodies } => (0, bodies),
+            Event::OverlapBegan { sensor, body } | Event::OverlapEnded { sensor, body } => {
+                (0, [sensor, body])
+            }
             Event::JointBroke { joint, .. } => (1, [BodyHandle::from_bits(joint.to_bits()); 2]),
             Event::Expired { body } | Event::Escaped { body } => (2, [body; 2]),
         });
@@ -77,7 +96,7 @@ impl Events {
 }
 
 impl World {
-    /// The events of the last step: contacts, broken joints, then removals.
+    /// The events of the last step: contacts and overlaps, broken joints, then removals.
     pub fn events(&self) -> &[Event] {
         &self.events.published
     }
@@ -85,19 +104,22 @@ impl World {
     /// Runs before the solver, which stops the approach.
     pub(super) fn note_approaches(&mut self) {
         let gravity = Vec3::from(self.settings.gravity);
-        let approach = |&row: &u32| {
+        let meetings = |row: u32| {
             let row = &self.contacts.rows[row as usize];
             let [a, b] =
                 [row.body_a, row.body_b].map(|slot| &self.bodies.states[slot as usize].dynamics);
             let pull = if row.has(Row::ANCHORED) { -gravity.dot(row.normal) } else { 0.0 };
-            let meetings = row.points().iter().map(|point| {
+            row.points().iter().map(move |point| {
                 let of_a = a.linear + a.angular.cross(point.arm + row.offset);
                 let speed = row.normal.dot(of_a - b.linear - b.angular.cross(point.arm)).max(0.0);
                 let gap = point.separation.max(0.0);
                 let arrival = (speed * speed + 2.0 * pull * gap).max(0.0).sqrt();
                 (gap / (speed + arrival).max(f32::MIN_POSITIVE), arrival)
-            });
-            meetings
+            })
+        };
+        let approach = |&row: &u32| {
+            let rows = self.contacts.rows_of(self.contacts.kin[row as usize].pair);
+            rows.flat_map(meetings)
                 .min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)))
                 .map_or(0.0, |(_, speed)| speed)
         };
@@ -107,26 +129,46 @@ impl World {
 
     pub(super) fn note_touches(&mut self) {
         for index in 0..self.islands.schedule.watched.len() {
-            let row = self.islands.schedule.watched[index];
-            if !self.contacts.rows[row as usize].is_touching() {
-                self.note_parting(row);
-            } else if !self.contacts.touching_rows.contains(row) {
-                self.contacts.touching_rows.insert(row);
-                let (bodies, speed) = (self.handles_of(row), self.events.approaches[index]);
-                self.events.push(Event::ContactBegan { bodies, speed });
+            let pair = self.contacts.kin[self.islands.schedule.watched[index] as usize].pair;
+            let contacts = &self.contacts;
+            if contacts.rows_of(pair).any(|row| contacts.rows[row as usize].is_touching()) {
+                self.note_meeting(pair, self.events.approaches[index]);
+            } else {
+                self.note_parting(pair);
             }
         }
     }
 
-    /// Ends the row's contact, if one has begun.
-    pub(super) fn note_parting(&mut self, row: u32) {
-        if self.contacts.touching_rows.contains(row) {
-            self.contacts.touching_rows.remove(row);
-            self.events.push(Event::ContactEnded { bodies: self.handles_of(row) });
+    /// Begins the pair's contact or overlap, unless it has begun.
+    pub(super) fn note_meeting(&mut self, pair: u32, speed: f32) {
+        if !self.contacts.touching_pairs.contains(pair) {
+            self.contacts.touching_pairs.insert(pair);
+            self.events.push(match self.sensor_and_body(pair) {
+                Some([sensor, body]) => Event::OverlapBegan { sensor, body },
+                None => Event::ContactBegan { bodies: self.handles_of(pair), speed },
+            });
         }
     }
 
-    pub(super) fn handles_of(&self, row: u32) -> [BodyHandle; 2] {
-        self.contacts.links[row as usize].bodies.map(|slot| self.bodies.handle(slot))
+    /// Ends the pair's contact or overlap, if one has begun.
+    pub(super) fn note_parting(&mut self, pair: u32) {
+        if self.contacts.touching_pairs.contains(pair) {
+            self.contacts.touching_pairs.remove(pair);
+            self.events.push(match self.sensor_and_body(pair) {
+                Some([sensor, body]) => Event::OverlapEnded { sensor, body },
+                None => Event::ContactEnded { bodies: self.handles_of(pair) },
+            });
+        }
+    }
+
+    fn sensor_and_body(&self, pair: u32) -> Option<[BodyHandle; 2]> {
+        let [a, b] = self.handles_of(pair);
+        let in_order =
+            || if self.bodies.fixtures[a.slot as usize].sensor { [a, b] } else { [b, a] };
+        self.contacts.pairs[pair as usize].has(Pair::SENSES).then(in_order)
+    }
+
+    pub(super) fn handles_of(&self, pair: u32) -> [BodyHandle; 2] {
+        self.contacts.pairs[pair as usize].bodies.map(|slot| self.bodies.handle(slot))
     }
 }

@@ -188,7 +188,7 @@ impl World {
         while let Some((pair, other)) = pairs.next(&self.contacts) {
             found |= other == far;
             if other == far && apart {
-                self.remove_row(pair);
+                self.part_pair(pair);
                 self.contacts.remove_pair(pair);
             }
         }

@@ -10,7 +10,7 @@ use crate::bodies::BodyHandle;
 use crate::collision::{BroadPhase, Pair, Row};
 use crate::crew::Crew;
 use crate::error::Result;
-use crate::geometry::Proximity;
+use crate::geometry::Patches;
 
 /// Two bodies that touched in the last step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +21,8 @@ pub struct Contact {
     /// The force on the second, in newtons. Its normal part is the mean over the step, impacts
     /// included, and its friction is that at the step's end. A sleeping contact keeps its last.
     pub force: [f32; 3],
-    /// From the first to the second.
+    /// From the first to the second. Where they touch in several places, this and the point are
+    /// those of the place that carries most.
     pub normal: [f32; 3],
     /// The middle of the touching area, in world space.
     pub point: [f64; 3],
@@ -38,22 +39,28 @@ impl World {
     pub fn contacts(&mut self) -> Result<Vec<Contact>> {
         self.fetch_rows()?;
         let Self { contacts, bodies, .. } = &*self;
-        // Where events are given, the list agrees with them.
-        let touching = |&slot: &u32| match contacts.watched_rows.contains(slot) {
-            true => contacts.touching_rows.contains(slot),
-            false => contacts.rows[slot as usize].is_touching(),
+        let describe = |pair: u32| {
+            let rows = || contacts.rows_of(pair).map(|row| &contacts.rows[row as usize]);
+            let main = rows().max_by(|a, b| {
+                a.load
+                    .total_cmp(&b.load)
+                    .then(b.least_separation().total_cmp(&a.least_separation()))
+            })?;
+            // Where events are given, the list agrees with them.
+            let touching = match contacts.watched_rows.contains(contacts.pairs[pair as usize].row) {
+                true => contacts.touching_pairs.contains(pair),
+                false => rows().any(Row::is_touching),
+            };
+            let centre = bodies.states[main.body_b as usize].position + main.centre.as_dvec3();
+            touching.then(|| Contact {
+                bodies: self.handles_of(pair),
+                force: rows().map(force_on_b).sum::<Vec3>().into(),
+                normal: main.normal.into(),
+                point: centre.into(),
+                separation: rows().map(Row::least_separation).fold(f32::INFINITY, f32::min),
+            })
         };
-        let describe = |slot: u32| {
-            let row = &contacts.rows[slot as usize];
-            Contact {
-                bodies: self.handles_of(slot),
-                force: force_on_b(row).into(),
-                normal: row.normal.into(),
-                point: (bodies.states[row.body_b as usize].position + row.centre.as_dvec3()).into(),
-                separation: row.least_separation(),
-            }
-        };
-        let mut list: Vec<_> = contacts.live_rows.iter().filter(touching).map(describe).collect();
+        let mut list: Vec<_> = contacts.live_pairs.iter().filter_map(describe).collect();
         list.sort_unstable_by_key(|contact| contact.bodies);
         Ok(list)
     }
@@ -66,12 +73,12 @@ impl World {
         self.fetch_rows()?;
         let (mut sum, mut pairs) = (DVec3::ZERO, self.contacts.pairs_of(slot));
         while let Some((pair, _)) = pairs.next(&self.contacts) {
-            match self.contacts.rows.get(self.contacts.pairs[pair as usize].row as usize) {
-                Some(row) if row.body_b == slot => sum += force_on_b(row).as_dvec3(),
-                Some(row) if row.has(Row::ANCHORED) || !row.has(Row::ONE_WAY) => {
-                    sum -= force_on_b(row).as_dvec3()
+            for row in self.contacts.rows_of(pair).map(|row| &self.contacts.rows[row as usize]) {
+                if row.body_b == slot {
+                    sum += force_on_b(row).as_dvec3();
+                } else if row.has(Row::ANCHORED) || !row.has(Row::ONE_WAY) {
+                    sum -= force_on_b(row).as_dvec3();
                 }
-                _ => {}
             }
         }
         Ok(sum.as_vec3().into())
@@ -90,20 +97,15 @@ impl World {
         // The bits of positive floats are ordered as the floats are.
         let deepest = AtomicU32::new(0);
         crew.run(pairs.len().div_ceil(PAIRS_PER_TASK), |task, _| {
-            for &pair in pairs[task * PAIRS_PER_TASK..]
-                .iter()
-                .take(PAIRS_PER_TASK)
-                .filter(|&&pair| !self.joints.keeps_apart(pair))
-            {
-                if let Proximity::Near(manifold) =
-                    Pair::new(&self.bodies, pair).collide(&self.bodies, 0.0)
-                {
-                    let overlapping = manifold.points[..manifold.count]
-                        .iter()
-                        .filter(|point| point.separation < 0.0);
-                    overlapping.for_each(|point| {
-                        _ = deepest.fetch_max((-point.separation).to_bits(), Relaxed)
-                    });
+            let mut found = Patches::default();
+            for &pair in pairs[task * PAIRS_PER_TASK..].iter().take(PAIRS_PER_TASK) {
+                let pair = Pair::new(&self.bodies, pair);
+                if !pair.has(Pair::SENSES) && !self.joints.keeps_apart(pair.bodies) {
+                    pair.encounter(&self.bodies).find(&mut found);
+                    let depths = found.list.iter().map(|patch| -patch.manifold.least_separation());
+                    for depth in depths.filter(|&depth| depth > 0.0) {
+                        deepest.fetch_max(depth.to_bits(), Relaxed);
+                    }
                 }
             }
         });

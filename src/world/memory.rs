@@ -1,11 +1,12 @@
 //! The memory limit.
 //!
 //! It is enforced by counting, before anything is allocated. A pair is counted as if it touched,
-//! so that a step that has found its pairs can always finish.
+//! and each row that it needs beyond one as another pair.
 
 use super::World;
-use crate::collision::{Changes, Crowd};
+use crate::collision::Crowd;
 use crate::error::{Error, Result};
+use crate::geometry::Shape;
 use crate::settings::Settings;
 use crate::slots;
 
@@ -25,7 +26,6 @@ fn limit_bytes(settings: &Settings) -> u64 {
 impl World {
     /// The bytes that the world holds on the host. [`GpuStats`](crate::GpuStats) has the device's.
     pub fn memory_bytes(&self) -> u64 {
-        let changes = self.scratch.changes.iter().map(Changes::memory_bytes).sum();
         let parts = [
             self.bodies.memory_bytes(),
             self.contacts.memory_bytes(),
@@ -34,7 +34,7 @@ impl World {
             self.islands.memory_bytes(),
             self.engine.as_ref().map_or(0, |engine| engine.solver.memory_bytes()),
             slots::bytes(&self.scratch.outcomes),
-            changes,
+            self.scratch.narrow_phase.memory_bytes(),
         ];
         parts.into_iter().sum::<usize>() as u64
     }
@@ -73,6 +73,25 @@ impl World {
             return Ok(());
         }
         Err(self.over_limit(format!("{count} bodies, where {capacity} fit,"), "use fewer bodies"))
+    }
+
+    /// The pairs and further rows that can still be added.
+    pub(super) fn contact_room(&self) -> usize {
+        let held = self.contacts.live_pairs.len() + self.contacts.further_rows;
+        let shapes = self.bodies.shapes.bytes() / PAIR_BYTES as usize;
+        self.pair_capacity().saturating_sub(held + shapes)
+    }
+
+    pub(super) fn check_shape_room<'a>(
+        &mut self,
+        shapes: impl Iterator<Item = &'a Shape> + Clone,
+    ) -> Result<()> {
+        let bytes = self.bodies.shapes.bytes_with(shapes) as u64;
+        if bytes + self.bodies.alive.len() as u64 * BODY_BYTES <= limit_bytes(&self.settings) {
+            return Ok(());
+        }
+        let cause = format!("{} MB of hulls and meshes", bytes.div_ceil(1 << 20));
+        Err(self.over_limit(cause, "let bodies share their shapes, simplify them"))
     }
 
     pub(super) fn reserve_contacts(&mut self) -> Result<()> {

@@ -11,6 +11,8 @@ mod joint_ref;
 mod joints;
 mod measure;
 mod memory;
+mod query;
+mod sensors;
 mod snapshot;
 mod step;
 #[cfg(test)]
@@ -21,6 +23,7 @@ pub use edit::Edit;
 pub use events::Event;
 pub use joint_ref::{JointRef, Reaction};
 pub use measure::Contact;
+pub use query::{Hit, QueryFilter, QueryShape, Ray};
 pub(crate) use snapshot::is_snapshot;
 
 use crate::bodies::{Bodies, BodyHandle};

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 
 use super::World;
 use super::commit::Findings;
-use crate::collision::Changes;
+use crate::collision::NarrowPhase;
 use crate::error::Result;
 use crate::solver::{Job, Outcome, Report};
 use crate::stats::{StageTimes, SweepResidual};
@@ -14,7 +14,9 @@ use crate::stats::{StageTimes, SweepResidual};
 /// Lists that a step fills and empties, kept so that it need not allocate them again.
 #[derive(Default)]
 pub(super) struct Scratch {
-    pub changes: Vec<Changes>,
+    pub narrow_phase: NarrowPhase,
+    /// Pairs with a sensor, and whether they overlap.
+    pub sensing: Vec<(u32, bool)>,
     pub outcomes: Vec<Outcome>,
     pub findings: Vec<Findings>,
     pub departing: Vec<u32>,
@@ -47,7 +49,7 @@ impl World {
 
         self.find_pairs()?;
         stages.broad_phase = lap();
-        self.update_rows();
+        self.update_rows()?;
         stages.narrow_phase = lap();
         self.colouring.update(&mut self.contacts, &mut self.joints, self.settings.colours());
         stages.colouring = lap();
@@ -60,6 +62,7 @@ impl World {
         self.commit()?;
         self.follow_joints();
         self.note_touches();
+        self.note_overlaps();
         self.remove_departed();
         self.events.publish();
         stages.integrate = lap();

@@ -1,6 +1,7 @@
 //! The tests that use only the public API or the program, as one binary so that they link once.
 
 mod changing;
+mod fast_bodies;
 mod forces;
 mod free_motion;
 mod gpu_costs;
@@ -23,6 +24,7 @@ mod program_meshes;
 mod program_outputs;
 #[cfg(feature = "cli")]
 mod program_run;
+mod queries;
 mod refusals;
 mod repeatability;
 mod resting;
@@ -34,8 +36,10 @@ mod scene_kit;
 mod scene_mechanisms;
 mod scene_running;
 mod scene_saving;
+mod sensors;
 mod shape_kit;
 mod shape_making;
+mod shape_resting;
 mod sleeping;
 mod stiffness;
 mod support;

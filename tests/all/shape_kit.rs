@@ -1,6 +1,7 @@
 //! Meshes and hulls for the tests of shapes.
 
-use rockfall::{Part, Shape};
+use glam::{Quat, Vec3};
+use rockfall::{Body, Part, Shape};
 
 pub type Lists = (Vec<[f32; 3]>, Vec<[u32; 3]>);
 
@@ -56,4 +57,56 @@ pub fn table() -> Shape {
     let legs = [[-0.4, -0.4], [-0.4, 0.4], [0.4, -0.4], [0.4, 0.4]].map(leg);
     let top = Part::new(Shape::cuboid(0.6, 0.1, 0.6)).at([0.0, 0.4, 0.0]);
     Shape::compound(legs.into_iter().chain([top])).unwrap()
+}
+
+/// A concave mesh from y = −0.5 to 0.5: a bar with a groove down each side.
+pub fn channel() -> Shape {
+    let half = [[0.3, 0.0], [0.6, 0.5], [-0.6, 0.5]];
+    let outline = [half, half.map(|[x, y]| [-x, -y])].concat();
+    mesh(&prism(&outline, 0.6))
+}
+
+/// Numbers from −1 to 1, the same in every run.
+pub struct Dice(pub u64);
+
+impl Dice {
+    pub fn roll(&mut self) -> f32 {
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 40) as f32 / (1 << 23) as f32 - 1.0
+    }
+
+    pub fn vector(&mut self) -> Vec3 {
+        Vec3::new(self.roll(), self.roll(), self.roll())
+    }
+
+    pub fn rotation(&mut self) -> Quat {
+        Quat::from_scaled_axis(3.0 * self.vector())
+    }
+}
+
+/// One of each kind that can move, none more than 1 from its origin.
+pub fn assortment() -> [Shape; 8] {
+    let mut dice = Dice(1);
+    let stone: Vec<_> = (0..16).map(|_| (0.6 * dice.vector().normalize()).into()).collect();
+    [
+        Shape::sphere(0.4),
+        Shape::cuboid(0.5, 0.3, 0.4),
+        Shape::capsule(0.3, 0.4),
+        Shape::cylinder(0.4, 0.5),
+        Shape::cone(0.5, 0.5),
+        Shape::hull(&stone).unwrap(),
+        table(),
+        channel(),
+    ]
+}
+
+/// Turned bodies of the assortment, in layers of `side` × `side` from the height `y` up.
+pub fn rubble(count: u32, side: u32, y: f32) -> impl Iterator<Item = Body> {
+    let (shapes, mut dice) = (assortment(), Dice(2));
+    let along = move |index: u32| 2.0 * (index % side) as f32 - (side - 1) as f32;
+    (0..count).map(move |index| {
+        let at = [along(index), y + 2.0 * (index / side / side) as f32, along(index / side)];
+        Body::dynamic(shapes[index as usize % 8].clone()).at(at).rotation(dice.rotation())
+    })
 }

@@ -109,12 +109,8 @@ impl Shape {
     pub fn compound(parts: impl IntoIterator<Item = Part>) -> Result<Self> {
         let mut flat = Vec::new();
         for (index, part) in parts.into_iter().enumerate() {
-            let part = checked_part(part).map_err(|error| match error {
-                Error::Invalid { place, problem } => {
-                    Error::invalid(format!("shape.compound[{index}].{place}"), problem)
-                }
-                other => other,
-            })?;
+            let part = checked_part(part)
+                .map_err(|error| error.within(&format!("shape.compound[{index}]")))?;
             let (position, rotation) = part.pose();
             match part.shape.kind() {
                 ShapeKind::Compound(inner) => flat.extend(inner.parts().iter().map(|inner| {

@@ -28,7 +28,7 @@ pub struct Hull {
     first_wedges: Vec<u32>,
     pub(super) bulk: Bulk,
     pub(super) width: f32,
-    pub(super) radius: f32,
+    pub(in crate::geometry) radius: f32,
     pub(super) warnings: Vec<String>,
 }
 

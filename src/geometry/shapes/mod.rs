@@ -167,6 +167,10 @@ impl Shape {
         }
     }
 
+    pub(crate) fn is_convex(&self) -> bool {
+        !matches!(self.0, ShapeKind::Compound(_) | ShapeKind::Mesh(_) | ShapeKind::HeightField(_))
+    }
+
     /// Whether a dynamic or passive body can have it.
     pub(crate) fn can_be_solved(&self) -> bool {
         !matches!(self.0, ShapeKind::Plane { .. } | ShapeKind::HeightField(_))

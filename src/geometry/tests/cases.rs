@@ -47,7 +47,22 @@ pub(super) fn shape() -> impl Strategy<Value = Shape> {
     ]
 }
 
-fn any_direction() -> impl Strategy<Value = Vec3> {
+/// Any convex shape.
+pub(super) fn solid() -> impl Strategy<Value = Shape> {
+    let cloud = (proptest::collection::vec(any_direction(), 6..24), uniform3(0.2f32..2.0));
+    let hull = |(points, sizes): (Vec<Vec3>, [f32; 3])| {
+        let points = points.into_iter().map(|point| (point * Vec3::from(sizes) + 0.1).into());
+        Shape::hull(&points.collect::<Vec<_>>()).ok()
+    };
+    prop_oneof![
+        2 => shape(),
+        1 => (size(), size()).prop_map(|(radius, half)| Shape::cylinder(radius, half)),
+        1 => (size(), size()).prop_map(|(radius, half)| Shape::cone(radius, half)),
+        2 => cloud.prop_filter_map("flat", hull),
+    ]
+}
+
+pub(super) fn any_direction() -> impl Strategy<Value = Vec3> {
     uniform3(-1f32..1.0).prop_map(|vector| Vec3::from(vector).normalize_or(Vec3::Y))
 }
 

@@ -4,7 +4,7 @@ mod cases;
 mod oracle;
 mod properties;
 mod round_shapes;
-mod shapes;
+mod solids;
 mod stacked_boxes;
 
 use glam::{Quat, Vec3A};
@@ -57,6 +57,10 @@ impl Case {
     }
 
     fn collide(&self) -> Proximity {
+        self.collide_from(Vec3A::ZERO)
+    }
+
+    fn collide_from(&self, guess: Vec3A) -> Proximity {
         collide(&Pairing {
             a: &self.a,
             b: &self.b,
@@ -64,6 +68,7 @@ impl Case {
             rotation_b: self.rotation_b,
             offset: self.offset,
             margin: self.margin,
+            guess,
             fallback_normal: self.fallback_normal,
         })
     }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::encode;
 use crate::bodies::Vitals;
-use crate::collision::{BroadPhase, Contacts, Pair, Row};
-use crate::geometry::Bounds;
+use crate::collision::{BroadPhase, Contacts, Link, Pair, Row};
+use crate::geometry::{Bounds, MOST_PATCHES};
 use crate::islands::Colouring;
 use crate::joints::{Joints, Tie, TieLink};
 use crate::settings::Settings;
@@ -25,7 +25,7 @@ struct Cache<'a> {
     layout: [u8; 4],
     bodies: &'a [u8],
     pairs: &'a [u8],
-    /// For each pair that has one.
+    /// Pair by pair.
     rows: &'a [u8],
     /// Element by element.
     ties: &'a [u8],
@@ -46,9 +46,17 @@ struct CachedBody {
 struct CachedPair {
     pair: Pair,
     active: u8,
-    colour: u8,
     touching: u8,
-    unused: u8,
+    rows: u16,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct CachedRow {
+    row: Row,
+    colour: u8,
+    part: u8,
+    unused: [u8; 14],
 }
 
 pub(super) fn write(world: &World) -> Vec<u8> {
@@ -63,17 +71,18 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         CachedPair {
             pair,
             active: contacts.active_pairs.contains(slot).into(),
-            colour: contacts.links.get(pair.row as usize).map_or(0, |link| link.colour),
-            touching: contacts.touching_rows.contains(pair.row).into(),
-            unused: 0,
+            touching: contacts.touching_pairs.contains(slot).into(),
+            rows: contacts.rows_of(slot).count() as u16,
         }
     };
     let bodies: Vec<_> = bodies.alive.iter().map(body).collect();
     let pairs: Vec<_> = contacts.live_pairs.iter().map(pair).collect();
-    let rows: Vec<_> = pairs
-        .iter()
-        .filter_map(|cached| contacts.rows.get(cached.pair.row as usize).copied())
-        .collect();
+    let row = |slot: u32| {
+        let Link { colour, part, .. } = contacts.links[slot as usize];
+        CachedRow { row: contacts.rows[slot as usize], colour, part, unused: [0; 14] }
+    };
+    let rows = contacts.live_pairs.iter().flat_map(|pair| contacts.rows_of(pair));
+    let rows: Vec<_> = rows.map(row).collect();
     let slots = tie_slots(&world.joints);
     let ties: Vec<_> = slots.iter().map(|&slot| world.joints.ties[slot as usize]).collect();
     let tie_colours: Vec<_> =
@@ -151,52 +160,49 @@ fn read_contacts(
 ) -> Result<(Contacts, Colouring), &'static str> {
     let bodies = &world.bodies;
     let pairs: Vec<CachedPair> = pod_collect_to_vec(cache.pairs);
-    if pairs.len() > world.pair_capacity() {
+    let further: usize = pairs.iter().map(|pair| usize::from(pair.rows.saturating_sub(1))).sum();
+    if pairs.len() + further > world.pair_capacity() {
         return Err("it would pass the memory limit");
     }
-    let mut rows = pod_collect_to_vec::<u8, Row>(cache.rows).into_iter();
+    let mut rows = pod_collect_to_vec::<u8, CachedRow>(cache.rows).into_iter();
     let (mut contacts, mut colouring) = (Contacts::default(), Colouring::default());
     contacts.reserve(pairs.len(), rows.len());
-    for CachedPair { pair, active, colour, touching, .. } in pairs {
+    for CachedPair { pair, active, touching, rows: count } in pairs {
         let [a, b] = pair.bodies;
-        if a == b
-            || !bodies.alive.contains(a)
-            || !bodies.alive.contains(b)
-            || !bodies.kind(b).is_solved()
+        if a == b || !bodies.alive.contains(a) || !bodies.alive.contains(b) {
+            return Err(INCONSISTENT);
+        }
+        let fresh = Pair::new(bodies, pair.bodies);
+        let collides = bodies.kind(b).is_solved() && !fresh.has(Pair::SENSES);
+        if fresh.bodies != pair.bodies
+            || !(collides || fresh.has(Pair::SENSES))
+            || usize::from(count) > if collides { MOST_PATCHES } else { 0 }
         {
             return Err(INCONSISTENT);
         }
-        let slot = contacts.add_pair(Pair { row: NONE, ..pair });
+        let slot = contacts.add_pair(Pair { row: NONE, flags: fresh.flags, ..pair });
         if active == 0 {
             contacts.active_pairs.remove(slot);
         }
-        if pair.row == NONE {
-            continue;
-        }
-        let (row, blank) = (rows.next().ok_or(INCONSISTENT)?, pair.blank_row(bodies));
-        let straddles = bodies.kind(a).is_solved() && awake.contains(a) != awake.contains(b);
-        if straddles || !(1..=4).contains(&row.count()) {
-            return Err(INCONSISTENT);
-        }
-        let row = Row {
-            body_a: a,
-            body_b: b,
-            flags: blank.flags | row.flags & (Row::COUNT | Row::SURFACE),
-            ..row
-        };
-        let row = contacts.add_row(slot, row, bodies);
-        let link = &mut contacts.links[row as usize];
-        link.colour = if recolour { link.colour } else { colour };
-        if !colouring.admits(link, world.settings.colours()) {
-            return Err(INCONSISTENT);
-        }
-        colouring.add(row, link);
-        if !awake.contains(b) {
-            contacts.awake_rows.remove(row);
-        }
         if touching != 0 {
-            contacts.touching_rows.insert(row);
+            contacts.touching_pairs.insert(slot);
         }
+        for _ in 0..count {
+            let CachedRow { row, colour, part, .. } = rows.next().ok_or(INCONSISTENT)?;
+            let straddles = bodies.kind(a).is_solved() && awake.contains(a) != awake.contains(b);
+            if straddles || !(1..=4).contains(&row.count()) || usize::from(part) >= MOST_PATCHES {
+                return Err(INCONSISTENT);
+            }
+            let flags = pair.blank_row(bodies).flags | row.flags & (Row::COUNT | Row::SURFACE);
+            let row = contacts.add_row(slot, Row { body_a: a, body_b: b, flags, ..row }, bodies);
+            let link = &mut contacts.links[row as usize];
+            (link.colour, link.part) = (if recolour { link.colour } else { colour }, part);
+            if !colouring.admits(link, world.settings.colours()) {
+                return Err(INCONSISTENT);
+            }
+            colouring.add(row, link);
+        }
+        contacts.set_awake(slot, awake.contains(b));
     }
     Ok((contacts, colouring))
 }

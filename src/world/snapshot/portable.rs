@@ -28,6 +28,8 @@ struct Saved {
     joints: String,
     /// Contacts that ended since the last step, as the bits of two handles.
     ended: Vec<[u64; 2]>,
+    /// The same for overlaps, with the sensor first.
+    left: Vec<[u64; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,6 +55,7 @@ struct SavedBody {
     /// In seconds from now.
     lifetime: Option<f64>,
     contact_events: bool,
+    sensor: bool,
     tag: u64,
 }
 
@@ -84,6 +87,7 @@ impl SavedBody {
             group_and_mask: [body.group, body.mask],
             lifetime: body.lifetime,
             contact_events: body.contact_events,
+            sensor: body.sensor,
             tag: body.tag,
         }
     }
@@ -112,6 +116,7 @@ impl SavedBody {
             mask: self.group_and_mask[1],
             lifetime: self.lifetime,
             contact_events: self.contact_events,
+            sensor: self.sensor,
             tag: self.tag,
         };
         body.validate()?;
@@ -129,6 +134,10 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         Event::ContactEnded { bodies } => Some(bodies.map(BodyHandle::to_bits)),
         _ => None,
     };
+    let left = |event: &Event| match event {
+        Event::OverlapEnded { sensor, body } => Some([sensor.to_bits(), body.to_bits()]),
+        _ => None,
+    };
     let mut shapes = ShapeTable::default();
     let bodies = world.bodies.alive.iter().map(|slot| SavedBody::new(world, slot, &mut shapes));
     encode(&Saved {
@@ -142,6 +151,7 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         shapes: shapes.shared,
         joints: super::joints::write(world),
         ended: world.events.pending.iter().filter_map(ended).collect(),
+        left: world.events.pending.iter().filter_map(left).collect(),
     })
 }
 
@@ -173,6 +183,9 @@ pub(super) fn read(
     for bodies in saved.ended {
         world.events.push(Event::ContactEnded { bodies: bodies.map(BodyHandle::from_bits) });
     }
+    for [sensor, body] in saved.left.into_iter().map(|bits| bits.map(BodyHandle::from_bits)) {
+        world.events.push(Event::OverlapEnded { sensor, body });
+    }
     Ok((world, before))
 }
 
@@ -180,6 +193,7 @@ fn place_bodies(world: &mut World, saved: &Saved) -> Result<()> {
     let (dt, fall) = (world.settings.dt as f32, world.settings.fall());
     world.bodies.reserve(saved.generations.len());
     let shapes = restore_shapes(&saved.shapes)?;
+    world.check_shape_room(shapes.iter())?;
     let mut bodies = saved.bodies.iter().peekable();
     let mut empty = crate::slots::SlotSet::default();
     for slot in 0..saved.generations.len() as u32 {

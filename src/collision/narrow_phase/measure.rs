@@ -1,0 +1,193 @@
+//! Collides a pair's shapes, and turns what is found into its rows.
+
+use glam::Vec3A;
+
+use super::{Changes, Reach, Stage};
+use crate::collision::contacts::rows_from;
+use crate::collision::{Filter, Pair, Row};
+use crate::geometry::{ASKEW, Bounds, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Proximity};
+use crate::geometry::{ShapeKind, Sieve};
+use crate::slots::NONE;
+use crate::tuning::MATCH_COSINE;
+
+impl Stage<'_> {
+    /// Most pairs are two slow convex shapes, for which one look gives the one row.
+    pub(super) fn measure(&self, slot: u32, pair: &mut Pair, reach: &Reach, changes: &mut Changes) {
+        let travel = reach.travels[0].distance(reach.travels[1]);
+        // A bounce shows any error in the normal.
+        let fast = if self.is_bouncy(pair) { ASKEW } else { FAST };
+        if pair.has(Pair::IN_PIECES)
+            || travel + reach.sweep > fast * reach.width
+            || (pair.has(Pair::ON_TILE) && self.is_near_rim(pair, reach))
+            || self.kin.get(pair.row as usize).is_some_and(|kin| kin.next != NONE)
+        {
+            return self.encounter(slot, pair, reach, changes);
+        }
+        let [a, b] = self.states(pair);
+        let proximity = pair.collide(self.bodies, reach.along(Vec3A::ZERO));
+        let (gap, normal) = match &proximity {
+            Proximity::Apart { clearance } => (*clearance, Vec3A::ZERO),
+            Proximity::Near(manifold) => (manifold.least_separation(), manifold.normal),
+        };
+        pair.record(gap, normal, reach.offset, [a.dynamics.rotation, b.dynamics.rotation]);
+        match &proximity {
+            Proximity::Near(manifold) if gap <= reach.along(normal) => {
+                let centre = self.bodies.fixtures[pair.bodies[1] as usize].centre_offset(b);
+                self.write((slot, pair), pair.row, manifold, [centre, reach.offset], changes);
+                self.note_bounce(pair, reach, changes);
+            }
+            _ => changes.ended.extend((pair.row != NONE).then_some(pair.row)),
+        }
+    }
+
+    /// Whether B's mass centre is outside the middle of every face of box A.
+    fn is_near_rim(&self, pair: &Pair, reach: &Reach) -> bool {
+        let (fixture, [a, b]) = (&self.bodies.fixtures[pair.bodies[0] as usize], self.states(pair));
+        let &ShapeKind::Cuboid { half_extents } = fixture.shape.kind() else { return false };
+        let centre = a.dynamics.rotation.conjugate() * (reach.offset + fixture.centre_offset(a));
+        (centre.abs() + b.radius).cmpgt(half_extents.into()).bitmask().count_ones() > 1
+    }
+
+    /// Measures a pair of any shapes and speeds.
+    pub(super) fn encounter(
+        &self,
+        slot: u32,
+        pair: &mut Pair,
+        reach: &Reach,
+        changes: &mut Changes,
+    ) {
+        let [a, b] = self.states(pair);
+        let still = pair.encounter(self.bodies);
+        let is_covered = |point: Vec3A| self.is_covered(pair.bodies, point);
+        let turns = [a, b].map(|state| Vec3A::from(state.dynamics.angular) * self.dt);
+        // Of a vast body that turns, only the part near B matters.
+        let lever = reach.offset.length() + b.radius + reach.travels[0].distance(reach.travels[1]);
+        let encounter = Encounter {
+            motion: Motion { travels: reach.travels, turns },
+            skin: reach.skin,
+            swing: a.sweep(self.dt).min(turns[0].length() * lever) + b.sweep(self.dt),
+            deflection: self.deflection(pair),
+            is_covered: if still.parties[0].is_solid { None } else { Some(&is_covered) },
+            ..still
+        };
+        let mut found = std::mem::take(&mut changes.patches);
+        encounter.find(&mut found);
+        if let Some(time) = found.strike {
+            let is_pushed = self.bodies.kind(pair.bodies[0]) == self.bodies.kind(pair.bodies[1]);
+            let pushed = &pair.bodies[usize::from(!is_pushed)..];
+            changes.strikes.extend(pushed.iter().map(|&body| (body, time)));
+        }
+        if found.is_doubtful && self.strikes.is_none() {
+            changes.waiting.push(slot);
+            changes.patches = found;
+            return;
+        }
+
+        let hardest = found.list.iter().max_by(|a, b| a.blow.total_cmp(&b.blow));
+        let normal = hardest.map_or(Vec3A::ZERO, |patch| patch.manifold.normal);
+        // A row that was taken ahead of time, or that stands in for another, serves one step.
+        let is_lasting = match &found.list[..] {
+            _ if found.list.iter().any(|patch| patch.time > 0.0) => false,
+            [only] => only.manifold.least_separation() == found.clearance,
+            none_or_many => none_or_many.is_empty(),
+        } || (pair.has(Pair::IN_PIECES) && found.strike.is_none());
+        let gap = if is_lasting { found.clearance } else { f32::NEG_INFINITY };
+        pair.record(gap, normal, reach.offset, [a.dynamics.rotation, b.dynamics.rotation]);
+
+        let normals = found.list.iter().map(|patch| patch.manifold.normal);
+        let rows = self.share_rows(pair, normals, &mut changes.ended);
+        for (index, (patch, row)) in found.list.iter().zip(rows).enumerate() {
+            changes.further += usize::from(row == NONE && (index > 0 || pair.row != NONE));
+            self.write((slot, pair), row, &patch.manifold, [Vec3A::ZERO, patch.offset], changes);
+        }
+        if hardest.is_some() {
+            self.note_bounce(pair, reach, changes);
+        }
+        changes.patches = found;
+    }
+
+    /// The first time at which either body is thrown off its course.
+    fn deflection(&self, pair: &Pair) -> Option<f32> {
+        let strikes = self.strikes?;
+        let first = |body: u32| {
+            let strike = strikes.get(strikes.partition_point(|strike| strike.0 < body))?;
+            (strike.0 == body).then_some(strike.1)
+        };
+        pair.bodies.into_iter().filter_map(first).reduce(f32::min)
+    }
+
+    /// Whether a point, from A's origin, is within a static or kinematic body that B collides with.
+    fn is_covered(&self, [a, b]: [u32; 2], point: Vec3A) -> bool {
+        let (states, fixtures) = (&self.bodies.states, &self.bodies.fixtures);
+        let point = fixtures[a as usize].origin(&states[a as usize]) + point.as_dvec3();
+        let own = Filter::new(&fixtures[b as usize]);
+        let admits = |other: &Filter| {
+            other.is_among(u32::MAX, Filter::STATIC | Filter::KINEMATIC) && other.meets(&own)
+        };
+        let bounds = Bounds::around(point, Vec3A::ZERO, Vec3A::ZERO);
+        let share = self.broad_phase.sweep(admits, &bounds, Vec3A::ZERO, |slot| {
+            let (fixture, state) = (&fixtures[slot as usize], &states[slot as usize]);
+            let from_origin = (point - fixture.origin(state)).as_vec3a();
+            if fixture.party(state).contains(from_origin) { -1.0 } else { 1.0 }
+        });
+        share < 0.0
+    }
+
+    /// Gives each normal the pair's row that is most like it, or any that is spare, or `NONE`.
+    /// Rows that are left over go to `ended`.
+    fn share_rows(
+        &self,
+        pair: &Pair,
+        normals: impl Iterator<Item = Vec3A> + Clone,
+        ended: &mut Vec<u32>,
+    ) -> [u32; MOST_PATCHES] {
+        let (mut given, mut spare) = ([NONE; MOST_PATCHES], [NONE; MOST_PATCHES]);
+        let mut count = 0;
+        for row in rows_from(self.kin, pair.row) {
+            (spare[count], count) = (row, count + 1);
+        }
+        // SAFETY: a row belongs to one pair, and a pair to one task.
+        let normal_of = |row: u32| Vec3A::from(unsafe { self.rows.get(row as usize) }.normal);
+        for least in [0.999, MATCH_COSINE, f32::MIN] {
+            for (given, normal) in given.iter_mut().zip(normals.clone()).filter(|it| *it.0 == NONE)
+            {
+                let mut best = (least, None);
+                for (place, &row) in spare[..count].iter().enumerate().filter(|it| *it.1 != NONE) {
+                    let cosine = normal_of(row).dot(normal);
+                    best = if cosine > best.0 { (cosine, Some(place)) } else { best };
+                }
+                *given = best.1.map_or(NONE, |place| std::mem::replace(&mut spare[place], NONE));
+            }
+        }
+        ended.extend(spare[..count].iter().filter(|&&row| row != NONE));
+        given
+    }
+
+    /// Puts a manifold into one of a pair's rows, or into a new one if that is `NONE`.
+    #[inline]
+    fn write(
+        &self,
+        (slot, pair): (u32, &Pair),
+        row: u32,
+        manifold: &Manifold,
+        [centre_offset, offset]: [Vec3A; 2],
+        changes: &mut Changes,
+    ) {
+        if row == NONE {
+            let mut fresh = pair.blank_row(self.bodies);
+            fresh.set_geometry(manifold, centre_offset, offset);
+            fresh.set_surface(self.bodies);
+            return changes.started.push((slot, fresh));
+        }
+        // SAFETY: a row belongs to one pair, and a pair to one task.
+        let kept = unsafe { self.rows.get_mut(row as usize) };
+        let old = *kept;
+        kept.set_geometry(manifold, centre_offset, offset);
+        kept.set_surface(self.bodies);
+        kept.inherit_forces(&old);
+        if !self.unsent.contains(row) {
+            kept.flags |= Row::INHERITS;
+        }
+        changes.refreshed.push((row, manifold.count == 1));
+    }
+}

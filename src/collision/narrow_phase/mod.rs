@@ -1,0 +1,240 @@
+//! Keeps each pair's rows true to its bodies' poses.
+//!
+//! A manifold is reused while its bodies have barely moved against each other, an idea from Erin
+//! Catto's Box3D. A reused row costs a comparison here, and no upload.
+//!
+//! A fast pair whose shapes miss each other gets no row. But a body that strikes something else
+//! leaves its course, so such pairs wait for a second pass, which knows when that happens.
+
+mod measure;
+
+use glam::Vec3A;
+
+use super::contacts::Kin;
+use super::{BroadPhase, Contacts, Pair, Row};
+use crate::bodies::{Bodies, State};
+use crate::crew::{Crew, Disjoint};
+use crate::geometry::{Motion, Patches};
+use crate::settings::Settings;
+use crate::slots::{self, NONE, SlotSet};
+use crate::tuning::{BOUNCE_FALL_STEPS, BOUNCE_SPEED, REUSE_SINK, REUSE_SLIP, SKIN};
+
+const PAIRS_PER_TASK: usize = 512;
+
+/// What one task found, for the caller to apply in order.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// Pairs that need a row, or one more, with the row.
+    pub started: Vec<(u32, Row)>,
+    /// Rows that are no longer needed.
+    pub ended: Vec<u32>,
+    /// Pairs whose bounds have parted.
+    pub parted: Vec<u32>,
+    /// Pairs of which neither body moves.
+    pub idle: Vec<u32>,
+    /// Rows that were given new geometry, and whether they have one point.
+    pub refreshed: Vec<(u32, bool)>,
+    /// Bodies that may bounce in this step.
+    pub bouncing: Vec<u32>,
+    /// Pairs with a sensor, which are looked at once the bodies have moved.
+    pub sensing: Vec<u32>,
+    /// How many of `started` are not their pair's first row.
+    pub further: usize,
+    /// Bodies that will be thrown off their course, and after what share of the step.
+    strikes: Vec<(u32, f32)>,
+    /// Pairs that wait for the second pass.
+    waiting: Vec<u32>,
+    patches: Patches,
+}
+
+impl Changes {
+    fn clear(&mut self) {
+        self.started.clear();
+        self.refreshed.clear();
+        self.strikes.clear();
+        self.further = 0;
+        let Self { ended, parted, idle, bouncing, sensing, .. } = self;
+        [ended, parted, idle, bouncing, sensing].into_iter().for_each(Vec::clear);
+    }
+}
+
+/// The lists of the narrow phase, kept so that a step need not allocate them again.
+#[derive(Default)]
+pub(crate) struct NarrowPhase {
+    changes: Vec<Changes>,
+    strikes: Vec<(u32, f32)>,
+}
+
+impl NarrowPhase {
+    /// Looks at every active pair, and rewrites the rows that have gone out of date.
+    pub fn run(
+        &mut self,
+        contacts: &mut Contacts,
+        bodies: &Bodies,
+        broad_phase: &BroadPhase,
+        settings: &Settings,
+        crew: &mut Crew,
+    ) -> &mut [Changes] {
+        let Contacts { pairs, active_pairs, rows, kin, changed_rows, .. } = contacts;
+        if active_pairs.is_empty() {
+            return &mut [];
+        }
+        let stage = Stage {
+            bodies,
+            broad_phase,
+            unsent: changed_rows,
+            rows: Disjoint::new(rows),
+            kin,
+            strikes: None,
+            gravity: settings.gravity.into(),
+            fall: settings.fall(),
+            dt: settings.dt as f32,
+        };
+        let first_pass = |first: usize, pairs: &mut [Pair], changes: &mut Changes| {
+            changes.clear();
+            for slot in active_pairs.within(first..first + PAIRS_PER_TASK) {
+                stage.update(slot, &mut pairs[slot as usize - first], changes);
+            }
+        };
+        let changes = crew.chunks_noting(pairs, PAIRS_PER_TASK, &mut self.changes, first_pass);
+        let count = changes.len();
+        if changes.iter().any(|changes| !changes.waiting.is_empty()) {
+            self.strikes.clear();
+            self.strikes.extend(changes.iter().flat_map(|changes| &changes.strikes));
+            self.strikes.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            let stage = Stage { strikes: Some(&self.strikes), ..stage };
+            crew.chunks_noting(
+                pairs,
+                PAIRS_PER_TASK,
+                &mut self.changes,
+                |first, pairs, changes| {
+                    while let Some(slot) = changes.waiting.pop() {
+                        let pair = &mut pairs[slot as usize - first];
+                        stage.encounter(slot, pair, &stage.reach(pair), changes);
+                    }
+                },
+            );
+        }
+        &mut self.changes[..count]
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let of_task = |changes: &Changes| {
+            let Changes { started, refreshed, idle, .. } = changes;
+            slots::bytes(started) + slots::bytes(refreshed) + slots::bytes(idle)
+        };
+        self.changes.iter().map(of_task).sum()
+    }
+}
+
+struct Stage<'a> {
+    bodies: &'a Bodies,
+    broad_phase: &'a BroadPhase,
+    unsent: &'a SlotSet,
+    rows: Disjoint<'a, Row>,
+    kin: &'a [Kin],
+    /// In the second pass, the strikes that the first found, by body and then by time.
+    strikes: Option<&'a [(u32, f32)]>,
+    gravity: Vec3A,
+    fall: f32,
+    dt: f32,
+}
+
+/// Where a pair stands, and how far it may close in the coming step.
+struct Reach {
+    /// From A's mass centre to B's.
+    offset: Vec3A,
+    width: f32,
+    /// What it may close by without moving now.
+    skin: f32,
+    /// What turning adds.
+    sweep: f32,
+    travels: [Vec3A; 2],
+}
+
+impl Reach {
+    /// A zero `normal` stands for any direction.
+    #[inline]
+    fn along(&self, normal: Vec3A) -> f32 {
+        let motion = Motion { travels: self.travels, ..Motion::default() };
+        self.skin + self.sweep + motion.approach(normal)
+    }
+}
+
+impl Stage<'_> {
+    #[inline]
+    fn states(&self, pair: &Pair) -> [&State; 2] {
+        let [a, b] = pair.bodies;
+        [&self.bodies.states[a as usize], &self.bodies.states[b as usize]]
+    }
+
+    #[inline(always)]
+    fn reach(&self, pair: &Pair) -> Reach {
+        let [a, b] = self.states(pair);
+        let width = a.width.min(b.width);
+        Reach {
+            offset: (b.position - a.position).as_vec3a(),
+            width,
+            skin: SKIN * width * if pair.row == NONE { 1.0 } else { 2.0 } + self.fall,
+            sweep: a.sweep(self.dt) + b.sweep(self.dt),
+            travels: [a.travel(self.dt), b.travel(self.dt)],
+        }
+    }
+
+    #[inline]
+    fn update(&self, slot: u32, pair: &mut Pair, changes: &mut Changes) {
+        let bodies = self.bodies;
+        let ([slot_a, slot_b], [a, b]) = (pair.bodies, self.states(pair));
+        let refitted = bodies.refitted.contains(slot_a) | bodies.refitted.contains(slot_b);
+        if refitted && !a.bounds.overlaps(&b.bounds) {
+            return changes.parted.push(slot);
+        }
+        if !bodies.is_moving(slot_b) && !bodies.is_moving(slot_a) {
+            changes.idle.push(slot);
+        }
+
+        let reach = self.reach(pair);
+        if pair.has(Pair::SENSES) {
+            pair.offset = reach.offset.into();
+            return changes.sensing.push(slot);
+        }
+        let (normal, shift) = (Vec3A::from(pair.normal), reach.offset - Vec3A::from(pair.offset));
+        let turned = pair.turned([a, b]);
+        let is_current = if pair.row == NONE {
+            pair.gap - shift.length() - turned > reach.along(normal)
+        } else if pair.has(Pair::IN_PIECES) {
+            // Pieces without a row were a skin away, in any direction.
+            let ahead = reach.along(Vec3A::ZERO) - reach.skin;
+            pair.gap > f32::NEG_INFINITY
+                && shift.length() + turned + ahead < REUSE_SLIP * reach.width
+        } else {
+            let rise = shift.dot(normal);
+            pair.gap > f32::NEG_INFINITY
+                && pair.gap + rise - turned < reach.along(normal)
+                && rise.abs() < REUSE_SINK * reach.width
+                && (shift - rise * normal).length() + turned < REUSE_SLIP * reach.width
+        };
+        if !is_current {
+            self.measure(slot, pair, &reach, changes);
+        } else if pair.row != NONE {
+            self.note_bounce(pair, &reach, changes);
+        }
+    }
+
+    #[inline]
+    fn is_bouncy(&self, pair: &Pair) -> bool {
+        pair.bodies.iter().any(|&slot| self.bodies.fixtures[slot as usize].restitution > 0.0)
+    }
+
+    #[inline]
+    fn note_bounce(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
+        let normal = Vec3A::from(pair.normal);
+        let closing = (reach.travels[0] - reach.travels[1]).dot(normal) + reach.sweep;
+        // One step of falling is still to come.
+        let fall = (BOUNCE_FALL_STEPS - 1.0) * self.gravity.dot(normal).abs() * self.dt;
+        let fast = closing > (fall + BOUNCE_SPEED * reach.width) * self.dt;
+        if fast && self.is_bouncy(pair) {
+            changes.bouncing.push(pair.bodies[1]);
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! The contacts of two bodies of any shapes and speeds, over one step.
+//!
+//! A contact is speculative: a plane that the solver lets the bodies close up to. For slow bodies
+//! the plane of the nearest points will do. Fast ones would strike it where there is nothing, so
+//! they get the plane at their time of impact, or none if they miss.
+
+use glam::{Quat, Vec3A};
+
+use super::convex::Gap;
+use super::inner_edges::among_boxes;
+use super::meeting::{Meeting, Motion};
+use super::patches::{Patch, Patches};
+use super::pieces::{Piece, Pose, Zone};
+use super::tolerance::{ASKEW, CORE, HORIZON, LOOK_AHEAD, PIERCING, Tolerance, WIDEST_DEFLECTION};
+use super::{Manifold, Pairing, Proximity, Shape, ShapeKind, collide};
+
+/// A body's shape where it stands.
+#[derive(Clone, Copy)]
+pub(crate) struct Party<'a> {
+    pub shape: &'a Shape,
+    pub rotation: Quat,
+    /// From its origin to its mass centre, in world axes.
+    pub centre: Vec3A,
+    /// Whether a mesh stands for its decomposition, and not for its triangles.
+    pub is_solid: bool,
+}
+
+pub(crate) struct Encounter<'a> {
+    /// A and B. B is solid, and is neither a plane nor a height field.
+    pub parties: [Party<'a>; 2],
+    /// From A's origin to B's.
+    pub offset: Vec3A,
+    pub motion: Motion,
+    /// What is within this gets a contact even if nothing moves.
+    pub skin: f32,
+    /// The most that turning advances the two surfaces.
+    pub swing: f32,
+    /// The narrower body's width.
+    pub width: f32,
+    /// The normal of the last step, or zero.
+    pub guess: Vec3A,
+    /// A unit vector that decides the normal where the geometry does not.
+    pub fallback_normal: Vec3A,
+    /// The time at which something throws one of the bodies off its course, if it is known to.
+    pub deflection: Option<f32>,
+    /// If nothing moves A: whether a point, from A's origin, is within a body like that.
+    pub is_covered: Option<&'a dyn Fn(Vec3A) -> bool>,
+}
+
+impl<'a> Encounter<'a> {
+    /// Two shapes that stand still, and get contacts only where they overlap.
+    pub fn still(parties: [Party<'a>; 2], offset: Vec3A) -> Self {
+        Self {
+            parties,
+            offset,
+            motion: Motion::default(),
+            skin: 0.0,
+            swing: 0.0,
+            width: parties[0].shape.width().min(parties[1].shape.width()),
+            guess: Vec3A::ZERO,
+            fallback_normal: Vec3A::Y,
+            deflection: None,
+            is_covered: None,
+        }
+    }
+
+    /// Fills `found` with the contacts for the step.
+    pub fn find(&self, found: &mut Patches) {
+        let travel = self.motion.travel().length();
+        let stopped = self.motion.approach(Vec3A::ZERO) - travel;
+        let deflected = self.deflection.map_or(0.0, |time| (1.0 - time) * travel);
+        let around = self.skin
+            + self.swing
+            + LOOK_AHEAD * self.width
+            + (stopped + deflected).min(WIDEST_DEFLECTION * self.width);
+        found.start(if self.is_convex() { f32::MAX } else { around });
+        self.each_meeting(around, &mut |meeting| {
+            self.meet(meeting, found);
+            1.0
+        });
+        found.is_doubtful |= travel > PIERCING * self.width;
+        found.merge(Tolerance::of(self.width));
+    }
+
+    fn is_convex(&self) -> bool {
+        self.parties.iter().all(|party| party.shape.is_convex())
+    }
+
+    /// Visits the pairs of pieces that come within `around`. `visit` answers as a [`Zone`] asks.
+    pub(super) fn each_meeting(&self, around: f32, visit: &mut dyn FnMut(&Meeting) -> f32) {
+        let ([a, b], travel) = (self.parties, self.motion.travel());
+        let pose = Pose { position: -self.offset, rotation: a.rotation };
+        let near_a = Zone { shape: a.shape, pose, travel: -travel, around };
+        near_a.pieces(b.shape, true, Pose::turned(b.rotation), &mut |piece, of_b| {
+            let Piece::Convex(shape) = piece else { return 1.0 };
+            let pose = Pose { position: self.offset + of_b.position, ..of_b };
+            let near_b = Zone { shape, pose, travel, around };
+            near_b.pieces(a.shape, a.is_solid, Pose::turned(a.rotation), &mut |piece, of_a| {
+                visit(&Meeting {
+                    a: piece,
+                    b: shape,
+                    rotations: [of_a.rotation, of_b.rotation],
+                    arms: [of_a.position - a.centre, of_b.position - b.centre],
+                    offset: pose.position - of_a.position,
+                })
+            })
+        });
+    }
+
+    fn meet(&self, meeting: &Meeting, found: &mut Patches) {
+        let (motion, travel) = (&self.motion, self.motion.travel());
+        let around = self.skin + self.swing;
+        let is_deflected = self.deflection.is_some();
+        let reach =
+            |normal| around + motion.approach(if is_deflected { Vec3A::ZERO } else { normal });
+        let guess = if self.is_convex() { self.guess } else { Vec3A::ZERO };
+        let (gap, now) = self.contact(meeting, reach(Vec3A::ZERO), guess, &reach);
+        found.clearance = found.clearance.min(gap.separation);
+        if gap.separation > reach(gap.normal) {
+            return;
+        }
+        let tolerance = Tolerance::of(self.width.min(meeting.b.width())).touch();
+        let (approach, swing) = (-travel.dot(gap.normal), meeting.swing(motion, gap.normal));
+        let is_oblique = (travel + gap.normal * approach).length() + swing > ASKEW * self.width;
+        let now = now.map(|manifold| self.patch(meeting, manifold, 0.0));
+        if gap.separation <= tolerance || !is_oblique {
+            self.guard(meeting, gap.separation / approach.max(f32::MIN_POSITIVE), found);
+            return found.extend(now, self.width);
+        }
+
+        let limit = self.deflection.unwrap_or(1.0);
+        if let Some(touch) = meeting.advance(motion, gap, tolerance, limit) {
+            found.extend(self.patch_at(meeting, touch.time, touch.gap.normal), self.width);
+            self.guard(meeting, touch.time, found);
+        } else if let Some(time) = self.deflection {
+            // The rest of the way is unknown, so all that is in reach from there is guarded.
+            found.extend(self.patch_at(meeting, time, gap.normal), self.width);
+            self.guard(meeting, time, found);
+        } else if now.is_some_and(|patch| patch.strike > HORIZON) {
+            found.extend(now, self.width);
+        } else {
+            found.is_doubtful |= now.is_some();
+        }
+    }
+
+    /// The gap, in world axes, and if that is in `reach`, the contact unless a neighbour covers it.
+    fn contact(
+        &self,
+        meeting: &Meeting,
+        margin: f32,
+        guess: Vec3A,
+        reach: &dyn Fn(Vec3A) -> f32,
+    ) -> (Gap, Option<Manifold>) {
+        let (axes, slide) = (meeting.axes_a(), self.motion.travel().length());
+        let a = match meeting.a {
+            Piece::Convex(shape) => shape,
+            Piece::Triangle(triangle) => {
+                let duo = meeting.duo();
+                let local = duo.gap(margin, Vec3A::ZERO, Vec3A::Y);
+                let gap = Gap { normal: axes * local.normal, ..local };
+                let is_near = gap.separation <= margin.min(reach(gap.normal));
+                let manifold = is_near.then(|| triangle.manifold(&duo, &local, slide)).flatten();
+                return (gap, manifold.map(|manifold| manifold.turned(&axes)));
+            }
+        };
+        let gap = |normal, separation| Gap { normal, separation, on_b: Vec3A::ZERO };
+        let manifold = match collide(&Pairing {
+            a,
+            b: meeting.b,
+            rotation_a: meeting.rotations[0],
+            rotation_b: meeting.rotations[1],
+            offset: meeting.offset,
+            margin,
+            guess,
+            fallback_normal: self.fallback_normal,
+        }) {
+            Proximity::Apart { clearance } => return (gap(Vec3A::ZERO, clearance), None),
+            Proximity::Near(manifold) => manifold,
+        };
+        let gap = gap(manifold.normal, manifold.least_separation());
+        let is_box = matches!(a.kind(), ShapeKind::Cuboid { .. });
+        let is_near = gap.separation <= reach(gap.normal);
+        let Some(is_covered) = self.is_covered.filter(|_| is_box && is_near) else {
+            return (gap, is_near.then_some(manifold));
+        };
+        let origin = meeting.arms[0] + self.parties[0].centre;
+        let local = manifold.turned(&axes.transpose());
+        let kept = among_boxes(&meeting.duo(), local, slide, |at| is_covered(origin + axes * at));
+        (gap, kept.map(|kept| if kept == local { manifold } else { kept.turned(&axes) }))
+    }
+
+    fn patch_at(&self, meeting: &Meeting, time: f32, guess: Vec3A) -> Option<Patch> {
+        let later = meeting.at(time, &self.motion);
+        let margin = self.skin + self.swing + (1.0 - time) * self.motion.approach(Vec3A::ZERO);
+        let margin = margin + Tolerance::of(self.width).deep();
+        let (_, manifold) = self.contact(&later, margin, guess, &|_| margin);
+        Some(self.patch(&later, manifold?, time))
+    }
+
+    /// Takes a manifold from `time` back to the step's start, along the straight lines on which
+    /// the solver will bring its points together again.
+    fn patch(&self, meeting: &Meeting, mut manifold: Manifold, time: f32) -> Patch {
+        let (travel, [turn_a, turn_b]) = (self.motion.travel(), self.motion.turns);
+        let offset = self.offset + self.parties[1].centre - self.parties[0].centre + travel * time;
+        let (mut strike, mut blow) = (f32::MAX, 0.0);
+        for point in &mut manifold.points[..manifold.count] {
+            point.position += meeting.arms[1];
+            let arm = point.position;
+            let speed = travel + turn_b.cross(arm) - turn_a.cross(arm + offset);
+            let closing = -speed.dot(manifold.normal);
+            let before = point.separation + closing * time;
+            point.separation = before.max(point.separation.min(0.0));
+            if closing > 0.0 {
+                strike = strike.min(point.separation.max(0.0) / closing);
+                blow = closing.max(blow);
+            }
+        }
+        Patch { manifold, offset, time, strike, blow }
+    }
+
+    /// The solver follows points along straight lines, so a body that is struck off centre could
+    /// spin on through a wall without any of them closing. This stops a ball at its heart too.
+    fn guard(&self, meeting: &Meeting, time: f32, found: &mut Patches) {
+        let (width, travel) = (meeting.b.width(), self.motion.travel());
+        let is_ball = matches!(meeting.b.kind(), ShapeKind::Sphere { .. });
+        if is_ball || (1.0 - time.max(0.0)) * travel.length() < PIERCING * width {
+            return;
+        }
+        let middle = meeting.rotations[1] * meeting.b.middle();
+        let heart = Meeting {
+            b: &Shape::sphere(CORE * width),
+            arms: [meeting.arms[0], meeting.arms[1] + middle],
+            offset: meeting.offset + middle,
+            ..*meeting
+        };
+        let limit = found.guard.map_or(1.0, |guard| guard.time);
+        let start = heart.gap(f32::MAX, Vec3A::ZERO);
+        let touch = heart.advance(&self.motion, start, Tolerance::of(width).touch(), limit);
+        let patch = touch.and_then(|touch| self.patch_at(&heart, touch.time, touch.gap.normal));
+        found.guard = patch.filter(|patch| patch.blow > 0.0).or(found.guard);
+    }
+}

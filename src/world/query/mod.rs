@@ -1,0 +1,183 @@
+//! Rays, shape casts and overlaps, singly and in parallel batches.
+
+mod question;
+
+use glam::{Quat, Vec3A};
+
+use question::Path;
+pub use question::{Hit, QueryFilter, QueryShape, Ray};
+
+use super::World;
+use crate::bodies::{Bodies, BodyHandle};
+use crate::collision::{BroadPhase, Filter};
+use crate::crew::Crew;
+use crate::error::{Error, Result};
+use crate::geometry::{Bounds, Encounter, Impact, Motion, Party, Shape};
+
+const QUERIES_PER_TASK: usize = 32;
+/// Bodies this much beyond the best hit are still tried, so that rounding cannot make the answer
+/// depend on the order in which they are met.
+const LEEWAY: f32 = 1.001;
+
+/// Queries see every edit at once. They borrow the world mutably to bring its index up to date,
+/// which changes no result of a step.
+impl World {
+    /// The first body on a ray.
+    pub fn cast_ray(&mut self, ray: &Ray, filter: &QueryFilter) -> Result<Option<Hit>> {
+        self.finder(filter).0.cast_ray(ray)
+    }
+
+    /// The first body on each ray, found on all the world's threads.
+    pub fn cast_rays(&mut self, rays: &[Ray], filter: &QueryFilter) -> Result<Vec<Option<Hit>>> {
+        let (finder, crew) = self.finder(filter);
+        answer_all(crew, "rays", rays, |ray| finder.cast_ray(ray))
+    }
+
+    /// The first body that a shape meets as it moves by `travel` without turning. A body that it
+    /// only touches at the start counts if it moves into that body.
+    pub fn cast_shape(
+        &mut self,
+        shape: &QueryShape,
+        travel: impl Into<[f32; 3]>,
+        filter: &QueryFilter,
+    ) -> Result<Option<Hit>> {
+        self.finder(filter).0.cast_shape(shape, travel.into())
+    }
+
+    /// The same for each shape and its travel, on all the world's threads.
+    pub fn cast_shapes(
+        &mut self,
+        casts: &[(QueryShape, [f32; 3])],
+        filter: &QueryFilter,
+    ) -> Result<Vec<Option<Hit>>> {
+        let (finder, crew) = self.finder(filter);
+        answer_all(crew, "casts", casts, |(shape, travel)| finder.cast_shape(shape, *travel))
+    }
+
+    /// The bodies that a shape overlaps, in the order of their handles.
+    pub fn overlap_shape(
+        &mut self,
+        shape: &QueryShape,
+        filter: &QueryFilter,
+    ) -> Result<Vec<BodyHandle>> {
+        self.finder(filter).0.overlap(shape)
+    }
+
+    /// The same for each shape, on all the world's threads.
+    pub fn overlap_shapes(
+        &mut self,
+        shapes: &[QueryShape],
+        filter: &QueryFilter,
+    ) -> Result<Vec<Vec<BodyHandle>>> {
+        let (finder, crew) = self.finder(filter);
+        answer_all(crew, "shapes", shapes, |shape| finder.overlap(shape))
+    }
+
+    fn finder<'a>(&'a mut self, filter: &'a QueryFilter) -> (Finder<'a>, &'a mut Crew) {
+        let Self { bodies, broad_phase, crew, .. } = self;
+        broad_phase.catch_up(bodies, crew);
+        (Finder { bodies, broad_phase, filter }, crew)
+    }
+}
+
+/// An error's place starts with the query's index.
+fn answer_all<Q: Sync, A: Default + Send>(
+    crew: &mut Crew,
+    name: &str,
+    questions: &[Q],
+    answer: impl Fn(&Q) -> Result<A> + Sync,
+) -> Result<Vec<A>> {
+    let mut answers: Vec<A> = questions.iter().map(|_| A::default()).collect();
+    let task = |first: usize, answers: &mut [A], failure: &mut Option<Error>| {
+        let fill = |(index, slot): (usize, &mut A)| {
+            let found = answer(&questions[index]);
+            *slot = found.map_err(|error| error.within(&format!("{name}[{index}]")))?;
+            Ok(())
+        };
+        *failure = (first..).zip(answers).try_for_each(fill).err();
+    };
+    let mut failures = Vec::new();
+    crew.chunks_noting(&mut answers, QUERIES_PER_TASK, &mut failures, task);
+    failures.into_iter().flatten().next().map_or(Ok(answers), Err)
+}
+
+struct Finder<'a> {
+    bodies: &'a Bodies,
+    broad_phase: &'a BroadPhase,
+    filter: &'a QueryFilter,
+}
+
+impl Finder<'_> {
+    fn cast_ray(&self, ray: &Ray) -> Result<Option<Hit>> {
+        let cast = |party: Party, start, travel| party.cast_ray(start, travel);
+        Ok(self.first_hit(ray.path()?, [Vec3A::ZERO; 2], cast))
+    }
+
+    fn cast_shape(&self, query: &QueryShape, travel: [f32; 3]) -> Result<Option<Hit>> {
+        let (path, rotation) = query.path(travel)?;
+        let own = solid(&query.shape, rotation);
+        Ok(self.first_hit(path, query.shape.extent(rotation), |party, start, travel| {
+            let motion = Motion { travels: [Vec3A::ZERO, travel], ..Motion::default() };
+            Encounter { motion, ..Encounter::still([party, own], start) }.cast()
+        }))
+    }
+
+    fn overlap(&self, query: &QueryShape) -> Result<Vec<BodyHandle>> {
+        let (path, rotation) = query.path([0.0; 3])?;
+        let (own, mut found) = (solid(&query.shape, rotation), Vec::new());
+        self.along(path, query.shape.extent(rotation), |body, party, start| {
+            found.extend(Encounter::still([party, own], start).overlaps().then_some(body));
+            1.0
+        });
+        found.sort_unstable();
+        Ok(found)
+    }
+
+    /// `cast` takes a body, the start from its origin, and a travel.
+    fn first_hit(
+        &self,
+        path: Path,
+        extent: [Vec3A; 2],
+        cast: impl Fn(Party, Vec3A, Vec3A) -> Option<Impact>,
+    ) -> Option<Hit> {
+        let (size, mut first) = (extent[0].abs().max(extent[1].abs()).length(), None::<Hit>);
+        self.along(path, extent, |body, party, start| {
+            // A path that ends just past the body keeps its precision.
+            let across = start.length() + party.shape.radius_about(Vec3A::ZERO) + size;
+            let length = path.length.min(LEEWAY * across);
+            if let Some(Impact { time, normal, point }) =
+                cast(party, start, path.direction * length)
+                && first.is_none_or(|first| (time * length, body) < (first.distance, first.body))
+            {
+                let point = (path.origin + point.as_dvec3()).into();
+                first = Some(Hit { body, distance: time * length, point, normal: normal.into() });
+            }
+            first.map_or(1.0, |hit| LEEWAY * hit.distance / path.length.max(f32::MIN_POSITIVE))
+        });
+        first
+    }
+
+    /// Visits the wanted bodies whose bounds `extent` meets on its path, with the path's start from
+    /// the origin of each. `visit` gives the share of the path that is still of interest.
+    fn along(
+        &self,
+        path: Path,
+        [low, high]: [Vec3A; 2],
+        mut visit: impl FnMut(BodyHandle, Party, Vec3A) -> f32,
+    ) {
+        let bounds = Bounds::around(path.origin, -low, high);
+        let admits = |filter: &Filter| self.filter.may_admit(filter);
+        self.broad_phase.sweep(admits, &bounds, path.direction * path.length, |slot| {
+            let (body, index) = (self.bodies.handle(slot), slot as usize);
+            let (fixture, state) = (&self.bodies.fixtures[index], &self.bodies.states[index]);
+            if !self.filter.admits(body, fixture.kind) {
+                return 1.0;
+            }
+            visit(body, fixture.party(state), (path.origin - fixture.origin(state)).as_vec3a())
+        });
+    }
+}
+
+fn solid(shape: &Shape, rotation: Quat) -> Party<'_> {
+    Party { shape, rotation, centre: Vec3A::ZERO, is_solid: true }
+}
