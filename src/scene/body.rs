@@ -22,6 +22,17 @@ pub(super) enum Type {
     Passive,
 }
 
+impl From<Type> for BodyKind {
+    fn from(r#type: Type) -> Self {
+        match r#type {
+            Type::Dynamic => Self::Dynamic,
+            Type::Static => Self::Static,
+            Type::Kinematic => Self::Kinematic,
+            Type::Passive => Self::Passive,
+        }
+    }
+}
+
 /// A key that is left out takes the default of [`Body`].
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,12 +98,7 @@ impl BodySpec {
     }
 
     pub(super) fn kind(&self) -> BodyKind {
-        match self.r#type {
-            None | Some(Type::Dynamic) => BodyKind::Dynamic,
-            Some(Type::Static) => BodyKind::Static,
-            Some(Type::Kinematic) => BodyKind::Kinematic,
-            Some(Type::Passive) => BodyKind::Passive,
-        }
+        self.r#type.map_or(BodyKind::Dynamic, BodyKind::from)
     }
 
     /// How many bodies the entry stands for.

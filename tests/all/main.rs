@@ -36,6 +36,7 @@ mod scene_kit;
 mod scene_mechanisms;
 mod scene_running;
 mod scene_saving;
+mod scene_scenery;
 mod sensors;
 mod shape_kit;
 mod shape_making;

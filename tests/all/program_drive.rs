@@ -177,3 +177,39 @@ fn a_recording_that_could_not_be_kept_is_refused_at_the_start() {
     folder.refuses("drive drop.snap --record tape.json", "snapshot");
     folder.refuses("drive --size 3", "name one");
 }
+
+#[test]
+fn rays_casts_and_overlaps_find_bodies_by_index() {
+    let folder = Folder::new();
+    let mut talk = Talk::start(&folder, "drop.json");
+    let down = |x: f64| json!({"origin": [x, 10, 0], "direction": [0, -1, 0]});
+    let hit = talk.ok(json!({"ray": down(0.0)}));
+    assert_eq!([&hit["body"], &hit["normal"]], [&json!(1), &json!([0.0, 1.0, 0.0])]);
+    assert!((number(&hit["distance"]) - 8.0).abs() < 1e-4);
+    let hits = talk.ok(json!({"rays": [down(0.0), down(3.0), down(99.0)], "exclude": "bob"}));
+    assert_eq!(
+        [&hits[0]["body"], &hits[1]["body"], &hits[2]],
+        [&json!(0), &json!(2), &Value::Null]
+    );
+
+    talk.ok(json!({"shapes": {"ball": {"sphere": 2}}}));
+    let hit =
+        talk.ok(json!({"cast": {"shape": "ball", "position": [0, 10, 0], "travel": [0, -20, 0]}}));
+    assert!((number(&hit["distance"]) - 6.0).abs() < 0.01, "{hit}");
+    let ball = json!({"shape": "ball", "position": [1.5, 1, 0]});
+    assert_eq!(talk.ok(json!({"overlap": ball})), json!([0, 1, 2]));
+    assert_eq!(talk.ok(json!({"overlap": ball, "types": ["static"]})), json!([0]));
+    for (request, place) in [
+        (json!({"cast": ball}), "cast.travel"),
+        (json!({"ray": {"origin": [0, 0, 0], "direction": [0, 0, 0]}}), "ray.direction"),
+        (json!({"ray": down(0.0), "overlap": ball}), "the request"),
+        (json!({"shapes": {"ball": {"sphere": 1}}}), "shapes"),
+    ] {
+        let reply = talk.ask(request);
+        assert!(
+            reply["error"]["message"].as_str().is_some_and(|it| it.starts_with(place)),
+            "{reply}"
+        );
+    }
+    talk.end();
+}

@@ -62,7 +62,7 @@ fn events_are_written_by_scene_index_and_counted() {
     assert_eq!(folder.column("events.csv", "body")[2], "1");
     let speed: f64 = folder.column("events.csv", "speed")[0].parse().unwrap();
     assert!((speed - (2.0 * 9.81_f64).sqrt()).abs() < 0.3, "{speed}");
-    let totals = json!({ "contacts_began": 1, "contacts_ended": 1, "expired": 0, "escaped": 1, "joints_broke": 0 });
+    let totals = json!({ "contacts_began": 1, "contacts_ended": 1, "expired": 0, "escaped": 1, "joints_broke": 0, "sensors_entered": 0, "sensors_left": 0 });
     assert_eq!(report["events"], totals);
 }
 
@@ -212,8 +212,8 @@ fn ctrl_c_keeps_the_last_state() {
 #[test]
 fn joints_show_in_the_report_the_trace_and_the_events() {
     let folder = Folder::new();
-    let hook = |more: f64| serde_json::json!({"type": "ball", "bodies": [null, "bob"], "anchor": [1, 2, 0], "break_force": more});
-    folder.write_scene("hook.json", serde_json::json!({"joints": [hook(1e9), hook(1.0)]}));
+    let hook = |more: f64| json!({"type": "ball", "bodies": [null, "bob"], "anchor": [1, 2, 0], "break_force": more});
+    folder.write_scene("hook.json", json!({"joints": [hook(1e9), hook(1.0)]}));
     let report = folder.report("run hook.json --steps 9 --events events.csv --trace trace.csv");
     assert_eq!([&report["counts"]["joints"], &report["events"]["joints_broke"]], [1, 1]);
     assert_eq!(folder.column("events.csv", "event"), ["broke"]);
@@ -222,4 +222,16 @@ fn joints_show_in_the_report_the_trace_and_the_events() {
     assert!(worst > 0.0 && report["quality"]["worst"]["gap"] == worst);
     assert!((1e-9..0.01).contains(&report["quality"]["max_joint_gap"].as_f64().unwrap()));
     assert!(folder.text("run hook.json --steps 9").contains("widest joint gap"));
+}
+
+#[test]
+fn a_sensor_reports_what_passes_through_it() {
+    let folder = Folder::new();
+    let gate = json!({"type": "static", "sensor": true, "shape": {"box": [1, 0.05, 1]}, "position": [0, 1.5, 0]});
+    folder.write_scene("gate.json", json!({"timeline": [{"time": 0, "add": gate}]}));
+    let events = &folder.report("run gate.json --steps 25 --events events.csv")["events"];
+    assert_eq!([&events["sensors_entered"], &events["sensors_left"]], [1, 1]);
+    let columns = ["event", "body", "other"].map(|heading| folder.column("events.csv", heading));
+    assert_eq!(columns, [["entered", "left"], ["1", "1"], ["3", "3"]]);
+    assert!(folder.text("run gate.json --steps 25").contains("1 body entered a sensor and 1 left"));
 }

@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use glam::{DVec4, dvec3};
+use glam::{DVec3, DVec4, dvec3};
 
 use super::place::{centred, ground, root_above, rounded, slab};
 use crate::Shape;
@@ -27,7 +27,7 @@ pub(super) fn balls(count: u64) -> Parts<'static> {
 }
 
 pub(super) fn hull_pile(count: u64) -> Parts<'static> {
-    bin(count, 1.5, stones())
+    bin(count, PITCH, stones())
 }
 
 fn bin(count: u64, pitch: f64, body_at: impl Maker) -> Parts<'static> {
@@ -90,11 +90,15 @@ pub(super) fn stones() -> impl Maker {
     let mut random = Twister::new(2);
     let mut point = || {
         let ([x, y], [z, _]) = (random.normal_pair(), random.normal_pair());
-        (dvec3(x, y, z).normalize() * dvec3(0.65, 0.5, 0.55))
-            .to_array()
-            .map(|it| rounded(it, 3) as f32)
+        dvec3(x, y, z).normalize() * dvec3(0.65, 0.5, 0.55)
     };
-    let hulls = [(); 16].map(|()| Shape::hull(&[(); 16].map(|()| point())).expect("none is flat"));
+    let hulls = [(); 16].map(|()| {
+        let points = [(); 16].map(|()| point());
+        // Otherwise a stone's origin, which is what outputs show, can lie outside it.
+        let mean = points.iter().sum::<DVec3>() / 16.0;
+        let points = points.map(|point| (point - mean).to_array().map(|it| rounded(it, 3) as f32));
+        Shape::hull(&points).expect("none is flat")
+    });
     move |random: &mut Twister, position| {
         let shape = &hulls[random.below(16) as usize];
         turned(random, shape.into(), position)

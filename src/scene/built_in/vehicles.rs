@@ -76,7 +76,7 @@ fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3) -> u64 {
                      joint: &dyn Fn(BodyHandle) -> Joint| {
         let axle = centre + dvec3(x, y, 0.0);
         let wheel =
-            placed(Shape::capsule(radius as f32, 0.15), axle, DQuat::from_rotation_x(FRAC_PI_2));
+            placed(Shape::cylinder(radius as f32, 0.2), axle, DQuat::from_rotation_x(FRAC_PI_2));
         // Endless friction along the axle stands for a flange, and all round for a sprocket's teeth.
         let wheel = wheel.friction(grip).friction_along([0.0, 1.0, 0.0], f32::INFINITY);
         let wheel = kit.add(wheel.mass(60.0).group(WHEEL).mask(PLATE));

@@ -3,6 +3,7 @@
 //! `docs/drive.md` is the protocol's reference.
 
 mod action;
+mod probe;
 mod query;
 mod request;
 
@@ -112,6 +113,7 @@ impl Driver {
                 answer(serde_json::json!({}))
             }
             Command::Step(count) => self.step(count, go_on),
+            Command::Probe(probe) => self.simulation.probe(*probe).map_err(request::named),
             Command::Get(get) => self.get(&get),
         }
     }

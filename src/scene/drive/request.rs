@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::Driver;
+use super::probe::{PROBES, Probe};
 use super::query::Get;
 use crate::scene::diagnose::{check_form, fragment};
 use crate::scene::key::without_repeats;
@@ -30,6 +31,7 @@ pub(super) enum Command {
     Shapes(NamedShapes),
     Step(u64),
     Get(Get),
+    Probe(Box<Probe>),
 }
 
 #[derive(Deserialize)]
@@ -84,13 +86,16 @@ impl Request {
         if has("get") {
             return self.body(None).map(Command::Get);
         }
+        if PROBES.into_iter().any(has) {
+            return self.body(None).map(Command::Probe);
+        }
         if ACTIONS.into_iter().any(has) {
             return self.body(Some("time")).map(Command::Act);
         }
         let word = self.0.keys().find(|key| *key != "id").map_or("", String::as_str);
         Err(Error::invalid(
             WHOLE,
-            unknown("command", word, ACTIONS.into_iter().chain(OTHER_COMMANDS)),
+            unknown("command", word, ACTIONS.into_iter().chain(PROBES).chain(OTHER_COMMANDS)),
         ))
     }
 

@@ -87,7 +87,7 @@ pub struct OutputFlags {
     /// Record only these in the trajectory: indices, ranges and names, as in 1,5-9,bob
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub bodies: Vec<String>,
-    /// Write contacts that begin and end, bodies that expire or escape, and joints that break
+    /// Write the events: of contacts and sensors, bodies that leave, and joints that break
     #[arg(long, value_name = "FILE.csv")]
     pub events: Option<PathBuf>,
     /// Write each step's times and quality

@@ -113,17 +113,29 @@ fn world(report: &Report) -> Vec<String> {
 }
 
 fn events(totals: EventTotals) -> Vec<String> {
-    if totals == EventTotals::default() {
-        return Vec::new();
-    }
-    vec![format!(
-        "{} began and {} ended; {} expired and {} escaped; {} broke",
-        counted(totals.contacts_began, "contact", "contacts"),
-        grouped(totals.contacts_ended),
-        counted(totals.expired, "body", "bodies"),
-        grouped(totals.escaped),
-        counted(totals.joints_broke, "joint", "joints"),
-    )]
+    let EventTotals { contacts_began, contacts_ended, sensors_entered, sensors_left, .. } = totals;
+    let bodies = |count| counted(count, "body", "bodies");
+    let contacts = counted(contacts_began, "contact", "contacts");
+    let lines = [
+        (
+            contacts_began + contacts_ended,
+            format!("{contacts} began and {} ended", grouped(contacts_ended)),
+        ),
+        (
+            sensors_entered + sensors_left,
+            format!(
+                "{} entered a sensor and {} left",
+                bodies(sensors_entered),
+                grouped(sensors_left)
+            ),
+        ),
+        (
+            totals.expired + totals.escaped,
+            format!("{} expired and {} escaped", bodies(totals.expired), grouped(totals.escaped)),
+        ),
+        (totals.joints_broke, format!("{} broke", counted(totals.joints_broke, "joint", "joints"))),
+    ];
+    lines.into_iter().filter(|(count, _)| *count > 0).map(|(_, line)| line).collect()
 }
 
 fn quality(report: &Report) -> Vec<String> {

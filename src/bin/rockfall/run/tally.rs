@@ -143,10 +143,12 @@ impl Timings {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Default, Serialize)]
 pub struct EventTotals {
     pub contacts_began: u64,
     pub contacts_ended: u64,
+    pub sensors_entered: u64,
+    pub sensors_left: u64,
     pub expired: u64,
     pub escaped: u64,
     pub joints_broke: u64,
@@ -186,6 +188,8 @@ impl Tally {
             match event {
                 Event::ContactBegan { .. } => self.events.contacts_began += 1,
                 Event::ContactEnded { .. } => self.events.contacts_ended += 1,
+                Event::OverlapBegan { .. } => self.events.sensors_entered += 1,
+                Event::OverlapEnded { .. } => self.events.sensors_left += 1,
                 Event::Expired { .. } => self.events.expired += 1,
                 Event::Escaped { .. } => self.events.escaped += 1,
                 Event::JointBroke { .. } => self.events.joints_broke += 1,
