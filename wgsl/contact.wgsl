@@ -4,16 +4,26 @@
 // Loops here test at their end. They all run at least once, and a driver that masks lanes instead
 // of branching would run the whole body once more for a test at the start.
 
+// A body's velocities, without what is stored beside them.
+fn velocities(motion: Motion) -> Six {
+    return Six(motion.linear.xyz, motion.angular.xyz);
+}
+
 // A row and a private copy of its two bodies.
 struct Contact {
     slot: u32,
     body_a: u32,
     body_b: u32,
     flags: u32,
+    friction: f32,
     normal: vec3f,
+    width: f32,
     offset: vec3f,
-    a: Motion,
-    b: Motion,
+    load: f32,
+    a: Six,
+    b: Six,
+    // The error and the overlap of A, then of B.
+    depths: vec4f,
     // The responses of the whole bodies. A's is zero if the row does not move it.
     linear: vec2f,
     angular_a: mat3x3f,
@@ -23,31 +33,44 @@ struct Contact {
 }
 
 fn load_contact(slot: u32, splits: vec2f) -> Contact {
-    var contact: Contact;
-    contact.slot = slot;
-    contact.body_a = rows[slot].body_a;
-    contact.body_b = rows[slot].body_b;
-    contact.flags = rows[slot].flags;
-    contact.normal = rows[slot].normal;
-    contact.offset = rows[slot].offset;
-    contact.a = bodies[contact.body_a].motion;
-    contact.b = bodies[contact.body_b].motion;
-    let a = bodies[contact.body_a].response;
-    let b = bodies[contact.body_b].response;
-    let moves_a = f32((contact.flags & ROW_ONE_WAY) == 0u);
-    contact.linear = vec2f(a.linear * moves_a, b.linear);
-    contact.angular_a = tensor(a.moments * moves_a, a.products * moves_a);
-    contact.angular_b = tensor(b.moments, b.products);
-    contact.splits = splits;
-    return contact;
+    let head = rows[slot].head;
+    let normal = rows[slot].normal;
+    let offset = rows[slot].offset;
+    let a = bodies[head.x].motion;
+    let b = bodies[head.y].motion;
+    let of_a = bodies[head.x].response;
+    let of_b = bodies[head.y].response;
+    let moves_a = f32((head.z & ROW_ONE_WAY) == 0u);
+    return Contact(
+        slot,
+        head.x,
+        head.y,
+        head.z,
+        bitcast<f32>(head.w),
+        normal.xyz,
+        normal.w,
+        offset.xyz,
+        offset.w,
+        velocities(a),
+        velocities(b),
+        vec4f(a.linear.w, a.angular.w, b.linear.w, b.angular.w),
+        vec2f(of_a.moments.w * moves_a, of_b.moments.w),
+        tensor(of_a.moments.xyz * moves_a, of_a.products.xyz * moves_a),
+        tensor(of_b.moments.xyz, of_b.products.xyz),
+        splits,
+    );
+}
+
+fn motion_of(velocities: Six, depths: vec2f) -> Motion {
+    return Motion(vec4f(velocities.linear, depths.x), vec4f(velocities.angular, depths.y));
 }
 
 // Writes the bodies back. Only one row of a colour has each, so nothing else does meanwhile.
 fn store_contact(contact: Contact) {
     if (contact.flags & ROW_ONE_WAY) == 0u {
-        bodies[contact.body_a].motion = contact.a;
+        bodies[contact.body_a].motion = motion_of(contact.a, contact.depths.xy);
     }
-    bodies[contact.body_b].motion = contact.b;
+    bodies[contact.body_b].motion = motion_of(contact.b, contact.depths.zw);
 }
 
 // Applies `force` to B, with the torque `torque_b`, and the opposite to A.
@@ -67,7 +90,7 @@ fn responses_along(contact: ptr<function, Contact>, arm: vec3f, direction: vec3f
 }
 
 // The velocity of B against A at `arm`.
-fn relative_velocity(a: Motion, b: Motion, arm: vec3f, offset: vec3f) -> vec3f {
+fn relative_velocity(a: Six, b: Six, arm: vec3f, offset: vec3f) -> vec3f {
     return (b.linear - a.linear) + (cross(b.angular, arm) - cross(a.angular, arm + offset));
 }
 
@@ -76,53 +99,44 @@ fn has_surface(contact: ptr<function, Contact>) -> bool {
     return SURFACES && (contact.flags & ROW_SURFACE) != 0u;
 }
 
+// True in the place of point `index`.
+fn place_of(index: u32) -> vec4<bool> {
+    return vec4u(index) == vec4u(0u, 1u, 2u, 3u);
+}
+
+fn component(values: vec4f, index: u32) -> f32 {
+    return select(select(values.x, values.y, index == 1u), select(values.z, values.w, index == 3u), index > 1u);
+}
+
+// A lone point is its own centre, which saves its row a sixth of its reading.
+fn friction_centre(contact: ptr<function, Contact>) -> vec3f {
+    return rows[contact.slot].points[select(4u, 0u, (contact.flags & ROW_COUNT) == 1u)].xyz;
+}
+
 fn warm_start_row(contact: ptr<function, Contact>) {
     let slot = contact.slot;
-    rows[slot].load = 0.0;
+    rows[slot].offset.w = 0.0;
     if !WARM_START {
         return;
     }
-    var force = rows[slot].friction_force;
-    var torque = cross(rows[slot].centre, force) + contact.normal * rows[slot].twist_torque;
+    let friction = rows[slot].friction_force;
+    let forces = rows[slot].forces;
+    var force = friction.xyz;
+    var torque = cross(friction_centre(contact), force) + contact.normal * friction.w;
     if has_surface(contact) {
-        torque += rows[slot].rolling_torque;
+        torque += rows[slot].rolling_torque.xyz;
     }
     var index = 0u;
     loop {
-        let push = contact.normal * rows[slot].forces[index];
+        let push = contact.normal * component(forces, index);
         force += push;
-        torque += cross(rows[slot].points[index].arm, push);
+        torque += cross(rows[slot].points[index].xyz, push);
         continuing {
             index++;
             break if index >= (contact.flags & ROW_COUNT);
         }
     }
     apply(contact, force, torque + cross(contact.offset, force), torque);
-}
-
-// The most speed at which an overlap is pushed apart.
-fn push_limit(width: f32) -> f32 {
-    return max(PUSH_SPEED * width, sqrt(length(dispatch.gravity) * width));
-}
-
-// Solves one point's normal force, and returns it. The solve starts from `kept` of the old force.
-fn solve_point(contact: ptr<function, Contact>, point: Point, old_force: f32, kept: f32, biased: bool, width: f32, h: f32) -> f32 {
-    let normal = contact.normal;
-    let responses = responses_along(contact, point.arm, normal);
-    let split = dot(responses, contact.splits);
-    // A gap may close within the substep, and no further.
-    var bias = max(point.separation, 0.0) / h;
-    var give = 0.0;
-    if biased && point.separation <= 0.0 {
-        let soft = softness((contact.flags & ROW_ANCHORED) != 0u, h);
-        give = give_of(soft, responses.x + responses.y, split);
-        bias = max(point.separation * soft.rate + give * old_force, -push_limit(width));
-    }
-    let speed = dot(normal, relative_velocity(contact.a, contact.b, point.arm, contact.offset));
-    let force = max(old_force * kept - (speed + bias) / (split + give), 0.0);
-    let push = normal * (force - old_force);
-    apply(contact, push, cross(point.arm + contact.offset, push), cross(point.arm, push));
-    return force;
 }
 
 // `vector`, cut short if it is longer than `most`.
@@ -135,30 +149,30 @@ fn within(vector: vec3f, most: f32) -> vec3f {
 fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32, grip: f32, cold: bool) {
     let slot = contact.slot;
     let normal = contact.normal;
-    let coefficient = rows[slot].friction;
-    let old_force = select(rows[slot].friction_force, vec3f(), cold);
-    let old_twist = select(rows[slot].twist_torque, 0.0, cold);
+    let old = select(rows[slot].friction_force, vec4f(), cold);
     let angular_a = contact.angular_a * contact.splits.x;
     let angular_b = contact.angular_b * contact.splits.y;
 
     let spin = dot(normal, contact.b.angular - contact.a.angular);
     let twist_response = dot(normal, angular_a * normal + angular_b * normal);
-    var most_twist = coefficient * grip;
+    var most_twist = contact.friction * grip;
     var torque = vec3f();
     if has_surface(contact) {
         // The step is that of both rolling directions together, which is safe for either.
-        let most = rows[slot].rolling_resistance * pressure;
-        let old_rolling = select(rows[slot].rolling_torque, vec3f(), cold);
+        let kept = rows[slot].rolling_torque;
+        let most = kept.w * pressure;
+        let old_rolling = select(kept.xyz, vec3f(), cold);
         let both = angular_a + angular_b;
         var rolling = old_rolling - (contact.b.angular - contact.a.angular) / max(both[0].x + both[1].y + both[2].z - twist_response, twist_response);
         rolling = within(rolling - normal * dot(normal, rolling), most);
-        rows[slot].rolling_torque = rolling;
+        rows[slot].rolling_torque = vec4f(rolling, kept.w);
         torque = rolling - old_rolling;
         most_twist += most;
     }
-    let twist = clamp(old_twist - spin / twist_response, -most_twist, most_twist);
-    torque += normal * (twist - old_twist);
-    apply(contact, vec3f(), torque, torque);
+    let twist = clamp(old.w - spin / twist_response, -most_twist, most_twist);
+    torque += normal * (twist - old.w);
+    contact.a.angular -= angular_a * torque;
+    contact.b.angular += angular_b * torque;
 
     // One step serves every sliding direction: that of the most responsive. A step per direction
     // would converge sooner, but would bend the force away from the slip.
@@ -171,86 +185,98 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32,
         + dot(cross(centre, second), angular_b * cross(centre, first));
     let largest = 0.5 * (along_first + along_second) + length(vec2f(0.5 * (along_first - along_second), across));
 
-    var force = old_force - relative_velocity(contact.a, contact.b, centre, contact.offset) / largest;
+    var force = old.xyz - relative_velocity(contact.a, contact.b, centre, contact.offset) * (1.0 / largest);
     force -= normal * dot(normal, force);
     var along = vec3f();
     if has_surface(contact) {
         let axis = rows[slot].axis;
-        let most = rows[slot].axis_friction * pressure;
-        along = axis * clamp(dot(axis, force), -most, most);
-        force -= axis * dot(axis, force);
+        along = axis.xyz * clamp(dot(axis.xyz, force), -axis.w * pressure, axis.w * pressure);
+        force -= axis.xyz * dot(axis.xyz, force);
     }
-    force = within(force, coefficient * pressure) + along;
-    let change = force - old_force;
+    force = within(force, contact.friction * pressure) + along;
+    let change = force - old.xyz;
     apply(contact, change, cross(arm_a, change), cross(centre, change));
-    rows[slot].friction_force = force;
-    rows[slot].twist_torque = twist;
+    rows[slot].friction_force = vec4f(force, twist);
 }
 
-// Pushes overlaps apart. A cold sweep starts from no force.
-fn sweep_biased(contact: ptr<function, Contact>, cold: bool, h: f32) {
+// A biased sweep pushes overlaps apart, and if it is cold starts from no force. A closing one
+// follows the separations through the substep's motion, and solves without bias.
+fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f32) {
     let slot = contact.slot;
-    let width = rows[slot].width;
-    let centre = rows[slot].centre;
-    var pressure = 0.0;
-    var grip = 0.0;
-    var index = 0u;
-    loop {
-        let point = rows[slot].points[index];
-        let force = solve_point(contact, point, select(rows[slot].forces[index], 0.0, cold), 1.0, true, width, h);
-        rows[slot].forces[index] = force;
-        pressure += force;
-        grip += force * length(cross(point.arm - centre, contact.normal));
-        continuing {
-            index++;
-            break if index >= (contact.flags & ROW_COUNT);
-        }
+    let normal = contact.normal;
+    let centre = friction_centre(contact);
+    let soft = softness((contact.flags & ROW_ANCHORED) != 0u, h);
+    // The most speed at which an overlap is pushed apart.
+    let push_limit = max(PUSH_SPEED * contact.width, sqrt(length(dispatch.gravity) * contact.width));
+    let split_give = dispatch.split_give;
+    var moved_a: Six;
+    var moved_b: Six;
+    if !biased {
+        moved_a = velocities(bodies[contact.body_a].moved);
+        moved_b = velocities(bodies[contact.body_b].moved);
     }
-    solve_friction(contact, centre, pressure, grip, cold);
-}
-
-// Follows the separations through the substep's motion, and solves without bias.
-fn sweep_closing(contact: ptr<function, Contact>, h: f32) {
-    let slot = contact.slot;
-    let centre = rows[slot].centre;
-    let width = rows[slot].width;
-    let rate = softness((contact.flags & ROW_ANCHORED) != 0u, h).rate;
-    let bouncy = rows[slot].restitution > 0.0;
-    let moved_a = bodies[contact.body_a].moved;
-    let moved_b = bodies[contact.body_b].moved;
-    var pressure = 0.0;
+    // Every point pushes along the same normal, so the linear part is one number until the end.
+    let linear = contact.linear * contact.splits;
+    let parting = dot(normal, contact.b.linear - contact.a.linear);
+    let parted = dot(normal, moved_b.linear - moved_a.linear);
+    let shift = cross(contact.offset, normal);
+    let middle = cross(centre, normal);
+    var forces = select(rows[slot].forces, vec4f(), cold);
+    var added = 0.0;
     var grip = 0.0;
     var overlap = 0.0;
     var index = 0u;
     loop {
-        var point = rows[slot].points[index];
-        let speed = dot(contact.normal, relative_velocity(moved_a, moved_b, point.arm, contact.offset));
-        point.separation += h * speed;
-        rows[slot].points[index].separation = point.separation;
-        overlap = max(overlap, -point.separation);
-        var force = rows[slot].forces[index];
-        // Slowing an approach here would rob the next substep's bounce of its speed.
-        let awaits_bounce = bouncy && point.separation > 0.0 && force == 0.0;
-        if UNBIASED_SWEEP && !awaits_bounce {
-            let asked = max(-point.separation, 0.0) * rate + SHED_SPEED * push_limit(width);
-            let kept = select(select(1.0, 1.0 - SHED_SHARE, speed > asked), 0.0, speed > RELEASE_SPEED * push_limit(width));
-            force = solve_point(contact, point, force, kept, false, width, h);
-            rows[slot].forces[index] = force;
+        let point = rows[slot].points[index];
+        let old = component(forces, index);
+        let turn_b = cross(point.xyz, normal);
+        let turn_a = turn_b + shift;
+        let spin_a = contact.angular_a * turn_a;
+        let spin_b = contact.angular_b * turn_b;
+        let responses = contact.linear + vec2f(dot(turn_a, spin_a), dot(turn_b, spin_b));
+        let split = dot(responses, contact.splits);
+        var separation = point.w;
+        var held = old;
+        var bias = 0.0;
+        var give = 0.0;
+        var idle = false;
+        if biased {
+            let whole = responses.x + responses.y;
+            give = select((whole + (split - whole) * split_give) * soft.compliance, 0.0, separation > 0.0);
+            bias = max(separation * soft.rate + give * old, -push_limit);
+        } else {
+            let opening = parted + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
+            separation += h * opening;
+            rows[slot].points[index].w = separation;
+            overlap = max(overlap, -separation);
+            let asked = max(-separation, 0.0) * soft.rate + SHED_SPEED * push_limit;
+            held *= select(select(1.0, 1.0 - SHED_SHARE, opening > asked), 0.0, opening > RELEASE_SPEED * push_limit);
+            // Slowing an approach here would rob the next substep's bounce of its speed.
+            idle = !UNBIASED_SWEEP || (((contact.flags & ROW_BOUNCY) != 0u) & (separation > 0.0) & (old == 0.0));
         }
-        pressure += force;
-        grip += force * length(cross(point.arm - centre, contact.normal));
+        // A gap may close within the substep, and no further.
+        bias = select(bias, separation * (1.0 / h), separation > 0.0);
+        let speed = parting + added * (linear.x + linear.y) + (dot(turn_b, contact.b.angular) - dot(turn_a, contact.a.angular));
+        let force = select(max(held - (speed + bias) / (split + give), 0.0), old, idle);
+        forces = select(forces, vec4f(force), place_of(index));
+        added += force - old;
+        contact.a.angular -= spin_a * ((force - old) * contact.splits.x);
+        contact.b.angular += spin_b * ((force - old) * contact.splits.y);
+        grip += force * length(turn_b - middle);
         continuing {
             index++;
             break if index >= (contact.flags & ROW_COUNT);
         }
     }
-    if UNBIASED_SWEEP {
-        solve_friction(contact, centre, pressure, grip, false);
+    rows[slot].forces = forces;
+    contact.a.linear -= normal * (added * linear.x);
+    contact.b.linear += normal * (added * linear.y);
+    let pressure = forces.x + forces.y + forces.z + forces.w;
+    if biased || UNBIASED_SWEEP {
+        solve_friction(contact, centre, pressure, grip, cold);
     }
-    rows[slot].load += pressure * h / dispatch.dt;
-    let error = overlap / width;
-    contact.a.error = max(contact.a.error, error);
-    contact.b.error = max(contact.b.error, error);
-    contact.a.overlap = max(contact.a.overlap, overlap);
-    contact.b.overlap = max(contact.b.overlap, overlap);
+    if !biased {
+        rows[slot].offset.w = contact.load + pressure * h / dispatch.dt;
+        contact.depths = max(contact.depths, vec2f(overlap / contact.width, overlap).xyxy);
+    }
 }

@@ -13,10 +13,10 @@ fn coupling_term(slot: u32, end: u32, split: f32) -> Term {
     let own = ties[slot].tie.ends[end];
     let jacobian = Six(own.linear, own.angular.xyz);
     let response = bodies[own.body].response;
-    let before = end_motion(slot, end, bodies[own.body].motion);
+    let before = bodies[own.body].motion;
     let moved = end_motion(slot, end, bodies[own.body].moved);
-    let effect = Six(jacobian.linear * (response.linear * split), tensor(response.moments, response.products) * jacobian.angular * split);
-    let rates = vec2f(six_dot(jacobian, Six(before.linear, before.angular)), six_dot(jacobian, Six(moved.linear, moved.angular)));
+    let effect = Six(jacobian.linear * (response.moments.w * split), tensor(response.moments.xyz, response.products.xyz) * jacobian.angular * split);
+    let rates = vec2f(six_dot(jacobian, end_motion(slot, end, before)), six_dot(jacobian, moved));
     return Term(before, effect, vec3f(rates, six_dot(jacobian, effect)));
 }
 

@@ -15,8 +15,8 @@ struct Strike {
 
 fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
     let slot = contact.slot;
-    let restitution = rows[slot].restitution;
-    let width = rows[slot].width;
+    let restitution = rows[slot].points[4].w;
+    let width = contact.width;
     let fall = -dot(dispatch.gravity, contact.normal);
     // Gravity closes the gap only if it leaves one of the bodies alone.
     let pull = select(0.0, fall, (contact.flags & ROW_ANCHORED) != 0u);
@@ -27,16 +27,16 @@ fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
     var index = 0u;
     loop {
         let point = rows[slot].points[index];
-        let approach = -dot(contact.normal, relative_velocity(contact.a, contact.b, point.arm, contact.offset));
+        let approach = -dot(contact.normal, relative_velocity(contact.a, contact.b, point.xyz, contact.offset));
         let travel = (max(approach, 0.0) + abs(fall) * h) * h;
         // Velocities lag positions by half a substep.
         let current = approach + 0.5 * pull * h;
-        let own = vec4u(index) == vec4u(0u, 1u, 2u, 3u);
+        let own = place_of(index);
         strike.approach = select(strike.approach, vec4f(current), own);
-        strike.shares = select(strike.shares, vec4f(f32(point.separation < travel + IMPACT_SPREAD * width)), own);
-        if point.separation < travel && approach > threshold && current > fastest {
+        strike.shares = select(strike.shares, vec4f(f32(point.w < travel + IMPACT_SPREAD * width)), own);
+        if point.w < travel && approach > threshold && current > fastest {
             fastest = current;
-            gap = max(point.separation, 0.0);
+            gap = max(point.w, 0.0);
         }
         continuing {
             index++;
@@ -69,7 +69,7 @@ fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
         contact.angular_a = world_inertia(contact.body_a, dynamics[contact.body_a].rotation) * h;
     }
     contact.angular_b = world_inertia(contact.body_b, dynamics[contact.body_b].rotation) * h;
-    let arms = mat4x3f(rows[slot].points[0].arm, rows[slot].points[1].arm, rows[slot].points[2].arm, rows[slot].points[3].arm);
+    let arms = mat4x3f(rows[slot].points[0].xyz, rows[slot].points[1].xyz, rows[slot].points[2].xyz, rows[slot].points[3].xyz);
     let turns_b = mat4x3f(cross(arms[0], normal), cross(arms[1], normal), cross(arms[2], normal), cross(arms[3], normal));
     let shift = cross(contact.offset, normal);
     let turns_a = turns_b + mat4x3f(shift, shift, shift, shift);
@@ -93,7 +93,7 @@ fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
     }
     let arm = arms * (forces / total);
     apply(contact, normal * total, cross(arm + contact.offset, normal * total), cross(arm, normal * total));
-    rows[slot].load += total * h / dispatch.dt;
+    rows[slot].offset.w += total * h / dispatch.dt;
 
     var slip = relative_velocity(contact.a, contact.b, arm, contact.offset);
     slip -= normal * dot(normal, slip);
@@ -101,7 +101,7 @@ fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
     if speed > 0.0 {
         let way = slip / speed;
         let response = dot(responses_along(contact, arm, way), contact.splits);
-        let force = way * -min(speed / response, rows[slot].friction * total);
+        let force = way * -min(speed / response, contact.friction * total);
         apply(contact, force, cross(arm + contact.offset, force), cross(arm, force));
     }
 }

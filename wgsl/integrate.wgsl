@@ -13,49 +13,47 @@ fn world_inertia(slot: u32, rotation: vec4f) -> mat3x3f {
 fn begin_body(slot: u32, h: f32) {
     let world = world_inertia(slot, dynamics[slot].rotation) * h;
     bodies[slot].response = Response(
-        vec3f(world[0].x, world[1].y, world[2].z),
-        dynamics[slot].inverse_mass * h,
-        vec3f(world[1].x, world[2].x, world[2].y),
-        0.0,
+        vec4f(world[0].x, world[1].y, world[2].z, dynamics[slot].inverse_mass * h),
+        vec4f(world[1].x, world[2].x, world[2].y, 0.0),
     );
     bodies[slot].motion = Motion();
     bodies[slot].travel = vec3f();
 }
 
 struct SubstepStart {
-    motion: Motion,
-    warm: Motion,
+    now: Six,
+    warm: Six,
 }
 
 fn take_warm_start(slot: u32, source: u32) -> SubstepStart {
-    let motion = Motion(bodies[slot].motion.linear, 0.0, bodies[slot].motion.angular, 0.0);
+    let now = velocities(bodies[slot].motion);
     if source == WARM_FROM_ROWS {
-        return SubstepStart(Motion(dynamics[slot].linear, 0.0, dynamics[slot].angular, 0.0), motion);
+        return SubstepStart(Six(dynamics[slot].linear, dynamics[slot].angular), now);
     }
-    let mark = Motion(bodies[slot].mark.linear, 0.0, bodies[slot].mark.angular, 0.0);
+    let mark = velocities(bodies[slot].mark);
     if source == WARM_FROM_BANK {
-        return SubstepStart(motion, mark);
+        return SubstepStart(now, mark);
     }
-    return SubstepStart(motion, Motion(motion.linear - mark.linear, 0.0, motion.angular - mark.angular, 0.0));
+    return SubstepStart(now, six_plus(now, mark, -1.0));
 }
 
 fn bank_body(slot: u32, source: u32) {
     let start = take_warm_start(slot, source);
-    bodies[slot].motion = start.motion;
-    bodies[slot].mark = start.warm;
+    bodies[slot].motion = motion_of(start.now, vec2f());
+    bodies[slot].mark = motion_of(start.warm, vec2f());
 }
 
 fn accelerate_body(slot: u32, source: u32, h: f32) {
     let start = take_warm_start(slot, source);
     let response = bodies[slot].response;
-    let linear_gain = dispatch.gravity * h + dynamics[slot].force * response.linear;
-    let angular_gain = tensor(response.moments, response.products) * dynamics[slot].torque;
-    let linear = (start.motion.linear + linear_gain) / (1.0 + dynamics[slot].linear_damping * h);
-    let angular = (start.motion.angular + angular_gain) / (1.0 + dynamics[slot].angular_damping * h);
-    bodies[slot].mark.linear = linear;
-    bodies[slot].mark.angular = angular;
-    let share = f32(WARM_START);
-    bodies[slot].motion = Motion(linear + start.warm.linear * share, 0.0, angular + start.warm.angular * share, 0.0);
+    let linear_gain = dispatch.gravity * h + dynamics[slot].force * response.moments.w;
+    let angular_gain = tensor(response.moments.xyz, response.products.xyz) * dynamics[slot].torque;
+    let free = Six(
+        (start.now.linear + linear_gain) * (1.0 / (1.0 + dynamics[slot].linear_damping * h)),
+        (start.now.angular + angular_gain) * (1.0 / (1.0 + dynamics[slot].angular_damping * h)),
+    );
+    bodies[slot].mark = motion_of(free, vec2f());
+    bodies[slot].motion = motion_of(six_plus(free, start.warm, f32(WARM_START)), vec2f());
 }
 
 struct FreeSpin {
@@ -87,11 +85,10 @@ fn spin_freely(slot: u32, rotation: vec4f, angular: vec3f, h: f32) -> FreeSpin {
 }
 
 fn advance_body(slot: u32, h: f32) {
-    let linear = bodies[slot].motion.linear;
-    let angular = bodies[slot].motion.angular;
-    bodies[slot].moved.linear = linear;
-    bodies[slot].moved.angular = angular;
-    bodies[slot].travel += linear * h;
+    let motion = bodies[slot].motion;
+    let angular = motion.angular.xyz;
+    bodies[slot].moved = motion;
+    bodies[slot].travel += motion.linear.xyz * h;
     let gyroscopic = dynamics[slot].gyroscopic > 0.0;
     var rotation = dynamics[slot].rotation;
     var spin = FreeSpin(angular, vec3f());
@@ -103,8 +100,8 @@ fn advance_body(slot: u32, h: f32) {
     if gyroscopic {
         let end = turn(rotation, spin.end);
         // The rows did not make this change, so it must not come back as a warm start.
-        bodies[slot].mark.angular = end - (angular - bodies[slot].mark.angular);
-        bodies[slot].motion.angular = end;
+        bodies[slot].mark.angular = vec4f(end - (angular - bodies[slot].mark.angular.xyz), 0.0);
+        bodies[slot].motion.angular = vec4f(end, motion.angular.w);
     }
 }
 
@@ -113,14 +110,14 @@ fn finish_body(slot: u32, place: u32) {
     let end = bodies[slot].motion;
     let travel = bodies[slot].travel;
     let rotation = dynamics[slot].rotation;
-    dynamics[slot].linear = end.linear;
-    dynamics[slot].angular = end.angular;
+    dynamics[slot].linear = end.linear.xyz;
+    dynamics[slot].angular = end.angular.xyz;
     outcomes[place] = Outcome(
         array(travel.x, travel.y, travel.z),
         array(rotation.x, rotation.y, rotation.z, rotation.w),
         array(end.linear.x, end.linear.y, end.linear.z),
         array(end.angular.x, end.angular.y, end.angular.z),
-        end.error,
-        end.overlap,
+        end.linear.w,
+        end.angular.w,
     );
 }

@@ -13,8 +13,3 @@ fn softness(anchored: bool, h: f32) -> Softness {
     let rate = factor / (RECOVERY_STEPS * dispatch.dt);
     return Softness(rate, rate * h / (frequency * frequency));
 }
-
-// The speed at which a row gives under a unit force, from its true and split responses.
-fn give_of(soft: Softness, whole: f32, split: f32) -> f32 {
-    return (whole + (split - whole) * dispatch.split_give) * soft.compliance;
-}

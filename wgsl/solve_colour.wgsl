@@ -33,7 +33,7 @@ fn colour_warm_start(@builtin(global_invocation_id) thread: vec3u) {
 fn colour_biased(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         var contact = coloured_contact(dispatch.first + item_index(thread));
-        sweep_biased(&contact, dispatch.option == 1u, substep_length());
+        sweep_contact(&contact, true, dispatch.option == 1u, substep_length());
         store_contact(contact);
     }
 }
@@ -42,7 +42,7 @@ fn colour_biased(@builtin(global_invocation_id) thread: vec3u) {
 fn colour_closing(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         var contact = coloured_contact(dispatch.first + item_index(thread));
-        sweep_closing(&contact, substep_length());
+        sweep_contact(&contact, false, false, substep_length());
         store_contact(contact);
     }
 }

@@ -56,8 +56,8 @@ fn packed_row(entry: u32, phase: u32, cold: bool, h: f32) {
     var contact = coloured_contact(entry);
     switch phase {
         case WARM_START_ROWS: { warm_start_row(&contact); }
-        case BIASED: { sweep_biased(&contact, cold, h); }
-        default: { sweep_closing(&contact, h); }
+        case BIASED: { sweep_contact(&contact, true, cold, h); }
+        default: { sweep_contact(&contact, false, false, h); }
     }
     store_contact(contact);
 }

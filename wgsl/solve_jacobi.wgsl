@@ -10,8 +10,8 @@ fn jacobi_entry(thread: vec3u) -> Entry {
     return Entry(schedule[at], words_at(at + 1u), bitcast<vec4f>(words_at(at + 5u)));
 }
 
-fn push_of(before: Motion, now: Motion, split: f32) -> Motion {
-    return Motion((now.linear - before.linear) / split, now.error, (now.angular - before.angular) / split, now.overlap);
+fn push_of(before: Six, now: Six, depths: vec2f, split: f32) -> Motion {
+    return motion_of(Six((now.linear - before.linear) / split, (now.angular - before.angular) / split), depths);
 }
 
 fn store_pushes(entry: Entry, a: Motion, b: Motion) {
@@ -22,7 +22,7 @@ fn store_pushes(entry: Entry, a: Motion, b: Motion) {
 }
 
 fn store_changes(entry: Entry, before: Contact, now: Contact) {
-    store_pushes(entry, push_of(before.a, now.a, now.splits.x), push_of(before.b, now.b, now.splits.y));
+    store_pushes(entry, push_of(before.a, now.a, now.depths.xy, now.splits.x), push_of(before.b, now.b, now.depths.zw, now.splits.y));
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -43,7 +43,7 @@ fn jacobi_biased(@builtin(global_invocation_id) thread: vec3u) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
-        sweep_biased(&contact, dispatch.option == 1u, substep_length());
+        sweep_contact(&contact, true, dispatch.option == 1u, substep_length());
         store_changes(entry, before, contact);
     }
 }
@@ -54,7 +54,7 @@ fn jacobi_closing(@builtin(global_invocation_id) thread: vec3u) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
-        sweep_closing(&contact, substep_length());
+        sweep_contact(&contact, false, false, substep_length());
         store_changes(entry, before, contact);
     }
 }
@@ -69,12 +69,12 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
         var contact = before;
         let strike = find_strike(&contact, substep_length());
         if dispatch.option == 1u {
-            let tally = Motion(vec3f(f32(strike.found), 0.0, 0.0), 0.0, vec3f(), 0.0);
+            let tally = Motion(vec4f(f32(strike.found), 0.0, 0.0, 0.0), vec4f());
             store_pushes(entry, tally, tally);
             return;
         }
         if strike.found {
-            let strikes = vec2f(bodies[contact.body_a].response.strikes, bodies[contact.body_b].response.strikes);
+            let strikes = vec2f(bodies[contact.body_a].response.products.w, bodies[contact.body_b].response.products.w);
             contact.splits = max(strikes, vec2f(1.0));
             bounce(&contact, strike, substep_length());
         }
@@ -83,7 +83,7 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
 }
 
 fn add_push(sum: Motion, push: Motion) -> Motion {
-    return Motion(sum.linear + push.linear, max(sum.error, push.error), sum.angular + push.angular, max(sum.overlap, push.overlap));
+    return motion_of(six_plus(velocities(sum), velocities(push), 1.0), max(vec2f(sum.linear.w, sum.angular.w), vec2f(push.linear.w, push.angular.w)));
 }
 
 // One level of sums, each laid out as `Sum` in src/islands/jacobi.rs. With `dispatch.option` 1,
@@ -101,7 +101,7 @@ fn sum_pushes(@builtin(global_invocation_id) thread: vec3u) {
         if body == NONE {
             pushes[schedule[at + 3u]] = sum;
         } else if dispatch.option == 1u {
-            bodies[body].response.strikes = sum.linear.x;
+            bodies[body].response.products.w = sum.linear.x;
         } else {
             bodies[body].motion = add_push(bodies[body].motion, sum);
         }

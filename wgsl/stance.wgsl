@@ -11,9 +11,8 @@ fn tie_has(slot: u32, flags: u32) -> bool {
 }
 
 // The velocities of end `end` as `motion` gives them, or none where it has no body.
-fn end_motion(slot: u32, end: u32, motion: Motion) -> Motion {
-    let present = f32(tie_has(slot, TIE_PRESENT << end));
-    return Motion(motion.linear * present, motion.error, motion.angular * present, motion.overlap);
+fn end_motion(slot: u32, end: u32, motion: Motion) -> Six {
+    return six_plus(Six(), velocities(motion), f32(tie_has(slot, TIE_PRESENT << end)));
 }
 
 struct BodyPose {
@@ -23,7 +22,7 @@ struct BodyPose {
 
 // Where an end's body is `time` into the step. One that the solver does not move counts from no
 // rotation, since its frame is in world axes.
-fn end_pose(slot: u32, end: u32, motion: Motion, time: f32) -> BodyPose {
+fn end_pose(slot: u32, end: u32, motion: Six, time: f32) -> BodyPose {
     let body = ties[slot].tie.ends[end].body;
     if tie_has(slot, TIE_SOLVED << end) {
         return BodyPose(dynamics[body].rotation, bodies[body].travel);
@@ -32,7 +31,7 @@ fn end_pose(slot: u32, end: u32, motion: Motion, time: f32) -> BodyPose {
 }
 
 // Notes the poses, which the bodies will have left by the closing sweep.
-fn note_poses(slot: u32, a: Motion, b: Motion, time: f32) {
+fn note_poses(slot: u32, a: Six, b: Six, time: f32) {
     let pose_a = end_pose(slot, 0u, a, time);
     let pose_b = end_pose(slot, 1u, b, time);
     ties[slot].work.rotations = array(pose_a.rotation, pose_b.rotation);
@@ -104,14 +103,14 @@ fn stance_of(slot: u32, scales: vec2f) -> Stance {
 }
 
 // The rate of each coordinate at this instant.
-fn stance_rates(stance: Stance, a: Motion, b: Motion) -> Six {
+fn stance_rates(stance: Stance, a: Six, b: Six) -> Six {
     let drift = (b.linear - a.linear) + (cross(b.angular, stance.arm_b) - cross(a.angular, stance.arm_a));
     return Six(drift * stance.axes, (b.angular - a.angular) * stance.basis);
 }
 
 // What the curvature of the coordinates adds to their rates over the substep. Past a radian per
 // substep the series means nothing, and is faded out.
-fn stance_curve(stance: Stance, a: Motion, b: Motion, cardan: bool, h: f32) -> Six {
+fn stance_curve(stance: Stance, a: Six, b: Six, cardan: bool, h: f32) -> Six {
     let half = 0.5 * h / max((dot(a.angular, a.angular) + dot(b.angular, b.angular)) * h * h, 1.0);
     let swept_a = cross(a.angular, stance.arm_a);
     let swept_b = cross(b.angular, stance.arm_b);

@@ -43,7 +43,7 @@ fn lock_goals(slot: u32, first: u32) -> Six {
 }
 
 // Starts a substep. Returns the forces along the coordinates, for the warm start.
-fn linearise_tie(slot: u32, stance: Stance, a: Motion, b: Motion, h: f32) -> Six {
+fn linearise_tie(slot: u32, stance: Stance, a: Six, b: Six, h: f32) -> Six {
     let curve = stance_curve(stance, a, b, tie_has(slot, TIE_CARDAN), h);
     let rates = six_plus(stance_rates(stance, a, b), curve, 1.0);
     ties[slot].work.rates = rates;
@@ -72,7 +72,7 @@ struct Swept {
     error: f32,
 }
 
-fn sweep_tie(slot: u32, stance: Stance, a: Motion, b: Motion, give: Give, phase: u32, cold: bool, h: f32) -> Swept {
+fn sweep_tie(slot: u32, stance: Stance, a: Six, b: Six, give: Give, phase: u32, cold: bool, h: f32) -> Swept {
     let biased = phase == BIASED;
     let solves = biased || UNBIASED_SWEEP;
     let block = stance.block;
@@ -138,7 +138,7 @@ fn store_end(entry: Entry, end: u32, before: Motion, change: Six, error: f32) {
     if !tie_has(entry.row, TIE_MOVED << end) {
         return;
     }
-    let push = Motion(change.linear / entry.splits[end], error, change.angular / entry.splits[end], 0.0);
+    let push = push_of(Six(), change, vec2f(error, 0.0), entry.splits[end]);
     if entry.pushes[end] == NONE {
         bodies[ties[entry.row].tie.ends[end].body].motion = add_push(before, push);
     } else {
@@ -153,8 +153,10 @@ fn moved_splits(entry: Entry) -> vec4f {
 // `substep` counts only for `LINEARISE`, and `cold` only for `BIASED`.
 fn run_tie(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
     let slot = entry.row;
-    let a = end_motion(slot, 0u, bodies[ties[slot].tie.ends[0].body].motion);
-    let b = end_motion(slot, 1u, bodies[ties[slot].tie.ends[1].body].motion);
+    let before_a = bodies[ties[slot].tie.ends[0].body].motion;
+    let before_b = bodies[ties[slot].tie.ends[1].body].motion;
+    let a = end_motion(slot, 0u, before_a);
+    let b = end_motion(slot, 1u, before_b);
     if phase == LINEARISE {
         note_poses(slot, a, b, f32(substep) * h);
     }
@@ -175,6 +177,6 @@ fn run_tie(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
         close_tie(slot, stance, h);
     }
     let error = select(0.0, swept.error, phase == CLOSING);
-    store_end(entry, 0u, a, effects[0], error);
-    store_end(entry, 1u, b, effects[1], error);
+    store_end(entry, 0u, before_a, effects[0], error);
+    store_end(entry, 1u, before_b, effects[1], error);
 }

@@ -5,7 +5,7 @@
 fn update_bodies(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let update = body_updates[item_index(thread)];
-        let motion = Motion(update.linear, 0.0, update.angular, 0.0);
+        let motion = motion_of(Six(update.linear, update.angular), vec2f());
         dynamics[update.slot] = update;
         bodies[update.slot].motion = motion;
         bodies[update.slot].moved = motion;
@@ -16,7 +16,7 @@ fn update_bodies(@builtin(global_invocation_id) thread: vec3u) {
 // The force `force` of old point `index`, in its heir's place.
 fn bequest(flags: u32, index: u32, force: f32) -> vec4f {
     let heir = (flags >> (ROW_HEIRS_SHIFT + 3u * index)) & 7u;
-    return select(vec4f(), vec4f(force), vec4u(heir) == vec4u(0u, 1u, 2u, 3u));
+    return select(vec4f(), vec4f(force), place_of(heir));
 }
 
 // The forces never leave the device, so the host only says which new point inherits each.
@@ -25,19 +25,19 @@ fn update_rows(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let slot = row_updates[item_index(thread)].slot;
         var row = row_updates[item_index(thread)].row;
-        if (row.flags & ROW_INHERITS) != 0u {
+        let flags = row.head.z;
+        if (flags & ROW_INHERITS) != 0u {
             let old = rows[slot].forces;
-            row.forces = bequest(row.flags, 0u, old.x) + bequest(row.flags, 1u, old.y)
-                + bequest(row.flags, 2u, old.z) + bequest(row.flags, 3u, old.w);
-            let kept = (row.flags & ROW_KEEPS_FRICTION) != 0u;
-            let friction = select(vec3f(), rows[slot].friction_force, kept);
-            row.friction_force = friction - row.normal * dot(row.normal, friction);
-            row.twist_torque = select(0.0, rows[slot].twist_torque, kept);
+            let normal = row.normal.xyz;
+            row.forces = bequest(flags, 0u, old.x) + bequest(flags, 1u, old.y) + bequest(flags, 2u, old.z) + bequest(flags, 3u, old.w);
+            let kept = (flags & ROW_KEEPS_FRICTION) != 0u;
+            let friction = select(vec4f(), rows[slot].friction_force, kept);
+            row.friction_force = vec4f(friction.xyz - normal * dot(normal, friction.xyz), friction.w);
             if SURFACES {
-                let rolling = select(vec3f(), rows[slot].rolling_torque, kept);
-                row.rolling_torque = rolling - row.normal * dot(row.normal, rolling);
+                let rolling = select(vec3f(), rows[slot].rolling_torque.xyz, kept);
+                row.rolling_torque = vec4f(rolling - normal * dot(normal, rolling), row.rolling_torque.w);
             }
-            row.load = rows[slot].load;
+            row.offset.w = rows[slot].offset.w;
         }
         rows[slot] = row;
     }
@@ -48,7 +48,7 @@ fn sight_rows(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let row = &rows[schedule[dispatch.first + item_index(thread)]];
         let points = &row.points;
-        let values = array(points[0].separation, points[1].separation, points[2].separation, points[3].separation, row.load, 0.0);
+        let values = array(points[0].w, points[1].w, points[2].w, points[3].w, row.offset.w, 0.0);
         sightings[item_index(thread)] = Sighting(values);
     }
 }

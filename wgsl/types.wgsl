@@ -17,18 +17,19 @@ struct Dynamics {
     unused: f32,
 }
 
+// What sweeps read and write is in whole `vec4`s, which take one access each.
 struct Motion {
-    linear: vec3f,
-    error: f32,
-    angular: vec3f,
-    overlap: f32,
+    // With the error in w.
+    linear: vec4f,
+    // With the overlap in w.
+    angular: vec4f,
 }
 
 struct Response {
-    moments: vec3f,
-    linear: f32,
-    products: vec3f,
-    strikes: f32,
+    // With the linear response in w.
+    moments: vec4f,
+    // With the strikes in w.
+    products: vec4f,
 }
 
 // A body's working state within a step.
@@ -43,30 +44,22 @@ struct Body {
     unused: f32,
 }
 
-struct Point {
-    arm: vec3f,
-    separation: f32,
-}
-
 struct Row {
-    body_a: u32,
-    body_b: u32,
-    flags: u32,
-    friction: f32,
-    normal: vec3f,
-    width: f32,
-    offset: vec3f,
-    load: f32,
-    centre: vec3f,
-    restitution: f32,
-    friction_force: vec3f,
-    twist_torque: f32,
+    // Bodies A and B, the flags, and the bits of the friction.
+    head: vec4u,
+    // With the width in w.
+    normal: vec4f,
+    // With the load in w.
+    offset: vec4f,
+    // With the twist torque in w.
+    friction_force: vec4f,
     forces: vec4f,
-    points: array<Point, 4>,
-    axis: vec3f,
-    axis_friction: f32,
-    rolling_torque: vec3f,
-    rolling_resistance: f32,
+    // Four arms, each with its separation in w; and then the centre, with the restitution.
+    points: array<vec4f, 5>,
+    // With its friction in w.
+    axis: vec4f,
+    // With the rolling resistance in w.
+    rolling_torque: vec4f,
 }
 
 struct RowUpdate {

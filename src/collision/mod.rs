@@ -13,6 +13,4 @@ pub(crate) use contacts::{Contacts, Link};
 pub(crate) use filter::Filter;
 pub(crate) use narrow_phase::{Changes, NarrowPhase};
 pub(crate) use pair::Pair;
-#[cfg(test)]
-pub(crate) use row::Point;
 pub(crate) use row::Row;

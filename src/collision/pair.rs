@@ -139,7 +139,7 @@ impl Pair {
         Row {
             body_a: self.bodies[0],
             body_b: self.bodies[1],
-            flags,
+            flags: flags | if a.restitution.max(b.restitution) > 0.0 { Row::BOUNCY } else { 0 },
             friction: super::surface::mixed_friction(a.friction, b.friction),
             restitution: a.restitution.max(b.restitution),
             width: width_a.min(width_b),

@@ -33,13 +33,13 @@ pub(crate) struct Row {
     pub offset: Vec3,
     /// The mean normal force over the last step, impacts included.
     pub load: f32,
-    /// The arm at which friction acts.
-    pub centre: Vec3,
-    pub restitution: f32,
     pub friction_force: Vec3,
     pub twist_torque: f32,
     pub forces: [f32; 4],
     pub points: [Point; 4],
+    /// The arm at which friction acts.
+    pub centre: Vec3,
+    pub restitution: f32,
     /// This and what follows count only with the flag `SURFACE`. Along this unit vector in the
     /// contact's plane, friction has a coefficient of its own. It is zero where there is none.
     pub axis: Vec3,
@@ -64,6 +64,8 @@ impl Row {
     pub const SURFACE: u32 = 1 << 7;
     /// From this bit up, three bits per old point name its heir. 4 is none.
     pub const HEIRS_SHIFT: u32 = 8;
+    /// Its restitution is above 0.
+    pub const BOUNCY: u32 = 1 << 20;
 
     pub fn count(&self) -> usize {
         (self.flags & Self::COUNT) as usize
@@ -92,7 +94,8 @@ impl Row {
         centre_offset: Vec3A,
         offset: Vec3A,
     ) {
-        self.flags = self.flags & (Self::ONE_WAY | Self::ANCHORED) | manifold.count as u32;
+        self.flags =
+            self.flags & (Self::ONE_WAY | Self::ANCHORED | Self::BOUNCY) | manifold.count as u32;
         self.normal = manifold.normal.into();
         self.offset = offset.into();
         self.points = Zeroable::zeroed();

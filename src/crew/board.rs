@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-/// How long a helper waits for another loop before it goes back to its pool.
+/// How long a helper waits for another loop before it parks.
 const PATIENCE: Duration = Duration::from_micros(400);
 /// Spins between offers of the core to another thread.
 const SPINS: u32 = 64;
@@ -41,6 +41,7 @@ pub(super) struct Board {
     /// Points to the leader's `Task`, which is alive while any claimed index is unfinished.
     task: AtomicPtr<()>,
     unfinished: AtomicUsize,
+    closed: AtomicBool,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -50,6 +51,7 @@ impl Board {
             seats: (0..seats).map(|_| Seat::default()).collect(),
             task: AtomicPtr::default(),
             unfinished: AtomicUsize::new(0),
+            closed: AtomicBool::new(false),
             panic: Mutex::new(None),
         }
     }
@@ -58,7 +60,7 @@ impl Board {
         self.seats.len()
     }
 
-    /// Takes `seat` for a new helper, if it is empty.
+    /// Takes `seat` for its helper, if that has parked and so must be woken.
     pub fn reserve(&self, seat: usize) -> bool {
         let taken = &self.seats[seat].taken;
         !taken.load(Relaxed) && !taken.swap(true, Acquire)
@@ -86,8 +88,21 @@ impl Board {
         }
     }
 
-    /// Works from a reserved seat until loops stop coming.
-    pub fn help(&self, seat: usize) {
+    /// A helper's whole life.
+    pub fn serve(&self, seat: usize) {
+        while !self.closed.load(Acquire) {
+            self.help(seat);
+            std::thread::park();
+        }
+    }
+
+    /// Tells the helpers to end when they next wake.
+    pub fn close(&self) {
+        self.closed.store(true, Release);
+    }
+
+    /// Works from a seat until loops stop coming.
+    fn help(&self, seat: usize) {
         let (mut idle_since, mut spins) = (None, 0);
         loop {
             if self.work(seat) {

@@ -1,13 +1,14 @@
 //! Parallel loops that are cheap enough to run a hundred times in a millisecond.
 //!
 //! A sweep over one colour takes tens of microseconds, which is less than it takes to wake a
-//! thread. So helpers borrowed from a rayon pool stay, spinning, for as long as loops keep coming.
+//! thread. So helpers stay awake, spinning, for as long as loops keep coming, and park after that.
 //! The calling thread works too, and never waits for a helper that has not arrived.
 
 mod board;
 mod disjoint;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use board::Board;
 pub(crate) use disjoint::Disjoint;
@@ -15,13 +16,13 @@ pub(crate) use disjoint::Disjoint;
 /// The threads of one world.
 pub(crate) struct Crew {
     board: Arc<Board>,
-    /// Started by the first loop that is worth sharing. `None` if the system gave no threads.
-    pool: OnceLock<Option<rayon::ThreadPool>>,
+    /// Started by the first loop that is worth sharing. `None` where the system gave no thread.
+    helpers: Vec<Option<JoinHandle<()>>>,
 }
 
 impl Crew {
     pub fn new(threads: usize) -> Self {
-        Self { board: Arc::new(Board::new(threads)), pool: OnceLock::new() }
+        Self { board: Arc::new(Board::new(threads)), helpers: Vec::new() }
     }
 
     pub fn threads(&self) -> usize {
@@ -36,15 +37,15 @@ impl Crew {
         if count < 2 || self.threads() == 1 {
             return (0..count).for_each(|index| task(index, 0));
         }
-        let helpers = self.threads() - 1;
-        let pool = self.pool.get_or_init(|| {
-            let name = |index| format!("rockfall-{index}");
-            rayon::ThreadPoolBuilder::new().num_threads(helpers).thread_name(name).build().ok()
-        });
-        if let Some(pool) = pool {
-            for seat in (1..=helpers).filter(|&seat| self.board.reserve(seat)) {
-                let board = Arc::clone(&self.board);
-                pool.spawn(move || board.help(seat));
+        for seat in self.helpers.len() + 1..self.threads() {
+            let (board, thread) = (Arc::clone(&self.board), std::thread::Builder::new());
+            self.helpers.push(
+                thread.name(format!("rockfall-{seat}")).spawn(move || board.serve(seat)).ok(),
+            );
+        }
+        for (seat, helper) in (1..).zip(&self.helpers) {
+            if let Some(helper) = helper.as_ref().filter(|_| self.board.reserve(seat)) {
+                helper.thread().unpark();
             }
         }
         // SAFETY: `&mut self` makes this the board's only loop.
@@ -86,6 +87,16 @@ impl Crew {
             task(first, chunk, unsafe { shared.get_mut(first / size) });
         });
         &mut notes[..count]
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        self.board.close();
+        for helper in self.helpers.drain(..).flatten() {
+            helper.thread().unpark();
+            _ = helper.join();
+        }
     }
 }
 

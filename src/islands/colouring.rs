@@ -41,6 +41,10 @@ impl Colouring {
         self.release(link);
     }
 
+    pub(super) fn uncoloured_rows(&self) -> impl Iterator<Item = u32> {
+        self.uncoloured_rows.iter()
+    }
+
     /// Whether a row could have the colour that `link` names, under a cap of `colours`.
     pub fn admits(&self, link: &impl Linked, colours: u32) -> bool {
         link.colour() == Link::UNCOLOURED

@@ -1,10 +1,13 @@
 //! What colouring and scheduling ask of a row, be it a contact or a joint's.
 
+use super::Family;
 use crate::collision::Link;
 use crate::joints::TieLink;
 use crate::slots::NONE;
 
 pub(crate) trait Linked {
+    fn family(&self) -> Family;
+
     /// The bodies whose velocity may change while the row is solved. There is at least one.
     fn solved(&self) -> impl Iterator<Item = u32>;
 
@@ -27,6 +30,10 @@ pub(crate) trait Linked {
 }
 
 impl Linked for Link {
+    fn family(&self) -> Family {
+        Family::Contacts
+    }
+
     #[inline]
     fn solved(&self) -> impl Iterator<Item = u32> {
         self.solved_bodies().iter().rev().copied()
@@ -58,6 +65,10 @@ impl Linked for Link {
 }
 
 impl Linked for TieLink {
+    fn family(&self) -> Family {
+        if self.coupling { Family::Couplings } else { Family::Ties }
+    }
+
     #[inline]
     fn solved(&self) -> impl Iterator<Item = u32> {
         self.solved_bodies()

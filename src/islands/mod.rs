@@ -18,6 +18,7 @@ pub(crate) use schedule::{Family, Group, Part, Schedule};
 
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
+use crate::crew::Crew;
 use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::slots::{NONE, indices};
@@ -86,16 +87,16 @@ impl Islands {
     /// With `may_pack` false, every sweep is one that can be watched from outside.
     pub fn plan(
         &mut self,
-        bodies: &mut Bodies,
-        contacts: &mut Contacts,
-        joints: &mut Joints,
+        (bodies, contacts, joints): (&mut Bodies, &mut Contacts, &mut Joints),
+        colouring: &Colouring,
         settings: &Settings,
         may_pack: bool,
+        crew: &mut Crew,
     ) {
-        let mut changed = self.repartition(bodies, contacts, joints);
+        let mut changed = self.repartition(bodies, contacts, joints, colouring, crew);
         if settings.sleep {
             self.send_to_sleep(bodies, contacts, joints, settings);
-            changed |= self.repartition(bodies, contacts, joints);
+            changed |= self.repartition(bodies, contacts, joints, colouring, crew);
         }
         let Partition { islands, members, island_of, .. } = &mut self.partition;
         for body in self.bouncing.drain(..).filter(|&body| bodies.awake.contains(body)) {
@@ -120,13 +121,20 @@ impl Islands {
             changed |= std::mem::replace(&mut island.effort, effort) != effort;
         }
         if changed {
-            self.schedule.rebuild(&self.partition, contacts, joints);
+            self.schedule.rebuild(&self.partition, contacts, joints, crew);
         }
     }
 
-    fn repartition(&mut self, bodies: &Bodies, contacts: &Contacts, joints: &Joints) -> bool {
+    fn repartition(
+        &mut self,
+        bodies: &Bodies,
+        contacts: &Contacts,
+        joints: &Joints,
+        colouring: &Colouring,
+        crew: &mut Crew,
+    ) -> bool {
         if self.outdated {
-            self.partition.rebuild(bodies, contacts, joints);
+            self.partition.rebuild(bodies, contacts, joints, colouring, crew);
         }
         std::mem::take(&mut self.outdated)
     }
@@ -151,14 +159,15 @@ impl Islands {
         let steps = ((f64::from(REST_TIME) / settings.dt).round() as u32).max(2);
         for island in &self.partition.islands {
             let members = self.partition.members_of(island);
-            let rests = |&body: &u32| {
-                let state = &bodies.states[body as usize];
-                // Nothing slows an island that nothing holds, so any speed at all is real motion.
-                let still =
-                    state.dynamics.linear == Vec3::ZERO && state.dynamics.angular == Vec3::ZERO;
-                state.vitals.rest >= steps && (island.is_held || still)
+            let rests = |&body: &u32| bodies.states[body as usize].vitals.rest >= steps;
+            let still = |&body: &u32| {
+                let dynamics = &bodies.states[body as usize].dynamics;
+                dynamics.linear == Vec3::ZERO && dynamics.angular == Vec3::ZERO
             };
-            if members.iter().all(rests) {
+            // Nothing slows an island that nothing holds, so any speed at all is real motion.
+            let held = |&body: &u32| sleep::is_held(body, bodies, contacts, joints);
+            if members.iter().all(rests) && (members.iter().any(held) || members.iter().all(still))
+            {
                 sleep::put_to_sleep(members, bodies, contacts, joints);
                 self.outdated = true;
             }

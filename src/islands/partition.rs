@@ -1,19 +1,21 @@
 //! Splits the awake bodies into islands: sets that rows connect.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::Effort;
+use super::{Colouring, Effort};
 use crate::bodies::Bodies;
 use crate::collision::{Contacts, Link};
+use crate::crew::Crew;
 use crate::joints::Joints;
 use crate::slots;
+
+const ROWS_PER_TASK: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Island {
     /// Its part of [`Partition::members`].
     pub members: Range<u32>,
-    /// Whether a row ties it to something that the solver does not move.
-    pub is_held: bool,
     pub has_dynamic_bodies: bool,
     pub has_jacobi_rows: bool,
     pub has_ties: bool,
@@ -29,21 +31,31 @@ pub(crate) struct Partition {
     pub members: Vec<u32>,
     /// Per awake body, its island.
     pub island_of: Vec<u32>,
-    parents: Vec<u32>,
+    parents: Vec<AtomicU32>,
 }
 
 impl Partition {
-    /// Finds the islands afresh, by union–find.
-    pub fn rebuild(&mut self, bodies: &Bodies, contacts: &Contacts, joints: &Joints) {
-        self.parents.resize(bodies.states.len(), 0);
+    /// Finds the islands afresh, by union–find. A set's root is its lowest slot, in whatever order
+    /// the threads come to its rows.
+    pub fn rebuild(
+        &mut self,
+        bodies: &Bodies,
+        contacts: &Contacts,
+        joints: &Joints,
+        colouring: &Colouring,
+        crew: &mut Crew,
+    ) {
+        self.parents.resize_with(bodies.states.len(), AtomicU32::default);
         self.island_of.resize(bodies.states.len(), 0);
         for body in bodies.awake.iter() {
-            self.parents[body as usize] = body;
+            *self.parents[body as usize].get_mut() = body;
         }
-        let links = || contacts.awake_rows.iter().map(|row| &contacts.links[row as usize]);
-        for link in links().filter(|link| !link.anchored) {
-            self.join(link.bodies);
-        }
+        crew.run(contacts.links.len().div_ceil(ROWS_PER_TASK), |task, _| {
+            let rows = contacts.awake_rows.within(task * ROWS_PER_TASK..(task + 1) * ROWS_PER_TASK);
+            rows.map(|row| &contacts.links[row as usize])
+                .filter(|link| !link.anchored)
+                .for_each(|link| self.join(link.bodies));
+        });
         let ties = || joints.awake_ties.iter().map(|tie| &joints.links[tie as usize]);
         for link in ties() {
             link.solved_bodies()
@@ -54,7 +66,7 @@ impl Partition {
         // A parent's slot is below its child's, so its island is known by the time it is needed.
         self.islands.clear();
         for body in bodies.awake.iter() {
-            let parent = self.parents[body as usize];
+            let parent = *self.parents[body as usize].get_mut();
             if parent == body {
                 self.island_of[body as usize] = self.islands.len() as u32;
                 self.islands.push(Island::default());
@@ -76,15 +88,14 @@ impl Partition {
             self.members[members.end as usize] = body;
             members.end += 1;
         }
-        for link in links() {
-            let island = &mut self.islands[self.island_of[link.bodies[1] as usize] as usize];
-            island.is_held |= link.anchored;
-            island.has_jacobi_rows |= link.colour == Link::UNCOLOURED;
+        for row in colouring.uncoloured_rows().filter(|&row| contacts.awake_rows.contains(row)) {
+            let body = contacts.links[row as usize].bodies[1];
+            self.islands[self.island_of[body as usize] as usize].has_jacobi_rows = true;
         }
         for (link, body) in ties().filter_map(|link| Some((link, link.solved_bodies().next()?))) {
             let island = &mut self.islands[self.island_of[body as usize] as usize];
             island.has_ties = true;
-            island.is_held |= link.solved_bodies().count() == 1;
+
             island.has_jacobi_rows |= link.colour == Link::UNCOLOURED;
         }
     }
@@ -105,25 +116,35 @@ impl Partition {
     }
 
     #[inline]
-    fn join(&mut self, bodies: [u32; 2]) {
-        let [a, b] = bodies.map(|body| self.root(body));
-        self.parents[a.max(b) as usize] = a.min(b);
+    fn join(&self, mut bodies: [u32; 2]) {
+        loop {
+            let [a, b] = [self.root(bodies[0]), self.root(bodies[1])];
+            let (low, high) = (a.min(b), a.max(b));
+            if a == b
+                || self.parents[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok()
+            {
+                return;
+            }
+            bodies = [a, b];
+        }
     }
 
-    fn root(&mut self, mut body: u32) -> u32 {
+    /// Halves the path as it goes. Any ancestor is a valid parent, so threads need no more order.
+    #[inline]
+    fn root(&self, mut body: u32) -> u32 {
         loop {
-            let parent = self.parents[body as usize];
-            let grandparent = self.parents[parent as usize];
+            let parent = self.parents[body as usize].load(Relaxed);
+            let grandparent = self.parents[parent as usize].load(Relaxed);
             if parent == grandparent {
                 return parent;
             }
-            self.parents[body as usize] = grandparent;
+            self.parents[body as usize].store(grandparent, Relaxed);
             body = grandparent;
         }
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let lists = [&self.members, &self.island_of, &self.parents];
-        slots::bytes(&self.islands) + lists.into_iter().map(slots::bytes).sum::<usize>()
+        let lists = slots::bytes(&self.members) + slots::bytes(&self.island_of);
+        slots::bytes(&self.islands) + slots::bytes(&self.parents) + lists
     }
 }

@@ -6,12 +6,16 @@ use super::jacobi::JacobiPlan;
 use super::linked::Linked;
 use super::{Effort, Partition};
 use crate::collision::{Contacts, Link};
+use crate::crew::{Crew, Disjoint};
 use crate::joints::Joints;
-use crate::slots::{self, indices};
+use crate::slots::{self, NONE, SlotSet, indices};
 use crate::tuning::SMALL_ISLAND;
 
 /// Per group: each colour, then the uncoloured rows; each with costly rows, then cheap ones.
 const BUCKETS: usize = 2 * (Link::UNCOLOURED as usize + 1);
+
+/// Fewer rows than this are not worth a thread.
+const LEAST_STRETCH: usize = 2048;
 
 /// The kinds of row, in the order in which a sweep takes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,12 +82,20 @@ pub(crate) struct Schedule {
     pub version: u64,
     group_of: Vec<u32>,
     open_groups: Vec<u32>,
-    cursors: Vec<u32>,
+    /// Per stretch of slots, per bucket.
+    cursors: Vec<Vec<u32>>,
+    /// Per slot.
     buckets: Vec<u32>,
 }
 
 impl Schedule {
-    pub fn rebuild(&mut self, partition: &Partition, contacts: &Contacts, joints: &Joints) {
+    pub fn rebuild(
+        &mut self,
+        partition: &Partition,
+        contacts: &Contacts,
+        joints: &Joints,
+        crew: &mut Crew,
+    ) {
         self.version += 1;
         self.form_groups(partition);
         self.list_bodies(partition);
@@ -91,16 +103,11 @@ impl Schedule {
         self.colours.clear();
         self.colours_used = 0;
         self.jacobi.clear(self.places.len());
-        let ties = |coupling| {
-            joints
-                .awake_ties
-                .iter()
-                .filter(move |&tie| joints.links[tie as usize].coupling == coupling)
-        };
-        self.sort_rows(Family::Ties, || ties(false), &joints.links, partition);
+        let (ties, links) = (&joints.awake_ties, joints.links.as_slice());
+        self.sort_rows(Family::Ties, (ties, links), partition, crew);
         self.framed_ties = self.rows.len() as u32;
-        self.sort_rows(Family::Couplings, || ties(true), &joints.links, partition);
-        self.sort_rows(Family::Contacts, || contacts.awake_rows.iter(), &contacts.links, partition);
+        self.sort_rows(Family::Couplings, (ties, links), partition, crew);
+        self.sort_rows(Family::Contacts, (&contacts.awake_rows, &contacts.links), partition, crew);
         self.watched_ties.clear();
         self.watched_ties.extend(joints.watched_ties());
         self.watched.clear();
@@ -153,36 +160,53 @@ impl Schedule {
         }
     }
 
-    /// Appends one family's rows, by a counting sort. The order within a colour affects only speed.
-    fn sort_rows<I: Iterator<Item = u32>>(
+    /// Appends those of the `awake` rows that are of one family, by a counting sort in which each
+    /// thread takes a stretch of slots. The order within a colour affects only speed.
+    fn sort_rows<L: Linked + Sync>(
         &mut self,
         family: Family,
-        slots: impl Fn() -> I,
-        links: &[impl Linked],
+        (awake, links): (&SlotSet, &[L]),
         partition: &Partition,
+        crew: &mut Crew,
     ) {
-        if slots().next().is_none() {
+        if awake.is_empty() {
             return;
         }
-        self.cursors.clear();
-        self.cursors.resize(self.groups.len() * BUCKETS, 0);
-        self.buckets.clear();
-        self.buckets.extend(slots().map(|row| {
-            let link = &links[row as usize];
-            let body = link.solved().next().unwrap_or_default();
-            let group = self.group_of[partition.island_of[body as usize] as usize];
-            let bucket =
-                group * BUCKETS as u32 + 2 * u32::from(link.colour()) + u32::from(link.is_cheap());
-            self.cursors[bucket as usize] += 1;
-            bucket
-        }));
+        let stretch = links.len().div_ceil(crew.threads()).next_multiple_of(LEAST_STRETCH);
+        let (buckets, group_of) = (self.groups.len() * BUCKETS, &self.group_of);
+        self.buckets.resize(self.buckets.len().max(links.len()), 0);
+        let cursors = crew.chunks_noting(
+            &mut self.buckets[..links.len()],
+            stretch,
+            &mut self.cursors,
+            |first, own, counts| {
+                counts.clear();
+                counts.resize(buckets, 0);
+                for row in awake.within(first..first + stretch) {
+                    let (link, bucket) = (&links[row as usize], &mut own[row as usize - first]);
+                    let body = link.solved().next().unwrap_or_default();
+                    let group = group_of[partition.island_of[body as usize] as usize];
+                    *bucket = NONE;
+                    if link.family() == family {
+                        *bucket = group * BUCKETS as u32
+                            + 2 * u32::from(link.colour())
+                            + u32::from(link.is_cheap());
+                        counts[*bucket as usize] += 1;
+                    }
+                }
+            },
+        );
 
         let mut next = self.rows.len() as u32;
-        for (group, cursors) in self.groups.iter_mut().zip(self.cursors.chunks_mut(BUCKETS)) {
+        for (index, group) in self.groups.iter_mut().enumerate() {
             let (first_row, first_colour) = (next, self.colours.len() as u32);
-            for (colour, cursors) in cursors.chunks_mut(2).enumerate() {
-                let first = next;
-                cursors.iter_mut().for_each(|cursor| next += std::mem::replace(cursor, next));
+            for colour in 0..=usize::from(Link::UNCOLOURED) {
+                let (first, costly) = (next, index * BUCKETS + 2 * colour);
+                for bucket in [costly, costly + 1] {
+                    cursors
+                        .iter_mut()
+                        .for_each(|own| next += std::mem::replace(&mut own[bucket], next));
+                }
                 if next > first && colour < usize::from(Link::UNCOLOURED) {
                     self.colours.push(first..next);
                     self.colours_used |= 1 << colour;
@@ -192,11 +216,16 @@ impl Schedule {
             (part.rows, part.colours) = (first_row..next, first_colour..self.colours.len() as u32);
         }
         self.rows.resize(next as usize, 0);
-        for (row, &bucket) in slots().zip(&self.buckets) {
-            let cursor = &mut self.cursors[bucket as usize];
-            self.rows[*cursor as usize] = row;
-            *cursor += 1;
-        }
+        let (rows, buckets) = (Disjoint::new(&mut self.rows), &self.buckets);
+        crew.chunks(cursors, 1, |index, cursors| {
+            for row in awake.within(index * stretch..(index + 1) * stretch) {
+                if let Some(cursor) = cursors[0].get_mut(buckets[row as usize] as usize) {
+                    // SAFETY: each stretch counted its rows, and has that many places of its own.
+                    *unsafe { rows.get_mut(*cursor as usize) } = row;
+                    *cursor += 1;
+                }
+            }
+        });
 
         for part in self.groups.iter_mut().map(|group| &mut group.parts[family as usize]) {
             let coloured = self.colours[indices(&part.colours)].last();
@@ -207,8 +236,8 @@ impl Schedule {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let lists = [&self.bodies, &self.rows, &self.group_of, &self.cursors, &self.buckets];
-        let lists: usize = lists.into_iter().map(slots::bytes).sum();
+        let lists = [&self.bodies, &self.rows, &self.group_of, &self.buckets];
+        let lists: usize = lists.into_iter().chain(&self.cursors).map(slots::bytes).sum();
         lists + slots::bytes(&self.places) + self.jacobi.memory_bytes()
     }
 }

@@ -58,3 +58,17 @@ pub(super) fn wake(
     }
     woke
 }
+
+/// Whether a row ties the body to something that the solver does not move.
+pub(super) fn is_held(body: u32, bodies: &Bodies, contacts: &Contacts, joints: &Joints) -> bool {
+    let mut pairs = contacts.pairs_of(body);
+    while let Some((pair, other)) = pairs.next(contacts) {
+        if contacts.pairs[pair as usize].row != crate::slots::NONE
+            && !bodies.kind(other).is_solved()
+        {
+            return true;
+        }
+    }
+    let mut ties = joints.on_body(body).iter().flat_map(|&slot| joints.element(slot).ties());
+    ties.any(|&tie| joints.links[tie as usize].solved_bodies().count() == 1)
+}

@@ -53,8 +53,8 @@ impl World {
         stages.narrow_phase = lap();
         self.colouring.update(&mut self.contacts, &mut self.joints, self.settings.colours());
         stages.colouring = lap();
-        let Self { bodies, contacts, joints, islands, settings, .. } = self;
-        islands.plan(bodies, contacts, joints, settings, trace.is_none());
+        let Self { bodies, contacts, joints, islands, colouring, settings, crew, .. } = self;
+        islands.plan((bodies, contacts, joints), colouring, settings, trace.is_none(), crew);
         self.note_approaches();
         stages.islands = lap();
         let Report { upload, gpu } = self.solve(trace)?;

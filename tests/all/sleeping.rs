@@ -5,6 +5,15 @@ use rockfall::{Backend, Body, BodyHandle, Edit, Shape, World};
 
 use crate::support::*;
 
+#[test]
+fn touching_bodies_that_drift_together_stay_awake() {
+    let mut world = world_with(Backend::Cpu, |it| (it.sleep, it.gravity) = (true, [0.0; 3]));
+    let pair =
+        world.add_all([0.0, 1.0].map(|x| cube([x, 0.0, 0.0]).velocity([0.0, 0.01, 0.0]))).unwrap();
+    world.run(2.0);
+    assert_near(world.place(pair[0]).y, 0.02, 1e-4);
+}
+
 on_both_backends!(
     islands_sleep_and_wake_one_by_one,
     sleepers_wake_when_their_support_goes_or_moves,

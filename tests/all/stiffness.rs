@@ -5,6 +5,50 @@ use rockfall::{Backend, Body, Shape};
 
 use crate::support::*;
 
+#[test]
+fn any_number_of_substeps_holds_a_cube() {
+    for substeps in [1, 2, 3, 100] {
+        let mut world = world_with(Backend::Cpu, |settings| settings.substeps = Some(substeps));
+        world.add(floor()).unwrap();
+        let cube = column(&mut world, 0.0, 1)[0];
+        world.run(0.5);
+        assert_near(world.place(cube).y, 0.5, 0.002);
+        assert_eq!(world.counts().max_substeps, substeps);
+    }
+}
+
+#[test]
+fn a_column_near_the_tolerance_settles_on_one_number_of_substeps() {
+    let mut world = floored(Backend::Cpu);
+    column(&mut world, 0.0, 20);
+    world.run(5.0);
+    for _ in 0..300 {
+        world.step().unwrap();
+        assert_below(world.top_speed(), 0.005);
+    }
+}
+
+#[test]
+fn a_pinched_ball_slips_out_and_is_not_shot() {
+    let mut world = floored(Backend::Cpu);
+    world.add(ball([0.25, 0.5, 0.0])).unwrap();
+    let press = rockfall::Body::kinematic(rockfall::Shape::sphere(0.4));
+    world.add(press.at([0.0, 1.4, 0.0]).velocity([0.0, -0.1, 0.0])).unwrap();
+    for _ in 0..400 {
+        world.step().unwrap();
+        assert_below(world.top_speed(), 10.0);
+    }
+}
+
+#[test]
+fn crushed_debris_has_no_say_in_the_substeps() {
+    let mut world = floored(Backend::Cpu);
+    world.add(rockfall::Body::passive(rockfall::Shape::sphere(0.2)).at([0.0, 0.2, 0.0])).unwrap();
+    world.add(cube([0.0, 1.0, 0.0])).unwrap();
+    world.run(1.0);
+    assert_eq!((world.counts().max_substeps, world.stats().over_tolerance), (4, None));
+}
+
 on_both_backends!(
     a_light_cube_carries_a_thousand_times_its_mass,
     a_heavy_cube_lands_on_a_light_one,

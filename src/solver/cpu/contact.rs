@@ -117,7 +117,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
 
         let (normal, width) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 1));
         let (offset, _) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 2));
-        let (centre, restitution) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 3));
+        let (centre, restitution) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 9));
         let (free, [soft, anchored]) =
             ((flags & Row::ANCHORED).simd_eq(0), Softness::both(shared.settings, h));
         let compliance =
@@ -129,10 +129,10 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
         self.bouncy = restitution.simd_gt(0.0);
 
         let split_give = Softness::split_give(shared.settings);
-        let forces = shared.rows.gather(simd, &self.rows, 5);
+        let forces = shared.rows.gather(simd, &self.rows, 4);
         for (index, force) in forces.into_iter().enumerate().take(self.count) {
             let (arm, separation) =
-                Vector::<S>::split(shared.rows.gather(simd, &self.rows, 6 + index));
+                Vector::<S>::split(shared.rows.gather(simd, &self.rows, 5 + index));
             let present = count.simd_gt(index as u32);
             let turns = [(arm + offset).cross(normal), arm.cross(normal)];
             let (of_a, of_b) = (own_a.along(turns[0]), own_b.along(turns[1]));

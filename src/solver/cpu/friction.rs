@@ -91,7 +91,7 @@ impl<S: Simd> Friction<S> {
         let twist = normal.dot(a.angular.times(normal) + b.angular.times(normal));
         (self.coefficient, self.arms) = (coefficient, arms);
         (self.step, self.twist_step) = (largest.recip(), twist.recip());
-        (self.force, self.twist_torque) = Vector::<S>::split(shared.rows.gather(simd, rows, 4));
+        (self.force, self.twist_torque) = Vector::<S>::split(shared.rows.gather(simd, rows, 3));
         self.surface.clear();
         if surfaced.any_true() {
             let (axis, axis_friction) = Vector::<S>::split(shared.rows.gather(simd, rows, 10));

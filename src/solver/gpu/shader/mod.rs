@@ -55,6 +55,7 @@ pub(super) fn source(settings: &Settings, surfaces: bool) -> String {
         ("WARM_FROM_LAST_SUBSTEP", WarmSource::LastSubstep as u32),
         ("WARM_FROM_BANK", WarmSource::Banked as u32),
         ("ROW_SURFACE", Row::SURFACE),
+        ("ROW_BOUNCY", Row::BOUNCY),
         ("MOST_LINES", Tie::MOST_LINES as u32),
         ("TIE_PRESENT", Tie::PRESENT),
         ("TIE_SOLVED", Tie::SOLVED),

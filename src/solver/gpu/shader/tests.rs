@@ -6,7 +6,6 @@ use naga::back::{hlsl, msl};
 
 use super::*;
 use crate::bodies::Dynamics;
-use crate::collision::Point;
 use crate::joints::{End, Placement};
 use crate::solver::Outcome;
 
@@ -27,26 +26,30 @@ fn validated(settings: &Settings) -> (naga::Module, naga::valid::ModuleInfo) {
 #[test]
 fn structs_have_the_layout_of_their_rust_twins() {
     let (module, _) = validated(&Settings::default());
+    // A `vec4` of the shader's may stand for several fields, and starts at the one that it names.
+    macro_rules! offset {
+        ($name:ident, $first:ident $($other:ident)?) => {
+            offset_of!($name, $first)
+        };
+    }
     macro_rules! check {
-        ($($name:ident { $($field:ident)* })*) => {$(
+        ($($name:ident { $($field:ident $(= $twin:ident)?)* })*) => {$(
             let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(stringify!($name)));
             let Some(naga::TypeInner::Struct { members, span }) = found.map(|(_, ty)| &ty.inner) else {
                 panic!("no struct {}", stringify!($name));
             };
             let shader: Vec<_> = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
-            assert_eq!(shader, [$((stringify!($field), offset_of!($name, $field))),*]);
+            assert_eq!(shader, [$((stringify!($field), offset!($name, $($twin)? $field))),*]);
             assert_eq!(*span as usize, size_of::<$name>(), "size of {}", stringify!($name));
         )*};
     }
     check! {
         Dynamics { rotation linear inverse_mass angular gyroscopic inverse_moments linear_damping
                    inverse_products angular_damping force slot torque unused }
-        Motion { linear error angular overlap }
-        Response { moments linear products strikes }
+        Motion { linear angular }
+        Response { moments products }
         Body { motion response moved mark travel unused }
-        Point { arm separation }
-        Row { body_a body_b flags friction normal width offset load centre restitution
-              friction_force twist_torque forces points axis axis_friction rolling_torque rolling_resistance }
+        Row { head = body_a normal offset friction_force forces points axis rolling_torque }
         Line { linear flags angular speed range bounds stiffness damping force load }
         End { linear body angular }
         Tie { lock_force flags lock_torque width load_force line_count load_torque slot ends goals
