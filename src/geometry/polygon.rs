@@ -27,6 +27,20 @@ impl<const MOST: usize> Polygon<MOST> {
         self.corners[..self.count].iter_mut().for_each(|corner| *corner = change(*corner));
     }
 
+    /// Lists the corners, which run clockwise about `normal`, as those of a box are listed. The
+    /// solver takes points in order, so a stack then stands the same however its hulls were given.
+    #[inline]
+    pub(super) fn list_as_box(&mut self, normal: Vec3A) {
+        let (axis, whole) = (normal.abs().max_position(), *self);
+        let along = |at: &usize| whole.corners[*at].dot(Vec3A::ONE - Vec3A::AXES[axis]);
+        let mut at = (0..self.count).max_by(|a, b| along(a).total_cmp(&along(b))).unwrap_or(0);
+        let step = if normal[axis] > 0.0 { self.count - 1 } else { 1 };
+        for corner in &mut self.corners[..whole.count] {
+            *corner = whole.corners[at];
+            at = if at + step < whole.count { at + step } else { at + step - whole.count };
+        }
+    }
+
     /// Removes what has a positive `excess`, but spares corners within `slack`: a side that runs
     /// along the cut would otherwise be split wherever rounding has it cross.
     #[inline]

@@ -50,6 +50,9 @@ impl Duo<'_> {
                 segment::manifold(&a, &b, normal, nearest, self.tolerance)
             }
             _ => {
+                if of_a.is_face() && of_b.outline.corners().len() == 4 {
+                    of_b.outline.list_as_box(normal);
+                }
                 let (mut points, mut count) = match of_a.is_face() {
                     true => self.clip(&of_a, &mut of_b, normal, |_| 0.0),
                     false => self.clip(&of_b, &mut of_a, -normal, |_| 0.0),
