@@ -15,6 +15,9 @@ pub(crate) const REUSE_SINK: f32 = 0.1;
 pub(crate) const MATCH_DISTANCE: f32 = 0.5;
 /// ...if the cosine between the old and new normals is above this.
 pub(crate) const MATCH_COSINE: f32 = 0.9;
+/// A fast pair that has a row is not swept while it stays this close, so that a track keeps to its
+/// wheels although each plate is headed off them.
+pub(crate) const LASTING_TOUCH: f32 = 0.01;
 /// A pair counts as touching when it carries load or is closer than this.
 pub(crate) const TOUCH: f32 = 0.002;
 

@@ -31,15 +31,15 @@ pub(super) fn collide(pairing: &Pairing, half_a: Vec3A, half_b: Vec3A) -> Proxim
 
     let face_a = a.best_face(axes_b.abs() * half_b, pairing.local_fallback(), tolerance);
     if face_a.separation > pairing.margin {
-        return Proximity::Apart { clearance: face_a.separation };
+        return Proximity::apart(face_a.separation);
     }
     let face = a.best_row(&boxes.inverse_axes_b, half_b, face_a);
     if face.separation > pairing.margin {
-        return Proximity::Apart { clearance: face.separation };
+        return Proximity::apart(face.separation);
     }
     let best = (0..3).fold(face, |so_far, edge| boxes.best_across_edge(edge, so_far));
     if best.separation > pairing.margin {
-        return Proximity::Apart { clearance: best.separation };
+        return Proximity::apart(best.separation);
     }
 
     let ties = |axis: &Axis| axis.separation + tolerance.slack() >= best.separation;
@@ -86,7 +86,7 @@ impl Boxes {
             return Proximity::Near(Manifold::single(best.normal, point));
         }
         if distance > margin {
-            return Proximity::Apart { clearance: distance };
+            return Proximity::apart(distance);
         }
         let normal = outward / distance;
         let corner = Manifold::single(normal, ContactPoint { position, separation: distance });

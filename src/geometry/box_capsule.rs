@@ -23,12 +23,12 @@ pub(super) fn collide(
     let reach = core.direction.abs() * half_height;
     let face = block.best_face(reach, pairing.local_fallback(), tolerance);
     if face.separation - radius > pairing.margin {
-        return Proximity::Apart { clearance: face.separation - radius };
+        return Proximity::apart(face.separation - radius);
     }
     let (rows, ruled_out) = crossed_with_axes(core.direction);
     let best = block.best_row(&rows, ruled_out, face);
     if best.separation - radius > pairing.margin {
-        return Proximity::Apart { clearance: best.separation - radius };
+        return Proximity::apart(best.separation - radius);
     }
 
     let (normal, position, separation) = if best.separation > tolerance.noise() {
@@ -43,7 +43,7 @@ pub(super) fn collide(
         (face.normal, core.at(lower_end), face.separation)
     };
     if separation - radius > pairing.margin {
-        return Proximity::Apart { clearance: separation - radius };
+        return Proximity::apart(separation - radius);
     }
 
     let deepest = ContactPoint { position, separation };

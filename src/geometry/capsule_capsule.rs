@@ -21,7 +21,7 @@ pub(super) fn collide(pairing: &Pairing, radii: [f32; 2], half_heights: [f32; 2]
     let distance = on_a.distance(on_b);
     let clearance = distance - (radii[0] + radii[1]);
     if clearance > pairing.margin {
-        return Proximity::Apart { clearance };
+        return Proximity::apart(clearance);
     }
 
     let tolerance = pairing.tolerance();

@@ -31,9 +31,17 @@ pub(crate) enum Proximity {
     Apart {
         /// A lower bound on the distance, itself above the margin.
         clearance: f32,
+        /// A direction from A to B along which they are that far apart, or zero.
+        normal: Vec3A,
     },
     /// Within the margin, give or take a tolerance on the far side.
     Near(Manifold),
+}
+
+impl Proximity {
+    pub(super) fn apart(clearance: f32) -> Self {
+        Self::Apart { clearance, normal: Vec3A::ZERO }
+    }
 }
 
 impl Manifold {

@@ -33,10 +33,14 @@ pub(crate) struct Encounter<'a> {
     pub motion: Motion,
     /// What is within this gets a contact even if nothing moves.
     pub skin: f32,
+    /// What is within this touches already, and is not swept.
+    pub touch: f32,
     /// The most that turning advances the two surfaces.
     pub swing: f32,
     /// The narrower body's width.
     pub width: f32,
+    /// The travel and swing above which the pair is swept.
+    pub fast: f32,
     /// The normal of the last step, or zero.
     pub guess: Vec3A,
     /// A unit vector that decides the normal where the geometry does not.
@@ -55,8 +59,10 @@ impl<'a> Encounter<'a> {
             offset,
             motion: Motion::default(),
             skin: 0.0,
+            touch: 0.0,
             swing: 0.0,
             width: parties[0].shape.width().min(parties[1].shape.width()),
+            fast: 0.0,
             guess: Vec3A::ZERO,
             fallback_normal: Vec3A::Y,
             deflection: None,
@@ -120,10 +126,14 @@ impl<'a> Encounter<'a> {
             return;
         }
         let tolerance = Tolerance::of(self.width.min(meeting.b.width())).touch();
-        let (approach, swing) = (-travel.dot(gap.normal), meeting.swing(motion, gap.normal));
-        let is_oblique = (travel + gap.normal * approach).length() + swing > ASKEW * self.width;
+        let approach = -travel.dot(gap.normal);
+        let is_oblique = || {
+            let slide = (travel + gap.normal * approach).length();
+            travel.length() + self.swing > self.fast
+                && slide + meeting.swing(motion, gap.normal) > ASKEW * self.width
+        };
         let now = now.map(|manifold| self.patch(meeting, manifold, 0.0));
-        if gap.separation <= tolerance || !is_oblique {
+        if gap.separation <= tolerance.max(self.touch) || !is_oblique() {
             self.guard(meeting, gap.separation / approach.max(f32::MIN_POSITIVE), found);
             return found.extend(now, self.width);
         }
@@ -174,7 +184,7 @@ impl<'a> Encounter<'a> {
             guess,
             fallback_normal: self.fallback_normal,
         }) {
-            Proximity::Apart { clearance } => return (gap(Vec3A::ZERO, clearance), None),
+            Proximity::Apart { clearance, .. } => return (gap(Vec3A::ZERO, clearance), None),
             Proximity::Near(manifold) => manifold,
         };
         let gap = gap(manifold.normal, manifold.least_separation());

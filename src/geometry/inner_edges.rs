@@ -93,6 +93,13 @@ fn instead(duo: &Duo, gap: &Gap, face: Vec3A, slide: f32) -> Option<Manifold> {
     duo.over_face(face, widen).filter(|manifold| manifold.least_separation() > allowed)
 }
 
+/// Whether `normal` is that of the one face of a box that `middle` is in front of.
+#[inline]
+pub(crate) fn meets_squarely(half: Vec3A, middle: Vec3A, normal: Vec3A) -> bool {
+    let along = normal.abs().cmpgt(Vec3A::splat(1.0 - 1e-6));
+    along.any() && middle.abs().cmpgt(half) == along
+}
+
 /// The contact with a box, which is `duo`'s A, among neighbours that do not give way.
 /// `is_covered` says whether a point in the box's frame is within one of those.
 pub(super) fn among_boxes(
@@ -103,11 +110,10 @@ pub(super) fn among_boxes(
 ) -> Option<Manifold> {
     let Core::Cuboid(half) = duo.a.core else { return Some(manifold) };
     let (normal, middle) = (manifold.normal, duo.middle_of_b() + duo.offset);
-    let beyond = middle.abs() - half;
-    let is_face = normal.abs().max_element() > 1.0 - 1e-6;
-    if is_face && beyond.cmpgt(Vec3A::ZERO).bitmask() == 1 << normal.abs().max_position() {
+    if meets_squarely(half, middle, normal) {
         return Some(manifold);
     }
+    let beyond = middle.abs() - half;
     let step = (half * 0.5).min(Vec3A::splat(0.01 * duo.b.width));
     let least = manifold.least_separation();
     let is_hidden = |point: Vec3A, axis: usize, side: f32| {

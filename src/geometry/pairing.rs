@@ -31,7 +31,7 @@ pub(crate) fn collide(pairing: &Pairing) -> Proximity {
     let swapped = pairing.swapped();
     match collide_in_order(&swapped).expect("each pairing is handled in one order or the other") {
         Proximity::Near(manifold) => Proximity::Near(manifold.swapped(swapped.offset)),
-        apart => apart,
+        Proximity::Apart { clearance, normal } => Proximity::Apart { clearance, normal: -normal },
     }
 }
 
@@ -76,7 +76,7 @@ fn collide_solids(pairing: &Pairing) -> Proximity {
     let duo = Duo::new(a, b, back * pairing.offset, pairing.relative_rotation());
     let gap = duo.gap(pairing.margin, back * pairing.guess, back * pairing.fallback_normal);
     if gap.separation > pairing.margin {
-        return Proximity::Apart { clearance: gap.separation };
+        return Proximity::Apart { clearance: gap.separation, normal: axes * gap.normal };
     }
     Proximity::Near(duo.manifold(&gap).turned(&axes))
 }

@@ -3,7 +3,7 @@
 use glam::Vec3A;
 
 use super::spread::spread;
-use super::tolerance::{ALIKE, FAST, Tolerance};
+use super::tolerance::{ALIKE, STRIKING, Tolerance};
 use super::{ContactPoint, Manifold};
 
 /// No more than twelve directions are 60 degrees apart, and a guard may come on top.
@@ -35,8 +35,9 @@ pub(crate) struct Patches {
     pub is_doubtful: bool,
     pub(super) guard: Option<Patch>,
     points: Vec<ContactPoint>,
-    /// Per patch, the one that it joins.
-    leaders: Vec<usize>,
+    unmerged: Vec<Patch>,
+    /// Those, deepest first: each one's depth, its index, and the index of the one that it joins.
+    order: Vec<(f32, usize, usize)>,
 }
 
 impl Patches {
@@ -46,9 +47,10 @@ impl Patches {
             (clearance, None, false, None);
     }
 
+    #[inline]
     pub(super) fn extend(&mut self, patch: Option<Patch>, width: f32) {
         let Some(patch) = patch else { return };
-        if patch.strike <= 1.0 && patch.blow > 0.5 * FAST * width {
+        if patch.strike <= 1.0 && patch.blow > STRIKING * width {
             self.strike = Some(self.strike.map_or(patch.strike, |other| other.min(patch.strike)));
         }
         self.list.push(patch);
@@ -57,46 +59,46 @@ impl Patches {
     /// Joins patches of like normal, each to the deepest of its kind.
     pub(super) fn merge(&mut self, tolerance: Tolerance) {
         if self.list.len() > 1 {
-            let depth = |patch: &Patch| patch.manifold.least_separation();
-            self.list.sort_by(|a, b| depth(a).total_cmp(&depth(b)));
+            std::mem::swap(&mut self.list, &mut self.unmerged);
+            self.list.clear();
+            self.order.clear();
+            let entry = |(at, patch): (usize, &Patch)| (patch.manifold.least_separation(), at, at);
+            self.order.extend(self.unmerged.iter().enumerate().map(entry));
+            self.order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
             ALIKE.iter().any(|&(cosine, most)| self.choose_leaders(cosine, most));
-            let mut kept = 0;
-            for leader in (0..self.leaders.len()).filter(|&at| self.leaders[at] == at) {
-                let mut patch = self.list[leader];
+            let leaders = self.order.iter().filter(|entry| entry.1 == entry.2);
+            for &(_, leader, _) in leaders.take(MOST_PATCHES - 1) {
+                let mut patch = self.unmerged[leader];
                 self.points.clear();
-                for member in (leader..self.leaders.len()).filter(|&at| self.leaders[at] == leader)
-                {
-                    let Patch { manifold, blow, time, .. } = &self.list[member];
+                for &(_, member, _) in self.order.iter().filter(|entry| entry.2 == leader) {
+                    let Patch { manifold, blow, time, .. } = &self.unmerged[member];
                     self.points.extend_from_slice(&manifold.points[..manifold.count]);
                     (patch.blow, patch.time) = (patch.blow.max(*blow), patch.time.max(*time));
                 }
                 if self.points.len() > patch.manifold.count {
                     patch.manifold = spread(patch.manifold.normal, &self.points, tolerance);
                 }
-                // Members come after their leaders, so nothing that is still needed is overwritten.
-                self.list[kept] = patch;
-                kept += 1;
+                self.list.push(patch);
             }
-            self.list.truncate(kept.min(MOST_PATCHES - 1));
         }
-        self.list.extend(self.guard);
+        if let Some(guard) = &self.guard {
+            self.list.push(*guard);
+        }
     }
 
     /// Says whether `most` leaders were enough.
     fn choose_leaders(&mut self, cosine: f32, most: usize) -> bool {
         let (mut chosen, mut count) = ([0; MOST_PATCHES], 0);
-        self.leaders.clear();
-        for (index, patch) in self.list.iter().enumerate() {
-            let is_like =
-                |&&at: &&usize| self.list[at].manifold.normal.dot(patch.manifold.normal) > cosine;
-            let leader = chosen[..count].iter().find(is_like).copied();
-            if leader.is_none() {
+        let normal = |index: usize| self.unmerged[index].manifold.normal;
+        for (_, index, leader) in &mut self.order {
+            let like = chosen[..count].iter().find(|&&at| normal(at).dot(normal(*index)) > cosine);
+            *leader = like.copied().unwrap_or(*index);
+            if leader == index {
                 if count == most {
                     return false;
                 }
-                (chosen[count], count) = (index, count + 1);
+                (chosen[count], count) = (*index, count + 1);
             }
-            self.leaders.push(leader.unwrap_or(index));
         }
         true
     }

@@ -4,7 +4,7 @@ use glam::{Quat, Vec3A};
 
 use super::convex::Solid;
 use super::inner_edges::Triangle;
-use super::{Bounds, Mesh, Shape, ShapeKind, Tree};
+use super::{Bounds, Leaf, Mesh, Shape, ShapeKind, Tree};
 
 #[derive(Clone, Copy)]
 pub(super) enum Piece<'a> {
@@ -58,13 +58,25 @@ impl Zone<'_> {
         pose: Pose,
         visit: Visit<'_, 'a>,
     ) -> f32 {
-        let mut triangles = |mesh: &'a Mesh, is_ground: bool| {
-            let piece = |index| Piece::Triangle(Triangle { mesh, index, is_ground });
-            self.search(&mesh.tree, pose, |index| visit(piece(index), pose))
+        let mut triangle = |mesh: &'a Mesh, index: u32, is_ground: bool| {
+            visit(Piece::Triangle(Triangle { mesh, index, is_ground }), pose)
         };
         match shape.kind() {
-            ShapeKind::HeightField(field) => triangles(field.mesh(), true),
-            ShapeKind::Mesh(mesh) if !is_solid => triangles(mesh, false),
+            ShapeKind::HeightField(field) => {
+                let (mesh, (bounds, travel)) = (field.mesh(), self.seen_from(pose));
+                if travel != Vec3A::ZERO {
+                    return self.search(&mesh.tree, pose, |index| triangle(mesh, index, true));
+                }
+                let mut limit = 1f32;
+                field.each_within(&bounds, |index| {
+                    limit =
+                        if limit < 0.0 { limit } else { limit.min(triangle(mesh, index, true)) };
+                });
+                limit
+            }
+            ShapeKind::Mesh(mesh) if !is_solid => {
+                self.search(&mesh.tree, pose, |index| triangle(mesh, index, false))
+            }
             ShapeKind::Mesh(mesh) => self.pieces(mesh.decomposition(), true, pose, visit),
             ShapeKind::Compound(compound) => self.search(&compound.tree, pose, |index| {
                 let part = &compound.parts()[index as usize];
@@ -78,10 +90,28 @@ impl Zone<'_> {
     }
 
     fn search(&self, tree: &Tree<()>, pose: Pose, mut visit: impl FnMut(u32) -> f32) -> f32 {
+        let (bounds, travel) = self.seen_from(pose);
+        if travel != Vec3A::ZERO {
+            return tree.sweep(|()| true, &bounds, travel, |leaf| visit(leaf.slot));
+        }
+        let mut limit = 1f32;
+        tree.query(&Leaf { bounds, filter: (), slot: 0 }, |leaf| {
+            limit = if limit < 0.0 { limit } else { limit.min(visit(leaf.slot)) };
+        });
+        limit
+    }
+
+    /// The zone as bounds and their travel, in the frame of `pose`. A short travel is made part of
+    /// the bounds, which are quicker to search.
+    fn seen_from(&self, pose: Pose) -> (Bounds, Vec3A) {
         let back = pose.rotation.conjugate();
-        let [low, high] = self.shape.extent(back * self.pose.rotation);
+        let ([low, high], travel) =
+            (self.shape.extent(back * self.pose.rotation), back * self.travel);
         let origin = (back * (self.pose.position - pose.position)).as_dvec3();
-        let bounds = Bounds::around(origin, self.around - low, self.around + high);
-        tree.sweep(|()| true, &bounds, back * self.travel, |leaf| visit(leaf.slot))
+        let is_short = travel.abs().cmple(high - low).all();
+        let within = if is_short { travel } else { Vec3A::ZERO };
+        let below = self.around - low - within.min(Vec3A::ZERO);
+        let above = self.around + high + within.max(Vec3A::ZERO);
+        (Bounds::around(origin, below, above), travel - within)
     }
 }

@@ -9,7 +9,7 @@ pub(super) fn against_sphere(pairing: &Pairing, radius_a: f32, radius: f32) -> P
     let distance = pairing.offset.length();
     let separation = distance - (radius_a + radius);
     if separation > pairing.margin {
-        return Proximity::Apart { clearance: separation };
+        return Proximity::apart(separation);
     }
     let has_direction = distance > pairing.tolerance().noise();
     let normal = if has_direction { pairing.offset / distance } else { pairing.fallback_normal };
@@ -27,7 +27,7 @@ pub(super) fn against_capsule(
     let distance = outward.length();
     let separation = distance - (radius_a + radius);
     if separation > pairing.margin {
-        return Proximity::Apart { clearance: separation };
+        return Proximity::apart(separation);
     }
     let has_direction = distance > pairing.tolerance().noise();
     let normal = if has_direction { outward / distance } else { pairing.local_fallback_across() };
@@ -39,7 +39,7 @@ pub(super) fn against_box(pairing: &Pairing, half_extents: Vec3A, radius: f32) -
     let outward = block.outward(Vec3A::ZERO);
     let distance = outward.length();
     if distance - radius > pairing.margin {
-        return Proximity::Apart { clearance: distance - radius };
+        return Proximity::apart(distance - radius);
     }
     let tolerance = pairing.tolerance();
     if distance > tolerance.noise() {

@@ -49,12 +49,15 @@ pub(crate) const FAST: f32 = 0.08;
 /// to within a degree, and need not be swept.
 pub(crate) const ASKEW: f32 = 0.015;
 
+/// A contact that closes by this many widths in a step throws a body off its course.
+pub(crate) const STRIKING: f32 = 0.04;
+
 /// The solver's last sweep looks a substep ahead, so it may act on a point that would close within
 /// this many steps.
-pub(super) const HORIZON: f32 = 2.0;
+pub(crate) const HORIZON: f32 = 2.0;
 
 /// A body that would go on for this many widths after it touches could pass through a wall.
-pub(super) const PIERCING: f32 = 0.5;
+pub(crate) const PIERCING: f32 = 0.5;
 
 /// The radius, in widths, of a ball about its middle that fits in any convex shape.
 pub(super) const CORE: f32 = 0.25;

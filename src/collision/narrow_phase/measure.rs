@@ -5,20 +5,18 @@ use glam::Vec3A;
 use super::{Changes, Reach, Stage};
 use crate::collision::contacts::rows_from;
 use crate::collision::{Filter, Pair, Row};
-use crate::geometry::{ASKEW, Bounds, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Proximity};
-use crate::geometry::{ShapeKind, Sieve};
+use crate::geometry::{
+    ASKEW, Bounds, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity,
+};
+use crate::geometry::{HORIZON, PIERCING, STRIKING, ShapeKind, Sieve, meets_squarely};
 use crate::slots::NONE;
-use crate::tuning::MATCH_COSINE;
+use crate::tuning::{LASTING_TOUCH, MATCH_COSINE};
 
 impl Stage<'_> {
     /// Most pairs are two slow convex shapes, for which one look gives the one row.
     pub(super) fn measure(&self, slot: u32, pair: &mut Pair, reach: &Reach, changes: &mut Changes) {
-        let travel = reach.travels[0].distance(reach.travels[1]);
-        // A bounce shows any error in the normal.
-        let fast = if self.is_bouncy(pair) { ASKEW } else { FAST };
         if pair.has(Pair::IN_PIECES)
-            || travel + reach.sweep > fast * reach.width
-            || (pair.has(Pair::ON_TILE) && self.is_near_rim(pair, reach))
+            || reach.travel().length() > PIERCING * reach.width
             || self.kin.get(pair.row as usize).is_some_and(|kin| kin.next != NONE)
         {
             return self.encounter(slot, pair, reach, changes);
@@ -26,12 +24,15 @@ impl Stage<'_> {
         let [a, b] = self.states(pair);
         let proximity = pair.collide(self.bodies, reach.along(Vec3A::ZERO));
         let (gap, normal) = match &proximity {
-            Proximity::Apart { clearance } => (*clearance, Vec3A::ZERO),
+            Proximity::Apart { clearance, normal } => (*clearance, *normal),
             Proximity::Near(manifold) => (manifold.least_separation(), manifold.normal),
         };
         pair.record(gap, normal, reach.offset, [a.dynamics.rotation, b.dynamics.rotation]);
         match &proximity {
             Proximity::Near(manifold) if gap <= reach.along(normal) => {
+                if self.may_strike(pair, reach, manifold) || self.is_at_rim(pair, reach) {
+                    return self.encounter(slot, pair, reach, changes);
+                }
                 let centre = self.bodies.fixtures[pair.bodies[1] as usize].centre_offset(b);
                 self.write((slot, pair), pair.row, manifold, [centre, reach.offset], changes);
                 self.note_bounce(pair, reach, changes);
@@ -40,12 +41,41 @@ impl Stage<'_> {
         }
     }
 
-    /// Whether B's mass centre is outside the middle of every face of box A.
-    fn is_near_rim(&self, pair: &Pair, reach: &Reach) -> bool {
-        let (fixture, [a, b]) = (&self.bodies.fixtures[pair.bodies[0] as usize], self.states(pair));
-        let &ShapeKind::Cuboid { half_extents } = fixture.shape.kind() else { return false };
-        let centre = a.dynamics.rotation.conjugate() * (reach.offset + fixture.centre_offset(a));
-        (centre.abs() + b.radius).cmpgt(half_extents.into()).bitmask().count_ones() > 1
+    /// The travel and sweep above which a pair is fast. A bounce shows any error in the normal.
+    #[inline]
+    fn fast(&self, pair: &Pair, reach: &Reach) -> f32 {
+        reach.width * if self.is_bouncy(pair) { ASKEW } else { FAST }
+    }
+
+    /// The gap within which a pair is in contact, and needs no sweep to say whether it will be.
+    #[inline]
+    fn touch(&self, pair: &Pair, reach: &Reach) -> f32 {
+        if pair.row == NONE { 0.0 } else { LASTING_TOUCH * reach.width + self.fall }
+    }
+
+    /// Whether a pair that has just been measured is fast, and its row would stop it.
+    #[inline]
+    fn may_strike(&self, pair: &Pair, reach: &Reach, manifold: &Manifold) -> bool {
+        let (travel, closing) = (reach.travel(), -reach.travel().dot(manifold.normal));
+        travel.length() + reach.sweep > self.fast(pair, reach)
+            && match pair.gap > self.touch(pair, reach) {
+                true => HORIZON * (closing + reach.sweep) > pair.gap,
+                false => closing > STRIKING * reach.width,
+            }
+    }
+
+    /// Whether A is a tile that B does not meet squarely on a face.
+    #[inline]
+    fn is_at_rim(&self, pair: &Pair, reach: &Reach) -> bool {
+        let (fixture, [a, _]) = (&self.bodies.fixtures[pair.bodies[0] as usize], self.states(pair));
+        let (true, &ShapeKind::Cuboid { half_extents }) =
+            (pair.has(Pair::ON_TILE), fixture.shape.kind())
+        else {
+            return false;
+        };
+        let back = a.dynamics.rotation.conjugate();
+        let centre = back * (reach.offset + fixture.centre_offset(a));
+        !meets_squarely(half_extents.into(), centre, back * Vec3A::from(pair.normal))
     }
 
     /// Measures a pair of any shapes and speeds.
@@ -61,16 +91,18 @@ impl Stage<'_> {
         let is_covered = |point: Vec3A| self.is_covered(pair.bodies, point);
         let turns = [a, b].map(|state| Vec3A::from(state.dynamics.angular) * self.dt);
         // Of a vast body that turns, only the part near B matters.
-        let lever = reach.offset.length() + b.radius + reach.travels[0].distance(reach.travels[1]);
+        let lever = reach.offset.length() + b.radius + reach.travel().length();
         let encounter = Encounter {
             motion: Motion { travels: reach.travels, turns },
             skin: reach.skin,
+            touch: self.touch(pair, reach),
+            fast: self.fast(pair, reach),
             swing: a.sweep(self.dt).min(turns[0].length() * lever) + b.sweep(self.dt),
             deflection: self.deflection(pair),
             is_covered: if still.parties[0].is_solid { None } else { Some(&is_covered) },
             ..still
         };
-        let mut found = std::mem::take(&mut changes.patches);
+        let mut found = changes.patches.take().unwrap_or_default();
         encounter.find(&mut found);
         if let Some(time) = found.strike {
             let is_pushed = self.bodies.kind(pair.bodies[0]) == self.bodies.kind(pair.bodies[1]);
@@ -79,7 +111,7 @@ impl Stage<'_> {
         }
         if found.is_doubtful && self.strikes.is_none() {
             changes.waiting.push(slot);
-            changes.patches = found;
+            changes.patches = Some(found);
             return;
         }
 
@@ -94,8 +126,7 @@ impl Stage<'_> {
         let gap = if is_lasting { found.clearance } else { f32::NEG_INFINITY };
         pair.record(gap, normal, reach.offset, [a.dynamics.rotation, b.dynamics.rotation]);
 
-        let normals = found.list.iter().map(|patch| patch.manifold.normal);
-        let rows = self.share_rows(pair, normals, &mut changes.ended);
+        let rows = self.share_rows(pair, &found.list, &mut changes.ended);
         for (index, (patch, row)) in found.list.iter().zip(rows).enumerate() {
             changes.further += usize::from(row == NONE && (index > 0 || pair.row != NONE));
             self.write((slot, pair), row, &patch.manifold, [Vec3A::ZERO, patch.offset], changes);
@@ -103,7 +134,7 @@ impl Stage<'_> {
         if hardest.is_some() {
             self.note_bounce(pair, reach, changes);
         }
-        changes.patches = found;
+        changes.patches = Some(found);
     }
 
     /// The first time at which either body is thrown off its course.
@@ -133,12 +164,12 @@ impl Stage<'_> {
         share < 0.0
     }
 
-    /// Gives each normal the pair's row that is most like it, or any that is spare, or `NONE`.
+    /// Gives each patch the pair's row that is most like it, or any that is spare, or `NONE`.
     /// Rows that are left over go to `ended`.
     fn share_rows(
         &self,
         pair: &Pair,
-        normals: impl Iterator<Item = Vec3A> + Clone,
+        patches: &[Patch],
         ended: &mut Vec<u32>,
     ) -> [u32; MOST_PATCHES] {
         let (mut given, mut spare) = ([NONE; MOST_PATCHES], [NONE; MOST_PATCHES]);
@@ -146,14 +177,16 @@ impl Stage<'_> {
         for row in rows_from(self.kin, pair.row) {
             (spare[count], count) = (row, count + 1);
         }
+        if count == 0 || (count == 1 && patches.len() == 1) {
+            return spare;
+        }
         // SAFETY: a row belongs to one pair, and a pair to one task.
         let normal_of = |row: u32| Vec3A::from(unsafe { self.rows.get(row as usize) }.normal);
         for least in [0.999, MATCH_COSINE, f32::MIN] {
-            for (given, normal) in given.iter_mut().zip(normals.clone()).filter(|it| *it.0 == NONE)
-            {
+            for (given, patch) in given.iter_mut().zip(patches).filter(|it| *it.0 == NONE) {
                 let mut best = (least, None);
                 for (place, &row) in spare[..count].iter().enumerate().filter(|it| *it.1 != NONE) {
-                    let cosine = normal_of(row).dot(normal);
+                    let cosine = normal_of(row).dot(patch.manifold.normal);
                     best = if cosine > best.0 { (cosine, Some(place)) } else { best };
                 }
                 *given = best.1.map_or(NONE, |place| std::mem::replace(&mut spare[place], NONE));

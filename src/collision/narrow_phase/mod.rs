@@ -44,7 +44,7 @@ pub(crate) struct Changes {
     strikes: Vec<(u32, f32)>,
     /// Pairs that wait for the second pass.
     waiting: Vec<u32>,
-    patches: Patches,
+    patches: Option<Box<Patches>>,
 }
 
 impl Changes {
@@ -153,6 +153,12 @@ struct Reach {
 }
 
 impl Reach {
+    /// B's, as A sees it.
+    #[inline]
+    fn travel(&self) -> Vec3A {
+        self.travels[1] - self.travels[0]
+    }
+
     /// A zero `normal` stands for any direction.
     #[inline]
     fn along(&self, normal: Vec3A) -> f32 {
@@ -201,7 +207,8 @@ impl Stage<'_> {
         let (normal, shift) = (Vec3A::from(pair.normal), reach.offset - Vec3A::from(pair.offset));
         let turned = pair.turned([a, b]);
         let is_current = if pair.row == NONE {
-            pair.gap - shift.length() - turned > reach.along(normal)
+            let rise = if normal == Vec3A::ZERO { -shift.length() } else { shift.dot(normal) };
+            pair.gap + rise - turned > reach.along(normal)
         } else if pair.has(Pair::IN_PIECES) {
             // Pieces without a row were a skin away, in any direction.
             let ahead = reach.along(Vec3A::ZERO) - reach.skin;
@@ -229,7 +236,7 @@ impl Stage<'_> {
     #[inline]
     fn note_bounce(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
         let normal = Vec3A::from(pair.normal);
-        let closing = (reach.travels[0] - reach.travels[1]).dot(normal) + reach.sweep;
+        let closing = reach.sweep - reach.travel().dot(normal);
         // One step of falling is still to come.
         let fall = (BOUNCE_FALL_STEPS - 1.0) * self.gravity.dot(normal).abs() * self.dt;
         let fast = closing > (fall + BOUNCE_SPEED * reach.width) * self.dt;

@@ -19,7 +19,9 @@ const CROWDED: [f32; MOST_CORNERS] =
 const EVEN: [[f32; 2]; 3] = [[1.0, 0.0], [0.866_025_4, 0.5], [0.5, 0.866_025_4]];
 
 /// Room for one feature, with a corner more for each side of the other that cuts it.
-pub(super) type Outline = Polygon<{ 2 * MOST_CORNERS }>;
+pub(super) const MOST_CLIPPED: usize = 2 * MOST_CORNERS;
+
+pub(super) type Outline = Polygon<MOST_CLIPPED>;
 
 pub(in crate::geometry) struct Feature {
     /// Anticlockwise from outside. A plane's has no corners.
@@ -30,8 +32,19 @@ pub(in crate::geometry) struct Feature {
 
 impl Feature {
     #[inline]
-    fn new(normal: Vec3A, corners: impl IntoIterator<Item = Vec3A>) -> Self {
-        Self { outline: Outline::new(corners), normal }
+    pub(super) fn blank() -> Self {
+        Self { outline: Outline::new([]), normal: Vec3A::ZERO }
+    }
+
+    #[inline]
+    fn set(&mut self, normal: Vec3A, corners: impl IntoIterator<Item = Vec3A>) {
+        self.normal = normal;
+        self.outline.set(corners);
+    }
+
+    #[inline]
+    fn edge(&mut self, from: Vec3A, to: Vec3A) {
+        self.set(Vec3A::ZERO, [from, to]);
     }
 
     pub(super) fn is_face(&self) -> bool {
@@ -42,44 +55,43 @@ impl Feature {
 impl Core<'_> {
     /// `focus` is where the other solid is, if that is much the smaller.
     #[inline]
-    pub(super) fn feature(&self, direction: Vec3A, focus: Option<Vec3A>) -> Feature {
-        let edge = |from: Vec3A, to: Vec3A| Feature::new(Vec3A::ZERO, [from, to]);
+    pub(super) fn feature(&self, direction: Vec3A, focus: Option<Vec3A>, out: &mut Feature) {
         match *self {
-            Self::Point => Feature::new(Vec3A::ZERO, [Vec3A::ZERO]),
-            Self::Plane(normal) => Feature::new(normal, []),
-            Self::Segment(half) => edge(Vec3A::Y * -half, Vec3A::Y * half),
+            Self::Point => out.set(Vec3A::ZERO, [Vec3A::ZERO]),
+            Self::Plane(normal) => out.set(normal, []),
+            Self::Segment(half) => out.edge(Vec3A::Y * -half, Vec3A::Y * half),
             Self::Cuboid(half) => {
                 let axis = direction.abs().max_position();
                 let normal = Vec3A::AXES[axis] * direction[axis].signum();
                 let u = Vec3A::AXES[(axis + 1) % 3];
                 let (centre, u, v) = (normal * half, u * half, normal.cross(u) * half);
-                Feature::new(normal, [u + v, v - u, -u - v, u - v].map(|side| centre + side))
+                out.set(normal, [u + v, v - u, -u - v, u - v].map(|side| centre + side))
             }
             Self::Cylinder(radius, half) if direction.y.abs() > FRAC_1_SQRT_2 => {
-                disc(radius, half.copysign(direction.y), direction, focus)
+                disc(radius, half.copysign(direction.y), direction, focus, out)
             }
             Self::Cylinder(radius, half) => {
                 let side = outward(direction) * radius;
-                edge(side.with_y(-half), side.with_y(half))
+                out.edge(side.with_y(-half), side.with_y(half))
             }
             Self::Cone(radius, half) => {
                 let side = outward(direction);
                 let slant = (side * (2.0 * half)).with_y(radius).normalize();
                 if -direction.y > slant.dot(direction) {
-                    return disc(radius, -half, direction, focus);
+                    return disc(radius, -half, direction, focus, out);
                 }
-                edge((side * radius).with_y(-half), Vec3A::Y * half)
+                out.edge((side * radius).with_y(-half), Vec3A::Y * half)
             }
-            Self::Hull(hull) => of_hull(hull, direction, focus),
+            Self::Hull(hull) => of_hull(hull, direction, focus, out),
             Self::Triangle([a, b, c]) => {
                 let normal = triangle_normal(&[a, b, c]);
                 match normal.dot(direction) {
-                    cosine if cosine > STEEPEST_COSINE => Feature::new(normal, [a, b, c]),
-                    cosine if cosine < -STEEPEST_COSINE => Feature::new(-normal, [a, c, b]),
+                    cosine if cosine > STEEPEST_COSINE => out.set(normal, [a, b, c]),
+                    cosine if cosine < -STEEPEST_COSINE => out.set(-normal, [a, c, b]),
                     _ => {
                         let heights = Vec3A::from([a, b, c].map(|corner| corner.dot(direction)));
                         let [from, to] = [[b, c], [c, a], [a, b]][heights.min_position()];
-                        edge(from, to)
+                        out.edge(from, to)
                     }
                 }
             }
@@ -88,37 +100,38 @@ impl Core<'_> {
 }
 
 /// A tilted disc starts at its farthest point. A level one has none, and keeps to its own axes.
-fn disc(radius: f32, height: f32, direction: Vec3A, focus: Option<Vec3A>) -> Feature {
+fn disc(radius: f32, height: f32, direction: Vec3A, focus: Option<Vec3A>, out: &mut Feature) {
     let normal = Vec3A::Y * height.signum();
     let is_level = direction.with_y(0.0).length_squared() < LEVEL_SINE * LEVEL_SINE;
     let u = outward(focus.unwrap_or(if is_level { Vec3A::X } else { direction })) * radius;
     let v = normal.cross(u);
     if focus.is_some() {
         let point = |(sine, cosine): (f32, f32)| (u * cosine + v * sine).with_y(height);
-        return Feature::new(normal, CROWDED.map(|turns| point((TAU * turns).sin_cos())));
+        return out.set(normal, CROWDED.map(|turns| point((TAU * turns).sin_cos())));
     }
     let quarter = |(u, v): (Vec3A, Vec3A)| EVEN.map(|[x, y]| (u * x + v * y).with_y(height));
-    Feature::new(normal, [(u, v), (v, -u), (-u, -v), (-v, u)].into_iter().flat_map(quarter))
+    out.set(normal, [(u, v), (v, -u), (-u, -v), (-v, u)].into_iter().flat_map(quarter))
 }
 
 #[inline]
-fn of_hull(hull: &Hull, direction: Vec3A, focus: Option<Vec3A>) -> Feature {
+fn of_hull(hull: &Hull, direction: Vec3A, focus: Option<Vec3A>, out: &mut Feature) {
     let (facet, place) = hull.facing(direction);
     let outline = hull.outline(facet);
     let count = outline.len();
-    let corner = |place: usize| hull.corner(outline[place % count]);
+    let corner =
+        |place: usize| hull.corner(outline[if place < count { place } else { place - count }]);
     if facet.normal.dot(direction) < STEEPEST_COSINE {
         let slope = |other: usize| (corner(other) - corner(place)).normalize().dot(direction);
         let (next, previous) = (place + 1, place + count - 1);
         let flatter = if slope(next) > slope(previous) { next } else { previous };
-        return Feature::new(Vec3A::ZERO, [corner(place), corner(flatter)]);
+        return out.set(Vec3A::ZERO, [corner(place), corner(flatter)]);
     }
     if count <= MOST_CORNERS {
-        return Feature::new(facet.normal, outline.iter().map(|&index| hull.corner(index)));
+        return out.set(facet.normal, outline.iter().map(|&index| hull.corner(index)));
     }
     let Some(focus) = focus else {
         let spread = (0..MOST_CORNERS).map(|step| corner(place + step * count / MOST_CORNERS));
-        return Feature::new(facet.normal, spread);
+        return out.set(facet.normal, spread);
     };
     let distance = |&place: &usize| corner(place).distance_squared(focus);
     let nearest = (0..count).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(place);
@@ -126,5 +139,5 @@ fn of_hull(hull: &Hull, direction: Vec3A, focus: Option<Vec3A>) -> Feature {
         let skipped = (turns * (count - MOST_CORNERS) as f32).round() as usize;
         corner(nearest + step + skipped)
     });
-    Feature::new(facet.normal, crowded)
+    out.set(facet.normal, crowded)
 }

@@ -8,6 +8,7 @@
 use glam::{DVec3, Vec3A};
 
 use super::simplex::{Simplex, Vertex};
+use super::solid::nearest_on_triangle;
 use super::{Core, Duo, triangle_normal};
 
 /// Polyhedra take about five, and curved solids up to twenty.
@@ -31,6 +32,8 @@ struct Search<'a> {
     simplex: Simplex,
     normal: DVec3,
     gap: f64,
+    /// Whether the simplex gave that normal, and no vertex improves on it.
+    is_settled: bool,
 }
 
 impl Duo<'_> {
@@ -118,7 +121,20 @@ impl Duo<'_> {
             }
             _ => true,
         };
-        if gap.separation > margin || is_over() { Ok(gap) } else { Err(normal) }
+        if gap.separation > margin || is_over() {
+            return Ok(gap);
+        }
+        let Core::Triangle(corners) = self.a.core else { return Err(normal) };
+        // Most triangles lie beside B, which the way from them to its middle shows. For a ball
+        // that way is the answer.
+        let Some(way) = (middle - nearest_on_triangle(&corners, middle)).try_normalize() else {
+            return Err(normal);
+        };
+        let separation = self.gap_along(way);
+        if separation > margin || matches!(self.b.core, Core::Point) {
+            return Ok(Gap { normal: way, separation, on_b });
+        }
+        Err(if separation > gap.separation { way } else { normal })
     }
 
     /// The difference that is lowest along `normal`.
@@ -141,7 +157,7 @@ impl<'a> Search<'a> {
         let (vertex, normal) = (duo.vertex(normal), normal.as_dvec3());
         let (margin, gap) =
             (f64::from(margin) + f64::from(duo.radii()), vertex.difference.dot(normal));
-        Self { duo, margin, simplex: Simplex::new(vertex), normal, gap }
+        Self { duo, margin, simplex: Simplex::new(vertex), normal, gap, is_settled: false }
     }
 
     /// Runs GJK with B moved by `shift`, and says whether the cores are then apart. The simplex
@@ -156,11 +172,15 @@ impl<'a> Search<'a> {
                 return false;
             }
             let normal = nearest / distance;
+            // A flat face gives the same normal from wherever it is seen.
+            if self.is_settled && iteration == 1 && normal.distance_squared(self.normal) < 1e-14 {
+                break;
+            }
             let vertex = self.duo.vertex(normal.as_vec3a());
             let gap = vertex.difference.dot(normal);
             let is_settled = distance - (gap + normal.dot(shift)) < precision;
             if gap > self.gap || is_settled {
-                (self.normal, self.gap) = (normal, gap);
+                (self.normal, self.gap, self.is_settled) = (normal, gap, is_settled);
             }
             let is_stuck = distance >= last_distance || iteration == MOST_ITERATIONS;
             if is_settled || gap > self.margin || is_stuck || !self.simplex.push(vertex) {

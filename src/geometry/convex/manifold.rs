@@ -2,16 +2,13 @@
 
 use glam::Vec3A;
 
-use super::feature::Feature;
+use super::feature::{Feature, MOST_CLIPPED, Outline};
 use super::{Core, Duo, Gap};
 use crate::geometry::candidates::Candidates;
 use crate::geometry::segment::{self, Segment};
 use crate::geometry::spread::spread;
 use crate::geometry::tolerance::{MUCH_LARGER, SNAP_COSINE, STEEPEST_COSINE};
 use crate::geometry::{ContactPoint, Manifold};
-
-/// What clipping leaves, and the nearest point besides.
-type Points = ([ContactPoint; 25], usize);
 
 impl Duo<'_> {
     pub fn manifold(&self, gap: &Gap) -> Manifold {
@@ -25,7 +22,8 @@ impl Duo<'_> {
             return Manifold::single(normal, ContactPoint { position, separation });
         }
 
-        let (mut of_a, mut of_b) = (self.feature_of_a(normal), self.feature_of_b(normal));
+        let (mut of_a, mut of_b) = (Feature::blank(), Feature::blank());
+        self.find_features(normal, &mut of_a, &mut of_b);
         // A face's own normal is steady, where the search's wanders within its precision.
         for face in [of_a.normal, -of_b.normal] {
             if face.distance_squared(normal) < 1e-12 {
@@ -37,7 +35,7 @@ impl Duo<'_> {
                 let along = self.gap_along(face);
                 if along + self.tolerance.slack() >= separation {
                     (normal, separation) = (face, along);
-                    (of_a, of_b) = (self.feature_of_a(face), self.feature_of_b(face));
+                    self.find_features(face, &mut of_a, &mut of_b);
                     break;
                 }
             }
@@ -50,25 +48,24 @@ impl Duo<'_> {
                 segment::manifold(&a, &b, normal, nearest, self.tolerance)
             }
             _ => {
-                if of_a.is_face() && of_b.outline.corners().len() == 4 {
+                let (is_on_b, floor) = (of_a.is_face(), nearest.separation);
+                let (other, height) = if is_on_b {
                     of_b.outline.list_as_box(normal);
-                }
-                let (mut points, mut count) = match of_a.is_face() {
-                    true => self.clip(&of_a, &mut of_b, normal, |_| 0.0),
-                    false => self.clip(&of_b, &mut of_a, -normal, |_| 0.0),
+                    let height = self.clip(&of_a, &mut of_b.outline, normal, |_| 0.0);
+                    (&of_b, height)
+                } else {
+                    let height = self.clip(&of_b, &mut of_a.outline, -normal, |_| 0.0);
+                    (&of_a, height)
                 };
-                let mut least = f32::MAX;
-                for point in &mut points[..count] {
-                    if !of_a.is_face() {
-                        point.position += normal * point.separation;
-                    }
-                    point.separation = point.separation.max(nearest.separation);
-                    least = least.min(point.separation);
-                }
-                if least > nearest.separation + self.tolerance.slack() {
-                    (points[count], count) = (nearest, count + 1);
-                }
-                self.reduce(normal, &points[..count])
+                let points = other.outline.corners().iter().map(|&corner| {
+                    let separation = height.of(corner).max(floor);
+                    let position = if is_on_b { corner } else { corner + normal * separation };
+                    ContactPoint { position, separation }
+                });
+                let is_deep =
+                    |point: ContactPoint| point.separation <= floor + self.tolerance.slack();
+                let missing = (!points.clone().any(is_deep)).then_some(nearest);
+                self.reduce(normal, points.chain(missing))
             }
         };
         cores.rounded(self.a.radius, self.b.radius)
@@ -77,69 +74,73 @@ impl Duo<'_> {
     /// The points of B that are over the face of A with this normal, if any are. Each side of the
     /// face is first moved out by what `widen` gives for its outward direction.
     pub fn over_face(&self, normal: Vec3A, widen: impl Fn(Vec3A) -> f32) -> Option<Manifold> {
-        let (points, count) =
-            self.clip(&self.feature_of_a(normal), &mut self.feature_of_b(normal), normal, widen);
-        let cores = (count > 0).then(|| self.reduce(normal, &points[..count]))?;
-        Some(cores.rounded(0.0, self.b.radius))
+        let (mut of_a, mut of_b) = (Feature::blank(), Feature::blank());
+        self.find_features(normal, &mut of_a, &mut of_b);
+        let height = self.clip(&of_a, &mut of_b.outline, normal, widen);
+        let corners = Some(of_b.outline.corners()).filter(|corners| !corners.is_empty())?;
+        let point = |&position: &Vec3A| ContactPoint { position, separation: height.of(position) };
+        Some(self.reduce(normal, corners.iter().map(point)).rounded(0.0, self.b.radius))
     }
 
     #[inline]
-    fn reduce(&self, normal: Vec3A, points: &[ContactPoint]) -> Manifold {
-        if points.len() > 4 {
-            return spread(normal, points, self.tolerance);
+    fn reduce(&self, normal: Vec3A, points: impl Iterator<Item = ContactPoint>) -> Manifold {
+        if points.size_hint().0 <= 4 {
+            let mut candidates = Candidates::new(normal);
+            points.for_each(|point| candidates.push(point));
+            return candidates.reduce(self.tolerance);
         }
-        let mut candidates = Candidates::new(normal);
-        points.iter().for_each(|&point| candidates.push(point));
-        candidates.reduce(self.tolerance)
+        let mut all = [ContactPoint::default(); MOST_CLIPPED + 1];
+        let count = all.iter_mut().zip(points).map(|(place, point)| *place = point).count();
+        spread(normal, &all[..count], self.tolerance)
     }
 
     #[inline]
-    fn feature_of_a(&self, normal: Vec3A) -> Feature {
+    fn find_features(&self, normal: Vec3A, of_a: &mut Feature, of_b: &mut Feature) {
         let is_vast = |size: f32| size > MUCH_LARGER * 0.5 * self.b.width;
-        let focus = match self.a.core {
+        let has_focus = match self.a.core {
             Core::Cylinder(radius, _) | Core::Cone(radius, _) => is_vast(radius),
             Core::Hull(hull) => is_vast(hull.radius),
             _ => false,
         };
-        let focus = focus.then(|| self.middle_of_b() + self.offset);
-        let mut feature = self.a.core.feature(normal, focus);
-        feature.outline.map(|corner| corner - self.offset);
-        feature
+        self.a.core.feature(normal, has_focus.then(|| self.middle_of_b() + self.offset), of_a);
+        of_a.outline.map(|corner| corner - self.offset);
+        self.b.core.feature(self.inverse_axes_b * -normal, None, of_b);
+        of_b.outline.map(|corner| self.axes_b * corner);
+        of_b.normal = self.axes_b * of_b.normal;
     }
 
-    #[inline]
-    fn feature_of_b(&self, normal: Vec3A) -> Feature {
-        let mut feature = self.b.core.feature(self.inverse_axes_b * -normal, None);
-        feature.outline.map(|corner| self.axes_b * corner);
-        feature.normal = self.axes_b * feature.normal;
-        feature
-    }
-
-    /// The corners of the part of `other` that is over `face` as seen along `up`, with their heights.
+    /// Leaves the part of `other` that is over `face` as seen along `up`.
     #[inline]
     fn clip(
         &self,
         face: &Feature,
-        other: &mut Feature,
+        other: &mut Outline,
         up: Vec3A,
         widen: impl Fn(Vec3A) -> f32,
-    ) -> Points {
+    ) -> Height {
         let (rim, slack) = (face.outline.corners(), self.tolerance.slack());
         let mut from = rim.last().copied().unwrap_or(-self.offset);
         for &to in rim {
             let outward = (to - from).cross(up).normalize_or_zero();
             let level = outward.dot(from) + widen(outward);
-            let excess = |corner: &Vec3A| outward.dot(*corner) - level;
-            if other.outline.corners().iter().any(|corner| excess(corner) > slack) {
-                other.outline.cut(excess, slack);
-            }
+            other.cut(|corner| outward.dot(*corner) - level, slack);
             from = to;
         }
         let rise = face.normal / face.normal.dot(up).max(0.5 * STEEPEST_COSINE);
-        let (mut points, level) = ([ContactPoint::default(); 25], rise.dot(from));
-        for (point, &position) in points.iter_mut().zip(other.outline.corners()) {
-            *point = ContactPoint { position, separation: rise.dot(position) - level };
-        }
-        (points, other.outline.corners().len())
+        Height { rise, level: rise.dot(from) }
+    }
+}
+
+/// How far points are above a face, along a direction that need not be its normal.
+#[derive(Clone, Copy)]
+struct Height {
+    rise: Vec3A,
+    level: f32,
+}
+
+impl Height {
+    #[inline]
+    fn of(self, point: Vec3A) -> f32 {
+        self.rise.dot(point) - self.level
     }
 }

@@ -106,3 +106,18 @@ pub(super) fn outward(direction: Vec3A) -> Vec3A {
 pub(in crate::geometry) fn triangle_normal([a, b, c]: &[Vec3A; 3]) -> Vec3A {
     (b - a).cross(c - a).normalize_or(Vec3A::Y)
 }
+
+#[inline]
+pub(super) fn nearest_on_triangle(&[a, b, c]: &[Vec3A; 3], point: Vec3A) -> Vec3A {
+    let normal = (b - a).cross(c - a);
+    let mut nearest = (f32::MAX, None);
+    for (from, to) in [(a, b), (b, c), (c, a)] {
+        let (along, away) = (to - from, point - from);
+        if along.cross(away).dot(normal) < 0.0 {
+            let on_side = from + along * (away.dot(along) / along.length_squared()).clamp(0.0, 1.0);
+            let distance = on_side.distance_squared(point);
+            nearest = if distance < nearest.0 { (distance, Some(on_side)) } else { nearest };
+        }
+    }
+    nearest.1.unwrap_or_else(|| point - (point - a).project_onto(normal))
+}

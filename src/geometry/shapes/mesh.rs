@@ -153,6 +153,37 @@ impl HeightField {
         Self { columns, spacing, mesh: Mesh::new(soup, false) }
     }
 
+    /// Visits the triangles of the cells under `bounds` that reach into their heights.
+    #[inline]
+    pub(in crate::geometry) fn each_within(&self, bounds: &Bounds, mut visit: impl FnMut(u32)) {
+        let Mesh { vertices, bounds: whole, .. } = &self.mesh;
+        if !whole.overlaps(bounds) {
+            return;
+        }
+        let cells = |axis: usize, spacing: f32, count: usize| {
+            // The allowance covers the rounding of the vertices.
+            let cell = |at: f32, allowance: f32| {
+                let place = (at - whole.low[axis]) / spacing + allowance * count as f32;
+                (place as usize).min(count - 2)
+            };
+            cell(bounds.low[axis], -2e-7)..cell(bounds.high[axis], 2e-7) + 1
+        };
+        for row in cells(2, self.spacing[1], vertices.len() / self.columns) {
+            for column in cells(0, self.spacing[0], self.columns) {
+                let at = row * self.columns + column;
+                let (first, second) = (vertices[at + 1][1], vertices[at + self.columns][1]);
+                for (half, tip) in [at, at + self.columns + 1].into_iter().enumerate() {
+                    let heights = Vec3A::new(first, second, vertices[tip][1]);
+                    if heights.max_element() >= bounds.low.y
+                        && heights.min_element() <= bounds.high.y
+                    {
+                        visit((2 * (at - row) + half) as u32);
+                    }
+                }
+            }
+        }
+    }
+
     /// The heights, row by row. A row runs along x, and the rows follow each other along z.
     pub fn heights(&self) -> impl ExactSizeIterator<Item = f32> {
         self.mesh.vertices.iter().map(|vertex| vertex[1])

@@ -40,7 +40,7 @@ fn assert_best_normal(case: &Case, normal: Vec3A, truth: f32) {
 fn assert_true_separation(case: &Case) {
     let truth = oracle::separation(case);
     match case.collide() {
-        Proximity::Apart { clearance } => {
+        Proximity::Apart { clearance, .. } => {
             assert!(clearance > case.margin, "clearance {clearance} is within the margin");
             assert!(clearance <= truth + rounding(case), "clearance {clearance} of {truth}");
         }
@@ -152,7 +152,7 @@ fn scaling_by_a_power_of_two_changes_no_choice() {
         // Such scaling is exact, but for lengths whose squares underflow.
         let agree = |plain: f32, scaled: f32| (scaled / factor - plain).abs() < 1e-12;
         match (case.collide(), scaled_case(&case, factor).collide()) {
-            (Proximity::Apart { clearance: plain }, Proximity::Apart { clearance }) => {
+            (Proximity::Apart { clearance: plain, .. }, Proximity::Apart { clearance, .. }) => {
                 assert!(agree(plain, clearance));
             }
             (Proximity::Near(plain), Proximity::Near(scaled)) => {

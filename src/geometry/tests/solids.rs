@@ -67,7 +67,7 @@ fn boxes_as_hulls_agree_with_brute_force_in_awkward_poses() {
         let hulls = Case { a: as_hull(&case.a), b: as_hull(&case.b), ..case.clone() };
         let allowed = 3e-3 * width + 1e-6 * (case.a.radius() + case.b.radius());
         match hulls.collide_from(if guesses { guess.into() } else { Vec3A::ZERO }) {
-            Proximity::Apart { clearance } => assert!(clearance <= truth + allowed),
+            Proximity::Apart { clearance, .. } => assert!(clearance <= truth + allowed),
             Proximity::Near(manifold) => {
                 // An overlap may take a way out that is not quite the shortest.
                 let detour = if truth < 0.0 { 0.03 * width - 0.5 * truth } else { 0.0 };
