@@ -224,3 +224,47 @@ fn mass_properties_and_bounds_agree_with_parry() {
         }
     });
 }
+
+#[test]
+fn hulls_of_awkward_points_hold_them_all_and_come_back_the_same() {
+    let lattice =
+        uniform3(-2..=2).prop_map(|steps| Vec3::from(steps.map(|step| step as f32 / 2.0)));
+    let on_rims = (0..48, any::<bool>()).prop_map(|(step, is_top)| {
+        let (sine, cosine) = (step as f32 * std::f32::consts::TAU / 48.0).sin_cos();
+        Vec3::new(cosine, f32::from(is_top), sine)
+    });
+    let cloud = |point: BoxedStrategy<Vec3>| proptest::collection::vec(point, 4..90);
+    let clouds =
+        prop_oneof![cloud(lattice.boxed()), cloud(on_rims.boxed()), cloud(any_direction().boxed())];
+    let rotation = prop_oneof![Just(Quat::IDENTITY), any_rotation()];
+    let made = Cell::new(0);
+    let placing = (uniform3(-2.5f32..0.0), rotation, -9f32..-3.0, -2f32..1.5);
+    check(CASES / 2, (clouds, placing), |(cloud, (squeeze, rotation, noise, away))| {
+        let place = |(point, index): (&Vec3, u16)| {
+            let jitter = Vec3::from([1.0, 2.3, 3.7].map(|rate| (rate * f32::from(index)).sin()));
+            let squeezed = *point * Vec3::from(squeeze.map(|exponent| 10f32.powf(exponent)));
+            let size = 10f32.powf(Vec3::from(squeeze).max_element());
+            (rotation * (squeezed / size + jitter * 10f32.powf(noise)) + 10f32.powf(away)).into()
+        };
+        let points: Vec<[f32; 3]> = cloud.iter().zip(0..).map(place).collect();
+        let Ok(shape) = Shape::hull(&points) else { return };
+        let ShapeKind::Hull(hull) = shape.kind() else { unreachable!() };
+        made.set(made.get() + 1);
+        assert_eq!(Shape::hull(hull.points()).unwrap(), shape);
+        for way in
+            hull.facets.iter().flat_map(|facet| [facet.normal, -facet.normal]).chain(Vec3A::AXES)
+        {
+            let farthest =
+                points.iter().map(|&point| way.dot(point.into())).fold(f32::MIN, f32::max);
+            let lost = farthest - way.dot(hull.corner(hull.farthest(way)));
+            assert!(lost < 2e-3, "{lost} along {way}");
+        }
+        // Without a face, a ray would find the hull open on that side.
+        let middle = shape.middle();
+        for way in Vec3A::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
+            let past = (hull.corner(hull.farthest(way)) - middle) * 1.1;
+            assert!(!party(&shape, Quat::IDENTITY).contains(middle + past), "open along {way}");
+        }
+    });
+    assert!(made.get() > CASES / 3, "only {} hulls", made.get());
+}
