@@ -48,12 +48,15 @@ pub fn drift(start: &World, poses: &[Pose]) -> f64 {
     places.zip(poses).map(|(place, pose)| place.distance(pose.position.into())).fold(0.0, f64::max)
 }
 
-/// The deepest overlap of bodies that no joint lets overlap.
-pub fn penetration(start: &World, poses: &[Pose]) -> Result<f32> {
+/// The 99th percentile and the deepest of the overlaps that no joint allows.
+pub fn penetration(start: &World, poses: &[Pose]) -> Result<[f32; 2]> {
     let mut world = World::new(start.settings().clone())?;
     for (body, pose) in start.bodies().zip(poses) {
         world.add(body.to_body().at_precise(pose.position).rotation(pose.rotation))?;
     }
     crate::native::copy_joints(start, &mut world)?;
-    Ok(world.max_penetration()?)
+    let depths = world.penetrations()?;
+    Ok([99, 100].map(|percent| {
+        depths.get(depths.len().saturating_sub(1) * percent / 100).copied().unwrap_or(0.0)
+    }))
 }

@@ -11,10 +11,10 @@ mod rapier;
 mod table;
 
 use std::error::Error;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use rockfall::Backend;
+use rockfall::{Backend, StageTimes};
 use rockfall::scene::{Scale, Scene, Simulation};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -38,9 +38,9 @@ struct Arguments {
     /// Steps that an engine takes in one turn
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     block: u32,
-    /// Threads for each engine [default: one per core, up to Box3D's limit of 32]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=32))]
-    threads: Option<u32>,
+    /// Threads for each engine; give several to see what they gain [default: one per core, up to 32]
+    #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=32))]
+    threads: Vec<u32>,
     /// The adapter for the gpu engine, by name or index
     #[arg(long)]
     adapter: Option<String>,
@@ -68,8 +68,8 @@ trait Engine {
     /// Every body's pose, in the order of the world that the engine was made from.
     fn poses(&self) -> Vec<Pose>;
 
-    /// The part of the last step spent outside the solver, where that is known.
-    fn around_solver(&self) -> Option<Duration> {
+    /// The stages of the last step, where those are known.
+    fn stages(&self) -> Option<StageTimes> {
         None
     }
 }
@@ -79,10 +79,12 @@ struct Score {
     name: Name,
     /// The milliseconds that each of its turns took.
     blocks: Vec<f64>,
-    /// The milliseconds outside the solver, over all turns.
-    around_solver: Option<f64>,
+    /// The milliseconds of each stage, over all turns.
+    stages: Vec<(&'static str, f64)>,
+    threads: u32,
     drift: f64,
-    penetration: f32,
+    /// The 99th percentile, and the deepest.
+    penetration: [f32; 2],
     /// The widest joint gap at the end, and at the end of any turn.
     gap: f64,
     worst_gap: f64,
@@ -91,9 +93,10 @@ struct Score {
 fn main() -> std::process::ExitCode {
     let arguments = Arguments::parse();
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(32) as u32);
-    let threads = arguments.threads.unwrap_or(cores);
+    let threads =
+        if arguments.threads.is_empty() { vec![cores] } else { arguments.threads.clone() };
     for scene in &arguments.scenes {
-        if let Err(error) = compare(scene, threads, &arguments) {
+        if let Err(error) = compare(scene, &threads, &arguments) {
             eprintln!("error: {scene}: {error}");
             return std::process::ExitCode::FAILURE;
         }
@@ -101,25 +104,29 @@ fn main() -> std::process::ExitCode {
     std::process::ExitCode::SUCCESS
 }
 
-fn compare(label: &str, threads: u32, arguments: &Arguments) -> Result<()> {
+fn compare(label: &str, threads: &[u32], arguments: &Arguments) -> Result<()> {
     let mut scene = match label.split_once(':') {
         Some((name, size)) => Scene::built_in(name, Scale::Size(size.parse()?))?,
         None => Scene::built_in(label, Scale::Default)?,
     };
     let settings = scene.settings_mut();
-    (settings.backend, settings.threads) = (Backend::Cpu, Some(threads));
+    settings.backend = Backend::Cpu;
     (settings.substeps, settings.sleep) = (Some(SUBSTEPS), false);
     let source = Simulation::new(scene)?;
     let start = source.world();
     let (bodies, steps) = (start.counts().bodies, arguments.steps);
-    println!("{label}: {bodies} bodies, {steps} steps, {threads} threads");
+    println!("{label}: {bodies} bodies, {steps} steps");
 
     let sockets = judge::sockets(start)?;
     let mut entrants = Vec::new();
-    for &name in &arguments.engines {
+    for (&threads, &name) in
+        threads.iter().flat_map(|it| std::iter::repeat(it).zip(&arguments.engines))
+    {
         let mut engine: Box<dyn Engine> = match name {
-            Name::Cpu => Box::new(native::copy(start, Backend::Cpu, None)?),
-            Name::Gpu => Box::new(native::copy(start, Backend::Gpu, arguments.adapter.clone())?),
+            Name::Cpu => Box::new(native::copy(start, Backend::Cpu, None, threads)?),
+            Name::Gpu => {
+                Box::new(native::copy(start, Backend::Gpu, arguments.adapter.clone(), threads)?)
+            }
             Name::Rapier => Box::new(rapier::copy(start, &sockets, threads)?),
             Name::Box3d => Box::new(box3d::copy(start, &sockets, threads)?),
         };
@@ -127,9 +134,10 @@ fn compare(label: &str, threads: u32, arguments: &Arguments) -> Result<()> {
         let score = Score {
             name,
             blocks: vec![],
-            around_solver: None,
+            stages: Vec::new(),
+            threads,
             drift: 0.0,
-            penetration: 0.0,
+            penetration: [0.0; 2],
             gap: 0.0,
             worst_gap: 0.0,
         };
@@ -164,8 +172,9 @@ fn take_turn(engine: &mut dyn Engine, score: &mut Score, steps: u32) -> Result<(
     let before = Instant::now();
     for _ in 0..steps {
         engine.step()?;
-        if let Some(time) = engine.around_solver() {
-            *score.around_solver.get_or_insert(0.0) += time.as_secs_f64() * 1e3;
+        for (index, (name, time)) in engine.stages().iter().flat_map(StageTimes::iter).enumerate() {
+            score.stages.resize(score.stages.len().max(index + 1), (name, 0.0));
+            score.stages[index].1 += time.as_secs_f64() * 1e3;
         }
     }
     score.blocks.push(before.elapsed().as_secs_f64() * 1e3);

@@ -1,14 +1,17 @@
 //! Rockfall itself, on either backend.
 
-use std::time::Duration;
-
-use rockfall::{Backend, World};
+use rockfall::{Backend, StageTimes, World};
 
 use crate::{Engine, Pose, Result};
 
-pub fn copy(start: &World, backend: Backend, adapter: Option<String>) -> Result<World> {
+pub fn copy(
+    start: &World,
+    backend: Backend,
+    adapter: Option<String>,
+    threads: u32,
+) -> Result<World> {
     let mut settings = start.settings().clone();
-    (settings.backend, settings.adapter) = (backend, adapter);
+    (settings.backend, settings.adapter, settings.threads) = (backend, adapter, Some(threads));
     let mut world = World::new(settings)?;
     world.add_all(start.bodies().map(|body| body.to_body()))?;
     copy_joints(start, &mut world)?;
@@ -36,8 +39,7 @@ impl Engine for World {
             .collect()
     }
 
-    fn around_solver(&self) -> Option<Duration> {
-        let stages = self.stats().stages;
-        Some(stages.iter().map(|(_, time)| time).sum::<Duration>() - stages.solve)
+    fn stages(&self) -> Option<StageTimes> {
+        Some(self.stats().stages)
     }
 }

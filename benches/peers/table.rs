@@ -32,45 +32,70 @@ impl Score {
     }
 }
 
-/// `steps` were timed, in turns of `block`.
+impl Name {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Cpu => "rockfall cpu",
+            Self::Gpu => "rockfall gpu",
+            Self::Rapier => "Rapier",
+            Self::Box3d => "Box3D",
+        }
+    }
+}
+
+/// `steps` were timed, in turns of `block`. The scores come thread count by thread count.
 pub fn print(scores: &[Score], steps: u32, block: u32) {
+    for alike in scores.chunk_by(|a, b| a.threads == b.threads) {
+        println!("  {} threads", alike[0].threads);
+        print_times(alike, steps, block);
+        for score in alike.iter().filter(|score| !score.stages.is_empty()) {
+            let stages = score
+                .stages
+                .iter()
+                .map(|(name, time)| format!(" {name} {:.3}", time / f64::from(steps)));
+            println!("  {}, ms:{}", score.name.label(), stages.collect::<String>());
+        }
+    }
+    for score in scores.iter().filter(|score| score.threads != scores[0].threads) {
+        if let Some(first) = scores.iter().find(|first| first.name == score.name) {
+            let (name, gain) = (score.name.label(), first.ratio_to(score));
+            println!(
+                "  {name:12} gains {gain} from {} to {} threads",
+                first.threads, score.threads
+            );
+        }
+    }
+    println!();
+}
+
+fn print_times(scores: &[Score], steps: u32, block: u32) {
     let rapier = scores.iter().find(|score| score.name == Name::Rapier);
     let peers = scores.iter().filter(|score| matches!(score.name, Name::Rapier | Name::Box3d));
     let faster_peer = peers.min_by(|a, b| a.total().total_cmp(&b.total()));
     println!(
-        "  {:12} {:>9} {:>7} {:>12} {:>13} {:>14} {:>9} {:>15} {:>8} {:>13}",
-        "engine",
-        "ms/step",
-        "spread",
-        "× Rapier",
-        "× faster peer",
-        "outside solver",
-        "drift, m",
-        "penetration, m",
-        "gap, m",
-        "worst gap, m"
+        "  engine         ms/step  spread     × Rapier × faster peer  around solver  drift, m  \
+         overlap: 99%, worst   gap: end, worst"
     );
     for score in scores {
-        let name = match score.name {
-            Name::Cpu => "rockfall cpu",
-            Name::Gpu => "rockfall gpu",
-            Name::Rapier => "Rapier",
-            Name::Box3d => "Box3D",
-        };
         let ratio = |other: Option<&Score>| other.map(|o| score.ratio_to(o)).unwrap_or_default();
-        let around = score.around_solver.map(|time| format!("{:.2}", time / f64::from(steps)));
+        // As a share of the faster peer's step, which is what it caps the gain on a real GPU at.
+        let around = faster_peer.filter(|_| !score.stages.is_empty()).map(|peer| {
+            let stages = score.stages.iter().filter(|(name, _)| *name != "solve");
+            format!("{:.1}%", 100.0 * stages.map(|(_, time)| time).sum::<f64>() / peer.total())
+        });
         println!(
-            "  {name:12} {:9.2} {:7.2} {:>12} {:>13} {:>14} {:9.4} {:15.4} {:8.4} {:13.4}",
+            "  {:12} {:9.3} {:7.2} {:>12} {:>13} {:>14} {:9.4} {:13.4} {:6.4} {:10.4} {:6.4}",
+            score.name.label(),
             score.total() / f64::from(steps),
             score.spread(steps, block),
             ratio(rapier),
             ratio(faster_peer),
             around.unwrap_or_default(),
             score.drift,
-            score.penetration,
+            score.penetration[0],
+            score.penetration[1],
             score.gap,
             score.worst_gap,
         );
     }
-    println!();
 }

@@ -1,7 +1,5 @@
 //! Questions about a world's state: forces, overlap, energy, and its hash.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
 use bytemuck::bytes_of;
 use glam::{DVec3, Vec3};
 
@@ -85,31 +83,35 @@ impl World {
     }
 
     /// The deepest overlap of any two bodies that collide, in metres.
+    pub fn max_penetration(&self) -> Result<f32> {
+        Ok(self.penetrations()?.last().copied().unwrap_or(0.0))
+    }
+
+    /// The depth of each pair of bodies that collide and overlap, in metres, in ascending order.
     ///
     /// It is measured afresh from the poses and owes nothing to the solver, so it can judge poses
     /// from anywhere.
-    pub fn max_penetration(&self) -> Result<f32> {
+    pub fn penetrations(&self) -> Result<Vec<f32>> {
         const PAIRS_PER_TASK: usize = 1024;
         let (mut broad_phase, mut crew) = (BroadPhase::default(), Crew::new(self.crew.threads()));
         let pairs = broad_phase
             .new_pairs(&self.bodies, &self.bodies.alive, self.pair_capacity(), &mut crew)
             .map_err(|crowd| self.crowded(&crowd))?;
-        // The bits of positive floats are ordered as the floats are.
-        let deepest = AtomicU32::new(0);
-        crew.run(pairs.len().div_ceil(PAIRS_PER_TASK), |task, _| {
+        let mut depths = vec![0.0; pairs.len()];
+        crew.chunks(&mut depths, PAIRS_PER_TASK, |first, depths| {
             let mut found = Patches::default();
-            for &pair in pairs[task * PAIRS_PER_TASK..].iter().take(PAIRS_PER_TASK) {
+            for (&pair, depth) in pairs[first..].iter().zip(depths) {
                 let pair = Pair::new(&self.bodies, pair);
                 if !pair.has(Pair::SENSES) && !self.joints.keeps_apart(pair.bodies) {
                     pair.encounter(&self.bodies).find(&mut found);
-                    let depths = found.list.iter().map(|patch| -patch.manifold.least_separation());
-                    for depth in depths.filter(|&depth| depth > 0.0) {
-                        deepest.fetch_max(depth.to_bits(), Relaxed);
-                    }
+                    let patches = found.list.iter().map(|patch| -patch.manifold.least_separation());
+                    *depth = patches.fold(0.0, f32::max);
                 }
             }
         });
-        Ok(f32::from_bits(deepest.into_inner()))
+        depths.retain(|&depth| depth > 0.0);
+        depths.sort_unstable_by(f32::total_cmp);
+        Ok(depths)
     }
 
     /// The kinetic and gravitational energy of the dynamic and passive bodies, in joules.
