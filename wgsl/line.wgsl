@@ -85,6 +85,8 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
         error = select(0.0, abs(excess) * (1.0 - kept), abs(line.force) < max(line.bounds.y, -line.bounds.x));
     } else {
         speed = clamp(speed, min((low - value) / h, 0.0), max((high - value) / h, 0.0));
+        // Outside its range it does not resist being pushed back in.
+        allowed = select(allowed, vec2f(), vec2<bool>((value < low), (value > high)));
     }
     let whole = of_force + of_rate * response;
     var force = line.force;

@@ -35,7 +35,7 @@ fn note_poses(slot: u32, a: Six, b: Six, time: f32) {
     let pose_a = end_pose(slot, 0u, a, time);
     let pose_b = end_pose(slot, 1u, b, time);
     ties[slot].work.rotations = array(pose_a.rotation, pose_b.rotation);
-    ties[slot].work.centres = ties[slot].work.offset + (pose_b.travel - pose_a.travel);
+    ties[slot].work.centres = ties[slot].work.offset + (pose_b.travel - pose_a.travel) - ties[slot].tie.drift.xyz * time;
     ties[slot].work.time = time;
 }
 
@@ -49,7 +49,8 @@ struct Stance {
     // From each mass centre to the second frame.
     arm_a: vec3f,
     arm_b: vec3f,
-    // The responses of the split bodies.
+    // The responses of the split bodies as they are now turned. With those of the substep's start
+    // in the closing sweep, an unbalanced rotor would gain energy.
     linear: vec2f,
     angular_a: mat3x3f,
     angular_b: mat3x3f,
@@ -77,8 +78,8 @@ fn stance_of(slot: u32, scales: vec2f) -> Stance {
     stance.arm_b = turn(rotations[1], end_b.linear);
     stance.arm_a = ties[slot].work.centres + stance.arm_b;
     stance.linear = vec2f(dynamics[end_a.body].inverse_mass, dynamics[end_b.body].inverse_mass) * scales;
-    stance.angular_a = world_inertia(end_a.body, rotations[0]) * scales.x;
-    stance.angular_b = world_inertia(end_b.body, rotations[1]) * scales.y;
+    stance.angular_a = world_inertia(end_a.body, dynamics[end_a.body].rotation) * scales.x;
+    stance.angular_b = world_inertia(end_b.body, dynamics[end_b.body].rotation) * scales.y;
     stance.relative = after(vec4f(-frame_a.xyz, frame_a.w), after(rotations[1], end_b.angular));
     let angles = angles_of(stance.relative, (flags & TIE_CARDAN) != 0u, ties[slot].work.angles);
     stance.values = Six((stance.arm_a - turn(rotations[0], end_a.linear)) * stance.axes, angles.values);
@@ -110,15 +111,16 @@ fn stance_rates(stance: Stance, a: Six, b: Six) -> Six {
 
 // What the curvature of the coordinates adds to their rates over the substep. Past a radian per
 // substep the series means nothing, and is faded out.
-fn stance_curve(stance: Stance, a: Six, b: Six, cardan: bool, h: f32) -> Six {
+fn stance_curve(stance: Stance, a: Six, b: Six, allowed_drift: vec3f, cardan: bool, h: f32) -> Six {
     let half = 0.5 * h / max((dot(a.angular, a.angular) + dot(b.angular, b.angular)) * h * h, 1.0);
     let swept_a = cross(a.angular, stance.arm_a);
     let swept_b = cross(b.angular, stance.arm_b);
-    let drift = (b.linear - a.linear) + (swept_b - swept_a);
+    let drift = (b.linear - a.linear) + (swept_b - swept_a) - allowed_drift;
     let rates = (b.angular - a.angular) * stance.basis;
     var bend = cross(b.angular, a.angular) * stance.basis;
     bend.x -= select(0.0, rates.y * rates.z, cardan);
-    return Six((cross(b.angular, swept_b) - cross(a.angular, swept_a + 2.0 * drift)) * stance.axes * half, bend * half);
+    let inward = cross(b.angular, swept_b) - cross(a.angular, swept_a + 2.0 * drift);
+    return Six((inward * half - allowed_drift) * stance.axes, bend * half);
 }
 
 // The force and the torque, in world axes, of `forces` along the coordinates.

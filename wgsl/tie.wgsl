@@ -32,8 +32,9 @@ fn aim_line(slot: u32, line: Line, stance: Stance, rates: Six, h: f32) -> Aimed 
     if (line.flags & LINE_RADIAL) != 0u && (line.flags & LINE_LINEAR) != 0u {
         let drift = line.linear * free.linear * rates.linear;
         let rate = six_dot(way, rates);
-        let around = max(dot(drift, drift) - rate * rate, 0.0);
-        curve = around * 0.5 * h / max(max(value, sqrt(around) * h), 1e-12);
+        // The exact chord: the least error here would pump a whirled weight up.
+        let arc = clamp((dot(drift, drift) - rate * rate) * h * h, 0.0, value * value);
+        curve = arc / max((value + sqrt(max(value * value - arc, 0.0))) * h, 1e-20);
     }
     return Aimed(value, way, curve);
 }
@@ -44,7 +45,7 @@ fn lock_goals(slot: u32, first: u32) -> Six {
 
 // Starts a substep. Returns the forces along the coordinates, for the warm start.
 fn linearise_tie(slot: u32, stance: Stance, a: Six, b: Six, h: f32) -> Six {
-    let curve = stance_curve(stance, a, b, tie_has(slot, TIE_CARDAN), h);
+    let curve = stance_curve(stance, a, b, ties[slot].tie.drift.xyz, tie_has(slot, TIE_CARDAN), h);
     let rates = six_plus(stance_rates(stance, a, b), curve, 1.0);
     ties[slot].work.rates = rates;
     ties[slot].work.curve = six_plus(curve, lock_goals(slot, 2u), -1.0);
@@ -127,7 +128,6 @@ fn close_tie(slot: u32, stance: Stance, h: f32) {
     ties[slot].tie.lock_torque = held.angular;
     ties[slot].tie.load_force += wrench.linear * share;
     ties[slot].tie.load_torque += wrench.angular * share;
-    ties[slot].work.effects = stance_effects(stance, wrench);
     for (var index = 0u; index < ties[slot].tie.line_count; index++) {
         ties[slot].tie.lines[index].load += ties[slot].tie.lines[index].force * share;
     }
@@ -169,9 +169,15 @@ fn run_tie(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
         swept = sweep_tie(slot, stance, a, b, tie_give(max(splits.x, splits.y), ties[slot].tie.width, h), phase, cold, h);
     }
     var effects = stance_effects(stance, stance_wrench(stance, swept.change));
+    let done = ties[slot].work.effects;
+    var so_far = effects;
+    if phase != LINEARISE {
+        so_far = array(six_plus(effects[0], done[0], 1.0), six_plus(effects[1], done[1], 1.0));
+    }
+    ties[slot].work.effects = so_far;
     if phase == LINEARISE && WARM_START && substep > 0u {
         // The bodies have repeated what the last stance did to them, which this one replaces.
-        effects = array(six_plus(effects[0], ties[slot].work.effects[0], -1.0), six_plus(effects[1], ties[slot].work.effects[1], -1.0));
+        effects = array(six_plus(effects[0], done[0], -1.0), six_plus(effects[1], done[1], -1.0));
     }
     if phase == CLOSING {
         close_tie(slot, stance, h);

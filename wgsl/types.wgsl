@@ -97,6 +97,7 @@ struct Tie {
     slot: u32,
     ends: array<End, 4>,
     goals: array<vec4f, 4>,
+    drift: vec4f,
     goal_rotation: vec4f,
     lines: array<Line, MOST_LINES>,
 }
@@ -120,7 +121,7 @@ struct TieWork {
     curve: Six,
     // Along each coordinate, those of the lines included.
     forces: Six,
-    // What they did to each body's velocities in the last substep.
+    // What they have done to each body's velocities in this substep.
     effects: array<Six, 2>,
 }
 

@@ -14,8 +14,8 @@ use std::error::Error;
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use rockfall::{Backend, StageTimes};
 use rockfall::scene::{Scale, Scene, Simulation};
+use rockfall::{Backend, StageTimes};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

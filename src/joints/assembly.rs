@@ -11,7 +11,8 @@ use super::{Axis, Coordinates, Joint};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Assembly {
     time: f64,
-    /// The error that is still allowed, and its rate: for each `Axis`, the thread and the cone.
+    /// The error that is still allowed, and its rate: for each `Axis`, the thread and the cone. If
+    /// x, y and z are all locked, theirs are in world axes, so that a gap is no lever on a body.
     slack: [[f64; 2]; 9],
 }
 
@@ -31,11 +32,18 @@ impl Assembly {
                 slack[axis as usize] = [excess, now.speeds[axis as usize]];
             }
         }
+        if Self::is_pinned(joint) {
+            (0..3).for_each(|axis| slack[axis] = now.apart.map(|vector| vector[axis]));
+        }
         slack[Self::THREAD] = [&now.values, &now.speeds].map(|of| Coordinates::slip(of, joint));
         let swing = now.values[Axis::SwingY as usize].hypot(now.values[Axis::SwingZ as usize]);
         slack[Self::CONE][0] =
             joint.terms.cone.map_or(0.0, |cone| (swing - f64::from(cone)).max(0.0));
         Some(Box::new(Self { time, slack })).filter(|assembly| !assembly.is_done())
+    }
+
+    pub(super) fn is_pinned(joint: &Joint) -> bool {
+        joint.locks() & 0b111 == 0b111
     }
 
     fn later(&self, [error, rate]: [f64; 2], seconds: f64) -> [f64; 2] {

@@ -22,6 +22,10 @@ pub(super) fn angles(turn: DQuat, cardan: bool, near: DVec3) -> DVec3 {
         return DVec3::new(twist, unwrap(z.x.atan2(z.z), near.y), unwrap(x.y.atan2(y.y), near.z));
     }
     let sine = (x.y * x.y + x.z * x.z).sqrt();
+    if sine < 1e-12 && x.x < 0.0 {
+        // Half a turn of swing has no axis but the turn's own.
+        return DVec3::new(unwrap(0.0, near.x), 0.5 * TAU * turn.y, 0.5 * TAU * turn.z);
+    }
     let swing = if sine > 1e-12 { sine.atan2(x.x) / sine } else { 1.0 };
     DVec3::new(unwrap(2.0 * turn.x.atan2(turn.w), near.x), -x.z * swing, x.y * swing)
 }
@@ -54,6 +58,10 @@ impl Carried {
 pub(crate) struct Coordinates {
     pub values: [f64; 7],
     pub speeds: [f64; 7],
+    /// From the first anchor to the second, and the rate of that, in world axes.
+    pub(super) apart: [DVec3; 2],
+    /// The second frame in the first.
+    pub(super) turn: DQuat,
 }
 
 impl Joint {
@@ -75,6 +83,11 @@ impl Joint {
         let soon = angles(DQuat::from_scaled_axis(spin * moment) * turn, self.is_cardan(), now);
         let join = |a: DVec3, b: DVec3, distance| [a.x, a.y, a.z, b.x, b.y, b.z, distance];
         Some(Coordinates {
+            apart: [
+                anchor - a.pose.position,
+                b.velocity_at(anchor) - a.velocity_at(a.pose.position),
+            ],
+            turn,
             values: join(shift, now, shift.length()),
             speeds: join(drift, (soon - now) / moment, shift.normalize_or_zero().dot(drift)),
         })

@@ -2,10 +2,16 @@
 
 use glam::DVec3;
 
-use super::{Assembly, Axis, Force, ForceKind, Joint, JointHandle, JointKind, Joints, Motor};
+use super::{
+    AngularMotor, Assembly, Axis, Coordinates, Force, ForceKind, Joint, JointHandle, JointKind,
+    Joints, Motor,
+};
 use crate::bodies::{Bodies, BodyHandle};
 use crate::error::{Error, Result};
 use crate::slots::NONE;
+
+/// A position motor has arrived within this, in metres or radians.
+const ARRIVED: f64 = 1e-3;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Description {
@@ -110,25 +116,41 @@ impl Element {
         }
     }
 
-    /// Whether it may move its bodies too slowly to keep them awake. `arrived` says whether a
-    /// coordinate has reached a position.
-    pub(super) fn creeps(&self, arrived: impl Fn(Axis, f32) -> bool) -> bool {
-        let Some(Joint { terms, .. }) = self.joint() else { return false };
+    /// Whether it is still driving its bodies, which it may do too slowly to keep them awake. With
+    /// no `coordinates`, a position motor counts as on its way.
+    pub(super) fn creeps(&self, coordinates: impl Fn() -> Option<Coordinates>) -> bool {
+        let joint = match &self.description {
+            Description::Joint(joint) => joint,
+            Description::Force(Force { terms, .. }) => {
+                let pushes =
+                    [terms.force, terms.torque].iter().flatten().any(|&push| push != [0.0; 3]);
+                return pushes && !self.ties.is_empty();
+            }
+        };
+        let terms = &joint.terms;
         let runs = |axis: Axis, motor: Motor| {
-            let slowed = motor.max_speed.and(motor.position);
-            motor.velocity.is_some_and(|speed| speed != 0.0)
-                || slowed.is_some_and(|goal| !arrived(axis, goal))
+            let ([low, high], goal) =
+                (joint.reach(axis), motor.position.filter(|_| !motor.has_gains()));
+            let short_of = |goal: f32| {
+                coordinates().is_none_or(|now| {
+                    (now.values[axis as usize] - f64::from(goal.clamp(low, high))).abs() > ARRIVED
+                })
+            };
+            motor.velocity.is_some_and(|speed| speed != 0.0) || goal.is_some_and(short_of)
+        };
+        let turns = |motor: &AngularMotor| {
+            let goal = joint.goal_rotation().filter(|_| !motor.about(0).has_gains());
+            motor.velocity.is_some_and(|velocity| velocity != [0.0; 3])
+                || goal.is_some_and(|goal| {
+                    coordinates().is_none_or(|now| now.turn.angle_between(goal) > ARRIVED)
+                })
         };
         self.assembly.is_some()
             || terms
                 .freedoms
                 .iter()
                 .any(|&(axis, freedom)| freedom.motor.is_some_and(|it| runs(axis, it)))
-            || terms
-                .angular_motor
-                .as_ref()
-                .and_then(|it| it.velocity)
-                .is_some_and(|it| it != [0.0; 3])
+            || terms.angular_motor.as_deref().is_some_and(turns)
             || terms.row.as_ref().is_some_and(|row| row.target != 0.0)
     }
 }

@@ -3,8 +3,10 @@
 use std::f32::consts::TAU;
 
 use bytemuck::Zeroable;
-use glam::Vec3;
+use glam::{DQuat, DVec3, Vec3};
 
+use super::coordinates::angles;
+use super::frame::unit;
 use super::tie::{UNBOUNDED, closed_range};
 use super::{Assembly, Axis, Force, ForceKind, Joint, JointKind, Line, Motor};
 
@@ -61,6 +63,28 @@ impl Line {
 }
 
 impl Joint {
+    /// The range that a motor can take a coordinate through: on a screw, within both limits.
+    pub(super) fn reach(&self, axis: Axis) -> [f32; 2] {
+        let ([low, high], lead) = (self.range(axis), self.terms.pitch.unwrap_or(0.0) / TAU);
+        let [first, second] = match axis {
+            Axis::X if lead != 0.0 => self.range(Axis::Twist).map(|end| end * lead),
+            Axis::Twist if lead != 0.0 => self.range(Axis::X).map(|end| end / lead),
+            _ => OPEN,
+        };
+        [first.min(second).clamp(low, high), first.max(second).clamp(low, high)]
+    }
+
+    /// The angular motor's rotation, brought within the cone and the limits.
+    pub(super) fn goal_rotation(&self) -> Option<DQuat> {
+        let asked = angles(unit(self.terms.angular_motor.as_ref()?.rotation?), false, DVec3::ZERO);
+        let [twist, y, z] = [0, 1, 2].map(|index| {
+            let [low, high] = self.range(Axis::ALL[3 + index]).map(f64::from);
+            asked[index].clamp(low, high)
+        });
+        let swing = DVec3::new(0.0, y, z).clamp_length_max(self.terms.cone.map_or(4.0, f64::from));
+        Some(DQuat::from_scaled_axis(swing) * DQuat::from_rotation_x(twist))
+    }
+
     /// Adds the lines of a joint that has frames.
     pub(super) fn lines(&self, assembly: Option<&Assembly>, dt: f64, lines: &mut Vec<Line>) {
         let terms = &self.terms;
@@ -86,7 +110,7 @@ impl Joint {
             );
             let effort = if axis == self.kind.main_axis() { Line::EFFORT } else { 0 };
             lines.extend(
-                freedom.motor.map(|motor| line.with(effort).motor(&motor, self.range(axis))),
+                freedom.motor.map(|motor| line.with(effort).motor(&motor, self.reach(axis))),
             );
         }
         let eased = |line: Line, index: usize| {

@@ -5,10 +5,9 @@ use glam::{Quat, Vec3};
 
 use super::coupling::Coupling;
 use super::element::nearest;
-use super::frame::unit;
 use super::tie::End;
 use super::tracker::Tracker;
-use super::{Description, ForceKind, Joint, Joints, Line, Tie, TieLink};
+use super::{Assembly, Description, ForceKind, Joint, Joints, Line, Tie, TieLink};
 use crate::bodies::{Bodies, BodyKind};
 use crate::collision::Link;
 use crate::slots::{NONE, place, put};
@@ -118,7 +117,7 @@ impl Joints {
             .joint()
             .is_some_and(|it| it.terms.break_force.or(it.terms.break_torque).is_some());
         let awake = element.ties.first().is_some_and(|&tie| self.awake_ties.contains(tie));
-        let (volatile, creeping) = (element.is_volatile(), element.creeps(|_, _| false));
+        let (volatile, creeping) = (element.is_volatile(), element.creeps(|| None));
         lowered.reschedule |=
             !lowered.gone.is_empty() || breakable != self.breakable.contains(slot);
         self.awake.set(slot, awake);
@@ -155,23 +154,25 @@ impl Joints {
                 let assembly = element.assembly.as_deref();
                 joint.lines(assembly, dt, lines);
                 let near = nearest(turns.as_deref(), self.trackers[slot as usize].angles);
-                let tracker = Tracker::new(joint.bodies, frames, bodies).of_joint(
+                let mut tracker = Tracker::new(joint.bodies, frames, bodies).of_joint(
                     joint,
                     near,
                     assembly.is_some(),
                 );
                 let flags = joint.locks() | if joint.is_cardan() { Tie::CARDAN } else { 0 };
                 let mut tie = Tie::framed(&tracker, flags, bodies);
-                if let Some((tie, goal)) =
-                    tie.as_mut().zip(joint.terms.angular_motor.as_ref().and_then(|it| it.rotation))
-                {
-                    tie.goal_rotation = unit(goal).as_quat().into();
+                if let Some((tie, goal)) = tie.as_mut().zip(joint.goal_rotation()) {
+                    tie.goal_rotation = goal.as_quat().into();
                 }
                 if let Some((tie, assembly)) = tie.as_mut().zip(assembly) {
                     tie.flags |= Tie::ASSEMBLING;
                     for axis in 0..6 {
                         (tie.goals[axis / 3][axis % 3], tie.goals[2 + axis / 3][axis % 3]) =
                             assembly.goal(axis, dt);
+                    }
+                    if Assembly::is_pinned(joint) {
+                        tracker.slack = Vec3::from_slice(&std::mem::take(&mut tie.goals[0]));
+                        tie.drift = std::mem::take(&mut tie.goals[2]);
                     }
                 }
                 (tracker, tie)

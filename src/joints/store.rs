@@ -15,8 +15,6 @@ use crate::error::{Error, Result};
 use crate::slots::{self, SlotSet, put};
 
 const TRACKERS_PER_TASK: usize = 512;
-/// A position motor has arrived within this, in metres or radians.
-const ARRIVED: f64 = 1e-4;
 
 /// What the island and colouring stages need of a tie.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -237,10 +235,8 @@ impl Joints {
     /// The bodies that must stay awake, since something is still moving them.
     pub fn restless(&self, bodies: &Bodies) -> impl Iterator<Item = u32> {
         let creeps = move |&slot: &u32| {
-            self.element(slot).creeps(|axis, goal| {
-                let now = self.coordinates(slot, bodies).map_or(0.0, |it| it.values[axis as usize]);
-                (now - f64::from(goal)).abs() < ARRIVED
-            })
+            self.awake.contains(slot)
+                && self.element(slot).creeps(|| self.coordinates(slot, bodies))
         };
         let driven = bodies.driven.iter().flat_map(|body| self.on_body(body)).copied();
         self.creeping

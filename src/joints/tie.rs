@@ -84,6 +84,9 @@ pub(crate) struct Tie {
     pub ends: [End; 4],
     /// While it assembles: where the linear and the angular locks hold, and how fast that moves.
     pub goals: [[f32; 4]; 4],
+    /// Where all of x, y and z are locked, the gap that it is still allowed is not a goal but lies
+    /// in world axes, outside the placement's offset. This is that gap's velocity.
+    pub drift: [f32; 4],
     pub goal_rotation: [f32; 4],
     pub lines: [Line; Tie::MOST_LINES],
 }

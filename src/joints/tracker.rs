@@ -32,6 +32,8 @@ pub(super) struct Tracker {
     /// Where an end that cannot move is.
     fixed: DVec3,
     offset: Vec3,
+    /// The gap that an assembling joint is still allowed, in world axes.
+    pub slack: Vec3,
     pub angles: DVec3,
     /// Whether the angles are followed, which a plain ball joint does not need.
     turns: bool,
@@ -48,6 +50,7 @@ impl Tracker {
         rotations: [Quat::IDENTITY; 2],
         fixed: DVec3::ZERO,
         offset: Vec3::ZERO,
+        slack: Vec3::ZERO,
         angles: DVec3::ZERO,
         turns: false,
         cardan: false,
@@ -94,7 +97,7 @@ impl Tracker {
 
     #[inline]
     pub fn placement(&self) -> Placement {
-        Placement { offset: self.offset, angles: self.angles.as_vec3() }
+        Placement { offset: self.offset - self.slack, angles: self.angles.as_vec3() }
     }
 
     /// Takes in the poses, `elapsed` seconds after the last ones. Returns the gap.

@@ -209,6 +209,16 @@ impl Joint {
             let rotation = motor.rotation.map_or(Ok(()), |it| checked_rotation(it).map(drop));
             let parts = (0..3).try_for_each(|axis| motor.about(axis).validate());
             rotation.and(parts).map_err(|error| error.within("angular_motor"))?;
+            let limited =
+                terms.freedoms.iter().any(|(axis, it)| axis.is_angular() && it.limits.is_some());
+            let endless = motor.rotation.is_none()
+                && motor.max_force.is_none()
+                && !motor.about(0).has_gains();
+            if endless && (limited || terms.cone.is_some()) {
+                let problem =
+                    "without it the motor would force the joint through its limits; give it";
+                return Err(Error::invalid("angular_motor.max_force", problem));
+            }
         }
         if let Some(row) = &terms.row {
             check_all("row.jacobian", row.jacobian.as_flattened(), FARTHEST)?;

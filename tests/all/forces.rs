@@ -134,9 +134,12 @@ fn parts_assemble_on_a_critically_damped_curve(backend: Backend) {
     let (time, away) = (0.25, Vec3::new(3.0, -4.0, 0.0));
     let [pinned, tied] = [(); 2].map(|()| world.add(wheel().mass(50.0).at(away)).unwrap());
     let welded = world.add(wheel().at(away).rotation(Quat::from_rotation_x(2.0))).unwrap();
+    // The gap is no lever on the first body.
+    let first = world.add(wheel().at(away)).unwrap();
     let frame = rockfall::Frame::default();
     for joint in [
         Joint::ball(None, pinned).anchors(Vec3::ZERO, away),
+        Joint::ball(first, None).anchors(away, Vec3::ZERO),
         Joint::distance(None, tied).anchors(away + Vec3::Y * 6.0, away).length(1.0),
         Joint::fixed(None, welded).frames(frame, frame),
     ] {
@@ -148,6 +151,7 @@ fn parts_assemble_on_a_critically_damped_curve(backend: Backend) {
         let left = (1.0 + elapsed) * (-elapsed).exp();
         world.joints().for_each(|joint| assert_near(joint.gap() / 5.0, left, 0.002));
         assert_near(world.turn(welded).to_scaled_axis().x / 2.0, left, 0.002);
+        assert_below(world.spin(first).length(), 0.01);
     }
 }
 

@@ -90,11 +90,14 @@ fn jointed_islands_sleep_and_wake_together(backend: Backend) {
     let chain = rods(&mut world, Vec3::ZERO, &[0.0; 3], Joint::ball);
     let (creeper, _) = mount(&mut world, wheel(), |it| it.motor(Motor::velocity(0.001)));
     let (idler, idle) = mount(&mut world, wheel(), |it| it.motor(Motor::velocity(0.0)));
+    let (weakling, _) =
+        mount(&mut world, wheel(), |it| it.motor(Motor::position(1.0).max_force(0.001)));
     let asleep = |world: &World| {
         [chain[0], chain[2], creeper, idler].map(|body| world.body(body).unwrap().is_asleep())
     };
     world.run(1.5);
     assert_eq!(asleep(&world), [true, true, false, true]);
+    assert!(!world.body(weakling).unwrap().is_asleep());
     let top = world.joints().next().unwrap().handle();
     assert_near(world.joint_reaction(top).unwrap().force[1], 3.0 * G, 0.03 * G);
     world.edit_joint(idle, |it| it.motor(Motor::velocity(1.0))).unwrap();

@@ -18,6 +18,7 @@ on_both_backends!(
     a_universal_joint_speeds_up_and_slows_down,
     a_duplicate_changes_nothing_and_contradictory_pins_compromise,
     a_four_bar_loop_stays_closed,
+    rotors_and_whirled_weights_gain_no_energy,
 );
 
 fn pendulums_swing_with_their_periods(backend: Backend) {
@@ -190,4 +191,24 @@ fn a_four_bar_loop_stays_closed(backend: Backend) {
     assert_below(world.max_joint_gap(), 0.001);
     assert_below(world.turn(bar).angle_between(Quat::IDENTITY), 0.003);
     assert_near((world.energy() - energy) as f32, 0.0, 0.2);
+}
+
+fn rotors_and_whirled_weights_gain_no_energy(backend: Backend) {
+    let mut world = world_with(backend, |it| (it.gravity, it.substeps) = ([0.0; 3], Some(4)));
+    let askew = Vec3::new(6.0, 0.0, 8.0);
+    let rotor = Body::dynamic(Shape::cuboid(0.5, 0.1, 0.1)).angular_velocity(askew).mask(0);
+    let (rotor, _) = mount(&mut world, rotor, |joint| joint.axis(askew));
+    let kinds: [fn(Option<_>, _) -> Joint; 2] = [Joint::rope, Joint::distance];
+    let weights = kinds.map(|make| {
+        let weight = world.add(wheel().at(Vec3::X).velocity(Vec3::Y * 80.0)).unwrap();
+        world.add_joint(make(None, weight).anchors(Vec3::ZERO, Vec3::X)).unwrap();
+        weight
+    });
+    world.run(0.5);
+    let speeds = weights.map(|weight| world.velocity(weight).length());
+    world.run(3.0);
+    assert_below(world.spin(rotor).distance(askew), 0.05);
+    for (weight, speed) in weights.into_iter().zip(speeds) {
+        assert_near(world.velocity(weight).length(), speed, 0.01 * speed);
+    }
 }

@@ -14,6 +14,7 @@ on_both_backends!(
     limits_hold_past_half_a_turn_and_against_motors,
     a_slider_falls_to_its_stop_and_a_rope_catches,
     a_cone_and_a_twist_limit_hold,
+    motors_without_bounds_yield_to_stops,
     servos_arrive_without_gains,
     saturated_motors_and_friction_give_their_bound,
     three_axis_motors_take_the_short_way,
@@ -243,4 +244,24 @@ fn a_general_joint_takes_rules_on_every_axis(backend: Backend) {
             0.005,
         );
     }
+}
+
+fn motors_without_bounds_yield_to_stops(backend: Backend) {
+    let mut world = weightless(backend);
+    let (_, outside) =
+        mount(&mut world, wheel(), |it| it.limits(1.0, 2.0).motor(Motor::velocity(0.0)));
+    let [nut, limb] = [(); 2].map(|()| world.add(wheel()).unwrap());
+    let screw = Joint::screw(None, nut, 0.1).with(Axis::X, Freedom::free().limits(0.0, 0.1));
+    world.add_joint(screw.motor(Motor::velocity(10.0))).unwrap();
+    let socket = Joint::ball(None, limb).cone(0.3);
+    assert!(
+        world.add_joint(socket.clone().angular_motor(AngularMotor::velocity(Vec3::Z))).is_err()
+    );
+    world
+        .add_joint(socket.angular_motor(AngularMotor::rotation(Quat::from_rotation_z(1.3))))
+        .unwrap();
+    world.run(1.5);
+    assert_near(angle(&world, outside), 1.0, 0.002);
+    assert_near(world.place(nut).x, 0.1, 0.001);
+    assert_near(world.turn(limb).to_scaled_axis().z, 0.3, 0.002);
 }

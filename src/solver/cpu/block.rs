@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Vector, splat};
+use super::lanes::{Floats, Vector, prefetch, splat};
 use super::matrices::{Tensor, Triad};
 use crate::tuning::LEAST_PIVOT;
 
@@ -22,6 +22,26 @@ impl<S: Simd> Six<S> {
     #[inline(always)]
     pub fn dot(&self, other: &Self) -> Floats<S> {
         self.linear.dot(other.linear) + self.angular.dot(other.angular)
+    }
+
+    /// `self += direction * by`, leaving the angular part alone unless the batch `turns`.
+    #[inline(always)]
+    pub fn add(&mut self, direction: &Self, by: Floats<S>, turns: bool) {
+        self.linear = self.linear.plus(direction.linear, by);
+        if turns {
+            self.angular = self.angular.plus(direction.angular, by);
+        }
+    }
+
+    /// The product, number by number; with no angular part unless the batch `turns`.
+    #[inline(always)]
+    pub fn each(&self, other: &Self, turns: bool) -> Self {
+        let angular = if turns {
+            self.angular.each(other.angular)
+        } else {
+            Vector::splat(self.linear.x.token(), [0.0; 3])
+        };
+        Self { linear: self.linear.each(other.linear), angular }
     }
 
     /// `self + direction * by`.
@@ -113,12 +133,18 @@ impl<S: Simd> Block<S> {
         }
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.linear);
+        prefetch(&self.linear_factors);
+    }
+
     /// The rates that `forces` give.
     #[inline(always)]
     pub fn times(&self, forces: &Six<S>, turns: bool) -> Six<S> {
         let linear = self.linear.times(forces.linear);
         if !turns {
-            return Six { linear, angular: forces.angular };
+            return Six { linear, angular: Vector::splat(linear.x.token(), [0.0; 3]) };
         }
         let angular = self.angular.times(forces.angular) + self.mixed.along(forces.linear);
         Six { linear: linear + self.mixed.mix(forces.angular), angular }

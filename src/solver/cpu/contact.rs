@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::friction::{Facing, Friction};
 use super::group::{Batch, Substep};
-use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
+use super::lanes::{Floats, Mask, Slots, Vector, padded, prefetch, splat, spread};
 
 use super::shared::{Motions, Responses, Scheduled, Shared};
 use crate::collision::Row;
@@ -196,6 +196,16 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                 pair[side].store(&shared.motions, &self.bodies[side], self.moves[side]);
             }
         }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, next: &Self, _: RowPhase) {
+        prefetch(&next.bodies);
+        prefetch(&next.count);
+        prefetch(&next.normal);
+        prefetch(&next.responses);
+        prefetch(&next.friction);
+        prefetch(&next.points[..self.count]);
     }
 
     #[inline(always)]

@@ -20,7 +20,7 @@ use crate::solver::{Motion, residual};
 use crate::stats::SweepResidual;
 
 /// Enough to outweigh claiming the task, and few enough to share out a small colour.
-const ITEMS_PER_TASK: usize = 128;
+const ITEMS_PER_TASK: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Substep {
@@ -40,6 +40,10 @@ pub(super) trait Batch<S: Simd>: Clone + Send {
     fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32);
 
     fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, substep: Substep);
+
+    /// Fetches the parts of `next` that a phase reads, guessing that it is much like this batch.
+    #[inline(always)]
+    fn prefetch(&self, _next: &Self, _phase: RowPhase) {}
 
     /// Writes back what the step has changed in the rows.
     fn store(&self, simd: S, shared: &Shared);
@@ -133,16 +137,21 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         })
     }
 
-    /// Calls `task(index, batch)` for each batch, with the instruction set switched on.
+    /// Calls `task(index, batch, the next one)` for each batch, with the instruction set switched on.
     #[inline(always)]
-    fn each<B: Send>(&mut self, batches: &mut [B], task: impl Fn(usize, &mut B) + Sync) {
+    fn each<B: Send>(
+        &mut self,
+        batches: &mut [B],
+        task: impl Fn(usize, &mut B, Option<&B>) + Sync,
+    ) {
         let simd = self.simd;
         let chunk = |first: usize, batches: &mut [B]| {
             simd.vectorize(
                 #[inline(always)]
                 || {
-                    for (index, batch) in batches.iter_mut().enumerate() {
-                        task(first + index, batch);
+                    for index in 0..batches.len() {
+                        let (done, rest) = batches.split_at_mut(index + 1);
+                        task(first + index, &mut done[index], rest.first());
                     }
                 },
             );
@@ -163,7 +172,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         self.each(
             batches,
             #[inline(always)]
-            |index, batch| {
+            |index, batch, _| {
                 if phase == BodyPhase::Begin {
                     batch.assign(
                         part(slots, index, Self::LANES),
@@ -183,13 +192,17 @@ impl<'a, S: Simd> GroupRun<'a, S> {
             return;
         }
         let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        let is_large = !self.group.effort.packed;
         let substep = Substep { length: h, share: (self.group.effort.substeps as f32).recip() };
         for (section, (range, rows)) in self.sections(B::FAMILY).enumerate() {
             let (slots, plan) = (&self.schedule.rows[rows], self.plan(B::FAMILY, section));
             self.each(
                 &mut batches[range],
                 #[inline(always)]
-                |index, batch| {
+                |index, batch, next| {
+                    if let Some(next) = next.filter(|_| is_large) {
+                        batch.prefetch(next, phase);
+                    }
                     if phase.is_first() {
                         batch.prepare(
                             simd,
@@ -271,7 +284,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         self.each(
             batches,
             #[inline(always)]
-            |index, batch| {
+            |index, batch, _| {
                 let plan = part(plan, index, Self::LANES);
                 for &push in
                     plan.iter().flat_map(|entry| &entry.pushes).filter(|&&push| push != NONE)
@@ -297,7 +310,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         self.each(
             batches,
             #[inline(always)]
-            |_, batch| batch.store(simd, shared),
+            |_, batch, _| batch.store(simd, shared),
         );
     }
 }

@@ -131,10 +131,13 @@ impl<S: Simd> Lines<S> {
 
         let (slack, shared_bound) =
             (spring & value.simd_gt(low) & value.simd_lt(high), self.has(Line::SPIN));
-        let one_sided = stop & !fixed;
+        let (one_sided, motor) = (stop & !fixed, self.has(Line::MOTOR));
+        let (below, above) = (motor & value.simd_lt(low), motor & value.simd_gt(high));
         self.allowed = [
-            (slack | one_sided & lower).select(zero, shared_bound.select(-open, self.bounds[0])),
-            (slack | one_sided & !lower).select(zero, shared_bound.select(open, self.bounds[1])),
+            (slack | below | one_sided & lower)
+                .select(zero, shared_bound.select(-open, self.bounds[0])),
+            (slack | above | one_sided & !lower)
+                .select(zero, shared_bound.select(open, self.bounds[1])),
         ];
         let unmet = spring & self.force.abs().simd_lt(self.bounds[1].max(-self.bounds[0]));
         let error = excess.abs() * stop.select(one, unmet.select(one - kept, zero));

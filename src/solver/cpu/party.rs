@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Mask, Slots, Vector, splat};
+use super::lanes::{Floats, Mask, Slots, Vector, prefetch, splat};
 use super::shared::{Motions, Shared};
 use crate::islands::JacobiRow;
 use crate::joints::Tie;
@@ -21,6 +21,7 @@ pub(super) mod quad {
     pub const LOAD_FORCE: usize = offset_of!(Tie, load_force) / 16;
     pub const ENDS: usize = offset_of!(Tie, ends) / 16;
     pub const GOALS: usize = offset_of!(Tie, goals) / 16;
+    pub const DRIFT: usize = offset_of!(Tie, drift) / 16;
     pub const GOAL_ROTATION: usize = offset_of!(Tie, goal_rotation) / 16;
     pub const LINES: usize = offset_of!(Tie, lines) / 16;
 }
@@ -76,6 +77,12 @@ impl<S: Simd> Party<S> {
             pushes: (!plan.is_empty()).then_some(pushes),
         };
         (party, linear)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.bodies);
+        prefetch(&self.moves);
     }
 
     /// The velocities in `motions`, with none where there is no body.

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::angles::angles;
 use super::block::{Block, Six};
-use super::lanes::{Floats, Mask, Slots, Vector, splat};
+use super::lanes::{Floats, Mask, Slots, Vector, prefetch, splat};
 use super::matrices::{Rotation, Tensor, Triad};
 use super::party::{Party, has, quad};
 use super::shared::{Motions, Poses, Responses, Shared};
@@ -19,7 +19,7 @@ pub(super) struct Side<S: Simd> {
     solved: Mask<S>,
     /// Whether any lane has a kinematic body here.
     driven: bool,
-    gyroscopic: Mask<S>,
+    pub gyroscopic: Mask<S>,
     arm: Vector<S>,
     rotation: Rotation<S>,
     /// Of the split body, in its own axes.
@@ -31,7 +31,6 @@ struct Posed<S: Simd> {
     travel: Vector<S>,
     arm: Vector<S>,
     rotation: Rotation<S>,
-    response: Responses<S>,
 }
 
 impl<S: Simd> Side<S> {
@@ -71,7 +70,7 @@ impl<S: Simd> Side<S> {
             party,
             solved,
             driven: (has::<S>(flags, Tie::PRESENT << end) & !solved).any_true(),
-            gyroscopic: gyroscopic.simd_gt(0.0),
+            gyroscopic: gyroscopic.simd_gt(0.0) & solved,
             arm,
             rotation: Rotation { axis, w },
             response: Responses { linear, angular: Tensor { moments, products } }
@@ -90,21 +89,21 @@ impl<S: Simd> Side<S> {
         };
         let axis = Vector::select(self.solved, rotation.axis, driven.axis);
         let rotation = Rotation { axis, w: self.solved.select(rotation.w, driven.w) };
-        let mut response = self.response;
-        if self.gyroscopic.any_true() {
-            let Tensor { moments, products } = response.angular.turned(rotation);
-            response.angular.moments =
-                Vector::select(self.gyroscopic, moments, response.angular.moments);
-            response.angular.products =
-                Vector::select(self.gyroscopic, products, response.angular.products);
-        }
         let travel = Vector::select(self.solved, travel, motion.linear * time);
-        Posed {
-            travel,
-            arm: rotation.turn(self.arm),
-            rotation: rotation.after(self.rotation),
-            response,
+        Posed { travel, arm: rotation.turn(self.arm), rotation: rotation.after(self.rotation) }
+    }
+
+    /// The response of the body as it is now turned.
+    #[inline(always)]
+    fn response(&self, shared: &Shared) -> Responses<S> {
+        if self.gyroscopic.all_false() {
+            return self.response;
         }
+        let pose = Poses::load(self.arm.x.token(), &shared.poses, &self.party.bodies);
+        let (own, turned) = (self.response.angular, self.response.angular.turned(pose.rotation));
+        let moments = Vector::select(self.gyroscopic, turned.moments, own.moments);
+        let products = Vector::select(self.gyroscopic, turned.products, own.products);
+        Responses { angular: Tensor { moments, products }, ..self.response }
     }
 }
 
@@ -113,6 +112,8 @@ impl<S: Simd> Side<S> {
 pub(super) struct Setup<S: Simd> {
     pub sides: [Side<S>; 2],
     pub offset: Vector<S>,
+    /// As in `Tie`, if any lane is assembling.
+    pub drift: Option<Vector<S>>,
     /// Whether any lane has the flag `TURNS`.
     pub turns: bool,
     pub cardan: Mask<S>,
@@ -154,7 +155,7 @@ impl<S: Simd> Stance<S> {
         }
     }
 
-    /// Takes the bodies as they stand `time` into the step. The block is left unfactored.
+    /// Takes the bodies as they stand `time` into the step.
     #[inline(always)]
     pub fn take(
         &mut self,
@@ -168,18 +169,13 @@ impl<S: Simd> Stance<S> {
             setup.sides[0].pose(&pair[0], shared, time),
             setup.sides[1].pose(&pair[1], shared, time),
         );
-        let reach = setup.offset + (b.travel - a.travel) + b.arm;
-        (self.axes, self.arms, self.responses) =
-            (a.rotation.axes(), [reach, b.arm], [a.response, b.response]);
+        let mut centres = setup.offset + (b.travel - a.travel);
+        if let Some(drift) = setup.drift {
+            centres = centres.plus(drift, splat(drift.x.token(), -time));
+        }
+        let reach = centres + b.arm;
+        (self.axes, self.arms) = (a.rotation.axes(), [reach, b.arm]);
         self.values.linear = self.axes.along(reach - a.arm);
-        let (turns_a, turns_b) = (self.axes.crossed_by(reach), self.axes.crossed_by(b.arm));
-        let (spins_a, spins_b) =
-            (turns_a.through(a.response.angular), turns_b.through(b.response.angular));
-        let (of_a, of_b) =
-            (Tensor::between(&turns_a, &spins_a), Tensor::between(&turns_b, &spins_b));
-        let linear = a.response.linear + b.response.linear;
-        let moments = of_a.moments + of_b.moments + Vector { x: linear, y: linear, z: linear };
-        self.block.linear = Tensor { moments, products: of_a.products + of_b.products };
 
         let (spin_a, spin_b) = (pair[0].angular, pair[1].angular);
         let half =
@@ -188,6 +184,10 @@ impl<S: Simd> Stance<S> {
         let drift = (pair[1].linear - pair[0].linear) + (swept_b - swept_a);
         self.curve.linear =
             self.axes.along(spin_b.cross(swept_b) - spin_a.cross(swept_a + drift + drift)) * half;
+        if let Some(drift) = setup.drift {
+            self.curve.linear =
+                self.curve.linear + self.axes.along(spin_a.cross(drift + drift) * half - drift);
+        }
         if !setup.turns {
             return;
         }
@@ -199,19 +199,45 @@ impl<S: Simd> Stance<S> {
         self.basis = Triad([self.axes.mix(x), self.axes.mix(y), self.axes.mix(z)]);
         (self.values.angular, self.angle_rows) =
             (values, Triad::select(setup.locks_angles, identity, rows));
-        let (Triad([x, y, z]), Triad(of_a), Triad(of_b)) = (self.basis, spins_a, spins_b);
-        let spins = Triad([of_a[0] + of_b[0], of_a[1] + of_b[1], of_a[2] + of_b[2]]);
-        self.block.mixed = Triad([spins.along(x), spins.along(y), spins.along(z)]);
-        let (of_a, of_b) = (a.response.angular, b.response.angular);
-        let both = Tensor {
-            moments: of_a.moments + of_b.moments,
-            products: of_a.products + of_b.products,
-        };
-        self.block.angular = Tensor::between(&self.basis, &self.basis.through(both));
         let (rates, mut bend) =
             (self.basis.along(spin_b - spin_a), self.basis.along(spin_b.cross(spin_a)));
         bend.x = setup.cardan.select(bend.x - rates.y * rates.z, bend.x);
         self.curve.angular = bend * half;
+    }
+
+    /// Takes the bodies' inertia as they are now turned, and factors the block.
+    #[inline(always)]
+    pub fn weigh(&mut self, setup: &Setup<S>, locks: &Six<S>, shared: &Shared) {
+        let (a, b) = (setup.sides[0].response(shared), setup.sides[1].response(shared));
+        self.responses = [a, b];
+        let (turns_a, turns_b) =
+            (self.axes.crossed_by(self.arms[0]), self.axes.crossed_by(self.arms[1]));
+        let (spins_a, spins_b) = (turns_a.through(a.angular), turns_b.through(b.angular));
+        let (of_a, of_b) =
+            (Tensor::between(&turns_a, &spins_a), Tensor::between(&turns_b, &spins_b));
+        let linear = a.linear + b.linear;
+        let moments = of_a.moments + of_b.moments + Vector { x: linear, y: linear, z: linear };
+        self.block.linear = Tensor { moments, products: of_a.products + of_b.products };
+        if setup.turns {
+            let (Triad([x, y, z]), Triad(of_a), Triad(of_b)) = (self.basis, spins_a, spins_b);
+            let spins = Triad([of_a[0] + of_b[0], of_a[1] + of_b[1], of_a[2] + of_b[2]]);
+            self.block.mixed = Triad([spins.along(x), spins.along(y), spins.along(z)]);
+            let (moments, products) =
+                (a.angular.moments + b.angular.moments, a.angular.products + b.angular.products);
+            self.block.angular =
+                Tensor::between(&self.basis, &self.basis.through(Tensor { moments, products }));
+        }
+        self.block.factor(locks, setup.turns);
+    }
+
+    /// Fetches what the sweeps of a tie that does not turn read.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.axes);
+        prefetch(&self.arms);
+        prefetch(&self.responses);
+        prefetch(&self.curve.linear);
+        self.block.prefetch();
     }
 
     /// The mean rate of each coordinate over the substep, at these velocities.
@@ -230,7 +256,11 @@ impl<S: Simd> Stance<S> {
     /// The force and the torque, in world axes, of `forces` along the coordinates.
     #[inline(always)]
     pub fn wrench(&self, forces: &Six<S>, turns: bool) -> Six<S> {
-        let angular = if turns { self.basis.mix(forces.angular) } else { forces.angular };
+        let angular = if turns {
+            self.basis.mix(forces.angular)
+        } else {
+            Vector::splat(forces.linear.x.token(), [0.0; 3])
+        };
         Six { linear: self.axes.mix(forces.linear), angular }
     }
 

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::angles::rotation_vector;
 use super::block::Six;
 use super::group::{Batch, Substep};
-use super::lanes::{Floats, Slots, Vector, gather, padded, splat, spread};
+use super::lanes::{Floats, Slots, Vector, gather, padded, prefetch, splat, spread};
 use super::line::{Lines, Reading};
 use super::matrices::Rotation;
 use super::party::{Give, has, quad};
@@ -25,6 +25,8 @@ struct Aimed<S: Simd> {
     way: Six<S>,
     /// What its own curvature adds to its rate.
     curve: Floats<S>,
+    /// Its value and rate at the top of the substep.
+    start: [Floats<S>; 2],
     /// The forces that a unit of its own comes to, with the locks' answer; and their rates.
     forces: Six<S>,
     rates: Six<S>,
@@ -35,7 +37,8 @@ pub(super) struct TieBatch<S: Simd> {
     /// Lanes past `length` repeat the last tie, and are never stored.
     ties: Slots,
     length: usize,
-    assembling: bool,
+    /// How far into the step the stance was taken.
+    time: f32,
     lines: Vec<Aimed<S>>,
     give: Give<S>,
     /// 1 for each locked coordinate, and else 0.
@@ -45,6 +48,9 @@ pub(super) struct TieBatch<S: Simd> {
     /// How far each lock is from its goal.
     misses: Six<S>,
     load: Six<S>,
+    /// The spin that taking the inertia again for the closing sweep leaves unaccounted for: what
+    /// the biased forces gave each body, less what they would give it now.
+    surplus: [Vector<S>; 2],
     setup: Setup<S>,
     stance: Stance<S>,
 }
@@ -57,6 +63,7 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         let setup = Setup {
             sides: [Side::blank(simd); 2],
             offset: six.linear,
+            drift: None,
             turns: false,
             cardan: none,
             locks_angles: none,
@@ -64,13 +71,14 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         Self {
             ties: Slots::default(),
             length: 0,
-            assembling: false,
+            time: 0.0,
             lines: Vec::new(),
             give: Give::blank(simd),
             locks: six,
             forces: six,
             misses: six,
             load: six,
+            surplus: [six.linear; 2],
             setup,
             stance: Stance::blank(simd),
         }
@@ -99,7 +107,10 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         self.setup.turns = has::<S>(flags, Tie::TURNS).any_true();
         self.setup.cardan = has::<S>(flags, Tie::CARDAN);
         self.setup.locks_angles = has::<S>(flags, 0b111_000);
-        self.assembling = has::<S>(flags, Tie::ASSEMBLING).any_true();
+        self.setup.drift = None;
+        if has::<S>(flags, Tie::ASSEMBLING).any_true() {
+            self.setup.drift = Some(self.vector(simd, shared, quad::DRIFT));
+        }
         self.setup.offset = self.placed(simd, shared, |placement| placement.offset);
         self.stance.values.angular = match self.setup.turns {
             true => self.placed(simd, shared, |placement| placement.angles),
@@ -107,11 +118,18 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         };
         let [a, b] = &self.setup.sides;
         self.give = Give::new(a.party.split.max(b.party.split), width, shared, h);
-        self.load = Six::zero(simd);
+        (self.load, self.forces, self.misses) = (Six::zero(simd), Six::zero(simd), Six::zero(simd));
         self.lines.clear();
         for index in 0..count.to_bits().reduce_max() as usize {
             let (line, six) = (Lines::load(simd, &self.ties, index, shared), self.load);
-            self.lines.push(Aimed { line, way: six, curve: zero, forces: six, rates: six });
+            self.lines.push(Aimed {
+                line,
+                way: six,
+                curve: zero,
+                start: [zero; 2],
+                forces: six,
+                rates: six,
+            });
         }
     }
 
@@ -120,25 +138,59 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         let before =
             [self.setup.sides[0].party.read(shared), self.setup.sides[1].party.read(shared)];
         let mut pair = before;
+        let (turns, h, closing) = (self.setup.turns, substep.length, phase == RowPhase::Closing);
+        let [a, b] = &self.setup.sides;
+        // With the inertia of the substep's start, an unbalanced rotor would gain energy.
+        let reweighs = closing && (a.gyroscopic | b.gyroscopic).any_true();
         if let RowPhase::Linearise { substep: index } = phase {
-            self.linearise(simd, &mut pair, shared, substep.length, index);
-        } else {
-            if phase == (RowPhase::Biased { cold: true }) {
-                self.forces = Six::zero(simd);
-                for aimed in &mut self.lines {
-                    aimed.line.force = splat(simd, 0.0);
+            self.linearise(simd, &mut pair, shared, h, index);
+        } else if reweighs {
+            self.surplus = self.spins();
+        }
+        if reweighs || matches!(phase, RowPhase::Linearise { .. }) {
+            self.weigh(simd, shared, h);
+        }
+        if reweighs {
+            let now = self.spins();
+            self.surplus = [self.surplus[0] - now[0], self.surplus[1] - now[1]];
+        }
+        match phase {
+            RowPhase::Linearise { .. } if shared.settings.warm_start => {
+                self.stance.apply(&mut pair, &self.stance.wrench(&self.forces, turns));
+            }
+            RowPhase::Linearise { .. } | RowPhase::WarmStart => {}
+            RowPhase::Closing if !shared.settings.unbiased_sweep => {}
+            RowPhase::Biased { .. } | RowPhase::Closing => {
+                if phase == (RowPhase::Biased { cold: true }) {
+                    self.forces = Six::zero(simd);
+                    for aimed in &mut self.lines {
+                        aimed.line.force = splat(simd, 0.0);
+                    }
                 }
+                self.sweep(&mut pair, !closing);
             }
-            if phase != RowPhase::Closing || shared.settings.unbiased_sweep {
-                self.sweep(&mut pair, phase != RowPhase::Closing);
-            }
-            if phase == RowPhase::Closing {
-                self.close(&mut pair, splat(simd, substep.share));
-            }
+        }
+        if closing {
+            self.close(&mut pair, splat(simd, substep.share));
         }
         for end in 0..2 {
             self.setup.sides[end].party.write(before[end], pair[end], shared);
         }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, next: &Self, phase: RowPhase) {
+        for side in &next.setup.sides {
+            if matches!(phase, RowPhase::Linearise { .. }) {
+                prefetch(side)
+            } else {
+                side.party.prefetch()
+            }
+        }
+        next.stance.prefetch();
+        prefetch(&next.forces.linear);
+        prefetch(&next.misses.linear);
+        prefetch(&next.give);
     }
 
     #[inline(always)]
@@ -185,14 +237,18 @@ impl<S: Simd> TieBatch<S> {
     /// The force and torque of the locks alone, in world axes.
     #[inline(always)]
     fn held(&self) -> Six<S> {
-        let (linear, angular) = (
-            self.forces.linear.each(self.locks.linear),
-            self.forces.angular.each(self.locks.angular),
-        );
-        self.stance.wrench(&Six { linear, angular }, self.setup.turns)
+        self.stance.wrench(&self.forces.each(&self.locks, self.setup.turns), self.setup.turns)
     }
 
-    /// Takes the new stance, and swaps the old one's part of the warm start for the new one's.
+    /// The angular velocities that the forces give the two bodies.
+    #[inline(always)]
+    fn spins(&self) -> [Vector<S>; 2] {
+        let mut pair = [Motions::zero(self.give.rate.token()); 2];
+        self.stance.apply(&mut pair, &self.stance.wrench(&self.forces, self.setup.turns));
+        [pair[0].angular, pair[1].angular]
+    }
+
+    /// Takes the new stance, and takes the old one's part out of the warm start.
     #[inline(always)]
     fn linearise(
         &mut self,
@@ -213,12 +269,15 @@ impl<S: Simd> TieBatch<S> {
             if warm {
                 let Six { linear, angular } = self.stance.wrench(&self.forces, turns);
                 self.stance.apply(pair, &Six { linear: -linear, angular: -angular });
+                if (self.setup.sides[0].gyroscopic | self.setup.sides[1].gyroscopic).any_true() {
+                    pair[0].angular = pair[0].angular - self.surplus[0];
+                    pair[1].angular = pair[1].angular - self.surplus[1];
+                }
             }
             self.held()
         };
         self.stance.take(&self.setup, &before, shared, h, time);
-        self.stance.block.factor(&self.locks, turns);
-        self.forces = Six::zero(simd);
+        self.time = time;
         self.forces.linear = self.stance.axes.along(held.linear).each(self.locks.linear);
         if turns {
             let (basis, [x, y, z]) = (&self.stance.basis, self.stance.basis.0);
@@ -230,10 +289,10 @@ impl<S: Simd> TieBatch<S> {
             self.forces.angular = basis.along(held.angular).each(scales).each(self.locks.angular);
         }
         if !self.lines.is_empty() {
-            self.aim_lines(simd, &before, shared, h, time);
+            self.aim_lines(simd, &before, shared, h);
         }
         let mut misses = self.stance.values;
-        if self.assembling {
+        if self.setup.drift.is_some() {
             let goals = Six {
                 linear: self.vector(simd, shared, quad::GOALS),
                 angular: self.vector(simd, shared, quad::GOALS + 1),
@@ -245,17 +304,15 @@ impl<S: Simd> TieBatch<S> {
             misses = misses.plus(&goals.plus(&speeds, splat(simd, time)), splat(simd, -1.0));
             self.stance.curve = self.stance.curve.plus(&speeds, splat(simd, -1.0));
         }
-        self.misses = Six {
-            linear: misses.linear.each(self.locks.linear),
-            angular: misses.angular.each(self.locks.angular),
-        };
-        if warm {
-            self.stance.apply(pair, &self.stance.wrench(&self.forces, turns));
+        let misses = misses.each(&self.locks, turns);
+        self.misses.linear = misses.linear;
+        if turns {
+            self.misses.angular = misses.angular;
         }
     }
 
     #[inline(always)]
-    fn aim_lines(&mut self, simd: S, pair: &[Motions<S>; 2], shared: &Shared, h: f32, time: f32) {
+    fn aim_lines(&mut self, simd: S, pair: &[Motions<S>; 2], shared: &Shared, h: f32) {
         let (stance, turns, zero) = (&self.stance, self.setup.turns, splat(simd, 0.0));
         let (rates, ones) = (stance.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
         let mut astray = Vector::splat(simd, [0.0; 3]);
@@ -284,21 +341,24 @@ impl<S: Simd> TieBatch<S> {
             let (rate, drift) =
                 (aimed.way.dot(&rates), linear.each(ones - self.locks.linear).each(rates.linear));
             let around = (drift.dot(drift) - rate * rate).max(0.0);
-            let bend = around * (0.5 * h) / radius.max(around.sqrt() * h).max(1e-12);
+            let arc = (around * (h * h)).min(radius * radius);
+            let bend = arc / ((radius + (radius * radius - arc).sqrt()) * h).max(1e-20);
             aimed.curve = (radial & line.has(Line::LINEAR)).select(bend, zero);
-
-            let alone = stance.block.times(&aimed.way, turns);
-            aimed.forces = aimed.way.plus(&stance.block.solve(&alone, turns), splat(simd, -1.0));
-            aimed.rates = stance.block.times(&aimed.forces, turns);
-            let response = aimed.way.dot(&aimed.rates).max(aimed.way.dot(&alone) * LEAST_PIVOT);
-            line.aim(
-                &Reading { value, rate: rate + aimed.curve, response },
-                &self.give,
-                shared,
-                h,
-                time,
-            );
+            aimed.start = [value, rate + aimed.curve];
             self.forces = self.forces.plus(&aimed.way, line.force);
+        }
+    }
+
+    #[inline(always)]
+    fn weigh(&mut self, simd: S, shared: &Shared, h: f32) {
+        self.stance.weigh(&self.setup, &self.locks, shared);
+        let (block, turns) = (&self.stance.block, self.setup.turns);
+        for aimed in &mut self.lines {
+            let (alone, [value, rate]) = (block.times(&aimed.way, turns), aimed.start);
+            aimed.forces = aimed.way.plus(&block.solve(&alone, turns), splat(simd, -1.0));
+            aimed.rates = block.times(&aimed.forces, turns);
+            let response = aimed.way.dot(&aimed.rates).max(aimed.way.dot(&alone) * LEAST_PIVOT);
+            aimed.line.aim(&Reading { value, rate, response }, &self.give, shared, h, self.time);
         }
     }
 
@@ -308,9 +368,8 @@ impl<S: Simd> TieBatch<S> {
         let rates = self.stance.rates(pair, turns);
         let (mut wrong, mut share) = (rates, splat(simd, -1.0));
         if biased {
-            wrong = rates
-                .plus(&self.misses, self.give.rate)
-                .plus(&block.times(&self.forces, turns), self.give.compliance);
+            wrong.add(&self.misses, self.give.rate, turns);
+            wrong.add(&block.times(&self.forces, turns), self.give.compliance, turns);
             share /= self.give.compliance + 1.0;
         }
         let mut change = Six::zero(simd).plus(&block.solve(&wrong, turns), share);
@@ -341,15 +400,18 @@ impl<S: Simd> TieBatch<S> {
                 }
             }
         }
-        self.forces = self.forces.plus(&change, splat(simd, 1.0));
+        self.forces.add(&change, splat(simd, 1.0), turns);
         self.stance.apply(pair, &self.stance.wrench(&change, turns));
     }
 
     /// Adds the substep's `share` to the loads, and tells the bodies of the error.
     #[inline(always)]
     fn close(&mut self, pair: &mut [Motions<S>; 2], share: Floats<S>) {
-        self.load = self.load.plus(&self.stance.wrench(&self.forces, self.setup.turns), share);
-        let Six { linear, angular } = self.misses;
+        let turns = self.setup.turns;
+        self.load.add(&self.stance.wrench(&self.forces, turns), share, turns);
+        let linear = self.misses.linear;
+        let angular =
+            if turns { self.misses.angular } else { Vector::splat(share.token(), [0.0; 3]) };
         let mut error =
             (linear.dot(linear).sqrt() / self.give.width).max(angular.dot(angular).sqrt());
         for Aimed { line, .. } in &mut self.lines {

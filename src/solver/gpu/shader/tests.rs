@@ -53,7 +53,7 @@ fn structs_have_the_layout_of_their_rust_twins() {
         Line { linear flags angular speed range bounds stiffness damping force load }
         End { linear body angular }
         Tie { lock_force flags lock_torque width load_force line_count load_torque slot ends goals
-              goal_rotation lines }
+              drift goal_rotation lines }
         TieSlot { tie work }
         Placement { offset angles }
         RowUpdate { row slot }
