@@ -135,3 +135,17 @@ pub(crate) fn bytes<T>(items: &Vec<T>) -> usize {
 pub(crate) fn indices(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
+
+/// Asks for `item` to be brought into the cache, where the processor cannot foresee the need.
+#[inline(always)]
+pub(crate) fn prefetch<T: ?Sized>(item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(item)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(item).cast::<i8>().wrapping_add(offset))
+        }
+    }
+    let _ = item;
+}

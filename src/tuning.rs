@@ -21,6 +21,10 @@ pub(crate) const LASTING_TOUCH: f32 = 0.01;
 /// A pair counts as touching when it carries load or is closer than this.
 pub(crate) const TOUCH: f32 = 0.002;
 
+/// A body that a blow may send this far within the step gets rows for all that is then in reach.
+/// It has to go past its middle to come out of the far side of anything.
+pub(crate) const JOLT: f32 = 0.4;
+
 /// Bounds are padded by this, so that a body at rest never has to be looked up again.
 pub(crate) const BOUNDS_PADDING: f32 = 0.08;
 /// Bounds also cover this many further steps of travel.

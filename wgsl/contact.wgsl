@@ -225,8 +225,11 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     var added = 0.0;
     var grip = 0.0;
     var overlap = 0.0;
-    var index = 0u;
+    let count = contact.flags & ROW_COUNT;
+    var done = 0u;
     loop {
+        // The closing sweep goes backwards, or a stack would lean towards its first corner.
+        let index = select(count - 1u - done, done, biased);
         let point = rows[slot].points[index];
         let old = component(forces, index);
         let turn_b = cross(point.xyz, normal);
@@ -264,8 +267,8 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         contact.b.angular += spin_b * ((force - old) * contact.splits.y);
         grip += force * length(turn_b - middle);
         continuing {
-            index++;
-            break if index >= (contact.flags & ROW_COUNT);
+            done++;
+            break if done >= count;
         }
     }
     rows[slot].forces = forces;

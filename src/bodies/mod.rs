@@ -1,6 +1,7 @@
 //! Bodies: how they are described, and how a world stores them.
 
 mod body;
+mod outlook;
 mod shared;
 mod state;
 mod store;
@@ -8,5 +9,6 @@ mod store;
 pub(crate) use crate::geometry::checked_rotation;
 pub use body::{Body, BodyHandle, BodyKind};
 pub(crate) use body::{Mass, checked_direction, checked_position};
+pub(crate) use outlook::Outlook;
 pub(crate) use state::{Dynamics, Fixture, State, Surface, Vitals};
 pub(crate) use store::Bodies;

@@ -62,7 +62,7 @@ pub(crate) struct Vitals {
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(crate) struct State {
     /// Of the mass centre. Double precision, so that small moves count far from the origin.
     pub position: DVec3,
@@ -76,7 +76,8 @@ pub(crate) struct State {
     pub bounds: Bounds,
     /// The distance from the mass centre to the farthest point.
     pub radius: f32,
-    pub unused: f32,
+    /// How far a blow may send it within this step, in any direction.
+    pub jolt: f32,
 }
 
 impl State {
@@ -122,7 +123,7 @@ impl State {
             vitals: Vitals::default(),
             bounds: Bounds::EMPTY,
             radius: body.shape.radius_about(centre.into()),
-            unused: 0.0,
+            jolt: 0.0,
         }
     }
 

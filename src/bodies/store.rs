@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::{Quat, Vec3};
 
 use super::shared::SharedShapes;
-use super::{Body, BodyHandle, BodyKind, Fixture, Mass, State};
+use super::{Body, BodyHandle, BodyKind, Fixture, Mass, Outlook, State};
 use crate::error::{Error, Result};
 use crate::geometry::Shape;
 use crate::slots::{self, SlotSet, put};
@@ -26,6 +26,7 @@ pub(crate) struct Record {
 #[derive(Default)]
 pub(crate) struct Bodies {
     pub states: Vec<State>,
+    pub outlooks: Vec<Outlook>,
     pub fixtures: Vec<Fixture>,
     pub records: Vec<Record>,
     pub shapes: SharedShapes,
@@ -58,6 +59,7 @@ impl Bodies {
         let Body { mass, center_of_mass, inertia, tag, .. } = *body;
         self.shapes.hold(&body.shape);
         put(&mut self.states, slot, State::new(body, rotation, slot));
+        put(&mut self.outlooks, slot, Outlook::default());
         put(&mut self.fixtures, slot, Fixture::new(body));
         put(
             &mut self.records,
@@ -78,6 +80,7 @@ impl Bodies {
     pub fn reserve(&mut self, more: usize) {
         let more = more.saturating_sub(self.free.len());
         self.states.reserve(more);
+        self.outlooks.reserve(more);
         self.fixtures.reserve(more);
         self.records.reserve(more);
     }
@@ -116,10 +119,21 @@ impl Bodies {
 
     /// Brings the body's bounds up to date; see [`State::refit`].
     pub fn refit(&mut self, slot: u32, dt: f32, fall: f32) {
+        self.outlooks[slot as usize] = Outlook::new(&self.states[slot as usize], dt);
         if self.states[slot as usize].refit(&self.fixtures[slot as usize], dt, fall) {
             self.refitted.insert(slot);
             self.unhoused.insert(slot);
         }
+    }
+
+    /// Widens the body's reach and bounds by what a blow may add to its travel in this step.
+    pub fn jolt(&mut self, slot: u32, distance: f32) {
+        let state = &mut self.states[slot as usize];
+        let more = Vec3::splat((distance - state.jolt).max(0.0));
+        state.jolt += more.x;
+        (state.bounds.low, state.bounds.high) = (state.bounds.low - more, state.bounds.high + more);
+        self.refitted.insert(slot);
+        self.unhoused.insert(slot);
     }
 
     pub fn slot(&self, handle: BodyHandle) -> Result<u32> {
@@ -175,6 +189,7 @@ impl Bodies {
 
     pub fn memory_bytes(&self) -> usize {
         slots::bytes(&self.states)
+            + slots::bytes(&self.outlooks)
             + slots::bytes(&self.fixtures)
             + slots::bytes(&self.records)
             + self.shapes.bytes()

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3, Vec3A, Vec4};
 
 use super::Row;
-use crate::bodies::{Bodies, BodyKind, State};
+use crate::bodies::{Bodies, BodyKind, Outlook};
 use crate::geometry::{Encounter, Pairing, Proximity, ShapeKind, collide};
 use crate::slots::NONE;
 
@@ -33,6 +33,8 @@ impl Pair {
     pub const ON_TILE: u32 = 1 << 1;
     /// One of the bodies is a sensor. The pair gets no row, and its offset is the last step's.
     pub const SENSES: u32 = 1 << 2;
+    /// One of the bodies has restitution.
+    pub const BOUNCY: u32 = 1 << 3;
 
     pub fn new(bodies: &Bodies, [first, second]: [u32; 2]) -> Self {
         let rank = |slot: u32| {
@@ -48,7 +50,8 @@ impl Pair {
         let is_tile = !a.kind.is_solved() && matches!(a.shape.kind(), ShapeKind::Cuboid { .. });
         let flags = (u32::from(!a.shape.is_convex() || !b.shape.is_convex()) * Self::IN_PIECES)
             | (u32::from(is_tile) * Self::ON_TILE)
-            | (u32::from(a.sensor || b.sensor) * Self::SENSES);
+            | (u32::from(a.sensor || b.sensor) * Self::SENSES)
+            | (u32::from(a.restitution.max(b.restitution) > 0.0) * Self::BOUNCY);
         Self { bodies: slots, row: NONE, gap: f32::NEG_INFINITY, flags, ..Zeroable::zeroed() }
     }
 
@@ -59,10 +62,10 @@ impl Pair {
 
     /// The most that turning has moved either surface since the last measurement.
     #[inline]
-    pub(super) fn turned(&self, states: [&State; 2]) -> f32 {
+    pub(super) fn turned(&self, outlooks: [&Outlook; 2]) -> f32 {
         let side = |index: usize| {
-            let State { reach, dynamics, .. } = states[index];
-            2.0 * reach * Vec4::from(dynamics.rotation).distance(self.rotations[index].into())
+            let Outlook { reach, rotation, .. } = outlooks[index];
+            2.0 * reach * Vec4::from(*rotation).distance(self.rotations[index].into())
         };
         side(0) + side(1)
     }
@@ -139,7 +142,7 @@ impl Pair {
         Row {
             body_a: self.bodies[0],
             body_b: self.bodies[1],
-            flags: flags | if a.restitution.max(b.restitution) > 0.0 { Row::BOUNCY } else { 0 },
+            flags: flags | if self.has(Self::BOUNCY) { Row::BOUNCY } else { 0 },
             friction: super::surface::mixed_friction(a.friction, b.friction),
             restitution: a.restitution.max(b.restitution),
             width: width_a.min(width_b),

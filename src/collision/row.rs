@@ -19,7 +19,7 @@ pub(crate) struct Point {
 /// The geometry is frozen in world axes until the narrow phase replaces it. The solver keeps the
 /// separations and forces current. `Row` in wgsl/types.wgsl has the same layout.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C, align(16))]
+#[repr(C, align(64))]
 pub(crate) struct Row {
     pub body_a: u32,
     pub body_b: u32,
@@ -146,6 +146,15 @@ impl Row {
             } else {
                 (Vec3::ZERO, 0.0, Vec3::ZERO)
             };
+    }
+
+    /// Makes it the heir of what `old`, which the solver never saw, was to inherit.
+    pub(super) fn inherit_through(&mut self, old: &Self) {
+        let heir = |row: &Self, index: u32| row.flags >> (Self::HEIRS_SHIFT + 3 * index) & 7;
+        let last = |index: u32| if heir(old, index) < 4 { heir(self, heir(old, index)) } else { 4 };
+        let heirs = (0..4).fold(0, |all, index| all | last(index) << (3 * index));
+        let lost = Self::KEEPS_FRICTION & !old.flags | 0o7777 << Self::HEIRS_SHIFT;
+        self.flags = self.flags & !lost | heirs << Self::HEIRS_SHIFT | Self::INHERITS;
     }
 
     /// Forgets everything that the solver has written but the separations.

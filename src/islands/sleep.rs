@@ -17,6 +17,8 @@ pub(super) fn put_to_sleep(
     for &body in members {
         let dynamics = &mut bodies.states[body as usize].dynamics;
         (dynamics.linear, dynamics.angular) = (Vec3::ZERO, Vec3::ZERO);
+        let outlook = &mut bodies.outlooks[body as usize];
+        (outlook.travel, outlook.sweep) = (Vec3::ZERO, 0.0);
         bodies.awake.remove(body);
         bodies.changed.insert(body);
         joints.set_awake(body, false, |_| {});

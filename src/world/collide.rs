@@ -4,7 +4,7 @@ use super::World;
 use crate::collision::{Changes, Crowd, Pair};
 use crate::error::Result;
 use crate::islands::brace;
-use crate::slots::NONE;
+use crate::slots::{NONE, SlotSet};
 
 impl World {
     pub(super) fn find_pairs(&mut self) -> Result<()> {
@@ -23,11 +23,41 @@ impl World {
     }
 
     pub(super) fn update_rows(&mut self) -> Result<()> {
+        self.scratch.sensing.clear();
+        self.scratch.jolts.clear();
+        self.run_narrow_phase(None)?;
+        if self.scratch.jolts.is_empty() {
+            return Ok(());
+        }
+        let Self { bodies, scratch, .. } = self;
+        // The largest first, so that the order of the pairs leaves no trace in the rounding.
+        scratch.jolts.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
+        scratch.jolts.iter().for_each(|&(body, distance)| bodies.jolt(body, distance));
+        self.find_pairs()?;
+        let mut jolted = std::mem::take(&mut self.scratch.jolted_pairs);
+        jolted.clear();
+        for &(body, _) in &self.scratch.jolts {
+            let mut pairs = self.contacts.pairs_of(body);
+            while let Some((pair, _)) = pairs.next(&self.contacts) {
+                jolted.set(pair, !self.contacts.pairs[pair as usize].has(Pair::SENSES));
+            }
+        }
+        let outcome = self.run_narrow_phase(Some(&mut jolted));
+        self.scratch.jolted_pairs = jolted;
+        outcome
+    }
+
+    /// Looks at the active pairs, or again at those of the bodies that were `jolted`.
+    fn run_narrow_phase(&mut self, mut jolted: Option<&mut SlotSet>) -> Result<()> {
         let mut narrow_phase = std::mem::take(&mut self.scratch.narrow_phase);
-        let Self { contacts, bodies, broad_phase, settings, crew, scratch, .. } = self;
-        let changes = narrow_phase.run(contacts, bodies, broad_phase, settings, crew);
+        let Self { contacts, bodies, broad_phase, settings, crew, .. } = self;
+        let is_again = jolted.is_some();
+        let mut swap =
+            |active: &mut SlotSet| jolted.iter_mut().for_each(|set| std::mem::swap(*set, active));
+        swap(&mut contacts.active_pairs);
+        let changes = narrow_phase.run(contacts, bodies, broad_phase, settings, is_again, crew);
+        swap(&mut contacts.active_pairs);
         bodies.refitted.clear();
-        scratch.sensing.clear();
         // Endings first, so that the new rows take their slots.
         changes.iter().for_each(|changes| self.apply_endings(changes));
         let fits = self.check_row_room(changes);
@@ -65,6 +95,7 @@ impl World {
             self.contacts.remove_pair(pair);
         }
         self.scratch.sensing.extend(changes.sensing.iter().map(|&pair| (pair, false)));
+        self.scratch.jolts.extend_from_slice(&changes.jolts);
         changes.idle.iter().for_each(|&pair| self.contacts.active_pairs.remove(pair));
     }
 

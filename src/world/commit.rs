@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use glam::{DVec3, Quat, Vec3};
 
 use super::{Event, World};
-use crate::bodies::State;
+use crate::bodies::{Outlook, State};
+use crate::crew::Disjoint;
 use crate::error::{Error, Result};
 use crate::islands::take_vitals;
 use crate::solver::Outcome;
@@ -41,10 +42,13 @@ impl World {
 
         let (dt, fall) = (settings.dt as f32, settings.fall());
         let (outcomes, places) = (&scratch.outcomes, &islands.schedule.places);
+        let outlooks = Disjoint::new(&mut bodies.outlooks);
         let task = |first: usize, states: &mut [State], findings: &mut Findings| {
             (findings.error, findings.overlap) = (0.0, 0.0);
             let range = first..first + BODIES_PER_TASK;
             let mut settle = |slot: u32, state: &mut State| {
+                // SAFETY: the slot is one of this task's.
+                *unsafe { outlooks.get_mut(slot as usize) } = Outlook::new(state, dt);
                 findings
                     .refitted
                     .extend(state.refit(&bodies.fixtures[slot as usize], dt, fall).then_some(slot));
@@ -147,6 +151,7 @@ impl World {
 #[inline]
 fn take_outcome(state: &mut State, outcome: &Outcome) {
     state.position += outcome.travel.as_dvec3() + DVec3::ZERO;
+    state.jolt = 0.0;
     state.dynamics.rotation = Quat::from_array(outcome.rotation.map(|component| component + 0.0));
     state.dynamics.linear = outcome.linear + Vec3::ZERO;
     state.dynamics.angular = outcome.angular + Vec3::ZERO;

@@ -21,6 +21,8 @@ pub(super) struct Scratch {
     pub findings: Vec<Findings>,
     pub departing: Vec<u32>,
     pub elements: Vec<u32>,
+    pub jolts: Vec<(u32, f32)>,
+    pub jolted_pairs: crate::slots::SlotSet,
 }
 
 impl World {

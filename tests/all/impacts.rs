@@ -5,6 +5,21 @@ use rockfall::{Backend, Body, Shape, Solver};
 
 use crate::support::*;
 
+#[test]
+fn a_struck_ball_does_not_pass_through_a_thin_wall() {
+    for (speed, restitution) in [(5.0, 1.0), (12.0, 0.5), (30.0, 0.0)] {
+        let mut world = weightless(Backend::Cpu);
+        world.add(Body::fixed(Shape::cuboid(0.01, 2.0, 2.0)).at([0.3, 0.0, 0.0])).unwrap();
+        let bead = |x: f32| Body::dynamic(Shape::sphere(0.05)).at([x, 0.0, 0.0]);
+        let struck = world.add(bead(0.2).restitution(restitution)).unwrap();
+        world.add(bead(-1.0).velocity([speed, 0.0, 0.0]).mass(5.0)).unwrap();
+        for _ in 0..30 {
+            world.step().unwrap();
+            assert_below(world.place(struck).x, 0.29);
+        }
+    }
+}
+
 on_both_backends!(
     a_ball_rebounds_to_e_squared_of_its_height,
     an_elastic_collision_keeps_momentum_and_energy,

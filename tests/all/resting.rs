@@ -5,6 +5,23 @@ use rockfall::{Backend, Body, Shape, Solver, World};
 
 use crate::support::*;
 
+#[test]
+fn a_box_rides_a_turntable_without_creeping() {
+    let mut world = world_with(Backend::Cpu, |_| {});
+    let spin = [0.0, 2.0, 0.0];
+    world
+        .add(
+            Body::kinematic(Shape::cuboid(3.0, 0.5, 3.0))
+                .at([0.0, -0.5, 0.0])
+                .angular_velocity(spin),
+        )
+        .unwrap();
+    let rider = Body::dynamic(Shape::cuboid(0.2, 0.1, 0.2)).at([1.0, 0.1, 0.0]);
+    let rider = world.add(rider.velocity([0.0, 0.0, -2.0]).angular_velocity(spin)).unwrap();
+    world.run(10.0);
+    assert_near(world.place(rider).with_y(0.0).length(), 1.0, 0.03);
+}
+
 on_both_backends!(
     every_shape_rests_on_every_shape,
     a_slope_holds_a_slab_below_its_friction_angle_only,

@@ -35,7 +35,7 @@ impl Stage<'_> {
                 }
                 let centre = self.bodies.fixtures[pair.bodies[1] as usize].centre_offset(b);
                 self.write((slot, pair), pair.row, manifold, [centre, reach.offset], changes);
-                self.note_bounce(pair, reach, changes);
+                self.note_blow(pair, reach, changes);
             }
             _ => changes.ended.extend((pair.row != NONE).then_some(pair.row)),
         }
@@ -44,7 +44,7 @@ impl Stage<'_> {
     /// The travel and sweep above which a pair is fast. A bounce shows any error in the normal.
     #[inline]
     fn fast(&self, pair: &Pair, reach: &Reach) -> f32 {
-        reach.width * if self.is_bouncy(pair) { ASKEW } else { FAST }
+        reach.width * if pair.has(Pair::BOUNCY) { ASKEW } else { FAST }
     }
 
     /// The gap within which a pair is in contact, and needs no sweep to say whether it will be.
@@ -132,7 +132,7 @@ impl Stage<'_> {
             self.write((slot, pair), row, &patch.manifold, [Vec3A::ZERO, patch.offset], changes);
         }
         if hardest.is_some() {
-            self.note_bounce(pair, reach, changes);
+            self.note_blow(pair, reach, changes);
         }
         changes.patches = Some(found);
     }
@@ -206,6 +206,12 @@ impl Stage<'_> {
         [centre_offset, offset]: [Vec3A; 2],
         changes: &mut Changes,
     ) {
+        // On a turntable, the arm of the step's start would let its load creep outwards.
+        let [a, b] = self.outlooks(pair);
+        let offset = match self.bodies.driven.contains(pair.bodies[0]) {
+            true => offset + Vec3A::from(b.travel - a.travel) * 0.5,
+            false => offset,
+        };
         if row == NONE {
             let mut fresh = pair.blank_row(self.bodies);
             fresh.set_geometry(manifold, centre_offset, offset);
@@ -220,6 +226,8 @@ impl Stage<'_> {
         kept.inherit_forces(&old);
         if !self.unsent.contains(row) {
             kept.flags |= Row::INHERITS;
+        } else if old.has(Row::INHERITS) {
+            kept.inherit_through(&old);
         }
         changes.refreshed.push((row, manifold.count == 1));
     }

@@ -12,14 +12,16 @@ use glam::Vec3A;
 
 use super::contacts::Kin;
 use super::{BroadPhase, Contacts, Pair, Row};
-use crate::bodies::{Bodies, State};
+use crate::bodies::{Bodies, Outlook, State};
 use crate::crew::{Crew, Disjoint};
 use crate::geometry::{Motion, Patches};
 use crate::settings::Settings;
-use crate::slots::{self, NONE, SlotSet};
-use crate::tuning::{BOUNCE_FALL_STEPS, BOUNCE_SPEED, REUSE_SINK, REUSE_SLIP, SKIN};
+use crate::slots::{self, NONE, SlotSet, prefetch};
+use crate::tuning::{BOUNCE_FALL_STEPS, BOUNCE_SPEED, JOLT, REUSE_SINK, REUSE_SLIP, SKIN};
 
 const PAIRS_PER_TASK: usize = 512;
+/// How many pairs ahead their data are fetched.
+const AHEAD: usize = 6;
 
 /// What one task found, for the caller to apply in order.
 #[derive(Default)]
@@ -36,6 +38,8 @@ pub(crate) struct Changes {
     pub refreshed: Vec<(u32, bool)>,
     /// Bodies that may bounce in this step.
     pub bouncing: Vec<u32>,
+    /// Bodies that a blow may send far enough to pass through something, and how far.
+    pub jolts: Vec<(u32, f32)>,
     /// Pairs with a sensor, which are looked at once the bodies have moved.
     pub sensing: Vec<u32>,
     /// How many of `started` are not their pair's first row.
@@ -52,6 +56,7 @@ impl Changes {
         self.started.clear();
         self.refreshed.clear();
         self.strikes.clear();
+        self.jolts.clear();
         self.further = 0;
         let Self { ended, parted, idle, bouncing, sensing, .. } = self;
         [ended, parted, idle, bouncing, sensing].into_iter().for_each(Vec::clear);
@@ -66,13 +71,15 @@ pub(crate) struct NarrowPhase {
 }
 
 impl NarrowPhase {
-    /// Looks at every active pair, and rewrites the rows that have gone out of date.
+    /// Looks at every active pair, and rewrites the rows that have gone out of date. With
+    /// `jolted`, it allows for the jolts that the bodies have been given.
     pub fn run(
         &mut self,
         contacts: &mut Contacts,
         bodies: &Bodies,
         broad_phase: &BroadPhase,
         settings: &Settings,
+        jolted: bool,
         crew: &mut Crew,
     ) -> &mut [Changes] {
         let Contacts { pairs, active_pairs, rows, kin, changed_rows, .. } = contacts;
@@ -85,6 +92,7 @@ impl NarrowPhase {
             unsent: changed_rows,
             rows: Disjoint::new(rows),
             kin,
+            jolted,
             strikes: None,
             gravity: settings.gravity.into(),
             fall: settings.fall(),
@@ -92,8 +100,22 @@ impl NarrowPhase {
         };
         let first_pass = |first: usize, pairs: &mut [Pair], changes: &mut Changes| {
             changes.clear();
+            let (mut outdated, mut count) = ([0; PAIRS_PER_TASK], 0);
             for slot in active_pairs.within(first..first + PAIRS_PER_TASK) {
-                stage.update(slot, &mut pairs[slot as usize - first], changes);
+                let index = slot as usize - first;
+                if let Some(later) = pairs.get(index + AHEAD) {
+                    later.bodies.iter().for_each(|&body| prefetch(&bodies.outlooks[body as usize]));
+                }
+                // Written either way, since a branch on it could not be foreseen.
+                outdated[count] = index as u16;
+                count += usize::from(stage.is_outdated(slot, &mut pairs[index], changes));
+            }
+            for (place, &index) in outdated[..count].iter().enumerate() {
+                if let Some(&later) = outdated[..count].get(place + AHEAD / 2) {
+                    stage.prefetch(&pairs[usize::from(later)]);
+                }
+                let pair = &mut pairs[usize::from(index)];
+                stage.measure(first as u32 + u32::from(index), pair, &stage.reach(pair), changes);
             }
         };
         let changes = crew.chunks_noting(pairs, PAIRS_PER_TASK, &mut self.changes, first_pass);
@@ -133,6 +155,7 @@ struct Stage<'a> {
     unsent: &'a SlotSet,
     rows: Disjoint<'a, Row>,
     kin: &'a [Kin],
+    jolted: bool,
     /// In the second pass, the strikes that the first found, by body and then by time.
     strikes: Option<&'a [(u32, f32)]>,
     gravity: Vec3A,
@@ -174,26 +197,51 @@ impl Stage<'_> {
         [&self.bodies.states[a as usize], &self.bodies.states[b as usize]]
     }
 
+    #[inline]
+    fn outlooks(&self, pair: &Pair) -> [&Outlook; 2] {
+        let [a, b] = pair.bodies;
+        [&self.bodies.outlooks[a as usize], &self.bodies.outlooks[b as usize]]
+    }
+
+    /// Fetches what measuring the pair reads.
+    #[inline]
+    fn prefetch(&self, pair: &Pair) {
+        for body in pair.bodies {
+            prefetch(&self.bodies.states[body as usize].position);
+            prefetch(&self.bodies.fixtures[body as usize]);
+        }
+        if pair.row != NONE {
+            // SAFETY: a row belongs to one pair, and a pair to one task.
+            prefetch(unsafe { self.rows.get(pair.row as usize) });
+        }
+    }
+
     #[inline(always)]
     fn reach(&self, pair: &Pair) -> Reach {
-        let [a, b] = self.states(pair);
+        let [a, b] = self.outlooks(pair);
+        let jolt =
+            if self.jolted { self.states(pair).map(|state| state.jolt).iter().sum() } else { 0.0 };
         let width = a.width.min(b.width);
         Reach {
             offset: (b.position - a.position).as_vec3a(),
             width,
-            skin: SKIN * width * if pair.row == NONE { 1.0 } else { 2.0 } + self.fall,
-            sweep: a.sweep(self.dt) + b.sweep(self.dt),
-            travels: [a.travel(self.dt), b.travel(self.dt)],
+            skin: SKIN * width * if pair.row == NONE { 1.0 } else { 2.0 } + self.fall + jolt,
+            sweep: a.sweep + b.sweep,
+            travels: [a.travel.into(), b.travel.into()],
         }
     }
 
+    /// Says whether the pair must be measured again.
     #[inline]
-    fn update(&self, slot: u32, pair: &mut Pair, changes: &mut Changes) {
+    fn is_outdated(&self, slot: u32, pair: &mut Pair, changes: &mut Changes) -> bool {
         let bodies = self.bodies;
-        let ([slot_a, slot_b], [a, b]) = (pair.bodies, self.states(pair));
+        let [slot_a, slot_b] = pair.bodies;
         let refitted = bodies.refitted.contains(slot_a) | bodies.refitted.contains(slot_b);
-        if refitted && !a.bounds.overlaps(&b.bounds) {
-            return changes.parted.push(slot);
+        if refitted
+            && !self.broad_phase.reported(slot_a).overlaps(&self.broad_phase.reported(slot_b))
+        {
+            changes.parted.push(slot);
+            return false;
         }
         if !bodies.is_moving(slot_b) && !bodies.is_moving(slot_a) {
             changes.idle.push(slot);
@@ -202,10 +250,11 @@ impl Stage<'_> {
         let reach = self.reach(pair);
         if pair.has(Pair::SENSES) {
             pair.offset = reach.offset.into();
-            return changes.sensing.push(slot);
+            changes.sensing.push(slot);
+            return false;
         }
         let (normal, shift) = (Vec3A::from(pair.normal), reach.offset - Vec3A::from(pair.offset));
-        let turned = pair.turned([a, b]);
+        let turned = pair.turned(self.outlooks(pair));
         let is_current = if pair.row == NONE {
             let rise = if normal == Vec3A::ZERO { -shift.length() } else { shift.dot(normal) };
             pair.gap + rise - turned > reach.along(normal)
@@ -213,35 +262,55 @@ impl Stage<'_> {
             // Pieces without a row were a skin away, in any direction.
             let ahead = reach.along(Vec3A::ZERO) - reach.skin;
             pair.gap > f32::NEG_INFINITY
+                && !self.jolted
                 && shift.length() + turned + ahead < REUSE_SLIP * reach.width
+        } else if self.jolted {
+            return false;
         } else {
             let rise = shift.dot(normal);
-            pair.gap > f32::NEG_INFINITY
-                && pair.gap + rise - turned < reach.along(normal)
-                && rise.abs() < REUSE_SINK * reach.width
-                && (shift - rise * normal).length() + turned < REUSE_SLIP * reach.width
+            (pair.gap > f32::NEG_INFINITY)
+                & (pair.gap + rise - turned < reach.along(normal))
+                & (rise.abs() < REUSE_SINK * reach.width)
+                & ((shift - rise * normal).length() + turned < REUSE_SLIP * reach.width)
         };
-        if !is_current {
-            self.measure(slot, pair, &reach, changes);
-        } else if pair.row != NONE {
-            self.note_bounce(pair, &reach, changes);
+        if is_current && pair.row != NONE {
+            self.note_blow(pair, &reach, changes);
         }
+        !is_current
     }
 
+    /// Takes note of what an approaching pair with a row may do to its bodies.
     #[inline]
-    fn is_bouncy(&self, pair: &Pair) -> bool {
-        pair.bodies.iter().any(|&slot| self.bodies.fixtures[slot as usize].restitution > 0.0)
-    }
-
-    #[inline]
-    fn note_bounce(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
+    fn note_blow(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
         let normal = Vec3A::from(pair.normal);
         let closing = reach.sweep - reach.travel().dot(normal);
         // One step of falling is still to come.
         let fall = (BOUNCE_FALL_STEPS - 1.0) * self.gravity.dot(normal).abs() * self.dt;
-        let fast = closing > (fall + BOUNCE_SPEED * reach.width) * self.dt;
-        if fast && self.is_bouncy(pair) {
+        if pair.has(Pair::BOUNCY) && closing > (fall + BOUNCE_SPEED * reach.width) * self.dt {
             changes.bouncing.push(pair.bodies[1]);
+        }
+        if 2.0 * (closing - pair.gap.max(0.0)) > JOLT * reach.width {
+            self.note_jolts(pair, reach, closing, changes);
+        }
+    }
+
+    /// A struck body's bounds and rows know only of its own motion, and the blow may outdo that.
+    #[cold]
+    fn note_jolts(&self, pair: &Pair, reach: &Reach, closing: f32, changes: &mut Changes) {
+        let ([a, b], normal) = (self.states(pair), Vec3A::from(pair.normal));
+        let [of_a, of_b] = pair.bodies.map(|slot| &self.bodies.fixtures[slot as usize]);
+        let yields =
+            [a.dynamics.inverse_mass * f32::from(of_a.kind == of_b.kind), b.dynamics.inverse_mass];
+        let (change, left) = (
+            closing * (1.0 + of_a.restitution.max(of_b.restitution)),
+            1.0 - pair.gap.max(0.0) / closing,
+        );
+        for (side, state, away) in [(0, a, -normal), (1, b, normal)] {
+            let approach = (-reach.travels[side].dot(away)).max(0.0);
+            let jolt = (change * (yields[side] / (yields[0] + yields[1])) - approach) * left;
+            if jolt > JOLT * state.width {
+                changes.jolts.push((pair.bodies[side], jolt.min(1e9)));
+            }
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Vector, prefetch, splat};
+use super::lanes::{Floats, Vector, splat};
 use super::matrices::{Tensor, Triad};
+use crate::slots::prefetch;
 use crate::tuning::LEAST_PIVOT;
 
 /// A number for each coordinate of a tie. The angular ones are 0 in a batch that does not turn.

@@ -7,12 +7,12 @@ use glam::Vec3;
 
 use super::friction::{Facing, Friction};
 use super::group::{Batch, Substep};
-use super::lanes::{Floats, Mask, Slots, Vector, padded, prefetch, splat, spread};
+use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
 
 use super::shared::{Motions, Responses, Scheduled, Shared};
 use crate::collision::Row;
 use crate::islands::{Family, JacobiRow};
-use crate::slots::NONE;
+use crate::slots::{NONE, prefetch};
 use crate::solver::phases::RowPhase;
 use crate::solver::{Motion, Softness};
 use crate::tuning::{BOUNCE_SPEED, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED};
@@ -209,6 +209,11 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
     }
 
     #[inline(always)]
+    fn prefetch_rows(slots: &[u32], shared: &Shared) {
+        shared.rows.prefetch(slots, 10);
+    }
+
+    #[inline(always)]
     fn store(&self, simd: S, shared: &Shared) {
         let (mut forces, mut separations) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
         for (index, point) in self.points[..self.count].iter().enumerate() {
@@ -311,7 +316,10 @@ impl<S: Simd> RowBatch<S> {
         let (start, linear) =
             (self.normal.dot(b.linear - a.linear), response_a.linear + response_b.linear);
         let mut total = zero;
-        for (index, point) in self.points[..self.count].iter_mut().enumerate() {
+        for turn in 0..self.count {
+            // The closing sweep goes backwards, or a stack would lean towards its first corner.
+            let index = if kept.is_some() { self.count - 1 - turn } else { turn };
+            let point = &mut self.points[index];
             let apart = point.separation.simd_gt(0.0);
             let (bias, step) = if kept.is_none() {
                 let spring = point.give.mul_add(point.force, point.separation * self.push_rate);

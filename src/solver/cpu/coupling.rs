@@ -123,6 +123,11 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
     }
 
     #[inline(always)]
+    fn prefetch_rows(slots: &[u32], shared: &Shared) {
+        shared.ties.prefetch(slots, quad::GOALS);
+    }
+
+    #[inline(always)]
     fn store(&self, _: S, shared: &Shared) {
         let Some(line) = &self.line else { return };
         for lane in 0..self.length {

@@ -45,6 +45,9 @@ pub(super) trait Batch<S: Simd>: Clone + Send {
     #[inline(always)]
     fn prefetch(&self, _next: &Self, _phase: RowPhase) {}
 
+    /// Fetches the rows `slots` themselves.
+    fn prefetch_rows(slots: &[u32], shared: &Shared);
+
     /// Writes back what the step has changed in the rows.
     fn store(&self, simd: S, shared: &Shared);
 }
@@ -89,13 +92,16 @@ impl<'a, S: Simd> GroupRun<'a, S> {
             (self.enough(&mut batches.ties), self.enough(&mut batches.couplings));
         let rows = self.enough(&mut batches.rows);
         let (effort, shared) = (self.group.effort, self.shared);
+        let mut closed = 0;
         for phase in phases(effort, shared.settings) {
             match (phase, &mut trace) {
                 (Phase::Bodies(phase), _) => self.body_phase(bodies, phase),
                 (Phase::Rows(phase), _) => {
-                    self.row_phase(ties, phase);
-                    self.row_phase(couplings, phase);
-                    self.row_phase(rows, phase);
+                    closed += u32::from(phase == RowPhase::Closing);
+                    let is_last = closed == effort.substeps;
+                    self.row_phase(ties, phase, is_last);
+                    self.row_phase(couplings, phase, is_last);
+                    self.row_phase(rows, phase, is_last);
                 }
                 (Phase::Impacts, _) => self.impacts(rows),
                 (Phase::Swept(sweep), Some(trace)) if !rows.is_empty() => {
@@ -107,9 +113,6 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 (Phase::Swept(_), _) => {}
             }
         }
-        self.store(ties);
-        self.store(couplings);
-        self.store(rows);
     }
 
     /// The batches that the group's rows of a family need.
@@ -187,7 +190,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         );
     }
 
-    fn row_phase<B: Batch<S>>(&mut self, batches: &mut [B], phase: RowPhase) {
+    /// The step's last phase stores each batch too, while it is in the cache.
+    fn row_phase<B: Batch<S>>(&mut self, batches: &mut [B], phase: RowPhase, is_last: bool) {
         if batches.is_empty() || !phase.concerns(B::FAMILY) {
             return;
         }
@@ -203,6 +207,9 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                     if let Some(next) = next.filter(|_| is_large) {
                         batch.prefetch(next, phase);
                     }
+                    if phase.is_first() || is_last && is_large {
+                        B::prefetch_rows(part(slots, index + 1, Self::LANES), shared);
+                    }
                     if phase.is_first() {
                         batch.prepare(
                             simd,
@@ -213,6 +220,9 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                         );
                     }
                     batch.run(simd, phase, shared, substep);
+                    if is_last {
+                        batch.store(simd, shared);
+                    }
                 },
             );
             if section == 0 {
@@ -305,7 +315,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         struck.into_inner()
     }
 
-    fn store<B: Batch<S>>(&mut self, batches: &mut [B]) {
+    fn store(&mut self, batches: &mut [RowBatch<S>]) {
         let (simd, shared) = (self.simd, self.shared);
         self.each(
             batches,

@@ -20,21 +20,6 @@ pub(super) fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
     Floats::<S>::splat(simd, value)
 }
 
-/// Asks for `item` to be brought into the cache. A large group's batches outgrow that, and each
-/// spans pages, at which the processor's own prefetcher stops.
-#[inline(always)]
-pub(super) fn prefetch<T: ?Sized>(item: &T) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(item)).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(item).cast::<i8>().wrapping_add(offset))
-        }
-    }
-    let _ = item;
-}
-
 /// `slots`, with the last repeated in the lanes that they do not fill.
 #[inline(always)]
 pub(super) fn padded(slots: &[u32]) -> Slots {

@@ -2,11 +2,11 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Mask, Slots, Vector, prefetch, splat};
+use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::shared::{Motions, Shared};
 use crate::islands::JacobiRow;
 use crate::joints::Tie;
-use crate::slots::NONE;
+use crate::slots::{NONE, prefetch};
 use crate::solver::Softness;
 use crate::tuning::JOINT_STIFFNESS;
 

@@ -33,6 +33,15 @@ impl<'a, T: Pod + Send + Sync> Scheduled<'a, T> {
         unsafe { *self.0.get(index as usize) }
     }
 
+    /// Fetches the first `count` `vec4`s of each of these items.
+    #[inline(always)]
+    pub fn prefetch(&self, indices: &[u32], count: usize) {
+        for &index in indices {
+            // SAFETY: as in `get`.
+            crate::slots::prefetch(&quads(unsafe { self.0.get(index as usize) })[..count]);
+        }
+    }
+
     #[inline(always)]
     pub fn update(&self, index: u32, change: impl FnOnce(&mut T)) {
         // SAFETY: the schedule has no concurrent reader or writer; see the type.

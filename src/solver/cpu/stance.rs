@@ -5,12 +5,13 @@ use fearless_simd::prelude::*;
 
 use super::angles::angles;
 use super::block::{Block, Six};
-use super::lanes::{Floats, Mask, Slots, Vector, prefetch, splat};
+use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::matrices::{Rotation, Tensor, Triad};
 use super::party::{Party, has, quad};
 use super::shared::{Motions, Poses, Responses, Shared};
 use crate::islands::JacobiRow;
 use crate::joints::Tie;
+use crate::slots::prefetch;
 
 /// One of a tie's two frames, and the body that carries it.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::angles::rotation_vector;
 use super::block::Six;
 use super::group::{Batch, Substep};
-use super::lanes::{Floats, Slots, Vector, gather, padded, prefetch, splat, spread};
+use super::lanes::{Floats, Slots, Vector, gather, padded, splat, spread};
 use super::line::{Lines, Reading};
 use super::matrices::Rotation;
 use super::party::{Give, has, quad};
@@ -15,6 +15,7 @@ use super::shared::{Motions, Shared};
 use super::stance::{Setup, Side, Stance};
 use crate::islands::{Family, JacobiRow};
 use crate::joints::{Line, Tie};
+use crate::slots::prefetch;
 use crate::solver::phases::RowPhase;
 use crate::tuning::LEAST_PIVOT;
 
@@ -191,6 +192,11 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         prefetch(&next.forces.linear);
         prefetch(&next.misses.linear);
         prefetch(&next.give);
+    }
+
+    #[inline(always)]
+    fn prefetch_rows(slots: &[u32], shared: &Shared) {
+        shared.ties.prefetch(slots, quad::ENDS + 4);
     }
 
     #[inline(always)]

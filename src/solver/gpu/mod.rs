@@ -123,7 +123,11 @@ impl GpuSolver {
 
         let changed = bodies.changed.iter().map(|slot| bodies.states[slot as usize].dynamics);
         let mut sent = self.send(Port::BodyUpdates, updates.bodies, changed);
-        let update = |slot| RowUpdate { row: contacts.rows[slot as usize], slot, padding: [0; 3] };
+        let update = |slot| RowUpdate {
+            row: bytemuck::cast(contacts.rows[slot as usize]),
+            slot,
+            padding: [0; 3],
+        };
         sent += self.send(Port::RowUpdates, updates.rows, contacts.changed_rows.iter().map(update));
         sent += self.send(
             Port::TieUpdates,

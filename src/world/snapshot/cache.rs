@@ -56,7 +56,7 @@ struct CachedRow {
     row: Row,
     colour: u8,
     part: u8,
-    unused: [u8; 14],
+    unused: [u8; 62],
 }
 
 pub(super) fn write(world: &World) -> Vec<u8> {
@@ -79,7 +79,7 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     let pairs: Vec<_> = contacts.live_pairs.iter().map(pair).collect();
     let row = |slot: u32| {
         let Link { colour, part, .. } = contacts.links[slot as usize];
-        CachedRow { row: contacts.rows[slot as usize], colour, part, unused: [0; 14] }
+        CachedRow { row: contacts.rows[slot as usize], colour, part, unused: [0; _] }
     };
     let rows = contacts.live_pairs.iter().flat_map(|pair| contacts.rows_of(pair));
     let rows: Vec<_> = rows.map(row).collect();

@@ -215,7 +215,8 @@ pub(super) struct Body {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct RowUpdate {
-    pub row: Row,
+    /// A `Row`, without its alignment.
+    pub row: [u32; size_of::<Row>() / 4],
     pub slot: u32,
     pub padding: [u32; 3],
 }

@@ -1,0 +1,32 @@
+//! What the narrow phase reads of a body for each of its pairs, in one cache line.
+
+use glam::{DVec3, Quat, Vec3};
+
+use super::State;
+
+/// A copy of parts of a [`State`], renewed whenever its bounds are checked.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub(crate) struct Outlook {
+    pub rotation: Quat,
+    pub position: DVec3,
+    /// These two are for the coming step.
+    pub travel: Vec3,
+    pub sweep: f32,
+    pub reach: f32,
+    pub width: f32,
+}
+
+impl Outlook {
+    #[inline]
+    pub fn new(state: &State, dt: f32) -> Self {
+        Self {
+            rotation: state.dynamics.rotation,
+            position: state.position,
+            travel: state.travel(dt).into(),
+            sweep: state.sweep(dt),
+            reach: state.reach,
+            width: state.width,
+        }
+    }
+}
