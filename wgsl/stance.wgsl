@@ -49,8 +49,7 @@ struct Stance {
     // From each mass centre to the second frame.
     arm_a: vec3f,
     arm_b: vec3f,
-    // The responses of the split bodies as they are now turned. With those of the substep's start
-    // in the closing sweep, an unbalanced rotor would gain energy.
+    // The responses of the split bodies.
     linear: vec2f,
     angular_a: mat3x3f,
     angular_b: mat3x3f,
@@ -78,8 +77,8 @@ fn stance_of(slot: u32, scales: vec2f) -> Stance {
     stance.arm_b = turn(rotations[1], end_b.linear);
     stance.arm_a = ties[slot].work.centres + stance.arm_b;
     stance.linear = vec2f(dynamics[end_a.body].inverse_mass, dynamics[end_b.body].inverse_mass) * scales;
-    stance.angular_a = world_inertia(end_a.body, dynamics[end_a.body].rotation) * scales.x;
-    stance.angular_b = world_inertia(end_b.body, dynamics[end_b.body].rotation) * scales.y;
+    stance.angular_a = world_inertia(end_a.body, rotations[0]) * scales.x;
+    stance.angular_b = world_inertia(end_b.body, rotations[1]) * scales.y;
     stance.relative = after(vec4f(-frame_a.xyz, frame_a.w), after(rotations[1], end_b.angular));
     let angles = angles_of(stance.relative, (flags & TIE_CARDAN) != 0u, ties[slot].work.angles);
     stance.values = Six((stance.arm_a - turn(rotations[0], end_a.linear)) * stance.axes, angles.values);
@@ -109,10 +108,31 @@ fn stance_rates(stance: Stance, a: Six, b: Six) -> Six {
     return Six(drift * stance.axes, (b.angular - a.angular) * stance.basis);
 }
 
-// What the curvature of the coordinates adds to their rates over the substep. Past a radian per
-// substep the series means nothing, and is faded out.
+// Past a radian per substep the second-order terms mean nothing, and are faded out.
+fn half_substep(a: Six, b: Six, h: f32) -> f32 {
+    return 0.5 * h / max((dot(a.angular, a.angular) + dot(b.angular, b.angular)) * h * h, 1.0);
+}
+
+// The angular acceleration of an end's body in free flight.
+fn tumbling(slot: u32, end: u32, response: mat3x3f, spin: vec3f) -> vec3f {
+    if dynamics[ties[slot].tie.ends[end].body].gyroscopic == 0.0 || !tie_has(slot, TIE_MOVED << end) {
+        return vec3f();
+    }
+    let scaled = response * (1.0 / (response[0].x + response[1].y + response[2].z));
+    return scaled * cross(inverse_tensor(scaled) * spin, spin);
+}
+
+// What tumbling adds to the rates in half a substep. The bodies advance with that much, and have
+// twice as much by the closing sweep. Left out, it would wind up an unbalanced rotor.
+fn stance_tumble(slot: u32, stance: Stance, a: Six, b: Six, h: f32) -> Six {
+    let of_a = Six(vec3f(), tumbling(slot, 0u, stance.angular_a, a.angular));
+    let of_b = Six(vec3f(), tumbling(slot, 1u, stance.angular_b, b.angular));
+    return six_plus(Six(), stance_rates(stance, of_a, of_b), half_substep(a, b, h));
+}
+
+// What the curvature of the coordinates adds to their rates over the substep.
 fn stance_curve(stance: Stance, a: Six, b: Six, allowed_drift: vec3f, cardan: bool, h: f32) -> Six {
-    let half = 0.5 * h / max((dot(a.angular, a.angular) + dot(b.angular, b.angular)) * h * h, 1.0);
+    let half = half_substep(a, b, h);
     let swept_a = cross(a.angular, stance.arm_a);
     let swept_b = cross(b.angular, stance.arm_b);
     let drift = (b.linear - a.linear) + (swept_b - swept_a) - allowed_drift;

@@ -45,7 +45,9 @@ fn lock_goals(slot: u32, first: u32) -> Six {
 
 // Starts a substep. Returns the forces along the coordinates, for the warm start.
 fn linearise_tie(slot: u32, stance: Stance, a: Six, b: Six, h: f32) -> Six {
-    let curve = stance_curve(stance, a, b, ties[slot].tie.drift.xyz, tie_has(slot, TIE_CARDAN), h);
+    let tumble = stance_tumble(slot, stance, a, b, h);
+    let curve = six_plus(stance_curve(stance, a, b, ties[slot].tie.drift.xyz, tie_has(slot, TIE_CARDAN), h), tumble, 1.0);
+    ties[slot].work.tumble = tumble;
     let rates = six_plus(stance_rates(stance, a, b), curve, 1.0);
     ties[slot].work.rates = rates;
     ties[slot].work.curve = six_plus(curve, lock_goals(slot, 2u), -1.0);
@@ -80,7 +82,8 @@ fn sweep_tie(slot: u32, stance: Stance, a: Six, b: Six, give: Give, phase: u32, 
     let time = ties[slot].work.time;
     let forces = six_plus(Six(), ties[slot].work.forces, f32(!cold));
     let misses = six_each(six_plus(stance.values, six_plus(lock_goals(slot, 0u), lock_goals(slot, 2u), time), -1.0), stance.locks);
-    let rates = six_plus(stance_rates(stance, a, b), ties[slot].work.curve, 1.0);
+    let curve = six_plus(ties[slot].work.curve, ties[slot].work.tumble, select(-2.0, 0.0, biased));
+    let rates = six_plus(stance_rates(stance, a, b), curve, 1.0);
     var wrong = rates;
     var share = -f32(solves);
     if biased {

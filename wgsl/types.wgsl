@@ -115,10 +115,11 @@ struct TieWork {
     centres: vec3f,
     angles: vec3f,
     time: f32,
-    // These three are as at the top of the substep.
+    // These four are as at the top of the substep.
     rotations: array<vec4f, 2>,
     rates: Six,
     curve: Six,
+    tumble: Six,
     // Along each coordinate, those of the lines included.
     forces: Six,
     // What they have done to each body's velocities in this substep.

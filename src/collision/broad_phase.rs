@@ -11,7 +11,7 @@ use glam::Vec3A;
 use super::filter::Filter;
 use crate::bodies::Bodies;
 use crate::crew::Crew;
-use crate::geometry::{Bounds, Sieve, Tree};
+use crate::geometry::{Bounds, Packet, Sieve, Tree};
 use crate::slots::{self, NONE};
 
 /// A new tree swallows an older one that has at most this many times its leaves.
@@ -36,7 +36,7 @@ struct Tier {
 #[derive(Default)]
 struct Notes {
     pairs: Vec<[u32; 2]>,
-    /// The most pairs that one body had, and its slot.
+    /// The most pairs that one packet of bodies had, and the slot of one of those.
     busiest: (usize, u32),
 }
 
@@ -80,19 +80,33 @@ impl BroadPhase {
             notes.pairs.clear();
             notes.busiest = (0, NONE);
             let mut counted = 0;
-            for probe in probes.iter().take_while(|_| total.load(Relaxed) <= room) {
-                let (own, before) = (probe.slot, notes.pairs.len());
+            for probes in probes.chunks(Packet::SIZE).take_while(|_| total.load(Relaxed) <= room) {
+                let now = Packet::new(probes.iter().map(|probe| probe.bounds));
+                let known = Packet::new(probes.iter().map(|probe| reported[probe.slot as usize]));
+                let filter =
+                    probes.iter().fold(Filter::default(), |all, probe| all.union(probe.filter));
+                let before = notes.pairs.len();
                 for (home, tier) in tiers.iter().enumerate() {
-                    tier.tree.query(probe, |&Leaf { slot, .. }| {
-                        if (slot > own || !moved.contains(slot))
-                            && homes[slot as usize] == home as u32
-                            && !reported[own as usize].overlaps(&reported[slot as usize])
-                        {
-                            notes.pairs.push([own.min(slot), own.max(slot)]);
-                        }
-                    });
+                    tier.tree.query_packet(
+                        &now,
+                        &filter,
+                        |&Leaf { slot, ref filter, .. }, hits| {
+                            let mut fresh = hits & !known.overlaps(&reported[slot as usize]);
+                            while fresh != 0 {
+                                let probe = &probes[fresh.trailing_zeros() as usize];
+                                fresh &= fresh - 1;
+                                if (slot > probe.slot || !moved.contains(slot))
+                                    && homes[slot as usize] == home as u32
+                                    && filter.meets(&probe.filter)
+                                {
+                                    notes.pairs.push([probe.slot.min(slot), probe.slot.max(slot)]);
+                                }
+                            }
+                        },
+                    );
                 }
-                notes.busiest = notes.busiest.max((notes.pairs.len() - before, own));
+                notes.busiest =
+                    notes.busiest.max((notes.pairs.len() - before, probes[probes.len() / 2].slot));
                 if notes.pairs.len() > counted + 4096 {
                     total.fetch_add(notes.pairs.len() - counted, Relaxed);
                     counted = notes.pairs.len();

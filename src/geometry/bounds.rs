@@ -1,7 +1,7 @@
 //! Axis-aligned bounding boxes.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Mat3A, Vec3, Vec3A};
+use glam::{DVec3, Mat3A, Vec3, Vec3A, Vec4};
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -50,5 +50,39 @@ impl Bounds {
 
     pub fn centre(&self) -> Vec3 {
         0.5 * (self.low + self.high)
+    }
+}
+
+/// Up to eight boxes, laid out to be tested against another all at once.
+pub(crate) struct Packet {
+    low: [[Vec4; 3]; 2],
+    high: [[Vec4; 3]; 2],
+}
+
+impl Packet {
+    pub const SIZE: usize = 8;
+
+    pub fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
+        let mut packet = Self { low: [[Vec4::INFINITY; 3]; 2], high: [[Vec4::NEG_INFINITY; 3]; 2] };
+        for (index, bounds) in boxes.enumerate() {
+            for axis in 0..3 {
+                packet.low[index / 4][axis][index % 4] = bounds.low[axis];
+                packet.high[index / 4][axis][index % 4] = bounds.high[axis];
+            }
+        }
+        packet
+    }
+
+    /// A bit for each of the boxes that overlaps `bounds`.
+    #[inline(always)]
+    pub fn overlaps(&self, bounds: &Bounds) -> u32 {
+        let four = |half: usize| {
+            let on = |axis: usize| {
+                self.low[half][axis].cmple(Vec4::splat(bounds.high[axis]))
+                    & Vec4::splat(bounds.low[axis]).cmple(self.high[half][axis])
+            };
+            (on(0) & on(1) & on(2)).bitmask()
+        };
+        four(0) | four(1) << 4
     }
 }

@@ -35,7 +35,7 @@ mod tests;
 mod tolerance;
 mod tree;
 
-pub(crate) use bounds::Bounds;
+pub(crate) use bounds::{Bounds, Packet};
 pub(crate) use casts::Impact;
 pub(crate) use contact::{ContactPoint, Manifold, Proximity};
 pub(crate) use encounter::{Encounter, Party};

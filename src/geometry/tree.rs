@@ -6,7 +6,7 @@
 
 use glam::{Vec3, Vec3A, Vec4};
 
-use super::Bounds;
+use super::{Bounds, Packet};
 use crate::crew::Crew;
 use crate::slots;
 
@@ -134,6 +134,36 @@ impl<F: Sieve> Tree<F> {
                     depth += 1;
                 } else if self.leaves[child as usize].filter.meets(&probe.filter) {
                     found(&self.leaves[child as usize]);
+                }
+            }
+        }
+    }
+
+    /// The same for several probes, whose filters together are `filter`. `found` is given a bit for
+    /// each that overlaps the leaf. Neighbours share most of their way down, and so its branches.
+    #[inline]
+    pub fn query_packet(&self, probes: &Packet, filter: &F, mut found: impl FnMut(&Leaf<F>, u32)) {
+        let mut stack = [(0u32, 0u32); 64];
+        stack[0] = (self.levels.len() as u32 - 1, 0);
+        let mut depth = usize::from(!self.nodes.is_empty());
+        while depth > 0 {
+            depth -= 1;
+            let (level, index) = stack[depth];
+            let node = &self.nodes[self.levels[level as usize] + index as usize];
+            if !node.filter.meets(filter) {
+                continue;
+            }
+            for lane in 0..4 {
+                let corner =
+                    |sides: &[Vec4; 3]| Vec3::new(sides[0][lane], sides[1][lane], sides[2][lane]);
+                let hits =
+                    probes.overlaps(&Bounds { low: corner(&node.low), high: corner(&node.high) });
+                let child = 4 * index + lane as u32;
+                if level > 0 {
+                    stack[depth] = (level - 1, child);
+                    depth += usize::from(hits != 0);
+                } else if hits != 0 {
+                    found(&self.leaves[child as usize], hits);
                 }
             }
         }

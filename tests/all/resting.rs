@@ -8,7 +8,7 @@ use crate::support::*;
 #[test]
 fn a_box_rides_a_turntable_without_creeping() {
     let mut world = world_with(Backend::Cpu, |_| {});
-    let spin = [0.0, 2.0, 0.0];
+    let spin = [0.0, 1.0, 0.0];
     world
         .add(
             Body::kinematic(Shape::cuboid(3.0, 0.5, 3.0))
@@ -17,9 +17,9 @@ fn a_box_rides_a_turntable_without_creeping() {
         )
         .unwrap();
     let rider = Body::dynamic(Shape::cuboid(0.2, 0.1, 0.2)).at([1.0, 0.1, 0.0]);
-    let rider = world.add(rider.velocity([0.0, 0.0, -2.0]).angular_velocity(spin)).unwrap();
+    let rider = world.add(rider.velocity([0.0, 0.0, -1.0]).angular_velocity(spin)).unwrap();
     world.run(10.0);
-    assert_near(world.place(rider).with_y(0.0).length(), 1.0, 0.03);
+    assert_near(world.place(rider).with_y(0.0).length(), 1.0, 0.01);
 }
 
 on_both_backends!(

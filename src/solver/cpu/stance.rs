@@ -71,7 +71,7 @@ impl<S: Simd> Side<S> {
             party,
             solved,
             driven: (has::<S>(flags, Tie::PRESENT << end) & !solved).any_true(),
-            gyroscopic: gyroscopic.simd_gt(0.0) & solved,
+            gyroscopic: gyroscopic.simd_gt(0.0) & party.split.simd_gt(0.0),
             arm,
             rotation: Rotation { axis, w },
             response: Responses { linear, angular: Tensor { moments, products } }
@@ -117,6 +117,8 @@ pub(super) struct Setup<S: Simd> {
     pub drift: Option<Vector<S>>,
     /// Whether any lane has the flag `TURNS`.
     pub turns: bool,
+    /// Whether any lane moves a body whose moments of inertia differ.
+    pub tumbles: bool,
     pub cardan: Mask<S>,
     pub locks_angles: Mask<S>,
 }
@@ -131,6 +133,8 @@ pub(super) struct Stance<S: Simd> {
     pub block: Block<S>,
     /// What the curvature of the coordinates adds to their rates over the substep.
     pub curve: Six<S>,
+    /// The part of that which comes from tumbling.
+    pub tumble: Six<S>,
     pub values: Six<S>,
     /// The directions of the angular rows.
     pub basis: Triad<S>,
@@ -149,6 +153,7 @@ impl<S: Simd> Stance<S> {
             responses: [Responses::zero(simd); 2],
             block: Block::blank(simd),
             curve: six,
+            tumble: six,
             values: six,
             basis: triad,
             angle_rows: triad,
@@ -179,8 +184,7 @@ impl<S: Simd> Stance<S> {
         self.values.linear = self.axes.along(reach - a.arm);
 
         let (spin_a, spin_b) = (pair[0].angular, pair[1].angular);
-        let half =
-            ((spin_a.dot(spin_a) + spin_b.dot(spin_b)) * (h * h)).max(1.0).recip() * (0.5 * h);
+        let half = half_substep(pair, h);
         let (swept_a, swept_b) = (spin_a.cross(reach), spin_b.cross(b.arm));
         let drift = (pair[1].linear - pair[0].linear) + (swept_b - swept_a);
         self.curve.linear =
@@ -231,6 +235,23 @@ impl<S: Simd> Stance<S> {
         self.block.factor(locks, setup.turns);
     }
 
+    #[inline(always)]
+    pub fn allow_for_tumbling(&mut self, setup: &Setup<S>, pair: &[Motions<S>; 2], h: f32) {
+        let half = half_substep(pair, h);
+        let mut changes = [Vector::splat(half.token(), [0.0; 3]); 2];
+        for (side, change) in changes.iter_mut().enumerate() {
+            let (tensor, spin) = (self.responses[side].angular, pair[side].angular);
+            let tensor =
+                tensor.scaled((tensor.moments.x + tensor.moments.y + tensor.moments.z).recip());
+            let rate = tensor.times(tensor.inverse().times(spin).cross(spin));
+            *change = Vector::select(setup.sides[side].gyroscopic, rate * half, *change);
+        }
+        self.tumble.linear =
+            self.axes.along(changes[1].cross(self.arms[1]) - changes[0].cross(self.arms[0]));
+        self.tumble.angular = self.basis.along(changes[1] - changes[0]);
+        self.curve.add(&self.tumble, splat(half.token(), 1.0), setup.turns);
+    }
+
     /// Fetches what the sweeps of a tie that does not turn read.
     #[inline(always)]
     pub fn prefetch(&self) {
@@ -276,4 +297,9 @@ impl<S: Simd> Stance<S> {
         b.angular =
             b.angular + response_b.angular.times(self.arms[1].cross(force) + wrench.angular);
     }
+}
+
+#[inline(always)]
+fn half_substep<S: Simd>([a, b]: &[Motions<S>; 2], h: f32) -> Floats<S> {
+    ((a.angular.dot(a.angular) + b.angular.dot(b.angular)) * (h * h)).max(1.0).recip() * (0.5 * h)
 }

@@ -26,8 +26,6 @@ struct Aimed<S: Simd> {
     way: Six<S>,
     /// What its own curvature adds to its rate.
     curve: Floats<S>,
-    /// Its value and rate at the top of the substep.
-    start: [Floats<S>; 2],
     /// The forces that a unit of its own comes to, with the locks' answer; and their rates.
     forces: Six<S>,
     rates: Six<S>,
@@ -38,8 +36,6 @@ pub(super) struct TieBatch<S: Simd> {
     /// Lanes past `length` repeat the last tie, and are never stored.
     ties: Slots,
     length: usize,
-    /// How far into the step the stance was taken.
-    time: f32,
     lines: Vec<Aimed<S>>,
     give: Give<S>,
     /// 1 for each locked coordinate, and else 0.
@@ -49,9 +45,6 @@ pub(super) struct TieBatch<S: Simd> {
     /// How far each lock is from its goal.
     misses: Six<S>,
     load: Six<S>,
-    /// The spin that taking the inertia again for the closing sweep leaves unaccounted for: what
-    /// the biased forces gave each body, less what they would give it now.
-    surplus: [Vector<S>; 2],
     setup: Setup<S>,
     stance: Stance<S>,
 }
@@ -65,6 +58,7 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
             sides: [Side::blank(simd); 2],
             offset: six.linear,
             drift: None,
+            tumbles: false,
             turns: false,
             cardan: none,
             locks_angles: none,
@@ -72,14 +66,14 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         Self {
             ties: Slots::default(),
             length: 0,
-            time: 0.0,
+
             lines: Vec::new(),
             give: Give::blank(simd),
             locks: six,
             forces: six,
             misses: six,
             load: six,
-            surplus: [six.linear; 2],
+
             setup,
             stance: Stance::blank(simd),
         }
@@ -119,18 +113,12 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         };
         let [a, b] = &self.setup.sides;
         self.give = Give::new(a.party.split.max(b.party.split), width, shared, h);
+        self.setup.tumbles = (a.gyroscopic | b.gyroscopic).any_true();
         (self.load, self.forces, self.misses) = (Six::zero(simd), Six::zero(simd), Six::zero(simd));
         self.lines.clear();
         for index in 0..count.to_bits().reduce_max() as usize {
             let (line, six) = (Lines::load(simd, &self.ties, index, shared), self.load);
-            self.lines.push(Aimed {
-                line,
-                way: six,
-                curve: zero,
-                start: [zero; 2],
-                forces: six,
-                rates: six,
-            });
+            self.lines.push(Aimed { line, way: six, curve: zero, forces: six, rates: six });
         }
     }
 
@@ -140,20 +128,10 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
             [self.setup.sides[0].party.read(shared), self.setup.sides[1].party.read(shared)];
         let mut pair = before;
         let (turns, h, closing) = (self.setup.turns, substep.length, phase == RowPhase::Closing);
-        let [a, b] = &self.setup.sides;
-        // With the inertia of the substep's start, an unbalanced rotor would gain energy.
-        let reweighs = closing && (a.gyroscopic | b.gyroscopic).any_true();
         if let RowPhase::Linearise { substep: index } = phase {
             self.linearise(simd, &mut pair, shared, h, index);
-        } else if reweighs {
-            self.surplus = self.spins();
-        }
-        if reweighs || matches!(phase, RowPhase::Linearise { .. }) {
-            self.weigh(simd, shared, h);
-        }
-        if reweighs {
-            let now = self.spins();
-            self.surplus = [self.surplus[0] - now[0], self.surplus[1] - now[1]];
+        } else if closing && self.setup.tumbles {
+            self.stance.curve = self.stance.curve.plus(&self.stance.tumble, splat(simd, -2.0));
         }
         match phase {
             RowPhase::Linearise { .. } if shared.settings.warm_start => {
@@ -246,14 +224,6 @@ impl<S: Simd> TieBatch<S> {
         self.stance.wrench(&self.forces.each(&self.locks, self.setup.turns), self.setup.turns)
     }
 
-    /// The angular velocities that the forces give the two bodies.
-    #[inline(always)]
-    fn spins(&self) -> [Vector<S>; 2] {
-        let mut pair = [Motions::zero(self.give.rate.token()); 2];
-        self.stance.apply(&mut pair, &self.stance.wrench(&self.forces, self.setup.turns));
-        [pair[0].angular, pair[1].angular]
-    }
-
     /// Takes the new stance, and takes the old one's part out of the warm start.
     #[inline(always)]
     fn linearise(
@@ -275,15 +245,14 @@ impl<S: Simd> TieBatch<S> {
             if warm {
                 let Six { linear, angular } = self.stance.wrench(&self.forces, turns);
                 self.stance.apply(pair, &Six { linear: -linear, angular: -angular });
-                if (self.setup.sides[0].gyroscopic | self.setup.sides[1].gyroscopic).any_true() {
-                    pair[0].angular = pair[0].angular - self.surplus[0];
-                    pair[1].angular = pair[1].angular - self.surplus[1];
-                }
             }
             self.held()
         };
         self.stance.take(&self.setup, &before, shared, h, time);
-        self.time = time;
+        self.stance.weigh(&self.setup, &self.locks, shared);
+        if self.setup.tumbles {
+            self.stance.allow_for_tumbling(&self.setup, &before, h);
+        }
         self.forces.linear = self.stance.axes.along(held.linear).each(self.locks.linear);
         if turns {
             let (basis, [x, y, z]) = (&self.stance.basis, self.stance.basis.0);
@@ -295,7 +264,7 @@ impl<S: Simd> TieBatch<S> {
             self.forces.angular = basis.along(held.angular).each(scales).each(self.locks.angular);
         }
         if !self.lines.is_empty() {
-            self.aim_lines(simd, &before, shared, h);
+            self.aim_lines(simd, &before, shared, h, time);
         }
         let mut misses = self.stance.values;
         if self.setup.drift.is_some() {
@@ -318,7 +287,7 @@ impl<S: Simd> TieBatch<S> {
     }
 
     #[inline(always)]
-    fn aim_lines(&mut self, simd: S, pair: &[Motions<S>; 2], shared: &Shared, h: f32) {
+    fn aim_lines(&mut self, simd: S, pair: &[Motions<S>; 2], shared: &Shared, h: f32, time: f32) {
         let (stance, turns, zero) = (&self.stance, self.setup.turns, splat(simd, 0.0));
         let (rates, ones) = (stance.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
         let mut astray = Vector::splat(simd, [0.0; 3]);
@@ -350,21 +319,14 @@ impl<S: Simd> TieBatch<S> {
             let arc = (around * (h * h)).min(radius * radius);
             let bend = arc / ((radius + (radius * radius - arc).sqrt()) * h).max(1e-20);
             aimed.curve = (radial & line.has(Line::LINEAR)).select(bend, zero);
-            aimed.start = [value, rate + aimed.curve];
             self.forces = self.forces.plus(&aimed.way, line.force);
-        }
-    }
 
-    #[inline(always)]
-    fn weigh(&mut self, simd: S, shared: &Shared, h: f32) {
-        self.stance.weigh(&self.setup, &self.locks, shared);
-        let (block, turns) = (&self.stance.block, self.setup.turns);
-        for aimed in &mut self.lines {
-            let (alone, [value, rate]) = (block.times(&aimed.way, turns), aimed.start);
+            let (block, rate) = (&stance.block, rate + aimed.curve);
+            let alone = block.times(&aimed.way, turns);
             aimed.forces = aimed.way.plus(&block.solve(&alone, turns), splat(simd, -1.0));
             aimed.rates = block.times(&aimed.forces, turns);
             let response = aimed.way.dot(&aimed.rates).max(aimed.way.dot(&alone) * LEAST_PIVOT);
-            aimed.line.aim(&Reading { value, rate, response }, &self.give, shared, h, self.time);
+            line.aim(&Reading { value, rate, response }, &self.give, shared, h, time);
         }
     }
 

@@ -226,7 +226,7 @@ pub(super) struct RowUpdate {
 pub(super) struct TieSlot {
     pub tie: Tie,
     /// Only the shader looks inside.
-    pub work: [[f32; 4]; 15],
+    pub work: [[f32; 4]; 17],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
