@@ -53,6 +53,9 @@ pub(crate) const SHED_SPEED: f32 = 0.03;
 /// two that cannot give would otherwise be shot off by the force that had built up.
 pub(crate) const RELEASE_SPEED: f32 = 1.25;
 
+/// A body is a rod if it turns this many times more easily about one axis than about the others.
+pub(crate) const ROD_RATIO: f32 = 8.0;
+
 /// A joint's natural frequency, as a factor on a contact's. Its locks are solved exactly, so a long
 /// chain stays stable up to 2 radians per substep.
 pub(crate) const JOINT_STIFFNESS: f32 = 1.75;

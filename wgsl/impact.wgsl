@@ -66,9 +66,9 @@ fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
     let normal = contact.normal;
     // With the inertia of the step's start, a tumbling body would gain energy.
     if (contact.flags & ROW_ONE_WAY) == 0u {
-        contact.angular_a = world_inertia(contact.body_a, dynamics[contact.body_a].rotation) * h;
+        contact.angular_a = world_inertia(contact.body_a, rotation_for_rows(contact.body_a)) * h;
     }
-    contact.angular_b = world_inertia(contact.body_b, dynamics[contact.body_b].rotation) * h;
+    contact.angular_b = world_inertia(contact.body_b, rotation_for_rows(contact.body_b)) * h;
     let arms = mat4x3f(rows[slot].points[0].xyz, rows[slot].points[1].xyz, rows[slot].points[2].xyz, rows[slot].points[3].xyz);
     let turns_b = mat4x3f(cross(arms[0], normal), cross(arms[1], normal), cross(arms[2], normal), cross(arms[3], normal));
     let shift = cross(contact.offset, normal);

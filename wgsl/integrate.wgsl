@@ -18,6 +18,9 @@ fn begin_body(slot: u32, h: f32) {
     );
     bodies[slot].motion = Motion();
     bodies[slot].travel = vec3f();
+    if RODS {
+        bodies[slot].swing = vec4f(0.0, 0.0, 0.0, 1.0);
+    }
 }
 
 struct SubstepStart {
@@ -56,58 +59,56 @@ fn accelerate_body(slot: u32, source: u32, h: f32) {
     bodies[slot].motion = motion_of(six_plus(free, start.warm, f32(WARM_START)), vec2f());
 }
 
-struct FreeSpin {
-    // The angular velocity in the middle of the substep, in world axes.
-    midpoint: vec3f,
-    // The angular velocity at its end, in the body's axes.
-    end: vec3f,
-}
-
-// Carries the angular momentum through a substep. Turning it about the midpoint angular velocity
-// keeps the energy too.
-fn spin_freely(slot: u32, rotation: vec4f, angular: vec3f, h: f32) -> FreeSpin {
-    let moments = dynamics[slot].inverse_moments;
-    // Only ratios matter here, and at a trace of 1 the determinant cannot overflow.
-    let inverse_inertia = tensor(moments, dynamics[slot].inverse_products) * (1.0 / (moments.x + moments.y + moments.z));
-    let start = turn_back(rotation, angular);
-    let momentum = inverse_tensor(inverse_inertia) * start;
-    let guess = start + inverse_inertia * cross(momentum, start) * (0.5 * h);
-    let midpoint = start + inverse_inertia * (turn(exp_map(guess * -h), momentum) - momentum) * 0.5;
-    let change = turn(exp_map(midpoint * -h), momentum) - momentum;
-    var end = start + inverse_inertia * change;
-    // A thin body spun very fast can outrun the iteration. It then must not gain energy.
-    let allowed = max(dot(momentum, start) * 1.00001, 0.0);
-    let energy = dot(momentum + change, end);
-    if energy > allowed {
-        end *= sqrt(allowed / energy);
+// How rows see the body to be turned.
+fn rotation_for_rows(slot: u32) -> vec4f {
+    if is_rod(slot) {
+        return after(bodies[slot].swing * vec4f(-1.0, -1.0, -1.0, 1.0), dynamics[slot].rotation);
     }
-    return FreeSpin(turn(rotation, midpoint), end);
+    return dynamics[slot].rotation;
 }
 
-fn advance_body(slot: u32, h: f32) {
+fn advance_body(slot: u32, jointed: bool, h: f32) {
     let motion = bodies[slot].motion;
-    let angular = motion.angular.xyz;
     bodies[slot].moved = motion;
     bodies[slot].travel += motion.linear.xyz * h;
     let gyroscopic = dynamics[slot].gyroscopic > 0.0;
+    let swings = is_rod(slot) && !jointed;
     var rotation = dynamics[slot].rotation;
-    var spin = FreeSpin(angular, vec3f());
-    if gyroscopic {
-        spin = spin_freely(slot, rotation, angular, h);
+    var angular = motion.angular.xyz;
+    if swings {
+        angular = turn(bodies[slot].swing, angular);
     }
-    rotation = after(exp_map(spin.midpoint * h), rotation);
+    var end = vec3f();
+    if gyroscopic {
+        let spin = spin_freely(slot, turn_back(rotation, angular), h);
+        if is_rod(slot) {
+            rotation = after(rotation, spin.roll);
+        }
+        angular = turn(rotation, spin.midpoint);
+        end = spin.end;
+    }
+    let turned = exp_map(angular * h);
+    rotation = after(turned, rotation);
     dynamics[slot].rotation = rotation;
     if gyroscopic {
-        let end = turn(rotation, spin.end);
+        end = turn(rotation, end);
+        if swings {
+            let swing = after(turned, bodies[slot].swing);
+            bodies[slot].swing = swing;
+            end = turn_back(swing, end);
+        }
         // The rows did not make this change, so it must not come back as a warm start.
-        bodies[slot].mark.angular = vec4f(end - (angular - bodies[slot].mark.angular.xyz), 0.0);
+        bodies[slot].mark.angular = vec4f(end - (motion.angular.xyz - bodies[slot].mark.angular.xyz), 0.0);
         bodies[slot].motion.angular = vec4f(end, motion.angular.w);
     }
 }
 
 // The device keeps the new velocities, so that an unedited body is never uploaded again.
 fn finish_body(slot: u32, place: u32) {
-    let end = bodies[slot].motion;
+    var end = bodies[slot].motion;
+    if is_rod(slot) {
+        end.angular = vec4f(turn(bodies[slot].swing, end.angular.xyz), end.angular.w);
+    }
     let travel = bodies[slot].travel;
     let rotation = dynamics[slot].rotation;
     dynamics[slot].linear = end.linear.xyz;

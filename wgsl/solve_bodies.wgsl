@@ -1,4 +1,5 @@
-// The body phases of a large group, a thread per body. `dispatch.option` is the warm source.
+// The body phases of a large group, a thread per body. `dispatch.option` is the warm source, or for
+// `advance` 1 if the group has joints.
 
 fn substep_length() -> f32 {
     return dispatch.dt / f32(dispatch.substeps);
@@ -28,7 +29,7 @@ fn accelerate(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn advance(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        advance_body(schedule[dispatch.first + item_index(thread)], substep_length());
+        advance_body(schedule[dispatch.first + item_index(thread)], dispatch.option == 1u, substep_length());
     }
 }
 

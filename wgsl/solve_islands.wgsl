@@ -25,6 +25,7 @@ const ACCELERATE = 2u;
 const ADVANCE = 3u;
 const FINISH = 4u;
 
+// `source` is as `dispatch.option` in wgsl/solve_bodies.wgsl.
 fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32, h: f32) {
     var first = group.bodies.x;
     loop {
@@ -34,7 +35,7 @@ fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32, h: f32)
                 case BEGIN: { begin_body(schedule[place], h); }
                 case BANK: { bank_body(schedule[place], source); }
                 case ACCELERATE: { accelerate_body(schedule[place], source, h); }
-                case ADVANCE: { advance_body(schedule[place], h); }
+                case ADVANCE: { advance_body(schedule[place], source == 1u, h); }
                 default: { finish_body(schedule[place], place); }
             }
         }
@@ -111,7 +112,7 @@ fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32, h: f32) {
         let phase = select(select(BIASED, CLOSING, sweep > dispatch.iterations), LINEARISE, sweep == 0u);
         let cold = sweep == 1u && !WARM_START;
         if phase == CLOSING {
-            packed_bodies(group, lane, ADVANCE, 0u, h);
+            packed_bodies(group, lane, ADVANCE, 1u, h);
         }
         packed_joints(group.tie_rounds, false, lane, phase, substep, cold, h);
         if sweep > 0u || substep == 0u {

@@ -43,14 +43,17 @@ fn lock_goals(slot: u32, first: u32) -> Six {
     return Six(ties[slot].tie.goals[first].xyz, ties[slot].tie.goals[first + 1u].xyz);
 }
 
-// Starts a substep. Returns the forces along the coordinates, for the warm start.
-fn linearise_tie(slot: u32, stance: Stance, a: Six, b: Six, h: f32) -> Six {
+// Notes what depends on the velocities that the bodies are expected to advance with.
+fn bend_tie(slot: u32, stance: Stance, a: Six, b: Six, h: f32) {
     let tumble = stance_tumble(slot, stance, a, b, h);
     let curve = six_plus(stance_curve(stance, a, b, ties[slot].tie.drift.xyz, tie_has(slot, TIE_CARDAN), h), tumble, 1.0);
     ties[slot].work.tumble = tumble;
-    let rates = six_plus(stance_rates(stance, a, b), curve, 1.0);
-    ties[slot].work.rates = rates;
+    ties[slot].work.rates = six_plus(stance_rates(stance, a, b), curve, 1.0);
     ties[slot].work.curve = six_plus(curve, lock_goals(slot, 2u), -1.0);
+}
+
+// Starts a substep. Returns the forces along the coordinates, for the warm start.
+fn linearise_tie(slot: u32, stance: Stance, h: f32) -> Six {
     ties[slot].work.angles = stance.values.angular;
     // The locks keep their force in world axes, since a load does not turn with a light link.
     let lengths = vec3f(dot(stance.basis[0], stance.basis[0]), dot(stance.basis[1], stance.basis[1]), dot(stance.basis[2], stance.basis[2]));
@@ -58,7 +61,7 @@ fn linearise_tie(slot: u32, stance: Stance, a: Six, b: Six, h: f32) -> Six {
     var forces = six_each(held, stance.locks);
     for (var index = 0u; index < ties[slot].tie.line_count; index++) {
         let line = ties[slot].tie.lines[index];
-        forces = six_plus(forces, aim_line(slot, line, stance, rates, h).way, line.force);
+        forces = six_plus(forces, aim_line(slot, line, stance, Six(), h).way, line.force);
     }
     ties[slot].work.forces = forces;
     return forces;
@@ -167,7 +170,7 @@ fn run_tie(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
     let stance = stance_of(slot, splits * h);
     var swept: Swept;
     if phase == LINEARISE {
-        swept.change = six_plus(Six(), linearise_tie(slot, stance, a, b, h), f32(WARM_START));
+        swept.change = six_plus(Six(), linearise_tie(slot, stance, h), f32(WARM_START));
     } else {
         swept = sweep_tie(slot, stance, a, b, tie_give(max(splits.x, splits.y), ties[slot].tie.width, h), phase, cold, h);
     }
@@ -182,7 +185,9 @@ fn run_tie(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
         // The bodies have repeated what the last stance did to them, which this one replaces.
         effects = array(six_plus(effects[0], done[0], -1.0), six_plus(effects[1], done[1], -1.0));
     }
-    if phase == CLOSING {
+    if phase == LINEARISE {
+        bend_tie(slot, stance, six_plus(a, effects[0], 1.0), six_plus(b, effects[1], 1.0), h);
+    } else if phase == CLOSING {
         close_tie(slot, stance, h);
     }
     let error = select(0.0, swept.error, phase == CLOSING);

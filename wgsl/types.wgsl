@@ -42,6 +42,11 @@ struct Body {
     mark: Motion,
     travel: vec3f,
     unused: f32,
+    // How a rod's length has turned in this step. Contacts have its arms and inertia as they were
+    // at the top, so they are shown its angular velocity turned back by this: spin that they meant
+    // to be about its length would otherwise throw it about. Joints follow the poses themselves,
+    // so in a group with any it stays no turn.
+    swing: vec4f,
 }
 
 struct Row {

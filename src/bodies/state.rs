@@ -5,7 +5,7 @@ use glam::{DMat3, DVec3, Quat, Vec3, Vec3A};
 
 use super::{Body, BodyKind};
 use crate::geometry::{Bounds, Party, Shape};
-use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, SKIN};
+use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, ROD_RATIO, SKIN};
 
 /// The solver's view of a body. `Dynamics` in wgsl/types.wgsl has the same layout.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -15,7 +15,7 @@ pub(crate) struct Dynamics {
     pub linear: Vec3,
     pub inverse_mass: f32,
     pub angular: Vec3,
-    /// 1 if the moments of inertia differ, so that a free body's angular velocity changes.
+    /// 1 if the moments of inertia differ, so that a free body's angular velocity changes. 2 for a rod.
     pub gyroscopic: f32,
     /// The inverse inertia in the body's axes: xx, yy, zz.
     pub inverse_moments: Vec3,
@@ -112,7 +112,7 @@ impl State {
                 linear: body.velocity.into(),
                 inverse_mass,
                 angular: body.angular_velocity.into(),
-                gyroscopic: if round { 0.0 } else { 1.0 },
+                gyroscopic: f32::from(!round) + f32::from(is_rod(inverse)),
                 inverse_moments,
                 linear_damping: body.linear_damping,
                 inverse_products,
@@ -164,6 +164,13 @@ impl State {
         self.bounds = swept(padding, ahead);
         true
     }
+}
+
+/// With eigenvalues r, 1, 1, the squares of an inverse inertia's entries sum to r² + 2.
+fn is_rod(inverse: glam::Mat3) -> bool {
+    let scaled = inverse * (inverse.x_axis.x + inverse.y_axis.y + inverse.z_axis.z).recip();
+    let squares: f32 = scaled.to_cols_array().iter().map(|entry| entry * entry).sum();
+    squares > (ROD_RATIO * ROD_RATIO + 2.0) / (ROD_RATIO + 2.0).powi(2)
 }
 
 /// The friction that few bodies have.

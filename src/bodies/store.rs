@@ -45,6 +45,7 @@ pub(crate) struct Bodies {
     /// Bodies with a force or torque for the coming step.
     pub forced: SlotSet,
     pub passive: SlotSet,
+    pub rods: SlotSet,
     /// Bodies with a `Surface`.
     pub surfaced: SlotSet,
     /// Expiry steps and slots, soonest first.
@@ -67,6 +68,7 @@ impl Bodies {
             Record { generation, mass, center_of_mass, inertia, expiry, tag },
         );
         self.alive.insert(slot);
+        self.rods.set(slot, self.states[slot as usize].dynamics.gyroscopic > 1.0);
         self.passive.set(slot, body.kind == BodyKind::Passive);
         self.surfaced.set(slot, self.fixtures[slot as usize].surface.is_some());
         if body.kind.is_solved() {
@@ -99,8 +101,8 @@ impl Bodies {
         if record.generation < u32::MAX {
             self.free.push(slot);
         }
-        let Self { alive, awake, driven, changed, refitted, forced, surfaced, .. } = self;
-        for set in [alive, awake, driven, changed, refitted, forced, surfaced] {
+        let Self { alive, awake, driven, changed, refitted, forced, surfaced, rods, .. } = self;
+        for set in [alive, awake, driven, changed, refitted, forced, surfaced, rods] {
             set.remove(slot);
         }
     }

@@ -6,6 +6,7 @@ use rockfall::{Backend, Body, Edit, Shape};
 use crate::support::*;
 
 on_both_backends!(
+    a_tumbling_rod_keeps_its_spin_and_lands_without_gaining_energy,
     a_tumbling_box_keeps_its_momentum_and_energy,
     a_steady_spin_turns_by_the_exact_angle,
     a_needle_spun_wildly_gains_no_energy,
@@ -102,4 +103,22 @@ fn groups_and_masks_decide_who_collides(backend: Backend) {
     world.run(1.0);
     assert_near(world.place(bodies[0]).y, 0.5, 0.001);
     assert_below(world.place(bodies[1]).y.max(world.place(bodies[2]).y), -4.0);
+}
+
+fn a_tumbling_rod_keeps_its_spin_and_lands_without_gaining_energy(backend: Backend) {
+    let mut world = floored(backend);
+    let flying = Body::dynamic(Shape::cuboid(0.01, 0.5, 0.01)).at([9.0, 0.0, 0.0]).mask(0);
+    let flying = world.add(flying.angular_velocity([80.0, 5.0, 0.0])).unwrap();
+    world.run(0.2);
+    assert_near(world.spin(flying).length(), 80f32.hypot(5.0), 0.1);
+    world.remove(flying).unwrap();
+    let landing = Body::dynamic(Shape::capsule(0.005, 0.1))
+        .at([0.0, 0.15, 0.0])
+        .rotation([0.6, 1.1, -0.4, -1.4]);
+    world.add(landing.velocity([0.0, -5.0, 0.0]).angular_velocity([13.0, 33.0, 35.0])).unwrap();
+    let start = world.energy();
+    for _ in 0..60 {
+        world.step().unwrap();
+        assert_below((world.energy() / start) as f32, 1.05);
+    }
 }

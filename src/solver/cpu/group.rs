@@ -168,6 +168,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
 
     fn body_phase(&mut self, batches: &mut [BodyBatch<S>], phase: BodyPhase) {
         let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        let jointed = self.group.effort.jointed;
         let publishes = self.group.effort.needs_poses()
             && matches!(phase, BodyPhase::Begin | BodyPhase::Advance);
         let (slots, start) =
@@ -182,7 +183,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                         start + (index * Self::LANES) as u32,
                     );
                 }
-                batch.run(simd, phase, shared, h);
+                batch.run(simd, phase, shared, h, jointed);
                 if publishes {
                     batch.publish_poses(shared);
                 }

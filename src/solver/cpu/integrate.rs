@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
 use super::matrices::{Rotation, Tensor};
 use super::shared::{Motions, Poses, Responses, Shared};
+use super::spin::spin_freely;
 use crate::solver::Outcome;
 use crate::solver::phases::{BodyPhase, WarmSource};
 
@@ -16,6 +17,9 @@ pub(super) struct BodyBatch<S: Simd> {
     /// The index of the first body's outcome.
     first: u32,
     gyroscopic: Mask<S>,
+    rods: Mask<S>,
+    /// As in wgsl/types.wgsl, if the batch has rods and its group no joints.
+    swing: Option<Rotation<S>>,
     rotation: Rotation<S>,
     travel: Vector<S>,
     /// The velocities before the rows acted; or the warm start, while it is banked.
@@ -36,6 +40,8 @@ impl<S: Simd> BodyBatch<S> {
             lanes: 0,
             first: 0,
             gyroscopic: Mask::<S>::splat(simd, false),
+            rods: Mask::<S>::splat(simd, false),
+            swing: None,
             rotation: Rotation { axis: vector, w: zero },
             travel: vector,
             mark: [vector; 2],
@@ -53,9 +59,9 @@ impl<S: Simd> BodyBatch<S> {
     }
 
     #[inline(always)]
-    pub fn run(&mut self, simd: S, phase: BodyPhase, shared: &Shared, h: f32) {
+    pub fn run(&mut self, simd: S, phase: BodyPhase, shared: &Shared, h: f32, jointed: bool) {
         match phase {
-            BodyPhase::Begin => self.begin(simd, shared, h),
+            BodyPhase::Begin => self.begin(simd, shared, h, jointed),
             BodyPhase::Bank(source) => {
                 let (motion, warm) = self.take_warm_start(simd, source, shared);
                 self.mark = warm;
@@ -70,15 +76,15 @@ impl<S: Simd> BodyBatch<S> {
     /// Lets rows see where the bodies now are.
     #[inline(always)]
     pub fn publish_poses(&self, shared: &Shared) {
-        Poses { rotation: self.rotation, travel: self.travel }.store(
-            &shared.poses,
-            &self.slots,
-            self.lanes,
-        );
+        let mut rotation = self.rotation;
+        if let Some(swing) = self.swing {
+            rotation = Rotation::select(self.rods, swing.inverse().after(rotation), rotation);
+        }
+        Poses { rotation, travel: self.travel }.store(&shared.poses, &self.slots, self.lanes);
     }
 
     #[inline(always)]
-    fn begin(&mut self, simd: S, shared: &Shared, h: f32) {
+    fn begin(&mut self, simd: S, shared: &Shared, h: f32, jointed: bool) {
         let (axis, w) = shared.dynamics(simd, &self.slots, 0);
         let (_, inverse_mass) = shared.dynamics(simd, &self.slots, 1);
         let (_, gyroscopic) = shared.dynamics(simd, &self.slots, 2);
@@ -88,7 +94,8 @@ impl<S: Simd> BodyBatch<S> {
         let (torque, _) = shared.dynamics(simd, &self.slots, 6);
         let (h, inverse_inertia) = (splat(simd, h), Tensor { moments, products });
         self.rotation = Rotation { axis, w };
-        self.gyroscopic = gyroscopic.simd_gt(0.0);
+        (self.gyroscopic, self.rods) = (gyroscopic.simd_gt(0.0), gyroscopic.simd_gt(1.0));
+        self.swing = (self.rods.any_true() && !jointed).then_some(Rotation::identity(simd));
         let response =
             Responses { linear: inverse_mass, angular: inverse_inertia.turned(self.rotation) }
                 .scaled(h);
@@ -147,10 +154,24 @@ impl<S: Simd> BodyBatch<S> {
             self.rotation = Rotation::exp(motion.angular * h).after(self.rotation);
             return;
         }
-        let (midpoint, end) = self.spin_freely(motion.angular, h);
-        let midpoint = Vector::select(self.gyroscopic, midpoint, motion.angular);
-        self.rotation = Rotation::exp(midpoint * h).after(self.rotation);
-        let end = self.rotation.turn(end);
+        let angular = match self.swing {
+            Some(swing) => swing.turn(motion.angular),
+            None => motion.angular,
+        };
+        let spin =
+            spin_freely(self.inverse_inertia, self.rotation.inverse().turn(angular), self.rods, h);
+        if let Some(roll) = spin.roll {
+            self.rotation = Rotation::select(self.rods, self.rotation.after(roll), self.rotation);
+        }
+        let turn = Rotation::exp(
+            Vector::select(self.gyroscopic, self.rotation.turn(spin.midpoint), angular) * h,
+        );
+        self.rotation = turn.after(self.rotation);
+        let mut end = self.rotation.turn(spin.end);
+        if let Some(swing) = &mut self.swing {
+            *swing = Rotation::select(self.rods, turn.after(*swing), *swing);
+            end = swing.inverse().turn(end);
+        }
         // The rows did not make this change, so it must not come back as a warm start.
         self.mark[1] =
             Vector::select(self.gyroscopic, end - (motion.angular - self.mark[1]), self.mark[1]);
@@ -158,28 +179,16 @@ impl<S: Simd> BodyBatch<S> {
         motion.store(&shared.motions, &self.slots, self.lanes);
     }
 
-    /// Carries the angular momentum through a substep. Returns the angular velocity at its
-    /// middle, in world axes, and at its end, in the body's.
-    #[inline(always)]
-    fn spin_freely(&self, angular: Vector<S>, h: Floats<S>) -> (Vector<S>, Vector<S>) {
-        let start = self.rotation.inverse().turn(angular);
-        let momentum = self.inverse_inertia.inverse().times(start);
-        let half = splat(h.token(), 0.5);
-        let guess = start.plus(self.inverse_inertia.times(momentum.cross(start)), h * half);
-        let change = Rotation::exp(guess * -h).turn(momentum) - momentum;
-        let midpoint = start.plus(self.inverse_inertia.times(change), half);
-        let change = Rotation::exp(midpoint * -h).turn(momentum) - momentum;
-        let end = start + self.inverse_inertia.times(change);
-        // A thin body spun very fast can outrun the iteration. It then must not gain energy.
-        let (allowed, energy) = (momentum.dot(start) * 1.00001, (momentum + change).dot(end));
-        let scale = energy
-            .simd_gt(allowed.max(0.0))
-            .select((allowed.max(0.0) / energy).sqrt(), half + half);
-        (self.rotation.turn(midpoint), end * scale)
-    }
-
     #[inline(always)]
     fn finish(&self, simd: S, shared: &Shared) {
+        if let Some(swing) = self.swing {
+            let motion = Motions::load(simd, &shared.motions, &self.slots);
+            Motions { angular: swing.turn(motion.angular), ..motion }.store(
+                &shared.motions,
+                &self.slots,
+                self.lanes,
+            );
+        }
         let travel = spread::<S>(self.travel.join(splat(simd, 0.0)));
         let rotation = spread::<S>(self.rotation.axis.join(self.rotation.w));
         for lane in 0..self.lanes.count_ones() as usize {

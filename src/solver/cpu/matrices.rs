@@ -63,7 +63,7 @@ pub(super) struct Tensor<S: Simd> {
 
 impl<S: Simd> Tensor<S> {
     #[inline(always)]
-    fn rows(self) -> [Vector<S>; 3] {
+    pub fn rows(self) -> [Vector<S>; 3] {
         let (d, p) = (self.moments, self.products);
         [
             Vector { x: d.x, y: p.x, z: p.y },
@@ -122,6 +122,11 @@ impl<S: Simd> Rotation<S> {
     #[inline(always)]
     pub fn identity(simd: S) -> Self {
         Self { axis: Vector::splat(simd, [0.0; 3]), w: splat(simd, 1.0) }
+    }
+
+    #[inline(always)]
+    pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
+        Self { axis: Vector::select(mask, yes.axis, no.axis), w: mask.select(yes.w, no.w) }
     }
 
     /// Where it takes x, y and z.

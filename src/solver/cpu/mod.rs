@@ -13,6 +13,7 @@ mod line;
 mod matrices;
 mod party;
 mod shared;
+mod spin;
 mod stance;
 mod tie;
 

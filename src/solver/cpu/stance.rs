@@ -88,8 +88,7 @@ impl<S: Simd> Side<S> {
         } else {
             Rotation::identity(simd)
         };
-        let axis = Vector::select(self.solved, rotation.axis, driven.axis);
-        let rotation = Rotation { axis, w: self.solved.select(rotation.w, driven.w) };
+        let rotation = Rotation::select(self.solved, rotation, driven);
         let travel = Vector::select(self.solved, travel, motion.linear * time);
         Posed { travel, arm: rotation.turn(self.arm), rotation: rotation.after(self.rotation) }
     }
@@ -163,14 +162,7 @@ impl<S: Simd> Stance<S> {
 
     /// Takes the bodies as they stand `time` into the step.
     #[inline(always)]
-    pub fn take(
-        &mut self,
-        setup: &Setup<S>,
-        pair: &[Motions<S>; 2],
-        shared: &Shared,
-        h: f32,
-        time: f32,
-    ) {
+    pub fn take(&mut self, setup: &Setup<S>, pair: &[Motions<S>; 2], shared: &Shared, time: f32) {
         let (a, b) = (
             setup.sides[0].pose(&pair[0], shared, time),
             setup.sides[1].pose(&pair[1], shared, time),
@@ -183,9 +175,24 @@ impl<S: Simd> Stance<S> {
         (self.axes, self.arms) = (a.rotation.axes(), [reach, b.arm]);
         self.values.linear = self.axes.along(reach - a.arm);
 
-        let (spin_a, spin_b) = (pair[0].angular, pair[1].angular);
-        let half = half_substep(pair, h);
-        let (swept_a, swept_b) = (spin_a.cross(reach), spin_b.cross(b.arm));
+        if !setup.turns {
+            return;
+        }
+
+        self.turn = a.rotation.inverse().after(b.rotation);
+        let (values, rows) = angles(self.turn, setup.cardan, self.values.angular);
+        let identity = Triad::identity(reach.x.token());
+        let Triad([x, y, z]) = Triad::select(setup.locks_angles, rows, identity);
+        self.basis = Triad([self.axes.mix(x), self.axes.mix(y), self.axes.mix(z)]);
+        (self.values.angular, self.angle_rows) =
+            (values, Triad::select(setup.locks_angles, identity, rows));
+    }
+
+    /// Works out `curve` from the velocities that the bodies are expected to advance with.
+    #[inline(always)]
+    pub fn bend(&mut self, setup: &Setup<S>, pair: &[Motions<S>; 2], h: f32) {
+        let (spin_a, spin_b, half) = (pair[0].angular, pair[1].angular, half_substep(pair, h));
+        let (swept_a, swept_b) = (spin_a.cross(self.arms[0]), spin_b.cross(self.arms[1]));
         let drift = (pair[1].linear - pair[0].linear) + (swept_b - swept_a);
         self.curve.linear =
             self.axes.along(spin_b.cross(swept_b) - spin_a.cross(swept_a + drift + drift)) * half;
@@ -193,21 +200,15 @@ impl<S: Simd> Stance<S> {
             self.curve.linear =
                 self.curve.linear + self.axes.along(spin_a.cross(drift + drift) * half - drift);
         }
-        if !setup.turns {
-            return;
+        if setup.turns {
+            let (rates, mut bend) =
+                (self.basis.along(spin_b - spin_a), self.basis.along(spin_b.cross(spin_a)));
+            bend.x = setup.cardan.select(bend.x - rates.y * rates.z, bend.x);
+            self.curve.angular = bend * half;
         }
-
-        self.turn = a.rotation.inverse().after(b.rotation);
-        let (values, rows) = angles(self.turn, setup.cardan, self.values.angular);
-        let identity = Triad::identity(half.token());
-        let Triad([x, y, z]) = Triad::select(setup.locks_angles, rows, identity);
-        self.basis = Triad([self.axes.mix(x), self.axes.mix(y), self.axes.mix(z)]);
-        (self.values.angular, self.angle_rows) =
-            (values, Triad::select(setup.locks_angles, identity, rows));
-        let (rates, mut bend) =
-            (self.basis.along(spin_b - spin_a), self.basis.along(spin_b.cross(spin_a)));
-        bend.x = setup.cardan.select(bend.x - rates.y * rates.z, bend.x);
-        self.curve.angular = bend * half;
+        if setup.tumbles {
+            self.allow_for_tumbling(setup, pair, half);
+        }
     }
 
     /// Takes the bodies' inertia as they are now turned, and factors the block.
@@ -236,8 +237,7 @@ impl<S: Simd> Stance<S> {
     }
 
     #[inline(always)]
-    pub fn allow_for_tumbling(&mut self, setup: &Setup<S>, pair: &[Motions<S>; 2], h: f32) {
-        let half = half_substep(pair, h);
+    fn allow_for_tumbling(&mut self, setup: &Setup<S>, pair: &[Motions<S>; 2], half: Floats<S>) {
         let mut changes = [Vector::splat(half.token(), [0.0; 3]); 2];
         for (side, change) in changes.iter_mut().enumerate() {
             let (tensor, spin) = (self.responses[side].angular, pair[side].angular);

@@ -22,6 +22,7 @@ use crate::tuning::LEAST_PIVOT;
 #[derive(Clone, Copy)]
 struct Aimed<S: Simd> {
     line: Lines<S>,
+    value: Floats<S>,
     /// Its Jacobian, in terms of the free coordinates.
     way: Six<S>,
     /// What its own curvature adds to its rate.
@@ -118,7 +119,14 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         self.lines.clear();
         for index in 0..count.to_bits().reduce_max() as usize {
             let (line, six) = (Lines::load(simd, &self.ties, index, shared), self.load);
-            self.lines.push(Aimed { line, way: six, curve: zero, forces: six, rates: six });
+            self.lines.push(Aimed {
+                line,
+                value: zero,
+                way: six,
+                curve: zero,
+                forces: six,
+                rates: six,
+            });
         }
     }
 
@@ -127,16 +135,13 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         let before =
             [self.setup.sides[0].party.read(shared), self.setup.sides[1].party.read(shared)];
         let mut pair = before;
-        let (turns, h, closing) = (self.setup.turns, substep.length, phase == RowPhase::Closing);
+        let (h, closing) = (substep.length, phase == RowPhase::Closing);
         if let RowPhase::Linearise { substep: index } = phase {
             self.linearise(simd, &mut pair, shared, h, index);
         } else if closing && self.setup.tumbles {
             self.stance.curve = self.stance.curve.plus(&self.stance.tumble, splat(simd, -2.0));
         }
         match phase {
-            RowPhase::Linearise { .. } if shared.settings.warm_start => {
-                self.stance.apply(&mut pair, &self.stance.wrench(&self.forces, turns));
-            }
             RowPhase::Linearise { .. } | RowPhase::WarmStart => {}
             RowPhase::Closing if !shared.settings.unbiased_sweep => {}
             RowPhase::Biased { .. } | RowPhase::Closing => {
@@ -224,7 +229,7 @@ impl<S: Simd> TieBatch<S> {
         self.stance.wrench(&self.forces.each(&self.locks, self.setup.turns), self.setup.turns)
     }
 
-    /// Takes the new stance, and takes the old one's part out of the warm start.
+    /// Takes the new stance, and swaps the old one's part of the warm start for the new one's.
     #[inline(always)]
     fn linearise(
         &mut self,
@@ -248,11 +253,8 @@ impl<S: Simd> TieBatch<S> {
             }
             self.held()
         };
-        self.stance.take(&self.setup, &before, shared, h, time);
+        self.stance.take(&self.setup, &before, shared, time);
         self.stance.weigh(&self.setup, &self.locks, shared);
-        if self.setup.tumbles {
-            self.stance.allow_for_tumbling(&self.setup, &before, h);
-        }
         self.forces.linear = self.stance.axes.along(held.linear).each(self.locks.linear);
         if turns {
             let (basis, [x, y, z]) = (&self.stance.basis, self.stance.basis.0);
@@ -264,7 +266,14 @@ impl<S: Simd> TieBatch<S> {
             self.forces.angular = basis.along(held.angular).each(scales).each(self.locks.angular);
         }
         if !self.lines.is_empty() {
-            self.aim_lines(simd, &before, shared, h, time);
+            self.point_lines(simd, shared);
+        }
+        if warm {
+            self.stance.apply(pair, &self.stance.wrench(&self.forces, turns));
+        }
+        self.stance.bend(&self.setup, pair, h);
+        if !self.lines.is_empty() {
+            self.aim_lines(simd, pair, shared, h, time);
         }
         let mut misses = self.stance.values;
         if self.setup.drift.is_some() {
@@ -287,9 +296,8 @@ impl<S: Simd> TieBatch<S> {
     }
 
     #[inline(always)]
-    fn aim_lines(&mut self, simd: S, pair: &[Motions<S>; 2], shared: &Shared, h: f32, time: f32) {
-        let (stance, turns, zero) = (&self.stance, self.setup.turns, splat(simd, 0.0));
-        let (rates, ones) = (stance.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
+    fn point_lines(&mut self, simd: S, shared: &Shared) {
+        let (stance, turns, ones) = (&self.stance, self.setup.turns, Vector::splat(simd, [1.0; 3]));
         let mut astray = Vector::splat(simd, [0.0; 3]);
         if self.lines[0].line.has(Line::SPIN).any_true() {
             let (axis, w) =
@@ -303,7 +311,7 @@ impl<S: Simd> TieBatch<S> {
             let parts =
                 Six { linear: linear.each(stance.values.linear), angular: angular.each(angles) };
             let radius = parts.dot(&parts).sqrt();
-            let value = radial.select(radius, ones.dot(parts.linear + parts.angular));
+            aimed.value = radial.select(radius, ones.dot(parts.linear + parts.angular));
             let outward = radius.max(1e-12).recip();
             let way = Vector::select(radial, parts.angular * outward, angular);
             let way =
@@ -313,13 +321,23 @@ impl<S: Simd> TieBatch<S> {
                     .each(ones - self.locks.linear),
                 angular: way.each(ones - self.locks.angular),
             };
+            self.forces = self.forces.plus(&aimed.way, line.force);
+        }
+    }
+
+    #[inline(always)]
+    fn aim_lines(&mut self, simd: S, pair: &[Motions<S>; 2], shared: &Shared, h: f32, time: f32) {
+        let (stance, turns, zero) = (&self.stance, self.setup.turns, splat(simd, 0.0));
+        let (rates, ones) = (stance.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
+        for aimed in &mut self.lines {
+            let (linear, value, line) = (aimed.line.weights[0], aimed.value, &mut aimed.line);
+            let (radial, radius) = (line.has(Line::RADIAL), value);
             let (rate, drift) =
                 (aimed.way.dot(&rates), linear.each(ones - self.locks.linear).each(rates.linear));
             let around = (drift.dot(drift) - rate * rate).max(0.0);
             let arc = (around * (h * h)).min(radius * radius);
             let bend = arc / ((radius + (radius * radius - arc).sqrt()) * h).max(1e-20);
             aimed.curve = (radial & line.has(Line::LINEAR)).select(bend, zero);
-            self.forces = self.forces.plus(&aimed.way, line.force);
 
             let (block, rate) = (&stance.block, rate + aimed.curve);
             let alone = block.times(&aimed.way, turns);

@@ -150,7 +150,7 @@ impl GroupCommands<'_> {
                         BodyPhase::Begin => (Kernel::Begin, 0),
                         BodyPhase::Bank(source) => (Kernel::Bank, source as u32),
                         BodyPhase::Accelerate(source) => (Kernel::Accelerate, source as u32),
-                        BodyPhase::Advance => (Kernel::Advance, 0),
+                        BodyPhase::Advance => (Kernel::Advance, group.effort.jointed.into()),
                         BodyPhase::Finish => (Kernel::Finish, 0),
                     };
                     self.over::<u32>(kernel, 0, &group.bodies, Dispatch { option, ..self.base });

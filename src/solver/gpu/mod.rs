@@ -27,13 +27,15 @@ use commands::{Commands, Updates};
 use device::Gpu;
 pub use device::adapters;
 use lists::Lists;
-use shader::{Body, GROUPS_PER_LINE, Pipelines, RowUpdate, Sighting, TieSlot};
+use shader::{Body, Extras, GROUPS_PER_LINE, Pipelines, RowUpdate, Sighting, TieSlot};
 use timer::Timer;
 
 pub(crate) struct GpuSolver {
     gpu: Gpu,
     buffers: Buffers,
     pipelines: Pipelines,
+    /// Those with other extras, in case such bodies come and go.
+    spare: Vec<Pipelines>,
     timer: Option<Timer>,
     lists: Lists,
     commands: Commands,
@@ -59,7 +61,8 @@ impl GpuSolver {
             &gpu,
             &Needs { rows: settings.reserve_contacts as usize, ..Needs::default() },
         )?;
-        let pipelines = Pipelines::new(&gpu.device, buffers.layouts.each_ref(), settings, false);
+        let pipelines =
+            Pipelines::new(&gpu.device, buffers.layouts.each_ref(), settings, Extras::default());
         gpu.check()?;
         let timer = (settings.gpu_timestamps && gpu.info.timestamps).then(Timer::default);
         let (lists, commands, sent_schedule, sent_parameters, row_slots) = Default::default();
@@ -67,6 +70,7 @@ impl GpuSolver {
             gpu,
             buffers,
             pipelines,
+            spare: Vec::new(),
             timer,
             lists,
             commands,
@@ -86,9 +90,15 @@ impl GpuSolver {
     /// Plans the step, makes room for it, and queues all that changed. Returns the bytes sent.
     fn upload(&mut self, job: &Job) -> Result<u64> {
         let Job { bodies, contacts, joints, schedule, settings, .. } = job;
-        if self.pipelines.surfaces == bodies.surfaced.is_empty() {
-            let (layouts, surfaces) = (self.buffers.layouts.each_ref(), !self.pipelines.surfaces);
-            self.pipelines = Pipelines::new(&self.gpu.device, layouts, settings, surfaces);
+        let extras =
+            Extras { surfaces: !bodies.surfaced.is_empty(), rods: !bodies.rods.is_empty() };
+        if self.pipelines.extras != extras {
+            let layouts = self.buffers.layouts.each_ref();
+            let pipelines = match self.spare.iter().position(|spare| spare.extras == extras) {
+                Some(index) => self.spare.swap_remove(index),
+                None => Pipelines::new(&self.gpu.device, layouts, settings, extras),
+            };
+            self.spare.push(std::mem::replace(&mut self.pipelines, pipelines));
         }
         let rescheduled = self.sent_schedule != Some(schedule.version);
         if rescheduled {

@@ -17,9 +17,10 @@ pub(super) const WORKGROUP: u32 = 64;
 /// A dispatch axis holds 65,535 workgroups, so longer dispatches are folded into lines of this many.
 pub(super) const GROUPS_PER_LINE: u32 = 32_768;
 
-const FILES: [&str; 18] = [
+const FILES: [&str; 19] = [
     include_str!("../../../../wgsl/types.wgsl"),
     include_str!("../../../../wgsl/math.wgsl"),
+    include_str!("../../../../wgsl/spin.wgsl"),
     include_str!("../../../../wgsl/integrate.wgsl"),
     include_str!("../../../../wgsl/softness.wgsl"),
     include_str!("../../../../wgsl/contact.wgsl"),
@@ -38,9 +39,16 @@ const FILES: [&str; 18] = [
     include_str!("../../../../wgsl/transfer.wgsl"),
 ];
 
-/// All the kernels as one module, with the host's constants in front. Without `surfaces` it has no
-/// code for axes of friction or rolling resistance.
-pub(super) fn source(settings: &Settings, surfaces: bool) -> String {
+/// The code that is left out while no body needs it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Extras {
+    /// Axes of friction, and rolling resistance.
+    pub surfaces: bool,
+    pub rods: bool,
+}
+
+/// All the kernels as one module, with the host's constants in front.
+pub(super) fn source(settings: &Settings, extras: Extras) -> String {
     let integers = [
         ("WORKGROUP", WORKGROUP),
         ("GROUPS_PER_LINE", GROUPS_PER_LINE),
@@ -91,7 +99,8 @@ pub(super) fn source(settings: &Settings, surfaces: bool) -> String {
     let switches = [
         ("WARM_START", settings.warm_start),
         ("UNBIASED_SWEEP", settings.unbiased_sweep),
-        ("SURFACES", surfaces),
+        ("SURFACES", extras.surfaces),
+        ("RODS", extras.rods),
     ];
     let constants = (integers.map(|(name, value)| (name, format!("{value}u"))).into_iter())
         .chain(floats.map(|(name, value)| (name, format!("{value:?}f"))))
@@ -163,7 +172,7 @@ kernels! {
 
 /// Compiles each kernel when it is first needed: most scenes use a few.
 pub(super) struct Pipelines {
-    pub surfaces: bool,
+    pub extras: Extras,
     module: wgpu::ShaderModule,
     layout: wgpu::PipelineLayout,
     compiled: [Option<wgpu::ComputePipeline>; Kernel::ALL.len()],
@@ -174,9 +183,9 @@ impl Pipelines {
         device: &wgpu::Device,
         groups: [&wgpu::BindGroupLayout; 2],
         settings: &Settings,
-        surfaces: bool,
+        extras: Extras,
     ) -> Self {
-        let source = wgpu::ShaderSource::Wgsl(source(settings, surfaces).into());
+        let source = wgpu::ShaderSource::Wgsl(source(settings, extras).into());
         let module = device
             .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("solver"), source });
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -184,7 +193,7 @@ impl Pipelines {
             bind_group_layouts: &groups.map(Some),
             immediate_size: 0,
         });
-        Self { surfaces, module, layout, compiled: Default::default() }
+        Self { extras, module, layout, compiled: Default::default() }
     }
 
     pub fn get(&mut self, device: &wgpu::Device, kernel: Kernel) -> &wgpu::ComputePipeline {
@@ -210,6 +219,7 @@ pub(super) struct Body {
     pub mark: Motion,
     pub travel: Vec3,
     pub unused: f32,
+    pub swing: [f32; 4],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

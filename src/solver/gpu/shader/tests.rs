@@ -10,7 +10,8 @@ use crate::joints::{End, Placement};
 use crate::solver::Outcome;
 
 fn validated(settings: &Settings) -> (naga::Module, naga::valid::ModuleInfo) {
-    let source = source(settings, settings.warm_start);
+    let source =
+        source(settings, Extras { surfaces: settings.warm_start, rods: settings.warm_start });
     let module = naga::front::wgsl::parse_str(&source)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     let mut validator = naga::valid::Validator::new(
@@ -48,7 +49,7 @@ fn structs_have_the_layout_of_their_rust_twins() {
                    inverse_products angular_damping force slot torque unused }
         Motion { linear angular }
         Response { moments products }
-        Body { motion response moved mark travel unused }
+        Body { motion response moved mark travel unused swing }
         Row { head = body_a normal offset friction_force forces points axis rolling_torque }
         Line { linear flags angular speed range bounds stiffness damping force load }
         End { linear body angular }
