@@ -43,8 +43,11 @@ fn lock_goals(slot: u32, first: u32) -> Six {
     return Six(ties[slot].tie.goals[first].xyz, ties[slot].tie.goals[first + 1u].xyz);
 }
 
-// Notes what depends on the velocities that the bodies are expected to advance with.
-fn bend_tie(slot: u32, stance: Stance, a: Six, b: Six, h: f32) {
+// Notes what depends on how the bodies are about to move. The velocities before the warm start are
+// the best guess at that: the last substep solved them, and a warm start can be far off.
+fn bend_tie(slot: u32, stance: Stance, h: f32) {
+    let a = end_motion(slot, 0u, bodies[ties[slot].tie.ends[0].body].mark);
+    let b = end_motion(slot, 1u, bodies[ties[slot].tie.ends[1].body].mark);
     let tumble = stance_tumble(slot, stance, a, b, h);
     let curve = six_plus(stance_curve(stance, a, b, ties[slot].tie.drift.xyz, tie_has(slot, TIE_CARDAN), h), tumble, 1.0);
     ties[slot].work.tumble = tumble;
@@ -186,7 +189,7 @@ fn run_tie(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
         effects = array(six_plus(effects[0], done[0], -1.0), six_plus(effects[1], done[1], -1.0));
     }
     if phase == LINEARISE {
-        bend_tie(slot, stance, six_plus(a, effects[0], 1.0), six_plus(b, effects[1], 1.0), h);
+        bend_tie(slot, stance, h);
     } else if phase == CLOSING {
         close_tie(slot, stance, h);
     }

@@ -9,6 +9,7 @@ fn update_bodies(@builtin(global_invocation_id) thread: vec3u) {
         dynamics[update.slot] = update;
         bodies[update.slot].motion = motion;
         bodies[update.slot].moved = motion;
+        bodies[update.slot].mark = motion;
         bodies[update.slot].response = Response();
     }
 }

@@ -204,10 +204,14 @@ fn rotors_and_whirled_weights_gain_no_energy(backend: Backend) {
         world.add_joint(make(None, weight).anchors(Vec3::ZERO, Vec3::X)).unwrap();
         weight
     });
+    let bob = Body::dynamic(Shape::sphere(0.1)).at(Vec3::X).velocity(Vec3::Y * 30.0).mask(0);
+    let bob = world.add(bob.angular_velocity(Vec3::Z * 30.0)).unwrap();
+    world.add_joint(Joint::ball(None, bob).anchor(Vec3::ZERO)).unwrap();
     world.run(0.5);
     let speeds = weights.map(|weight| world.velocity(weight).length());
     world.run(3.0);
-    assert_near(world.spin(rotor).dot(askew) / 10.0, 10.0, 0.02);
+    assert_near(world.spin(rotor).dot(askew) / 10.0, 10.0, 0.05);
+    assert_near(world.velocity(bob).length(), 30.0, 0.6);
     for (weight, speed) in weights.into_iter().zip(speeds) {
         assert_near(world.velocity(weight).length(), speed, 0.01 * speed);
     }

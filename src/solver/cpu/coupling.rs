@@ -113,7 +113,7 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
             let error = if closing { before.error.max(line.error) } else { before.error };
             term.party.write(before, Motions { linear, angular, error, ..before }, shared);
             if closing {
-                let moved = term.party.mask(Motions::load(simd, &shared.moved, &term.party.bodies));
+                let moved = term.party.read_moved(shared);
                 self.value = term.rate(&moved).mul_add(substep.length, self.value);
             }
         }

@@ -67,7 +67,16 @@ impl<S: Simd> BodyBatch<S> {
                 self.mark = warm;
                 motion.store(&shared.motions, &self.slots, self.lanes);
             }
-            BodyPhase::Accelerate(source) => self.accelerate(simd, source, shared),
+            BodyPhase::Accelerate(source) => {
+                self.accelerate(simd, source, shared);
+                if jointed {
+                    Motions::new(self.mark[0], self.mark[1]).store(
+                        &shared.moved,
+                        &self.slots,
+                        self.lanes,
+                    );
+                }
+            }
             BodyPhase::Advance => self.advance(simd, shared, h),
             BodyPhase::Finish => self.finish(simd, shared),
         }

@@ -87,7 +87,7 @@ impl<S: Simd> Party<S> {
 
     /// The velocities in `motions`, with none where there is no body.
     #[inline(always)]
-    pub fn mask(&self, motions: Motions<S>) -> Motions<S> {
+    fn mask(&self, motions: Motions<S>) -> Motions<S> {
         let still = Vector::splat(self.split.token(), [0.0; 3]);
         let linear = Vector::select(self.present, motions.linear, still);
         Motions { linear, angular: Vector::select(self.present, motions.angular, still), ..motions }
@@ -96,6 +96,11 @@ impl<S: Simd> Party<S> {
     #[inline(always)]
     pub fn read(&self, shared: &Shared) -> Motions<S> {
         self.mask(Motions::load(self.split.token(), &shared.motions, &self.bodies))
+    }
+
+    #[inline(always)]
+    pub fn read_moved(&self, shared: &Shared) -> Motions<S> {
+        self.mask(Motions::load(self.split.token(), &shared.moved, &self.bodies))
     }
 
     #[inline(always)]

@@ -93,7 +93,8 @@ pub(super) struct Shared<'a> {
     /// Kept only in groups that have joints or impacts.
     pub poses: Scheduled<'a, Pose>,
     pub motions: Scheduled<'a, Motion>,
-    /// The velocities with which the bodies last advanced.
+    /// The velocities with which the bodies last advanced. In a group with joints, until they
+    /// advance, those that they had before the warm start.
     pub moved: Scheduled<'a, Motion>,
     pub responses: Scheduled<'a, Response>,
     pub pushes: Scheduled<'a, Motion>,

@@ -188,7 +188,7 @@ impl<S: Simd> Stance<S> {
             (values, Triad::select(setup.locks_angles, identity, rows));
     }
 
-    /// Works out `curve` from the velocities that the bodies are expected to advance with.
+    /// Works out `curve` from the velocities before the warm start.
     #[inline(always)]
     pub fn bend(&mut self, setup: &Setup<S>, pair: &[Motions<S>; 2], h: f32) {
         let (spin_a, spin_b, half) = (pair[0].angular, pair[1].angular, half_substep(pair, h));

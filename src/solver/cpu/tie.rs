@@ -271,9 +271,11 @@ impl<S: Simd> TieBatch<S> {
         if warm {
             self.stance.apply(pair, &self.stance.wrench(&self.forces, turns));
         }
-        self.stance.bend(&self.setup, pair, h);
+        let [a, b] = &self.setup.sides;
+        let free = [a.party.read_moved(shared), b.party.read_moved(shared)];
+        self.stance.bend(&self.setup, &free, h);
         if !self.lines.is_empty() {
-            self.aim_lines(simd, pair, shared, h, time);
+            self.aim_lines(simd, &free, shared, h, time);
         }
         let mut misses = self.stance.values;
         if self.setup.drift.is_some() {
