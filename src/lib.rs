@@ -17,11 +17,13 @@
 //! ```
 //!
 //! Units are SI, angles are radians, and quaternions are `[x, y, z, w]`. The [`scene`] module
-//! reads scene files and makes the built-in scenes.
+//! reads scene files and makes the built-in scenes, and [`embed`] shares a world with an
+//! application's renderer and shaders.
 
 mod bodies;
 mod collision;
 mod crew;
+pub mod embed;
 mod error;
 mod geometry;
 #[cfg(feature = "import")]
@@ -50,5 +52,6 @@ pub use stats::{
     AdapterInfo, BackendInfo, Counts, GpuStats, OverTolerance, StageTimes, StepStats, SweepResidual,
 };
 pub use world::{
-    BodyRef, Contact, Edit, Event, Hit, JointRef, QueryFilter, QueryShape, Ray, Reaction, World,
+    BodyRef, Contact, Edit, Event, Hit, JointRef, QueryFilter, QueryShape, Ray, Reaction, Step,
+    World,
 };

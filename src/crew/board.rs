@@ -60,7 +60,7 @@ impl Board {
         self.seats.len()
     }
 
-    /// Takes `seat` for its helper, if that has parked and so must be woken.
+    /// Takes `seat` for its helper, if that has left and so must be called.
     pub fn reserve(&self, seat: usize) -> bool {
         let taken = &self.seats[seat].taken;
         !taken.load(Relaxed) && !taken.swap(true, Acquire)
@@ -102,7 +102,7 @@ impl Board {
     }
 
     /// Works from a seat until loops stop coming.
-    fn help(&self, seat: usize) {
+    pub fn help(&self, seat: usize) {
         let (mut idle_since, mut spins) = (None, 0);
         loop {
             if self.work(seat) {

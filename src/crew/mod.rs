@@ -13,16 +13,27 @@ use std::thread::JoinHandle;
 use board::Board;
 pub(crate) use disjoint::Disjoint;
 
+/// Hands a job to a pool that the application owns.
+pub(crate) type Spawn = Box<dyn Fn(Box<dyn FnOnce() + Send>) + Send + Sync>;
+
 /// The threads of one world.
 pub(crate) struct Crew {
     board: Arc<Board>,
     /// Started by the first loop that is worth sharing. `None` where the system gave no thread.
     helpers: Vec<Option<JoinHandle<()>>>,
+    /// With a pool, a helper is a job that ends where a thread would park.
+    pool: Option<Spawn>,
 }
 
 impl Crew {
     pub fn new(threads: usize) -> Self {
-        Self { board: Arc::new(Board::new(threads)), helpers: Vec::new() }
+        Self { board: Arc::new(Board::new(threads)), helpers: Vec::new(), pool: None }
+    }
+
+    /// Ends its own threads, and takes its helpers from `pool` from now on.
+    pub fn borrow_from(&mut self, pool: Spawn) {
+        *self = Self::new(self.threads());
+        self.pool = Some(pool);
     }
 
     pub fn threads(&self) -> usize {
@@ -37,6 +48,19 @@ impl Crew {
         if count < 2 || self.threads() == 1 {
             return (0..count).for_each(|index| task(index, 0));
         }
+        self.call_helpers();
+        // SAFETY: `&mut self` makes this the board's only loop.
+        unsafe { self.board.lead(count, &task) }
+    }
+
+    fn call_helpers(&mut self) {
+        if let Some(spawn) = &self.pool {
+            for seat in (1..self.threads()).filter(|&seat| self.board.reserve(seat)) {
+                let board = Arc::clone(&self.board);
+                spawn(Box::new(move || board.help(seat)));
+            }
+            return;
+        }
         for seat in self.helpers.len() + 1..self.threads() {
             let (board, thread) = (Arc::clone(&self.board), std::thread::Builder::new());
             self.helpers.push(
@@ -48,8 +72,6 @@ impl Crew {
                 helper.thread().unpark();
             }
         }
-        // SAFETY: `&mut self` makes this the board's only loop.
-        unsafe { self.board.lead(count, &task) }
     }
 
     /// Calls `task(first index, chunk)` for each chunk of `size` items.

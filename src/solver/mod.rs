@@ -19,8 +19,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 pub(crate) use cpu::cpu_solver;
-pub(crate) use gpu::GpuSolver;
 pub use gpu::adapters;
+pub(crate) use gpu::{Gpu, GpuSolver, Reading};
 
 use softness::Softness;
 
@@ -57,9 +57,20 @@ pub(crate) struct Report {
 }
 
 /// A backend. It learns of changes from `Bodies::changed`, `Contacts::changed_rows` and
-/// `Joints::changed_ties`, which the caller clears after a successful `solve`.
+/// `Joints::changed_ties`, which the caller clears after a successful `collect`.
 pub(crate) trait RowSolver: Send + Sync {
+    /// Does the job, or hands it to a device without waiting.
     fn solve(&mut self, job: Job) -> Result<Report>;
+
+    /// Whether `collect` would return without waiting.
+    fn is_ready(&self) -> bool {
+        true
+    }
+
+    /// Completes the job that `solve` was given, and its report.
+    fn collect(&mut self, _job: Job, _report: &mut Report) -> Result<()> {
+        Ok(())
+    }
 
     /// Brings the separations and forces in `contacts` up to date, if they are kept elsewhere.
     fn fetch_rows(&mut self, _contacts: &mut Contacts) -> Result<()> {

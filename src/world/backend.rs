@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::joints::Tie;
 use crate::settings::{Backend, Settings};
 use crate::slots::NONE;
-use crate::solver::{GpuSolver, RowSolver, cpu_solver};
+use crate::solver::{Gpu, GpuSolver, RowSolver, cpu_solver};
 use crate::stats::BackendInfo;
 
 /// Below this many bodies, a step on the CPU takes about as long as a GPU's fixed cost of
@@ -19,9 +19,14 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    fn open(settings: &Settings, bodies: usize, threads: u32) -> Result<Self> {
+    fn open(settings: &Settings, world: &World) -> Result<Self> {
+        let (bodies, threads) = (world.bodies.alive.len(), world.crew.threads() as u32);
         let gpu = |hardware: bool, reason: &str| {
-            let solver = GpuSolver::new(settings, hardware)?;
+            let gpu = match &world.tenancy {
+                Some(tenancy) => tenancy.share(hardware)?,
+                None => Gpu::open(settings, hardware)?,
+            };
+            let solver = GpuSolver::new(gpu, settings)?;
             let (backend, reason, adapter) =
                 (Backend::Gpu, reason.into(), Some(solver.adapter().clone()));
             let info = BackendInfo { backend, reason, adapter, instruction_set: None, threads };
@@ -63,9 +68,7 @@ impl World {
     pub fn prepare(&mut self) -> Result<&BackendInfo> {
         let engine = match self.engine.take() {
             Some(engine) => engine,
-            None => {
-                Engine::open(&self.settings, self.bodies.alive.len(), self.crew.threads() as u32)?
-            }
+            None => Engine::open(&self.settings, self)?,
         };
         Ok(&self.engine.insert(engine).info)
     }
@@ -82,7 +85,9 @@ impl World {
     pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
         let require_hardware = self.settings.require_hardware && backend != Backend::Cpu;
         let settings = Settings { backend, require_hardware, ..self.settings.clone() };
-        let engine = Engine::open(&settings, self.bodies.alive.len(), self.crew.threads() as u32)?;
+        let engine = Engine::open(&settings, self)?;
+        // If the application's device is lost, this ends the coupling, which would fail each step.
+        _ = self.take_pushes();
         if self.fetch_rows().and_then(|()| self.fetch_ties()).is_err() {
             self.forget_solver_state(|_| true);
         }

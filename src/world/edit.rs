@@ -101,6 +101,7 @@ impl World {
         if body.kind.is_solved() {
             self.islands.invalidate();
         }
+        self.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
         Ok(self.bodies.handle(slot))
     }
 
@@ -131,6 +132,7 @@ impl World {
         }
         self.broad_phase.remove(slot);
         self.bodies.remove(slot);
+        self.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
         self.islands.invalidate();
     }
 

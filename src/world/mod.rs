@@ -5,8 +5,10 @@ mod body_ref;
 mod collide;
 mod commit;
 mod edit;
+mod embedding;
 mod events;
 mod follow;
+mod halves;
 mod joint_ref;
 mod joints;
 mod measure;
@@ -21,6 +23,7 @@ mod tests;
 pub use body_ref::BodyRef;
 pub use edit::Edit;
 pub use events::Event;
+pub use halves::Step;
 pub use joint_ref::{JointRef, Reaction};
 pub use measure::Contact;
 pub use query::{Hit, QueryFilter, QueryShape, Ray};
@@ -29,6 +32,7 @@ pub(crate) use snapshot::is_snapshot;
 use crate::bodies::{Bodies, BodyHandle};
 use crate::collision::{BroadPhase, Contacts};
 use crate::crew::Crew;
+use crate::embed::{Mirror, Tenancy};
 use crate::error::Result;
 use crate::islands::{Colouring, Islands};
 use crate::joints::Joints;
@@ -51,6 +55,10 @@ pub struct World {
     /// `None` until `Backend::Auto` has decided.
     engine: Option<backend::Engine>,
     crew: Crew,
+    /// Kept from the first time that it is asked for.
+    mirror: Option<Box<Mirror>>,
+    /// What the world keeps on the application's device, if it was given one.
+    tenancy: Option<Box<Tenancy>>,
     events: events::Events,
     scratch: step::Scratch,
     stats: StepStats,
@@ -74,6 +82,10 @@ impl Clock {
 impl World {
     /// An empty world. Unless the backend is left to choose itself, it is opened here.
     pub fn new(settings: Settings) -> Result<Self> {
+        Self::open(settings, None)
+    }
+
+    pub(crate) fn open(settings: Settings, tenancy: Option<Tenancy>) -> Result<Self> {
         settings.validate()?;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let mut world = Self {
@@ -87,6 +99,8 @@ impl World {
             colouring: Colouring::default(),
             islands: Islands::default(),
             engine: None,
+            mirror: None,
+            tenancy: tenancy.map(Box::new),
             events: events::Events::default(),
             scratch: step::Scratch::default(),
             stats: StepStats::default(),
@@ -97,6 +111,18 @@ impl World {
             world.prepare()?;
         }
         Ok(world)
+    }
+
+    /// Takes the world's helpers from the application's pool, in place of threads of its own.
+    ///
+    /// `spawn` should queue the job and return, as `|job| rayon::spawn(job)` does. There are at most
+    /// [`Settings::threads`] − 1 jobs at a time, and each ends within a millisecond of its last
+    /// task. A step never waits for one to start, so a busy pool only slows it.
+    pub fn set_thread_pool(
+        &mut self,
+        spawn: impl Fn(Box<dyn FnOnce() + Send>) + Send + Sync + 'static,
+    ) {
+        self.crew.borrow_from(Box::new(spawn));
     }
 
     /// The settings in force.

@@ -8,7 +8,7 @@ use super::World;
 use super::commit::Findings;
 use crate::collision::NarrowPhase;
 use crate::error::Result;
-use crate::solver::{Job, Outcome, Report};
+use crate::solver::{Job, Outcome, Report, RowSolver};
 use crate::stats::{StageTimes, SweepResidual};
 
 /// Lists that a step fills and empties, kept so that it need not allocate them again.
@@ -21,6 +21,23 @@ pub(super) struct Scratch {
     pub findings: Vec<Findings>,
     pub departing: Vec<u32>,
     pub elements: Vec<u32>,
+    /// Whether a step was launched and has not landed.
+    underway: bool,
+}
+
+/// What the first half of a step leaves to the second.
+pub(super) struct Launched {
+    stages: StageTimes,
+    report: Report,
+}
+
+/// Each call gives the time since the last.
+fn stopwatch() -> impl FnMut() -> Duration {
+    let mut watch = Instant::now();
+    move || {
+        let start = std::mem::replace(&mut watch, Instant::now());
+        watch - start
+    }
 }
 
 impl World {
@@ -39,12 +56,20 @@ impl World {
     }
 
     fn advance(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<()> {
+        let launched = self.launch(trace)?;
+        self.land(launched)
+    }
+
+    /// The first half, which ends by handing the rows to the solver. It moves no body.
+    pub(super) fn launch(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<Launched> {
         self.prepare()?;
-        let mut watch = Instant::now();
-        let mut lap = || {
-            let start = std::mem::replace(&mut watch, Instant::now());
-            watch - start
-        };
+        if std::mem::take(&mut self.scratch.underway) {
+            // Its `Step` was leaked, so the solver is a step ahead of the bodies.
+            self.bodies.changed.clone_from(&self.bodies.alive);
+            self.forget_solver_state(|_| true);
+        }
+        let push_bytes = self.take_pushes()?;
+        let mut lap = stopwatch();
         let mut stages = StageTimes::default();
 
         self.find_pairs()?;
@@ -57,38 +82,49 @@ impl World {
         islands.plan((bodies, contacts, joints), colouring, settings, trace.is_none(), crew);
         self.note_approaches();
         stages.islands = lap();
-        let Report { upload, gpu } = self.solve(trace)?;
-        (stages.upload, stages.solve) = (upload, Duration::saturating_sub(lap(), upload));
+        let (solver, job) = self.job(trace);
+        let mut report = solver.solve(job)?;
+        (stages.upload, stages.solve) = (report.upload, lap().saturating_sub(report.upload));
+
+        if let Some(gpu) = &mut report.gpu {
+            gpu.waits += u32::from(push_bytes > 0);
+            gpu.readback_bytes += push_bytes;
+        }
+        self.scratch.underway = true;
+        Ok(Launched { stages, report })
+    }
+
+    /// The second half, which waits for the solver and commits its outcomes.
+    pub(super) fn land(&mut self, Launched { mut stages, mut report }: Launched) -> Result<()> {
+        let mut lap = stopwatch();
+        self.scratch.underway = false;
+        let (solver, job) = self.job(None);
+        solver.collect(job, &mut report)?;
+        self.bodies.changed.clear();
+        self.contacts.changed_rows.clear();
+        self.joints.changed_ties.clear();
+        stages.solve += lap();
         self.commit()?;
         self.follow_joints();
         self.note_touches();
         self.note_overlaps();
         self.remove_departed();
         self.events.publish();
+        self.reflect(|mirror, bodies| mirror.stepped(bodies));
         stages.integrate = lap();
 
-        (self.stats.stages, self.stats.gpu) = (stages, gpu);
+        (self.stats.stages, self.stats.gpu) = (stages, report.gpu);
         Ok(())
     }
 
-    fn solve(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<Report> {
+    fn job<'a>(
+        &'a mut self,
+        trace: Option<&'a mut Vec<SweepResidual>>,
+    ) -> (&'a mut dyn RowSolver, Job<'a>) {
         let Self { bodies, contacts, joints, islands, settings, crew, scratch, engine, .. } = self;
         let (schedule, outcomes) = (&islands.schedule, &mut scratch.outcomes);
         outcomes.resize(schedule.bodies.len(), Outcome::zeroed());
         let solver = &mut engine.as_mut().expect("the step began by opening a backend").solver;
-        let report = solver.solve(Job {
-            bodies,
-            contacts,
-            joints,
-            schedule,
-            settings,
-            crew,
-            outcomes,
-            trace,
-        })?;
-        bodies.changed.clear();
-        contacts.changed_rows.clear();
-        joints.changed_ties.clear();
-        Ok(report)
+        (&mut **solver, Job { bodies, contacts, joints, schedule, settings, crew, outcomes, trace })
     }
 }

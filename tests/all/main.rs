@@ -2,6 +2,9 @@
 
 mod allocations;
 mod changing;
+mod embed_device;
+mod embed_frames;
+mod embed_kit;
 mod fast_bodies;
 mod forces;
 mod free_motion;

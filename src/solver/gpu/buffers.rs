@@ -6,7 +6,7 @@ use super::device::Gpu;
 use super::shader::{Body, Dispatch, RowUpdate, Sighting, TieSlot};
 use crate::bodies::Dynamics;
 use crate::collision::Row;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::joints::{Placement, Tie};
 use crate::solver::{Motion, Outcome};
 
@@ -35,15 +35,7 @@ pub(super) struct Buffer {
 
 impl Buffer {
     fn new(gpu: &Gpu, what: &'static str, stride: usize, usage: Usage) -> Self {
-        Self { raw: allocate(gpu, what, stride as u64, usage), what, stride: stride as u64 }
-    }
-
-    fn check(&self, gpu: &Gpu, count: usize) -> Result<()> {
-        let (needed, limit) = (count as u64, gpu.info.max_buffer_bytes / self.stride);
-        if needed <= limit {
-            return Ok(());
-        }
-        Err(Error::AdapterLimit { what: self.what, needed, limit, adapter: gpu.info.name.clone() })
+        Self { raw: gpu.allocate(what, stride as u64, usage), what, stride: stride as u64 }
     }
 
     /// Makes room for `count` items. Returns the old buffer if it had to be replaced.
@@ -51,18 +43,9 @@ impl Buffer {
         let held = self.raw.size() / self.stride;
         let count = (count as u64 > held).then_some((count as u64).max(held + held / 2))?;
         let size = count.min(gpu.info.max_buffer_bytes / self.stride) * self.stride;
-        let larger = allocate(gpu, self.what, size, self.raw.usage());
+        let larger = gpu.allocate(self.what, size, self.raw.usage());
         Some(std::mem::replace(&mut self.raw, larger))
     }
-}
-
-fn allocate(gpu: &Gpu, label: &str, size: u64, usage: Usage) -> wgpu::Buffer {
-    gpu.device.create_buffer(&wgpu::BufferDescriptor {
-        label: Some(label),
-        size,
-        usage,
-        mapped_at_creation: false,
-    })
 }
 
 /// The items that a step needs room for.
@@ -124,7 +107,7 @@ impl Buffers {
             layout(gpu, &[uniform, read, write, write, write, write, write]),
             layout(gpu, &[write]),
         ];
-        let readback = allocate(gpu, "readback", 4, Usage::MAP_READ | Usage::COPY_DST);
+        let readback = gpu.allocate("readback", 4, Usage::MAP_READ | Usage::COPY_DST);
         Self { main, ports, readback, layouts, groups: None }
     }
 
@@ -167,7 +150,7 @@ impl Buffers {
         for (buffer, &count) in
             self.main.iter().chain(&self.ports).zip(main.iter().chain(&needs.ports))
         {
-            buffer.check(gpu, count)?;
+            gpu.room(buffer.what, count, buffer.stride)?;
         }
         let mut copies = None;
         for (buffer, count) in self.main.iter_mut().zip(main) {
@@ -193,7 +176,7 @@ impl Buffers {
         }
         let size = self.port(Port::Outcomes).size() + self.port(Port::Sightings).size();
         if self.readback.size() < size {
-            self.readback = allocate(gpu, "readback", size, self.readback.usage());
+            self.readback = gpu.allocate("readback", size, self.readback.usage());
         }
         gpu.check()
     }

@@ -1,6 +1,6 @@
-//! Finding an adapter, opening it, and waiting for it.
+//! Finding an adapter, opening it or borrowing the application's device, and catching its errors.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use crate::error::{Error, Result};
 use crate::settings::Settings;
@@ -28,24 +28,32 @@ fn enumerate() -> Vec<(wgpu::Adapter, AdapterInfo)> {
         wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
         wgpu::DeviceType::Cpu => 3,
     });
-    let describe = |(index, adapter): (usize, wgpu::Adapter)| {
-        let (info, limits) = (adapter.get_info(), adapter.limits());
-        let info = AdapterInfo {
-            index,
-            api: info.backend.to_string(),
-            driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
-            hardware: info.device_type != wgpu::DeviceType::Cpu,
-            name: info.name,
-            // Shaders index with 32 bits, and some drivers take offsets as signed.
-            max_buffer_bytes: limits
-                .max_storage_buffer_binding_size
-                .min(limits.max_buffer_size)
-                .min(i32::MAX as u64),
-            timestamps: adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY),
-        };
+    let described = |(index, adapter): (usize, wgpu::Adapter)| {
+        let info = describe(index, adapter.get_info(), &adapter.limits(), adapter.features());
         (adapter, info)
     };
-    found.into_iter().enumerate().map(describe).collect()
+    found.into_iter().enumerate().map(described).collect()
+}
+
+fn describe(
+    index: usize,
+    info: wgpu::AdapterInfo,
+    limits: &wgpu::Limits,
+    features: wgpu::Features,
+) -> AdapterInfo {
+    AdapterInfo {
+        index,
+        api: info.backend.to_string(),
+        driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+        hardware: info.device_type != wgpu::DeviceType::Cpu,
+        name: info.name,
+        // Shaders index with 32 bits, and some drivers take offsets as signed.
+        max_buffer_bytes: limits
+            .max_storage_buffer_binding_size
+            .min(limits.max_buffer_size)
+            .min(i32::MAX as u64),
+        timestamps: features.contains(wgpu::Features::TIMESTAMP_QUERY),
+    }
 }
 
 fn choose(settings: &Settings, hardware: bool) -> Result<(wgpu::Adapter, AdapterInfo)> {
@@ -78,15 +86,58 @@ fn choose(settings: &Settings, hardware: bool) -> Result<(wgpu::Adapter, Adapter
     })
 }
 
-pub(super) struct Gpu {
+/// The first error that a device reported. Left uncaught, it would make wgpu panic.
+#[derive(Clone, Default)]
+struct Fault(Arc<OnceLock<String>>);
+
+impl Fault {
+    fn record(&self, message: impl std::fmt::Display) -> Error {
+        Error::DeviceLost(self.0.get_or_init(|| message.to_string()).clone())
+    }
+
+    fn check(&self) -> Result<()> {
+        self.0.get().map_or(Ok(()), |message| Err(Error::DeviceLost(message.clone())))
+    }
+}
+
+/// Catches the errors of this thread's calls to a borrowed device, whose handlers are its owner's.
+#[must_use]
+pub(crate) struct Watch(Option<([wgpu::ErrorScopeGuard; 3], Fault)>);
+
+impl Watch {
+    /// Passes on `result`, unless the device reported an error meanwhile.
+    pub fn end<T>(mut self, result: Result<T>) -> Result<T> {
+        self.close().and(result)
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let Some((scopes, fault)) = self.0.take() else { return Ok(()) };
+        for scope in scopes.into_iter().rev() {
+            if let Some(error) = pollster::block_on(scope.pop()) {
+                fault.record(error);
+            }
+        }
+        fault.check()
+    }
+}
+
+impl Drop for Watch {
+    /// Scopes must close in reverse order, also on an early return.
+    fn drop(&mut self) {
+        _ = self.close();
+    }
+}
+
+pub(crate) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub info: AdapterInfo,
-    /// The first error that the device reported. Without a handler, wgpu would panic instead.
-    fault: Arc<Mutex<Option<String>>>,
+    borrowed: bool,
+    fault: Fault,
 }
 
 impl Gpu {
+    /// Opens the adapter that the settings name, which with `hardware` must be a real GPU.
     pub fn open(settings: &Settings, hardware: bool) -> Result<Self> {
         let (adapter, info) = choose(settings, hardware)?;
         let timed = settings.gpu_timestamps && info.timestamps;
@@ -108,72 +159,63 @@ impl Gpu {
                     info.name
                 ))
             })?;
-        let fault = Arc::new(Mutex::new(None));
-        let record = |fault: Arc<Mutex<Option<String>>>| {
-            move |message| {
-                _ = fault.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(message)
-            }
-        };
-        let (on_error, on_loss) = (record(fault.clone()), record(fault.clone()));
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
+        let fault = Fault::default();
+        let (on_error, on_loss) = (fault.clone(), fault.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.record(error)));
         device.set_device_lost_callback(move |reason, message| {
-            on_loss(format!("device lost: {reason:?} {message}").trim_end().to_owned());
+            on_loss.record(format!("device lost: {reason:?} {message}").trim_end());
         });
-        Ok(Self { device, queue, info, fault })
+        Ok(Self { device, queue, info, borrowed: false, fault })
+    }
+
+    /// The application's device. All calls to it must be made under a [`Watch`].
+    pub fn borrowed(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self {
+            info: describe(0, device.adapter_info(), &device.limits(), device.features()),
+            device: device.clone(),
+            queue: queue.clone(),
+            borrowed: true,
+            fault: Fault::default(),
+        }
+    }
+
+    pub fn watch(&self) -> Watch {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let push = |filter| self.device.push_error_scope(filter);
+        let open = || ([Validation, Internal, OutOfMemory].map(push), self.fault.clone());
+        Watch(self.borrowed.then(open))
     }
 
     /// Fails if the device ever has.
     pub fn check(&self) -> Result<()> {
-        let fault = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
-        fault.clone().map_or(Ok(()), |fault| Err(Error::DeviceLost(fault)))
+        self.fault.check()
+    }
+
+    /// Marks the device as failed.
+    pub fn fail(&self, cause: impl std::fmt::Display) -> Error {
+        self.fault.record(cause)
     }
 
     pub fn encoder(&self) -> wgpu::CommandEncoder {
         self.device.create_command_encoder(&Default::default())
     }
 
-    /// Waits for all submitted work, and hands the first `bytes` of a mappable buffer to `take`.
-    pub fn read<T>(
-        &self,
-        buffer: &wgpu::Buffer,
-        bytes: u64,
-        take: impl FnOnce(&[u8]) -> T,
-    ) -> Result<T> {
-        self.check()?;
-        let (sender, receiver) = std::sync::mpsc::sync_channel(1);
-        buffer.map_async(wgpu::MapMode::Read, ..bytes, move |result| _ = sender.send(result));
-        let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
-        self.check()?;
-        let lost = |error: &dyn std::fmt::Display| Error::DeviceLost(error.to_string());
-        polled.map_err(|error| lost(&error))?;
-        // On a lost device the submission and the poll both succeed. Only the map tells.
-        receiver.try_recv().map_err(|error| lost(&error))?.map_err(|error| lost(&error))?;
-        let taken = take(&buffer.get_mapped_range(..bytes).map_err(|error| lost(&error))?);
-        buffer.unmap();
-        Ok(taken)
-    }
-
-    /// Copies out the first `count` items of `source`, with a wait of its own.
-    pub fn download<T: bytemuck::Pod>(
-        &self,
-        source: &wgpu::Buffer,
-        count: usize,
-    ) -> Result<Vec<T>> {
-        let size = (count * size_of::<T>()) as u64;
-        if size == 0 {
-            return Ok(Vec::new());
-        }
-        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some("download"),
+    pub fn allocate(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let (label, mapped_at_creation) = (Some(label), false);
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label,
             size,
             usage,
-            mapped_at_creation: false,
-        };
-        let copy = self.device.create_buffer(&descriptor);
-        let mut encoder = self.encoder();
-        encoder.copy_buffer_to_buffer(source, 0, &copy, 0, size);
-        self.queue.submit([encoder.finish()]);
-        self.read(&copy, size, bytemuck::pod_collect_to_vec)
+            mapped_at_creation,
+        })
+    }
+
+    /// How many items of `stride` bytes a buffer can hold. Fails if that is less than `count`.
+    pub fn room(&self, what: &'static str, count: usize, stride: u64) -> Result<u64> {
+        let (needed, limit) = (count as u64, self.info.max_buffer_bytes / stride);
+        if needed <= limit {
+            return Ok(limit);
+        }
+        Err(Error::AdapterLimit { what, needed, limit, adapter: self.info.name.clone() })
     }
 }

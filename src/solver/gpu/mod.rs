@@ -7,6 +7,7 @@ mod buffers;
 mod commands;
 mod device;
 mod lists;
+mod reading;
 mod shader;
 mod timer;
 
@@ -24,9 +25,10 @@ use crate::slots;
 use crate::stats::{AdapterInfo, GpuStats, SweepResidual};
 use buffers::{Buffers, DISPATCH_STRIDE, Needs, Port};
 use commands::{Commands, Updates};
-use device::Gpu;
+pub(crate) use device::Gpu;
 pub use device::adapters;
 use lists::Lists;
+pub(crate) use reading::Reading;
 use shader::{Body, GROUPS_PER_LINE, Pipelines, RowUpdate, Sighting, TieSlot};
 use timer::Timer;
 
@@ -48,19 +50,20 @@ pub(crate) struct GpuSolver {
     /// The same two for ties.
     tie_slots: usize,
     ties_fetched: bool,
+    /// The outcomes of a step that was submitted and is not yet collected.
+    underway: Option<Reading>,
 }
 
 impl GpuSolver {
-    /// Opens the adapter that the settings name, which with `hardware` must be a real GPU.
-    pub fn new(settings: &Settings, hardware: bool) -> Result<Self> {
-        let gpu = Gpu::open(settings, hardware)?;
+    pub fn new(gpu: Gpu, settings: &Settings) -> Result<Self> {
+        let watch = gpu.watch();
         let mut buffers = Buffers::new(&gpu);
         buffers.make_room(
             &gpu,
             &Needs { rows: settings.reserve_contacts as usize, ..Needs::default() },
         )?;
         let pipelines = Pipelines::new(&gpu.device, buffers.layouts.each_ref(), settings, false);
-        gpu.check()?;
+        watch.end(gpu.check())?;
         let timer = (settings.gpu_timestamps && gpu.info.timestamps).then(Timer::default);
         let (lists, commands, sent_schedule, sent_parameters, row_slots) = Default::default();
         Ok(Self {
@@ -76,6 +79,7 @@ impl GpuSolver {
             fetched: true,
             tie_slots: 0,
             ties_fetched: true,
+            underway: None,
         })
     }
 
@@ -216,11 +220,11 @@ impl GpuSolver {
         Ok(done)
     }
 
-    /// Submits `encoder` with the readback, and waits for it.
-    fn finish(
+    /// Submits `encoder` with the readback.
+    fn submit(
         &mut self,
         mut encoder: wgpu::CommandEncoder,
-        job: &mut Job,
+        job: &Job,
         stats: &mut GpuStats,
     ) -> Result<()> {
         let (watched, readback) = (&job.schedule.watched, &self.buffers.readback);
@@ -241,14 +245,23 @@ impl GpuSolver {
             outcome_bytes,
             sighting_bytes,
         );
-        self.gpu.queue.submit([encoder.finish()]);
         if outcome_bytes == 0 {
+            self.gpu.queue.submit([encoder.finish()]);
             return self.gpu.check();
         }
         stats.waits += 1;
         stats.readback_bytes += outcome_bytes + sighting_bytes;
-        self.gpu.read(readback, outcome_bytes + sighting_bytes, |bytes| {
-            let (outcomes, sightings) = bytes.split_at(outcome_bytes as usize);
+        let bytes = outcome_bytes + sighting_bytes;
+        self.underway = Some(Reading::after(encoder, &self.gpu, readback, bytes)?);
+        Ok(())
+    }
+
+    /// Waits for the readback, if there is one, and hands it out.
+    fn receive(&mut self, job: Job) -> Result<()> {
+        let Some(reading) = self.underway.take() else { return Ok(()) };
+        let (watched, watched_ties) = (&job.schedule.watched, &job.schedule.watched_ties);
+        reading.wait(&self.gpu, |bytes| {
+            let (outcomes, sightings) = bytes.split_at(size_of_val(job.outcomes));
             job.outcomes.copy_from_slice(cast_slice::<_, Outcome>(outcomes));
             let (of_rows, of_ties) = cast_slice::<_, Sighting>(sightings).split_at(watched.len());
             for (&tie, sighting) in watched_ties.iter().zip(of_ties) {
@@ -269,6 +282,9 @@ impl GpuSolver {
 impl RowSolver for GpuSolver {
     fn solve(&mut self, mut job: Job) -> Result<Report> {
         self.gpu.check()?;
+        let watch = self.gpu.watch();
+        // A step that was leaked still holds the readback buffer.
+        self.underway.take().map_or(Ok(()), |leaked| leaked.wait(&self.gpu, |_| {}))?;
         let start = Instant::now();
         let mut stats = GpuStats { upload_bytes: self.upload(&job)?, ..GpuStats::default() };
         let count = self.commands.list.len();
@@ -277,14 +293,24 @@ impl RowSolver for GpuSolver {
         let encoder = self.record(done..count);
         let upload = start.elapsed();
         if count > 0 || stats.upload_bytes > 0 {
-            self.finish(encoder, &mut job, &mut stats)?;
-        }
-        if let Some(timer) = &mut self.timer {
-            stats.kernel_times = timer.collect(&self.gpu)?;
-            stats.waits += u32::from(count > 0);
+            self.submit(encoder, &job, &mut stats)?;
         }
         (stats.dispatches, stats.memory_bytes) = (count as u32, self.buffers.bytes());
-        Ok(Report { upload, gpu: Some(stats) })
+        watch.end(Ok(Report { upload, gpu: Some(stats) }))
+    }
+
+    fn is_ready(&self) -> bool {
+        self.underway.as_ref().is_none_or(|reading| reading.is_ready(&self.gpu))
+    }
+
+    fn collect(&mut self, job: Job, report: &mut Report) -> Result<()> {
+        let watch = self.gpu.watch();
+        self.receive(job)?;
+        if let (Some(timer), Some(stats)) = (&mut self.timer, &mut report.gpu) {
+            stats.kernel_times = timer.collect(&self.gpu)?;
+            stats.waits += u32::from(stats.dispatches > 0);
+        }
+        watch.end(Ok(()))
     }
 
     fn fetch_rows(&mut self, contacts: &mut Contacts) -> Result<()> {

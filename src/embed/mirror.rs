@@ -1,0 +1,118 @@
+//! The bodies as flat arrays, which follow the world at the cost of what changes.
+
+use bytemuck::Zeroable;
+
+use super::{BodyInfo, Pose, Velocity};
+use crate::bodies::Bodies;
+use crate::slots::{self, SlotSet, put};
+
+/// A world's bodies as four slices of one length, indexed by [slot](crate::BodyHandle::slot).
+///
+/// They have the layout of the GPU buffers, so `bytemuck::cast_slice` makes them ready to upload.
+#[derive(Default)]
+pub struct Mirror {
+    poses: Vec<Pose>,
+    previous_poses: Vec<Pose>,
+    velocities: Vec<Velocity>,
+    bodies: Vec<BodyInfo>,
+    /// The bodies that the last step moved. The next must look at them even if they have stopped.
+    moving: SlotSet,
+    /// Slots whose poses or velocity the device has yet to see.
+    pub(super) stale: SlotSet,
+    /// Slots in which the device sees a body that has gone, or misses one that has come.
+    pub(super) renewed: SlotSet,
+}
+
+impl Mirror {
+    /// The latest poses.
+    pub fn poses(&self) -> &[Pose] {
+        &self.poses
+    }
+
+    /// The poses before the last step. They equal the latest for a body that has since been added
+    /// or placed, and for all when the mirror is new.
+    pub fn previous_poses(&self) -> &[Pose] {
+        &self.previous_poses
+    }
+
+    /// The latest velocities.
+    pub fn velocities(&self) -> &[Velocity] {
+        &self.velocities
+    }
+
+    /// What each slot holds.
+    pub fn bodies(&self) -> &[BodyInfo] {
+        &self.bodies
+    }
+
+    pub(crate) fn new(bodies: &Bodies) -> Self {
+        let mut mirror = Self::default();
+        (0..bodies.states.len() as u32).for_each(|slot| mirror.renewed(slot, bodies));
+        mirror.moving.clone_from(&bodies.awake);
+        mirror
+    }
+
+    /// A body has entered or left the slot.
+    pub(crate) fn renewed(&mut self, slot: u32, bodies: &Bodies) {
+        let (pose, velocity, info) = if bodies.alive.contains(slot) {
+            (Pose::of(slot, bodies), Velocity::of(slot, bodies), BodyInfo::of(slot, bodies))
+        } else {
+            (Pose::EMPTY, Velocity::zeroed(), BodyInfo::zeroed())
+        };
+        put(&mut self.poses, slot, pose);
+        put(&mut self.previous_poses, slot, pose);
+        put(&mut self.velocities, slot, velocity);
+        put(&mut self.bodies, slot, info);
+        self.moving.remove(slot);
+        self.stale.insert(slot);
+        self.renewed.insert(slot);
+    }
+
+    /// A body that `jumped` is not to be drawn on the way.
+    pub(crate) fn edited(&mut self, slot: u32, jumped: bool, bodies: &Bodies) {
+        let index = slot as usize;
+        self.velocities[index] = Velocity::of(slot, bodies);
+        if jumped {
+            self.poses[index] = Pose::of(slot, bodies);
+            self.previous_poses[index] = self.poses[index];
+        }
+        self.stale.insert(slot);
+    }
+
+    pub(crate) fn stepped(&mut self, bodies: &Bodies) {
+        let moved = || bodies.awake.iter().chain(bodies.driven.iter());
+        let stopped = self.moving.iter().filter(|&slot| !bodies.is_moving(slot));
+        for slot in moved().chain(stopped) {
+            let index = slot as usize;
+            self.previous_poses[index] =
+                std::mem::replace(&mut self.poses[index], Pose::of(slot, bodies));
+            self.velocities[index] = Velocity::of(slot, bodies);
+            self.stale.insert(slot);
+        }
+        self.moving.clear();
+        moved().for_each(|slot| self.moving.insert(slot));
+    }
+
+    pub(crate) fn memory_bytes(&self) -> usize {
+        2 * slots::bytes(&self.poses) + slots::bytes(&self.velocities) + slots::bytes(&self.bodies)
+    }
+}
+
+impl std::fmt::Debug for Mirror {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Mirror").field("slots", &self.poses.len()).finish_non_exhaustive()
+    }
+}
+
+/// The ranges that cover `slots`, joined wherever at most `gap` other slots lie between.
+pub(super) fn runs(slots: &SlotSet, gap: u32) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let mut slots = slots.iter().peekable();
+    std::iter::from_fn(move || {
+        let first = slots.next()?;
+        let mut last = first;
+        while let Some(next) = slots.next_if(|&next| next - last - 1 <= gap) {
+            last = next;
+        }
+        Some(first as usize..last as usize + 1)
+    })
+}

@@ -1,0 +1,46 @@
+//! Sharing a world with an application's renderer and shaders. docs/embedding.md is the guide.
+//!
+//! [`wgpu31`] puts the bodies in buffers on the application's own device. On any other API,
+//! [`World::mirror`](crate::World::mirror) gives the same data as slices.
+//!
+//! ```
+//! use std::time::Duration;
+//! use rockfall::{Body, Settings, Shape, World, embed::FixedStep};
+//!
+//! let mut world = World::new(Settings::default())?;
+//! let ball = world.add(Body::dynamic(Shape::sphere(0.5)))?;
+//! let mut clock = FixedStep::new(world.settings().dt, 4)?;
+//! world.mirror(); // Previous poses are kept from the first call on.
+//!
+//! // Each frame:
+//! for _ in 0..clock.advance(Duration::from_millis(25)) {
+//!     world.step()?;
+//! }
+//! let (mirror, slot) = (world.mirror(), ball.slot());
+//! let pose = mirror.previous_poses()[slot].blend(&mirror.poses()[slot], clock.blend());
+//! assert!(pose.position[1] < 0.0);
+//! # Ok::<(), rockfall::Error>(())
+//! ```
+
+mod fixed_step;
+mod layout;
+mod mirror;
+mod pushes;
+mod tenancy;
+pub mod wgpu31;
+
+pub use fixed_step::FixedStep;
+pub use layout::{BodyInfo, Pose, Velocity};
+pub use mirror::Mirror;
+pub(crate) use tenancy::Tenancy;
+
+/// WGSL to put before your own. It declares the four buffers of bodies as bindings 0 to 3 of bind
+/// group `group`, with their structs and a few helpers. Its names all start with `rockfall`.
+pub fn wgsl(group: u32) -> String {
+    format!("const ROCKFALL_GROUP = {group}u;\n{}", include_str!("../../wgsl/embed/bodies.wgsl"))
+}
+
+/// [`wgsl`], with the force buffer as binding 4 and the functions that add to it.
+pub fn wgsl_with_forces(group: u32) -> String {
+    wgsl(group) + include_str!("../../wgsl/embed/forces.wgsl")
+}

@@ -1,0 +1,109 @@
+//! A world on the application's own wgpu 31 device.
+//!
+//! The world sets no handler on the device. It catches its own errors in error scopes, and
+//! returns them.
+//!
+//! ```no_run
+//! use rockfall::embed::wgpu31::{self, wgpu};
+//!
+//! # fn run(device: &wgpu::Device, queue: &wgpu::Queue) -> rockfall::Result<()> {
+//! let mut world = wgpu31::new_world(device, queue, rockfall::Settings::default())?;
+//! let mut bound = 0;
+//! loop {
+//!     world.step()?;
+//!     let buffers = wgpu31::buffers(&mut world)?;
+//!     if std::mem::replace(&mut bound, buffers.version) != buffers.version {
+//!         // Make the bind groups again.
+//!     }
+//!     // Draw `buffers.slots` instances.
+//! }
+//! # }
+//! ```
+
+pub use wgpu;
+
+use super::Tenancy;
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::solver::Gpu;
+use crate::world::World;
+
+/// The starts of the names of the limits that the solver depends on.
+const BINDING_LIMITS: [&str; 5] = [
+    "max_compute_",
+    "max_storage_buffers_per_",
+    "max_bind_groups",
+    "max_dynamic_uniform_",
+    "min_uniform_",
+];
+
+/// A world's bodies on the device, indexed by [slot](crate::BodyHandle::slot).
+///
+/// The first four can be bound as storage or as vertex buffers, and copied from. Only read them.
+/// They may be longer than `slots`, and the rest is empty slots.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Buffers {
+    /// The latest [`Pose`](super::Pose)s: binding 0 of [`wgsl`](super::wgsl).
+    pub poses: wgpu::Buffer,
+    /// Those before the last step: binding 1.
+    pub previous_poses: wgpu::Buffer,
+    /// A [`Velocity`](super::Velocity) each: binding 2.
+    pub velocities: wgpu::Buffer,
+    /// A [`BodyInfo`](super::BodyInfo) each: binding 3.
+    pub bodies: wgpu::Buffer,
+    /// After [`enable_forces`], binding 4 of [`wgsl_with_forces`](super::wgsl_with_forces).
+    pub forces: Option<wgpu::Buffer>,
+    /// All bodies are in slots below this: the instances to draw.
+    pub slots: u32,
+    /// Changes whenever a buffer is replaced, after which bind groups must be made again. Never 0.
+    pub version: u64,
+}
+
+/// Limits that are enough for a world, and within WebGPU's defaults. No feature is needed.
+///
+/// The device's `max_storage_buffer_binding_size` and `max_buffer_size` bound the scene's size.
+pub fn required_limits() -> wgpu::Limits {
+    wgpu::Limits { max_storage_buffers_per_shader_stage: 8, ..wgpu::Limits::downlevel_defaults() }
+}
+
+fn tenancy(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Tenancy> {
+    let mut short = Vec::new();
+    required_limits().check_limits_with_fail_fn(&device.limits(), false, |name, needed, given| {
+        if BINDING_LIMITS.iter().any(|start| name.starts_with(start)) {
+            short.push(format!("{name} is {given} where {needed} is needed"));
+        }
+    });
+    if short.is_empty() {
+        return Ok(Tenancy::new(Gpu::borrowed(device, queue)));
+    }
+    let problem = format!("{}; request it with `required_limits()` or better", short.join(", "));
+    Err(Error::invalid("device", problem))
+}
+
+/// An empty world that keeps its [`buffers`] on this device, whichever backend solves it.
+///
+/// The `gpu` backend runs there too, in place of any adapter that the settings name.
+pub fn new_world(device: &wgpu::Device, queue: &wgpu::Queue, settings: Settings) -> Result<World> {
+    World::open(settings, Some(tenancy(device, queue)?))
+}
+
+/// Moves a world to this device: one from a scene or a snapshot, or one whose device was lost.
+pub fn attach(world: &mut World, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<()> {
+    world.move_to(tenancy(device, queue)?)
+}
+
+/// Brings the buffers up to date with all steps and edits, for whatever is submitted next.
+///
+/// It sends only what changed since the last call, and does not wait.
+pub fn buffers(world: &mut World) -> Result<Buffers> {
+    let (tenancy, mirror) = world.tenancy()?;
+    tenancy.publish(mirror)
+}
+
+/// Gives the world's [`Buffers`] one for forces. From then on, each step starts by reading it back
+/// and clearing it.
+pub fn enable_forces(world: &mut World) -> Result<()> {
+    world.tenancy()?.0.coupled = true;
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! What a world shares with the application that embeds it.
+
+use glam::DVec3;
+
+use super::{Edit, World};
+use crate::bodies::Bodies;
+use crate::embed::{Mirror, Tenancy};
+use crate::error::{Error, Result};
+use crate::settings::Backend;
+
+fn started<'a>(mirror: &'a mut Option<Box<Mirror>>, bodies: &Bodies) -> &'a mut Mirror {
+    mirror.get_or_insert_with(|| Box::new(Mirror::new(bodies)))
+}
+
+impl World {
+    /// Every body's pose, velocity and description, as slices by slot.
+    ///
+    /// The first call makes them, and steps and edits keep them current from then on.
+    pub fn mirror(&mut self) -> &Mirror {
+        started(&mut self.mirror, &self.bodies)
+    }
+
+    /// Tells the mirror of a change, if there is one.
+    pub(super) fn reflect(&mut self, change: impl FnOnce(&mut Mirror, &Bodies)) {
+        if let Some(mirror) = &mut self.mirror {
+            change(mirror, &self.bodies);
+        }
+    }
+
+    /// Moves to the application's device. If that fails, the world stays where it was.
+    pub(crate) fn move_to(&mut self, mut tenancy: Tenancy) -> Result<()> {
+        // A device that is being replaced may well be lost.
+        _ = self.take_pushes();
+        tenancy.coupled = self.tenancy.as_ref().is_some_and(|old| old.coupled);
+        let old = self.tenancy.replace(Box::new(tenancy));
+        if self.backend().is_some_and(|info| info.backend != Backend::Cpu)
+            && let Err(error) = self.set_backend(self.settings.backend)
+        {
+            self.tenancy = old;
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn tenancy(&mut self) -> Result<(&mut Tenancy, &mut Mirror)> {
+        let problem = "it has no device of yours; make it with `new_world`, or call `attach`";
+        let tenancy = self.tenancy.as_mut().ok_or_else(|| Error::invalid("world", problem))?;
+        Ok((tenancy, started(&mut self.mirror, &self.bodies)))
+    }
+
+    /// Sends for the forces of the application's shaders. Says whether any may come.
+    pub(super) fn request_pushes(&mut self) -> Result<bool> {
+        self.tenancy.as_mut().map_or(Ok(false), |tenancy| tenancy.request_pushes())
+    }
+
+    /// Waits for those forces, and makes edits of them. Returns the bytes that were read.
+    pub(super) fn take_pushes(&mut self) -> Result<u64> {
+        let (Some(tenancy), Some(mirror)) = (&mut self.tenancy, &self.mirror) else { return Ok(0) };
+        let (pushes, bytes) = tenancy.take_pushes(mirror)?;
+        for (slot, [force, torque]) in pushes {
+            if !self.bodies.alive.contains(slot) || !self.bodies.kind(slot).is_solved() {
+                continue;
+            }
+            let inverse_mass = f64::from(self.bodies.states[slot as usize].dynamics.inverse_mass);
+            let most = DVec3::splat(f32::MAX.into());
+            let scaled = |push: DVec3| (push / inverse_mass).min(most).max(-most).as_vec3().into();
+            let handle = self.bodies.handle(slot);
+            if force != DVec3::ZERO {
+                self.edit(handle, Edit::Force(scaled(force)))?;
+            }
+            if torque != DVec3::ZERO {
+                self.edit(handle, Edit::Torque(scaled(torque)))?;
+            }
+        }
+        Ok(bytes)
+    }
+}
