@@ -21,6 +21,11 @@ pub(crate) struct Link {
 impl Link {
     pub const UNCOLOURED: u8 = crate::settings::MOST_COLOURS as u8;
 
+    /// A row's `colour` as the public API gives it.
+    pub fn graph_colour(colour: u8) -> Option<u32> {
+        (colour != Self::UNCOLOURED).then_some(colour.into())
+    }
+
     /// The bodies whose velocity may change while the row is solved.
     pub fn solved_bodies(&self) -> &[u32] {
         &self.bodies[usize::from(self.anchored)..]

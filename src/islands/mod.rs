@@ -41,6 +41,14 @@ impl Islands {
         self.partition.islands.len()
     }
 
+    /// The lowest slot of the island that `body` was last put in, unless it has left that.
+    pub fn first_member(&self, body: u32) -> Option<u32> {
+        let Partition { islands, members, island_of, .. } = &self.partition;
+        let island = islands.get(*island_of.get(body as usize)? as usize)?;
+        let members = &members[indices(&island.members)];
+        members.binary_search(&body).ok().map(|_| members[0])
+    }
+
     /// Records that an awake body or row has come or gone.
     pub fn invalidate(&mut self) {
         self.outdated = true;

@@ -13,6 +13,15 @@ pub(super) enum Color {
     Shares([f64; 3]),
 }
 
+impl Color {
+    pub(super) fn shares(self) -> [f32; 3] {
+        match self {
+            Self::Hex(bits) => [16, 8, 0].map(|shift| f32::from((bits >> shift) as u8) / 255.0),
+            Self::Shares(shares) => shares.map(|share| share as f32),
+        }
+    }
+}
+
 impl Serialize for Color {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {

@@ -169,6 +169,16 @@ impl Simulation {
         self.roster.index_of(handle)
     }
 
+    /// The name that the scene gives the living body with this index.
+    pub fn body_name(&self, index: u64) -> Option<&str> {
+        self.roster.member(index)?.name()
+    }
+
+    /// The colour that the scene gives it, as sRGB shares from 0 to 1.
+    pub fn body_color(&self, index: u64) -> Option<[f32; 3]> {
+        Some(self.roster.member(index)?.label.as_ref()?.color?.shares())
+    }
+
     /// The error's message, with its body called by scene index and name in place of its handle.
     pub fn describe(&self, error: &Error) -> String {
         let message = error.to_string();

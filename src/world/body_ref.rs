@@ -84,6 +84,12 @@ impl<'a> BodyRef<'a> {
         self.kind().is_solved() && !self.world.bodies.awake.contains(self.slot)
     }
 
+    /// A number that it shared with just the bodies of its island in the last step, if it is awake.
+    pub fn island(&self) -> Option<u32> {
+        let is_solved = self.kind().is_solved() && !self.is_asleep();
+        self.world.islands.first_member(self.slot).filter(|_| is_solved)
+    }
+
     /// Whether it is a [sensor](Body::sensor).
     pub fn is_sensor(&self) -> bool {
         self.fixture().sensor

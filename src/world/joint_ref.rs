@@ -58,6 +58,35 @@ impl<'a> JointRef<'a> {
         Some(self.joint.terms.frames?.map(|frame| frame.position))
     }
 
+    /// Where its two frames are in world space, and how they are turned. A gear or a custom row
+    /// has none.
+    pub fn world_frames(&self) -> Option<[([f64; 3], [f32; 4]); 2]> {
+        let frames = self.joint.terms.frames?;
+        Some([0, 1].map(|side| {
+            let (position, turn) = self.world.carry(self.joint.bodies[side], frames[side].position);
+            let rotation = turn.as_quat() * glam::Quat::from_array(frames[side].rotation);
+            (position.into(), rotation.normalize().into())
+        }))
+    }
+
+    /// The limits of a coordinate that is free to move between two.
+    pub fn limits_on(&self, axis: Axis) -> Option<[f32; 2]> {
+        let [low, high] = self.joint.freedom(axis).limits?;
+        Some([low?, high?])
+    }
+
+    /// The half angle of the cone that its axis is kept in.
+    pub fn cone(&self) -> Option<f32> {
+        self.joint.terms.cone
+    }
+
+    /// The graph colour of its first rows, or `None` if they are solved by Jacobi.
+    pub fn graph_colour(&self) -> Option<u32> {
+        let joints = &self.world.joints;
+        let tie = *joints.element(self.slot).ties().first()?;
+        crate::collision::Link::graph_colour(joints.links[tie as usize].colour)
+    }
+
     /// Its main coordinate. An angle counts whole turns.
     pub fn coordinate(&self) -> f64 {
         self.coordinate_on(self.joint.kind.main_axis())

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 
 use super::World;
 use crate::bodies::BodyHandle;
-use crate::collision::{BroadPhase, Pair, Row};
+use crate::collision::{BroadPhase, Link, Pair, Row};
 use crate::crew::Crew;
 use crate::error::Result;
 use crate::geometry::Patches;
@@ -28,6 +28,8 @@ pub struct Contact {
     pub point: [f64; 3],
     /// The least gap, which is negative in overlap.
     pub separation: f32,
+    /// The graph colour of its first row, or `None` if that is solved by Jacobi.
+    pub graph_colour: Option<u32>,
 }
 
 fn force_on_b(row: &Row) -> Vec3 {
@@ -58,6 +60,9 @@ impl World {
                 normal: main.normal.into(),
                 point: centre.into(),
                 separation: rows().map(Row::least_separation).fold(f32::INFINITY, f32::min),
+                graph_colour: Link::graph_colour(
+                    contacts.links[contacts.pairs[pair as usize].row as usize].colour,
+                ),
             })
         };
         let mut list: Vec<_> = contacts.live_pairs.iter().filter_map(describe).collect();

@@ -4,6 +4,7 @@ mod backend;
 mod body_ref;
 mod collide;
 mod commit;
+mod depict;
 mod edit;
 mod embedding;
 mod events;

@@ -113,12 +113,11 @@ pub struct Destination {
 impl Destination {
     /// Starts the file under a temporary name in its folder, from which a rename is atomic.
     pub fn begin(&self) -> Result<Draft, Failure> {
-        let folder = self.target.parent().expect("a resolved path has a folder");
         let made = tempfile::Builder::new()
             .prefix(".rockfall-")
             .suffix(".partial")
             // Opened by hand for the permissions of any new file: tempfile's are private.
-            .make_in(folder, |path| File::create_new(path));
+            .make_in(self.folder(), |path| File::create_new(path));
         let (file, temporary) = made.map_err(|error| self.failure(&error))?.into_parts();
         temporary_paths().push(temporary.to_path_buf());
         if let Ok(replaced) = fs::metadata(&self.target) {
@@ -139,7 +138,16 @@ impl Destination {
         draft.commit()
     }
 
-    fn failure(&self, error: &io::Error) -> Failure {
+    /// A file without a name beside the output, where there is room if there is for that.
+    pub fn scratch(&self) -> io::Result<File> {
+        tempfile::tempfile_in(self.folder())
+    }
+
+    fn folder(&self) -> &Path {
+        self.target.parent().expect("a resolved path has a folder")
+    }
+
+    pub fn failure(&self, error: &io::Error) -> Failure {
         Failure::io(&self.label, error)
     }
 }
@@ -162,6 +170,11 @@ impl Draft {
             self.failure = contents(&mut self.writer).err().map(|e| self.destination.failure(&e));
         }
         self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// Where the file grows, for another program to write it. The path is absolute.
+    pub fn temporary_path(&self) -> &Path {
+        &self.temporary
     }
 
     pub fn commit(mut self) -> Result<(), Failure> {

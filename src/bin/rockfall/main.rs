@@ -4,13 +4,16 @@ mod bench;
 mod console;
 mod diff;
 mod drive;
+mod export;
 mod failure;
 mod files;
 mod flags;
 mod inspect;
 mod interrupt;
 mod list;
+mod render;
 mod run;
+mod view;
 
 use std::process::ExitCode;
 
@@ -49,6 +52,9 @@ enum Command {
     /// Step a scene, and report its speed and quality
     #[command(allow_negative_numbers = true, after_help = EXIT_STATUSES)]
     Run(Box<run::Flags>),
+    /// Watch a scene in a window, and throw its bodies about
+    #[command(allow_negative_numbers = true)]
+    View(Box<view::Flags>),
     /// Build, edit, step and query a world by lines of JSON on standard input
     #[command(allow_negative_numbers = true)]
     Drive(Box<drive::Flags>),
@@ -98,6 +104,7 @@ fn main() -> ExitCode {
     };
     let outcome = match command {
         Command::Run(flags) => run::run(&flags),
+        Command::View(flags) => view::run(&flags),
         Command::Drive(flags) => drive::run(&flags),
         Command::Inspect(flags) => inspect::run(&flags),
         Command::Diff(flags) => diff::run(&flags),

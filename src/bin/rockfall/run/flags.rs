@@ -7,6 +7,7 @@ use rockfall::{Backend, Settings, Solver};
 
 use super::expect::Expectation;
 use crate::flags::{self, DeviceFlags, ScaleFlags, at_least_one, positive};
+use crate::render::PictureFlags;
 
 #[derive(Args)]
 pub struct Flags {
@@ -78,13 +79,14 @@ impl SettingFlags {
 
 #[derive(Args)]
 pub struct OutputFlags {
-    /// By extension: .csv the trajectory, .json the final scene, .snap a snapshot (repeatable)
+    /// By extension: .csv or .npy the trajectory, .json the final scene, .snap a snapshot, .png a
+    /// picture of the end, .gif or .mp4 a film, .glb an animation (repeatable)
     #[arg(long, value_name = "FILE")]
     pub out: Vec<PathBuf>,
-    /// Record every Nth step in the trajectory, besides the first and the last [default: 1]
+    /// Record every Nth step, besides the first and the last [default: 1; 30 a second in a film]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     pub every: Option<u64>,
-    /// Record only these in the trajectory: indices, ranges and names, as in 1,5-9,bob
+    /// Record only these in a trajectory or a .glb: indices, ranges and names, as in 1,5-9,bob
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub bodies: Vec<String>,
     /// Write the events: of contacts and sensors, bodies that leave, and joints that break
@@ -96,6 +98,8 @@ pub struct OutputFlags {
     /// Make the trace the residual after each sweep of step N
     #[arg(long, value_name = "N", value_parser = at_least_one, requires = "trace")]
     pub trace_step: Option<u64>,
+    #[command(flatten, next_help_heading = "Pictures and films")]
+    pub picture: PictureFlags,
 }
 
 fn solver(text: &str) -> Result<Solver, &'static str> {

@@ -21,7 +21,7 @@ use tally::Tally;
 use crate::failure::Failure;
 use crate::{Outcome, console, interrupt};
 
-pub use tables::TRAJECTORY_HEADER;
+pub use tables::{Selection, TRAJECTORY_HEADER};
 pub use tally::{GpuWork, Stages, Timings};
 
 pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
@@ -32,7 +32,7 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     })?;
     let backend = simulation.world_mut().prepare()?.clone();
     interrupt::listen();
-    let mut outputs = plan.begin(&flags.outputs, &simulation, flags.steps)?;
+    let mut outputs = plan.begin(&flags.outputs, &mut simulation, flags.steps)?;
     let mut tally = Tally::new(simulation.world());
 
     let ending = take_steps(flags, started, &mut simulation, &mut outputs, &mut tally).err();

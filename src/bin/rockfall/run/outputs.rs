@@ -9,8 +9,10 @@ use rockfall::scene::Simulation;
 
 use super::flags::OutputFlags;
 use super::tables::{self, Selection};
+use crate::export::{Exports, Format};
 use crate::failure::Failure;
 use crate::files::{Claims, Destination, Draft, extension};
+use crate::render::PictureFlags;
 
 /// A CSV file that grows as the run goes.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +35,7 @@ enum Ending {
 pub struct Plan {
     tables: Vec<(Table, Destination)>,
     endings: Vec<(Ending, Destination)>,
+    exports: Vec<(Format, Destination)>,
 }
 
 impl Plan {
@@ -45,11 +48,18 @@ impl Plan {
                 "json" => plan.endings.push((Ending::Scene, claim()?)),
                 "snap" => plan.endings.push((Ending::Snapshot, claim()?)),
                 other => {
+                    if let Some(format) = Format::of(other) {
+                        let destination = claim()?;
+                        format.check_tools(&destination)?;
+                        plan.exports.push((format, destination));
+                        continue;
+                    }
                     let problem = match other {
                         "" => "the extension chooses what is written".to_owned(),
                         _ => format!("this version writes no .{other} files"),
                     };
-                    let (path, cure) = (path.display(), "use .csv, .json or .snap");
+                    let cure = "use .csv, .npy, .json, .snap, .png, .gif, .mp4 or .glb";
+                    let path = path.display();
                     return Err(Failure::arguments(format!("--out {path}: {problem}; {cure}")));
                 }
             }
@@ -74,7 +84,7 @@ impl Plan {
     pub fn begin(
         self,
         flags: &OutputFlags,
-        simulation: &Simulation,
+        simulation: &mut Simulation,
         steps: u64,
     ) -> Result<Outputs, Failure> {
         let start = simulation.world().steps();
@@ -101,21 +111,31 @@ impl Plan {
             drafts.push((table, draft));
         }
         let every = flags.every.unwrap_or(1);
-        Ok(Outputs { drafts, endings: self.endings, selection, every, last_frame: start })
+        let mut exports = Exports::new(self.exports, &flags.picture, flags.every, simulation)?;
+        exports.record(simulation, &selection, true)?;
+        Ok(Outputs { drafts, endings: self.endings, exports, selection, every, last_frame: start })
     }
 }
 
-/// A warning when flags shape a trajectory that nothing writes.
-pub fn idle_flags(flags: &OutputFlags) -> Option<String> {
-    let shaped = flags.every.is_some() || !flags.bodies.is_empty();
-    let written = flags.out.iter().any(|path| extension(path) == "csv");
-    (shaped && !written)
-        .then(|| "--every and --bodies apply only to a trajectory; add --out FILE.csv".to_owned())
+/// Warnings about flags that shape an output which nothing writes.
+pub fn idle_flags(flags: &OutputFlags) -> impl Iterator<Item = String> {
+    let writes = |kinds: &[&str]| flags.out.iter().any(|path| kinds.contains(&&*extension(path)));
+    let has_tracks = writes(&["csv", "npy", "glb"]);
+    let is_unspaced = flags.every.is_some() && !has_tracks && !writes(&["gif", "mp4"]);
+    let is_unselected = !flags.bodies.is_empty() && !has_tracks;
+    let is_undrawn = flags.picture != PictureFlags::default() && !writes(&["png", "gif", "mp4"]);
+    let warnings = [
+        (is_unspaced, "--every applies only to a trajectory or a film; add --out FILE.csv"),
+        (is_unselected, "--bodies applies only to a trajectory or a .glb; add --out FILE.csv"),
+        (is_undrawn, "the camera and colour flags apply only to pictures; add --out FILE.png"),
+    ];
+    warnings.into_iter().filter(|(is_idle, _)| *is_idle).map(|(_, warning)| warning.to_owned())
 }
 
 pub struct Outputs {
     drafts: Vec<(Table, Draft)>,
     endings: Vec<(Ending, Destination)>,
+    exports: Exports,
     selection: Selection,
     every: u64,
     /// The last step that the trajectories hold.
@@ -126,7 +146,7 @@ impl Outputs {
     /// Records the step that was just taken, in `time`.
     pub fn record(
         &mut self,
-        simulation: &Simulation,
+        simulation: &mut Simulation,
         time: Duration,
         residuals: &[SweepResidual],
     ) -> Result<(), Failure> {
@@ -145,7 +165,7 @@ impl Outputs {
                 Table::Residuals => tables::write_residuals(file, world.steps(), residuals),
             }));
         }
-        result
+        result.and(self.exports.record(simulation, &self.selection, false))
     }
 
     /// Puts in place every output that can be. Returns their names, and why the others failed.
@@ -174,6 +194,7 @@ impl Outputs {
             };
             note(destination.path, result);
         }
+        self.exports.finish(simulation, &self.selection, note);
         (written, failures)
     }
 }

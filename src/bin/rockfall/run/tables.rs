@@ -47,7 +47,7 @@ impl Selection {
         }
     }
 
-    fn contains(&self, index: u64) -> bool {
+    pub fn contains(&self, index: u64) -> bool {
         let candidate = self.0.partition_point(|range| *range.end() < index);
         self.0.get(candidate).is_some_and(|range| range.contains(&index))
     }

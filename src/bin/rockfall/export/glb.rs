@@ -1,0 +1,265 @@
+//! The run as a baked animation in binary glTF: a node for each body, with its pose at each frame.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use bytemuck::cast_slice;
+use glam::{DQuat, DVec3, Quat, Vec3};
+use rockfall::BodyRef;
+use rockfall::scene::Simulation;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::gltf::{Document, Lists};
+use super::keys::{KEY_BYTES, Keys, PARTS};
+use crate::failure::Failure;
+use crate::files::Destination;
+use crate::render::{Detail, Models, Piece, own_colour, up_of};
+use crate::run::Selection;
+
+/// Programs that play glTF give up long before this many nodes.
+const MOST_BODIES: usize = 200_000;
+/// The format counts its bytes in 32 bits, and the rest of the file needs room too.
+const MOST_KEYS: u64 = 100_000_000;
+const CURE: &str = "raise --every, take fewer --steps, choose --bodies, or write a .npy";
+
+struct Track {
+    /// Without its pose.
+    node: Value,
+    scale: Vec3,
+    first_pose: [f32; 7],
+    pose: [f32; 7],
+    /// The times of the first frame that it is in, and of the first that it is gone from.
+    born: f32,
+    died: Option<f32>,
+    /// The times of its first and last keys. A body has none for as long as it lies still.
+    keyed: Option<[f32; 2]>,
+}
+
+pub struct Glb {
+    destination: Destination,
+    document: Document,
+    models: Models,
+    keys: Keys,
+    tracks: Vec<Track>,
+    /// The tracks of the last frame's bodies, by scene index.
+    living: BTreeMap<u64, usize>,
+    /// glTF has y up.
+    upright: DQuat,
+    start: f64,
+    /// Of the last frame, from the start.
+    time: Option<f32>,
+}
+
+impl Glb {
+    pub fn new(destination: Destination, simulation: &Simulation) -> Result<Self, Failure> {
+        Ok(Self {
+            keys: Keys::new(destination.scratch().map_err(|error| destination.failure(&error))?),
+            destination,
+            document: Document::default(),
+            models: Models::default(),
+            tracks: Vec::new(),
+            living: BTreeMap::new(),
+            upright: DQuat::from_rotation_arc(up_of(simulation.world()), DVec3::Y),
+            start: simulation.world().time(),
+            time: None,
+        })
+    }
+
+    pub fn add(&mut self, simulation: &Simulation, selection: &Selection) -> Result<(), Failure> {
+        self.add_frame(simulation, selection).map_err(|error| self.destination.failure(&error))
+    }
+
+    fn add_frame(&mut self, simulation: &Simulation, selection: &Selection) -> io::Result<()> {
+        let elapsed = (simulation.world().time() - self.start) as f32;
+        // Times must rise, even where single precision cannot tell two steps apart.
+        let time = self.time.map_or(elapsed, |before| elapsed.max(before.next_up()));
+        let before = self.time.replace(time).unwrap_or(time);
+        let mut missing = std::mem::take(&mut self.living);
+        for (index, body) in simulation.bodies().filter(|(index, _)| selection.contains(*index)) {
+            let number = match missing.remove(&index) {
+                Some(number) => number,
+                None => self.enrol(simulation, index, body, time)?,
+            };
+            self.living.insert(index, number);
+            let (track, pose) = (&mut self.tracks[number], pose_of(body));
+            if pose != track.pose {
+                if track.keyed.is_none_or(|[_, last]| last < before) {
+                    self.keys.add(number, before, track.pose)?;
+                }
+                self.keys.add(number, time, pose)?;
+                (track.pose, track.keyed) =
+                    (pose, Some([track.keyed.map_or(before, |it| it[0]), time]));
+            }
+        }
+        missing.into_values().for_each(|number| self.tracks[number].died = Some(time));
+        if self.keys.total > MOST_KEYS {
+            return Err(io::Error::other(format!(
+                "a .glb holds at most {MOST_KEYS} poses; {CURE}"
+            )));
+        }
+        Ok(())
+    }
+
+    fn enrol(
+        &mut self,
+        simulation: &Simulation,
+        index: u64,
+        body: BodyRef,
+        born: f32,
+    ) -> io::Result<usize> {
+        if self.tracks.len() == MOST_BODIES {
+            let cure = "choose --bodies, or write a .npy";
+            return Err(io::Error::other(format!(
+                "a .glb holds at most {MOST_BODIES} bodies; {cure}"
+            )));
+        }
+        let mut pieces = Vec::new();
+        self.models.pieces(body.shape(), |_| Detail::Fine, &mut |piece, _| pieces.push(piece));
+        let colour = own_colour(simulation, index, body);
+        let name =
+            simulation.body_name(index).map_or_else(|| format!("body {index}"), str::to_owned);
+        let (mut node, mut scale) = (json!({"name": name}), Vec3::ONE);
+        match pieces[..] {
+            [piece @ Piece { position: Vec3::ZERO, .. }] if piece.rotation == Quat::IDENTITY => {
+                node["mesh"] = self.document.mesh(&self.models, piece.model, colour).into();
+                scale = piece.scale;
+            }
+            _ => {
+                let child = |piece: &Piece| {
+                    let child = json!({
+                        "mesh": self.document.mesh(&self.models, piece.model, colour),
+                        "translation": piece.position.to_array(),
+                        "rotation": piece.rotation.normalize().to_array(),
+                        "scale": piece.scale.to_array(),
+                    });
+                    self.document.lists.push("nodes", child)
+                };
+                node["children"] = pieces.iter().map(child).collect();
+            }
+        }
+        let pose = pose_of(body);
+        self.tracks.push(Track {
+            node,
+            scale,
+            first_pose: pose,
+            pose,
+            born,
+            died: None,
+            keyed: None,
+        });
+        self.keys.counts.push(0);
+        Ok(self.tracks.len() - 1)
+    }
+
+    pub fn finish(self) -> Result<(), Failure> {
+        let destination = self.destination.clone();
+        destination.write(|file| self.write(file))
+    }
+
+    fn write(mut self, file: &mut (impl Write + io::Seek)) -> io::Result<()> {
+        // The animation lasts as long as its last key, so bodies at rest get one at the end.
+        let end = self.time.unwrap_or(0.0);
+        for (number, track) in self.tracks.iter_mut().enumerate() {
+            if let Some([_, last]) = track.keyed.as_mut().filter(|[_, last]| *last < end) {
+                self.keys.add(number, end, track.pose)?;
+                *last = end;
+            }
+        }
+        self.describe();
+        let Document { mut lists, data, .. } = self.document;
+        let binary = data.len() as u64 + KEY_BYTES * self.keys.total;
+        if binary > 0 {
+            lists.push("buffers", json!({"byteLength": binary}));
+        }
+        #[derive(Serialize)]
+        struct Root {
+            asset: Value,
+            scene: u32,
+            #[serde(flatten)]
+            lists: Lists,
+        }
+        let asset = json!({"version": "2.0", "generator": crate::ENGINE});
+        let mut text = serde_json::to_vec(&Root { asset, scene: 0, lists })?;
+        text.resize(text.len().next_multiple_of(4), b' ');
+        let total = 20 + text.len() as u64 + if binary > 0 { 8 + binary } else { 0 };
+        let total = u32::try_from(total)
+            .map_err(|_| io::Error::other(format!("a .glb holds at most 4 GB; {CURE}")))?;
+        let [version, total, length] = [2, total, text.len() as u32].map(u32::to_le_bytes);
+        file.write_all([*b"glTF", version, total, length, *b"JSON"].as_flattened())?;
+        file.write_all(&text)?;
+        if binary > 0 {
+            file.write_all([(binary as u32).to_le_bytes(), *b"BIN\0"].as_flattened())?;
+            file.write_all(&data)?;
+        }
+        self.keys.write_tracks(file)
+    }
+
+    /// Adds the bodies' nodes, the scene and the animation to the document.
+    fn describe(&mut self) {
+        let (document, mut animation) = (&mut self.document, Lists::default());
+        let mut animate = |node: usize, path, interpolation, [input, output]: [usize; 2]| {
+            let sampler = json!({"input": input, "output": output, "interpolation": interpolation});
+            let sampler = animation.push("samplers", sampler);
+            animation.push(
+                "channels",
+                json!({"sampler": sampler, "target": {"node": node, "path": path}}),
+            );
+        };
+        let mut nodes = Vec::new();
+        for track in &mut self.tracks {
+            let mut node = track.node.take();
+            node["translation"] = track.first_pose[..3].into();
+            node["rotation"] = track.first_pose[3..].into();
+            node["scale"] = track.scale.to_array().into();
+            let node = document.lists.push("nodes", node);
+            nodes.push(node);
+            if let Some(accessors) = store_lifetime(document, track) {
+                animate(node, "scale", "STEP", accessors);
+            }
+        }
+        let mut start = document.data.len() as u64;
+        for ((track, &count), &node) in self.tracks.iter().zip(&self.keys.counts).zip(&nodes) {
+            let Some([first, last]) = track.keyed else { continue };
+            let view = document.view(start, KEY_BYTES * count, json!({}));
+            start += KEY_BYTES * count;
+            let span: [&[f32]; 2] = [&[first], &[last]];
+            let [times, positions, rotations] = [0, 1, 2].map(|part| {
+                let bounds = (part == 0).then_some(span);
+                document.floats(view, Keys::offset(part, count), count, PARTS[part].len(), bounds)
+            });
+            animate(node, "translation", "LINEAR", [times, positions]);
+            animate(node, "rotation", "LINEAR", [times, rotations]);
+        }
+        let mut root = json!({"name": "world", "rotation": self.upright.to_array()});
+        if !nodes.is_empty() {
+            root["children"] = nodes.into();
+        }
+        let root = document.lists.push("nodes", root);
+        document.lists.push("scenes", json!({"nodes": [root]}));
+        if !animation.is_empty() {
+            document.lists.push("animations", animation);
+        }
+    }
+}
+
+/// glTF cannot hide a node, so a body has a scale of 0 before it is added and after it has gone.
+fn store_lifetime(document: &mut Document, track: &Track) -> Option<[usize; 2]> {
+    let unborn = (track.born > 0.0).then_some((0.0, Vec3::ZERO));
+    let gone = track.died.map(|time| (time, Vec3::ZERO));
+    unborn.or(gone)?;
+    let (times, scales): (Vec<f32>, Vec<Vec3>) =
+        unborn.into_iter().chain([(track.born, track.scale)]).chain(gone).unzip();
+    let view =
+        document.store(&[cast_slice::<_, u8>(&times), cast_slice(&scales)].concat(), json!({}));
+    let (count, span) = (times.len() as u64, [&times[..1], &times[times.len() - 1..]]);
+    Some([
+        document.floats(view, 0, count, 1, Some(span)),
+        document.floats(view, 4 * count, count, 3, None),
+    ])
+}
+
+fn pose_of(body: BodyRef) -> [f32; 7] {
+    let ([x, y, z], [i, j, k, w]) = (body.position(), body.rotation());
+    [x, y, z, i, j, k, w]
+}

@@ -1,0 +1,62 @@
+//! The trajectory as a structured array, in version 1.0 of NumPy's format.
+
+use std::io::{self, Seek, Write};
+
+use rockfall::scene::Simulation;
+
+use crate::failure::Failure;
+use crate::files::{Destination, Draft};
+use crate::run::{Selection, TRAJECTORY_HEADER};
+
+const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+/// A multiple of 64 with room for any count of rows, so that the count can be filled in last.
+const HEADER_BYTES: usize = 384;
+
+pub struct Npy {
+    draft: Draft,
+    rows: u64,
+}
+
+impl Npy {
+    pub fn new(destination: &Destination) -> Result<Self, Failure> {
+        let mut draft = destination.begin()?;
+        draft.append(|file| write_header(file, 0))?;
+        Ok(Self { draft, rows: 0 })
+    }
+
+    pub fn add(&mut self, simulation: &Simulation, selection: &Selection) -> Result<(), Failure> {
+        let world = simulation.world();
+        self.draft.append(|file| {
+            for (index, body) in simulation.bodies().filter(|(index, _)| selection.contains(*index))
+            {
+                let [x, y, z] = body.precise_position().map(f64::to_bits);
+                let wide = [world.steps(), world.time().to_bits(), index, x, y, z];
+                file.write_all(wide.map(u64::to_le_bytes).as_flattened())?;
+                let rest = body.rotation().into_iter().chain(body.velocity());
+                rest.chain(body.angular_velocity())
+                    .try_for_each(|number| file.write_all(&number.to_le_bytes()))?;
+                self.rows += 1;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn finish(mut self) -> Result<(), Failure> {
+        self.draft.append(|file| file.rewind().and_then(|()| write_header(file, self.rows)))?;
+        self.draft.commit()
+    }
+}
+
+fn write_header(file: &mut impl Write, rows: u64) -> io::Result<()> {
+    let field = |name| match name {
+        "step" | "body" => format!("('{name}', '<i8')"),
+        "time" | "x" | "y" | "z" => format!("('{name}', '<f8')"),
+        _ => format!("('{name}', '<f4')"),
+    };
+    let fields = TRAJECTORY_HEADER.split(',').map(field).collect::<Vec<_>>().join(", ");
+    let text = format!("{{'descr': [{fields}], 'fortran_order': False, 'shape': ({rows},)}}");
+    let length = HEADER_BYTES - MAGIC.len() - 2;
+    file.write_all(MAGIC)?;
+    file.write_all(&(length as u16).to_le_bytes())?;
+    writeln!(file, "{text:width$}", width = length - 1)
+}

@@ -1,0 +1,56 @@
+//! `rockfall view`: a scene in a window. docs/viewer.md is its manual.
+
+mod grip;
+mod panel;
+mod session;
+mod window;
+
+use clap::Args;
+use rockfall::scene::Simulation;
+
+use crate::failure::Failure;
+use crate::flags::ScaleFlags;
+use crate::render::PictureFlags;
+use crate::run::SettingFlags;
+use crate::{Outcome, console};
+use session::Session;
+
+#[derive(Args)]
+pub struct Flags {
+    /// A built-in scene (see `rockfall scenes`), a scene file or a snapshot
+    scene: String,
+    #[command(flatten)]
+    scale: ScaleFlags,
+    /// Start paused
+    #[arg(long)]
+    paused: bool,
+    /// Close the window after N steps [default: go on until it is closed]
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    #[command(flatten, next_help_heading = "Settings (they override the scene's)")]
+    settings: SettingFlags,
+    #[command(flatten, next_help_heading = "Picture")]
+    picture: PictureFlags,
+}
+
+impl Flags {
+    fn open(&self) -> Result<Simulation, Failure> {
+        let mut simulation =
+            Simulation::open(&self.scene, self.scale.scale(), |it| self.settings.apply(it))?;
+        simulation.world_mut().prepare()?;
+        Ok(simulation)
+    }
+}
+
+pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
+    let mut session = Session::new(flags)?;
+    for warning in session.simulation.warnings() {
+        console::note(&format!("warning: {warning}"));
+    }
+    window::show(&mut session)?;
+    let world = session.simulation.world();
+    let report = serde_json::json!({
+        "last_step": world.steps(), "time": world.time(), "hash": format!("{:016x}", world.hash()),
+    });
+    Ok(Outcome::new(String::new(), &report, session.failure))
+}

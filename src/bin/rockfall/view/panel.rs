@@ -1,0 +1,51 @@
+//! The text in the window's corner.
+
+use super::session::Session;
+use crate::console::{grouped, rounded};
+use crate::flags::word;
+use crate::render::Colouring;
+
+const KEYS: &str = "
+space  pause       .  one step    r  reset
+c  colours         f  frame       q  quit
+1  contacts        2  joints      3  limits
+drag a body to throw it, or the rest to orbit
+right-drag pans, the wheel zooms, h hides this";
+
+const COLUMNS: usize = 60;
+
+pub fn text(session: &Session) -> String {
+    let world = session.simulation.world();
+    let counts = world.counts();
+    let count = |count: usize| grouped(count as u64);
+    let backend = world.backend().map(|info| word(info.backend)).unwrap_or_default();
+    let state = if session.paused { ", paused" } else { "" };
+    let colours = match session.look.color_by {
+        Colouring::Speed => {
+            format!("speed, red at {} m/s", rounded(session.stage.top_speed.into()))
+        }
+        other => format!("{other:?}").to_lowercase(),
+    };
+    let mut lines = vec![
+        format!("step {}, {:.2} s, on {backend}{state}", grouped(world.steps()), world.time()),
+        format!("{} bodies, {} awake", count(counts.bodies), count(counts.awake)),
+        format!(
+            "{} contacts, {} joints, {} islands",
+            count(counts.manifolds),
+            count(counts.joints),
+            count(counts.islands)
+        ),
+        format!("coloured by {colours}"),
+        format!("frame          {:7.2} ms", 1e3 * session.frame_time),
+        format!("step           {:7.2} ms", 1e3 * session.step_time),
+    ];
+    for (name, time) in world.stats().stages.iter() {
+        lines.push(format!("  {:13}{:7.2}", name.replace('_', " "), 1e3 * time.as_secs_f64()));
+    }
+    if let Some(failure) = &session.failure {
+        let letters: Vec<_> = format!("error: {}", failure.message).chars().collect();
+        lines.extend(letters.chunks(COLUMNS).map(String::from_iter));
+    }
+    lines.push(KEYS.to_owned());
+    lines.join("\n")
+}

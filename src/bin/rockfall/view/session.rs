@@ -1,0 +1,283 @@
+//! What the viewer does with keys, the mouse and time. It knows nothing of windows.
+
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+use glam::DVec2;
+use rockfall::scene::Simulation;
+
+use super::Flags;
+use super::grip::Grip;
+use crate::failure::Failure;
+use crate::render::{Colouring, Director, Look, Overlay, Stage};
+
+/// Stepping stops for the frame after this long. A scene that needs more runs in slow motion.
+const STEPPING_PER_FRAME: Duration = Duration::from_millis(30);
+/// A longer wait for a frame, in seconds, is not made up for.
+const LONGEST_FRAME: f64 = 0.1;
+/// The radians by which a drag over the window's height orbits.
+const ORBIT: f64 = 3.0;
+/// What a notch of the wheel multiplies the distance by.
+const ZOOM: f64 = 0.88;
+
+enum Drag {
+    Body(Grip),
+    Orbit,
+    Pan,
+}
+
+pub struct Session<'a> {
+    pub flags: &'a Flags,
+    pub simulation: Simulation,
+    pub director: Director,
+    pub stage: Stage,
+    /// Whether `stage` is another than the one that was last drawn.
+    pub is_new_stage: bool,
+    pub look: Look,
+    pub paused: bool,
+    pub shows_panel: bool,
+    /// Why the last step or reset failed.
+    pub failure: Option<Failure>,
+    /// Running means, in seconds.
+    pub frame_time: f64,
+    pub step_time: f64,
+    /// Whether the director moves the camera, as it does until the user takes over.
+    is_framing: bool,
+    cursor: DVec2,
+    drag: Option<Drag>,
+    /// The seconds by which the simulation lags the clock.
+    owed: f64,
+    taken: u64,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(flags: &'a Flags) -> Result<Self, Failure> {
+        let simulation = flags.open()?;
+        let size = flags.picture.resolution.unwrap_or([1280, 720]);
+        Ok(Self {
+            flags,
+            director: Director::new(&flags.picture, &simulation, size)?,
+            simulation,
+            stage: Stage::default(),
+            is_new_stage: true,
+            look: flags.picture.look.clone(),
+            paused: flags.paused,
+            shows_panel: true,
+            failure: None,
+            frame_time: 0.0,
+            step_time: 0.0,
+            is_framing: true,
+            cursor: DVec2::ZERO,
+            drag: None,
+            owed: 0.0,
+            taken: 0,
+        })
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.flags.steps.is_some_and(|steps| self.taken >= steps || self.failure.is_some())
+    }
+
+    pub fn press_key(&mut self, key: char) {
+        match key {
+            ' ' => self.paused = !self.paused,
+            '.' => {
+                self.paused = true;
+                self.step();
+            }
+            'r' => self.reset(),
+            'c' => {
+                let all = Colouring::value_variants();
+                self.look.color_by = all[(self.look.color_by as usize + 1) % all.len()];
+            }
+            '1' => self.toggle(Overlay::Contacts),
+            '2' => self.toggle(Overlay::Joints),
+            '3' => self.toggle(Overlay::Limits),
+            'f' => {
+                self.is_framing = true;
+                self.director.cut();
+            }
+            'h' => self.shows_panel = !self.shows_panel,
+            _ => {}
+        }
+    }
+
+    /// The main button takes a body, or else orbits. The others pan.
+    pub fn press_button(&mut self, is_main: bool) {
+        self.is_framing = false;
+        self.drag = Some(if is_main {
+            let grip = Grip::take(self.simulation.world_mut(), &self.director.camera, self.cursor);
+            grip.map_or(Drag::Orbit, Drag::Body)
+        } else {
+            Drag::Pan
+        });
+    }
+
+    pub fn release_button(&mut self) {
+        self.drag = None;
+    }
+
+    /// Says whether that changed the picture.
+    pub fn move_cursor(&mut self, cursor: DVec2) -> bool {
+        let camera = &mut self.director.camera;
+        let moved = cursor - std::mem::replace(&mut self.cursor, cursor);
+        match self.drag {
+            Some(Drag::Orbit) => camera.orbit(ORBIT * moved / f64::from(camera.size[1])),
+            Some(Drag::Pan) => camera.pan(moved),
+            Some(Drag::Body(_)) | None => return false,
+        }
+        true
+    }
+
+    pub fn turn_wheel(&mut self, notches: f64) {
+        self.is_framing = false;
+        let distance = &mut self.director.camera.distance;
+        *distance = (*distance * ZOOM.powf(notches)).clamp(1e-5, 1e8);
+    }
+
+    /// Lets `elapsed` seconds pass, and sets the stage for the next picture.
+    pub fn advance(&mut self, elapsed: f64) -> Result<(), Failure> {
+        let started = Instant::now();
+        if !self.paused {
+            smooth(&mut self.frame_time, elapsed);
+            self.owed += elapsed.min(LONGEST_FRAME);
+        }
+        // Rounding to the nearest step keeps to one a frame when the two rates are equal.
+        while !self.paused && !self.is_over() && self.owed > self.dt() / 2.0 {
+            self.owed -= self.dt();
+            self.step();
+            if started.elapsed() > STEPPING_PER_FRAME {
+                self.owed = self.owed.min(0.0);
+            }
+        }
+        if self.is_framing {
+            self.director.aim(&self.simulation, &mut self.stage.models, elapsed.min(LONGEST_FRAME));
+        }
+        self.stage.set(&mut self.simulation, &self.director.camera, &self.look)
+    }
+
+    fn dt(&self) -> f64 {
+        self.simulation.world().settings().dt
+    }
+
+    fn step(&mut self) {
+        let started = Instant::now();
+        let pulled = match &self.drag {
+            Some(Drag::Body(grip)) => {
+                grip.pull(self.simulation.world_mut(), &self.director.camera, self.cursor)
+            }
+            _ => Ok(()),
+        };
+        self.failure = pulled
+            .and_then(|()| self.simulation.step())
+            .err()
+            .map(|error| Failure { kind: error.kind(), message: self.simulation.describe(&error) });
+        self.taken += 1;
+        self.halt_on_failure();
+        smooth(&mut self.step_time, started.elapsed().as_secs_f64());
+    }
+
+    /// Opens the scene again, so that changes to its file show. A broken file leaves the old run.
+    fn reset(&mut self) {
+        match self.flags.open() {
+            Ok(simulation) => {
+                (self.simulation, self.stage, self.is_new_stage) =
+                    (simulation, Stage::default(), true);
+                (self.failure, self.drag, self.owed) = (None, None, 0.0);
+                self.director.cut();
+            }
+            Err(failure) => self.failure = Some(failure),
+        }
+        self.halt_on_failure();
+    }
+
+    fn halt_on_failure(&mut self) {
+        self.paused |= self.failure.is_some();
+        self.shows_panel |= self.failure.is_some();
+    }
+
+    fn toggle(&mut self, overlay: Overlay) {
+        if self.look.show.contains(&overlay) {
+            self.look.show.retain(|shown| *shown != overlay);
+        } else {
+            self.look.show.push(overlay);
+        }
+    }
+}
+
+fn smooth(mean: &mut f64, value: f64) {
+    *mean += (value - *mean) * if *mean == 0.0 { 1.0 } else { 0.1 };
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    const FRAME: f64 = 1.0 / 60.0;
+    const MIDDLE: DVec2 = DVec2::new(640.0, 360.0);
+
+    /// One cube on the ground, in the middle of the picture.
+    fn flags() -> Flags {
+        let line = "rockfall view tower --size 1 --backend cpu --threads 1 --from 0,0,1";
+        match crate::Arguments::parse_from(line.split(' ')).command {
+            crate::Command::View(flags) => *flags,
+            _ => unreachable!(),
+        }
+    }
+
+    fn play(session: &mut Session, frames: u32) {
+        (0..frames).for_each(|_| session.advance(FRAME).unwrap());
+    }
+
+    #[test]
+    fn keys_pause_step_and_reset() {
+        let flags = flags();
+        let mut session = Session::new(&flags).unwrap();
+        for (key, steps) in [('c', 3), (' ', 3), ('.', 4), (' ', 7), ('r', 3)] {
+            session.press_key(key);
+            play(&mut session, 3);
+            assert_eq!(session.simulation.world().steps(), steps, "after {key:?}");
+        }
+        let panel = crate::view::panel::text(&session);
+        assert!(panel.contains("step 3,") && panel.contains("coloured by island"), "{panel}");
+    }
+
+    #[test]
+    fn a_dragged_body_follows_the_cursor_and_flies_on() {
+        let flags = flags();
+        let mut session = Session::new(&flags).unwrap();
+        let cube = |session: &Session| {
+            let (_, body) = session.simulation.bodies().last().unwrap();
+            (body.position(), body.velocity())
+        };
+        play(&mut session, 1);
+        session.move_cursor(MIDDLE);
+        session.press_button(true);
+        session.move_cursor(MIDDLE - DVec2::new(0.0, 300.0));
+        play(&mut session, 60);
+        let camera = session.director.camera;
+        let lift = 300.0 * camera.pixel_at(glam::DVec3::new(0.0, 0.5, 0.5));
+        assert!((f64::from(cube(&session).0[1]) - 0.5 - lift).abs() < 0.05);
+        session.move_cursor(MIDDLE + DVec2::new(600.0, -300.0));
+        play(&mut session, 2);
+        session.release_button();
+        play(&mut session, 2);
+        assert!(cube(&session).1[0] > 5.0);
+    }
+
+    #[test]
+    fn dragging_the_sky_orbits_at_one_distance() {
+        let flags = flags();
+        let mut session = Session::new(&flags).unwrap();
+        play(&mut session, 1);
+        let before = session.director.camera;
+        session.press_button(true);
+        assert!(session.move_cursor(DVec2::new(100.0, 100.0)));
+        play(&mut session, 1);
+        let after = session.director.camera;
+        assert!(after.back.x < -0.3 && after.back.y > 0.3);
+        assert_eq!((after.target, after.distance), (before.target, before.distance));
+    }
+}

@@ -1,0 +1,196 @@
+//! The window: it passes events to the session, and shows the session's stage.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use glam::DVec2;
+use wgpu::CurrentSurfaceTexture;
+use winit::application::ApplicationHandler;
+use winit::dpi::PhysicalSize;
+use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::keyboard::{Key, NamedKey};
+use winit::window::{Window, WindowId};
+
+use super::panel;
+use super::session::Session;
+use crate::console;
+use crate::failure::Failure;
+use crate::render::{Gpu, Renderer};
+
+/// A touchpad scrolls this many pixels for a wheel's notch.
+const PIXELS_PER_NOTCH: f64 = 40.0;
+/// A hidden window has no display to set its pace.
+const HIDDEN_FRAME: Duration = Duration::from_millis(16);
+
+/// Returns when the window is closed.
+pub fn show(session: &mut Session) -> Result<(), Failure> {
+    let events = EventLoop::new().map_err(no_display)?;
+    let mut viewer = Viewer { session, screen: None, last_frame: Instant::now(), result: Ok(()) };
+    events.run_app(&mut viewer).map_err(no_display)?;
+    viewer.result
+}
+
+fn no_display(cause: impl Display) -> Failure {
+    // winit puts a place in its own source before the reason.
+    let cause = cause.to_string();
+    let cause =
+        cause.split_once(".rs:").and_then(|it| it.1.split_once(": ")).map_or(&*cause, |it| it.1);
+    let message = format!(
+        "no window could be opened ({}); on Linux, set DISPLAY to an X11 or XWayland display. \
+         Without one, use `rockfall run` with --out FILE.png, .gif or .mp4",
+        cause.trim_end_matches('.')
+    );
+    Failure { kind: "no_device", message }
+}
+
+struct Screen {
+    surface: wgpu::Surface<'static>,
+    configuration: wgpu::SurfaceConfiguration,
+    is_configured: bool,
+    renderer: Renderer,
+    window: Arc<Window>,
+}
+
+impl Screen {
+    fn open(events: &ActiveEventLoop, session: &Session) -> Result<Self, Failure> {
+        let [width, height] = session.director.camera.size;
+        let title = format!("{} - rockfall", console::plain(&session.flags.scene));
+        let attributes = Window::default_attributes().with_title(title);
+        let attributes = attributes.with_inner_size(PhysicalSize::new(width, height));
+        let window = Arc::new(events.create_window(attributes).map_err(no_display)?);
+        let instance = Gpu::instance();
+        let surface = instance.create_surface(window.clone()).map_err(|_| Gpu::missing())?;
+        let gpu = Gpu::open(&instance, Some(&surface))?;
+        let mut configuration =
+            surface.get_default_config(&gpu.adapter, width, height).ok_or_else(Gpu::missing)?;
+        let formats = surface.get_capabilities(&gpu.adapter).formats;
+        let format = formats.into_iter().find(wgpu::TextureFormat::is_srgb);
+        configuration.format = format.unwrap_or(configuration.format);
+        configuration.present_mode = wgpu::PresentMode::AutoVsync;
+        let renderer = Renderer::new(gpu, configuration.format)?;
+        Ok(Self { surface, configuration, is_configured: false, renderer, window })
+    }
+
+    fn draw(&mut self, session: &mut Session, elapsed: f64) -> Result<(), Failure> {
+        let PhysicalSize { width, height } = self.window.inner_size();
+        let size = [width.max(1), height.max(1)];
+        session.director.camera.size = size;
+        session.advance(elapsed)?;
+        if !self.is_configured || size != [self.configuration.width, self.configuration.height] {
+            [self.configuration.width, self.configuration.height] = size;
+            self.surface.configure(&self.renderer.gpu.device, &self.configuration);
+            self.renderer.gpu.check()?;
+        }
+        let current = self.surface.get_current_texture();
+        self.is_configured = !matches!(
+            current,
+            CurrentSurfaceTexture::Suboptimal(_) | CurrentSurfaceTexture::Outdated
+        );
+        let frame = match current {
+            CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame) => {
+                frame
+            }
+            CurrentSurfaceTexture::Lost => return Err(no_display("its surface was lost")),
+            _ => {
+                std::thread::sleep(HIDDEN_FRAME);
+                self.window.request_redraw();
+                return self.renderer.gpu.check();
+            }
+        };
+        if std::mem::take(&mut session.is_new_stage) {
+            self.renderer.forget_models();
+        }
+        let text = if session.shows_panel { panel::text(session) } else { String::new() };
+        self.renderer.set_text(&text, self.window.scale_factor().round().max(1.0) as f32);
+        let picture = frame.texture.create_view(&Default::default());
+        self.renderer.draw(&session.stage, &session.director.camera, &picture)?;
+        self.window.pre_present_notify();
+        self.renderer.gpu.queue.present(frame);
+        Ok(())
+    }
+}
+
+struct Viewer<'a, 'b> {
+    session: &'a mut Session<'b>,
+    screen: Option<Screen>,
+    last_frame: Instant,
+    result: Result<(), Failure>,
+}
+
+impl ApplicationHandler for Viewer<'_, '_> {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        match Screen::open(events, self.session) {
+            Ok(screen) => self.screen.insert(screen).window.request_redraw(),
+            Err(failure) => {
+                self.result = Err(failure);
+                events.exit();
+            }
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let (Some(screen), false) = (&mut self.screen, events.exiting()) else { return };
+        let session = &mut *self.session;
+        // While paused, only what changes the picture asks for a new one.
+        match event {
+            WindowEvent::RedrawRequested => {
+                let elapsed = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
+                self.result = screen.draw(session, elapsed.as_secs_f64());
+                if self.result.is_err() || session.is_over() {
+                    events.exit();
+                }
+                if session.paused {
+                    return;
+                }
+            }
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => return events.exit(),
+            WindowEvent::KeyboardInput {
+                event: KeyEvent { logical_key, state: ElementState::Pressed, repeat, .. },
+                is_synthetic: false,
+                ..
+            } => match letter(&logical_key) {
+                Some('q') => return events.exit(),
+                Some(key) if !repeat || key == '.' => session.press_key(key),
+                _ => return,
+            },
+            WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } => {
+                session.press_button(button == MouseButton::Left);
+            }
+            WindowEvent::MouseInput { .. } | WindowEvent::Focused(false) => {
+                session.release_button()
+            }
+            WindowEvent::CursorMoved { position, .. } => {
+                if !session.move_cursor(DVec2::new(position.x, position.y)) {
+                    return;
+                }
+            }
+            WindowEvent::MouseWheel { delta, .. } => session.turn_wheel(match delta {
+                MouseScrollDelta::LineDelta(_, notches) => notches.into(),
+                MouseScrollDelta::PixelDelta(pixels) => pixels.y / PIXELS_PER_NOTCH,
+            }),
+            WindowEvent::Resized(_) | WindowEvent::ScaleFactorChanged { .. } => {}
+            _ => return,
+        }
+        if session.paused {
+            self.last_frame = Instant::now();
+        }
+        screen.window.request_redraw();
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        // The surface must go while the connection to the display is still open.
+        self.screen = None;
+    }
+}
+
+fn letter(key: &Key) -> Option<char> {
+    match key {
+        Key::Named(NamedKey::Space) => Some(' '),
+        Key::Named(NamedKey::ArrowRight) => Some('.'),
+        Key::Named(NamedKey::Escape) => Some('q'),
+        Key::Character(text) => text.chars().next().map(|letter| letter.to_ascii_lowercase()),
+        _ => None,
+    }
+}

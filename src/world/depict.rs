@@ -1,0 +1,27 @@
+//! Points that bodies carry, in world space, for those who draw joints and springs.
+
+use glam::{DQuat, DVec3, Quat};
+
+use super::World;
+use crate::bodies::BodyHandle;
+use crate::joints::ForceKind;
+
+impl World {
+    /// Where the two ends of each enabled [spring](crate::Force::spring) are, in world space.
+    pub fn spring_ends(&self) -> impl Iterator<Item = [[f64; 3]; 2]> {
+        self.forces().filter_map(|(_, force)| {
+            let pulls = force.kind == ForceKind::Spring && force.terms.enabled != Some(false);
+            let anchors = force.terms.local_anchors.filter(|_| pulls)?;
+            Some([0, 1].map(|side| self.carry(force.bodies[side], anchors[side]).0.into()))
+        })
+    }
+
+    /// Where a point of a body, or of the world, is now, and how its carrier is turned.
+    pub(super) fn carry(&self, body: Option<BodyHandle>, point: [f64; 3]) -> (DVec3, DQuat) {
+        let Some(body) = body.and_then(|body| self.body(body).ok()) else {
+            return (point.into(), DQuat::IDENTITY);
+        };
+        let rotation = Quat::from_array(body.rotation()).as_dquat();
+        (DVec3::from(body.precise_position()) + rotation * DVec3::from(point), rotation)
+    }
+}
