@@ -21,11 +21,15 @@ mod program_diff;
 #[cfg(feature = "cli")]
 mod program_drive;
 #[cfg(feature = "cli")]
+mod program_exports;
+#[cfg(feature = "cli")]
 mod program_folder;
 #[cfg(feature = "cli")]
 mod program_meshes;
 #[cfg(feature = "cli")]
 mod program_outputs;
+#[cfg(feature = "cli")]
+mod program_pictures;
 #[cfg(feature = "cli")]
 mod program_run;
 mod queries;

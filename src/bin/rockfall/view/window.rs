@@ -66,7 +66,7 @@ impl Screen {
         let mut configuration =
             surface.get_default_config(&gpu.adapter, width, height).ok_or_else(Gpu::missing)?;
         let formats = surface.get_capabilities(&gpu.adapter).formats;
-        let format = formats.into_iter().find(wgpu::TextureFormat::is_srgb);
+        let format = formats.into_iter().find(|format| format.has_srgb_suffix());
         configuration.format = format.unwrap_or(configuration.format);
         configuration.present_mode = wgpu::PresentMode::AutoVsync;
         let renderer = Renderer::new(gpu, configuration.format)?;
