@@ -134,8 +134,12 @@ fn shade(spot: Spot) -> @location(0) vec4f {
 @fragment
 fn shade_glass(spot: Spot) -> @location(0) vec4f {
     let edge = select(0.0, on_edge(spot, fwidth(spot.local) + 1e-9), spot.pattern == EDGES);
-    let light = 0.75 + 0.35 * dot(normalize(spot.normal), view.sun.xyz);
-    return vec4f(spot.colour.rgb * light * (1.0 - 0.5 * edge), spot.colour.a + 0.2 * edge);
+    let normal = normalize(spot.normal);
+    let light = 0.75 + 0.35 * dot(normal, view.sun.xyz);
+    // A surface has no edges to outline it, so what bodies can lie on shows more, as treads do.
+    let tread = select(smoothstep(0.7, 1.0, dot(normal, view.up.xyz)), 0.0, spot.pattern == EDGES);
+    let darker = 1.0 - 0.5 * max(edge, tread);
+    return vec4f(spot.colour.rgb * light * darker, spot.colour.a + 0.2 * edge + 0.55 * tread);
 }
 
 @fragment

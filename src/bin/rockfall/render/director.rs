@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Quat};
 use rockfall::scene::Simulation;
-use rockfall::{BodyKind, BodyRef};
+use rockfall::{BodyKind, BodyRef, ShapeKind};
 
 use super::camera::{Camera, up_of};
 use super::flags::PictureFlags;
@@ -15,10 +15,12 @@ const STRAYS: f64 = 0.002;
 const MARGIN: f64 = 1.06;
 /// The frame reaches at least this many radii of the largest body from its middle.
 const LEAST_RADII: f64 = 1.3;
-/// Scenery is framed too, unless it is a floor or this many times the size of what moves.
+/// Scenery is framed too, unless it is a floor, a wall, or this many times the size of what moves.
 const LARGEST_SCENERY: f64 = 6.0;
 /// The seconds that the camera takes to come most of the way to a new frame.
 const EASING: f64 = 0.15;
+/// The same for letting go of places where no body is any more.
+const FORGETTING: f64 = 4.0;
 
 #[derive(Clone, Copy)]
 struct Frame {
@@ -33,6 +35,12 @@ impl Frame {
 
     fn join(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// Where it is after closing on `goal` for this many time constants.
+    fn eased(self, goal: Self, time: f64) -> Self {
+        let share = 1.0 - (-time).exp();
+        Self { low: self.low.lerp(goal.low, share), high: self.high.lerp(goal.high, share) }
     }
 
     fn middle(self) -> DVec3 {
@@ -89,15 +97,13 @@ impl Director {
     pub fn aim(&mut self, simulation: &Simulation, models: &mut Models, elapsed: f64) {
         if let Some(now) = self.subject(simulation, models) {
             let [held, shown] = self.frames.unwrap_or([now; 2]);
-            // Holding on to where the bodies were keeps the camera still while they swing or
+            // Holding on to where the bodies were keeps the camera calm while they swing or
             // bounce. It lets go of what they have left far behind.
             let slack = if self.followed.is_some() { 0.0 } else { 0.6 * now.span() };
-            let held = held.join(now);
+            let held = held.eased(now, elapsed / FORGETTING).join(now);
             let held =
                 Frame { low: held.low.max(now.low - slack), high: held.high.min(now.high + slack) };
-            let share = 1.0 - (-elapsed / EASING).exp();
-            let (low, high) = (shown.low.lerp(held.low, share), shown.high.lerp(held.high, share));
-            self.frames = Some([held, Frame { low, high }.join(now)]);
+            self.frames = Some([held, shown.eased(held, elapsed / EASING).join(now)]);
         }
         let nothing = Frame::around(DVec3::ZERO, DVec3::splat(3.0));
         let (frame, camera) = (self.frames.map_or(nothing, |it| it[1]), &mut self.camera);
@@ -118,11 +124,11 @@ impl Director {
             let frame = frame_of(body, models)?;
             return Some(Frame::around(frame.middle(), DVec3::splat(frame.span())));
         }
-        let (mut moving, mut scenery) = (Vec::new(), Vec::new());
+        let (up, mut moving, mut scenery) = (self.camera.up, Vec::new(), Vec::new());
         for body in simulation.world().bodies() {
             if body.kind() != BodyKind::Static {
                 moving.extend(frame_of(body, models));
-            } else if !models.is_floor(body, self.camera.up) {
+            } else if !models.is_floor(body, up) && !is_side_of_bin(body, models, up) {
                 scenery.extend(frame_of(body, models));
             }
         }
@@ -143,6 +149,10 @@ impl Director {
         scenery.retain(|other| other.join(frame).span() < reach);
         Some(scenery.into_iter().fold(frame, Frame::join))
     }
+}
+
+fn is_side_of_bin(body: BodyRef, models: &mut Models, up: DVec3) -> bool {
+    matches!(body.shape().kind(), ShapeKind::Cuboid { .. }) && models.is_wall(body, up)
 }
 
 fn without_strays(frames: &mut [Frame]) -> Frame {

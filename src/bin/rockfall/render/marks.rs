@@ -41,7 +41,9 @@ impl Marks<'_> {
             for (body, anchor) in joint.bodies().into_iter().zip(anchors) {
                 let Some(body) = body.and_then(|body| world.body(body).ok()) else { continue };
                 let origin = DVec3::from(body.precise_position());
-                if origin.distance(anchor) > 1.1 * f64::from(models.radius(body.shape())) {
+                let local =
+                    Quat::from_array(body.rotation()).inverse() * (anchor - origin).as_vec3();
+                if local.abs().cmpgt(1.1 * models.reach(body.shape())).any() {
                     self.cord([origin, anchor]);
                 }
             }

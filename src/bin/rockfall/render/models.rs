@@ -187,14 +187,18 @@ impl Models {
         take(piece, &self.list[piece.model]);
     }
 
-    /// The radius of a ball around the shape's origin that roughly holds it.
-    pub fn radius(&mut self, shape: &Shape) -> f32 {
-        let mut radius = 0.0f32;
+    /// How far the shape reaches from its origin along each of its axes.
+    pub fn reach(&mut self, shape: &Shape) -> Vec3 {
+        let mut farthest = Vec3::ZERO;
         self.pieces(shape, |_| Detail::Coarse, &mut |piece, model| {
             let (middle, reach) = piece.bounds(model, Quat::IDENTITY);
-            radius = radius.max((middle.abs() + reach).max_element());
+            farthest = farthest.max(middle.abs() + reach);
         });
-        radius
+        farthest
+    }
+
+    pub fn radius(&mut self, shape: &Shape) -> f32 {
+        self.reach(shape).max_element()
     }
 
     pub fn is_floor(&mut self, body: BodyRef, up: DVec3) -> bool {
@@ -202,7 +206,7 @@ impl Models {
     }
 
     pub fn is_wall(&mut self, body: BodyRef, up: DVec3) -> bool {
-        self.levelness(body, up) < 0.22
+        self.levelness(body, up) < 0.3
     }
 
     /// The mean, by area, of the squared cosine between its normals and `up`. A cube has a third.

@@ -1,7 +1,7 @@
 //! The text in the window's corner.
 
 use super::session::Session;
-use crate::console::{grouped, rounded};
+use crate::console::{counted, grouped, rounded};
 use crate::flags::word;
 use crate::render::Colouring;
 
@@ -17,7 +17,7 @@ const COLUMNS: usize = 60;
 pub fn text(session: &Session) -> String {
     let world = session.simulation.world();
     let counts = world.counts();
-    let count = |count: usize| grouped(count as u64);
+    let count = |count: usize, one, many| counted(count as u64, one, many);
     let backend = world.backend().map(|info| word(info.backend)).unwrap_or_default();
     let state = if session.paused { ", paused" } else { "" };
     let colours = match session.look.color_by {
@@ -28,12 +28,16 @@ pub fn text(session: &Session) -> String {
     };
     let mut lines = vec![
         format!("step {}, {:.2} s, on {backend}{state}", grouped(world.steps()), world.time()),
-        format!("{} bodies, {} awake", count(counts.bodies), count(counts.awake)),
         format!(
-            "{} contacts, {} joints, {} islands",
-            count(counts.manifolds),
-            count(counts.joints),
-            count(counts.islands)
+            "{}, {} awake",
+            count(counts.bodies, "body", "bodies"),
+            grouped(counts.awake as u64)
+        ),
+        format!(
+            "{}, {}, {}",
+            count(counts.manifolds, "contact", "contacts"),
+            count(counts.joints, "joint", "joints"),
+            count(counts.islands, "island", "islands")
         ),
         format!("coloured by {colours}"),
         format!("frame          {:7.2} ms", 1e3 * session.frame_time),

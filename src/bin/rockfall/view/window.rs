@@ -40,7 +40,12 @@ fn no_display(cause: impl Display) -> Failure {
     let message = format!(
         "no window could be opened ({}); on Linux, set DISPLAY to an X11 or XWayland display. \
          Without one, use `rockfall run` with --out FILE.png, .gif or .mp4",
-        cause.trim_end_matches('.')
+        // It names Wayland's variables too, which are of no use without its Wayland backend.
+        if cause.contains("nor DISPLAY") {
+            "DISPLAY is not set"
+        } else {
+            cause.trim_end_matches('.')
+        }
     );
     Failure { kind: "no_device", message }
 }
