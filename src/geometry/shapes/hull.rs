@@ -233,7 +233,7 @@ fn outline_of(
 ) -> Vec<u32> {
     // A skew direction, so that no edge of an upright shape is square to it.
     let (first, second) = normal.any_orthonormal_pair();
-    let along = first + 0.318_309 * second;
+    let along = first + 0.3719 * second;
     members.sort_by(|&a, &b| at(a).dot(along).total_cmp(&at(b).dot(along)));
     let bulge = |a: u32, b: u32, c: u32| {
         (at(b) - at(a)).cross(at(c) - at(a)).dot(normal) / at(a).distance(at(c))

@@ -32,6 +32,9 @@ struct View {
     sizes: Vec4,
 }
 
+/// A model, and its part of the instances.
+type Draw = (usize, Range<u32>);
+
 /// The textures whose size goes with the picture's.
 struct Targets {
     size: [u32; 2],
@@ -162,7 +165,7 @@ impl Renderer {
         pass
     }
 
-    fn draw_models(&self, pass: &mut wgpu::RenderPass, draws: &[(usize, Range<u32>)]) {
+    fn draw_models(&self, pass: &mut wgpu::RenderPass, draws: &[Draw]) {
         for (model, instances) in draws {
             let [vertices, indices] = &self.models[*model];
             pass.set_vertex_buffer(0, vertices.slice(..));
@@ -172,7 +175,7 @@ impl Renderer {
     }
 
     /// Sends new models and all instances. Gives each layer's models, with their instances.
-    fn upload(&mut self, stage: &Stage) -> Result<[Vec<(usize, Range<u32>)>; 3], Failure> {
+    fn upload(&mut self, stage: &Stage) -> Result<[Vec<Draw>; 3], Failure> {
         let gpu = &self.gpu;
         for model in &stage.models.list[self.models.len()..] {
             let parts: [(&[u8], _); 2] = [
