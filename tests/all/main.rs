@@ -2,6 +2,9 @@
 
 mod allocations;
 mod changing;
+mod embed_device;
+mod embed_frames;
+mod embed_kit;
 mod fast_bodies;
 mod forces;
 mod free_motion;
@@ -18,11 +21,15 @@ mod program_diff;
 #[cfg(feature = "cli")]
 mod program_drive;
 #[cfg(feature = "cli")]
+mod program_exports;
+#[cfg(feature = "cli")]
 mod program_folder;
 #[cfg(feature = "cli")]
 mod program_meshes;
 #[cfg(feature = "cli")]
 mod program_outputs;
+#[cfg(feature = "cli")]
+mod program_pictures;
 #[cfg(feature = "cli")]
 mod program_run;
 mod queries;
