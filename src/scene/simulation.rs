@@ -97,7 +97,8 @@ impl Simulation {
         self.step_by(World::step_traced)
     }
 
-    fn step_by<T>(&mut self, step: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
+    /// A [`step`](Self::step) in which `step` steps the world, once: in two halves, for example.
+    pub fn step_by<T>(&mut self, step: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
         if std::mem::take(&mut self.lent) {
             self.roster.reconcile(&self.world);
         }

@@ -20,6 +20,12 @@ impl World {
         started(&mut self.mirror, &self.bodies)
     }
 
+    /// The same without `&mut`, as during a [`Step`](crate::Step), once [`mirror`](Self::mirror)
+    /// has been called.
+    pub fn mirrored(&self) -> Option<&Mirror> {
+        self.mirror.as_deref()
+    }
+
     /// Tells the mirror of a change, if there is one.
     pub(super) fn reflect(&mut self, change: impl FnOnce(&mut Mirror, &Bodies)) {
         if let Some(mirror) = &mut self.mirror {

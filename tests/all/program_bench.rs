@@ -78,3 +78,14 @@ fn bad_arguments_and_baselines_are_refused_before_any_timing() {
     }
     assert_eq!(folder.ending("bench --adapter no-such-card", 3)["error"]["kind"], "no_device");
 }
+
+#[test]
+fn a_page_charts_each_solver_and_needs_no_other_file() {
+    let folder = Folder::new();
+    let results = folder.report(&format!("{TINY} --backends cpu --out report.html"));
+    assert_eq!(results["cases"].as_array().unwrap().len(), 4);
+    let page = folder.read("report.html");
+    assert_eq!(page.matches("<circle").count(), 2 * 4);
+    assert!(page.contains("towers of 40 on cpu jacobi") && page.contains(r#"<g class="cpu pgs">"#));
+    assert!(!page.contains("src=") && !page.contains("href="));
+}

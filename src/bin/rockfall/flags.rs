@@ -50,6 +50,10 @@ pub fn backend(text: &str) -> Result<Backend, String> {
     }
 }
 
+pub fn solver(text: &str) -> Result<rockfall::Solver, &'static str> {
+    serde_json::from_value(text.into()).map_err(|_| "use pgs or jacobi")
+}
+
 /// The word by which flags and reports know a backend or a solver.
 pub fn word(choice: impl serde::Serialize) -> String {
     serde_json::json!(choice).as_str().unwrap_or_default().to_owned()

@@ -70,6 +70,7 @@ impl Baseline {
             (flags.scenes.is_empty() || flags.scenes.contains(&case.scene))
                 && (flags.sizes.is_empty() || flags.sizes.contains(&case.size))
                 && (flags.backends.is_empty() || flags.backends.contains(&case.backend))
+                && (flags.solvers.is_empty() || flags.solvers.contains(&case.solver))
         });
         if baseline.cases.is_empty() {
             let cure = "widen --scenes, --sizes and --backends, or record it again";

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Instant;
 
 use rockfall::scene::{Scale, Scene, Simulation};
-use rockfall::{Backend, World};
+use rockfall::{Backend, Solver, World};
 use serde::{Deserialize, Serialize};
 
 use super::{Flags, configure};
@@ -23,11 +23,28 @@ pub struct Case {
     /// The number of bodies asked for; a scene comes as near to it as its shape allows.
     pub size: u64,
     pub backend: Backend,
+    #[serde(default)]
+    pub solver: Solver,
+}
+
+impl Case {
+    /// Whether the two differ at most in size.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.scene, self.backend, self.solver) == (&other.scene, other.backend, other.solver)
+    }
+
+    /// The backend, and the solver unless it is the usual one.
+    pub fn engine(&self) -> String {
+        match self.solver {
+            Solver::Pgs => word(self.backend),
+            solver => format!("{} {}", word(self.backend), word(solver)),
+        }
+    }
 }
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} on {}", self.scene, grouped(self.size), word(self.backend))
+        write!(f, "{} of {} on {}", self.scene, grouped(self.size), self.engine())
     }
 }
 
@@ -82,6 +99,7 @@ impl Measurement {
         go_on()?;
         let mut scene = Scene::built_in(&self.case.scene, Scale::Count(self.case.size))?;
         configure(scene.settings_mut(), flags, self.case.backend);
+        scene.settings_mut().solver = self.case.solver;
         let mut simulation = Simulation::new(scene)?;
         let adapter = simulation.world_mut().prepare()?.adapter.clone();
         let mut timings = Timings::default();

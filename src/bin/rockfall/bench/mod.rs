@@ -2,7 +2,9 @@
 
 mod agreement;
 mod baseline;
+mod chart;
 mod measure;
+mod page;
 mod schedule;
 mod summary;
 
@@ -12,7 +14,7 @@ use std::time::Instant;
 
 use clap::Args;
 use rockfall::scene::{Scale, Scene};
-use rockfall::{AdapterInfo, Backend, Settings, World};
+use rockfall::{AdapterInfo, Backend, Settings, Solver, World};
 use serde::Serialize;
 
 use agreement::Check;
@@ -42,6 +44,9 @@ pub struct Flags {
     /// Backends to time [default: cpu, and gpu if there is an adapter]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = definite_backend)]
     backends: Vec<Backend>,
+    /// Solvers to time [default: pgs, and jacobi too for an .html page]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::solver)]
+    solvers: Vec<Solver>,
     /// Timed steps in a run, after 10 untimed ones [default: 100]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     steps: Option<u64>,
@@ -53,7 +58,7 @@ pub struct Flags {
     budget: f64,
     #[command(flatten)]
     device: DeviceFlags,
-    /// Write the results as JSON
+    /// Write the results: a page of charts if it ends in .html, else JSON
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Time the cases in these earlier results, and fail if one is slower beyond the noise
@@ -62,6 +67,13 @@ pub struct Flags {
     /// The slow-down to allow on top of the noise, as a share of the baseline's time
     #[arg(long, value_name = "X", default_value_t = 0.05, value_parser = not_negative, requires = "baseline")]
     margin: f64,
+}
+
+impl Flags {
+    fn wants_page(&self) -> bool {
+        let ending = self.out.as_deref().and_then(std::path::Path::extension);
+        ending.is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"))
+    }
 }
 
 fn definite_backend(text: &str) -> Result<Backend, String> {
@@ -147,7 +159,9 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     }
     let (text, failure) = (summary::text(&results), ending.or_else(|| verdict(&results)));
     let outcome = Outcome::new(text, &results, failure);
-    match out.map(|out| out.write(|file| file.write_all(outcome.json.as_bytes()))) {
+    let page = flags.wants_page().then(|| page::page(&results.cases, &outcome.text));
+    let contents = page.as_ref().unwrap_or(&outcome.json);
+    match out.map(|out| out.write(|file| file.write_all(contents.as_bytes()))) {
         Some(Err(unwritten)) => Ok(Outcome::new(outcome.text, &results, Some(unwritten))),
         _ => Ok(outcome),
     }
@@ -160,11 +174,18 @@ fn grid(flags: &Flags) -> Vec<Case> {
     }
     let mut sizes = chosen(&flags.sizes, SIZES);
     sizes.sort_unstable();
+    let solvers = match flags.wants_page() {
+        true => chosen(&flags.solvers, [Solver::Pgs, Solver::Jacobi]),
+        false => chosen(&flags.solvers, [Solver::Pgs]),
+    };
     let mut cases = Vec::new();
     for size in sizes {
         for scene in chosen(&flags.scenes, SCENES.map(String::from)) {
-            for backend in chosen(&flags.backends, [Backend::Cpu, Backend::Gpu]) {
-                let case = Case { scene: scene.clone(), size, backend };
+            for (backend, &solver) in chosen(&flags.backends, [Backend::Cpu, Backend::Gpu])
+                .into_iter()
+                .flat_map(|it| std::iter::repeat(it).zip(&solvers))
+            {
+                let case = Case { scene: scene.clone(), size, backend, solver };
                 if !cases.contains(&case) {
                     cases.push(case);
                 }

@@ -74,7 +74,7 @@ impl Schedule {
 
     /// Why the smaller sizes of this scene and backend show that `case` is not worth starting.
     fn obstacle(&self, case: &Case, seconds_left: f64) -> Option<Failure> {
-        let related = |other: &Case| other.scene == case.scene && other.backend == case.backend;
+        let related = |other: &Case| other.is_like(case);
         if let Some(smaller) = self.left_out.iter().find(|other| related(&other.case)) {
             return Some(Failure { kind: smaller.kind, message: smaller.reason.clone() });
         }

@@ -63,7 +63,7 @@ fn times(results: &Results) -> String {
         [
             measurement.case.scene.clone(),
             grouped(measurement.bodies as u64),
-            word(measurement.case.backend),
+            measurement.case.engine(),
             rounded(measurement.step_ms),
             noise.map_or("unknown".to_owned(), |percent| format!("{percent:.1}%")),
             rounded(around),
@@ -107,8 +107,7 @@ fn kernels(cases: &[Measurement]) -> String {
 fn left_out(cases: &[LeftOut]) -> String {
     let mut text = String::new();
     for (place, LeftOut { case, reason, .. }) in cases.iter().enumerate() {
-        let related =
-            |other: &LeftOut| other.case.scene == case.scene && other.case.backend == case.backend;
+        let related = |other: &LeftOut| other.case.is_like(case);
         if !cases[..place].iter().any(related) {
             let larger = if cases[place + 1..].iter().any(related) { ", and larger" } else { "" };
             text += &format!("Left out {case}{larger}: {reason}\n");

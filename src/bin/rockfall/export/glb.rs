@@ -14,7 +14,7 @@ use super::gltf::{Document, Lists};
 use super::keys::{KEY_BYTES, Keys, PARTS};
 use crate::failure::Failure;
 use crate::files::Destination;
-use crate::render::{Detail, Models, Piece, own_colour, up_of};
+use crate::render::{Detail, GLASS, Models, Piece, SCENERY, is_side_of_bin, own_colour, up_of};
 use crate::run::Selection;
 
 /// Programs that play glTF give up long before this many nodes.
@@ -116,7 +116,17 @@ impl Glb {
         }
         let mut pieces = Vec::new();
         self.models.pieces(body.shape(), |_| Detail::Fine, &mut |piece, _| pieces.push(piece));
-        let colour = own_colour(simulation, index, body);
+        // A viewer frames the whole file, so a plane reaches only well past where the bodies are.
+        for piece in pieces.iter_mut().filter(|piece| piece.is_plane()) {
+            let away =
+                |other: BodyRef| Vec3::from(other.position()).distance(body.position().into());
+            piece.scale =
+                Vec3::splat(simulation.world().bodies().map(away).fold(2.0, f32::max) * 4.0);
+        }
+        let mut colour = own_colour(simulation, index, body);
+        if colour == SCENERY && is_side_of_bin(body, &mut self.models, up_of(simulation.world())) {
+            colour = GLASS;
+        }
         let name =
             simulation.body_name(index).map_or_else(|| format!("body {index}"), str::to_owned);
         let (mut node, mut scale) = (json!({"name": name}), Vec3::ONE);

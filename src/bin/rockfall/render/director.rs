@@ -120,9 +120,15 @@ impl Director {
     /// The moving bodies, the points that they hang from, and the scenery among them.
     fn subject(&self, simulation: &Simulation, models: &mut Models) -> Option<Frame> {
         if let Some(followed) = self.followed {
-            let (_, body) = simulation.bodies().find(|(index, _)| *index == followed)?;
-            let frame = frame_of(body, models)?;
-            return Some(Frame::around(frame.middle(), DVec3::splat(frame.span())));
+            match simulation.bodies().find(|(index, _)| *index == followed) {
+                Some((_, body)) => {
+                    let frame = frame_of(body, models)?;
+                    return Some(Frame::around(frame.middle(), DVec3::splat(frame.span())));
+                }
+                // The camera stays where the body went; if it never saw it, it frames the rest.
+                None if self.frames.is_some() => return None,
+                None => {}
+            }
         }
         let (up, mut moving, mut scenery) = (self.camera.up, Vec::new(), Vec::new());
         for body in simulation.world().bodies() {
@@ -151,7 +157,7 @@ impl Director {
     }
 }
 
-fn is_side_of_bin(body: BodyRef, models: &mut Models, up: DVec3) -> bool {
+pub fn is_side_of_bin(body: BodyRef, models: &mut Models, up: DVec3) -> bool {
     matches!(body.shape().kind(), ShapeKind::Cuboid { .. }) && models.is_wall(body, up)
 }
 

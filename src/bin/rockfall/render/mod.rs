@@ -19,11 +19,11 @@ mod text;
 
 pub use camera::{Camera, up_of};
 pub use device::Gpu;
-pub use director::Director;
+pub use director::{Director, is_side_of_bin};
 pub use flags::{Colouring, Look, Overlay, PictureFlags};
 pub use models::{Detail, Models, Piece};
 pub use offscreen::{Offscreen, Picture};
-pub use palette::{linear, own_colour};
+pub use palette::{GLASS, SCENERY, linear, own_colour};
 pub use renderer::Renderer;
 pub use stage::Stage;
 pub use surface::Vertex;

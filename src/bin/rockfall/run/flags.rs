@@ -38,7 +38,7 @@ pub struct SettingFlags {
     #[command(flatten)]
     device: DeviceFlags,
     /// Graph-coloured Gauss-Seidel, or mass-split Jacobi [default: pgs]
-    #[arg(long, value_name = "pgs|jacobi", value_parser = solver)]
+    #[arg(long, value_name = "pgs|jacobi", value_parser = crate::flags::solver)]
     solver: Option<Solver>,
     /// Sweeps per substep [default: 1]
     #[arg(long, value_name = "N")]
@@ -100,10 +100,6 @@ pub struct OutputFlags {
     pub trace_step: Option<u64>,
     #[command(flatten, next_help_heading = "Pictures and films")]
     pub picture: PictureFlags,
-}
-
-fn solver(text: &str) -> Result<Solver, &'static str> {
-    serde_json::from_value(text.into()).map_err(|_| "use pgs or jacobi")
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
