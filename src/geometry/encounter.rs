@@ -85,7 +85,7 @@ impl<'a> Encounter<'a> {
             1.0
         });
         found.is_doubtful |= travel > PIERCING * self.width;
-        found.merge(Tolerance::of(self.width));
+        found.merge(self.skin, Tolerance::of(self.width));
     }
 
     fn is_convex(&self) -> bool {
@@ -225,7 +225,19 @@ impl<'a> Encounter<'a> {
                 blow = closing.max(blow);
             }
         }
-        Patch { manifold, offset, time, strike, blow }
+        let lead = if time == 0.0 { self.lead(offset, manifold.normal) } else { Vec3A::ZERO };
+        Patch { manifold, offset: offset + lead, time, strike, blow }
+    }
+
+    /// A driven wall that turns curves away from the straight lines that the solver follows, so a
+    /// body in a drum would sink a little in each step. The wall's speed this far along it makes up
+    /// for that, to second order.
+    fn lead(&self, offset: Vec3A, normal: Vec3A) -> Vec3A {
+        let turn = self.motion.turns[0];
+        if self.parties[0].is_solid || turn == Vec3A::ZERO {
+            return Vec3A::ZERO;
+        }
+        (self.motion.travel() - 0.5 * turn.cross(offset)).reject_from_normalized(normal)
     }
 
     /// The solver follows points along straight lines, so a body that is struck off centre could
@@ -243,10 +255,18 @@ impl<'a> Encounter<'a> {
             offset: meeting.offset + middle,
             ..*meeting
         };
-        let limit = found.guard.map_or(1.0, |guard| guard.time);
         let start = heart.gap(f32::MAX, Vec3A::ZERO);
-        let touch = heart.advance(&self.motion, start, Tolerance::of(width).touch(), limit);
-        let patch = touch.and_then(|touch| self.patch_at(&heart, touch.time, touch.gap.normal));
-        found.guard = patch.filter(|patch| patch.blow > 0.0).or(found.guard);
+        // A wall that is off the course may be met by sliding along the first, and so ranks last.
+        let (time, normal, delay) = match (
+            heart.advance(&self.motion, start, Tolerance::of(width).touch(), 1.0),
+            self.deflection,
+        ) {
+            (Some(touch), _) => (touch.time, touch.gap.normal, 0.0),
+            (None, Some(time)) => (time, start.normal, 1.0),
+            (None, None) => return,
+        };
+        if let Some(patch) = self.patch_at(&heart, time, normal).filter(|patch| patch.blow > 0.0) {
+            found.guard(patch.strike + delay, patch);
+        }
     }
 }

@@ -3,11 +3,13 @@
 use glam::Vec3A;
 
 use super::spread::spread;
-use super::tolerance::{ALIKE, STRIKING, Tolerance};
+use super::tolerance::{ALIKE, FACING_COSINE, STRIKING, Tolerance};
 use super::{ContactPoint, Manifold};
 
-/// No more than twelve directions are 60 degrees apart, and a guard may come on top.
-pub(crate) const MOST_PATCHES: usize = 13;
+/// One for each wall of a corner.
+const MOST_GUARDS: usize = 3;
+/// No more than twelve directions are 60 degrees apart, and the guards come on top.
+pub(crate) const MOST_PATCHES: usize = 12 + MOST_GUARDS;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Patch {
@@ -33,7 +35,8 @@ pub(crate) struct Patches {
     pub strike: Option<f32>,
     /// Whether something was left out that would matter if a body's course changed.
     pub is_doubtful: bool,
-    pub(super) guard: Option<Patch>,
+    /// Each with its rank, lowest first.
+    guards: Vec<(f32, Patch)>,
     points: Vec<ContactPoint>,
     unmerged: Vec<Patch>,
     /// Those, deepest first: each one's depth, its index, and the index of the one that it joins.
@@ -43,8 +46,20 @@ pub(crate) struct Patches {
 impl Patches {
     pub(super) fn start(&mut self, clearance: f32) {
         self.list.clear();
-        (self.clearance, self.strike, self.is_doubtful, self.guard) =
-            (clearance, None, false, None);
+        self.guards.clear();
+        (self.clearance, self.strike, self.is_doubtful) = (clearance, None, false);
+    }
+
+    /// Keeps the guards of lowest rank, no two of which face the same way.
+    pub(super) fn guard(&mut self, rank: f32, patch: Patch) {
+        let is_like =
+            |other: &Patch| other.manifold.normal.dot(patch.manifold.normal) > FACING_COSINE;
+        let place = self.guards.partition_point(|other| other.0 <= rank);
+        if !self.guards[..place].iter().any(|other| is_like(&other.1)) {
+            self.guards.retain(|other| !is_like(&other.1));
+            self.guards.insert(place, (rank, patch));
+            self.guards.truncate(MOST_GUARDS);
+        }
     }
 
     #[inline]
@@ -56,8 +71,9 @@ impl Patches {
         self.list.push(patch);
     }
 
-    /// Joins patches of like normal, each to the deepest of its kind.
-    pub(super) fn merge(&mut self, tolerance: Tolerance) {
+    /// Joins patches of like normal, each to the deepest of its kind. Points that are at rest may
+    /// yet close by `skin`.
+    pub(super) fn merge(&mut self, skin: f32, tolerance: Tolerance) {
         if self.list.len() > 1 {
             std::mem::swap(&mut self.list, &mut self.unmerged);
             self.list.clear();
@@ -67,7 +83,7 @@ impl Patches {
             self.order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
             ALIKE.iter().any(|&(cosine, most)| self.choose_leaders(cosine, most));
             let leaders = self.order.iter().filter(|entry| entry.1 == entry.2);
-            for &(_, leader, _) in leaders.take(MOST_PATCHES - 1) {
+            for &(_, leader, _) in leaders.take(MOST_PATCHES - MOST_GUARDS) {
                 let mut patch = self.unmerged[leader];
                 self.points.clear();
                 for &(_, member, _) in self.order.iter().filter(|entry| entry.2 == leader) {
@@ -76,14 +92,14 @@ impl Patches {
                     (patch.blow, patch.time) = (patch.blow.max(*blow), patch.time.max(*time));
                 }
                 if self.points.len() > patch.manifold.count {
-                    patch.manifold = spread(patch.manifold.normal, &self.points, tolerance);
+                    // When one end is stopped, the other comes down up to twice as fast.
+                    let give = Some(skin + 2.0 * patch.blow);
+                    patch.manifold = spread(patch.manifold.normal, &self.points, give, tolerance);
                 }
                 self.list.push(patch);
             }
         }
-        if let Some(guard) = &self.guard {
-            self.list.push(*guard);
-        }
+        self.list.extend(self.guards.iter().map(|guard| guard.1));
     }
 
     /// Says whether `most` leaders were enough.

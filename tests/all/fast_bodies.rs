@@ -1,6 +1,6 @@
 //! Continuous collision: nothing passes through, and nothing is hit that is not there.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use rockfall::{Backend, Body, Shape};
 
 use crate::shape_kit::{Dice, assortment, cube_lists, mesh, sheet};
@@ -105,6 +105,25 @@ fn nothing_that_glances_off_one_wall_leaves_through_the_next() {
     world.run(0.5);
     let places = shots.unwrap().into_iter().map(|shot| world.place(shot)).enumerate();
     let outside: Vec<_> = places.filter(|(_, place)| place.abs().max_element() > 4.0).collect();
+    assert!(outside.is_empty(), "{outside:?}");
+}
+
+#[test]
+fn a_small_cone_shot_at_an_inner_edge_stays_inside() {
+    let (mut world, mut dice) = (weightless(Backend::Cpu), Dice(5));
+    world.add(Body::fixed(mesh(&cube_lists(1.0))).group(2)).unwrap();
+    let cone = Body::dynamic(Shape::cone(0.02, 0.03)).group(1).mask(2);
+    let (turn, aim) =
+        (Quat::from_xyzw(-0.4, 1.0, 0.3, -0.6).normalize(), Vec3::new(-139.0, 136.0, -47.0));
+    let others = (0..40).map(|_| (dice.rotation(), aim + 20.0 * dice.vector()));
+    let shots = [(turn, aim)]
+        .into_iter()
+        .chain(others)
+        .map(|(turn, aim)| cone.clone().rotation(turn).velocity(aim));
+    let shots = world.add_all(shots).unwrap();
+    world.run(0.2);
+    let places = shots.into_iter().map(|shot| world.place(shot)).enumerate();
+    let outside: Vec<_> = places.filter(|(_, place)| place.abs().max_element() > 1.0).collect();
     assert!(outside.is_empty(), "{outside:?}");
 }
 

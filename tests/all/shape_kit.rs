@@ -1,5 +1,7 @@
 //! Meshes and hulls for the tests of shapes.
 
+use std::f32::consts::TAU;
+
 use glam::{Quat, Vec3};
 use rockfall::{Body, Part, Shape};
 
@@ -30,6 +32,26 @@ pub fn cube_lists(half: f32) -> Lists {
 /// An L of three unit cubes, with its outer corner at the origin.
 pub fn corner_lists() -> Lists {
     prism(&[[0.0, 0.0], [2.0, 0.0], [2.0, 1.0], [1.0, 1.0], [1.0, 2.0], [0.0, 2.0]], 0.5)
+}
+
+/// An outline of radii and heights, turned about y in `steps` steps.
+pub fn ring(outline: &[[f32; 2]], steps: u32) -> Lists {
+    let (count, all) = (outline.len() as u32, outline.len() as u32 * steps);
+    let point = |at: u32| {
+        let ([radius, y], angle) =
+            (outline[(at % count) as usize], (at / count) as f32 * TAU / steps as f32);
+        [radius * angle.cos(), y, radius * angle.sin()]
+    };
+    let quad = |at: u32| {
+        let beside = at / count * count + (at + 1) % count;
+        [[at, beside, (at + count) % all], [beside, (beside + count) % all, (at + count) % all]]
+    };
+    ((0..all).map(point).collect(), (0..all).flat_map(quad).collect())
+}
+
+pub fn circle(corners: u32, radius: f32) -> impl Iterator<Item = [f32; 2]> {
+    let angles = (0..corners).map(move |at| at as f32 * TAU / corners as f32);
+    angles.map(move |angle| [radius * angle.cos(), radius * angle.sin()])
 }
 
 pub fn mesh((vertices, triangles): &Lists) -> Shape {

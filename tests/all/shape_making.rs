@@ -2,9 +2,12 @@
 
 use std::f32::consts::TAU;
 
-use rockfall::{Backend, Body, Part, Shape, ShapeKind, World};
+use glam::{Quat, Vec3};
+use rockfall::{Backend, Body, Part, QueryFilter, Ray, Shape, ShapeKind, World};
 
-use crate::shape_kit::{Lists, box_corners, corner_lists, cube_lists, mesh, table, terrain};
+use crate::shape_kit::{
+    Lists, box_corners, circle, corner_lists, cube_lists, mesh, ring, table, terrain,
+};
 use crate::support::{assert_near, weightless};
 
 fn pieces(shape: &Shape) -> Vec<Shape> {
@@ -91,17 +94,47 @@ fn a_moving_mesh_is_covered_by_few_hulls() {
     assert_eq!(corner.len(), 2);
     assert_near(volume(&corner), 3.0, 1e-5);
 
-    let point = |at: u32| {
-        let (around, across) = ((at / 12) as f32 * TAU / 32.0, (at % 12) as f32 * TAU / 12.0);
-        let radius = 1.0 + 0.25 * across.cos();
-        [radius * around.cos(), 0.25 * across.sin(), radius * around.sin()]
-    };
-    let quad = |at: u32| {
-        let beside = at / 12 * 12 + (at + 1) % 12;
-        [[at, beside, (at + 12) % 384], [beside, (beside + 12) % 384, (at + 12) % 384]]
-    };
-    let ring = mesh(&((0..384).map(point).collect(), (0..384).flat_map(quad).collect()));
+    let ring = mesh(&ring(&circle(12, 0.25).map(|[x, y]| [1.0 + x, y]).collect::<Vec<_>>(), 32));
     assert_near(volume(&pieces(&ring)) / ring.volume() as f32, 1.0, 0.1);
+}
+
+#[test]
+fn a_moving_ring_keeps_its_hole() {
+    let washer = [[0.4, 0.0], [0.5, 0.0], [0.5, 0.1], [0.4, 0.1]];
+    let tube: Vec<_> = circle(8, 0.1).map(|[x, y]| [0.4 + x, 0.1 + y]).collect();
+    for (index, (vertices, triangles)) in
+        [ring(&washer, 24), ring(&tube, 16), ring(&tube, 32)].into_iter().enumerate()
+    {
+        for turn in [Quat::IDENTITY, Quat::from_scaled_axis(Vec3::new(0.7, 0.2, -0.5))] {
+            let turned = vertices.iter().map(|&at| (turn * Vec3::from(at)).into()).collect();
+            let mut world = weightless(Backend::Cpu);
+            world.add(Body::dynamic(mesh(&(turned, triangles.clone())))).unwrap();
+            for (radius, is_solid) in [(0.0, false), (0.15, false), (0.27, false), (0.45, true)] {
+                for [x, z] in circle(17, radius) {
+                    let ray = Ray::new(
+                        (turn * Vec3::new(x, 1.0, z)).to_array(),
+                        (turn * -Vec3::Y).to_array(),
+                    );
+                    let hit = world.cast_ray(&ray, &QueryFilter::default()).unwrap();
+                    assert_eq!(hit.is_some(), is_solid, "ring {index}, {turn}, at {x}, {z}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn holes_that_face_each_other_leave_a_mesh_open_and_a_seam_does_not() {
+    let (mut vertices, mut triangles) = cube_lists(0.5);
+    for kept in [&[4, 5, 6, 7, 8, 9, 10, 11][..], &[0, 1, 2, 3]] {
+        let tube = mesh(&(vertices.clone(), kept.iter().map(|&at| triangles[at]).collect()));
+        assert!(tube.warnings().iter().any(|warning| warning.contains("open")));
+        assert_near(tube.volume() as f32, 1.0, 1e-6);
+    }
+    vertices.push([0.1, -0.5, 0.5]);
+    triangles[0] = [0, 8, 2];
+    triangles.push([8, 1, 2]);
+    assert!(mesh(&(vertices, triangles)).warnings().is_empty());
 }
 
 #[test]

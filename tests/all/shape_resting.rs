@@ -5,7 +5,9 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use glam::{Quat, Vec3};
 use rockfall::{Backend, Body, BodyHandle, Event, Part, Shape, World};
 
-use crate::shape_kit::{box_corners, channel, rubble, sheet, table, terrain};
+use crate::shape_kit::{
+    box_corners, channel, circle, cube_lists, mesh, rubble, sheet, table, terrain,
+};
 use crate::support::{
     G, Probe, assert_below, assert_near, ball, cube, floor, floored, on_both_backends, weightless,
     world_with,
@@ -219,6 +221,49 @@ fn a_turning_mesh_and_a_rising_plane_carry_what_is_on_them() {
     let carried = Quat::from_rotation_y(1.0) * Vec3::new(2.0, 0.5, 0.0);
     assert_below(world.place(riders[0]).distance(carried), 0.15);
     assert_near(world.place(riders[1]).y, -6.5, 0.01);
+}
+
+#[test]
+fn thin_discs_come_to_lie_on_every_floor() {
+    let rims = circle(32, 0.2).flat_map(|[x, z]| [[x, -0.004, z], [x, 0.004, z]]);
+    let discs = [
+        (Shape::cylinder(0.2, 0.004), 0.004),
+        (Shape::cylinder(0.2, 0.02), 0.02),
+        (Shape::cylinder(0.012, 0.001), 0.001),
+        (Shape::cone(0.2, 0.01), 0.01),
+        (Shape::hull(&rims.collect::<Vec<_>>()).unwrap(), 0.004),
+    ];
+    let surfaces =
+        [Shape::plane([0.0, 1.0, 0.0]), sheet(5, 2.0, |_, _| 0.0), terrain(21, 0.25, |_, _| 0.0)];
+    let mut astray = Vec::new();
+    for (kind, ground) in surfaces.map(Body::fixed).into_iter().chain([floor()]).enumerate() {
+        let mut world = world_with(Backend::Cpu, |_| {});
+        world.add(ground.group(2)).unwrap();
+        let mut dropped = Vec::new();
+        for (shape, half) in &discs {
+            for (at, tilt) in [([0.0, 0.1, 0.0], 0.2), ([0.7, 0.3, 0.4], 0.5)] {
+                let disc =
+                    Body::dynamic(shape.clone()).at(at).rotation(Quat::from_rotation_x(tilt));
+                dropped.push((world.add(disc.group(1).mask(2)).unwrap(), *half));
+            }
+        }
+        world.run(3.0);
+        let heights = dropped.iter().map(|&(disc, half)| world.place(disc).y / half).enumerate();
+        astray
+            .extend(heights.filter(|(_, height)| (height - 1.0).abs() > 0.2).map(|it| (kind, it)));
+    }
+    assert!(astray.is_empty(), "{astray:?}");
+}
+
+#[test]
+fn a_small_ball_stays_in_a_fast_drum() {
+    let mut world = world_with(Backend::Cpu, |_| {});
+    let drum = Body::kinematic(mesh(&cube_lists(1.0))).angular_velocity([0.0, 0.0, 6.0]);
+    let [drum, ball] = [drum, Body::dynamic(Shape::sphere(0.02))].map(|it| world.add(it).unwrap());
+    for _ in 0..600 {
+        world.step().unwrap();
+        assert_below((world.turn(drum).inverse() * world.place(ball)).abs().max_element(), 1.0);
+    }
 }
 
 #[test]

@@ -91,7 +91,7 @@ impl Duo<'_> {
         }
         let mut all = [ContactPoint::default(); MOST_CLIPPED + 1];
         let count = all.iter_mut().zip(points).map(|(place, point)| *place = point).count();
-        spread(normal, &all[..count], self.tolerance)
+        spread(normal, &all[..count], None, self.tolerance)
     }
 
     #[inline]

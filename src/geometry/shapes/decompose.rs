@@ -3,6 +3,7 @@
 //! The piece whose surface lies deepest under its own hull is cut in two, by the plane that leaves
 //! the least volume, until none is dented. Planes of the mesh's own faces are among those tried, so
 //! a machined part comes apart exactly at its inner corners, which voxel methods only approach.
+//! No first cut of a ring saves any volume, so there the cut that leaves the least dents is taken.
 
 use std::sync::Arc;
 
@@ -23,6 +24,10 @@ const SAMPLE: usize = 400;
 const CORNERS_OF_A_TRIAL: usize = 32;
 /// The faces whose planes are tried for each cut.
 const FACE_TRIALS: usize = 8;
+/// A piece has a hole if a dent is this share of its size deep...
+const HOLE: f32 = 0.1;
+/// ...and yet every cut leaves this share of its hull's volume.
+const NO_SAVING: f64 = 0.95;
 
 type Triangle = [Vec3; 3];
 
@@ -95,18 +100,21 @@ fn plane_of(&[a, b, c]: &Triangle) -> Plane {
     ((b - a).cross(c - a).normalize_or_zero(), (a + b + c) / 3.0)
 }
 
+/// How far a face is below a hull, along its own normal.
+fn depth_under(hull: &Hull, (normal, centre): Plane) -> f32 {
+    let ahead = hull.facets.iter().filter(|face| face.normal.dot(normal.into()) > 0.1);
+    let distances = ahead
+        .map(|face| (face.level - face.normal.dot(centre.into())) / face.normal.dot(normal.into()));
+    distances.reduce(f32::min).map_or(0.0, |depth| depth.max(0.0))
+}
+
 impl Piece {
     fn new(triangles: Vec<Triangle>, shallow: f32) -> Self {
         let mut dents = Vec::new();
         if let Some(hull) = Hull::new(triangles.as_flattened(), CORNERS_OF_THE_WHOLE) {
-            for (normal, centre) in sample(&triangles).map(plane_of) {
-                let ahead = hull.facets.iter().filter(|face| face.normal.dot(normal.into()) > 0.1);
-                let distances = ahead.map(|face| {
-                    (face.level - face.normal.dot(centre.into())) / face.normal.dot(normal.into())
-                });
-                let depth = distances.reduce(f32::min).filter(|&depth| depth > shallow);
-                dents.extend(depth.map(|depth| (depth, (normal, centre))));
-            }
+            let dent = |face: Plane| (depth_under(&hull, face), face);
+            dents
+                .extend(sample(&triangles).map(plane_of).map(dent).filter(|dent| dent.0 > shallow));
         }
         dents.sort_by(|a, b| b.0.total_cmp(&a.0));
         Self { triangles, dents }
@@ -126,18 +134,57 @@ impl Piece {
         for point in [middle, self.dents[0].1.1] {
             planes.extend(Vec3::AXES.map(|axis| (axis, point)));
         }
+        planes.extend(self.bisector());
+        let (volume, mut plane) = self.cheapest(&planes, noise, volume_around)?;
+        let whole = || volume_around(&sample(&self.triangles).copied().collect::<Vec<_>>());
+        if self.dents[0].0 > HOLE * size_of_all(&self.triangles) && volume > NO_SAVING * whole() {
+            plane = self.cheapest(&planes, noise, hollowness)?.1;
+        }
+        Some(cut(self.triangles.iter(), plane, noise))
+    }
+
+    /// The plane midway between the deep dents that are farthest apart. It halves a ring or an arc
+    /// however that is turned.
+    fn bisector(&self) -> Option<Plane> {
+        let (deepest, (_, start)) = self.dents[0];
+        let farthest = |from: Vec3| {
+            let deep = self.dents.iter().take_while(|dent| dent.0 > 0.5 * deepest);
+            deep.map(|dent| dent.1.1).max_by(|a, b| a.distance(from).total_cmp(&b.distance(from)))
+        };
+        let first = farthest(start)?;
+        let second = farthest(first)?;
+        Some(((second - first).try_normalize()?, first.midpoint(second)))
+    }
+
+    /// The plane whose halves cost least, and that cost. An earlier one wins a near tie.
+    fn cheapest(
+        &self,
+        planes: &[Plane],
+        noise: f32,
+        cost: fn(&[Triangle]) -> f64,
+    ) -> Option<(f64, Plane)> {
         let mut best: Option<(f64, Plane)> = None;
-        for plane in planes {
+        for &plane in planes {
             let halves = cut(sample(&self.triangles), plane, noise);
             if halves.iter().all(|half| !half.is_empty()) {
-                let volume = volume_around(&halves[0]) + volume_around(&halves[1]);
-                if best.is_none_or(|(least, _)| volume < 0.999 * least) {
-                    best = Some((volume, plane));
+                let sum = cost(&halves[0]) + cost(&halves[1]);
+                if best.is_none_or(|(least, _)| sum < 0.999 * least) {
+                    best = Some((sum, plane));
                 }
             }
         }
-        best.map(|(_, plane)| cut(self.triangles.iter(), plane, noise))
+        best
     }
+}
+
+/// The sum of each triangle's area times its depth under the hull of all.
+fn hollowness(triangles: &[Triangle]) -> f64 {
+    let Some(hull) = Hull::new(triangles.as_flattened(), CORNERS_OF_A_TRIAL) else { return 0.0 };
+    let of_one = |triangle @ &[a, b, c]: &Triangle| {
+        let area = 0.5 * (b - a).as_dvec3().cross((c - a).as_dvec3()).length();
+        area * f64::from(depth_under(&hull, plane_of(triangle)))
+    };
+    triangles.iter().map(of_one).sum()
 }
 
 fn volume_around(triangles: &[Triangle]) -> f64 {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::bulk::Bulk;
 use crate::geometry::Bounds;
@@ -14,6 +14,8 @@ const WELD_BITS: i32 = 22;
 const THINNEST: f64 = 1e-7;
 /// Only this many of the largest surfaces are searched for one that holds another.
 const MOST_CONTAINERS: usize = 64;
+/// Waves across a mesh, in radians per its size, that no symmetry of a model is likely to share.
+const WAVES: [[f64; 3]; 3] = [[4.1, 1.3, -2.2], [-1.7, 3.7, 2.9], [2.3, -3.1, 4.7]];
 
 pub(super) struct Soup {
     pub vertices: Vec<Vec3>,
@@ -163,20 +165,24 @@ impl Soup {
         let at = |index: u64| self.vertices[index as u32 as usize].as_dvec3();
         let bounds = Bounds::of(self.vertices.iter().copied());
         let (origin, size) = (bounds.centre().as_dvec3(), bounds.low.distance(bounds.high));
-        // The integrals of 1, x, y and z along the rim, and of their squares, which all vanish
-        // when every stretch of it is run both ways.
-        let mut sums = [glam::DVec3::ZERO; 6];
+        // The integrals of the waves along the rim vanish when every stretch of it is run both
+        // ways. Those of low powers would also vanish for holes that face each other.
+        let mut sums = [[DVec3::ZERO; 2]; WAVES.len()];
         for sides in sides_by_edge(&self.triangles).chunk_by(|a, b| a.edge == b.edge) {
             let excess: f64 = sides.iter().map(|side| if side.rises { 1.0 } else { -1.0 }).sum();
             if excess != 0.0 {
                 let [a, b] = [sides[0].edge >> 32, sides[0].edge]
                     .map(|index| (at(index) - origin) / f64::from(size));
-                let (mean, square) = ((a + b) / 2.0, (a * a + a * b + b * b) / 3.0);
-                let weights = mean.to_array().into_iter().chain(square.to_array());
-                sums.iter_mut().zip(weights).for_each(|(sum, by)| *sum += (b - a) * by * excess);
+                for (sums, wave) in sums.iter_mut().zip(WAVES.map(DVec3::from)) {
+                    let half = wave.dot(b - a) / 2.0;
+                    let mean = if half == 0.0 { 1.0 } else { half.sin() / half };
+                    let stretch = (b - a) * (excess * mean / wave.length());
+                    let (sine, cosine) = (wave.dot(a) + half).sin_cos();
+                    *sums = [sums[0] + stretch * sine, sums[1] + stretch * cosine];
+                }
             }
         }
-        sums.iter().all(|sum| sum.length() < 1e-6)
+        sums.as_flattened().iter().all(|sum| sum.length() < 1e-6)
     }
 }
 
