@@ -10,7 +10,7 @@ use super::pieces::Piece;
 use super::{Shape, ShapeKind};
 
 /// If the pieces have not touched by then, the time reached stands for the time of impact.
-const MOST_ADVANCES: u32 = 48;
+pub(super) const MOST_ADVANCES: u32 = 48;
 
 /// What two bodies do in a step if nothing stops them, in world axes.
 #[derive(Clone, Copy, Debug, Default)]

@@ -7,7 +7,7 @@ use super::tolerance::{ALIKE, FACING_COSINE, STRIKING, Tolerance};
 use super::{ContactPoint, Manifold};
 
 /// One for each wall of a corner.
-const MOST_GUARDS: usize = 3;
+pub(super) const MOST_GUARDS: usize = 3;
 /// No more than twelve directions are 60 degrees apart, and the guards come on top.
 pub(crate) const MOST_PATCHES: usize = 12 + MOST_GUARDS;
 

@@ -10,10 +10,10 @@ use crate::geometry::polygon::Polygon;
 use crate::geometry::tolerance::{LEVEL_SINE, STEEPEST_COSINE};
 
 /// A disc, or a face with more corners, is stood in for by this many points of its rim.
-const MOST_CORNERS: usize = 12;
+pub(in crate::geometry) const MOST_CORNERS: usize = 12;
 /// Where those points are, in turns from the first, on a face that is much larger than what touches
 /// it: crowded where that is, so that the rim is true there.
-const CROWDED: [f32; MOST_CORNERS] =
+pub(in crate::geometry) const CROWDED: [f32; MOST_CORNERS] =
     [0.0, 0.015, 0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0.985];
 /// The cosines and sines of even steps around the rim.
 const EVEN: [[f32; 2]; 3] = [[1.0, 0.0], [0.866_025_4, 0.5], [0.5, 0.866_025_4]];

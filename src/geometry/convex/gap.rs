@@ -12,8 +12,8 @@ use super::solid::nearest_on_triangle;
 use super::{Core, Duo, triangle_normal};
 
 /// Polyhedra take about five, and curved solids up to twenty.
-const MOST_ITERATIONS: u32 = 40;
-const MOST_LIFTS: u32 = 16;
+pub(in crate::geometry) const MOST_ITERATIONS: u32 = 40;
+pub(in crate::geometry) const MOST_LIFTS: u32 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::geometry) struct Gap {

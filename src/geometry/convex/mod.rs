@@ -11,7 +11,8 @@ mod solid;
 
 use glam::{Mat3A, Quat, Vec3A};
 
-pub(super) use gap::Gap;
+pub(super) use feature::{CROWDED, MOST_CORNERS};
+pub(super) use gap::{Gap, MOST_ITERATIONS, MOST_LIFTS};
 pub(super) use solid::{Core, Solid, triangle_normal};
 
 use super::tolerance::Tolerance;

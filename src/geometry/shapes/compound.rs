@@ -45,7 +45,7 @@ impl Part {
 pub struct Compound {
     parts: Vec<Part>,
     pub(in crate::geometry) tree: Tree<()>,
-    pub(super) bounds: Bounds,
+    pub(in crate::geometry) bounds: Bounds,
     pub(super) bulk: Bulk,
     pub(super) radius: f32,
 }

@@ -13,7 +13,7 @@ use crate::slots::{bytes, indices};
 /// Corners within this share of the hull's size of a face's plane belong to that face.
 const COPLANAR: f64 = 4e-6;
 /// How much a face's own slope counts beside that of its flattest edge.
-const FACE_WEIGHT: f32 = 0.1;
+pub(in crate::geometry) const FACE_WEIGHT: f32 = 0.1;
 
 /// The smallest convex solid around some points. [`Shape::hull`](crate::Shape::hull) makes one.
 pub struct Hull {
@@ -40,12 +40,12 @@ pub(in crate::geometry) struct Facet {
 }
 
 /// A face at one of its corners.
-struct Wedge {
+pub(in crate::geometry) struct Wedge {
     /// As rows: the face's normal, and the directions of its two edges from the corner.
-    directions: Mat3A,
-    facet: u32,
+    pub directions: Mat3A,
+    pub facet: u32,
     /// The corner's place in the face's outline.
-    place: u32,
+    pub place: u32,
 }
 
 impl Hull {
@@ -131,6 +131,11 @@ impl Hull {
         &self.outlines[indices(&facet.outline)]
     }
 
+    #[inline]
+    pub(in crate::geometry) fn wedges_at(&self, corner: usize) -> &[Wedge] {
+        &self.wedges[indices(&(self.first_wedges[corner]..self.first_wedges[corner + 1]))]
+    }
+
     /// The corner that is farthest along `direction`.
     #[inline]
     pub(in crate::geometry) fn farthest(&self, direction: Vec3A) -> u32 {
@@ -154,9 +159,7 @@ impl Hull {
     /// face with the nearest normal need not be.
     #[inline]
     pub(in crate::geometry) fn facing(&self, direction: Vec3A) -> (&Facet, usize) {
-        let corner = self.farthest(direction) as usize;
-        let wedges =
-            &self.wedges[indices(&(self.first_wedges[corner]..self.first_wedges[corner + 1]))];
+        let wedges = self.wedges_at(self.farthest(direction) as usize);
         let mut best = (f32::MIN, &wedges[0]);
         for wedge in wedges {
             let slopes = wedge.directions * direction;

@@ -7,9 +7,9 @@ use super::{LARGEST_SIZE, Shape, ShapeKind};
 use crate::geometry::Bounds;
 
 /// How far a plane's bounds go.
-const ENDLESS: f32 = 1e30;
+pub(in crate::geometry) const ENDLESS: f32 = 1e30;
 /// A compound of more parts is bounded by its turned box, which is looser and quicker.
-const MOST_BOUNDED_PARTS: usize = 8;
+pub(in crate::geometry) const MOST_BOUNDED_PARTS: usize = 8;
 
 impl Shape {
     /// The least width, to which every tolerance on the shape is relative. A surface has none, and

@@ -17,10 +17,10 @@ pub struct Mesh {
     triangles: Vec<[u32; 3]>,
     is_closed: bool,
     /// The triangles at each vertex in turn, and where each vertex's start.
-    fans: Vec<u32>,
-    first_fans: Vec<u32>,
+    pub(in crate::geometry) fans: Vec<u32>,
+    pub(in crate::geometry) first_fans: Vec<u32>,
     pub(in crate::geometry) tree: Tree<()>,
-    pub(super) bounds: Bounds,
+    pub(in crate::geometry) bounds: Bounds,
     pub(super) warnings: Vec<String>,
     bulk: OnceLock<Bulk>,
     solid: OnceLock<Shape>,

@@ -15,7 +15,9 @@ use std::sync::Arc;
 use glam::Vec3;
 
 pub use compound::{Compound, Part};
+pub(super) use hull::FACE_WEIGHT;
 pub use hull::Hull;
+pub(super) use measures::{ENDLESS, MOST_BOUNDED_PARTS};
 pub use mesh::{HeightField, Mesh};
 
 use crate::error::{Error, Result, check_range};

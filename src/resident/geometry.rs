@@ -1,0 +1,3 @@
+//! The WGSL source of contact generation.
+
+pub(crate) use crate::geometry::source;

@@ -1,0 +1,4 @@
+//! The whole step on the GPU.
+
+mod geometry;
+mod shapes;

@@ -1,0 +1,253 @@
+// The contacts of two bodies of any shapes and speeds, over one step.
+//
+// A contact is speculative: a plane that the solver lets the bodies close up to. For slow bodies the
+// plane of the nearest points will do. Fast ones get the plane at their time of impact, which is found
+// by conservative advancement, or none if they miss. Neither is taken to be thrown off its course.
+
+// A body's shape where it stands, and what it does in a step if nothing stops it, in world axes.
+struct Party {
+    shape: u32,
+    rotation: vec4f,
+    // From its origin to its mass centre.
+    centre: vec3f,
+    // Whether it gives way, so that a mesh stands for its decomposition. Its shape is from the table
+    // for the same.
+    is_solid: bool,
+    // Of its mass centre.
+    travel: vec3f,
+    // About that, as an axis times an angle.
+    turn: vec3f,
+}
+
+struct Encounter {
+    a: Party,
+    // It is solid, and is neither a plane nor a height field.
+    b: Party,
+    // From A's origin to B's.
+    offset: vec3f,
+    // What is within this gets a contact even if nothing moves.
+    skin: f32,
+    // What is within this touches already, and is not swept.
+    touch: f32,
+    // The most that turning advances the two surfaces.
+    swing: f32,
+    // The narrower body's width.
+    width: f32,
+    // The travel and swing above which the pair is swept.
+    fast: f32,
+    // The normal of the last step, or zero.
+    guess: vec3f,
+    // A unit vector that decides the normal where the geometry does not.
+    fallback_normal: vec3f,
+}
+
+struct Found {
+    // How many of `patches` are in use.
+    count: u32,
+    // A lower bound on the bodies' distance.
+    clearance: f32,
+    // Whether a contact closes in the step that is hard enough to change a body's course.
+    struck: bool,
+    // False if the driver cut a loop short. The rest then means nothing.
+    complete: bool,
+}
+
+// What comes of two pieces. A patch without points is none.
+struct Met {
+    clearance: f32,
+    touching: Touching,
+    guard: Touching,
+}
+
+// B's travel as A sees it.
+fn relative_travel(encounter: Encounter) -> vec3f {
+    return encounter.b.travel - encounter.a.travel;
+}
+
+// How far the pair may close along `normal`, turning aside. It counts each body's own approach,
+// since the other may be stopped dead. A zero `normal` stands for any direction.
+fn approach_along(encounter: Encounter, normal: vec3f) -> f32 {
+    let along = max(dot(encounter.a.travel, normal), 0.0) + max(-dot(encounter.b.travel, normal), 0.0);
+    return select(along, length(encounter.a.travel) + length(encounter.b.travel), is_no_way(normal));
+}
+
+fn encounter_reach(encounter: Encounter, normal: vec3f) -> f32 {
+    return encounter.skin + encounter.swing + approach_along(encounter, normal);
+}
+
+// Fills `patches` with the contacts for the step.
+fn find_patches(encounter: Encounter) -> Found {
+    let a = encounter.a;
+    let b = encounter.b;
+    let travel = relative_travel(encounter);
+    let stopped = min(approach_along(encounter, NO_WAY) - length(travel), WIDEST_DEFLECTION * encounter.width);
+    let around = encounter.skin + encounter.swing + LOOK_AHEAD * encounter.width + stopped;
+    let is_convex = shape_is_convex(a.shape) & shape_is_convex(b.shape);
+    let near_a = Zone(PlacedShape(a.shape, PiecePose(-encounter.offset, a.rotation)), -travel, around);
+    var found = Found(0u, select(around, VAST, is_convex), false, false);
+    var gathering = start_gathering();
+    var walk_a = PieceWalk();
+    var walk_b = start_piece_walk(b.shape, b.rotation);
+    var of_b = PlacedShape();
+    loop {
+        var is_over = false;
+        loop {
+            if is_walk_over(walk_a) {
+                of_b = next_piece(&walk_b, near_a).placed;
+                walk_a = start_piece_walk(select(a.shape, NO_SHAPE, of_b.shape == NO_SHAPE), a.rotation);
+            }
+            let pose_b = PiecePose(encounter.offset + of_b.pose.position, of_b.pose.rotation);
+            let of_a = next_piece(&walk_a, Zone(PlacedShape(of_b.shape, pose_b), travel, around));
+            let pose_a = of_a.placed.pose;
+            if of_a.placed.shape != NO_SHAPE {
+                let meeting = Meeting(
+                    solid_of_piece(of_a),
+                    solid_of(of_b.shape),
+                    pose_a.rotation,
+                    pose_b.rotation,
+                    pose_a.position - a.centre,
+                    of_b.pose.position - b.centre,
+                    pose_b.position - pose_a.position,
+                );
+                let met = meet_pieces(meeting, encounter, select(NO_WAY, encounter.guess, is_convex));
+                note_meeting(met, encounter.width, &found, &gathering);
+            }
+            is_over = !HAS_PIECES | (is_walk_over(walk_a) & is_walk_over(walk_b));
+            if is_over | is_gathering_full(gathering) { break; }
+        }
+        if HAS_PIECES && gathering.used != 0u {
+            merge_patches(&gathering, encounter.skin, encounter.width);
+        }
+        if is_over { break; }
+    }
+    if HAS_PIECES {
+        found.count = list_patches(gathering);
+    }
+    found.complete = loops_ran_in_full();
+    return found;
+}
+
+fn note_meeting(met: Met, width: f32, found: ptr<function, Found>, gathering: ptr<function, Gathering>) {
+    let touches = met.touching.manifold.count > 0u;
+    let guards = met.guard.manifold.count > 0u;
+    (*found).clearance = min((*found).clearance, met.clearance);
+    (*found).struck |= touches & (met.touching.strike <= 1.0) & (met.touching.blow > STRIKING * width);
+    if HAS_PIECES {
+        if touches {
+            gather_patch(gathering, met.touching);
+        }
+        if guards {
+            gather_guard(gathering, met.guard);
+        }
+    } else {
+        // With one meeting there is nothing to merge.
+        patches[0] = met.guard;
+        patches[1] = met.guard;
+        if touches {
+            patches[0] = met.touching;
+        }
+        (*found).count = u32(touches) + u32(guards);
+    }
+}
+
+// Each round takes one glance. The first is at the step's start. A fast pair then advances until it
+// touches, and takes its points there. If B could go on to pierce A, the same is done for a ball at
+// its heart: the solver follows points along straight lines, so a body that is struck off centre
+// could spin on through a wall without any of them closing.
+fn meet_pieces(pieces: Meeting, encounter: Encounter, guess: vec3f) -> Met {
+    let travel = relative_travel(encounter);
+    var met = Met();
+    var meeting = pieces;
+    var is_heart = false;
+    var tolerance = TOUCH_WIDTHS * min(encounter.width, pieces.b.width);
+    var advances = 0u;
+    var glance = Glance(0.0, encounter_reach(encounter, NO_WAY), guess, true, true);
+    loop {
+        let later = meeting_at(meeting, encounter, glance.time);
+        let seen = glance_at(later, encounter, glance);
+        let gap = seen.gap;
+        let touching = touching_from(later, encounter, seen.manifold, glance.time);
+        let closing = meeting_swing(meeting, encounter, gap.normal) - dot(travel, gap.normal);
+        var is_advancing = !glance.wants_points;
+        var touch_time = glance.time;
+        if glance.is_first {
+            met.clearance = gap.separation;
+            if gap.separation > encounter_reach(encounter, gap.normal) { break; }
+            let approach = -dot(travel, gap.normal);
+            let askew = length(travel + gap.normal * approach) + (closing - approach);
+            let is_oblique = (length(travel) + encounter.swing > encounter.fast) & (askew > ASKEW * encounter.width);
+            is_advancing = is_oblique & (gap.separation > max(tolerance, encounter.touch));
+            touch_time = max(gap.separation, 0.0) / max(approach, 1e-20);
+        }
+        if glance.wants_points {
+            if is_heart {
+                met.guard = touching;
+                met.guard.manifold.count *= u32(touching.blow > 0.0);
+                break;
+            }
+            // After a miss, the first points are kept only if they cannot act in this step.
+            met.touching = touching;
+            met.touching.manifold.count *= u32(!is_advancing | (touching.strike > HORIZON));
+        }
+
+        let left = 1.0 - glance.time;
+        if !is_advancing {
+            let is_piercing = (1.0 - touch_time) * length(travel) >= PIERCING * pieces.b.width;
+            if pieces.b.kind == SHAPE_SPHERE || !is_piercing { break; }
+            let middle = turn(pieces.rotation_b, pieces.b.middle);
+            meeting.b = ball_solid(HEART_WIDTHS * pieces.b.width);
+            meeting.arm_b += middle;
+            meeting.offset += middle;
+            is_heart = true;
+            tolerance = TOUCH_WIDTHS * pieces.b.width;
+            advances = 0u;
+            glance = Glance(0.0, VAST, NO_WAY, false, false);
+        } else if gap.separation <= tolerance || advances == MOST_ADVANCES {
+            let rest = encounter.skin + encounter.swing + left * approach_along(encounter, NO_WAY);
+            glance = Glance(glance.time, rest + DEEP_WIDTHS * encounter.width, gap.normal, true, false);
+        } else {
+            // The gap cannot close faster than the approach along its normal, with what turning adds.
+            let room = gap.separation - 0.5 * tolerance;
+            if closing * left < room { break; }
+            let time = glance.time + room / closing;
+            let fastest = length(travel) + meeting_swing(meeting, encounter, NO_WAY);
+            advances += 1u;
+            glance = Glance(time, fastest * (1.0 - time) + tolerance, gap.normal, false, false);
+        }
+    }
+    return met;
+}
+
+// Takes a manifold from `time` back to the step's start, along the straight lines on which the solver
+// will bring its points together again.
+fn touching_from(meeting: Meeting, encounter: Encounter, manifold: Manifold, time: f32) -> Touching {
+    let travel = relative_travel(encounter);
+    let normal = manifold.normal;
+    let offset = encounter.offset + encounter.b.centre - encounter.a.centre + travel * time;
+    let points = shifted_manifold(manifold, vec4f(meeting.arm_b, 0.0)).points;
+    let arms = mat4x3f(points[0].xyz, points[1].xyz, points[2].xyz, points[3].xyz);
+    let at_centre = dot(travel - cross(encounter.a.turn, offset), normal);
+    let closing = cross(encounter.b.turn - encounter.a.turn, normal) * arms - at_centre;
+    let then = manifold_separations(manifold);
+    let before = max(then + closing * time, min(then, vec4f()));
+    let closes = (closing > vec4f(1e-20)) & (then < vec4f(VAST));
+    let strikes = select(vec4f(VAST), max(before, vec4f()) / closing, closes);
+    let blows = select(vec4f(), closing, closes);
+
+    // A driven wall that turns curves away from those straight lines, so a body in a drum would sink a
+    // little in each step. The wall's speed this far along it makes up for that, to second order.
+    let leads = (time == 0.0) & !encounter.a.is_solid & !is_no_way(encounter.a.turn);
+    let lead = part_across(travel - 0.5 * cross(encounter.a.turn, offset), normal);
+    return Touching(
+        Manifold(normal, manifold.count, array(
+            vec4f(arms[0], before.x),
+            vec4f(arms[1], before.y),
+            vec4f(arms[2], before.z),
+            vec4f(arms[3], before.w),
+        )),
+        offset + select(NO_WAY, lead, leads),
+        time,
+        min(least_of(strikes.xyz), strikes.w),
+        max(greatest_of(blows.xyz), blows.w),
+    );
+}

@@ -1,0 +1,139 @@
+// Two convex pieces as they move through a step, and what they are to each other at one time.
+
+struct Meeting {
+    a: Solid,
+    // Neither a plane nor a triangle.
+    b: Solid,
+    rotation_a: vec4f,
+    rotation_b: vec4f,
+    // From each body's mass centre to its piece's origin.
+    arm_a: vec3f,
+    arm_b: vec3f,
+    // From A's origin to B's.
+    offset: vec3f,
+}
+
+// What is asked of a meeting.
+struct Glance {
+    // As a share of the step.
+    time: f32,
+    margin: f32,
+    guess: vec3f,
+    // Without this, only the gap.
+    wants_points: bool,
+    // Whether the points are wanted only if the step can close the gap along its normal.
+    is_first: bool,
+}
+
+// In world axes.
+struct Glimpse {
+    // Its normal may be zero beyond the margin.
+    gap: Parting,
+    // It has no points if it is out of reach, or a neighbour covers it.
+    manifold: Manifold,
+}
+
+// The pieces after this share of the step.
+fn meeting_at(meeting: Meeting, encounter: Encounter, time: f32) -> Meeting {
+    var later = meeting;
+    if time != 0.0 {
+        let turn_a = exp_map(encounter.a.turn * time);
+        let turn_b = exp_map(encounter.b.turn * time);
+        later.rotation_a = select(after(turn_a, meeting.rotation_a), meeting.rotation_a, is_no_way(encounter.a.turn));
+        later.rotation_b = after(turn_b, meeting.rotation_b);
+        later.arm_a = turn(turn_a, meeting.arm_a);
+        later.arm_b = turn(turn_b, meeting.arm_b);
+        later.offset += relative_travel(encounter) * time - (later.arm_a - meeting.arm_a) + (later.arm_b - meeting.arm_b);
+    }
+    return later;
+}
+
+// The most that turning closes the gap along `normal` in a step. Zero stands for any direction.
+fn meeting_swing(meeting: Meeting, encounter: Encounter, normal: vec3f) -> f32 {
+    var of_a = solid_swing(meeting.a, meeting.rotation_a, meeting.arm_a, encounter.a.turn, normal);
+    if is_plane(meeting.a) | is_triangle(meeting.a) {
+        // Of a wide surface, only what can reach B counts.
+        let size = length(meeting.arm_b) + meeting.b.reach + meeting.b.radius + length(meeting.b.middle);
+        let apart = length(meeting.arm_a + meeting.offset - meeting.arm_b);
+        of_a = tilt_rate(encounter.a.turn, normal) * (apart + size + length(relative_travel(encounter)));
+    }
+    return of_a + solid_swing(meeting.b, meeting.rotation_b, meeting.arm_b, encounter.b.turn, normal);
+}
+
+fn tilt_rate(spin: vec3f, normal: vec3f) -> f32 {
+    return length(select(cross(spin, normal), spin, is_no_way(normal)));
+}
+
+fn solid_swing(solid: Solid, rotation: vec4f, arm: vec3f, spin: vec3f, normal: vec3f) -> f32 {
+    let rate = tilt_rate(spin, normal);
+    // A turn about its own axis moves no part of a round shape's surface.
+    let is_round = (HAS_CAPSULES & (solid.kind == SHAPE_CAPSULE)) | has_disc(solid);
+    let tilt = select(rate, min(rate, length(cross(spin, turn(rotation, ALONG_Y)))), is_round);
+    return rate * length(arm + turn(rotation, solid.middle)) + tilt * solid.reach;
+}
+
+// Measures pieces that are already where they are at the glance's time.
+fn glance_at(meeting: Meeting, encounter: Encounter, glance: Glance) -> Glimpse {
+    let duo = duo_of(meeting.a, meeting.b, meeting.rotation_a, meeting.rotation_b, meeting.offset);
+    let on_triangle = is_triangle(duo.a);
+    let slide = length(relative_travel(encounter));
+    // These are in A's axes.
+    var gap: Gap;
+    var manifold = no_manifold(NO_WAY);
+    var ruling = keep_contact();
+    var needs_clipping = false;
+    if (HAS_SOLIDS || HAS_PIECES) && !are_primitives(duo) {
+        let guess = select(glance.guess * duo.axes_a, NO_WAY, on_triangle & glance.wants_points);
+        let fallback = select(encounter.fallback_normal * duo.axes_a, ALONG_Y, on_triangle | !glance.wants_points);
+        gap = gap_of_solids(duo, glance.margin, guess, fallback);
+        needs_clipping = glance.wants_points & (gap.separation <= glance.margin);
+        if on_triangle && needs_clipping {
+            ruling = rule_on_triangle(duo, gap, slide);
+            needs_clipping = !ruling.is_dropped & is_in_reach(encounter, glance, duo, gap);
+        }
+    } else {
+        let proximity = primitives_of_meeting(meeting, duo, glance.margin, encounter.fallback_normal);
+        gap = Gap(proximity.manifold.normal, proximity.gap, NO_WAY);
+        manifold = proximity.manifold;
+    }
+
+    // A ruling may ask for a second clipping.
+    var may_be_covered = HAS_BOXES & (duo.a.kind == SHAPE_BOX) & !encounter.a.is_solid;
+    loop {
+        let is_whole = is_no_way(ruling.clipping.face);
+        if (HAS_BOXES || HAS_SOLIDS || HAS_PIECES) && needs_clipping {
+            manifold = manifold_of_solids(duo, gap, ruling.clipping);
+            manifold.count = select(0u, manifold.count, least_separation(manifold) > ruling.lowest);
+            if is_whole & !on_triangle {
+                gap = Gap(manifold.normal, least_separation(manifold), NO_WAY);
+            }
+        }
+        manifold.count = select(0u, manifold.count, glance.wants_points & is_in_reach(encounter, glance, duo, gap));
+        needs_clipping = ruling.has_fallback & needs_clipping & (manifold.count == 0u);
+        ruling = keep_contact();
+        if may_be_covered && manifold.count > 0u {
+            ruling = rule_among_boxes(duo, manifold, slide, meeting.arm_a + encounter.a.centre);
+            manifold.count = select(manifold.count, 0u, ruling.is_dropped);
+            needs_clipping = !is_no_way(ruling.clipping.face);
+        }
+        may_be_covered = false;
+        if !needs_clipping { break; }
+    }
+    return Glimpse(Parting(duo.axes_a * gap.normal, gap.separation), turned_manifold(manifold, duo.axes_a));
+}
+
+fn is_in_reach(encounter: Encounter, glance: Glance, duo: Duo, gap: Gap) -> bool {
+    return gap.separation <= select(glance.margin, encounter_reach(encounter, duo.axes_a * gap.normal), glance.is_first);
+}
+
+// In the axes of `duo`'s A, whichever the routine takes first.
+fn primitives_of_meeting(meeting: Meeting, duo: Duo, margin: f32, fallback: vec3f) -> Proximity {
+    let is_swapped = takes_other_order(duo.a, duo.b);
+    let ordered = ordered_duo(duo.a, duo.b, meeting.rotation_a, meeting.rotation_b, meeting.offset, is_swapped);
+    // A guard is a ball, even in a world without any.
+    var proximity = collide_primitives(ordered, margin, select(fallback, -fallback, is_swapped) * ordered.axes_a, true);
+    if is_swapped {
+        proximity.manifold = swapped_manifold(turned_manifold(proximity.manifold, duo.axes_b), -duo.offset);
+    }
+    return proximity;
+}
