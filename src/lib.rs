@@ -30,6 +30,7 @@ mod geometry;
 pub mod import;
 mod islands;
 mod joints;
+mod lazy;
 mod resident;
 pub mod scene;
 mod settings;

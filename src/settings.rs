@@ -12,13 +12,16 @@ pub(crate) const MOST_COLOURS: u32 = 32;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Backend {
-    /// A hardware GPU from 20,000 bodies up, else the CPU. Decided once, before the first step.
+    /// On a hardware GPU, `Gpu` from 20,000 bodies up and `GpuResident` from 200,000; else the CPU.
+    /// Decided once, before the first step.
     #[default]
     Auto,
     /// Compute shaders, on any adapter, a software one included.
     Gpu,
     /// SIMD lanes on all threads.
     Cpu,
+    /// The whole step in compute shaders, for very large scenes. docs/backends.md says what differs.
+    GpuResident,
 }
 
 /// How the rows are swept.
@@ -153,6 +156,12 @@ impl Settings {
     /// The most distance that gravity adds to a step's travel.
     pub(crate) fn fall(&self) -> f32 {
         glam::Vec3::from(self.gravity).length() * (self.dt * self.dt) as f32
+    }
+
+    /// Whether biased sweeps solve friction too. As in Box3D, they leave it to the warm start and the
+    /// closing sweep if they can: friction has no damper, and solved twice it sets a tall heap ringing.
+    pub(crate) fn biased_friction(&self) -> bool {
+        !(self.warm_start && self.unbiased_sweep)
     }
 
     /// The colours that rows may take: none under Jacobi.

@@ -149,3 +149,19 @@ pub(crate) fn prefetch<T: ?Sized>(item: &T) {
     }
     let _ = item;
 }
+
+/// The ranges that cover ascending `slots`, joined wherever at most `gap` other slots lie between.
+pub(crate) fn runs(
+    slots: impl Iterator<Item = u32>,
+    gap: u32,
+) -> impl Iterator<Item = Range<usize>> {
+    let mut slots = slots.peekable();
+    std::iter::from_fn(move || {
+        let first = slots.next()?;
+        let mut last = first;
+        while let Some(next) = slots.next_if(|&next| next - last - 1 <= gap) {
+            last = next;
+        }
+        Some(first as usize..last as usize + 1)
+    })
+}

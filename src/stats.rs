@@ -34,12 +34,14 @@ pub struct BackendInfo {
     pub backend: Backend,
     /// Why it was chosen.
     pub reason: String,
-    /// The device, on `gpu`.
+    /// The device, on a GPU backend.
     pub adapter: Option<AdapterInfo>,
     /// The instruction set, on `cpu`.
     pub instruction_set: Option<&'static str>,
     /// CPU threads.
     pub threads: u32,
+    /// What it does more simply than `gpu` and `cpu`.
+    pub simplifications: &'static [&'static str],
 }
 
 /// The wall time of each stage of a step.
@@ -150,7 +152,7 @@ pub struct StepStats {
     pub max_joint_gap: f32,
     /// The islands that missed the tolerance, if any did.
     pub over_tolerance: Option<OverTolerance>,
-    /// The GPU's work, on `gpu`.
+    /// The GPU's work, on a GPU backend.
     pub gpu: Option<GpuStats>,
 }
 

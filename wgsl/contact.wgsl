@@ -110,7 +110,7 @@ fn component(values: vec4f, index: u32) -> f32 {
 
 // A lone point is its own centre, which saves its row a sixth of its reading.
 fn friction_centre(contact: ptr<function, Contact>) -> vec3f {
-    return rows[contact.slot].points[select(4u, 0u, (contact.flags & ROW_COUNT) == 1u)].xyz;
+    return row_point(contact.slot, select(4u, 0u, (contact.flags & ROW_COUNT) == 1u)).xyz;
 }
 
 fn warm_start_row(contact: ptr<function, Contact>) {
@@ -130,7 +130,7 @@ fn warm_start_row(contact: ptr<function, Contact>) {
     loop {
         let push = contact.normal * component(forces, index);
         force += push;
-        torque += cross(rows[slot].points[index].xyz, push);
+        torque += cross(row_point(slot, index).xyz, push);
         continuing {
             index++;
             break if index >= (contact.flags & ROW_COUNT);
@@ -230,7 +230,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     loop {
         // The closing sweep goes backwards, or a stack would lean towards its first corner.
         let index = select(count - 1u - done, done, biased);
-        let point = rows[slot].points[index];
+        let point = row_point(slot, index);
         let old = component(forces, index);
         let turn_b = cross(point.xyz, normal);
         let turn_a = turn_b + shift;
@@ -250,7 +250,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         } else {
             let opening = parted + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
             separation += h * opening;
-            rows[slot].points[index].w = separation;
+            set_separation(slot, index, separation);
             overlap = max(overlap, -separation);
             let asked = max(-separation, 0.0) * soft.rate + SHED_SPEED * push_limit;
             held *= select(select(1.0, 1.0 - SHED_SHARE, opening > asked), 0.0, opening > RELEASE_SPEED * push_limit);
@@ -275,7 +275,8 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     contact.a.linear -= normal * (added * linear.x);
     contact.b.linear += normal * (added * linear.y);
     let pressure = forces.x + forces.y + forces.z + forces.w;
-    if biased || UNBIASED_SWEEP {
+    // `Settings::biased_friction` says why friction keeps out of the biased sweeps.
+    if select(UNBIASED_SWEEP, BIASED_FRICTION, biased) {
         solve_friction(contact, centre, pressure, grip, cold);
     }
     if !biased {

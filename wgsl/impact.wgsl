@@ -15,7 +15,7 @@ struct Strike {
 
 fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
     let slot = contact.slot;
-    let restitution = rows[slot].points[4].w;
+    let restitution = row_point(slot, 4u).w;
     let width = contact.width;
     let fall = -dot(dispatch.gravity, contact.normal);
     // Gravity closes the gap only if it leaves one of the bodies alone.
@@ -26,7 +26,7 @@ fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
     var gap = 0.0;
     var index = 0u;
     loop {
-        let point = rows[slot].points[index];
+        let point = row_point(slot, index);
         let approach = -dot(contact.normal, relative_velocity(contact.a, contact.b, point.xyz, contact.offset));
         let travel = (max(approach, 0.0) + abs(fall) * h) * h;
         // Velocities lag positions by half a substep.
@@ -69,7 +69,7 @@ fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
         contact.angular_a = world_inertia(contact.body_a, rotation_for_rows(contact.body_a)) * h;
     }
     contact.angular_b = world_inertia(contact.body_b, rotation_for_rows(contact.body_b)) * h;
-    let arms = mat4x3f(rows[slot].points[0].xyz, rows[slot].points[1].xyz, rows[slot].points[2].xyz, rows[slot].points[3].xyz);
+    let arms = mat4x3f(row_point(slot, 0u).xyz, row_point(slot, 1u).xyz, row_point(slot, 2u).xyz, row_point(slot, 3u).xyz);
     let turns_b = mat4x3f(cross(arms[0], normal), cross(arms[1], normal), cross(arms[2], normal), cross(arms[3], normal));
     let shift = cross(contact.offset, normal);
     let turns_a = turns_b + mat4x3f(shift, shift, shift, shift);

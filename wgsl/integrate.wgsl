@@ -103,22 +103,11 @@ fn advance_body(slot: u32, jointed: bool, h: f32) {
     }
 }
 
-// The device keeps the new velocities, so that an unedited body is never uploaded again.
-fn finish_body(slot: u32, place: u32) {
+// The velocities with which the body ends the step.
+fn final_motion(slot: u32) -> Motion {
     var end = bodies[slot].motion;
     if is_rod(slot) {
         end.angular = vec4f(turn(bodies[slot].swing, end.angular.xyz), end.angular.w);
     }
-    let travel = bodies[slot].travel;
-    let rotation = dynamics[slot].rotation;
-    dynamics[slot].linear = end.linear.xyz;
-    dynamics[slot].angular = end.angular.xyz;
-    outcomes[place] = Outcome(
-        array(travel.x, travel.y, travel.z),
-        array(rotation.x, rotation.y, rotation.z, rotation.w),
-        array(end.linear.x, end.linear.y, end.linear.z),
-        array(end.angular.x, end.angular.y, end.angular.z),
-        end.linear.w,
-        end.angular.w,
-    );
+    return end;
 }

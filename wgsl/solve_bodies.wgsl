@@ -32,12 +32,3 @@ fn advance(@builtin(global_invocation_id) thread: vec3u) {
         advance_body(schedule[dispatch.first + item_index(thread)], dispatch.option == 1u, substep_length());
     }
 }
-
-// The bodies come first in `schedule`, so a body's index there is that of its outcome.
-@compute @workgroup_size(WORKGROUP)
-fn finish(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
-        let place = dispatch.first + item_index(thread);
-        finish_body(schedule[place], place);
-    }
-}

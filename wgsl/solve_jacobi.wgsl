@@ -1,5 +1,5 @@
 // The row phases for rows without a colour, by mass-split Jacobi (Tonge, Benevolenski and
-// Voroshilov 2012). Rows write pushes and no body; `sum_pushes` then adds them up.
+// Voroshilov 2012). Rows write pushes and no body; another kernel adds them up.
 
 fn words_at(at: u32) -> vec4u {
     return vec4u(schedule[at], schedule[at + 1u], schedule[at + 2u], schedule[at + 3u]);
@@ -16,9 +16,9 @@ fn push_of(before: Six, now: Six, depths: vec2f, split: f32) -> Motion {
 
 fn store_pushes(entry: Entry, a: Motion, b: Motion) {
     if entry.pushes.x != NONE {
-        pushes[entry.pushes.x] = a;
+        put_push(entry.pushes.x, a);
     }
-    pushes[entry.pushes.y] = b;
+    put_push(entry.pushes.y, b);
 }
 
 fn store_changes(entry: Entry, before: Contact, now: Contact) {
@@ -84,26 +84,4 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
 
 fn add_push(sum: Motion, push: Motion) -> Motion {
     return motion_of(six_plus(velocities(sum), velocities(push), 1.0), max(vec2f(sum.linear.w, sum.angular.w), vec2f(push.linear.w, push.angular.w)));
-}
-
-// One level of sums, each laid out as `Sum` in src/islands/jacobi.rs. With `dispatch.option` 1,
-// the pushes are tallies of strikes.
-@compute @workgroup_size(WORKGROUP)
-fn sum_pushes(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
-        let at = dispatch.first + 4u * item_index(thread);
-        let end = schedule[at] + schedule[at + 1u];
-        var sum: Motion;
-        for (var push = schedule[at]; push < end; push++) {
-            sum = add_push(sum, pushes[push]);
-        }
-        let body = schedule[at + 2u];
-        if body == NONE {
-            pushes[schedule[at + 3u]] = sum;
-        } else if dispatch.option == 1u {
-            bodies[body].response.products.w = sum.linear.x;
-        } else {
-            bodies[body].motion = add_push(bodies[body].motion, sum);
-        }
-    }
 }

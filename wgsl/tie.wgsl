@@ -151,7 +151,7 @@ fn store_end(entry: Entry, end: u32, before: Motion, change: Six, error: f32) {
     if entry.pushes[end] == NONE {
         bodies[ties[entry.row].tie.ends[end].body].motion = add_push(before, push);
     } else {
-        pushes[entry.pushes[end]] = push;
+        put_push(entry.pushes[end], push);
     }
 }
 

@@ -54,46 +54,14 @@ fn sight_rows(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-fn inherit_line(slot: u32, index: u32, line: Line) -> Line {
-    let old = ties[slot].tie.lines[index];
-    var heir = line;
-    let same = old.flags == line.flags && all(old.linear == line.linear) && all(old.angular == line.angular);
-    heir.force = select(0.0, old.force, same);
-    heir.load = select(0.0, old.load, same);
-    return heir;
-}
-
-@compute @workgroup_size(WORKGROUP)
-fn update_ties(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
-        let update = &tie_updates[item_index(thread)];
-        let slot = update.slot;
-        if (update.flags & TIE_INHERITS) != 0u {
-            update.lock_force = ties[slot].tie.lock_force;
-            update.lock_torque = ties[slot].tie.lock_torque;
-            update.load_force = ties[slot].tie.load_force;
-            update.load_torque = ties[slot].tie.load_torque;
-            for (var index = 0u; index < update.line_count; index++) {
-                update.lines[index] = inherit_line(slot, index, update.lines[index]);
-            }
-        }
-        ties[slot].tie = *update;
-    }
-}
-
 // Starts the step of each awake tie with frames.
 @compute @workgroup_size(WORKGROUP)
 fn place_ties(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let slot = schedule[dispatch.first + item_index(thread)];
         let placement = placements[item_index(thread)];
-        ties[slot].work.offset = vec3f(placement.offset[0], placement.offset[1], placement.offset[2]);
-        ties[slot].work.angles = vec3f(placement.angles[0], placement.angles[1], placement.angles[2]);
-        ties[slot].tie.load_force = vec3f();
-        ties[slot].tie.load_torque = vec3f();
-        for (var index = 0u; index < ties[slot].tie.line_count; index++) {
-            ties[slot].tie.lines[index].load = 0.0;
-        }
+        let offset = vec3f(placement.offset[0], placement.offset[1], placement.offset[2]);
+        start_tie(slot, offset, vec3f(placement.angles[0], placement.angles[1], placement.angles[2]));
     }
 }
 

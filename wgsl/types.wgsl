@@ -1,4 +1,4 @@
-// The structs and buffers that every kernel shares. A test checks each struct against its Rust
+// The structs that every kernel shares. A test checks each struct against its Rust
 // twin. The host puts the constants of src/tuning.rs and the row flags in front of this file.
 
 struct Dynamics {
@@ -182,24 +182,9 @@ struct Dispatch {
     // For ties and couplings: the phase, and 1 if the items are Jacobi rows.
     phase: u32,
     jacobi: u32,
+    // On `gpu-resident`, the list from which the device fills in `first` and `count`.
+    list: u32,
 }
-
-@group(0) @binding(0) var<uniform> dispatch: Dispatch;
-// Lists of slots and ranges, laid out by src/solver/gpu/lists.rs.
-@group(0) @binding(1) var<storage, read> schedule: array<u32>;
-@group(0) @binding(2) var<storage, read_write> dynamics: array<Dynamics>;
-@group(0) @binding(3) var<storage, read_write> bodies: array<Body>;
-@group(0) @binding(4) var<storage, read_write> rows: array<Row>;
-@group(0) @binding(5) var<storage, read_write> pushes: array<Motion>;
-@group(0) @binding(6) var<storage, read_write> ties: array<TieSlot>;
-
-// Each kernel uses at most one of these, so they share a binding.
-@group(1) @binding(0) var<storage, read_write> body_updates: array<Dynamics>;
-@group(1) @binding(0) var<storage, read_write> row_updates: array<RowUpdate>;
-@group(1) @binding(0) var<storage, read_write> tie_updates: array<Tie>;
-@group(1) @binding(0) var<storage, read_write> placements: array<Placement>;
-@group(1) @binding(0) var<storage, read_write> outcomes: array<Outcome>;
-@group(1) @binding(0) var<storage, read_write> sightings: array<Sighting>;
 
 // A long dispatch is folded into lines of `GROUPS_PER_LINE` workgroups.
 fn item_index(thread: vec3u) -> u32 {

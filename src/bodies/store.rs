@@ -8,7 +8,8 @@ use super::shared::SharedShapes;
 use super::{Body, BodyHandle, BodyKind, Fixture, Mass, Outlook, State};
 use crate::error::{Error, Result};
 use crate::geometry::Shape;
-use crate::slots::{self, SlotSet, put};
+use crate::lazy::Lazy;
+use crate::slots::{self, NONE, SlotSet, put};
 
 /// What is kept of a body only to answer questions about it.
 #[derive(Clone, Debug)]
@@ -25,7 +26,9 @@ pub(crate) struct Record {
 
 #[derive(Default)]
 pub(crate) struct Bodies {
-    pub states: Vec<State>,
+    pub states: Lazy<State>,
+    /// While `gpu-resident` decides on sleep, each body's island, or `NONE` unless it is awake.
+    pub islands: Lazy<u32>,
     pub outlooks: Vec<Outlook>,
     pub fixtures: Vec<Fixture>,
     pub records: Vec<Record>,
@@ -119,6 +122,16 @@ impl Bodies {
         }
     }
 
+    /// Ends the forces and torques that were for one step.
+    pub fn clear_forces(&mut self) {
+        for slot in self.forced.iter() {
+            let dynamics = &mut self.states[slot as usize].dynamics;
+            (dynamics.force, dynamics.torque) = (Vec3::ZERO, Vec3::ZERO);
+            self.changed.insert(slot);
+        }
+        self.forced.clear();
+    }
+
     /// Brings the body's bounds up to date; see [`State::refit`].
     pub fn refit(&mut self, slot: u32, dt: f32, fall: f32) {
         self.outlooks[slot as usize] = Outlook::new(&self.states[slot as usize], dt);
@@ -151,6 +164,11 @@ impl Bodies {
 
     pub fn kind(&self, slot: u32) -> BodyKind {
         self.fixtures[slot as usize].kind
+    }
+
+    pub fn is_asleep(&self, slot: u32) -> bool {
+        let dozes = || self.islands.get(slot as usize) == Some(&NONE);
+        self.kind(slot).is_solved() && (!self.awake.contains(slot) || dozes())
     }
 
     #[inline]
@@ -190,7 +208,7 @@ impl Bodies {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        slots::bytes(&self.states)
+        self.states.bytes()
             + slots::bytes(&self.outlooks)
             + slots::bytes(&self.fixtures)
             + slots::bytes(&self.records)

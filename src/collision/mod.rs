@@ -14,3 +14,4 @@ pub(crate) use filter::Filter;
 pub(crate) use narrow_phase::{Changes, NarrowPhase};
 pub(crate) use pair::Pair;
 pub(crate) use row::Row;
+pub(crate) use surface::{GRIPPING, UPRIGHT};

@@ -6,9 +6,9 @@ use super::Row;
 use crate::bodies::{Bodies, Surface};
 
 /// Stands for infinite friction: times any load that matters, it outweighs any other force.
-const GRIPPING: f32 = 1e9;
+pub(crate) const GRIPPING: f32 = 1e9;
 /// An axis this close to the normal, as a sine, has no direction in the contact's plane.
-const UPRIGHT: f32 = 0.05;
+pub(crate) const UPRIGHT: f32 = 0.05;
 
 pub(super) fn mixed_friction(a: f32, b: f32) -> f32 {
     (a.min(GRIPPING * GRIPPING) * b.min(GRIPPING * GRIPPING)).sqrt().min(GRIPPING)

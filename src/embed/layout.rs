@@ -59,7 +59,7 @@ pub struct Velocity {
 impl Velocity {
     pub(super) fn of(slot: u32, bodies: &Bodies) -> Self {
         let dynamics = &bodies.states[slot as usize].dynamics;
-        let asleep = !bodies.awake.contains(slot) && bodies.kind(slot).is_solved();
+        let asleep = bodies.is_asleep(slot);
         let (linear, angular) = (dynamics.linear.into(), dynamics.angular.into());
         Self { linear, asleep: asleep.into(), angular, padding: 0 }
     }

@@ -21,6 +21,10 @@ pub struct Mirror {
     pub(super) stale: SlotSet,
     /// Slots in which the device sees a body that has gone, or misses one that has come.
     pub(super) renewed: SlotSet,
+    /// Whether the application reads these slices, and not only the buffers on its device.
+    pub(crate) is_read: bool,
+    /// Whether it has missed steps of `gpu-resident`, since nothing read it.
+    pub(crate) is_behind: bool,
 }
 
 impl Mirror {
@@ -93,6 +97,14 @@ impl Mirror {
         moved().for_each(|slot| self.moving.insert(slot));
     }
 
+    /// Takes in the steps that it has missed.
+    pub(crate) fn catch_up(&mut self, bodies: &Bodies) {
+        if std::mem::take(&mut self.is_behind) {
+            self.stepped(bodies);
+            self.previous_poses.clone_from(&self.poses);
+        }
+    }
+
     pub(crate) fn memory_bytes(&self) -> usize {
         2 * slots::bytes(&self.poses) + slots::bytes(&self.velocities) + slots::bytes(&self.bodies)
     }
@@ -102,17 +114,4 @@ impl std::fmt::Debug for Mirror {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Mirror").field("slots", &self.poses.len()).finish_non_exhaustive()
     }
-}
-
-/// The ranges that cover `slots`, joined wherever at most `gap` other slots lie between.
-pub(super) fn runs(slots: &SlotSet, gap: u32) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let mut slots = slots.iter().peekable();
-    std::iter::from_fn(move || {
-        let first = slots.next()?;
-        let mut last = first;
-        while let Some(next) = slots.next_if(|&next| next - last - 1 <= gap) {
-            last = next;
-        }
-        Some(first as usize..last as usize + 1)
-    })
 }

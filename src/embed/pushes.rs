@@ -6,9 +6,8 @@
 use glam::DVec3;
 use wgpu::BufferUsages as Usage;
 
-use super::mirror::runs;
 use crate::error::Result;
-use crate::slots::SlotSet;
+use crate::slots::{SlotSet, runs};
 use crate::solver::{Gpu, Reading};
 
 /// Force and torque per kilogram. Each component is a fraction of 2³², then a signed whole part.
@@ -48,7 +47,7 @@ impl Pushes {
             return;
         }
         let mut encoder = gpu.encoder();
-        for run in runs(slots, 0) {
+        for run in runs(slots.iter(), 0) {
             let size = run.len() as u64 * STRIDE;
             encoder.clear_buffer(&self.sums, run.start as u64 * STRIDE, Some(size));
         }

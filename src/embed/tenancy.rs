@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bytemuck::{Pod, cast_slice};
 use wgpu::BufferUsages as Usage;
 
-use super::mirror::runs;
 use super::pushes::{Push, Pushes};
 use super::wgpu31::Buffers;
 use super::{BodyInfo, Mirror, Pose, Velocity};
 use crate::error::{Error, Result};
+use crate::slots::{SlotSet, runs};
 use crate::solver::Gpu;
 
 const LEAST_CAPACITY: u64 = 256;
@@ -48,8 +48,9 @@ impl Tenancy {
         Ok(Gpu::borrowed(&self.gpu.device, &self.gpu.queue))
     }
 
-    /// Queues all that the device has yet to see of the mirror.
-    pub(super) fn publish(&mut self, mirror: &mut Mirror) -> Result<Buffers> {
+    /// Queues all that the device has yet to see of the mirror, but for the poses and velocities
+    /// if a kernel writes those.
+    pub fn publish(&mut self, mirror: &mut Mirror, by_kernel: bool) -> Result<Buffers> {
         let (gpu, slots) = (&self.gpu, mirror.poses().len());
         gpu.check()?;
         let most = gpu.room("bodies", slots.max(1), size_of::<BodyInfo>() as u64)?;
@@ -68,10 +69,10 @@ impl Tenancy {
         }
 
         let unseen = |changed| {
-            let changes = runs(changed, BRIDGED_SLOTS).take_while(move |_| !is_new);
+            let changes = runs(SlotSet::iter(changed), BRIDGED_SLOTS).take_while(move |_| !is_new);
             changes.chain((is_new && slots > 0).then_some(0..slots))
         };
-        for run in unseen(&mirror.stale) {
+        for run in unseen(&mirror.stale).take_while(|_| !by_kernel) {
             write(gpu, &buffers.poses, mirror.poses(), &run);
             write(gpu, &buffers.previous_poses, mirror.previous_poses(), &run);
             write(gpu, &buffers.velocities, mirror.velocities(), &run);

@@ -83,7 +83,7 @@ fn tenancy(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Tenancy> {
 
 /// An empty world that keeps its [`buffers`] on this device, whichever backend solves it.
 ///
-/// The `gpu` backend runs there too, in place of any adapter that the settings name.
+/// The GPU backends run there too, in place of any adapter that the settings name.
 pub fn new_world(device: &wgpu::Device, queue: &wgpu::Queue, settings: Settings) -> Result<World> {
     World::open(settings, Some(tenancy(device, queue)?))
 }
@@ -97,8 +97,7 @@ pub fn attach(world: &mut World, device: &wgpu::Device, queue: &wgpu::Queue) -> 
 ///
 /// It sends only what changed since the last call, and does not wait.
 pub fn buffers(world: &mut World) -> Result<Buffers> {
-    let (tenancy, mirror) = world.tenancy()?;
-    tenancy.publish(mirror)
+    world.publish()
 }
 
 /// Gives the world's [`Buffers`] one for forces. From then on, each step starts by reading it back

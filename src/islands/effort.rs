@@ -64,7 +64,7 @@ impl Effort {
 }
 
 /// The most substeps that an island of this size takes.
-pub(super) fn substep_cap(bodies: u32, settings: &Settings) -> u32 {
+pub(crate) fn substep_cap(bodies: u32, settings: &Settings) -> u32 {
     let by_size = MOST_SUBSTEPS * SMALL_ISLAND / bodies.next_power_of_two();
     let chosen = if settings.tolerance.is_some() { MOST_SUBSTEPS } else { by_size };
     settings.substeps.unwrap_or(chosen.clamp(FEWEST_SUBSTEPS, MOST_SUBSTEPS))
@@ -75,7 +75,7 @@ pub(super) fn tolerance(settings: &Settings) -> f32 {
 }
 
 /// The substeps that should bring `error`, measured at `taken` substeps, within `tolerance`.
-pub(super) fn substeps_needed(taken: u32, error: f32, tolerance: f32) -> u32 {
+pub(crate) fn substeps_needed(taken: u32, error: f32, tolerance: f32) -> u32 {
     taken * ((error / tolerance).sqrt().ceil().min(1024.0) as u32).next_power_of_two()
 }
 

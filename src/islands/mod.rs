@@ -11,7 +11,7 @@ mod sleep;
 use glam::Vec3;
 
 pub(crate) use colouring::Colouring;
-pub(crate) use effort::{Effort, brace, take_vitals};
+pub(crate) use effort::{Effort, brace, substep_cap, substeps_needed, take_vitals};
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
 pub(crate) use schedule::{Family, Group, Part, Schedule};

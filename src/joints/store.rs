@@ -12,6 +12,7 @@ use super::{
 use crate::bodies::Bodies;
 use crate::crew::Crew;
 use crate::error::{Error, Result};
+use crate::lazy::Lazy;
 use crate::slots::{self, SlotSet, put};
 
 const TRACKERS_PER_TASK: usize = 512;
@@ -46,7 +47,7 @@ impl Placements<'_> {
 #[derive(Default)]
 pub(crate) struct Joints {
     elements: Vec<Option<Element>>,
-    pub(super) trackers: Vec<Tracker>,
+    pub trackers: Lazy<Tracker>,
     /// Per slot, the elements that have left it.
     pub generations: Vec<u32>,
     pub free: Vec<u32>,
@@ -340,12 +341,22 @@ impl Joints {
         outdated.extend(bodies.driven.iter().flat_map(|body| self.on_body(body)));
     }
 
+    /// The elements that the host must look at after every step, in ascending order.
+    pub fn attended(&self, bodies: &Bodies) -> Vec<u32> {
+        let driven = bodies.driven.iter().flat_map(|body| self.on_body(body)).copied();
+        let sets = [&self.volatile, &self.creeping, &self.breakable];
+        let mut slots: Vec<_> = sets.into_iter().flat_map(SlotSet::iter).chain(driven).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        slots
+    }
+
     pub fn is_volatile(&self, slot: u32) -> bool {
         self.volatile.contains(slot)
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let elements = slots::bytes(&self.elements) + slots::bytes(&self.trackers);
+        let elements = slots::bytes(&self.elements) + self.trackers.bytes();
         elements
             + slots::bytes(&self.on_body)
             + slots::bytes(&self.ties)

@@ -23,24 +23,24 @@ pub(crate) struct Placement {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Tracker {
+pub(crate) struct Tracker {
     /// `NONE` for an end that cannot move.
     pub bodies: [u32; 2],
     /// The frames, from the mass centres in the bodies' axes; or in the world's axes.
     pub arms: [Vec3; 2],
     pub rotations: [Quat; 2],
     /// Where an end that cannot move is.
-    fixed: DVec3,
+    pub fixed: DVec3,
     offset: Vec3,
     /// The gap that an assembling joint is still allowed, in world axes.
     pub slack: Vec3,
     pub angles: DVec3,
     /// Whether the angles are followed, which a plain ball joint does not need.
-    turns: bool,
+    pub turns: bool,
     cardan: bool,
     /// What its gap is measured against: the linear locks, and the range of the distance.
-    locks: u8,
-    span: [f32; 2],
+    pub locks: u8,
+    pub span: [f32; 2],
 }
 
 impl Tracker {

@@ -1,4 +1,187 @@
-//! The whole step on the GPU.
+//! The `gpu-resident` backend: the whole step in compute shaders.
+//!
+//! The host records a step without knowing how many pairs, rows or colours it will have. It guesses
+//! the room and the dispatches that they need, and the device halts before it changes anything
+//! that does not fit. So a guess decides what a step costs, and never what it finds.
 
-mod geometry;
-mod shapes;
+mod commands;
+mod download;
+mod header;
+mod plan;
+mod program;
+mod records;
+mod run;
+mod strips;
+mod table;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod upload;
+
+use bytemuck::Zeroable;
+
+pub(crate) use download::Seen;
+pub(crate) use run::Failure;
+pub(crate) use upload::{Change, Edits, Sources};
+
+use crate::bodies::Bodies;
+use crate::error::{Error, Result};
+use crate::geometry::ShapeTable;
+use crate::joints::Joints;
+use crate::settings::Settings;
+use crate::slots::SlotSet;
+use crate::solver::{Gpu, Reading, Timer};
+use crate::stats::{Counts, GpuStats};
+use commands::Commands;
+use header::{FARTHEST, Status, UNCOLOURED};
+use program::{Program, Switches};
+use records::Plan;
+use tables::Tables;
+
+pub(crate) struct Resident {
+    gpu: Gpu,
+    tables: Tables,
+    program: Program,
+    switches: Switches,
+    commands: Commands,
+    timer: Option<Timer>,
+    /// As the last upload had them.
+    settings: Settings,
+    plan: Plan,
+    /// As the device last gave it.
+    status: Status,
+    readback: wgpu::Buffer,
+    underway: Option<Reading>,
+    /// The steps that were asked for and have not been taken.
+    owed: u32,
+    /// The work since the stats were last taken.
+    stats: GpuStats,
+    shapes: ShapeTable,
+    /// How much of the shape table the device has, and how long that was when it was last made anew.
+    shapes_sent: [usize; 2],
+    /// The ties that the device has, and those of them that keep two bodies apart.
+    sent_ties: [SlotSet; 2],
+    /// The bodies that ask for contact events.
+    watched: SlotSet,
+    /// Whether the host has seen the ties since the last step.
+    ties_fetched: bool,
+    /// Whether the device holds the world. Until it does, the host does.
+    is_occupied: bool,
+    /// What the host has changed since the last step.
+    pub edits: Edits,
+}
+
+impl Resident {
+    pub const SIMPLIFICATIONS: &[&str] = &[
+        "one substep count serves the whole world",
+        "a fast body's contacts are speculative, and allow for no second blow within a step",
+    ];
+
+    pub fn new(gpu: Gpu, settings: &Settings) -> Result<Self> {
+        let watch = gpu.watch();
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        let (tables, readback) =
+            (Tables::new(&gpu), gpu.allocate("status", size_of::<Status>() as u64, usage));
+        watch.end(gpu.check())?;
+        Ok(Self {
+            timer: (settings.gpu_timestamps && gpu.info.timestamps).then(Timer::default),
+            gpu,
+            tables,
+            program: Program::default(),
+            switches: Switches::default(),
+            commands: Commands::default(),
+            settings: settings.clone(),
+            plan: Plan::new(settings),
+            status: Status::zeroed(),
+            readback,
+            underway: None,
+            owed: 0,
+            stats: GpuStats::default(),
+            shapes: ShapeTable::default(),
+            shapes_sent: [0; 2],
+            sent_ties: Default::default(),
+            watched: SlotSet::default(),
+            ties_fetched: true,
+            is_occupied: false,
+            edits: Edits::default(),
+        })
+    }
+
+    /// Refuses a world that asks for something that this backend lacks.
+    pub fn check(bodies: &Bodies, joints: &Joints) -> Result<()> {
+        bodies.alive.iter().try_for_each(|slot| Self::check_body(slot, bodies))?;
+        joints.alive.iter().try_for_each(|slot| Self::check_element(slot, joints))
+    }
+
+    fn check_body(slot: u32, bodies: &Bodies) -> Result<()> {
+        if bodies.fixtures[slot as usize].sensor {
+            return Err(Self::lacks(
+                "sensor",
+                format!("sensors, and {} is one", bodies.handle(slot)),
+            ));
+        }
+        if bodies.states[slot as usize].position.abs().max_element() > FARTHEST {
+            return Err(Self::too_far(bodies.handle(slot)));
+        }
+        Ok(())
+    }
+
+    fn check_element(slot: u32, joints: &Joints) -> Result<()> {
+        if joints.trackers[slot as usize].fixed.abs().max_element() > FARTHEST {
+            return Err(Self::too_far(joints.joint_handle(slot)));
+        }
+        Ok(())
+    }
+
+    pub fn lacks(key: &str, what: impl std::fmt::Display) -> Error {
+        Error::invalid(key, format!("the gpu-resident backend has no {what}; use gpu or cpu"))
+    }
+
+    fn too_far(what: impl std::fmt::Display) -> Error {
+        Self::lacks("position", format!("positions past ±{FARTHEST:e}, where {what} would be"))
+    }
+
+    pub fn is_occupied(&self) -> bool {
+        self.is_occupied
+    }
+
+    /// Has the next upload start afresh from the host.
+    pub fn vacate(&mut self) {
+        (self.is_occupied, self.ties_fetched) = (false, true);
+        (self.edits, self.status) = (Edits::default(), Status::zeroed());
+    }
+
+    /// Whether a step must tell the host of contacts or of bodies that leave the bounds.
+    pub fn has_notices(&self) -> bool {
+        !self.watched.is_empty() || self.settings.bounds.is_some()
+    }
+
+    /// The host's counts, with those that only the device knows.
+    pub fn counts(&self, on_host: Counts) -> Counts {
+        let status = &self.status;
+        if status.steps == 0 {
+            return on_host;
+        }
+        let colours = status.colours().into_iter().fold(0, |all, colours| all | colours);
+        Counts {
+            awake: status.awake as usize,
+            pairs: status.pair_count as usize,
+            manifolds: (status.row_end - status.free_rows) as usize,
+            islands: status.islands as usize,
+            colours: (colours & !(1 << UNCOLOURED)).count_ones() as usize,
+            jacobi_rows: status.jacobi_rows as usize,
+            max_substeps: if status.awake > 0 { status.substeps } else { 0 },
+            ..on_host
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        size_of_val(self.shapes.words()) + crate::slots::bytes(&self.commands.list)
+    }
+
+    /// Loses the device, as a driver reset would.
+    #[cfg(test)]
+    pub fn destroy_device(&self) {
+        self.gpu.device.destroy();
+    }
+}

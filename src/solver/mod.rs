@@ -9,7 +9,7 @@
 
 mod cpu;
 mod gpu;
-mod phases;
+pub(crate) mod phases;
 mod residual;
 mod softness;
 
@@ -20,7 +20,7 @@ use glam::Vec3;
 
 pub(crate) use cpu::cpu_solver;
 pub use gpu::adapters;
-pub(crate) use gpu::{Gpu, GpuSolver, Reading};
+pub(crate) use gpu::{DISPATCH_STRIDE, Gpu, GpuSolver, Reading, Timer, shader};
 
 use softness::Softness;
 

@@ -8,7 +8,7 @@ use crate::stats::SweepResidual;
 
 /// Where a body finds its velocity and its warm start at the top of a substep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum WarmSource {
+pub(crate) enum WarmSource {
     /// The first substep: the rows have just summed the warm start.
     Rows = 0,
     /// It is whatever the rows did in the last substep.
@@ -18,7 +18,7 @@ pub(super) enum WarmSource {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum BodyPhase {
+pub(crate) enum BodyPhase {
     Begin,
     Bank(WarmSource),
     Accelerate(WarmSource),
@@ -27,7 +27,7 @@ pub(super) enum BodyPhase {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum RowPhase {
+pub(crate) enum RowPhase {
     WarmStart,
     /// Ties take their Jacobians from the poses at the top of this substep, and warm start. Couplings
     /// keep theirs, and only warm start in the first.
@@ -59,7 +59,7 @@ impl RowPhase {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Phase {
+pub(crate) enum Phase {
     Bodies(BodyPhase),
     Rows(RowPhase),
     /// Up to `Effort::impact_passes` passes over the rows.
@@ -68,7 +68,7 @@ pub(super) enum Phase {
     Swept(SweepResidual),
 }
 
-pub(super) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item = Phase> {
+pub(crate) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item = Phase> {
     use Phase::{Bodies, Impacts, Rows, Swept};
     let Settings { iterations, warm_start, unbiased_sweep, .. } = *settings;
     let substeps = (0..effort.substeps).flat_map(move |substep| {

@@ -4,6 +4,7 @@ use super::World;
 use crate::collision::Row;
 use crate::error::{Error, Result};
 use crate::joints::Tie;
+use crate::resident::Resident;
 use crate::settings::{Backend, Settings};
 use crate::slots::NONE;
 use crate::solver::{Gpu, GpuSolver, RowSolver, cpu_solver};
@@ -13,8 +14,17 @@ use crate::stats::BackendInfo;
 /// dispatching and reading back.
 const AUTO_GPU_BODIES: usize = 20_000;
 
+/// From this many, collision on the CPU would keep a large GPU waiting for most of a step.
+const AUTO_RESIDENT_BODIES: usize = 200_000;
+
+pub(super) enum Driver {
+    /// The world runs the other stages, and hands this the rows.
+    Rows(Box<dyn RowSolver>),
+    Resident(Box<Resident>),
+}
+
 pub(super) struct Engine {
-    pub solver: Box<dyn RowSolver>,
+    pub driver: Driver,
     info: BackendInfo,
 }
 
@@ -26,11 +36,26 @@ impl Engine {
                 Some(tenancy) => tenancy.share(hardware)?,
                 None => Gpu::open(settings, hardware)?,
             };
-            let solver = GpuSolver::new(gpu, settings)?;
-            let (backend, reason, adapter) =
-                (Backend::Gpu, reason.into(), Some(solver.adapter().clone()));
-            let info = BackendInfo { backend, reason, adapter, instruction_set: None, threads };
-            Ok(Self { solver: Box::new(solver), info })
+            let (mut reason, adapter) = (reason.to_owned(), Some(gpu.info.clone()));
+            let is_vast = bodies >= AUTO_RESIDENT_BODIES && gpu.info.hardware;
+            let is_resident = match settings.backend {
+                Backend::Auto => is_vast && Resident::check(&world.bodies, &world.joints).is_ok(),
+                backend => backend == Backend::GpuResident,
+            };
+            let (backend, driver) = if is_resident {
+                Resident::check(&world.bodies, &world.joints)?;
+                if settings.backend == Backend::Auto {
+                    reason = format!("a hardware GPU, and {AUTO_RESIDENT_BODIES} bodies or more");
+                }
+                (Backend::GpuResident, Driver::Resident(Box::new(Resident::new(gpu, settings)?)))
+            } else {
+                (Backend::Gpu, Driver::Rows(Box::new(GpuSolver::new(gpu, settings)?)))
+            };
+            let simplifications = if is_resident { Resident::SIMPLIFICATIONS } else { &[] };
+            let instruction_set = None;
+            let info =
+                BackendInfo { backend, reason, adapter, instruction_set, threads, simplifications };
+            Ok(Self { driver, info })
         };
         let cpu = |reason: String| {
             let (solver, name) = cpu_solver(settings.instruction_set);
@@ -40,12 +65,15 @@ impl Engine {
                 adapter: None,
                 instruction_set: Some(name),
                 threads,
+                simplifications: &[],
             };
-            Ok(Self { solver, info })
+            Ok(Self { driver: Driver::Rows(solver), info })
         };
         match settings.backend {
             Backend::Cpu => cpu("it was asked for".into()),
-            Backend::Gpu => gpu(settings.require_hardware, "it was asked for"),
+            Backend::Gpu | Backend::GpuResident => {
+                gpu(settings.require_hardware, "it was asked for")
+            }
             Backend::Auto if settings.require_hardware => gpu(true, "hardware is required"),
             Backend::Auto if settings.adapter.is_some() => gpu(false, "an adapter was named"),
             Backend::Auto if bodies < AUTO_GPU_BODIES => {
@@ -59,6 +87,31 @@ impl Engine {
                     opened => opened,
                 }
             }
+        }
+    }
+}
+
+impl Driver {
+    /// Whether the second half of a step would return without waiting.
+    pub fn is_ready(&self) -> bool {
+        match self {
+            Self::Rows(solver) => solver.is_ready(),
+            Self::Resident(resident) => resident.is_ready(),
+        }
+    }
+
+    #[cfg(test)]
+    pub fn destroy_device(&self) {
+        match self {
+            Self::Rows(solver) => solver.destroy_device(),
+            Self::Resident(resident) => resident.destroy_device(),
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        match self {
+            Self::Rows(solver) => solver.memory_bytes(),
+            Self::Resident(resident) => resident.memory_bytes(),
         }
     }
 }
@@ -89,8 +142,10 @@ impl World {
         // If the application's device is lost, this ends the coupling, which would fail each step.
         _ = self.take_pushes();
         if self.fetch_rows().and_then(|()| self.fetch_ties()).is_err() {
+            self.leave_device();
             self.forget_solver_state(|_| true);
         }
+        self.reflect(crate::embed::Mirror::catch_up);
         (self.settings, self.engine) = (settings, Some(engine));
         self.bodies.changed.clone_from(&self.bodies.alive);
         self.contacts.changed_rows.clone_from(&self.contacts.live_rows);
@@ -102,12 +157,20 @@ impl World {
 
     /// Brings the host's copy of every row up to date.
     pub(super) fn fetch_rows(&mut self) -> Result<()> {
-        self.engine.as_mut().map_or(Ok(()), |engine| engine.solver.fetch_rows(&mut self.contacts))
+        match self.engine.as_mut().map(|engine| &mut engine.driver) {
+            Some(Driver::Rows(solver)) => solver.fetch_rows(&mut self.contacts),
+            Some(Driver::Resident(_)) => self.copy_from_device(),
+            None => Ok(()),
+        }
     }
 
     /// The same for every tie.
     pub(super) fn fetch_ties(&mut self) -> Result<()> {
-        self.engine.as_mut().map_or(Ok(()), |engine| engine.solver.fetch_ties(&mut self.joints))
+        match self.engine.as_mut().map(|engine| &mut engine.driver) {
+            Some(Driver::Rows(solver)) => solver.fetch_ties(&mut self.joints),
+            Some(Driver::Resident(resident)) => resident.fetch_ties(&mut self.joints, None),
+            None => Ok(()),
+        }
     }
 
     /// Has the rows of the bodies that are `affected` measured again, and start from no force.

@@ -81,13 +81,14 @@ impl<'a> BodyRef<'a> {
 
     /// Whether it is a dynamic or passive body that is not being stepped.
     pub fn is_asleep(&self) -> bool {
-        self.kind().is_solved() && !self.world.bodies.awake.contains(self.slot)
+        self.world.bodies.is_asleep(self.slot)
     }
 
     /// A number that it shared with just the bodies of its island in the last step, if it is awake.
     pub fn island(&self) -> Option<u32> {
         let is_solved = self.kind().is_solved() && !self.is_asleep();
-        self.world.islands.first_member(self.slot).filter(|_| is_solved)
+        let on_device = self.world.bodies.islands.get(self.slot as usize).copied();
+        on_device.or_else(|| self.world.islands.first_member(self.slot)).filter(|_| is_solved)
     }
 
     /// Whether it is a [sensor](Body::sensor).

@@ -33,12 +33,7 @@ impl World {
         self.refuse_overflow()?;
         self.clock.steps += 1;
         let Self { bodies, islands, settings, crew, scratch, stats, .. } = self;
-        for slot in bodies.forced.iter() {
-            let dynamics = &mut bodies.states[slot as usize].dynamics;
-            (dynamics.force, dynamics.torque) = (Vec3::ZERO, Vec3::ZERO);
-            bodies.changed.insert(slot);
-        }
-        bodies.forced.clear();
+        bodies.clear_forces();
 
         let (dt, fall) = (settings.dt as f32, settings.fall());
         let (outcomes, places) = (&scratch.outcomes, &islands.schedule.places);
@@ -104,7 +99,7 @@ impl World {
         self.crew.chunks(&mut self.scratch.outcomes, 8 * BODIES_PER_TASK, |_, outcomes| {
             spoilt.fetch_or(!is_sound(bytemuck::cast_slice(outcomes)), Relaxed);
         });
-        let Self { bodies, islands, scratch, settings, .. } = self;
+        let Self { bodies, islands, scratch, .. } = &*self;
         let dynamics = |slot: u32| &bodies.states[slot as usize].dynamics;
         let runaway = |&slot: &u32| {
             !is_sound(&dynamics(slot).linear.abs().max(dynamics(slot).angular.abs()).to_array())
@@ -112,24 +107,27 @@ impl World {
         if !spoilt.into_inner() && !bodies.driven.iter().any(|slot| runaway(&slot)) {
             return Ok(());
         }
-        // Rows carry the overflow to other bodies within the step. It began with the wildest.
-        let wildness = |slot: u32| {
-            let dynamics = dynamics(slot);
-            let size = |vector: Vec3| vector.as_dvec3().length();
-            let pushes = size(dynamics.force) * f64::from(dynamics.inverse_mass)
-                + size(dynamics.torque) * size(dynamics.inverse_moments);
-            size(dynamics.linear) + size(dynamics.angular) + pushes * settings.dt
-        };
         let outcomes = islands.schedule.bodies.iter().zip(&scratch.outcomes);
         let spoilt = outcomes.filter(|(_, outcome)| !is_sound(bytemuck::cast_slice(&[**outcome])));
         let suspects = spoilt.map(|(&slot, _)| slot).chain(bodies.driven.iter().filter(runaway));
-        let culprit =
-            suspects.max_by(|&a, &b| wildness(a).total_cmp(&wildness(b))).unwrap_or_default();
+        let culprit = self.wildest(suspects).unwrap_or_default();
 
         let awake = bodies.awake.clone();
-        awake.iter().for_each(|slot| bodies.changed.insert(slot));
+        awake.iter().for_each(|slot| self.bodies.changed.insert(slot));
         self.forget_solver_state(|body| awake.contains(body));
         Err(Error::NonFinite { body: self.bodies.handle(culprit), step: self.clock.steps + 1 })
+    }
+
+    /// Rows carry an overflow to other bodies within the step. It began with the wildest.
+    pub(super) fn wildest(&self, suspects: impl Iterator<Item = u32>) -> Option<u32> {
+        let wildness = |slot: u32| {
+            let dynamics = &self.bodies.states[slot as usize].dynamics;
+            let size = |vector: Vec3| vector.as_dvec3().length();
+            let pushes = size(dynamics.force) * f64::from(dynamics.inverse_mass)
+                + size(dynamics.torque) * size(dynamics.inverse_moments);
+            size(dynamics.linear) + size(dynamics.angular) + pushes * self.settings.dt
+        };
+        suspects.max_by(|&a, &b| wildness(a).total_cmp(&wildness(b)))
     }
 
     /// Removes the bodies that have left the bounds, or reached the end of their lifetime.

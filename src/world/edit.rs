@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3};
 use super::World;
 use crate::bodies::{Body, BodyHandle, BodyKind, checked_position, checked_rotation};
 use crate::error::{Error, Result, check_finite};
+use crate::resident::Change;
 use crate::settings::Settings;
 
 /// A change to one body. Vectors are in world axes. Each wakes the body and what it touches.
@@ -74,7 +75,7 @@ impl World {
         body.validate()?;
         self.check_body_room(1)?;
         self.check_shape_room(std::iter::once(&body.shape))?;
-        self.insert(&body)
+        self.with_current(&[], |world| world.insert(&body))
     }
 
     /// Adds all these bodies, or none of them. An error's place starts with the body's index.
@@ -88,8 +89,10 @@ impl World {
             checked.push(body);
         }
         self.check_shape_room(checked.iter().map(|body| &body.shape))?;
-        self.bodies.reserve(checked.len());
-        checked.iter().map(|body| self.insert(body)).collect()
+        self.with_current(&[], |world| {
+            world.bodies.reserve(checked.len());
+            checked.iter().map(|body| world.insert(body)).collect()
+        })
     }
 
     pub(super) fn insert(&mut self, body: &Body) -> Result<BodyHandle> {
@@ -101,6 +104,7 @@ impl World {
         if body.kind.is_solved() {
             self.islands.invalidate();
         }
+        self.note_edit(slot, Change::Renewed);
         self.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
         Ok(self.bodies.handle(slot))
     }
@@ -116,7 +120,7 @@ impl World {
         for &handle in handles {
             // A handle may be listed twice.
             if let Ok(slot) = self.bodies.slot(handle) {
-                self.remove_slot(slot);
+                self.with_current(&[], |world| world.remove_slot(slot));
             }
         }
         Ok(())
@@ -132,6 +136,7 @@ impl World {
         }
         self.broad_phase.remove(slot);
         self.bodies.remove(slot);
+        self.note_edit(slot, Change::Renewed);
         self.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
         self.islands.invalidate();
     }
@@ -140,7 +145,7 @@ impl World {
     pub fn edit(&mut self, handle: BodyHandle, edit: Edit) -> Result<()> {
         let slot = self.bodies.slot(handle)?;
         edit.validate(self.bodies.kind(slot))?;
-        self.apply(slot, edit)
+        self.with_current(&[slot], |world| world.apply(slot, edit))
     }
 
     /// Makes all these changes in order, or none of them. An error's place starts with the
@@ -150,7 +155,11 @@ impl World {
             let kind = self.bodies.kind(self.bodies.slot(*handle)?);
             edit.validate(kind).map_err(|error| error.within(&format!("edits[{index}]")))?;
         }
-        edits.iter().try_for_each(|&(handle, edit)| self.apply(handle.slot, edit))
+        let slots =
+            edits.iter().map(|(handle, _)| handle.slot).filter(|_| self.resident().is_some());
+        self.with_current(&slots.collect::<Vec<_>>(), |world| {
+            edits.iter().try_for_each(|&(handle, edit)| world.apply(handle.slot, edit))
+        })
     }
 
     /// Changes gravity, and wakes every body.
@@ -168,6 +177,7 @@ impl World {
         for slot in self.bodies.alive.clone().iter() {
             self.islands.disturb(slot, &mut self.bodies, &mut self.contacts, &mut self.joints);
             self.bodies.refit(slot, self.settings.dt as f32, self.settings.fall());
+            self.note_stir(slot);
         }
     }
 
@@ -215,7 +225,9 @@ impl World {
         }
         bodies.note_change(slot);
         bodies.refit(slot, settings.dt as f32, settings.fall());
-        self.follow_body(slot, matches!(edit, Edit::Position(_) | Edit::Rotation(_)));
+        let jumped = matches!(edit, Edit::Position(_) | Edit::Rotation(_));
+        self.note_edit(slot, if jumped { Change::Jumped } else { Change::Touched });
+        self.follow_body(slot, jumped);
         Ok(())
     }
 }

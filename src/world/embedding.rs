@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use super::{Edit, World};
 use crate::bodies::Bodies;
+use crate::embed::wgpu31::Buffers;
 use crate::embed::{Mirror, Tenancy};
 use crate::error::{Error, Result};
 use crate::settings::Backend;
@@ -17,13 +18,16 @@ impl World {
     ///
     /// The first call makes them, and steps and edits keep them current from then on.
     pub fn mirror(&mut self) -> &Mirror {
-        started(&mut self.mirror, &self.bodies)
+        let mirror = started(&mut self.mirror, &self.bodies);
+        mirror.is_read = true;
+        mirror.catch_up(&self.bodies);
+        mirror
     }
 
     /// The same without `&mut`, as during a [`Step`](crate::Step), once [`mirror`](Self::mirror)
     /// has been called.
     pub fn mirrored(&self) -> Option<&Mirror> {
-        self.mirror.as_deref()
+        self.mirror.as_deref().filter(|mirror| !mirror.is_behind)
     }
 
     /// Tells the mirror of a change, if there is one.
@@ -54,6 +58,21 @@ impl World {
         Ok((tenancy, started(&mut self.mirror, &self.bodies)))
     }
 
+    /// Brings the buffers on the application's device up to date.
+    pub(crate) fn publish(&mut self) -> Result<Buffers> {
+        let is_live = self.resident().is_some_and(|resident| resident.is_occupied());
+        if !is_live {
+            self.reflect(Mirror::catch_up);
+        }
+        let (tenancy, mirror) = self.tenancy()?;
+        let buffers = tenancy.publish(mirror, is_live)?;
+        if is_live {
+            self.send_edits()?;
+        }
+        self.resident_mut().map_or(Ok(()), |resident| resident.show_in(&buffers, is_live))?;
+        Ok(buffers)
+    }
+
     /// Sends for the forces of the application's shaders. Says whether any may come.
     pub(super) fn request_pushes(&mut self) -> Result<bool> {
         self.tenancy.as_mut().map_or(Ok(false), |tenancy| tenancy.request_pushes())
@@ -63,6 +82,11 @@ impl World {
     pub(super) fn take_pushes(&mut self) -> Result<u64> {
         let (Some(tenancy), Some(mirror)) = (&mut self.tenancy, &self.mirror) else { return Ok(0) };
         let (pushes, bytes) = tenancy.take_pushes(mirror)?;
+        let slots: Vec<_> = pushes.iter().map(|push| push.0).collect();
+        self.with_current(&slots, |world| world.apply_pushes(pushes)).map(|()| bytes)
+    }
+
+    fn apply_pushes(&mut self, pushes: Vec<(u32, [DVec3; 2])>) -> Result<()> {
         for (slot, [force, torque]) in pushes {
             if !self.bodies.alive.contains(slot) || !self.bodies.kind(slot).is_solved() {
                 continue;
@@ -78,6 +102,6 @@ impl World {
                 self.edit(handle, Edit::Torque(scaled(torque)))?;
             }
         }
-        Ok(bytes)
+        Ok(())
     }
 }

@@ -7,8 +7,13 @@ impl World {
     pub(super) fn follow_joints(&mut self) {
         let Self { joints, bodies, crew, settings, .. } = self;
         self.stats.max_joint_gap = joints.follow(bodies, settings.dt, crew);
+        self.renew_ties();
+    }
+
+    /// Makes anew the ties that a step has outdated, and removes the joints that it broke.
+    pub(super) fn renew_ties(&mut self) {
         let mut outdated = std::mem::take(&mut self.scratch.elements);
-        joints.advance(bodies, settings.dt, &mut outdated);
+        self.joints.advance(&self.bodies, self.settings.dt, &mut outdated);
         self.lower_in_order(&mut outdated);
 
         outdated.extend(self.joints.overloaded());

@@ -72,7 +72,7 @@ impl<W: BorrowMut<World>> Step<W> {
             self.progress = Some(Progress::Launched(world.launch(None)));
         }
         matches!(self.progress, Some(Progress::Launched(Err(_))))
-            || world.engine.as_ref().is_none_or(|engine| engine.solver.is_ready())
+            || world.engine.as_ref().is_none_or(|engine| engine.driver.is_ready())
     }
 
     fn complete(&mut self) -> Result<()> {

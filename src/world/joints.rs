@@ -36,8 +36,11 @@ impl World {
         handle: JointHandle,
         change: impl FnOnce(Joint) -> Joint,
     ) -> Result<()> {
-        let changed = change(self.joint(handle)?.to_joint());
-        self.edit_element(handle.slot, Description::Joint(changed))
+        self.joints.joint(handle)?;
+        self.with_element(handle.slot, |world| {
+            let changed = change(world.joint(handle)?.to_joint());
+            world.edit_element(handle.slot, Description::Joint(changed))
+        })
     }
 
     /// The same for a force element, which this also switches on and off.
@@ -47,20 +50,22 @@ impl World {
         change: impl FnOnce(Force) -> Force,
     ) -> Result<()> {
         let changed = change(self.force(handle)?.clone());
-        self.edit_element(handle.slot, Description::Force(changed))
+        self.with_element(handle.slot, |world| {
+            world.edit_element(handle.slot, Description::Force(changed))
+        })
     }
 
     /// Removes a joint and any gear on it, and wakes its bodies.
     pub fn remove_joint(&mut self, handle: JointHandle) -> Result<()> {
         self.joints.joint(handle)?;
-        self.remove_element(handle.slot);
+        self.with_current(&[], |world| world.remove_element(handle.slot));
         Ok(())
     }
 
     /// Removes a force element, and wakes its bodies.
     pub fn remove_force(&mut self, handle: ForceHandle) -> Result<()> {
         self.force(handle)?;
-        self.remove_element(handle.slot);
+        self.with_current(&[], |world| world.remove_element(handle.slot));
         Ok(())
     }
 
@@ -97,6 +102,17 @@ impl World {
 
     fn add_element(&mut self, description: Description) -> Result<u32> {
         self.check_joint_room(1)?;
+        let (ends, geared) = match &description {
+            Description::Joint(joint) => (joint.bodies, joint.joints),
+            Description::Force(force) => (force.bodies, None),
+        };
+        let geared = geared.into_iter().flatten().filter_map(|joint| self.joints.joint(joint).ok());
+        let ends = ends.into_iter().chain(geared.flat_map(|joint| joint.bodies)).flatten();
+        let slots: Vec<_> = ends.map(|body| body.slot).collect();
+        self.with_current(&slots, |world| world.insert_element(description))
+    }
+
+    fn insert_element(&mut self, description: Description) -> Result<u32> {
         let element = Element::new(description, &self.bodies, &self.joints)?;
         let slot = self.joints.insert(element);
         self.rouse_element(slot);
@@ -151,12 +167,14 @@ impl World {
             islands.wake(body, bodies, contacts, joints);
             bodies.states[body as usize].vitals.rest = 0;
         }
+        self.joints.element(slot).bodies().for_each(|body| self.note_stir(body));
     }
 
     /// Makes the element's ties anew. They keep their slots, colours and forces if they can.
     pub(super) fn lower_element(&mut self, slot: u32) {
         let Self { bodies, joints, colouring, islands, settings, .. } = self;
         let lowered = joints.lower(slot, bodies, settings.dt);
+        joints.trackers.hold(slot);
         lowered.gone.iter().for_each(|(tie, link)| colouring.remove_tie(*tie, link));
         for &tie in &lowered.come {
             colouring.add_tie(tie, &joints.links[tie as usize]);
@@ -180,7 +198,10 @@ impl World {
     }
 
     /// Takes away or gives back the pair of two bodies, as their joints now ask.
-    fn filter_pair(&mut self, [a, b]: [u32; 2]) {
+    pub(super) fn filter_pair(&mut self, [a, b]: [u32; 2]) {
+        if let Some(resident) = self.resident_mut() {
+            resident.edits.refiltered.push([a, b]);
+        }
         // The list of a body that moves is the short one.
         let [near, far] = if self.bodies.kind(a).is_solved() { [a, b] } else { [b, a] };
         let (mut pairs, mut found) = (self.contacts.pairs_of(near), false);

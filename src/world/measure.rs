@@ -98,9 +98,16 @@ impl World {
     /// from anywhere.
     pub fn penetrations(&self) -> Result<Vec<f32>> {
         const PAIRS_PER_TASK: usize = 1024;
+        /// So many pairs without rows take the memory of one with its row.
+        const BARE_PAIRS: usize = 16;
         let (mut broad_phase, mut crew) = (BroadPhase::default(), Crew::new(self.crew.threads()));
         let pairs = broad_phase
-            .new_pairs(&self.bodies, &self.bodies.alive, self.pair_capacity(), &mut crew)
+            .new_pairs(
+                &self.bodies,
+                &self.bodies.alive,
+                BARE_PAIRS * self.pair_capacity(),
+                &mut crew,
+            )
             .map_err(|crowd| self.crowded(&crowd))?;
         let mut depths = vec![0.0; pairs.len()];
         crew.chunks(&mut depths, PAIRS_PER_TASK, |first, depths| {

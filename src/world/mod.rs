@@ -15,6 +15,7 @@ mod joints;
 mod measure;
 mod memory;
 mod query;
+mod resident;
 mod sensors;
 mod snapshot;
 mod step;
@@ -55,6 +56,7 @@ pub struct World {
     islands: Islands,
     /// `None` until `Backend::Auto` has decided.
     engine: Option<backend::Engine>,
+    absence: resident::Absence,
     crew: Crew,
     /// Kept from the first time that it is asked for.
     mirror: Option<Box<Mirror>>,
@@ -100,6 +102,7 @@ impl World {
             colouring: Colouring::default(),
             islands: Islands::default(),
             engine: None,
+            absence: resident::Absence::default(),
             mirror: None,
             tenancy: tenancy.map(Box::new),
             events: events::Events::default(),
@@ -164,7 +167,7 @@ impl World {
     /// How much the world holds.
     pub fn counts(&self) -> Counts {
         let schedule = &self.islands.schedule;
-        Counts {
+        let on_host = Counts {
             bodies: self.bodies.alive.len(),
             awake: self.bodies.awake.len(),
             pairs: self.contacts.live_pairs.len(),
@@ -179,7 +182,8 @@ impl World {
                 .map(|group| group.effort.substeps)
                 .max()
                 .unwrap_or(0),
-        }
+        };
+        self.resident().map_or(on_host, |resident| resident.counts(on_host))
     }
 
     /// What went less well than asked without being an error, such as a dropped solver cache.

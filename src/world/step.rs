@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use bytemuck::Zeroable;
 
 use super::World;
+use super::backend::Driver;
 use super::commit::Findings;
 use crate::collision::NarrowPhase;
 use crate::error::Result;
@@ -28,13 +29,14 @@ pub(super) struct Scratch {
 }
 
 /// What the first half of a step leaves to the second.
+#[derive(Default)]
 pub(super) struct Launched {
-    stages: StageTimes,
-    report: Report,
+    pub stages: StageTimes,
+    pub report: Report,
 }
 
 /// Each call gives the time since the last.
-fn stopwatch() -> impl FnMut() -> Duration {
+pub(super) fn stopwatch() -> impl FnMut() -> Duration {
     let mut watch = Instant::now();
     move || {
         let start = std::mem::replace(&mut watch, Instant::now());
@@ -46,6 +48,28 @@ impl World {
     /// Advances the world by `dt`. If it fails, no body has moved.
     pub fn step(&mut self) -> Result<()> {
         self.advance(None)
+    }
+
+    /// Takes `count` steps, and keeps the [events](Self::events) of them all. If one fails, those
+    /// before it stand.
+    ///
+    /// On `gpu-resident` they are queued with no wait between them, unless something needs the host
+    /// after every step, as docs/backends.md lists. The [stats](Self::stats) then cover the last
+    /// queue, of up to 64 steps.
+    pub fn step_many(&mut self, count: u64) -> Result<()> {
+        self.prepare()?;
+        let (first, mut events, mut result) = (self.steps(), Vec::new(), Ok(()));
+        while self.steps() - first < count && result.is_ok() {
+            result = match self.steps_without_host().min(count - (self.steps() - first)) {
+                0 | 1 => self.step(),
+                queued => self
+                    .launch_on_device(queued as u32, false)
+                    .and_then(|launched| self.land(launched)),
+            };
+            events.extend_from_slice(if result.is_ok() { self.events() } else { &[] });
+        }
+        self.events.published = events;
+        result
     }
 
     /// A step that also measures the residual after each sweep, at much greater cost.
@@ -65,6 +89,9 @@ impl World {
     /// The first half, which ends by handing the rows to the solver. It moves no body.
     pub(super) fn launch(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<Launched> {
         self.prepare()?;
+        if self.resident().is_some() {
+            return self.launch_on_device(1, trace.is_some());
+        }
         if std::mem::take(&mut self.scratch.underway) {
             // Its `Step` was leaked, so the solver is a step ahead of the bodies.
             self.bodies.changed.clone_from(&self.bodies.alive);
@@ -98,6 +125,9 @@ impl World {
 
     /// The second half, which waits for the solver and commits its outcomes.
     pub(super) fn land(&mut self, Launched { mut stages, mut report }: Launched) -> Result<()> {
+        if self.resident().is_some() {
+            return self.land_on_device(Launched { stages, report });
+        }
         let mut lap = stopwatch();
         self.scratch.underway = false;
         let (solver, job) = self.job(None);
@@ -126,7 +156,9 @@ impl World {
         let Self { bodies, contacts, joints, islands, settings, crew, scratch, engine, .. } = self;
         let (schedule, outcomes) = (&islands.schedule, &mut scratch.outcomes);
         outcomes.resize(schedule.bodies.len(), Outcome::zeroed());
-        let solver = &mut engine.as_mut().expect("the step began by opening a backend").solver;
+        let Some(Driver::Rows(solver)) = engine.as_mut().map(|engine| &mut engine.driver) else {
+            unreachable!("the step began by opening a backend that takes rows");
+        };
         (&mut **solver, Job { bodies, contacts, joints, schedule, settings, crew, outcomes, trace })
     }
 }

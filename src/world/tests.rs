@@ -23,7 +23,7 @@ fn stack(backend: Backend) -> (World, BodyHandle) {
 fn a_world_outlives_its_device() {
     let (mut world, top) = stack(Backend::Gpu);
     let hash = world.hash();
-    world.engine.as_ref().unwrap().solver.destroy_device();
+    world.engine.as_ref().unwrap().driver.destroy_device();
     for _ in 0..2 {
         assert!(matches!(world.step(), Err(Error::DeviceLost(_))));
     }

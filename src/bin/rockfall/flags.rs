@@ -43,10 +43,11 @@ impl DeviceFlags {
 
 pub fn backend(text: &str) -> Result<Backend, String> {
     match text {
-        "gpu-resident" | "exact" => {
-            Err(format!("this version has no {text} backend; use auto, gpu or cpu"))
+        "exact" => {
+            Err(format!("this version has no {text} backend; use auto, gpu, cpu or gpu-resident"))
         }
-        _ => serde_json::from_value(text.into()).map_err(|_| "use auto, gpu or cpu".to_owned()),
+        _ => serde_json::from_value(text.into())
+            .map_err(|_| "use auto, gpu, cpu or gpu-resident".to_owned()),
     }
 }
 

@@ -71,6 +71,15 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         ..PLAIN
     },
     BuiltIn {
+        name: "avalanche",
+        description: "A block of touching spheres that collapses down a slope",
+        size_means: "balls",
+        default_size: 100_000,
+        fixed_bodies: 2,
+        parts: loose::avalanche,
+        ..PLAIN
+    },
+    BuiltIn {
         name: "fountain",
         description: "An endless spray of balls that each live two seconds",
         size_means: "balls per step",

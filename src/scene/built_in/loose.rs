@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use glam::{DVec3, DVec4, dvec3};
+use glam::{DQuat, DVec3, DVec4, dvec3};
 
 use super::place::{centred, ground, root_above, rounded, slab};
 use crate::Shape;
@@ -24,6 +24,21 @@ pub(super) fn pile(count: u64) -> Parts<'static> {
 
 pub(super) fn balls(count: u64) -> Parts<'static> {
     bin(count, 1.2, |_: &mut Twister, at| BodySpec::new(ShapeSpec::Sphere(0.5), at))
+}
+
+pub(super) fn avalanche(count: u64) -> Parts<'static> {
+    let side = root_above(2 * count, 3);
+    // The slope meets the ground at the origin, and the block lies a width up it.
+    let (tilt, width) = (DQuat::from_rotation_z(-0.4), side as f64);
+    let place = move |at: DVec3| (tilt * at).to_array().map(|component| rounded(component, 5));
+    let mut slope = slab([width + 2.0, 1.0, 2.0 * width], place(dvec3(-width - 1.0, -1.0, 0.0)));
+    slope.rotation = Some(tilt.to_array().map(|component| rounded(component, 9)));
+    let balls = (0..count).map(move |at| {
+        let [x, z] = [at % side, at / side % side].map(|place| centred(place, side));
+        let y = (at / (side * side)) as f64 + 0.5;
+        BodySpec::new(ShapeSpec::Sphere(0.5), place(dvec3(x - 1.5 * width, y, z)))
+    });
+    Parts::of_bodies([ground(20.0 * width + 100.0), slope].into_iter().chain(balls))
 }
 
 pub(super) fn hull_pile(count: u64) -> Parts<'static> {

@@ -174,7 +174,9 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                     self.clear_forces(simd);
                 }
                 self.solve_normals(&mut pair, None, h);
-                self.solve_friction(&mut pair);
+                if settings.biased_friction() {
+                    self.solve_friction(&mut pair);
+                }
             }
             RowPhase::Closing => {
                 let kept =

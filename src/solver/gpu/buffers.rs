@@ -11,7 +11,7 @@ use crate::joints::{Placement, Tie};
 use crate::solver::{Motion, Outcome};
 
 /// The stride of dispatch parameters: no adapter asks for a coarser uniform alignment.
-pub(super) const DISPATCH_STRIDE: usize = 256;
+pub(crate) const DISPATCH_STRIDE: usize = 256;
 
 /// The buffers that take turns in bind group 1.
 #[derive(Clone, Copy, PartialEq, Eq)]

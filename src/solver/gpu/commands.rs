@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use bytemuck::{Zeroable, bytes_of, cast};
+use bytemuck::{bytes_of, cast};
 
 use super::buffers::DISPATCH_STRIDE;
 use super::lists::Lists;
@@ -11,7 +11,6 @@ use super::shader::{Dispatch, Kernel, WORKGROUP, phase_number};
 use crate::islands::{Family, Group, JacobiRow, Part, Schedule, Sum};
 use crate::settings::Settings;
 use crate::slots::indices;
-use crate::solver::Softness;
 use crate::solver::phases::{BodyPhase, Phase, RowPhase, phases};
 use crate::stats::SweepResidual;
 
@@ -67,14 +66,7 @@ impl Commands {
         self.stops.clear();
         self.parameters.clear();
         self.offsets.clear();
-        let base = Dispatch {
-            gravity: settings.gravity.into(),
-            dt: settings.dt as f32,
-            frequency: Softness::frequency(settings),
-            iterations: settings.iterations,
-            split_give: Softness::split_give(settings),
-            ..Zeroable::zeroed()
-        };
+        let base = Dispatch::new(settings);
         // Their counts change with every step, so they have a fixed place and move nothing else.
         for (kernel, count) in [
             (Kernel::UpdateBodies, updates.bodies),

@@ -128,6 +128,7 @@ impl Drop for Watch {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,

@@ -8,7 +8,7 @@ mod commands;
 mod device;
 mod lists;
 mod reading;
-mod shader;
+pub(crate) mod shader;
 mod timer;
 
 use std::ops::Range;
@@ -22,15 +22,16 @@ use crate::error::Result;
 use crate::joints::{Joints, Tie};
 use crate::settings::Settings;
 use crate::slots;
-use crate::stats::{AdapterInfo, GpuStats, SweepResidual};
-use buffers::{Buffers, DISPATCH_STRIDE, Needs, Port};
+use crate::stats::{GpuStats, SweepResidual};
+pub(crate) use buffers::DISPATCH_STRIDE;
+use buffers::{Buffers, Needs, Port};
 use commands::{Commands, Updates};
 pub(crate) use device::Gpu;
 pub use device::adapters;
 use lists::Lists;
 pub(crate) use reading::Reading;
 use shader::{Body, Extras, GROUPS_PER_LINE, Pipelines, RowUpdate, Sighting, TieSlot};
-use timer::Timer;
+pub(crate) use timer::Timer;
 
 pub(crate) struct GpuSolver {
     gpu: Gpu,
@@ -85,10 +86,6 @@ impl GpuSolver {
             ties_fetched: true,
             underway: None,
         })
-    }
-
-    pub fn adapter(&self) -> &AdapterInfo {
-        &self.gpu.info
     }
 
     /// Plans the step, makes room for it, and queues all that changed. Returns the bytes sent.
@@ -190,7 +187,8 @@ impl GpuSolver {
         let (main, ports) = buffers.groups(gpu);
         let timed = timer.is_some();
         for run in self.commands.list[commands].chunk_by(|a, b| !timed || a.kernel == b.kernel) {
-            let timestamp_writes = timer.as_mut().map(|timer| timer.time_pass(gpu, run[0].kernel));
+            let timestamp_writes =
+                timer.as_mut().map(|timer| timer.time_pass(gpu, run[0].kernel.entry_point()));
             let mut pass = encoder
                 .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
             for same in run.chunk_by(|a, b| a.kernel == b.kernel) {

@@ -1,9 +1,9 @@
 //! Times each kernel with the device's timestamps.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::device::Gpu;
-use super::shader::Kernel;
 use crate::error::Result;
 
 const PASSES_PER_SET: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
@@ -11,13 +11,17 @@ const PASSES_PER_SET: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
 /// Portable timestamps come only at the ends of a pass, so a timed step has a pass for each run
 /// of one kernel.
 #[derive(Default)]
-pub(super) struct Timer {
+pub(crate) struct Timer {
     sets: Vec<wgpu::QuerySet>,
-    passes: Vec<Kernel>,
+    passes: Vec<&'static str>,
 }
 
 impl Timer {
-    pub fn time_pass(&mut self, gpu: &Gpu, kernel: Kernel) -> wgpu::ComputePassTimestampWrites<'_> {
+    pub fn time_pass(
+        &mut self,
+        gpu: &Gpu,
+        kernel: &'static str,
+    ) -> wgpu::ComputePassTimestampWrites<'_> {
         let (set, first) =
             (self.passes.len() / PASSES_PER_SET, 2 * (self.passes.len() % PASSES_PER_SET) as u32);
         self.passes.push(kernel);
@@ -38,7 +42,7 @@ impl Timer {
 
     /// Each kernel's total over the passes since the last call.
     pub fn collect(&mut self, gpu: &Gpu) -> Result<Vec<(&'static str, Duration)>> {
-        let mut ticks = [None::<u64>; Kernel::ALL.len()];
+        let mut ticks = BTreeMap::new();
         for (set, passes) in
             self.sets.iter().zip(std::mem::take(&mut self.passes).chunks(PASSES_PER_SET))
         {
@@ -54,15 +58,11 @@ impl Timer {
             for (&kernel, [start, end]) in
                 passes.iter().zip(gpu.download::<[u64; 2]>(&resolved, passes.len())?)
             {
-                *ticks[kernel as usize].get_or_insert(0) += end.saturating_sub(start);
+                *ticks.entry(kernel).or_insert(0) += end.saturating_sub(start);
             }
         }
         let period = f64::from(gpu.queue.get_timestamp_period());
         let time = |ticks: u64| Duration::from_nanos((ticks as f64 * period) as u64);
-        Ok(Kernel::ALL
-            .iter()
-            .zip(ticks)
-            .filter_map(|(kernel, ticks)| Some((kernel.entry_point(), time(ticks?))))
-            .collect())
+        Ok(ticks.into_iter().map(|(kernel, ticks)| (kernel, time(ticks))).collect())
     }
 }

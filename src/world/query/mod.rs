@@ -74,6 +74,7 @@ impl World {
     }
 
     fn finder<'a>(&'a mut self, filter: &'a QueryFilter) -> (Finder<'a>, &'a mut Crew) {
+        self.refit_from_device();
         let Self { bodies, broad_phase, crew, .. } = self;
         broad_phase.catch_up(bodies, crew);
         (Finder { bodies, broad_phase, filter }, crew)

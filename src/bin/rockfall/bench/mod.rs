@@ -28,7 +28,8 @@ use crate::flags::{self, DeviceFlags, at_least_one, not_negative, positive};
 use crate::{Outcome, console, interrupt};
 
 const SCENES: [&str; 3] = ["pyramid", "towers", "pile"];
-const SIZES: [u64; 6] = [1_000, 4_000, 16_000, 64_000, 256_000, 1_000_000];
+const SIZES: [u64; 7] = [1_000, 4_000, 16_000, 64_000, 256_000, 1_000_000, 2_000_000];
+const BACKENDS: [Backend; 3] = [Backend::Cpu, Backend::Gpu, Backend::GpuResident];
 /// Long enough for the lower layers of a pile to land.
 const STEPS: u64 = 100;
 const SUBSTEPS: u32 = 4;
@@ -38,10 +39,10 @@ pub struct Flags {
     /// Built-in scenes to time [default: pyramid,towers,pile]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     scenes: Vec<String>,
-    /// Body counts to time [default: from 1000 to 1000000, about four times each the last]
+    /// Body counts to time [default: from 1000 to 2000000, up to four times each the last]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = at_least_one)]
     sizes: Vec<u64>,
-    /// Backends to time [default: cpu, and gpu if there is an adapter]
+    /// Backends to time [default: cpu, and gpu and gpu-resident if there is an adapter]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = definite_backend)]
     backends: Vec<Backend>,
     /// Solvers to time [default: pgs, and jacobi too for an .html page]
@@ -78,7 +79,9 @@ impl Flags {
 
 fn definite_backend(text: &str) -> Result<Backend, String> {
     match flags::backend(text) {
-        Ok(Backend::Auto) | Err(_) => Err("this version can time cpu and gpu".to_owned()),
+        Ok(Backend::Auto) | Err(_) => {
+            Err("this version can time cpu, gpu and gpu-resident".to_owned())
+        }
         definite => definite,
     }
 }
@@ -181,7 +184,7 @@ fn grid(flags: &Flags) -> Vec<Case> {
     let mut cases = Vec::new();
     for size in sizes {
         for scene in chosen(&flags.scenes, SCENES.map(String::from)) {
-            for (backend, &solver) in chosen(&flags.backends, [Backend::Cpu, Backend::Gpu])
+            for (backend, &solver) in chosen(&flags.backends, BACKENDS)
                 .into_iter()
                 .flat_map(|it| std::iter::repeat(it).zip(&solvers))
             {
@@ -199,7 +202,7 @@ fn grid(flags: &Flags) -> Vec<Case> {
 fn configure(settings: &mut Settings, flags: &Flags, backend: Backend) {
     (settings.backend, settings.substeps, settings.sleep) = (backend, Some(SUBSTEPS), false);
     settings.threads = flags.device.threads;
-    if backend == Backend::Gpu {
+    if backend != Backend::Cpu {
         flags.device.apply(settings);
     }
 }
@@ -218,7 +221,7 @@ fn find_machine(
     let cpu = open(Backend::Cpu)?;
     let named = flags.device.require_hardware || flags.device.adapter.is_some();
     let optional = !named && flags.backends.is_empty() && flags.baseline.is_none();
-    let wanted = named || cases.iter().any(|case| case.backend == Backend::Gpu);
+    let wanted = named || cases.iter().any(|case| case.backend != Backend::Cpu);
     let adapter = match wanted.then(|| open(Backend::Gpu)).transpose() {
         Err(rockfall::Error::NoDevice(reason)) if optional => {
             warnings.push(format!("only cpu is timed: {reason}"));

@@ -33,7 +33,7 @@ pub struct Flags {
 #[derive(Args)]
 pub struct SettingFlags {
     /// Where to solve; auto takes a hardware GPU for large scenes [default: auto]
-    #[arg(long, value_name = "auto|gpu|cpu", value_parser = flags::backend)]
+    #[arg(long, value_name = "auto|gpu|cpu|gpu-resident", value_parser = flags::backend)]
     backend: Option<Backend>,
     #[command(flatten)]
     device: DeviceFlags,

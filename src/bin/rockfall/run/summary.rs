@@ -52,7 +52,9 @@ fn backend(report: &Report) -> Vec<String> {
     };
     let threads = counted(report.threads.into(), "thread", "threads");
     let (backend, solver) = (word(report.backend), word(report.settings.solver));
-    vec![format!("{backend} {device}, {threads}, {solver} solver"), report.backend_reason.clone()]
+    let lines =
+        [format!("{backend} {device}, {threads}, {solver} solver"), report.backend_reason.clone()];
+    lines.into_iter().chain(report.simplifications.iter().map(|&line| line.to_owned())).collect()
 }
 
 fn speed(report: &Report) -> Vec<String> {

@@ -10,45 +10,43 @@ use crate::collision::Row;
 use crate::joints::{Line, Tie};
 use crate::settings::Settings;
 use crate::solver::phases::{RowPhase, WarmSource};
-use crate::solver::{Motion, Response};
+use crate::solver::{Motion, Response, Softness};
 use crate::{slots, tuning};
 
-pub(super) const WORKGROUP: u32 = 64;
+pub(crate) const WORKGROUP: u32 = 64;
 /// A dispatch axis holds 65,535 workgroups, so longer dispatches are folded into lines of this many.
-pub(super) const GROUPS_PER_LINE: u32 = 32_768;
+pub(crate) const GROUPS_PER_LINE: u32 = 32_768;
 
-const FILES: [&str; 19] = [
-    include_str!("../../../../wgsl/types.wgsl"),
-    include_str!("../../../../wgsl/math.wgsl"),
-    include_str!("../../../../wgsl/spin.wgsl"),
-    include_str!("../../../../wgsl/integrate.wgsl"),
-    include_str!("../../../../wgsl/softness.wgsl"),
-    include_str!("../../../../wgsl/contact.wgsl"),
-    include_str!("../../../../wgsl/impact.wgsl"),
-    include_str!("../../../../wgsl/line.wgsl"),
-    include_str!("../../../../wgsl/angles.wgsl"),
-    include_str!("../../../../wgsl/block.wgsl"),
-    include_str!("../../../../wgsl/stance.wgsl"),
-    include_str!("../../../../wgsl/tie.wgsl"),
-    include_str!("../../../../wgsl/coupling.wgsl"),
-    include_str!("../../../../wgsl/solve_joints.wgsl"),
-    include_str!("../../../../wgsl/solve_bodies.wgsl"),
-    include_str!("../../../../wgsl/solve_colour.wgsl"),
-    include_str!("../../../../wgsl/solve_jacobi.wgsl"),
-    include_str!("../../../../wgsl/solve_islands.wgsl"),
-    include_str!("../../../../wgsl/transfer.wgsl"),
-];
+/// The text of these files of wgsl/, joined.
+macro_rules! wgsl {
+    ($($name:literal)*) => {
+        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl/", $name, ".wgsl"))),*)
+    };
+}
+pub(crate) use wgsl;
+
+/// The solver's arithmetic and its kernels for large groups, which `gpu-resident` runs too.
+const SHARED: &str = wgsl!(
+    "types" "math" "spin" "integrate" "softness" "contact" "impact" "line" "angles" "block" "stance"
+    "tie" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_ties"
+);
+const OWN: &str = wgsl!("bindings" "solve_islands" "sum_pushes" "finish" "transfer");
 
 /// The code that is left out while no body needs it.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Extras {
+pub(crate) struct Extras {
     /// Axes of friction, and rolling resistance.
     pub surfaces: bool,
     pub rods: bool,
 }
 
 /// All the kernels as one module, with the host's constants in front.
-pub(super) fn source(settings: &Settings, extras: Extras) -> String {
+fn source(settings: &Settings, extras: Extras) -> String {
+    shared_source(settings, extras) + OWN
+}
+
+/// The same without bindings, nor any kernel that only `gpu` has.
+pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
     let integers = [
         ("WORKGROUP", WORKGROUP),
         ("GROUPS_PER_LINE", GROUPS_PER_LINE),
@@ -99,6 +97,7 @@ pub(super) fn source(settings: &Settings, extras: Extras) -> String {
     let switches = [
         ("WARM_START", settings.warm_start),
         ("UNBIASED_SWEEP", settings.unbiased_sweep),
+        ("BIASED_FRICTION", settings.biased_friction()),
         ("SURFACES", extras.surfaces),
         ("RODS", extras.rods),
     ];
@@ -109,10 +108,10 @@ pub(super) fn source(settings: &Settings, extras: Extras) -> String {
     for (name, value) in constants {
         _ = writeln!(source, "const {name} = {value};");
     }
-    source + &FILES.concat()
+    source + SHARED
 }
 
-pub(super) fn phase_number(phase: RowPhase) -> u32 {
+pub(crate) fn phase_number(phase: RowPhase) -> u32 {
     match phase {
         RowPhase::WarmStart => 0,
         RowPhase::Linearise { .. } => 1,
@@ -233,7 +232,7 @@ pub(super) struct RowUpdate {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct TieSlot {
+pub(crate) struct TieSlot {
     pub tie: Tie,
     /// Only the shader looks inside.
     pub work: [[f32; 4]; 17],
@@ -247,7 +246,7 @@ pub(super) struct Sighting {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Dispatch {
+pub(crate) struct Dispatch {
     pub gravity: Vec3,
     pub dt: f32,
     pub first: u32,
@@ -261,7 +260,21 @@ pub(super) struct Dispatch {
     pub split_give: f32,
     pub phase: u32,
     pub jacobi: u32,
-    pub padding: u32,
+    pub list: u32,
+}
+
+impl Dispatch {
+    /// With what the settings decide, and no items.
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            gravity: settings.gravity.into(),
+            dt: settings.dt as f32,
+            frequency: Softness::frequency(settings),
+            iterations: settings.iterations,
+            split_give: Softness::split_give(settings),
+            ..Zeroable::zeroed()
+        }
+    }
 }
 
 #[cfg(test)]

@@ -61,7 +61,7 @@ fn structs_have_the_layout_of_their_rust_twins() {
         Outcome { travel rotation linear angular error overlap }
         Sighting { values }
         Dispatch { gravity dt first count substeps option first_substep end_substep iterations frequency
-                   split_give phase jacobi }
+                   split_give phase jacobi list }
     }
 }
 

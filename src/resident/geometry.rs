@@ -1,3 +1,0 @@
-//! The WGSL source of contact generation.
-
-pub(crate) use crate::geometry::source;

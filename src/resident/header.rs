@@ -1,0 +1,243 @@
+//! The counters at the start of the table `words`, and the other numbers that host and shaders share.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::collision::{GRIPPING, UPRIGHT};
+use crate::islands::Family;
+use crate::tuning;
+
+/// A struct of words, and the offset of each field under its name in capitals.
+macro_rules! header {
+    ($name:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* }) => {
+        #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+        #[repr(C)]
+        pub(crate) struct $name { $($(#[$doc])* pub $field: $kind,)* }
+
+        impl $name {
+            const OFFSETS: &[(&str, usize)] = &[$((stringify!($field), std::mem::offset_of!($name, $field) / 4),)*];
+        }
+    };
+}
+
+/// An enum, and each variant's number under the given name.
+macro_rules! numbered {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident $constant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub(crate) enum $name { $($variant,)* }
+
+        impl $name {
+            const NUMBERS: &[(&str, u32)] = &[$((stringify!($constant), Self::$variant as u32),)*];
+        }
+    };
+}
+
+// The part of the header that the host reads after each submission. `control` clears the fields
+// from `queued` to `bouncing` together, and those from `error` to `notices`.
+header!(Status {
+    halt: u32,
+    culprit: u32,
+    stage: u32,
+    steps: u32,
+    /// Whether pairs must be found again, rows surveyed, and the schedule made.
+    rebuild: u32,
+    rewired: u32,
+    reschedule: u32,
+    found: u32,
+    pair_count: u32,
+    /// No row has been in a slot past this.
+    row_end: u32,
+    free_rows: u32,
+    queued: u32,
+    general_queued: u32,
+    drafts: u32,
+    new_rows: u32,
+    taken_rows: u32,
+    bouncing: u32,
+    rounds: u32,
+    wanted: u32,
+    wanted_by_passive: u32,
+    awake: u32,
+    islands: u32,
+    hubs: u32,
+    schedule_words: u32,
+    tie_colours: u32,
+    coupling_colours: u32,
+    contact_colours: u32,
+    jacobi_rows: u32,
+    substeps: u32,
+    impact_passes: u32,
+    error: f32,
+    overlap: f32,
+    joint_gap: f32,
+    notices: u32,
+});
+
+header!(Header {
+    status: Status,
+    /// A bit for each level of the grid that has bodies.
+    levels: [u32; 2],
+    level_sizes: [f32; LEVEL_LIMIT],
+    level_bodies: [u32; LEVEL_LIMIT],
+    level_scales: [f32; LEVEL_LIMIT],
+    list_counts: [u32; ROW_LISTS],
+    list_firsts: [u32; ROW_LISTS],
+    list_cursors: [u32; ROW_LISTS],
+});
+
+impl Status {
+    /// The colours in use, in the order of [`Family`].
+    pub fn colours(&self) -> [u32; 3] {
+        [self.tie_colours, self.coupling_colours, self.contact_colours]
+    }
+}
+
+numbered!(
+    /// Why a step stopped short.
+    Halt {
+        Running RUNNING,
+        Outgrown OUTGROWN,
+        TooDense TOO_DENSE,
+        TooIntricate TOO_INTRICATE,
+        TooFar TOO_FAR,
+        NotFinite NOT_FINITE,
+    }
+);
+
+numbered!(
+    /// The parts of a step that each happen whole or not at all.
+    Stage { Pairing PAIRING, Measuring MEASURING, Colouring COLOURING, Scheduling SCHEDULING, }
+);
+
+numbered!(
+    /// Where `control` runs.
+    Before {
+        Refit BEFORE_REFIT,
+        Grid BEFORE_GRID,
+        Matching BEFORE_MATCHING,
+        Triage BEFORE_TRIAGE,
+        Convex BEFORE_CONVEX,
+        General BEFORE_GENERAL,
+        Applying BEFORE_APPLYING,
+        Survey BEFORE_SURVEY,
+        Rounds BEFORE_ROUNDS,
+        Voting BEFORE_VOTING,
+        Counting BEFORE_COUNTING,
+        Solving BEFORE_SOLVING,
+        Commit BEFORE_COMMIT,
+    }
+);
+
+numbered!(
+    /// The lengths of dispatches. Those before `SolvedSlots` hold from one checkpoint to the next.
+    List {
+        Slots SLOTS,
+        Buckets BUCKETS,
+        Finds FINDS,
+        Pairs PAIRS,
+        Queue QUEUE,
+        Rows ROWS,
+        Ties TIES,
+        Scan SCAN,
+        OneGroup ONE_GROUP,
+        SolvedSlots SOLVED_SLOTS,
+        SolvedPairs SOLVED_PAIRS,
+        AwakeTies AWAKE_TIES,
+        AwakeBodies AWAKE_BODIES,
+        HubBodies HUB_BODIES,
+        FirstRows FIRST_ROW_LIST,
+    }
+);
+
+pub(super) const HEADER_WORDS: usize = size_of::<Header>() / 4;
+const LEVEL_LIMIT: usize = 64;
+/// For each family, a list per colour. The last of each is for Jacobi.
+const ROW_LISTS: usize = 3 * 32;
+pub(super) const LISTS: usize = List::FirstRows as usize + ROW_LISTS;
+pub(super) const UNCOLOURED: u32 = 31;
+pub(super) const TALLY_WORDS: usize = 16;
+/// Each pair is ranked among those of its body, which takes a loop this long.
+pub(super) const MOST_PAIRS_OF_A_BODY: u32 = 16_384;
+/// In metres. The difference of two positions must fit 32 bits.
+pub(super) const FARTHEST: f64 = 1.05e9;
+
+macro_rules! flags {
+    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        $($(#[$doc])* pub(super) const $name: u32 = $value;)*
+        const FLAGS: &[(&str, u32)] = &[$((stringify!($name), $name),)*];
+    };
+}
+
+flags! {
+    /// The bits of a body's flags that hold one of the next four, or 0 for an empty slot.
+    KIND = 7;
+    STATIC = 1;
+    KINEMATIC = 2;
+    DYNAMIC = 3;
+    PASSIVE = 4;
+    ASLEEP = 1 << 3;
+    /// It is kinematic, and has a velocity.
+    DRIVEN = 1 << 4;
+    /// The host has written it since the last step...
+    UPLOADED = 1 << 5;
+    /// ...because it was edited...
+    TOUCHED = 1 << 6;
+    /// ...to another pose...
+    JUMPED = 1 << 7;
+    /// ...or because it came or went.
+    RENEWED = 1 << 8;
+    /// It asks for contact events.
+    WATCHED = 1 << 9;
+    IN_PIECES = 1 << 10;
+    /// It is a box that nothing moves.
+    TILE = 1 << 11;
+    BOUNCY = 1 << 12;
+    SURFACED = 1 << 13;
+    /// Its island has a tie.
+    JOINTED = 1 << 14;
+    /// A leash's lowest three flags are the linear locks that its gap is measured along.
+    LEASH_LIVE = 1 << 3;
+    LEASH_COUPLING = 1 << 4;
+    LEASH_TURNS = 1 << 5;
+    LEASH_APART = 1 << 6;
+    /// Shifted by an end's index.
+    LEASH_MOVES = 1 << 8;
+    /// The states of a row's slot. The last two are in use.
+    ROW_IS_FREE = 0;
+    ROW_IS_DROPPED = 1;
+    ROW_IS_NEW = 2;
+    ROW_IS_LIVE = 3;
+}
+
+/// All of these as WGSL.
+pub(super) fn constants() -> String {
+    macro_rules! tuned {
+        ($($name:ident)*) => { [$((stringify!($name), tuning::$name),)*] };
+    }
+    let sizes = [
+        ("HEADER_WORDS", HEADER_WORDS),
+        ("LEVEL_LIMIT", LEVEL_LIMIT),
+        ("ROW_LISTS", ROW_LISTS),
+        ("TALLY_WORDS", TALLY_WORDS),
+        ("JACOBI_WORDS", size_of::<crate::islands::JacobiRow>() / 4),
+        ("PARAMETER_VECTORS", crate::solver::DISPATCH_STRIDE / 16),
+        ("FRAMED_TIES", Family::Ties as usize),
+        ("COUPLINGS", Family::Couplings as usize),
+        ("CONTACTS", Family::Contacts as usize),
+    ];
+    let limits = [("UNCOLOURED", UNCOLOURED), ("MOST_PAIRS_OF_A_BODY", MOST_PAIRS_OF_A_BODY)];
+    let counts = tuned!(SMALL_ISLAND FEWEST_SUBSTEPS MOST_SUBSTEPS CALM_STEPS IMPACT_PASSES_PER_STEP
+        SMALL_ISLAND_IMPACT_PASSES LARGE_ISLAND_IMPACT_PASSES);
+    let floats = tuned!(SKIN REUSE_SLIP REUSE_SINK MATCH_DISTANCE MATCH_COSINE LASTING_TOUCH TOUCH
+        BOUNDS_PADDING BOUNDS_STEPS_AHEAD EASY_MASS_RATIO MENDING CALM_MARGIN REST_SPEED REST_FALL_TIME);
+    let more = [("GRIPPING", GRIPPING), ("UPRIGHT", UPRIGHT), ("FARTHEST", FARTHEST as f32)];
+
+    let offsets = [Status::OFFSETS, Header::OFFSETS, &sizes].concat();
+    let numbers = [Halt::NUMBERS, Stage::NUMBERS, Before::NUMBERS, List::NUMBERS, FLAGS].concat();
+    let offsets = offsets.into_iter().map(|(name, value)| (name, value as u32));
+    let integers = offsets.chain(numbers).chain(limits).chain(counts);
+    let integers =
+        integers.map(|(name, value)| format!("const {} = {value}u;\n", name.to_uppercase()));
+    let floats = floats.into_iter().chain(more);
+    integers.chain(floats.map(|(name, value)| format!("const {name} = {value:?}f;\n"))).collect()
+}

@@ -1,0 +1,211 @@
+//! The Rust twins of wgsl/resident/types.wgsl, which explains their fields, and how the host's
+//! bodies and ties become them.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Quat, Vec3};
+
+use super::header::*;
+use crate::bodies::{Bodies, BodyKind, State, Vitals};
+use crate::geometry::{Bounds, ShapeKind};
+use crate::joints::Joints;
+use crate::slots::NONE;
+
+/// Stands for minus infinity, as in wgsl/resident/common.wgsl.
+pub(super) const UNKNOWN_GAP: f32 = -3e38;
+/// Stands for infinity in bounds and radii.
+const FAR: f32 = 1e37;
+
+macro_rules! records {
+    ($($name:ident { $($field:ident: $kind:ty,)* })*) => {
+        $(
+            #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+            #[repr(C)]
+            pub(super) struct $name { $(pub $field: $kind,)* }
+        )*
+
+        /// Each struct's name and size, and the names and offsets of its fields.
+        #[cfg(test)]
+        pub(super) const LAYOUTS: &[(&str, usize, &[(&str, usize)])] = &[$((
+            stringify!($name),
+            size_of::<$name>(),
+            &[$((stringify!($field), std::mem::offset_of!($name, $field)),)*],
+        ),)*];
+    };
+}
+
+records! {
+    Place {
+        whole: [i32; 3], flags: u32, fraction: [u32; 3], width: f32, rotation: [f32; 4],
+        linear: Vec3, reach: f32, angular: Vec3, radius: f32, travel: [f32; 4],
+    }
+    Fixture { centre: Vec3, inverse_mass: f32, sort: [u32; 4], grip: [f32; 4], axis: [f32; 4], }
+    Note {
+        low: [f32; 4], high: [f32; 4], error: f32, rest: u32, calm: u32, substeps: u32,
+        first_pair: u32, pair_count: u32, rank: u32, island: u32,
+    }
+    Pair { a: u32, b: u32, row: u32, draft: u32, }
+    Anchor {
+        record: Vec3, gap: f32, offset: Vec3, speed: f32, rotation_a: [f32; 4],
+        rotation_b: [f32; 4], next: u32, identity: u32, colour: u32, state: u32,
+    }
+    Leash {
+        solved: [u32; 4], ends: [u32; 4], whole: [i32; 3], flags: u32, fraction: [u32; 3],
+        identity: u32, arm_a: [f32; 4], arm_b: [f32; 4], rotation_a: [f32; 4],
+        rotation_b: [f32; 4], slack: [f32; 4], angles: Vec3, next: u32,
+    }
+    Notice { body: u32, other: u32, speed: f32, unused: u32, }
+    Plan {
+        low_whole: [i32; 4], low_fraction: [u32; 4], high_whole: [i32; 4], high_fraction: [u32; 4],
+        colours: [u32; 3], rounds: u32, substeps: u32, impact_passes: u32, general: u32,
+        bounded: u32, slots: u32, tie_slots: u32, pairs: u32, drafts: u32, rows: u32, hubs: u32,
+        schedule: u32, buckets: u32, starts: u32, partials: u32, free: u32, queue: u32,
+        general_queue: u32, colour_cap: u32, rest_steps: u32, fixed_substeps: u32, tolerance: f32,
+        strict: u32, fall: f32, two: u32,
+    }
+}
+
+/// Whole metres and units of 2⁻³².
+pub(super) fn to_fixed(position: DVec3) -> ([i32; 3], [u32; 3]) {
+    let units = position.to_array().map(|metres| (metres * 2f64.powi(32)).round() as i64);
+    (units.map(|units| (units >> 32) as i32), units.map(|units| units as u32))
+}
+
+impl Place {
+    /// The body in `slot`, which may be empty, with `flags` beside those that describe it.
+    pub fn of(slot: u32, bodies: &Bodies, flags: u32) -> Self {
+        if !bodies.alive.contains(slot) {
+            return Self { flags: flags | UPLOADED, ..Zeroable::zeroed() };
+        }
+        let (state, fixture) = (&bodies.states[slot as usize], &bodies.fixtures[slot as usize]);
+        let kind = match fixture.kind {
+            BodyKind::Static => STATIC,
+            BodyKind::Kinematic => KINEMATIC,
+            BodyKind::Dynamic => DYNAMIC,
+            BodyKind::Passive => PASSIVE,
+        };
+        let is_box = matches!(fixture.shape.kind(), ShapeKind::Cuboid { .. });
+        let traits = [
+            (DRIVEN, bodies.driven.contains(slot)),
+            (WATCHED, fixture.contact_events),
+            (IN_PIECES, !fixture.shape.is_convex()),
+            (TILE, is_box && !fixture.kind.is_solved()),
+            (BOUNCY, fixture.restitution > 0.0),
+            (SURFACED, fixture.surface.is_some()),
+        ];
+        let traits: u32 = traits.into_iter().map(|(flag, holds)| flag * u32::from(holds)).sum();
+        let (whole, fraction) = to_fixed(state.position);
+        Self {
+            whole,
+            flags: flags | UPLOADED | kind | traits,
+            fraction,
+            width: state.width.min(FAR),
+            rotation: state.dynamics.rotation.into(),
+            linear: state.dynamics.linear,
+            reach: state.reach.min(FAR),
+            angular: state.dynamics.angular,
+            radius: state.radius.min(FAR),
+            travel: [0.0; 4],
+        }
+    }
+
+    /// A static body keeps the host's position, which is finer.
+    pub fn update(&self, state: &mut State) {
+        if self.flags & KIND > STATIC {
+            let metres = |axis: usize| {
+                f64::from(self.whole[axis]) + f64::from(self.fraction[axis]) * 0.5f64.powi(32)
+            };
+            state.position = [0, 1, 2].map(metres).into();
+            state.dynamics.rotation = Quat::from_array(self.rotation);
+            (state.dynamics.linear, state.dynamics.angular) = (self.linear, self.angular);
+        }
+    }
+}
+
+impl Fixture {
+    pub fn of(slot: u32, bodies: &Bodies, shape: u32) -> Self {
+        let fixture = &bodies.fixtures[slot as usize];
+        let surface = fixture.surface.as_deref().copied().unwrap_or_default();
+        let axis = surface.friction_along.map(|(axis, friction)| {
+            Vec3::from(axis).as_dvec3().normalize().as_vec3().extend(friction.min(FAR))
+        });
+        Self {
+            centre: fixture.center_of_mass,
+            inverse_mass: bodies.states[slot as usize].dynamics.inverse_mass,
+            sort: [shape, fixture.group, fixture.mask, 0],
+            grip: [fixture.friction.min(FAR), fixture.restitution, surface.rolling_resistance, 0.0],
+            axis: axis.unwrap_or_default().into(),
+        }
+    }
+}
+
+impl Note {
+    pub fn new(bounds: Bounds, vitals: Vitals, pairs: [u32; 2]) -> Self {
+        let finite = |corner: Vec3| corner.clamp(Vec3::splat(-FAR), Vec3::splat(FAR)).extend(0.0);
+        Self {
+            low: finite(bounds.low).into(),
+            high: finite(bounds.high).into(),
+            error: vitals.error,
+            rest: vitals.rest,
+            calm: vitals.calm,
+            substeps: u32::from(vitals.taken) | u32::from(vitals.wanted) << 16,
+            first_pair: pairs[0],
+            pair_count: pairs[1],
+            rank: 0,
+            island: NONE,
+        }
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds { low: Vec3::from_slice(&self.low), high: Vec3::from_slice(&self.high) }
+    }
+
+    pub fn vitals(&self) -> Vitals {
+        let Self { error, rest, calm, substeps, .. } = *self;
+        Vitals { error, rest, calm, taken: substeps as u16, wanted: (substeps >> 16) as u16 }
+    }
+}
+
+impl Leash {
+    /// An element has at most this many ties.
+    const PARTS: u32 = 8;
+
+    /// That of the tie in `slot`, which may be empty.
+    pub fn of(slot: u32, joints: &Joints, bodies: &Bodies) -> Self {
+        if !joints.live_ties.contains(slot) {
+            return Zeroable::zeroed();
+        }
+        let link = joints.links[slot as usize];
+        let (element, tracker) =
+            (joints.element(link.owner.0), &joints.trackers[link.owner.0 as usize]);
+        let apart = element.pair().filter(|_| link.owner.1 == 0 && !element.lets_bodies_collide());
+        // The list of a body that moves is the short one.
+        let [near, far] = apart
+            .map_or([NONE; 2], |[a, b]| if bodies.kind(b).is_solved() { [b, a] } else { [a, b] });
+        let (whole, fraction) = to_fixed(tracker.fixed);
+        Self {
+            solved: link.bodies,
+            ends: [tracker.bodies[0], tracker.bodies[1], near, far],
+            whole,
+            flags: u32::from(tracker.locks)
+                | LEASH_LIVE
+                | (LEASH_COUPLING * u32::from(link.coupling))
+                | (LEASH_TURNS * u32::from(tracker.turns))
+                | (LEASH_APART * u32::from(apart.is_some()))
+                | (LEASH_MOVES * u32::from(link.moves)),
+            fraction,
+            identity: Self::PARTS * link.owner.0 + u32::from(link.owner.1),
+            arm_a: tracker.arms[0].extend(tracker.span[0]).into(),
+            arm_b: tracker.arms[1].extend(tracker.span[1]).into(),
+            rotation_a: tracker.rotations[0].into(),
+            rotation_b: tracker.rotations[1].into(),
+            slack: tracker.slack.extend(0.0).into(),
+            angles: tracker.angles.as_vec3(),
+            next: NONE,
+        }
+    }
+
+    /// The element whose angles it follows, if it does.
+    pub fn follows(&self) -> Option<u32> {
+        (self.flags & LEASH_TURNS != 0).then_some(self.identity / Self::PARTS)
+    }
+}

@@ -1,0 +1,251 @@
+//! Queues steps, waits for them, and runs again what had to halt.
+
+use std::mem::offset_of;
+
+use bytemuck::{Zeroable, bytes_of, pod_read_unaligned};
+
+use super::Resident;
+use super::commands::{Errands, Length};
+use super::header::{Halt, MOST_PAIRS_OF_A_BODY, Status};
+use super::tables::Room;
+use crate::bodies::Bodies;
+use crate::embed::wgpu31::Buffers;
+use crate::error::{Error, Result};
+use crate::slots::NONE;
+use crate::solver::shader::{Dispatch, GROUPS_PER_LINE, WORKGROUP};
+use crate::solver::{DISPATCH_STRIDE, Reading};
+use crate::stats::{GpuStats, OverTolerance, StepStats};
+
+/// Why a step could not be taken. The device then holds the poses from before it, and nothing else
+/// that can be trusted.
+pub(crate) enum Failure {
+    Error(Error),
+    /// Some body would have become infinite, and this is one that did.
+    NotFinite(u32),
+    /// The body, and what is wrong with it.
+    Body(u32, Halt),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl Failure {
+    /// `step` is the number of the one that failed.
+    pub fn explain(self, bodies: &Bodies, step: u64) -> Error {
+        let near = |slot: u32| bodies.states[slot as usize].position.as_vec3();
+        match self {
+            Self::Error(error) => error,
+            Self::NotFinite(slot) => Error::NonFinite { body: bodies.handle(slot), step },
+            Self::Body(slot, Halt::TooFar) => Resident::too_far(bodies.handle(slot)),
+            Self::Body(slot, Halt::TooDense) => {
+                let what = format!(
+                    "room for as many bodies as are in reach of each other near {}, where one has some {MOST_PAIRS_OF_A_BODY} neighbours or more",
+                    near(slot)
+                );
+                Resident::lacks("bodies", what)
+            }
+            Self::Body(slot, _) => {
+                let what = format!(
+                    "time in one thread for all the triangles or parts that {} meets near {}",
+                    bodies.handle(slot),
+                    near(slot)
+                );
+                Resident::lacks("shape", what)
+            }
+        }
+    }
+}
+
+impl Resident {
+    /// Queues `count` steps, and does not wait.
+    pub fn launch(&mut self, count: u32) -> Result<()> {
+        let watch = self.gpu.watch();
+        (self.owed, self.ties_fetched) = (count, false);
+        let queued = self.queue(count);
+        watch.end(queued)
+    }
+
+    /// Whether steps were launched that have not landed.
+    pub fn is_underway(&self) -> bool {
+        self.underway.is_some()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.underway.as_ref().is_none_or(|reading| reading.is_ready(&self.gpu))
+    }
+
+    /// Waits until the queued steps are taken. Returns how many were, and what stopped the others.
+    pub fn land(&mut self) -> (u32, Result<(), Failure>) {
+        let (watch, asked) = (self.gpu.watch(), self.owed);
+        let landed = self.see_through();
+        (asked - self.owed, watch.end(Ok(())).map_err(Failure::from).and(landed))
+    }
+
+    fn see_through(&mut self) -> Result<(), Failure> {
+        while let Some(reading) = self.underway.take() {
+            let status: Status = reading.wait(&self.gpu, pod_read_unaligned)?;
+            self.stats.waits += 1;
+            self.stats.readback_bytes += size_of::<Status>() as u64;
+            let taken = status.steps.wrapping_sub(self.status.steps);
+            (self.status, self.owed) = (status, self.owed - taken);
+            if taken > 0 {
+                self.edits = Default::default();
+            }
+            let fatal = [Halt::TooDense, Halt::TooIntricate, Halt::TooFar];
+            if let Some(halt) = fatal.into_iter().find(|&halt| halt as u32 == status.halt) {
+                return Err(Failure::Body(status.culprit, halt));
+            } else if status.halt == Halt::NotFinite as u32 {
+                return Err(Failure::NotFinite(status.culprit));
+            } else if status.halt == Halt::Running as u32 {
+                self.plan.relax(&status, taken);
+            } else {
+                let needed = self.plan.amend(&status);
+                self.make_room(needed)?;
+                self.set_words(offset_of!(Status, halt), &[Halt::Running as u32, NONE]);
+            }
+            if self.owed > 0 {
+                // Where steps halt often, a long queue would mostly be dispatched empty.
+                self.queue(self.owed.min(4 * taken.max(1)))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn make_room(&mut self, mut needed: Room) -> Result<()> {
+        let Self { gpu, tables, settings, plan, .. } = self;
+        let bodies = plan.slots as usize;
+        needed.schedule = needed.schedule.max(2 * bodies);
+        if !self.watched.is_empty() || settings.bounds.is_some() {
+            // The rows that growth may add are counted by the second call.
+            tables.make_room(gpu, needed, bodies, settings.memory_limit_mb)?;
+            needed.notices = tables.room.rows + bodies;
+        }
+        tables.make_room(gpu, needed, bodies, settings.memory_limit_mb)?;
+        tables.room.lay_out(plan);
+        Ok(())
+    }
+
+    /// Writes to the header, from the byte `offset`.
+    pub(super) fn set_words(&mut self, offset: usize, words: &[u32]) {
+        let bytes = bytemuck::cast_slice(words);
+        self.gpu.queue.write_buffer(self.tables.words.buffer(), offset as u64, bytes);
+        self.stats.upload_bytes += bytes.len() as u64;
+    }
+
+    fn queue(&mut self, count: u32) -> Result<()> {
+        let errands = Errands {
+            takes_edits: self.edits.is_sent,
+            watches: !self.watched.is_empty(),
+            shows: self.shows_every_slot(),
+            most_pairs: self.tables.most_pairs(&self.gpu, self.settings.memory_limit_mb) as u32,
+        };
+        self.commands.clear();
+        self.commands.push_step(&self.plan, errands, &self.settings);
+        for _ in 0..count {
+            self.submit()?;
+        }
+        let (mut encoder, size) = (self.gpu.encoder(), self.readback.size());
+        encoder.copy_buffer_to_buffer(self.tables.words.buffer(), 0, &self.readback, 0, size);
+        self.underway = Some(Reading::after(encoder, &self.gpu, &self.readback, size)?);
+        Ok(())
+    }
+
+    /// Runs `kernel` once, with a thread for each of `count` items.
+    pub(super) fn run(&mut self, kernel: &'static str, count: usize, option: u32) -> Result<()> {
+        if count == 0 {
+            return Ok(());
+        }
+        self.commands.clear();
+        self.commands
+            .push_counted(kernel, Dispatch { count: count as u32, option, ..Zeroable::zeroed() });
+        self.submit()
+    }
+
+    /// Submits the commands, after the plan and the parameters that the device lacks.
+    pub(super) fn submit(&mut self) -> Result<()> {
+        let Self { gpu, tables, program, commands, timer, stats, .. } = self;
+        let (sent, count) = (commands.sent, commands.parameters.len());
+        tables.parameters.grow(gpu, count.next_power_of_two().max(256), sent)?;
+        for (index, dispatch) in commands.parameters.iter().enumerate().skip(sent) {
+            let offset = (index * DISPATCH_STRIDE) as u64;
+            gpu.queue.write_buffer(tables.parameters.buffer(), offset, bytes_of(dispatch));
+        }
+        gpu.queue.write_buffer(&tables.plan, 0, bytes_of(&self.plan));
+        stats.upload_bytes += ((count - sent) * size_of::<Dispatch>()) as u64 + tables.plan.size();
+        commands.sent = count;
+        program.refresh(gpu, &self.settings, self.switches, tables)?;
+
+        let (mut encoder, timed) = (gpu.encoder(), timer.is_some());
+        for run in commands.list.chunk_by(|a, b| !timed || a.kernel == b.kernel) {
+            let timestamp_writes = timer.as_mut().map(|timer| timer.time_pass(gpu, run[0].kernel));
+            let mut pass = encoder
+                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            for command in run {
+                let kernel = program.kernel(&gpu.device, command.kernel);
+                let offset = [command.parameters * DISPATCH_STRIDE as u32];
+                pass.set_pipeline(&kernel.pipeline);
+                pass.set_bind_group(0, &kernel.group, &offset[..kernel.takes_parameters.into()]);
+                let groups = match command.length {
+                    Length::Fixed(groups) => groups,
+                    Length::Parameters => (count as u32).div_ceil(WORKGROUP),
+                    Length::Listed(list) => {
+                        pass.dispatch_workgroups_indirect(&tables.lists, 16 * u64::from(list));
+                        continue;
+                    }
+                };
+                let lines = groups.div_ceil(GROUPS_PER_LINE);
+                pass.dispatch_workgroups(groups.min(GROUPS_PER_LINE), lines, 1);
+            }
+        }
+        gpu.queue.submit([encoder.finish()]);
+        stats.dispatches += commands.list.len() as u32;
+        gpu.check()
+    }
+
+    /// Whether the application has buffers, and they are long enough.
+    fn shows_every_slot(&self) -> bool {
+        let needed = u64::from(self.plan.slots) * size_of::<crate::embed::Pose>() as u64;
+        self.tables.shown.as_ref().is_some_and(|shown| shown[0].size() >= needed)
+    }
+
+    /// Has every step write to the application's buffers. With `refresh`, they also get what the
+    /// steps have not written.
+    pub fn show_in(&mut self, buffers: &Buffers, refresh: bool) -> Result<()> {
+        let shown =
+            [&buffers.poses, &buffers.previous_poses, &buffers.velocities].map(Clone::clone);
+        let is_new = self.tables.shown.replace(shown.clone()) != Some(shown);
+        if !refresh || !(is_new || self.edits.is_sent) {
+            return Ok(());
+        }
+        let watch = self.gpu.watch();
+        let ran = self.run("show_edits", self.plan.slots as usize, is_new.into());
+        watch.end(ran)
+    }
+
+    /// Fills in what the last step measured, and the work since the last call.
+    pub fn take_stats(&mut self, stats: &mut StepStats) -> Result<()> {
+        let Status { error, overlap, joint_gap, substeps, awake, .. } = self.status;
+        let tolerance = self.plan.tolerance;
+        let is_capped = substeps >= crate::islands::substep_cap(awake, &self.settings);
+        (stats.max_overlap, stats.max_joint_gap) = (overlap, joint_gap);
+        stats.over_tolerance = (is_capped && error > tolerance).then(|| OverTolerance {
+            islands: 1,
+            bodies: awake as usize,
+            error,
+            tolerance,
+            substeps,
+            substeps_needed: crate::islands::substeps_needed(substeps, error, tolerance),
+        });
+        let watch = self.gpu.watch();
+        let kernel_times = self.timer.as_mut().map(|timer| timer.collect(&self.gpu)).transpose();
+        stats.gpu = Some(GpuStats {
+            memory_bytes: self.tables.bytes(),
+            kernel_times: watch.end(kernel_times)?.unwrap_or_default(),
+            ..std::mem::take(&mut self.stats)
+        });
+        Ok(())
+    }
+}

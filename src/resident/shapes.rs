@@ -1,3 +1,0 @@
-//! The shapes as the shaders read them.
-
-pub(crate) use crate::geometry::{Kinds, ShapeTable};

@@ -1,0 +1,220 @@
+//! All that the device holds, the room that it needs, and the limits on that.
+
+use wgpu::BufferUsages as Usage;
+
+use super::header::{HEADER_WORDS, LISTS, TALLY_WORDS};
+use super::program::Binding;
+use super::records::Plan;
+use super::table::Table;
+use crate::error::{Error, Result};
+use crate::solver::shader::WORKGROUP;
+use crate::solver::{DISPATCH_STRIDE, Gpu};
+
+/// A scan takes at most this many words, which bounds the buckets and so the bodies.
+const MOST_SCANNED: usize = (WORKGROUP as usize).pow(4);
+/// Sixteen times a pair's index must fit 30 bits.
+const MOST_PAIRS: usize = 1 << 26;
+
+/// How many of each thing there is room for, or must be.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Room {
+    pub bodies: usize,
+    pub ties: usize,
+    pub pairs: usize,
+    pub drafts: usize,
+    pub rows: usize,
+    /// Bodies with Jacobi rows.
+    pub hubs: usize,
+    pub schedule: usize,
+    pub notices: usize,
+    pub shapes: usize,
+}
+
+impl Room {
+    fn combine(self, other: Self, by: impl Fn(usize, usize) -> usize) -> Self {
+        macro_rules! each {
+            ($($field:ident)*) => { Self { $($field: by(self.$field, other.$field),)* } };
+        }
+        each!(bodies ties pairs drafts rows hubs schedule notices shapes)
+    }
+
+    /// Says where the parts of `words` start, and returns their end.
+    pub fn lay_out(&self, plan: &mut Plan) -> usize {
+        let buckets = self.bodies.next_power_of_two();
+        let starts = HEADER_WORDS + buckets + 1;
+        let partials = starts + self.bodies + 1;
+        let free = partials + (buckets + 1).div_ceil((WORKGROUP as usize).pow(2));
+        let queue = free + self.rows;
+        let general_queue = queue + self.pairs.max(self.rows + self.ties);
+        [plan.buckets, plan.starts, plan.partials, plan.free, plan.queue, plan.general_queue] =
+            [buckets, starts, partials, free, queue, general_queue].map(|word| word as u32);
+        [plan.pairs, plan.drafts, plan.rows, plan.hubs, plan.schedule] =
+            [self.pairs, self.drafts, self.rows, self.hubs, self.schedule].map(|it| it as u32);
+        general_queue + self.drafts
+    }
+
+    fn words(&self) -> usize {
+        self.lay_out(&mut bytemuck::Zeroable::zeroed())
+    }
+}
+
+macro_rules! tables {
+    ($($name:ident: $element:literal $stride:expr, $what:literal, $kept:literal, |$room:ident| $items:expr;)*) => {
+        pub(super) struct Tables {
+            pub room: Room,
+            $(pub $name: Table,)*
+            /// These three are filled anew for each use.
+            pub parameters: Table,
+            pub tie_updates: Table,
+            pub stirs: Table,
+            pub plan: wgpu::Buffer,
+            pub lists: wgpu::Buffer,
+            /// The application's poses, previous poses and velocities.
+            pub shown: Option<[wgpu::Buffer; 3]>,
+        }
+
+        impl Tables {
+            pub fn new(gpu: &Gpu) -> Self {
+                let lists = Usage::STORAGE | Usage::UNIFORM | Usage::INDIRECT;
+                let plan = Usage::UNIFORM | Usage::COPY_DST;
+                Self {
+                    room: Room::default(),
+                    $($name: Table::new(gpu, stringify!($name), $element, $stride),)*
+                    parameters: Table::new(gpu, "parameters", "vec4u", DISPATCH_STRIDE),
+                    tie_updates: Table::new(gpu, "tie_updates", "Tie", 0),
+                    stirs: Table::new(gpu, "stirs", "u32", 4),
+                    plan: gpu.allocate("plan", size_of::<Plan>() as u64, plan),
+                    lists: gpu.allocate("lists", 16 * LISTS as u64, lists),
+                    shown: None,
+                }
+            }
+
+            pub fn all(&self) -> impl Iterator<Item = &Table> {
+                [$(&self.$name,)* &self.parameters, &self.tie_updates, &self.stirs].into_iter()
+            }
+
+            /// Each table that `room` sizes, with what it holds, whether that must outlast its
+            /// growth, and the items that it needs.
+            fn needs(&mut self, room: &Room) -> Vec<(&mut Table, &'static str, bool, usize)> {
+                vec![$((&mut self.$name, $what, $kept, { let $room = room; $items }),)*]
+            }
+        }
+    };
+}
+
+tables! {
+    dynamics: "Dynamics" 0, "bodies", true, |room| room.bodies;
+    bodies: "Body" 0, "bodies", true, |room| room.bodies;
+    places: "Place" 0, "bodies", true, |room| room.bodies;
+    fixtures: "Fixture" 0, "bodies", true, |room| room.bodies;
+    notes: "Note" 0, "bodies", true, |room| room.bodies;
+    marks: "Marks" 0, "bodies", true, |room| room.bodies;
+    leaves: "Leaf" 0, "bodies", false, |room| room.bodies;
+    ties: "TieSlot" 0, "joints", true, |room| room.ties;
+    leashes: "Leash" 0, "joints", true, |room| room.ties;
+    tie_colours: "u32" 4, "joints", true, |room| room.ties;
+    shapes: "vec4u" 16, "parts of shapes", true, |room| room.shapes;
+    finds: "Find" 0, "contacts", false, |room| room.pairs;
+    pairs: "Pair" 0, "contacts", true, |room| room.pairs;
+    drafts: "Draft" 0, "contacts", false, |room| room.drafts;
+    rows: "Row" 0, "contacts", true, |room| room.rows;
+    anchors: "Anchor" 0, "contacts", true, |room| room.rows;
+    notices: "Notice" 0, "contacts", false, |room| room.notices;
+    tallies: "atomic<u32>" 4, "contacts", false, |room| room.hubs * TALLY_WORDS;
+    schedule: "u32" 4, "contacts", true, |room| room.schedule;
+    words: "atomic<u32>" 4, "contacts", true, |room| room.words();
+}
+
+impl Tables {
+    pub fn bytes(&self) -> u64 {
+        self.all().map(Table::bytes).sum::<u64>() + self.plan.size() + self.lists.size()
+    }
+
+    /// The pairs past which the search may as well give up.
+    pub fn most_pairs(&self, gpu: &Gpu, limit_mb: u32) -> usize {
+        let bytes = self.pairs.stride + self.finds.stride + 4;
+        let words = gpu.info.max_buffer_bytes as usize / 4;
+        (((limit_mb as usize) << 20) / bytes).min(words).min(MOST_PAIRS)
+    }
+
+    /// Grows whatever has less room than is `needed`, or changes nothing and says why not.
+    pub fn make_room(
+        &mut self,
+        gpu: &Gpu,
+        needed: Room,
+        bodies: usize,
+        limit_mb: u32,
+    ) -> Result<()> {
+        let exact = self.room.combine(needed, usize::max);
+        if exact == self.room && self.words.capacity > 1 {
+            return Ok(());
+        }
+        let ample = self.room.combine(needed, |held, needed| match needed > held {
+            true => (needed + needed / 8).max(held + held / 2),
+            false => held,
+        });
+        let room = match self.check(gpu, &ample, bodies, limit_mb) {
+            Ok(()) => ample,
+            Err(_) => self.check(gpu, &exact, bodies, limit_mb).map(|()| exact)?,
+        };
+        for (table, _, is_kept, items) in self.needs(&room) {
+            table.grow(gpu, items, if is_kept { usize::MAX } else { 0 })?;
+        }
+        self.room = room;
+        Ok(())
+    }
+
+    fn check(&mut self, gpu: &Gpu, room: &Room, bodies: usize, limit_mb: u32) -> Result<()> {
+        let mut bytes = 0;
+        for (table, what, _, items) in self.needs(room) {
+            let cap = match table.name {
+                "leaves" => MOST_SCANNED / 2,
+                "pairs" => MOST_PAIRS,
+                _ => usize::MAX,
+            };
+            let (needed, limit) = (items as u64, table.most(gpu).min(cap) as u64);
+            bytes += needed * table.stride as u64;
+            if needed > limit {
+                let (what, needed, limit) = match what {
+                    "contacts" => {
+                        let bodies = bodies as u64;
+                        ("bodies with this many contacts each", bodies, bodies * limit / needed)
+                    }
+                    _ => (what, needed, limit),
+                };
+                return Err(Error::AdapterLimit {
+                    what,
+                    needed,
+                    limit,
+                    adapter: gpu.info.name.clone(),
+                });
+            }
+        }
+        if bytes <= u64::from(limit_mb) << 20 {
+            return Ok(());
+        }
+        let fit = bodies as u64 * (u64::from(limit_mb) << 20) / bytes;
+        let cause =
+            format!("{bodies} bodies in {} or more pairs, where {fit} would fit,", room.pairs);
+        let cure = "spread the bodies out, keep them apart with group and mask";
+        Err(Error::MemoryLimit { cause, cure, limit_mb })
+    }
+
+    /// Every buffer, under each name that the shaders have for it.
+    pub fn bindings(&self) -> Vec<Binding> {
+        let mut bindings = vec![
+            Binding::uniform("dispatch", "Dispatch", self.parameters.buffer()),
+            Binding::uniform("plan", "Plan", &self.plan),
+            Binding::uniform("lists", &format!("array<vec4u, {LISTS}>"), &self.lists),
+            Binding::storage("next_lists", "vec4u", &self.lists),
+            Binding::storage("lineup", "u32", self.schedule.buffer()),
+        ];
+        let shown = [("poses", "vec4f"), ("previous", "vec4f"), ("velocities", "vec4u")];
+        for (index, (name, element)) in shown.into_iter().enumerate() {
+            let buffer = self.shown.as_ref().map_or(self.stirs.buffer(), |shown| &shown[index]);
+            bindings.push(Binding::storage(&format!("shown_{name}"), element, buffer));
+        }
+        bindings.extend(self.all().flat_map(Binding::of_table));
+        bindings
+    }
+}

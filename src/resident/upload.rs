@@ -1,0 +1,326 @@
+//! Sends the device a whole world, or what the host has changed in one.
+
+use std::mem::offset_of;
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+
+use super::Resident;
+use super::header::*;
+use super::records::{Anchor, Fixture, Leash, Note, Pair, Place, UNKNOWN_GAP};
+use super::tables::Room;
+use crate::bodies::Bodies;
+use crate::collision::{BroadPhase, Contacts, Row};
+use crate::error::Result;
+use crate::geometry::{Bounds, ShapeTable};
+use crate::joints::{Joints, Tie};
+use crate::settings::Settings;
+use crate::slots::{NONE, SlotSet, runs};
+
+/// The shape table only grows, so it is made anew once it is twice as long, and this much more.
+const SHAPE_SLACK: usize = 1 << 16;
+/// Changed ties go through a buffer of at most this many.
+const TIES_PER_PARCEL: usize = 4096;
+
+/// What was done to a body. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Change {
+    Touched,
+    Jumped,
+    Renewed,
+}
+
+/// What the host has done since the last step.
+#[derive(Default)]
+pub(crate) struct Edits {
+    pub touched: SlotSet,
+    pub jumped: SlotSet,
+    pub renewed: SlotSet,
+    /// Bodies whose wait for sleep starts again.
+    pub stirred: SlotSet,
+    /// Pairs of bodies that a joint may have come to keep apart, or ceased to.
+    pub refiltered: Vec<[u32; 2]>,
+    /// The touched bodies that the device has yet to see.
+    unsent: SlotSet,
+    /// Whether it has been sent any.
+    pub(super) is_sent: bool,
+}
+
+impl Edits {
+    pub fn note(&mut self, slot: u32, change: Change) {
+        self.unsent.insert(slot);
+        self.touched.insert(slot);
+        if change >= Change::Jumped {
+            self.jumped.insert(slot);
+        }
+        if change == Change::Renewed {
+            self.renewed.insert(slot);
+        }
+    }
+
+    fn flags(&self, slot: u32) -> u32 {
+        let sets = [(&self.touched, TOUCHED), (&self.jumped, JUMPED), (&self.renewed, RENEWED)];
+        sets.into_iter().map(|(set, flag)| flag * u32::from(set.contains(slot))).sum()
+    }
+}
+
+/// What an upload reads. The bodies and trackers that have changed must be up to date.
+pub(crate) struct Sources<'a> {
+    pub bodies: &'a Bodies,
+    pub joints: &'a Joints,
+    pub contacts: &'a Contacts,
+    pub broad_phase: &'a BroadPhase,
+    pub settings: &'a Settings,
+}
+
+fn all(count: usize) -> [Range<usize>; 1] {
+    [0..count; 1]
+}
+
+impl Resident {
+    /// Makes the device's world the host's. After it the caller clears `Joints::changed_ties`.
+    pub fn upload(&mut self, sources: &Sources) -> Result<()> {
+        self.gpu.check()?;
+        let watch = self.gpu.watch();
+        let sent = if self.is_occupied { self.send_changes(sources) } else { self.occupy(sources) };
+        watch.end(sent)
+    }
+
+    /// Makes room for the bodies and ties, and for this many rows.
+    fn fit(&mut self, sources: &Sources, rows: usize) -> Result<()> {
+        let Sources { bodies, joints, settings, .. } = *sources;
+        self.settings.clone_from(settings);
+        self.plan.follow(settings);
+        self.switches.extras.surfaces |= !bodies.surfaced.is_empty();
+        self.switches.extras.rods |= !bodies.rods.is_empty();
+        self.switches.joints |= !joints.ties.is_empty();
+        let (slots, ties, before) = (bodies.fixtures.len(), joints.ties.len(), self.tables.room);
+        let old = std::mem::replace(&mut self.plan.slots, slots as u32);
+        let room = Room { bodies: slots, ties, pairs: rows, rows, drafts: rows, ..Room::default() };
+        self.make_room(room).inspect_err(|_| self.plan.slots = old)?;
+        self.plan.tie_slots = ties as u32;
+        if self.tables.room.bodies != before.bodies {
+            // The grid and the list of free rows have moved within `words`.
+            self.set_words(offset_of!(Status, rebuild), &[1, 1]);
+            self.set_words(offset_of!(Status, free_rows), &[0]);
+        }
+        Ok(())
+    }
+
+    fn occupy(&mut self, sources: &Sources) -> Result<()> {
+        let Sources { bodies, joints, contacts, broad_phase, settings } = *sources;
+        Self::check(bodies, joints)?;
+        self.watched.clear();
+        bodies.alive.iter().for_each(|slot| self.note_watch(slot, bodies));
+        self.fit(sources, contacts.live_rows.len().max(settings.reserve_contacts as usize))?;
+        let slots = bodies.fixtures.len();
+        let lists = self.send_contacts(contacts, slots)?;
+
+        // A body that does not move has its pairs looked at only if it was edited.
+        let mut edited = bodies.refitted.clone();
+        for pair in contacts.active_pairs.iter().map(|pair| contacts.pairs[pair as usize].bodies) {
+            if pair.iter().all(|&body| !bodies.is_moving(body)) {
+                edited.insert(pair[0]);
+            }
+        }
+        let flags = |slot: u32| match bodies.alive.contains(slot) && bodies.kind(slot).is_solved() {
+            _ if broad_phase.reported(slot) == Bounds::EMPTY => TOUCHED | RENEWED,
+            true => ASLEEP * u32::from(!bodies.awake.contains(slot)),
+            false => TOUCHED * u32::from(edited.contains(slot)),
+        };
+        self.send_bodies(bodies, &all(slots), flags)?;
+        self.send_all_shapes(bodies)?;
+        let Self { gpu, tables, stats, .. } = self;
+        stats.upload_bytes += tables.notes.write(gpu, all(slots), |slot| {
+            let vitals = bodies.states[slot as usize].vitals;
+            Note::new(broad_phase.reported(slot), vitals, lists[slot as usize])
+        })?;
+        let mut encoder = gpu.encoder();
+        let scratch = tables.marks.buffers.iter().chain(&tables.tallies.buffers);
+        scratch.for_each(|(_, buffer)| encoder.clear_buffer(buffer, 0, None));
+        gpu.queue.submit([encoder.finish()]);
+
+        self.sent_ties = Default::default();
+        let ties: Vec<_> = (0..joints.ties.len() as u32).collect();
+        self.send_ties(sources, &ties, true)?;
+        (self.edits, self.is_occupied) = (Edits { is_sent: true, ..Edits::default() }, true);
+        Ok(())
+    }
+
+    /// Sends the pairs that have rows, and starts the header. Returns each body's part of them.
+    fn send_contacts(&mut self, contacts: &Contacts, slots: usize) -> Result<Vec<[u32; 2]>> {
+        let ends = |pair: &u32| contacts.pairs[*pair as usize].bodies;
+        let has_row = |pair: &u32| contacts.pairs[*pair as usize].row != NONE;
+        let mut order: Vec<_> = contacts.live_pairs.iter().filter(has_row).collect();
+        order.sort_unstable_by_key(|pair| (ends(pair)[1], ends(pair)[0]));
+        let (mut lists, mut pairs, mut rows) = (vec![[0; 2]; slots], Vec::new(), Vec::new());
+        for slot in order {
+            let (pair, [a, b]) = (&contacts.pairs[slot as usize], ends(&slot));
+            let [first, count] = &mut lists[b as usize];
+            (*first, *count) = (pairs.len() as u32 - *count, *count + 1);
+            pairs.push(Pair { a, b, row: rows.len() as u32, draft: NONE });
+            for row in contacts.rows_of(slot) {
+                let is_last = contacts.kin[row as usize].next == NONE;
+                let anchor = Anchor {
+                    record: pair.normal,
+                    gap: pair.gap.max(UNKNOWN_GAP),
+                    offset: pair.offset,
+                    rotation_a: pair.rotations[0],
+                    rotation_b: pair.rotations[1],
+                    next: if is_last { NONE } else { rows.len() as u32 + 1 },
+                    colour: self.plan.admit(contacts.links[row as usize].colour),
+                    state: ROW_IS_LIVE,
+                    ..Zeroable::zeroed()
+                };
+                rows.push((row, anchor));
+            }
+        }
+        let Self { gpu, tables, stats, .. } = self;
+        let row = |slot: u32| -> Row { contacts.rows[rows[slot as usize].0 as usize] };
+        stats.upload_bytes += tables.pairs.write(gpu, all(pairs.len()), |at| pairs[at as usize])?
+            + tables.anchors.write(gpu, all(rows.len()), |slot| rows[slot as usize].1)?
+            + tables.rows.write(gpu, all(rows.len()), row)?;
+        let (pair_count, row_end) = (pairs.len() as u32, rows.len() as u32);
+        let status = Status {
+            culprit: NONE,
+            rebuild: 1,
+            rewired: 1,
+            pair_count,
+            row_end,
+            ..Status::zeroed()
+        };
+        self.status = status;
+        self.set_words(0, bytemuck::cast_slice(&[status]));
+        Ok(lists)
+    }
+
+    fn send_changes(&mut self, sources: &Sources) -> Result<()> {
+        let Sources { bodies, joints, .. } = *sources;
+        for slot in self.edits.unsent.clone().iter() {
+            if bodies.alive.contains(slot) {
+                Self::check_body(slot, bodies)?;
+            }
+            self.note_watch(slot, bodies);
+        }
+        let mut owners = joints.changed_ties.iter().map(|tie| joints.links[tie as usize].owner.0);
+        owners.try_for_each(|slot| Self::check_element(slot, joints))?;
+        self.fit(sources, 0)?;
+
+        let changed: Vec<_> = runs(self.edits.unsent.iter(), 0).collect();
+        if !changed.is_empty() {
+            let edits = std::mem::take(&mut self.edits);
+            let sent = self.send_bodies(bodies, &changed, |slot| edits.flags(slot));
+            self.edits = Edits { is_sent: true, ..edits };
+            sent?;
+            match self.shapes.words().len() > 2 * self.shapes_sent[1] + SHAPE_SLACK {
+                true => self.send_all_shapes(bodies)?,
+                false => self.send_shapes(bodies, &changed)?,
+            }
+            self.edits.unsent.clear();
+        }
+
+        let is_new = |tie: &u32| !joints.ties[*tie as usize].has(Tie::INHERITS);
+        let mut ties: Vec<_> = joints.changed_ties.iter().collect();
+        if self.sent_ties[0].len() != joints.live_ties.len() || ties.iter().any(is_new) {
+            ties.extend(self.sent_ties[0].iter().filter(|&tie| !joints.live_ties.contains(tie)));
+            ties.sort_unstable();
+        }
+        self.send_ties(sources, &ties, false)?;
+
+        let stirred: Vec<_> = self.edits.stirred.iter().collect();
+        let Self { gpu, tables, stats, .. } = self;
+        tables.stirs.grow(gpu, stirred.len().next_power_of_two(), 0)?;
+        stats.upload_bytes +=
+            tables.stirs.write(gpu, all(stirred.len()), |at| stirred[at as usize])?;
+        self.run("stir_bodies", stirred.len(), 0)
+    }
+
+    fn note_watch(&mut self, slot: u32, bodies: &Bodies) {
+        let asks = bodies.alive.contains(slot) && bodies.fixtures[slot as usize].contact_events;
+        self.watched.set(slot, asks);
+    }
+
+    fn send_bodies(
+        &mut self,
+        bodies: &Bodies,
+        runs: &[Range<usize>],
+        flags: impl Fn(u32) -> u32,
+    ) -> Result<()> {
+        let Self { gpu, tables, stats, .. } = self;
+        let dynamics = |slot: u32| bodies.states[slot as usize].dynamics;
+        let place = |slot: u32| Place::of(slot, bodies, flags(slot));
+        stats.upload_bytes += tables.dynamics.write(gpu, runs.iter().cloned(), dynamics)?
+            + tables.places.write(gpu, runs.iter().cloned(), place)?;
+        Ok(())
+    }
+
+    fn send_all_shapes(&mut self, bodies: &Bodies) -> Result<()> {
+        (self.shapes, self.shapes_sent) = (ShapeTable::default(), [0; 2]);
+        self.send_shapes(bodies, &all(bodies.fixtures.len()))?;
+        self.shapes_sent[1] = self.shapes_sent[0];
+        Ok(())
+    }
+
+    /// Sends these bodies' fixtures, and the shapes that are new among them.
+    fn send_shapes(&mut self, bodies: &Bodies, runs: &[Range<usize>]) -> Result<()> {
+        let Self { gpu, tables, shapes, stats, .. } = self;
+        stats.upload_bytes += tables.fixtures.write(gpu, runs.iter().cloned(), |slot| {
+            let fixture = &bodies.fixtures[slot as usize];
+            match bodies.alive.contains(slot) {
+                true => Fixture::of(
+                    slot,
+                    bodies,
+                    shapes.intern(&fixture.shape, fixture.kind.is_solved()),
+                ),
+                false => Zeroable::zeroed(),
+            }
+        })?;
+        self.switches.kinds = self.shapes.kinds();
+        let count = self.shapes.words().len();
+        self.make_room(Room { shapes: count, ..Room::default() })?;
+        let (words, new) = (self.shapes.words(), self.shapes_sent[0]..count);
+        self.stats.upload_bytes +=
+            self.tables.shapes.write(&self.gpu, [new; 1], |at| words[at as usize])?;
+        self.shapes_sent[0] = count;
+        Ok(())
+    }
+
+    /// Sends the ties in these ascending slots, which may be empty. With `afresh` none inherits.
+    fn send_ties(&mut self, sources: &Sources, slots: &[u32], afresh: bool) -> Result<()> {
+        let Sources { bodies, joints, .. } = *sources;
+        let tie = |slot: u32| {
+            let tie = joints.ties[slot as usize];
+            Tie { flags: tie.flags & !(Tie::INHERITS * u32::from(afresh)), ..tie }
+        };
+        let is_live = |slot: &u32| joints.live_ties.contains(*slot);
+        let is_new = |slot: &u32| is_live(slot) && !tie(*slot).has(Tie::INHERITS);
+        let Self { gpu, tables, plan, stats, sent_ties: [sent, apart], .. } = self;
+        let mut is_rewired = false;
+        stats.upload_bytes +=
+            tables.leashes.write(gpu, runs(slots.iter().copied(), 0), |slot| {
+                let leash = Leash::of(slot, joints, bodies);
+                let keeps_apart = leash.flags & LEASH_APART != 0;
+                is_rewired |=
+                    is_new(&slot) || !is_live(&slot) || keeps_apart != apart.contains(slot);
+                sent.set(slot, is_live(&slot));
+                apart.set(slot, keeps_apart);
+                leash
+            })?;
+        let colour = |slot: u32| plan.admit(joints.links[slot as usize].colour);
+        let new = runs(slots.iter().copied().filter(is_new), 0);
+        stats.upload_bytes += tables.tie_colours.write(gpu, new, colour)?;
+        if is_rewired {
+            self.set_words(offset_of!(Status, rebuild), &[1, 1]);
+        }
+        let live: Vec<_> = slots.iter().copied().filter(is_live).collect();
+        let most = TIES_PER_PARCEL.min(self.gpu.info.max_buffer_bytes as usize / size_of::<Tie>());
+        for parcel in live.chunks(most) {
+            let Self { gpu, tables, stats, .. } = self;
+            tables.tie_updates.grow(gpu, parcel.len().next_power_of_two().min(most), 0)?;
+            let update = |at: u32| tie(parcel[at as usize]);
+            stats.upload_bytes += tables.tie_updates.write(gpu, all(parcel.len()), update)?;
+            self.run("update_ties", parcel.len(), 0)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! The host's copy of the device's contacts. With it the world is whole, as on any other backend,
+//! so that it can be measured, saved or handed on.
+
+use super::resident_of;
+use crate::collision::{BroadPhase, Contacts, Link};
+use crate::error::Result;
+use crate::islands::Colouring;
+use crate::resident::Resident;
+use crate::world::World;
+
+impl World {
+    /// Makes the copy, unless there is one. Edits then keep it true, until the next step.
+    pub(in crate::world) fn copy_from_device(&mut self) -> Result<()> {
+        let Self { engine, bodies, joints, absence, .. } = self;
+        let Some(resident) = resident_of(engine).filter(|_| absence.lacks_copy) else {
+            return Ok(());
+        };
+        resident.fetch_ties(joints, None)?;
+        let (contacts, reported, bereft) = resident.fetch_contacts(bodies, joints)?;
+        let edits = &resident.edits;
+        let (touched, mut stirred) = (edits.touched.clone(), edits.stirred.clone());
+        let refiltered = edits.refiltered.clone();
+        bereft.into_iter().for_each(|body| stirred.insert(body));
+        self.contacts = contacts;
+        self.take_over(reported);
+
+        // What was done since the last step, as far as it concerns contacts and sleep.
+        let Self { bodies, contacts, joints, islands, .. } = self;
+        for body in stirred.iter().filter(|&body| bodies.alive.contains(body)).collect::<Vec<_>>() {
+            islands.wake(body, bodies, contacts, joints);
+            bodies.states[body as usize].vitals.rest = 0;
+        }
+        for body in touched.iter().filter(|&body| bodies.alive.contains(body)).collect::<Vec<_>>() {
+            islands.disturb(body, bodies, contacts, joints);
+        }
+        for pair in refiltered {
+            if pair.iter().all(|&body| self.bodies.alive.contains(body)) {
+                self.filter_pair(pair);
+            }
+        }
+        Ok(())
+    }
+
+    /// Rebuilds the host's stages around its contacts, whose pairs were found for these bounds.
+    fn take_over(&mut self, reported: Vec<crate::geometry::Bounds>) {
+        self.end_contacts_of_the_gone();
+        let Self { bodies, contacts, joints, colouring, absence, .. } = self;
+        bodies.states.settle();
+        joints.trackers.settle();
+        bodies.islands = Default::default();
+        *colouring = Colouring::default();
+        contacts.live_rows.iter().for_each(|row| colouring.add(row, &contacts.links[row as usize]));
+        joints.live_ties.iter().for_each(|tie| colouring.add_tie(tie, &joints.links[tie as usize]));
+        for slot in
+            contacts.live_pairs.iter().filter(|_| !absence.touching.is_empty()).collect::<Vec<_>>()
+        {
+            let pair = contacts.pairs[slot as usize].bodies.map(|body| bodies.handle(body));
+            contacts.touching_pairs.set(slot, absence.touching.remove(&pair));
+        }
+        // Without contacts, nothing would end these.
+        for bodies in std::mem::take(&mut absence.touching) {
+            self.events.push(crate::world::Event::ContactEnded { bodies });
+        }
+        (absence.lacks_copy, absence.lacks_bounds) = (false, true);
+        self.refit_from_device();
+
+        let Self { bodies, joints, crew, .. } = self;
+        for slot in bodies.alive.iter() {
+            bodies
+                .refitted
+                .set(slot, bodies.states[slot as usize].bounds != reported[slot as usize]);
+        }
+        joints.alive.iter().for_each(|slot| _ = joints.trackers[slot as usize].follow(bodies, 0.0));
+        self.broad_phase = BroadPhase::resume(bodies, reported, crew);
+        self.islands.invalidate();
+    }
+
+    /// Forgets the copy, which the coming step will outdate.
+    pub(super) fn drop_copy(&mut self) {
+        if std::mem::replace(&mut self.absence.lacks_copy, true) {
+            return;
+        }
+        let touching = self.contacts.touching_pairs.iter().map(|pair| self.handles_of(pair));
+        self.absence.touching = touching.collect();
+        let Self { bodies, joints, .. } = self;
+        for slot in
+            bodies.alive.iter().filter(|&slot| bodies.fixtures[slot as usize].kind.is_solved())
+        {
+            bodies.awake.insert(slot);
+            joints.set_awake(slot, true, |_| {});
+        }
+        joints.links.iter_mut().for_each(|link| link.colour = Link::UNCOLOURED);
+        bodies.refitted.clone_from(&bodies.alive);
+        (self.contacts, self.colouring) = (Contacts::default(), Colouring::default());
+        (self.broad_phase, self.islands) = Default::default();
+    }
+
+    /// Goes on from the poses alone, after a step that failed or the loss of the device.
+    pub(in crate::world) fn leave_device(&mut self) {
+        if self.resident().is_some() && self.absence.lacks_copy {
+            self.take_over(vec![crate::geometry::Bounds::EMPTY; self.bodies.fixtures.len()]);
+            self.forget_solver_state(|_| true);
+        }
+        self.resident_mut().into_iter().for_each(Resident::vacate);
+    }
+}

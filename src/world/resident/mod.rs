@@ -1,0 +1,240 @@
+//! The world on `gpu-resident`: its step, and edits that fetch no more than they touch.
+//!
+//! The device holds the truth. The host keeps every body's description, counts them all as awake,
+//! and has no contacts, unless it has been asked for a copy of them.
+
+mod copy;
+
+use std::collections::BTreeSet;
+
+use super::backend::Driver;
+use super::step::{Launched, stopwatch};
+use super::{Event, World};
+use crate::bodies::{BodyHandle, BodyKind};
+use crate::error::Result;
+use crate::resident::{Change, Failure, Resident, Seen, Sources};
+
+/// The most steps in one queue, which bounds the commands that are held at once.
+const LONGEST_QUEUE: u64 = 64;
+
+/// What the host remembers while the device holds the world.
+#[derive(Default)]
+pub(super) struct Absence {
+    /// Whether the host has no copy of the contacts, nor of who sleeps.
+    lacks_copy: bool,
+    /// Whether bodies have moved since the host last gave them bounds.
+    lacks_bounds: bool,
+    /// Without a copy, the watched pairs whose last event was a beginning.
+    touching: BTreeSet<[BodyHandle; 2]>,
+}
+
+impl World {
+    pub(super) fn resident(&self) -> Option<&Resident> {
+        match &self.engine.as_ref()?.driver {
+            Driver::Resident(resident) => Some(resident),
+            Driver::Rows(_) => None,
+        }
+    }
+
+    pub(super) fn resident_mut(&mut self) -> Option<&mut Resident> {
+        resident_of(&mut self.engine)
+    }
+
+    /// Runs `act`, which reads no pose but those of `slots` and of what is joined to them.
+    pub(super) fn with_current<T>(&mut self, slots: &[u32], act: impl FnOnce(&mut Self) -> T) -> T {
+        let Self { engine, bodies, joints, .. } = self;
+        let Some(resident) = resident_of(engine) else { return act(self) };
+        let stale = [bodies.states.suspend(), bodies.islands.suspend(), joints.trackers.suspend()];
+        let on = |body: &u32| joints.on_body(*body).iter().copied();
+        let sorted = |mut slots: Vec<u32>| {
+            slots.sort_unstable();
+            slots.dedup();
+            slots
+        };
+        let joined = slots.iter().flat_map(on).flat_map(|slot| joints.element(slot).bodies());
+        let near = sorted(joined.chain(slots.iter().copied()).collect());
+        let moves =
+            |body: &&u32| bodies.alive.contains(**body) && bodies.kind(**body) != BodyKind::Static;
+        let elements = sorted(near.iter().filter(moves).flat_map(on).collect());
+        // If the device is lost, the next step says so.
+        if stale[0] {
+            _ = resident.fetch_bodies(bodies, &near);
+        }
+        if stale[2] {
+            _ = resident.fetch_angles(joints, &elements);
+        }
+        let outcome = act(self);
+        let Self { bodies, joints, .. } = self;
+        stale[0].then(|| bodies.states.resume());
+        stale[1].then(|| bodies.islands.resume());
+        stale[2].then(|| joints.trackers.resume());
+        outcome
+    }
+
+    /// The same for the bodies of a joint or a force element.
+    pub(super) fn with_element<T>(&mut self, slot: u32, act: impl FnOnce(&mut Self) -> T) -> T {
+        let slots = self.moving_bodies_of(&[slot][..usize::from(self.resident().is_some())]);
+        self.with_current(&slots, act)
+    }
+
+    fn moving_bodies_of(&self, elements: &[u32]) -> Vec<u32> {
+        let bodies = elements.iter().flat_map(|&slot| self.joints.element(slot).bodies());
+        bodies.filter(|&body| self.bodies.kind(body) != BodyKind::Static).collect()
+    }
+
+    /// Records that the host's body is now newer than the device's.
+    pub(super) fn note_edit(&mut self, slot: u32, change: Change) {
+        let Self { engine, bodies, joints, .. } = self;
+        let Some(resident) = resident_of(engine) else { return };
+        resident.edits.note(slot, change);
+        let joined = joints.on_body(slot).iter().flat_map(|&slot| joints.element(slot).bodies());
+        joined.for_each(|body| resident.edits.stirred.insert(body));
+        bodies.states.hold(slot);
+        bodies.islands.hold(slot);
+        if let Some(island) = bodies.islands.get_mut(slot as usize) {
+            *island = slot;
+        }
+    }
+
+    /// Has the device wake the body, and restart its wait for sleep.
+    pub(super) fn note_stir(&mut self, slot: u32) {
+        if let Some(resident) = self.resident_mut() {
+            resident.edits.stirred.insert(slot);
+        }
+    }
+
+    /// How many steps could be queued before the host has anything to do.
+    pub(super) fn steps_without_host(&mut self) -> u64 {
+        let is_watched = self.mirror.as_ref().is_some_and(|mirror| mirror.is_read)
+            || self.tenancy.as_ref().is_some_and(|tenancy| tenancy.coupled);
+        if self.resident().is_none() || is_watched || self.send_edits().is_err() {
+            return 0;
+        }
+        let has_notices = self.resident().is_some_and(Resident::has_notices);
+        if has_notices || !self.joints.attended(&self.bodies).is_empty() {
+            return 0;
+        }
+        let expiry = self.bodies.expiries.first().map_or(u64::MAX, |&(step, _)| step);
+        expiry.saturating_sub(self.clock.steps).min(LONGEST_QUEUE)
+    }
+
+    /// Sends the device all that it lacks.
+    pub(super) fn send_edits(&mut self) -> Result<()> {
+        self.with_current(&[], |world| {
+            let Self { engine, bodies, joints, contacts, broad_phase, settings, .. } = world;
+            let sources = Sources { bodies, joints, contacts, broad_phase, settings };
+            resident_of(engine).map_or(Ok(()), |resident| resident.upload(&sources))?;
+            bodies.changed.clear();
+            joints.changed_ties.clear();
+            Ok(())
+        })
+    }
+
+    pub(super) fn launch_on_device(&mut self, count: u32, traced: bool) -> Result<Launched> {
+        if traced {
+            return Err(Resident::lacks("trace_step", "residuals for single sweeps"));
+        }
+        if self.resident().is_some_and(Resident::is_underway) {
+            // Its `Step` was leaked, and the device has gone on with it.
+            self.land_on_device(Launched::default())?;
+        }
+        self.take_pushes()?;
+        let (mut launched, mut lap) = (Launched::default(), stopwatch());
+        let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
+        self.with_current(&attended, |world| {
+            let restless: Vec<_> = world.joints.restless(&world.bodies).collect();
+            restless.into_iter().for_each(|body| world.note_stir(body));
+        });
+        self.send_edits()?;
+        self.drop_copy();
+        self.resident_mut().map_or(Ok(()), |resident| resident.launch(count))?;
+        launched.stages.upload = lap();
+        Ok(launched)
+    }
+
+    pub(super) fn land_on_device(&mut self, Launched { mut stages, .. }: Launched) -> Result<()> {
+        let mut lap = stopwatch();
+        let Self { engine, bodies, joints, .. } = self;
+        let Some(resident) = resident_of(engine) else { return Ok(()) };
+        let (taken, landed) = resident.land();
+        stages.solve = lap();
+        if taken > 0 {
+            resident.defer(bodies, joints);
+            self.clock.steps += u64::from(taken);
+            self.absence.lacks_bounds = true;
+            self.with_current(&[], |world| world.bodies.clear_forces());
+        }
+        if let Err(failure) = landed {
+            self.leave_device();
+            let failure = match failure {
+                Failure::NotFinite(slot) => {
+                    Failure::NotFinite(self.wildest(self.bodies.alive.iter()).unwrap_or(slot))
+                }
+                other => other,
+            };
+            return Err(failure.explain(&self.bodies, self.clock.steps + 1));
+        }
+        let seen = self.resident_mut().map(Resident::fetch_notices).transpose()?;
+        self.attend(seen.unwrap_or_default())?;
+        self.events.publish();
+        self.reflect(|mirror, bodies| match mirror.is_read {
+            true => mirror.stepped(bodies),
+            false => mirror.is_behind = true,
+        });
+        stages.integrate = lap();
+        self.stats.stages = stages;
+        resident_of(&mut self.engine)
+            .map_or(Ok(()), |resident| resident.take_stats(&mut self.stats))
+    }
+
+    /// Does what only the host can after a step: renews ties, removes what is due, and makes events.
+    fn attend(&mut self, Seen { touching, escaped }: Seen) -> Result<()> {
+        let Self { engine, joints, .. } = self;
+        let watched = Some(joints.watched_ties().collect());
+        resident_of(engine).map_or(Ok(()), |resident| resident.fetch_ties(joints, watched))?;
+        let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
+        let handles =
+            |(pair, speed): ([u32; 2], f32)| (pair.map(|it| self.bodies.handle(it)), speed);
+        let touching: Vec<_> = touching.into_iter().map(handles).collect();
+        self.with_current(&attended, |world| {
+            world.renew_ties();
+            world.scratch.departing.extend(escaped);
+            world.remove_departed();
+        });
+
+        let mut before = std::mem::take(&mut self.absence.touching);
+        for (bodies, speed) in touching {
+            if !before.remove(&bodies) {
+                self.events.push(Event::ContactBegan { bodies, speed });
+            }
+            self.absence.touching.insert(bodies);
+        }
+        before.into_iter().for_each(|bodies| self.events.push(Event::ContactEnded { bodies }));
+        self.end_contacts_of_the_gone();
+        Ok(())
+    }
+
+    fn end_contacts_of_the_gone(&mut self) {
+        let Self { absence, bodies: all, events, .. } = self;
+        absence.touching.retain(|&bodies| {
+            let remain = bodies.iter().all(|&body| all.slot(body).is_ok());
+            events.pending.extend((!remain).then_some(Event::ContactEnded { bodies }));
+            remain
+        });
+    }
+
+    /// Gives the bodies bounds for where the device has put them, as queries need.
+    pub(super) fn refit_from_device(&mut self) {
+        if std::mem::take(&mut self.absence.lacks_bounds) {
+            let (dt, fall) = (self.settings.dt as f32, self.settings.fall());
+            self.bodies.alive.clone().iter().for_each(|slot| self.bodies.refit(slot, dt, fall));
+        }
+    }
+}
+
+fn resident_of(engine: &mut Option<super::backend::Engine>) -> Option<&mut Resident> {
+    match &mut engine.as_mut()?.driver {
+        Driver::Resident(resident) => Some(resident),
+        Driver::Rows(_) => None,
+    }
+}

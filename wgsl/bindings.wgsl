@@ -1,0 +1,26 @@
+// The buffers of the `gpu` backend. `gpu-resident` declares its own, under the same names.
+
+@group(0) @binding(0) var<uniform> dispatch: Dispatch;
+// Lists of slots and ranges, laid out by src/solver/gpu/lists.rs.
+@group(0) @binding(1) var<storage, read> schedule: array<u32>;
+@group(0) @binding(2) var<storage, read_write> dynamics: array<Dynamics>;
+@group(0) @binding(3) var<storage, read_write> bodies: array<Body>;
+@group(0) @binding(4) var<storage, read_write> rows: array<Row>;
+@group(0) @binding(5) var<storage, read_write> pushes: array<Motion>;
+@group(0) @binding(6) var<storage, read_write> ties: array<TieSlot>;
+
+// Each kernel uses at most one of these, so they share a binding.
+@group(1) @binding(0) var<storage, read_write> body_updates: array<Dynamics>;
+@group(1) @binding(0) var<storage, read_write> row_updates: array<RowUpdate>;
+@group(1) @binding(0) var<storage, read_write> tie_updates: array<Tie>;
+@group(1) @binding(0) var<storage, read_write> placements: array<Placement>;
+@group(1) @binding(0) var<storage, read_write> outcomes: array<Outcome>;
+@group(1) @binding(0) var<storage, read_write> sightings: array<Sighting>;
+
+fn row_point(slot: u32, index: u32) -> vec4f {
+    return rows[slot].points[index];
+}
+
+fn set_separation(slot: u32, index: u32, separation: f32) {
+    rows[slot].points[index].w = separation;
+}

@@ -1,0 +1,226 @@
+// The broad phase: a hashed grid for each size of body, filled by a counting sort.
+//
+// A body lies in the one cell that holds its low corner, on the level of its size, and cells are
+// as wide as the level's widest body. It looks for pairs on its own level and the coarser ones.
+// So neither a vast body nor a distant one costs the others anything.
+
+// A level with no more bodies than this has one cell.
+const FEW_BODIES = 8u;
+
+fn level_of(bounds: Bounds) -> u32 {
+    let exponent = bitcast<u32>(largest_of(bounds.high - bounds.low)) >> 23u;
+    return clamp(exponent, 100u, 100u + LEVEL_LIMIT - 1u) - 100u;
+}
+
+fn is_in_grid(slot: u32) -> bool {
+    return (flags_of(slot) & KIND) != 0u && fixtures[slot].sort.y != 0u;
+}
+
+fn cell_of(point: vec3f, scale: f32) -> vec3i {
+    return vec3i(clamp(floor(point * scale), vec3f(-1e9), vec3f(1e9)));
+}
+
+// Neighbours along x are neighbours in memory.
+fn bucket_of(cell: vec3i, level: u32) -> u32 {
+    var line = u32(cell.y) * 0x9e3779b1u + u32(cell.z) * 0x85ebca6bu + level * 0xc2b2ae35u;
+    line = (line ^ (line >> 15u)) * 0x2c1b3c6du;
+    return ((line ^ (line >> 13u)) + u32(cell.x)) & (plan.buckets - 1u);
+}
+
+fn home_of(bounds: Bounds) -> u32 {
+    let level = level_of(bounds);
+    return HEADER_WORDS + bucket_of(cell_of(bounds.low, bitcast<f32>(word(LEVEL_SCALES + level))), level);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn clear_grid(@builtin(global_invocation_id) thread: vec3u) {
+    let index = item_index(thread);
+    if is_listed(BUCKETS, index) {
+        set_word(HEADER_WORDS + index, 0u);
+    }
+    if index <= plan.slots {
+        set_word(plan.starts + index, 0u);
+    }
+    if index < plan.slots {
+        atomicStore(&marks[index].leash, NONE);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn survey_levels(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if is_listed(SLOTS, slot) && is_in_grid(slot) {
+        let bounds = bounds_of(slot);
+        let level = level_of(bounds);
+        raise_word(LEVEL_SIZES + level, bitcast<u32>(largest_of(bounds.high - bounds.low)));
+        if word(LEVEL_BODIES + level) <= FEW_BODIES {
+            atomicAdd(&words[LEVEL_BODIES + level], 1u);
+        }
+    }
+}
+
+// One workgroup, a thread per level.
+@compute @workgroup_size(WORKGROUP)
+fn scale_levels(@builtin(local_invocation_index) level: u32) {
+    let population = word(LEVEL_BODIES + level);
+    let width = max(bitcast<f32>(word(LEVEL_SIZES + level)), 1e-20);
+    set_word(LEVEL_SCALES + level, bitcast<u32>(select(0.0, 1.0 / width, population > FEW_BODIES)));
+    if population > 0u {
+        atomicOr(&words[LEVELS + level / 32u], 1u << (level % 32u));
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn count_leaves(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if is_listed(SLOTS, slot) && is_in_grid(slot) {
+        notes[slot].rank = atomicAdd(&words[home_of(bounds_of(slot))], 1u);
+    }
+}
+
+// The order within a bucket differs from run to run. Pairs are sorted, so it leaves no trace.
+@compute @workgroup_size(WORKGROUP)
+fn place_leaves(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if is_listed(SLOTS, slot) && is_in_grid(slot) {
+        let bounds = bounds_of(slot);
+        let leaf = word(home_of(bounds)) + notes[slot].rank;
+        leaves[leaf].low = vec4u(bitcast<vec3u>(bounds.low), slot);
+        leaves[leaf].high = vec4u(bitcast<vec3u>(bounds.high), level_of(bounds));
+    }
+}
+
+// A walk over the leaves that may overlap some bounds, in runs of cells along x.
+struct Walk {
+    bounds: Bounds,
+    // The levels that are still to come.
+    levels: vec2u,
+    level: u32,
+    scale: f32,
+    first: vec3i,
+    last: vec3i,
+    // The run's first cell, and the x of its last.
+    cell: vec3i,
+    run_end: i32,
+    leaves: vec2u,
+}
+
+fn start_walk(bounds: Bounds, least_level: u32) -> Walk {
+    var walk: Walk;
+    let finer = min(vec2u(least_level, max(least_level, 32u) - 32u), vec2u(32u));
+    let coarser = select(vec2u(NONE) << (finer & vec2u(31u)), vec2u(), finer == vec2u(32u));
+    walk.bounds = bounds;
+    walk.levels = vec2u(word(LEVELS), word(LEVELS + 1u)) & coarser;
+    return walk;
+}
+
+// Says whether there was another run.
+fn next_run(walk: ptr<function, Walk>) -> bool {
+    var cell = vec3i(walk.run_end + 1, walk.cell.yz);
+    if cell.x > walk.last.x {
+        cell = vec3i(walk.first.x, cell.y + 1, cell.z);
+    }
+    if cell.y > walk.last.y {
+        cell = vec3i(walk.first.xy, cell.z + 1);
+    }
+    if cell.z > walk.last.z {
+        if all(walk.levels == vec2u()) {
+            return false;
+        }
+        let is_low = walk.levels.x != 0u;
+        walk.level = select(32u + firstTrailingBit(walk.levels.y), firstTrailingBit(walk.levels.x), is_low);
+        walk.levels &= walk.levels - vec2u(u32(is_low), u32(!is_low));
+        walk.scale = bitcast<f32>(word(LEVEL_SCALES + walk.level));
+        let width = bitcast<f32>(word(LEVEL_SIZES + walk.level));
+        walk.first = cell_of(walk.bounds.low - 1.001 * width - abs(walk.bounds.low) * 2.4e-7, walk.scale);
+        walk.last = cell_of(walk.bounds.high, walk.scale);
+        cell = walk.first;
+    }
+    let bucket = bucket_of(cell, walk.level);
+    let more = min(u32(walk.last.x - cell.x), plan.buckets - 1u - bucket);
+    walk.cell = cell;
+    walk.run_end = cell.x + i32(more);
+    walk.leaves = vec2u(word(HEADER_WORDS + bucket), word(HEADER_WORDS + bucket + more + 1u));
+    return true;
+}
+
+// The body at `leaf`, if it overlaps the walk's bounds and is not there by a clash of hashes.
+fn body_at(walk: ptr<function, Walk>, leaf: u32) -> u32 {
+    let low = leaves[leaf].low;
+    let high = leaves[leaf].high;
+    let corner = bitcast<vec3f>(low.xyz);
+    let cell = cell_of(corner, walk.scale);
+    let is_home = (high.w == walk.level) & all(cell.yz == walk.cell.yz) & (cell.x >= walk.cell.x) & (cell.x <= walk.run_end);
+    return select(NONE, low.w, is_home & all((corner <= walk.bounds.high) & (walk.bounds.low <= bitcast<vec3f>(high.xyz))));
+}
+
+fn groups_meet(a: vec4u, b: vec4u) -> bool {
+    return ((a.y & b.z) != 0u) & ((b.y & a.z) != 0u);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn link_leashes(@builtin(global_invocation_id) thread: vec3u) {
+    let tie = item_index(thread);
+    if is_listed(TIES, tie) && (u32(leashes[tie].whole.w) & LEASH_APART) != 0u {
+        leashes[tie].next = atomicExchange(&marks[leashes[tie].ends.z].leash, tie);
+    }
+}
+
+fn keeps_from(body: u32, other: u32) -> bool {
+    var tie = atomicLoad(&marks[body].leash);
+    while tie != NONE && leashes[tie].ends.w != other {
+        tie = leashes[tie].next;
+    }
+    return tie != NONE;
+}
+
+// Goes on counting when `finds` is full, so that the host learns how much room to make.
+@compute @workgroup_size(WORKGROUP)
+fn find_pairs(@builtin(global_invocation_id) thread: vec3u) {
+    let own = item_index(thread);
+    if own >= word(HEADER_WORDS + plan.buckets) || word(FOUND) > dispatch.option {
+        return;
+    }
+    let low = leaves[own].low;
+    let high = leaves[own].high;
+    let slot = low.w;
+    let sort = fixtures[slot].sort;
+    let solved = is_solved(flags_of(slot));
+    var walk = start_walk(Bounds(bitcast<vec3f>(low.xyz), bitcast<vec3f>(high.xyz)), high.w);
+    var count = 0u;
+    var leaf = 0u;
+    loop {
+        if leaf >= walk.leaves.y {
+            if !next_run(&walk) {
+                break;
+            }
+            leaf = walk.leaves.x;
+        }
+        // An inner loop of its own, so that few threads wait while one takes a pair.
+        var other = NONE;
+        while leaf < walk.leaves.y && other == NONE {
+            other = body_at(&walk, leaf);
+            other = select(other, NONE, (walk.level == high.w) & (other >= slot));
+            leaf++;
+        }
+        if other != NONE && (solved || is_solved(flags_of(other))) && groups_meet(sort, fixtures[other].sort) {
+            if !(JOINTS && (keeps_from(slot, other) || keeps_from(other, slot))) {
+                let index = atomicAdd(&words[FOUND], 1u);
+                if index < plan.pairs {
+                    finds[index].owner = slot;
+                    finds[index].other = other;
+                    finds[index].place = count;
+                }
+                count++;
+            }
+        }
+    }
+    set_word(plan.starts + slot, count);
+    if count >= MOST_PAIRS_OF_A_BODY || word(FOUND) > dispatch.option {
+        set_word(CULPRIT, slot);
+    }
+    if count >= MOST_PAIRS_OF_A_BODY || loops_were_cut() {
+        set_word(CULPRIT, slot);
+        set_word(HALT, TOO_DENSE);
+    }
+}

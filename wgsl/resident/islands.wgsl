@@ -1,0 +1,205 @@
+// Labels the islands, and sends them to sleep or wakes them.
+//
+// Islands are a union-find forest without locks: a parent only ever falls, by `atomicMin`, so no
+// thread waits for another. Bodies are ordered by a scrambled key, which keeps the trees shallow.
+
+const HELD = 1u;
+const JOINTED_BOND = 2u;
+const RESTLESS = 4u;
+const DRIFTING = 8u;
+
+fn key_of(slot: u32) -> u32 {
+    return slot * 0x9e3779b1u;
+}
+
+fn slot_of(key: u32) -> u32 {
+    return key * 0x0e8b2f51u;
+}
+
+fn root_of(start: u32) -> u32 {
+    var key = start;
+    var parent = atomicLoad(&marks[slot_of(key)].parent);
+    while parent != key {
+        let grandparent = atomicLoad(&marks[slot_of(parent)].parent);
+        if grandparent != parent {
+            atomicMin(&marks[slot_of(key)].parent, grandparent);
+        }
+        key = parent;
+        parent = grandparent;
+    }
+    return key;
+}
+
+fn join(a: u32, b: u32) {
+    var keys = vec2u(key_of(a), key_of(b));
+    while keys.x != keys.y {
+        keys = vec2u(root_of(keys.x), root_of(keys.y));
+        let low = min(keys.x, keys.y);
+        let high = max(keys.x, keys.y);
+        // If it has found another parent meanwhile, that one must be joined in turn.
+        let before = atomicMin(&marks[slot_of(high)].parent, low);
+        keys = vec2u(low, select(before, low, before == high));
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn reset_marks(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if is_listed(SLOTS, slot) {
+        atomicStore(&marks[slot].used, 0u);
+        atomicStore(&marks[slot].bids[0], 0u);
+        atomicStore(&marks[slot].bids[1], 0u);
+        atomicStore(&marks[slot].parent, key_of(slot));
+        atomicStore(&marks[slot].bonds, 0u);
+    }
+}
+
+fn rouse(slot: u32) {
+    if (flags_of(slot) & ASLEEP) != 0u {
+        atomicStore(&marks[slot].stirred, 1u);
+    }
+}
+
+// The twin of `brace` in src/islands/effort.rs.
+fn brace(row: u32, a: u32, b: u32) {
+    let inverse = vec2f(fixtures[a].centre.w, fixtures[b].centre.w);
+    let a_is_heavy = inverse.x < inverse.y;
+    let ratio = max(inverse.x, inverse.y) / min(inverse.x, inverse.y);
+    let speed = places[select(b, a, a_is_heavy)].linear.xyz + dispatch.gravity * dispatch.dt;
+    if ratio > EASY_MASS_RATIO && dot(speed, rows[row].normal.xyz) * select(-1.0, 1.0, a_is_heavy) > 0.0 {
+        atomicMax(&marks[b].braced, min(substeps_needed(FEWEST_SUBSTEPS, ratio, EASY_MASS_RATIO), MOST_SUBSTEPS));
+    }
+}
+
+// Frees the rows that were dropped, joins the bodies of the others, and queues those that lack a
+// colour.
+@compute @workgroup_size(WORKGROUP)
+fn survey_rows(@builtin(global_invocation_id) thread: vec3u) {
+    let row = item_index(thread);
+    if !is_listed(ROWS, row) {
+        return;
+    }
+    let state = anchors[row].state;
+    let head = rows[row].head;
+    if state == ROW_IS_DROPPED || state == ROW_IS_NEW {
+        rouse(head.x);
+        rouse(head.y);
+        if ((flags_of(head.x) | flags_of(head.y)) & (DRIVEN | select(TOUCHED, 0u, state == ROW_IS_NEW))) != 0u {
+            atomicStore(&marks[head.x].stirred, 1u);
+            atomicStore(&marks[head.y].stirred, 1u);
+        }
+        if state == ROW_IS_NEW && (head.z & ROW_ONE_WAY) == 0u {
+            brace(row, head.x, head.y);
+        }
+        anchors[row].state = select(ROW_IS_FREE, ROW_IS_LIVE, state == ROW_IS_NEW);
+    }
+    if state < ROW_IS_NEW {
+        set_word(plan.free + atomicAdd(&words[FREE_ROWS], 1u), row);
+        return;
+    }
+    let is_anchored = (head.z & ROW_ANCHORED) != 0u;
+    let a = select(head.x, head.y, is_anchored);
+    join(a, head.y);
+    if is_anchored {
+        atomicOr(&marks[head.y].bonds, HELD);
+    }
+    let colour = anchors[row].colour;
+    if colour == UNCOLOURED {
+        set_word(plan.queue + atomicAdd(&words[QUEUED], 1u), row);
+    } else {
+        atomicOr(&marks[a].used, 1u << colour);
+        atomicOr(&marks[head.y].used, 1u << colour);
+    }
+}
+
+// A tie's solved bodies, with one of them again in the place of each `NONE`.
+fn bodies_of_tie(tie: u32) -> vec4u {
+    let solved = leashes[tie].solved;
+    return select(solved, vec4u(min(min(solved.x, solved.y), min(solved.z, solved.w))), solved == vec4u(NONE));
+}
+
+fn is_live_tie(tie: u32) -> bool {
+    return (u32(leashes[tie].whole.w) & LEASH_LIVE) != 0u;
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn survey_ties(@builtin(global_invocation_id) thread: vec3u) {
+    let tie = item_index(thread);
+    if !is_listed(TIES, tie) || !is_live_tie(tie) {
+        return;
+    }
+    let ends = bodies_of_tie(tie);
+    let colour = tie_colours[tie];
+    for (var end = 0u; end < 4u; end++) {
+        join(ends.x, ends[end]);
+        if colour != UNCOLOURED {
+            atomicOr(&marks[ends[end]].used, 1u << colour);
+        }
+    }
+    atomicOr(&marks[ends.x].bonds, JOINTED_BOND | select(0u, HELD, all(ends == ends.xxxx)));
+    if colour == UNCOLOURED {
+        set_word(plan.queue + atomicAdd(&words[QUEUED], 1u), tie | IS_TIE);
+    }
+}
+
+// Each body tells its island's root whether it may sleep.
+@compute @workgroup_size(WORKGROUP)
+fn vote(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if !is_listed(SLOTS, slot) || !is_solved(flags_of(slot)) {
+        return;
+    }
+    let root = root_of(key_of(slot));
+    if atomicLoad(&marks[slot].parent) != root {
+        atomicMin(&marks[slot].parent, root);
+    }
+    if atomicLoad(&marks[slot].stirred) != 0u {
+        notes[slot].rest = 0u;
+    }
+    let rests = plan.rest_steps != NONE && notes[slot].rest >= plan.rest_steps;
+    let is_still = all((places[slot].linear.xyz == vec3f()) & (places[slot].angular.xyz == vec3f()));
+    let says = atomicLoad(&marks[slot].bonds) | select(RESTLESS, 0u, rests) | select(DRIFTING, 0u, is_still);
+    if (says & ~atomicLoad(&marks[slot_of(root)].votes)) != 0u {
+        atomicOr(&marks[slot_of(root)].votes, says);
+    }
+}
+
+// Each body follows its island's vote, and if it is awake says how many substeps it wants.
+@compute @workgroup_size(WORKGROUP)
+fn doze(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if !is_listed(SLOTS, slot) {
+        return;
+    }
+    let flags = flags_of(slot);
+    var island = NONE;
+    if is_solved(flags) {
+        let root = slot_of(atomicLoad(&marks[slot].parent));
+        let votes = atomicLoad(&marks[root].votes);
+        // Nothing slows an island that nothing holds, so any speed at all is real motion.
+        let sleeps = (votes & RESTLESS) == 0u && (votes & (HELD | DRIFTING)) != DRIFTING;
+        let now = flags & ~(ASLEEP | JOINTED) | select(0u, ASLEEP, sleeps) | select(0u, JOINTED, (votes & JOINTED_BOND) != 0u);
+        if now != flags {
+            places[slot].whole.w = i32(now);
+            if sleeps {
+                places[slot].linear = vec4f(vec3f(), places[slot].linear.w);
+                places[slot].angular = vec4f(vec3f(), places[slot].angular.w);
+                places[slot].travel = vec4f();
+                dynamics[slot].linear = vec3f();
+                dynamics[slot].angular = vec3f();
+            } else if (flags & ASLEEP) != 0u {
+                notes[slot].rest = 0u;
+            }
+        }
+        island = select(root, NONE, sleeps);
+        if !sleeps {
+            // Passive bodies have a say only where there is nothing else.
+            let wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));
+            raise_word(select(WANTED, WANTED_BY_PASSIVE, (flags & KIND) == PASSIVE), max(wanted, 1u));
+        }
+    }
+    if notes[slot].island != island {
+        notes[slot].island = island;
+        set_word(RESCHEDULE, 1u);
+    }
+}

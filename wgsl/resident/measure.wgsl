@@ -1,0 +1,184 @@
+// Collides the queued pairs, and drafts their rows. No row changes until all drafts are known to
+// fit. The twin of src/collision/narrow_phase/measure.rs.
+
+// The travel and sweep above which a pair is fast.
+fn fast_above(reach: Reach) -> f32 {
+    return reach.width * select(FAST, ASKEW, either_is(reach, BOUNCY));
+}
+
+// The gap within which a pair is in contact.
+fn touch_within(reach: Reach) -> f32 {
+    return select(LASTING_TOUCH * reach.width + plan.fall, 0.0, reach.row == NONE);
+}
+
+fn last_normal(reach: Reach) -> vec3f {
+    if reach.row == NONE {
+        return vec3f();
+    }
+    return anchors[reach.row].record.xyz;
+}
+
+// The twin of `Pair::parting_direction`.
+fn parting_direction(reach: Reach, offset: vec3f) -> vec3f {
+    const STEPS = vec3u(0xd1b54a33u, 0xabc98389u, 0x8cb92ba7u);
+    let way = (vec3f(STEPS * reach.b) - vec3f(STEPS * reach.a)) * FRACTION_UNIT;
+    let coincide = length(offset) < 0.01 * bitcast<f32>(places[reach.a].fraction.w);
+    return select(vec3f(0.0, 1.0, 0.0), way / max(length(way), 1e-20), coincide);
+}
+
+// Takes `count` drafts for a pair that has `rows` rows. Returns the first, or `NONE`.
+fn take_drafts(pair: u32, count: u32, rows: u32) -> u32 {
+    var first = NONE;
+    if count > 0u {
+        first = atomicAdd(&words[DRAFTS], count);
+        first = select(first, NONE, first + count > plan.drafts);
+    }
+    if count > rows {
+        atomicAdd(&words[NEW_ROWS], count - rows);
+    }
+    pairs[pair].draft = first;
+    return first;
+}
+
+// The manifold's points are `centre` short of being arms.
+fn write_draft(draft: u32, reach: Reach, manifold: Manifold, centre: vec3f, offset: vec3f, record: vec4f, count: u32) {
+    // On a turntable, the arm of the step's start would let its load creep outwards.
+    let lead = (reach.travel_b - reach.travel_a) * select(0.0, 0.5, (reach.flags_a & DRIVEN) != 0u);
+    let shift = vec4f(centre, 0.0);
+    drafts[draft].normal = vec4f(manifold.normal, f32(manifold.count));
+    drafts[draft].offset = vec4f(offset + lead, f32(count));
+    drafts[draft].record = record;
+    drafts[draft].first = manifold.points[0] - shift;
+    drafts[draft].second = select(vec4f(), manifold.points[1] - shift, manifold.count > 1u);
+    drafts[draft].third = select(vec4f(), manifold.points[2] - shift, manifold.count > 2u);
+    drafts[draft].fourth = select(vec4f(), manifold.points[3] - shift, manifold.count > 3u);
+}
+
+fn may_strike(reach: Reach, gap: f32, normal: vec3f) -> bool {
+    let travel = reach.travel_b - reach.travel_a;
+    let closing = -dot(travel, normal);
+    let meets = select(closing > STRIKING * reach.width, HORIZON * (closing + reach.sweep) > gap, gap > touch_within(reach));
+    return meets & (length(travel) + reach.sweep > fast_above(reach));
+}
+
+// Most pairs are two slow convex shapes, for which one look gives the one row.
+@compute @workgroup_size(WORKGROUP)
+fn measure_convex(@builtin(global_invocation_id) thread: vec3u) {
+    if !is_listed(QUEUE, item_index(thread)) {
+        return;
+    }
+    let pair = word(plan.queue + item_index(thread));
+    let reach = reach_of(pair);
+    var is_general = either_is(reach, IN_PIECES) || length(reach.travel_b - reach.travel_a) > PIERCING * reach.width;
+    if reach.row != NONE && anchors[reach.row].next != NONE {
+        is_general = true;
+    }
+    if !is_general {
+        let shape_a = fixtures[reach.a].sort.x;
+        let rotation_a = places[reach.a].rotation;
+        let centre_a = centre_offset(reach.a);
+        let centre_b = centre_offset(reach.b);
+        let offset = reach.offset + (centre_a - centre_b);
+        let margin = reach_along(reach, vec3f());
+        let found = collide(Pairing(shape_a, fixtures[reach.b].sort.x, rotation_a, places[reach.b].rotation, offset, margin, last_normal(reach), parting_direction(reach, offset)));
+        let normal = found.manifold.normal;
+        let touches = found.near && found.gap <= reach_along(reach, normal);
+        is_general = touches && may_strike(reach, found.gap, normal);
+        if HAS_BOXES && touches && (reach.flags_a & TILE) != 0u {
+            is_general |= !box_is_met_squarely(shape_a, turn_back(rotation_a, reach.offset + centre_a), turn_back(rotation_a, normal));
+        }
+        if !is_general {
+            let draft = take_drafts(pair, u32(touches), u32(reach.row != NONE));
+            if draft != NONE {
+                write_draft(draft, reach, found.manifold, centre_b, reach.offset, vec4f(normal, found.gap), 1u);
+                note_bounce(reach, normal);
+            }
+        }
+    }
+    if is_general {
+        let place = atomicAdd(&words[GENERAL_QUEUED], 1u);
+        if place < plan.drafts {
+            set_word(plan.general_queue + place, pair);
+        }
+    }
+    if loops_were_cut() {
+        set_word(CULPRIT, reach.b);
+        set_word(HALT, TOO_INTRICATE);
+    }
+}
+
+// The pair that this thread measures.
+var<private> measured: vec2u;
+
+// Whether a point, from A's origin, is within a static or kinematic body that B collides with.
+fn is_covered(point: vec3f) -> bool {
+    let start = position_of(measured.x);
+    let arm = point - centre_offset(measured.x);
+    let at = between(Position(), start) + arm;
+    var walk = start_walk(bounds_around(at, vec3f(), vec3f()), 0u);
+    var covered = false;
+    while !covered && next_run(&walk) {
+        for (var leaf = walk.leaves.x; leaf < walk.leaves.y && !covered; leaf++) {
+            let other = body_at(&walk, leaf);
+            if other != NONE && !is_solved(flags_of(other)) && groups_meet(fixtures[other].sort, fixtures[measured.y].sort) {
+                let from_origin = between(position_of(other), start) + centre_offset(other) + arm;
+                covered = shape_contains(fixtures[other].sort.x, places[other].rotation, from_origin);
+            }
+        }
+    }
+    return covered;
+}
+
+fn party_of(slot: u32, flags: u32) -> Party {
+    let place = places[slot].travel;
+    return Party(fixtures[slot].sort.x, places[slot].rotation, centre_offset(slot), is_solved(flags), place.xyz, places[slot].angular.xyz * dispatch.dt);
+}
+
+fn least_separation_of(manifold: Manifold) -> f32 {
+    let all_four = vec4f(manifold.points[0].w, manifold.points[1].w, manifold.points[2].w, manifold.points[3].w);
+    let used = select(vec4f(FAR), all_four, vec4u(0u, 1u, 2u, 3u) < vec4u(manifold.count));
+    return min(min(used.x, used.y), min(used.z, used.w));
+}
+
+// Measures a pair of any shapes and speeds.
+@compute @workgroup_size(WORKGROUP)
+fn measure_any(@builtin(global_invocation_id) thread: vec3u) {
+    if !is_listed(QUEUE, item_index(thread)) {
+        return;
+    }
+    let pair = word(plan.general_queue + item_index(thread));
+    let reach = reach_of(pair);
+    measured = vec2u(reach.a, reach.b);
+    let a = party_of(reach.a, reach.flags_a);
+    let b = party_of(reach.b, reach.flags_b);
+    let offset = reach.offset + (a.centre - b.centre);
+    // Of a vast body that turns, only the part near B matters.
+    let lever = length(reach.offset) + places[reach.b].angular.w + length(b.travel - a.travel);
+    let swing = min(places[reach.a].travel.w, length(a.turn) * lever) + places[reach.b].travel.w;
+    let found = find_patches(Encounter(a, b, offset, reach.skin, touch_within(reach), swing, reach.width, fast_above(reach), last_normal(reach), parting_direction(reach, offset)));
+
+    var hardest = 0u;
+    // A row that was taken ahead of time, or that stands in for another, serves one step.
+    var is_lasting = found.count == 1u && least_separation_of(patches[0].manifold) == found.clearance;
+    for (var index = 0u; index < found.count; index++) {
+        hardest = select(hardest, index, patches[index].blow >= patches[hardest].blow);
+        is_lasting &= patches[index].time == 0.0;
+    }
+    is_lasting |= either_is(reach, IN_PIECES) & !found.struck;
+    let record = vec4f(patches[hardest].manifold.normal, select(UNKNOWN_GAP, found.clearance, is_lasting));
+    var rows = 0u;
+    for (var row = reach.row; row != NONE; row = anchors[row].next) {
+        rows++;
+    }
+    let first = take_drafts(pair, found.count, rows);
+    if first != NONE {
+        for (var index = 0u; index < found.count; index++) {
+            write_draft(first + index, reach, patches[index].manifold, vec3f(), patches[index].offset, record, found.count);
+        }
+        note_bounce(reach, record.xyz);
+    }
+    if !found.complete || loops_were_cut() {
+        set_word(CULPRIT, reach.b);
+        set_word(HALT, TOO_INTRICATE);
+    }
+}

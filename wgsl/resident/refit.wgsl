@@ -1,0 +1,98 @@
+// Starts each body's step: takes in an edit, and keeps its bounds true. The twin of `State::refit`
+// in src/bodies/state.rs.
+
+struct Bounds {
+    low: vec3f,
+    high: vec3f,
+}
+
+fn bounds_around(centre: vec3f, below: vec3f, above: vec3f) -> Bounds {
+    let rounding = abs(centre) * 2.3841858e-7;
+    return Bounds(clamp(centre - (below + rounding), vec3f(-FAR), vec3f(FAR)), clamp(centre + (above + rounding), vec3f(-FAR), vec3f(FAR)));
+}
+
+fn bounds_contain(outer: Bounds, inner: Bounds) -> bool {
+    return all((outer.low <= inner.low) & (inner.high <= outer.high));
+}
+
+fn bounds_of(slot: u32) -> Bounds {
+    return Bounds(notes[slot].low.xyz, notes[slot].high.xyz);
+}
+
+fn set_bounds(slot: u32, bounds: Bounds) {
+    notes[slot].low = vec4f(bounds.low, 0.0);
+    notes[slot].high = vec4f(bounds.high, 0.0);
+    set_word(REBUILD, 1u);
+}
+
+// Only for the steps that follow an upload.
+@compute @workgroup_size(WORKGROUP)
+fn take_edits(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if !is_listed(SLOTS, slot) {
+        return;
+    }
+    let flags = flags_of(slot);
+    if (flags & RENEWED) != 0u {
+        set_bounds(slot, Bounds(vec3f(FAR), vec3f(-FAR)));
+        notes[slot].error = 0.0;
+        notes[slot].calm = 0u;
+        notes[slot].substeps = 0u;
+        set_word(REWIRED, 1u);
+    }
+    if (flags & TOUCHED) != 0u {
+        notes[slot].rest = 0u;
+    }
+    // Static and kinematic bodies are not solved, so what rows read of them is set here.
+    if (flags & UPLOADED) != 0u {
+        let motion = motion_of(Six(places[slot].linear.xyz, places[slot].angular.xyz), vec2f());
+        bodies[slot].motion = motion;
+        bodies[slot].moved = motion;
+        bodies[slot].mark = motion;
+        bodies[slot].response = Response();
+    }
+}
+
+// Restarts the wait for sleep of the bodies that the host lists.
+@compute @workgroup_size(WORKGROUP)
+fn stir_bodies(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        notes[stirs[item_index(thread)]].rest = 0u;
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn refit(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if !is_listed(SLOTS, slot) {
+        return;
+    }
+    let whole = places[slot].whole;
+    let flags = u32(whole.w);
+    if (flags & KIND) == 0u || !(is_moving(flags) || (flags & TOUCHED) != 0u) {
+        return;
+    }
+    let fraction = places[slot].fraction;
+    let rotation = places[slot].rotation;
+    let linear = places[slot].linear;
+    let centre = fixtures[slot].centre;
+    let travel = (linear.xyz + dynamics[slot].force * (centre.w * dispatch.dt)) * dispatch.dt;
+    let sweep = min(length(places[slot].angular.xyz) * dispatch.dt, 2.0) * linear.w;
+    places[slot].travel = vec4f(travel, sweep);
+
+    let width = bitcast<f32>(fraction.w);
+    let extent = shape_extent(fixtures[slot].sort.x, rotation);
+    let origin = between(Position(), Position(whole.xyz, fraction.xyz)) - turn(rotation, centre.xyz);
+    let moves = f32((flags & KIND) != STATIC);
+    let margin = moves * (SKIN * width + sweep + plan.fall);
+    let below = margin - extent[0];
+    let above = margin + extent[1];
+    let padding = moves * BOUNDS_PADDING * width;
+    let ahead = travel * (1.0 + BOUNDS_STEPS_AHEAD);
+    let loosest = 4.0 * padding + 2.0 * largest_of(abs(ahead));
+    let bounds = bounds_of(slot);
+    let swept = bounds_around(origin, below - min(travel, vec3f()), above + max(travel, vec3f()));
+    if !(bounds_contain(bounds, swept) && bounds_contain(bounds_around(origin, below + loosest, above + loosest), bounds)) {
+        set_bounds(slot, bounds_around(origin, below + padding - min(ahead, vec3f()), above + padding + max(ahead, vec3f())));
+    }
+}

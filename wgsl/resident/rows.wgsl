@@ -1,0 +1,179 @@
+// Turns drafts into rows, which inherit the forces of those that they replace. The twin of
+// src/collision/row.rs and surface.rs.
+
+fn mixed_friction(a: f32, b: f32) -> f32 {
+    return min(sqrt(min(a, GRIPPING * GRIPPING) * min(b, GRIPPING * GRIPPING)), GRIPPING);
+}
+
+// A body's axis of friction in the contact's plane, or zero.
+fn friction_axis(slot: u32, normal: vec3f) -> vec3f {
+    let turned = turn(places[slot].rotation, fixtures[slot].axis.xyz);
+    let flat = turned - normal * dot(normal, turned);
+    return select(vec3f(), flat / max(length(flat), UPRIGHT), length(flat) > UPRIGHT);
+}
+
+// The body's friction along `axis` and across it, given its `own` axis.
+fn frictions_of(slot: u32, own: vec3f, axis: vec3f) -> vec2f {
+    let both = vec2f(fixtures[slot].axis.w, fixtures[slot].grip.x);
+    return select(select(both.yx, both, dot(own, axis) * dot(own, axis) > 0.5), both.yy, all(own == vec3f()));
+}
+
+// Which of `points` is nearest to an old point, if any is near. A point may have stayed put on
+// either body.
+fn heir_of(old: vec3f, points: mat4x4f, count: u32, slip: vec3f, width: f32) -> u32 {
+    var heir = 4u;
+    var least = (MATCH_DISTANCE * width) * (MATCH_DISTANCE * width);
+    var candidates = points;
+    for (var index = 0u; index < count; index++) {
+        let moved = candidates[index].xyz - old;
+        let square = min(dot(moved, moved), dot(moved + slip, moved + slip));
+        heir = select(heir, index, square < least);
+        least = min(least, square);
+    }
+    return heir;
+}
+
+fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
+    let normal = drafts[draft].normal.xyz;
+    let count = u32(drafts[draft].normal.w);
+    let offset = drafts[draft].offset.xyz;
+    let points = mat4x4f(drafts[draft].first, drafts[draft].second, drafts[draft].third, drafts[draft].fourth);
+
+    var forces = vec4f();
+    var keeps_friction = false;
+    let old_offset = select(rows[row].offset, vec4f(), is_new);
+    if !is_new && dot(normal, rows[row].normal.xyz) > MATCH_COSINE {
+        let old_forces = rows[row].forces;
+        let old_count = rows[row].head.z & ROW_COUNT;
+        for (var index = 0u; index < old_count; index++) {
+            let heir = heir_of(row_point(row, index).xyz, points, count, offset - old_offset.xyz, reach.width);
+            forces += select(vec4f(), vec4f(component(old_forces, index)), place_of(heir));
+            keeps_friction |= heir < 4u;
+        }
+    }
+    let friction_force = select(vec4f(), rows[row].friction_force, keeps_friction);
+
+    // Friction acts among the points that can carry load, so a tilted box pivots on its edge.
+    let is_used = vec4u(0u, 1u, 2u, 3u) < vec4u(count);
+    let separations = select(vec4f(FAR), transpose(points)[3], is_used);
+    let nearest = max(min(min(separations.x, separations.y), min(separations.z, separations.w)), 0.0);
+    let weights = select(vec4f(), saturate(1.25 - (transpose(points)[3] - nearest) / (0.5 * SKIN * reach.width)), is_used);
+    let centre = (points * weights).xyz / dot(weights, vec4f(1.0));
+
+    let grip_a = fixtures[reach.a].grip;
+    let grip_b = fixtures[reach.b].grip;
+    var friction = mixed_friction(grip_a.x, grip_b.x);
+    var flags = count | select(0u, ROW_BOUNCY, either_is(reach, BOUNCY));
+    flags |= select(0u, ROW_ONE_WAY, (reach.flags_a & KIND) != (reach.flags_b & KIND));
+    flags |= select(ROW_ANCHORED, 0u, is_solved(reach.flags_a));
+    if SURFACES && either_is(reach, SURFACED) {
+        // Where both have an axis, B's decides the directions.
+        let own_a = friction_axis(reach.a, normal);
+        let own_b = friction_axis(reach.b, normal);
+        let axis = select(own_b, own_a, all(own_b == vec3f()));
+        let of_a = frictions_of(reach.a, own_a, axis);
+        let of_b = frictions_of(reach.b, own_b, axis);
+        let rolling = select(vec3f(), rows[row].rolling_torque.xyz, keeps_friction);
+        flags |= ROW_SURFACE;
+        friction = mixed_friction(of_a.y, of_b.y);
+        rows[row].axis = vec4f(axis, mixed_friction(of_a.x, of_b.x));
+        rows[row].rolling_torque = vec4f(rolling - normal * dot(normal, rolling), max(grip_a.z, grip_b.z));
+    }
+    rows[row].head = vec4u(reach.a, reach.b, flags, bitcast<u32>(friction));
+    rows[row].normal = vec4f(normal, reach.width);
+    rows[row].offset = vec4f(offset, old_offset.w);
+    rows[row].friction_force = vec4f(friction_force.xyz - normal * dot(normal, friction_force.xyz), friction_force.w);
+    rows[row].forces = forces;
+    set_row_points(row, points, vec4f(centre, max(grip_a.y, grip_b.y)));
+
+    anchors[row].record = drafts[draft].record;
+    anchors[row].offset = vec4f(reach.offset, 0.0);
+    anchors[row].rotation_a = places[reach.a].rotation;
+    anchors[row].rotation_b = places[reach.b].rotation;
+}
+
+// Which slot a row gets differs from run to run, and no result depends on it.
+fn take_row() -> u32 {
+    let index = atomicAdd(&words[TAKEN_ROWS], 1u);
+    let free = word(FREE_ROWS);
+    var row = word(ROW_END) + index - free;
+    if index < free {
+        row = word(plan.free + index);
+    }
+    anchors[row].state = ROW_IS_NEW;
+    anchors[row].colour = UNCOLOURED;
+    set_word(REWIRED, 1u);
+    return row;
+}
+
+// The row from `first` on that is most like `normal`, taken out of that list. Returns it, and the
+// list's new start.
+fn take_likest(first: u32, normal: vec3f) -> vec2u {
+    var best = first;
+    var before_best = NONE;
+    var before = first;
+    for (var row = anchors[first].next; row != NONE; row = anchors[row].next) {
+        if dot(rows[row].normal.xyz, normal) > dot(rows[best].normal.xyz, normal) {
+            best = row;
+            before_best = before;
+        }
+        before = row;
+    }
+    if before_best == NONE {
+        return vec2u(best, anchors[first].next);
+    }
+    anchors[before_best].next = anchors[best].next;
+    return vec2u(best, first);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn apply_drafts(@builtin(global_invocation_id) thread: vec3u) {
+    if !is_listed(QUEUE, item_index(thread)) {
+        return;
+    }
+    let pair = word(plan.queue + item_index(thread));
+    let first = pairs[pair].draft;
+    let reach = reach_of(pair);
+    var spare = reach.row;
+    var count = 0u;
+    if first != NONE {
+        count = u32(drafts[first].offset.w);
+    }
+    var spares = 0u;
+    for (var row = spare; row != NONE; row = anchors[row].next) {
+        spares++;
+    }
+    var last = NONE;
+    pairs[pair].row = NONE;
+    for (var index = 0u; index < count; index++) {
+        let normal = drafts[first + index].normal.xyz;
+        var row = NONE;
+        if spare != NONE {
+            let taken = take_likest(spare, normal);
+            row = taken.x;
+            spare = taken.y;
+            // While there are too few to go round, a row waits for a draft that is like it.
+            if spares < count - index && dot(rows[row].normal.xyz, normal) < 0.999 {
+                anchors[row].next = spare;
+                spare = row;
+                row = NONE;
+            }
+        }
+        let is_new = row == NONE;
+        if is_new {
+            row = take_row();
+        } else {
+            spares--;
+        }
+        write_row(row, is_new, first + index, reach);
+        anchors[row].next = NONE;
+        anchors[row].identity = 16u * pair + index;
+        if last == NONE {
+            pairs[pair].row = row;
+        } else {
+            anchors[last].next = row;
+        }
+        last = row;
+    }
+    drop_rows(spare);
+}

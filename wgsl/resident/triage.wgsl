@@ -1,0 +1,99 @@
+// Queues the pairs that must be measured again. The twin of src/collision/narrow_phase/mod.rs.
+
+// Where a pair stands, and how far it may close in the coming step.
+struct Reach {
+    a: u32,
+    b: u32,
+    flags_a: u32,
+    flags_b: u32,
+    row: u32,
+    // From A's mass centre to B's.
+    offset: vec3f,
+    width: f32,
+    skin: f32,
+    sweep: f32,
+    travel_a: vec3f,
+    travel_b: vec3f,
+}
+
+fn reach_of(pair: u32) -> Reach {
+    let a = pairs[pair].a;
+    let b = pairs[pair].b;
+    let row = pairs[pair].row;
+    let whole_a = places[a].whole;
+    let whole_b = places[b].whole;
+    let fraction_a = places[a].fraction;
+    let fraction_b = places[b].fraction;
+    let travel_a = places[a].travel;
+    let travel_b = places[b].travel;
+    let width = min(bitcast<f32>(fraction_a.w), bitcast<f32>(fraction_b.w));
+    let offset = between(Position(whole_a.xyz, fraction_a.xyz), Position(whole_b.xyz, fraction_b.xyz));
+    let skin = SKIN * width * select(2.0, 1.0, row == NONE) + plan.fall;
+    return Reach(a, b, u32(whole_a.w), u32(whole_b.w), row, offset, width, skin, travel_a.w + travel_b.w, travel_a.xyz, travel_b.xyz);
+}
+
+fn either_is(reach: Reach, flags: u32) -> bool {
+    return ((reach.flags_a | reach.flags_b) & flags) != 0u;
+}
+
+// A zero `normal` stands for any direction.
+fn reach_along(reach: Reach, normal: vec3f) -> f32 {
+    let along = max(dot(reach.travel_a, normal), 0.0) + max(-dot(reach.travel_b, normal), 0.0);
+    return reach.skin + reach.sweep + select(along, length(reach.travel_a) + length(reach.travel_b), all(normal == vec3f()));
+}
+
+fn note_bounce(reach: Reach, normal: vec3f) {
+    let closing = reach.sweep - dot(reach.travel_b - reach.travel_a, normal);
+    // One step of falling is still to come.
+    let fall = (BOUNCE_FALL_STEPS - 1.0) * abs(dot(dispatch.gravity, normal)) * dispatch.dt;
+    if either_is(reach, BOUNCY) && closing > (fall + BOUNCE_SPEED * reach.width) * dispatch.dt {
+        raise_word(BOUNCING, 1u);
+    }
+}
+
+fn is_current(reach: Reach, record: vec4f) -> bool {
+    let shift = reach.offset - anchors[reach.row].offset.xyz;
+    let turned_a = places[reach.a].linear.w * distance(places[reach.a].rotation, anchors[reach.row].rotation_a);
+    let turned = 2.0 * (turned_a + places[reach.b].linear.w * distance(places[reach.b].rotation, anchors[reach.row].rotation_b));
+    let slip = REUSE_SLIP * reach.width;
+    let rise = dot(shift, record.xyz);
+    var holds = (record.w + rise - turned < reach_along(reach, record.xyz))
+        & (abs(rise) < REUSE_SINK * reach.width)
+        & (length(shift - rise * record.xyz) + turned < slip);
+    if HAS_PIECES && either_is(reach, IN_PIECES) {
+        // Pieces without a row were a skin away, in any direction.
+        holds = length(shift) + turned + reach_along(reach, vec3f()) - reach.skin < slip;
+    }
+    return holds & (record.w > UNKNOWN_GAP) & !either_is(reach, JUMPED);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn triage(@builtin(global_invocation_id) thread: vec3u) {
+    let pair = item_index(thread);
+    if !is_listed(PAIRS, pair) {
+        return;
+    }
+    let reach = reach_of(pair);
+    if !(is_moving(reach.flags_a) | is_moving(reach.flags_b) | either_is(reach, TOUCHED)) {
+        return;
+    }
+    var outdated: bool;
+    if reach.row == NONE {
+        // Nothing is remembered of such a pair, but its bounding spheres may settle the matter.
+        let gap = 0.9999 * length(reach.offset) - places[reach.a].angular.w - places[reach.b].angular.w;
+        outdated = gap <= reach_along(reach, vec3f());
+    } else {
+        if either_is(reach, TOUCHED | DRIVEN) {
+            atomicStore(&marks[reach.a].stirred, 1u);
+            atomicStore(&marks[reach.b].stirred, 1u);
+        }
+        let record = anchors[reach.row].record;
+        outdated = !is_current(reach, record);
+        if !outdated {
+            note_bounce(reach, record.xyz);
+        }
+    }
+    if outdated {
+        set_word(plan.queue + atomicAdd(&words[QUEUED], 1u), pair);
+    }
+}

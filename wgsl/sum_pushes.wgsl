@@ -1,0 +1,27 @@
+// Keeps the pushes of Jacobi rows, and adds them up in the order that the host planned.
+
+fn put_push(place: u32, push: Motion) {
+    pushes[place] = push;
+}
+
+// One level of sums, each laid out as `Sum` in src/islands/jacobi.rs. With `dispatch.option` 1,
+// the pushes are tallies of strikes.
+@compute @workgroup_size(WORKGROUP)
+fn sum_pushes(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let at = dispatch.first + 4u * item_index(thread);
+        let end = schedule[at] + schedule[at + 1u];
+        var sum: Motion;
+        for (var push = schedule[at]; push < end; push++) {
+            sum = add_push(sum, pushes[push]);
+        }
+        let body = schedule[at + 2u];
+        if body == NONE {
+            pushes[schedule[at + 3u]] = sum;
+        } else if dispatch.option == 1u {
+            bodies[body].response.products.w = sum.linear.x;
+        } else {
+            bodies[body].motion = add_push(bodies[body].motion, sum);
+        }
+    }
+}
