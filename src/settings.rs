@@ -158,7 +158,7 @@ impl Settings {
         glam::Vec3::from(self.gravity).length() * (self.dt * self.dt) as f32
     }
 
-    /// Whether biased sweeps solve friction too. As in Box3D, they leave it to the warm start and the
+    /// Whether biased sweeps solve all friction. As in Box3D, they leave it to the warm start and the
     /// closing sweep if they can: friction has no damper, and solved twice it sets a tall heap ringing.
     pub(crate) fn biased_friction(&self) -> bool {
         !(self.warm_start && self.unbiased_sweep)

@@ -42,10 +42,13 @@ pub(crate) const JACOBI_MARGIN: f32 = 0.22;
 /// Overlaps part at no more than this many widths a second, or √(gravity · width) if that is
 /// more: a slower push could not hold up a stack of small bodies.
 pub(crate) const PUSH_SPEED: f32 = 2.0;
+/// A row that overlaps by more than this solves its friction in biased sweeps too. Friction that
+/// only answered the push afterwards could wedge the body, and then shoot it out.
+pub(crate) const DEEP_OVERLAP: f32 = 0.05;
 /// Where sweeps converge slowly, a warm-started force outlives its cause like a spring, and throws
 /// a heavy body back off a light one. So a point that opens faster than its overlap asks sheds
 /// this share of its force in each substep...
-pub(crate) const SHED_SHARE: f32 = 0.12;
+pub(crate) const SHED_SHARE: f32 = 0.15;
 /// ...once the excess passes this share of the speed above, which a stack at rest never does.
 pub(crate) const SHED_SPEED: f32 = 0.03;
 

@@ -251,12 +251,12 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
             let opening = parted + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
             separation += h * opening;
             set_separation(slot, index, separation);
-            overlap = max(overlap, -separation);
             let asked = max(-separation, 0.0) * soft.rate + SHED_SPEED * push_limit;
             held *= select(select(1.0, 1.0 - SHED_SHARE, opening > asked), 0.0, opening > RELEASE_SPEED * push_limit);
             // Slowing an approach here would rob the next substep's bounce of its speed.
             idle = !UNBIASED_SWEEP || (((contact.flags & ROW_BOUNCY) != 0u) & (separation > 0.0) & (old == 0.0));
         }
+        overlap = max(overlap, -separation);
         // A gap may close within the substep, and no further.
         bias = select(bias, separation * (1.0 / h), separation > 0.0);
         let speed = parting + added * (linear.x + linear.y) + (dot(turn_b, contact.b.angular) - dot(turn_a, contact.a.angular));
@@ -276,7 +276,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     contact.b.linear += normal * (added * linear.y);
     let pressure = forces.x + forces.y + forces.z + forces.w;
     // `Settings::biased_friction` says why friction keeps out of the biased sweeps.
-    if select(UNBIASED_SWEEP, BIASED_FRICTION, biased) {
+    if select(UNBIASED_SWEEP, BIASED_FRICTION || overlap > DEEP_OVERLAP * contact.width, biased) {
         solve_friction(contact, centre, pressure, grip, cold);
     }
     if !biased {

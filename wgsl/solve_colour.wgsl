@@ -33,7 +33,7 @@ fn colour_warm_start(@builtin(global_invocation_id) thread: vec3u) {
 fn colour_biased(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         var contact = coloured_contact(dispatch.first + item_index(thread));
-        sweep_contact(&contact, true, dispatch.option == 1u, substep_length());
+        sweep_contact(&contact, true, veiled(dispatch.option, thread) == 1u, substep_length());
         store_contact(contact);
     }
 }

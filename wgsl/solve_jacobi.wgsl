@@ -43,7 +43,7 @@ fn jacobi_biased(@builtin(global_invocation_id) thread: vec3u) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
-        sweep_contact(&contact, true, dispatch.option == 1u, substep_length());
+        sweep_contact(&contact, true, veiled(dispatch.option, thread) == 1u, substep_length());
         store_changes(entry, before, contact);
     }
 }
@@ -68,7 +68,7 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
         let before = load_contact(entry.row, vec2f(1.0));
         var contact = before;
         let strike = find_strike(&contact, substep_length());
-        if dispatch.option == 1u {
+        if veiled(dispatch.option, thread) == 1u {
             let tally = Motion(vec4f(f32(strike.found), 0.0, 0.0, 0.0), vec4f());
             store_pushes(entry, tally, tally);
             return;

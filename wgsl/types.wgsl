@@ -190,3 +190,9 @@ struct Dispatch {
 fn item_index(thread: vec3u) -> u32 {
     return thread.x + thread.y * (GROUPS_PER_LINE * WORKGROUP);
 }
+
+// A parameter that a kernel is to branch on. If a branch depends on uniforms alone, lavapipe in
+// Mesa 22.3 may compile the kernel anew for every dispatch, and never free it. `thread.z` is 0.
+fn veiled(parameter: u32, thread: vec3u) -> u32 {
+    return parameter + thread.z;
+}

@@ -217,7 +217,9 @@ impl Step<'_> {
         let with_phase = Dispatch { first_substep, phase: phase_number(phase), ..with };
         for family in Family::ALL.into_iter().filter(|&family| phase.concerns(family)) {
             let (kernels, with) = match (family, phase) {
-                (Family::Ties, _) => (["sweep_ties"; 2], with_phase),
+                (Family::Ties, RowPhase::Biased { .. }) => (["ties_biased"; 2], with),
+                (Family::Ties, RowPhase::Closing) => (["ties_closing"; 2], with),
+                (Family::Ties, _) => (["ties_linearise"; 2], with_phase),
                 (Family::Couplings, _) => (["sweep_couplings"; 2], with_phase),
                 (_, RowPhase::Biased { .. }) => (["jacobi_biased", "colour_biased"], with),
                 (_, RowPhase::Closing) => (["jacobi_closing", "colour_closing"], with),

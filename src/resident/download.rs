@@ -33,7 +33,7 @@ impl Resident {
         [0..self.plan.slots as usize; 1]
     }
 
-    fn count_read(&mut self, bytes: u64) {
+    pub fn count_read(&mut self, bytes: u64) {
         self.stats.waits += u32::from(bytes > 0);
         self.stats.readback_bytes += bytes;
     }

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::solver::{Gpu, Reading};
 
 /// With tables cut as finely as they can be, a kernel binds up to this many buffers.
-const BINDINGS_FOR_STRIPS: u32 = 24;
+pub(super) const BINDINGS_FOR_STRIPS: u32 = 24;
 /// Transfers go through staging buffers of about this size.
 const PARCEL_BYTES: usize = 32 << 20;
 

@@ -75,7 +75,7 @@ macro_rules! tables {
 
         impl Tables {
             pub fn new(gpu: &Gpu) -> Self {
-                let lists = Usage::STORAGE | Usage::UNIFORM | Usage::INDIRECT;
+                let lists = Usage::STORAGE | Usage::UNIFORM | Usage::INDIRECT | Usage::COPY_DST;
                 let plan = Usage::UNIFORM | Usage::COPY_DST;
                 Self {
                     room: Room::default(),
@@ -95,7 +95,7 @@ macro_rules! tables {
 
             /// Each table that `room` sizes, with what it holds, whether that must outlast its
             /// growth, and the items that it needs.
-            fn needs(&mut self, room: &Room) -> Vec<(&mut Table, &'static str, bool, usize)> {
+            pub fn needs(&mut self, room: &Room) -> Vec<(&mut Table, &'static str, bool, usize)> {
                 vec![$((&mut self.$name, $what, $kept, { let $room = room; $items }),)*]
             }
         }

@@ -94,7 +94,11 @@ impl Resident {
         self.switches.extras.surfaces |= !bodies.surfaced.is_empty();
         self.switches.extras.rods |= !bodies.rods.is_empty();
         self.switches.joints |= !joints.ties.is_empty();
-        let (slots, ties, before) = (bodies.fixtures.len(), joints.ties.len(), self.tables.room);
+        // Empty slots at the end are left out, so that removing bodies cures a refusal.
+        let mut new = self.plan.slots..bodies.fixtures.len() as u32;
+        let slots =
+            new.rfind(|&slot| bodies.alive.contains(slot)).map_or(self.plan.slots, |last| last + 1);
+        let (slots, ties, before) = (slots as usize, joints.ties.len(), self.tables.room);
         let old = std::mem::replace(&mut self.plan.slots, slots as u32);
         let room = Room { bodies: slots, ties, pairs: rows, rows, drafts: rows, ..Room::default() };
         self.make_room(room).inspect_err(|_| self.plan.slots = old)?;
@@ -113,7 +117,7 @@ impl Resident {
         self.watched.clear();
         bodies.alive.iter().for_each(|slot| self.note_watch(slot, bodies));
         self.fit(sources, contacts.live_rows.len().max(settings.reserve_contacts as usize))?;
-        let slots = bodies.fixtures.len();
+        let slots = self.plan.slots as usize;
         let lists = self.send_contacts(contacts, slots)?;
 
         // A body that does not move has its pairs looked at only if it was edited.
@@ -205,8 +209,10 @@ impl Resident {
         let mut owners = joints.changed_ties.iter().map(|tie| joints.links[tie as usize].owner.0);
         owners.try_for_each(|slot| Self::check_element(slot, joints))?;
         self.fit(sources, 0)?;
+        let slots = self.plan.slots;
+        let is_held = |slot: &u32| *slot < slots;
 
-        let changed: Vec<_> = runs(self.edits.unsent.iter(), 0).collect();
+        let changed: Vec<_> = runs(self.edits.unsent.iter().filter(is_held), 0).collect();
         if !changed.is_empty() {
             let edits = std::mem::take(&mut self.edits);
             let sent = self.send_bodies(bodies, &changed, |slot| edits.flags(slot));
@@ -216,8 +222,8 @@ impl Resident {
                 true => self.send_all_shapes(bodies)?,
                 false => self.send_shapes(bodies, &changed)?,
             }
-            self.edits.unsent.clear();
         }
+        self.edits.unsent.clear();
 
         let is_new = |tie: &u32| !joints.ties[*tie as usize].has(Tie::INHERITS);
         let mut ties: Vec<_> = joints.changed_ties.iter().collect();
@@ -227,7 +233,7 @@ impl Resident {
         }
         self.send_ties(sources, &ties, false)?;
 
-        let stirred: Vec<_> = self.edits.stirred.iter().collect();
+        let stirred: Vec<_> = self.edits.stirred.iter().filter(is_held).collect();
         let Self { gpu, tables, stats, .. } = self;
         tables.stirs.grow(gpu, stirred.len().next_power_of_two(), 0)?;
         stats.upload_bytes +=
@@ -256,7 +262,7 @@ impl Resident {
 
     fn send_all_shapes(&mut self, bodies: &Bodies) -> Result<()> {
         (self.shapes, self.shapes_sent) = (ShapeTable::default(), [0; 2]);
-        self.send_shapes(bodies, &all(bodies.fixtures.len()))?;
+        self.send_shapes(bodies, &all(self.plan.slots as usize))?;
         self.shapes_sent[1] = self.shapes_sent[0];
         Ok(())
     }

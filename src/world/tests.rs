@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::collision::Link;
 use crate::{Backend, Body, BodyHandle, Edit, Error, Settings, Shape, World};
 
-fn stack(backend: Backend) -> (World, BodyHandle) {
+pub(super) fn stack(backend: Backend) -> (World, BodyHandle) {
     let mut world = World::new(Settings { backend, sleep: false, ..Settings::default() }).unwrap();
     world.add(Body::fixed(Shape::cuboid(9.0, 1.0, 9.0)).at([0.0, -1.0, 0.0])).unwrap();
     let cube = |level: u8| {

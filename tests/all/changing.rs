@@ -5,15 +5,15 @@ use rockfall::{Backend, Body, Edit, Error, Event, Shape};
 
 use crate::support::*;
 
-on_both_backends!(
+on_every_backend!(
     debris_is_pushed_but_never_pushes,
     a_small_teleport_is_felt_by_the_contact,
     lifetimes_and_bounds_remove_bodies_with_an_event,
     a_bounce_begins_and_ends_a_contact_at_its_speed,
     the_floor_reports_the_weight_on_it,
     mean_forces_add_up_to_the_momentum_of_a_landing,
+    a_non_finite_body_is_named_and_spoils_no_other;
     a_fountain_levels_off_and_its_events_balance,
-    a_non_finite_body_is_named_and_spoils_no_other,
 );
 
 fn debris_is_pushed_but_never_pushes(backend: Backend) {

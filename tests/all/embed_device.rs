@@ -117,7 +117,7 @@ fn a_force_from_a_shader_gives_force_over_mass_once(backend: Backend) {
     }
 }
 
-on_both_backends!(a_force_from_a_shader_gives_force_over_mass_once);
+on_every_backend!(a_force_from_a_shader_gives_force_over_mass_once);
 
 #[test]
 fn a_push_wakes_a_sleeper_and_reaches_only_the_body_that_it_was_meant_for() {

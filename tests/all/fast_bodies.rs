@@ -5,12 +5,12 @@ use rockfall::{Backend, Body, Shape};
 
 use crate::shape_kit::{Dice, assortment, cube_lists, mesh, sheet};
 use crate::support::{
-    Probe, assert_below, assert_near, ball, on_both_backends, weightless, world_with,
+    Probe, assert_below, assert_near, ball, on_every_backend, weightless, world_with,
 };
 
-on_both_backends!(
+on_every_backend!(
     fast_bodies_meet_and_near_misses_do_not,
-    bullets_stop_at_thin_walls,
+    bullets_stop_at_thin_walls;
     a_ball_leaves_an_edge_along_the_true_normal,
 );
 

@@ -8,7 +8,7 @@ use rockfall::{Backend, Body, Force, Joint, Shape};
 use crate::joint_kit::*;
 use crate::support::*;
 
-on_both_backends!(
+on_every_backend!(
     a_car_sags_on_its_supports_and_brakes,
     a_string_pulls_and_never_pushes,
     a_tensegrity_finds_its_shape,

@@ -5,7 +5,7 @@ use rockfall::{Backend, Body, Edit, Shape};
 
 use crate::support::*;
 
-on_both_backends!(
+on_every_backend!(
     a_tumbling_rod_keeps_its_spin_and_lands_without_gaining_energy,
     a_tumbling_box_keeps_its_momentum_and_energy,
     a_steady_spin_turns_by_the_exact_angle,

@@ -20,7 +20,7 @@ fn a_struck_ball_does_not_pass_through_a_thin_wall() {
     }
 }
 
-on_both_backends!(
+on_every_backend!(
     a_ball_rebounds_to_e_squared_of_its_height,
     an_elastic_collision_keeps_momentum_and_energy,
     an_impact_travels_through_newtons_cradle,

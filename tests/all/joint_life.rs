@@ -9,7 +9,7 @@ use rockfall::{
 use crate::joint_kit::*;
 use crate::support::*;
 
-on_both_backends!(
+on_every_backend!(
     an_overloaded_joint_breaks_with_an_event,
     joined_bodies_collide_only_when_asked,
     joints_follow_static_and_kinematic_bodies_and_spare_dynamic_ones,
@@ -53,6 +53,7 @@ fn joined_bodies_collide_only_when_asked(backend: Backend) {
     world.step().unwrap();
     assert_eq!(world.counts().manifolds, 1);
     world.edit_joint(joint, |it| it.collide(false)).unwrap();
+    world.catch_up();
     assert_eq!(world.counts().manifolds, 0);
     world.remove_joint(joint).unwrap();
     world.run(1.0);
@@ -102,9 +103,11 @@ fn jointed_islands_sleep_and_wake_together(backend: Backend) {
     assert_near(world.joint_reaction(top).unwrap().force[1], 3.0 * G, 0.03 * G);
     world.edit_joint(idle, |it| it.motor(Motor::velocity(1.0))).unwrap();
     world.remove_joint(top).unwrap();
+    let freed = world.time();
+    world.catch_up();
     assert_eq!(asleep(&world), [false; 4]);
     world.run(0.5);
-    assert_near(world.velocity(chain[2]).y, -0.5 * G, 0.05);
+    assert_near(world.velocity(chain[2]).y, (freed - world.time()) as f32 * G, 0.05);
 }
 
 /// Every kind of tie, on the ground and in the air, with a freed slot and a pending edit.

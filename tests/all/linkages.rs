@@ -8,7 +8,7 @@ use rockfall::{Axis, Backend, Body, Freedom, Joint, Motor, Shape, World};
 use crate::joint_kit::*;
 use crate::support::*;
 
-on_both_backends!(
+on_every_backend!(
     pendulums_swing_with_their_periods,
     five_links_keep_their_swing,
     a_gyroscope_precesses,

@@ -35,6 +35,7 @@ mod program_run;
 mod queries;
 mod refusals;
 mod repeatability;
+mod resident;
 mod resting;
 mod scene_built_in;
 mod scene_errors;

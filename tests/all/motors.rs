@@ -10,7 +10,7 @@ use rockfall::{
 use crate::joint_kit::*;
 use crate::support::*;
 
-on_both_backends!(
+on_every_backend!(
     limits_hold_past_half_a_turn_and_against_motors,
     a_slider_falls_to_its_stop_and_a_rope_catches,
     a_cone_and_a_twist_limit_hold,

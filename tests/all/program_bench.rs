@@ -7,7 +7,7 @@ use crate::program_folder::{Folder, number};
 const TINY: &str = "bench --scenes towers --sizes 20,40 --steps 2 --repeats 2";
 
 #[test]
-fn the_suite_checks_both_solvers_then_times_both_backends() {
+fn the_suite_checks_both_solvers_then_times_every_backend() {
     let folder = Folder::new();
     let results = folder.report(&format!("{TINY} --out results.json"));
     assert_eq!(serde_json::from_str::<Value>(&folder.read("results.json")).unwrap(), results);
@@ -17,13 +17,14 @@ fn the_suite_checks_both_solvers_then_times_both_backends() {
     }
     let cases = results["cases"].as_array().unwrap();
     let ran: Vec<_> = cases.iter().map(|case| json!([case["bodies"], case["backend"]])).collect();
-    assert_eq!(json!(ran), json!([[21, "cpu"], [21, "gpu"], [41, "cpu"], [41, "gpu"]]));
+    let all = [21, 41].map(|bodies| ["cpu", "gpu", "gpu-resident"].map(|it| json!([bodies, it])));
+    assert_eq!(ran, all.concat());
     for case in cases {
         let [a, b] = [0, 1].map(|sample| number(&case["samples_ms"][sample]));
         assert_eq!(number(&case["noise_ms"]), (a - b).abs());
         assert!(number(&case["max_drift"]) > 0.0 && number(&case["max_penetration"]) < 0.02);
         let timestamps = results["machine"]["adapter"]["timestamps"] == true;
-        assert_eq!(case["kernels_ms"].is_object(), timestamps && case["backend"] == "gpu");
+        assert_eq!(case["kernels_ms"].is_object(), timestamps && case["backend"] != "cpu");
     }
 }
 
@@ -64,7 +65,7 @@ fn bad_arguments_and_baselines_are_refused_before_any_timing() {
     folder.write("future.json", json!({ "version": 2 }).to_string());
     for (flags, words) in [
         ("--scenes twoers", "towers"),
-        ("--backends auto", "cpu and gpu"),
+        ("--backends auto", "cpu, gpu and gpu-resident"),
         ("--repeats 1", "--repeats"),
         ("--out missing/results.json", "folder does not exist"),
         ("--baseline absent.json", "absent.json"),

@@ -22,7 +22,7 @@ fn a_box_rides_a_turntable_without_creeping() {
     assert_near(world.place(rider).with_y(0.0).length(), 1.0, 0.01);
 }
 
-on_both_backends!(
+on_every_backend!(
     every_shape_rests_on_every_shape,
     a_slope_holds_a_slab_below_its_friction_angle_only,
     a_slab_slides_as_far_on_every_heading,

@@ -9,17 +9,17 @@ use crate::shape_kit::{
     box_corners, channel, circle, cube_lists, mesh, rubble, sheet, table, terrain,
 };
 use crate::support::{
-    G, Probe, assert_below, assert_near, ball, cube, floor, floored, on_both_backends, weightless,
+    G, Probe, assert_below, assert_near, ball, cube, floor, floored, on_every_backend, weightless,
     world_with,
 };
 
-on_both_backends!(
+on_every_backend!(
     every_kind_rests_on_every_kind,
     a_pyramid_of_hulls_stands,
-    seams_do_not_deflect,
-    a_cylinder_rolls_true,
     a_compound_turns_about_its_mass_centre,
-    rubble_on_hills_resumes_to_equal_bits,
+    rubble_on_hills_resumes_to_equal_bits;
+    a_cylinder_rolls_true,
+    seams_do_not_deflect,
 );
 
 const ON_ITS_SIDE: [f32; 4] = [FRAC_1_SQRT_2, 0.0, 0.0, FRAC_1_SQRT_2];

@@ -14,7 +14,7 @@ fn touching_bodies_that_drift_together_stay_awake() {
     assert_near(world.place(pair[0]).y, 0.02, 1e-4);
 }
 
-on_both_backends!(
+on_every_backend!(
     islands_sleep_and_wake_one_by_one,
     sleepers_wake_when_their_support_goes_or_moves,
     sleepers_wake_when_something_is_put_on_them,
@@ -41,7 +41,11 @@ fn islands_sleep_and_wake_one_by_one(backend: Backend) {
     let hash = world.hash();
     world.run(0.5);
     assert_eq!((world.hash(), world.counts().islands), (hash, 0));
-    assert!(world.stats().gpu.as_ref().is_none_or(|gpu| gpu.dispatches == 0 && gpu.waits == 0));
+    if backend == Backend::Gpu {
+        assert!(
+            world.stats().gpu.as_ref().is_some_and(|gpu| gpu.dispatches == 0 && gpu.waits == 0)
+        );
+    }
 
     let before = world.place(cubes[2]);
     world.edit(cubes[0], Edit::Wake).unwrap();

@@ -49,14 +49,14 @@ fn crushed_debris_has_no_say_in_the_substeps() {
     assert_eq!((world.counts().max_substeps, world.stats().over_tolerance), (4, None));
 }
 
-on_both_backends!(
+on_every_backend!(
     a_light_cube_carries_a_thousand_times_its_mass,
     a_heavy_cube_lands_on_a_light_one,
     a_column_of_a_hundred_stands,
-    centimetre_cubes_stack_as_metre_ones_do,
     substeps_fall_again_when_the_load_goes,
     a_tolerance_holds_for_a_large_island,
-    an_island_over_tolerance_is_reported_with_its_cure,
+    an_island_over_tolerance_is_reported_with_its_cure;
+    centimetre_cubes_stack_as_metre_ones_do,
 );
 
 fn a_light_cube_carries_a_thousand_times_its_mass(backend: Backend) {

@@ -6,24 +6,24 @@ use rockfall::{Backend, Body, BodyHandle, Settings, Shape, World};
 
 pub const G: f32 = 9.81;
 
-/// Makes each function, which takes a backend, into a test on `cpu` and a test on `gpu`.
-macro_rules! on_both_backends {
-    ($($test:ident),* $(,)?) => {
-        mod cpu {$(
+/// Makes each function, which takes a backend, into a test on each. `gpu-resident` is spared those
+/// after a semicolon: they ask for what it does more simply, or take lavapipe half a minute each.
+macro_rules! on_every_backend {
+    ($($test:ident),* $(,)? $(; $($other:ident),* $(,)?)?) => {
+        on_every_backend!(@ cpu Cpu $($test)* $($($other)*)?);
+        on_every_backend!(@ gpu Gpu $($test)* $($($other)*)?);
+        on_every_backend!(@ resident GpuResident $($test)*);
+    };
+    (@ $module:ident $backend:ident $($test:ident)*) => {
+        mod $module {$(
             #[test]
             fn $test() {
-                super::$test(rockfall::Backend::Cpu);
-            }
-        )*}
-        mod gpu {$(
-            #[test]
-            fn $test() {
-                super::$test(rockfall::Backend::Gpu);
+                super::$test(rockfall::Backend::$backend);
             }
         )*}
     };
 }
-pub(crate) use on_both_backends;
+pub(crate) use on_every_backend;
 
 #[track_caller]
 pub fn assert_near(value: f32, expected: f32, tolerance: f32) {
@@ -92,6 +92,8 @@ pub fn grid(side: u32, pitch: f32, y: f32) -> impl Iterator<Item = [f32; 3]> {
 /// Short ways to step a world and read a body.
 pub trait Probe {
     fn run(&mut self, seconds: f64);
+    /// On `gpu-resident`, counts and sleep show an edit only after a step.
+    fn catch_up(&mut self);
     fn place(&self, body: BodyHandle) -> Vec3;
     fn precise(&self, body: BodyHandle) -> DVec3;
     fn turn(&self, body: BodyHandle) -> Quat;
@@ -103,6 +105,12 @@ pub trait Probe {
 impl Probe for World {
     fn run(&mut self, seconds: f64) {
         for _ in 0..(seconds / self.settings().dt).round() as u32 {
+            self.step().unwrap();
+        }
+    }
+
+    fn catch_up(&mut self) {
+        if self.settings().backend == Backend::GpuResident {
             self.step().unwrap();
         }
     }

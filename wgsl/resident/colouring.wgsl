@@ -34,7 +34,7 @@ fn bidder_of(item: u32) -> Bidder {
 // `dispatch.option` is the round. It reads the bids of the one before, and clears those of the next.
 @compute @workgroup_size(WORKGROUP)
 fn colour_round(@builtin(global_invocation_id) thread: vec3u) {
-    let round = dispatch.option;
+    let round = veiled(dispatch.option, thread);
     if !is_listed(QUEUE, item_index(thread)) {
         return;
     }

@@ -178,12 +178,12 @@ fn control_solving(checkpoint: u32) {
 
 // `dispatch.option` is the checkpoint.
 @compute @workgroup_size(1)
-fn control() {
+fn control(@builtin(global_invocation_id) thread: vec3u) {
     for (var list = 0u; list < SOLVED_SLOTS; list++) {
         set_list(list, 0u);
     }
-    control_collision(dispatch.option);
-    control_solving(dispatch.option);
+    control_collision(veiled(dispatch.option, thread));
+    control_solving(veiled(dispatch.option, thread));
 }
 
 // Gives each of the solver's dispatches the start and length of its list. A thread per entry, of

@@ -27,10 +27,10 @@ fn show_step(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn show_edits(@builtin(global_invocation_id) thread: vec3u) {
     let slot = item_index(thread);
-    if slot < dispatch.count && (dispatch.option == 1u || (flags_of(slot) & UPLOADED) != 0u) {
+    if slot < dispatch.count && (veiled(dispatch.option, thread) == 1u || (flags_of(slot) & UPLOADED) != 0u) {
         show_body(slot);
         // A body that was added or placed is not to be drawn on the way.
-        if dispatch.option == 1u || (flags_of(slot) & (JUMPED | RENEWED)) != 0u {
+        if veiled(dispatch.option, thread) == 1u || (flags_of(slot) & (JUMPED | RENEWED)) != 0u {
             keep_as_previous(slot);
         }
     }

@@ -36,7 +36,7 @@ fn take_tallies(@builtin(global_invocation_id) thread: vec3u) {
         let depths = bitcast<vec2f>(vec2u(take_word(first + 12u), take_word(first + 13u)));
         let spoilt = 1e30 * f32(take_word(first + 14u));
         let sum = motion_of(Six(take_vector(first) + spoilt, take_vector(first + 6u)), depths);
-        if dispatch.option == 1u {
+        if veiled(dispatch.option, thread) == 1u {
             bodies[body].response.products.w = sum.linear.x;
         } else {
             bodies[body].motion = add_push(bodies[body].motion, sum);

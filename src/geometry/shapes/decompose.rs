@@ -3,7 +3,7 @@
 //! The piece whose surface lies deepest under its own hull is cut in two, by the plane that leaves
 //! the least volume, until none is dented. Planes of the mesh's own faces are among those tried, so
 //! a machined part comes apart exactly at its inner corners, which voxel methods only approach.
-//! No first cut of a ring saves any volume, so there the cut that leaves the least dents is taken.
+//! No first cut of a ring saves any volume, so a ring is cut through its hole.
 
 use std::sync::Arc;
 
@@ -135,10 +135,10 @@ impl Piece {
             planes.extend(Vec3::AXES.map(|axis| (axis, point)));
         }
         planes.extend(self.bisector());
-        let (volume, mut plane) = self.cheapest(&planes, noise, volume_around)?;
+        let (volume, mut plane) = self.cheapest(&planes, noise)?;
         let whole = || volume_around(&sample(&self.triangles).copied().collect::<Vec<_>>());
         if self.dents[0].0 > HOLE * size_of_all(&self.triangles) && volume > NO_SAVING * whole() {
-            plane = self.cheapest(&planes, noise, hollowness)?.1;
+            plane = self.cheapest(self.bisector().as_slice(), noise).map_or(plane, |it| it.1);
         }
         Some(cut(self.triangles.iter(), plane, noise))
     }
@@ -156,18 +156,13 @@ impl Piece {
         Some(((second - first).try_normalize()?, first.midpoint(second)))
     }
 
-    /// The plane whose halves cost least, and that cost. An earlier one wins a near tie.
-    fn cheapest(
-        &self,
-        planes: &[Plane],
-        noise: f32,
-        cost: fn(&[Triangle]) -> f64,
-    ) -> Option<(f64, Plane)> {
+    /// The plane whose halves have the least volume, and that volume. An earlier one wins a near tie.
+    fn cheapest(&self, planes: &[Plane], noise: f32) -> Option<(f64, Plane)> {
         let mut best: Option<(f64, Plane)> = None;
         for &plane in planes {
             let halves = cut(sample(&self.triangles), plane, noise);
             if halves.iter().all(|half| !half.is_empty()) {
-                let sum = cost(&halves[0]) + cost(&halves[1]);
+                let sum = volume_around(&halves[0]) + volume_around(&halves[1]);
                 if best.is_none_or(|(least, _)| sum < 0.999 * least) {
                     best = Some((sum, plane));
                 }
@@ -175,16 +170,6 @@ impl Piece {
         }
         best
     }
-}
-
-/// The sum of each triangle's area times its depth under the hull of all.
-fn hollowness(triangles: &[Triangle]) -> f64 {
-    let Some(hull) = Hull::new(triangles.as_flattened(), CORNERS_OF_A_TRIAL) else { return 0.0 };
-    let of_one = |triangle @ &[a, b, c]: &Triangle| {
-        let area = 0.5 * (b - a).as_dvec3().cross((c - a).as_dvec3()).length();
-        area * f64::from(depth_under(&hull, plane_of(triangle)))
-    };
-    triangles.iter().map(of_one).sum()
 }
 
 fn volume_around(triangles: &[Triangle]) -> f64 {

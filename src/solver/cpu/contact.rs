@@ -15,7 +15,9 @@ use crate::islands::{Family, JacobiRow};
 use crate::slots::{NONE, prefetch};
 use crate::solver::phases::RowPhase;
 use crate::solver::{Motion, Softness};
-use crate::tuning::{BOUNCE_SPEED, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED};
+use crate::tuning::{
+    BOUNCE_SPEED, DEEP_OVERLAP, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED,
+};
 
 /// In a lane whose row has fewer points, every step is 0, so the point does nothing.
 #[derive(Clone, Copy)]
@@ -174,8 +176,9 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                     self.clear_forces(simd);
                 }
                 self.solve_normals(&mut pair, None, h);
-                if settings.biased_friction() {
-                    self.solve_friction(&mut pair);
+                let lanes = self.deep_lanes() | Mask::<S>::splat(simd, settings.biased_friction());
+                if lanes.any_true() {
+                    self.solve_friction(&mut pair, lanes);
                 }
             }
             RowPhase::Closing => {
@@ -183,7 +186,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                     self.follow_separations(&self.motions(simd, &shared.moved), &mut pair, h);
                 if settings.unbiased_sweep {
                     self.solve_normals(&mut pair, Some(&kept), h);
-                    self.solve_friction(&mut pair);
+                    self.solve_friction(&mut pair, Mask::<S>::splat(simd, true));
                 }
                 for point in &self.points[..self.count] {
                     self.load = point.force.mul_add(substep.share, self.load);
@@ -353,14 +356,23 @@ impl<S: Simd> RowBatch<S> {
     }
 
     #[inline(always)]
-    fn solve_friction(&mut self, pair: &mut [Motions<S>; 2]) {
+    fn deep_lanes(&self) -> Mask<S> {
+        let mut least = splat(self.width.token(), 0.0);
+        for point in &self.points[..self.count] {
+            least = least.min(point.separation);
+        }
+        least.simd_lt(self.width * -DEEP_OVERLAP)
+    }
+
+    #[inline(always)]
+    fn solve_friction(&mut self, pair: &mut [Motions<S>; 2], lanes: Mask<S>) {
         let (mut pressure, mut grip) =
             (splat(self.width.token(), 0.0), splat(self.width.token(), 0.0));
         for point in &self.points[..self.count] {
             (pressure, grip) = (pressure + point.force, point.force.mul_add(point.lever, grip));
         }
         let facing = Facing { normal: self.normal, responses: &self.responses };
-        self.friction.solve(&facing, pair, pressure, grip);
+        self.friction.solve(&facing, pair, pressure, grip, lanes);
     }
 
     /// A bit for each lane that may strike in this substep. It errs on the side of yes.

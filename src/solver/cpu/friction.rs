@@ -131,7 +131,7 @@ impl<S: Simd> Friction<S> {
         }
     }
 
-    /// Solves under the sum of the normal forces, and their moment about the centre.
+    /// Solves these `lanes` under the sum of the normal forces, and their moment about the centre.
     #[inline(always)]
     pub fn solve(
         &mut self,
@@ -139,6 +139,7 @@ impl<S: Simd> Friction<S> {
         pair: &mut [Motions<S>; 2],
         pressure: Floats<S>,
         grip: Floats<S>,
+        lanes: Mask<S>,
     ) {
         let (normal, arms, spin) = (facing.normal, self.arms, pair[1].angular - pair[0].angular);
         let mut most_twist = self.coefficient * grip;
@@ -148,6 +149,7 @@ impl<S: Simd> Friction<S> {
                 surface.rolling_torque.plus(spin, -surface.rolling_step),
             );
             let torque = wanted.plus(normal, -normal.dot(wanted)).within(most);
+            let torque = Vector::select(lanes, torque, surface.rolling_torque);
             facing.turn(pair, [torque - surface.rolling_torque; 2]);
             (surface.rolling_torque, most_twist) = (torque, most_twist + most);
         }
@@ -156,6 +158,7 @@ impl<S: Simd> Friction<S> {
             .mul_add(-self.twist_step, self.twist_torque)
             .max(-most_twist)
             .min(most_twist);
+        let twist = lanes.select(twist, self.twist_torque);
         facing.turn(pair, [normal * (twist - self.twist_torque); 2]);
 
         let [a, b] = &*pair;
@@ -173,6 +176,7 @@ impl<S: Simd> Friction<S> {
                     .plus(axis, along.max(-most_along).min(most_along))
             }
         };
+        let force = Vector::select(lanes, force, self.force);
         let change = force - self.force;
         facing.apply(pair, change, [arms[0].cross(change), arms[1].cross(change)]);
         (self.force, self.twist_torque) = (force, twist);

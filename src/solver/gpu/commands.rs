@@ -171,7 +171,9 @@ impl GroupCommands<'_> {
         let with_phase = Dispatch { first_substep, phase: phase_number(phase), ..with };
         for family in Family::ALL.into_iter().filter(|&family| phase.concerns(family)) {
             let (kernels, with) = match (family, phase) {
-                (Family::Ties, _) => ([Kernel::SweepTies; 2], with_phase),
+                (Family::Ties, RowPhase::Biased { .. }) => ([Kernel::TiesBiased; 2], with),
+                (Family::Ties, RowPhase::Closing) => ([Kernel::TiesClosing; 2], with),
+                (Family::Ties, _) => ([Kernel::TiesLinearise; 2], with_phase),
                 (Family::Couplings, _) => ([Kernel::SweepCouplings; 2], with_phase),
                 (_, RowPhase::Biased { .. }) => {
                     ([Kernel::JacobiBiased, Kernel::ColourBiased], with)

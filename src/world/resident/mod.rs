@@ -4,6 +4,8 @@
 //! and has no contacts, unless it has been asked for a copy of them.
 
 mod copy;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 
@@ -138,7 +140,8 @@ impl World {
             // Its `Step` was leaked, and the device has gone on with it.
             self.land_on_device(Launched::default())?;
         }
-        self.take_pushes()?;
+        let push_bytes = self.take_pushes()?;
+        self.resident_mut().into_iter().for_each(|resident| resident.count_read(push_bytes));
         let (mut launched, mut lap) = (Launched::default(), stopwatch());
         let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
         self.with_current(&attended, |world| {
@@ -147,8 +150,9 @@ impl World {
         });
         self.send_edits()?;
         self.drop_copy();
-        self.resident_mut().map_or(Ok(()), |resident| resident.launch(count))?;
         launched.stages.upload = lap();
+        self.resident_mut().map_or(Ok(()), |resident| resident.launch(count))?;
+        launched.stages.solve = lap();
         Ok(launched)
     }
 
@@ -157,7 +161,7 @@ impl World {
         let Self { engine, bodies, joints, .. } = self;
         let Some(resident) = resident_of(engine) else { return Ok(()) };
         let (taken, landed) = resident.land();
-        stages.solve = lap();
+        stages.solve += lap();
         if taken > 0 {
             resident.defer(bodies, joints);
             self.clock.steps += u64::from(taken);

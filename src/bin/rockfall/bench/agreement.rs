@@ -39,7 +39,8 @@ impl Check {
     }
 }
 
-pub fn check_all(flags: &Flags, checks: &mut Vec<Check>) -> Result<(), Failure> {
+/// Checks `gpu`, and `gpu-resident` too if it is to be timed.
+pub fn check_all(flags: &Flags, resident: bool, checks: &mut Vec<Check>) -> Result<(), Failure> {
     for (name, bodies, lead_up, steps) in TRIALS {
         let advance = |mut scene: Scene, backend, solver, steps| -> Result<Simulation, Failure> {
             if interrupt::requested() {
@@ -53,13 +54,17 @@ pub fn check_all(flags: &Flags, checks: &mut Vec<Check>) -> Result<(), Failure> 
         };
         let scene = Scene::built_in(name, Scale::Count(bodies))?;
         let start = advance(scene, Backend::Cpu, Solver::Pgs, lead_up)?;
-        for solver in [Solver::Pgs, Solver::Jacobi] {
+        // `gpu-resident` gives rows other colours, so only its Jacobi sweep is the CPU's.
+        let kinds = [(Backend::Gpu, Solver::Pgs), (Backend::Gpu, Solver::Jacobi)];
+        for (backend, solver) in
+            kinds.into_iter().chain(resident.then_some((Backend::GpuResident, Solver::Jacobi)))
+        {
             let end = |backend| advance(start.to_scene(), backend, solver, steps);
             let mut difference = Difference::default();
-            difference.add(&Frame::of(&end(Backend::Cpu)?), &Frame::of(&end(Backend::Gpu)?));
+            difference.add(&Frame::of(&end(Backend::Cpu)?), &Frame::of(&end(backend)?));
             checks.push(Check {
                 scene: name,
-                backend: Backend::Gpu,
+                backend,
                 solver,
                 steps,
                 position_error: difference.position.max,

@@ -126,13 +126,14 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let steps = baseline.as_ref().map_or(flags.steps.unwrap_or(STEPS), |baseline| baseline.steps);
     interrupt::listen();
 
+    let resident = cases.iter().any(|case| case.backend == Backend::GpuResident);
     let (mut checks, mut schedule) = (Vec::new(), Schedule::new(cases, baseline.is_some()));
     let progress = console::progress(0, "{elapsed:>4} {wide_msg}");
     let clock = || started.elapsed().as_secs_f64();
     let mut work = || {
         if machine.adapter.is_some() {
             progress.set_message("checking gpu against cpu");
-            agreement::check_all(flags, &mut checks)?;
+            agreement::check_all(flags, resident, &mut checks)?;
         }
         schedule.run(flags.repeats, flags.budget, clock, |measurement, deadline| {
             let Measurement { case, samples_ms, .. } = measurement;

@@ -17,6 +17,7 @@ pre { overflow-x: auto }
 .grid { stroke: #ddd }
 .cpu { color: #0b62b0 }
 .gpu { color: #c8500a }
+.gpu-resident { color: #2b8a3e }
 polyline, .key path { fill: none; stroke: currentColor; stroke-width: 2 }
 circle { fill: currentColor; stroke: currentColor }
 .jacobi { stroke-dasharray: 5 4 }

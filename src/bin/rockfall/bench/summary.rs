@@ -43,6 +43,7 @@ fn checks(checks: &[Check]) -> String {
     let row = |check: &Check| {
         [
             check.scene.to_owned(),
+            word(check.backend),
             word(check.solver),
             check.steps.to_string(),
             length(check.position_error),
@@ -50,7 +51,7 @@ fn checks(checks: &[Check]) -> String {
             mark(check.passed),
         ]
     };
-    let headings = ["gpu against cpu", "Solver", ">Steps", ">Position", ">Velocity", ""];
+    let headings = ["Against cpu", "Backend", "Solver", ">Steps", ">Position", ">Velocity", ""];
     let rows: Vec<_> = checks.iter().map(row).collect();
     if rows.is_empty() { String::new() } else { table(headings, &rows) }
 }

@@ -83,6 +83,7 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
     ];
     let floats = [
         ("RECOVERY_STEPS", tuning::RECOVERY_STEPS),
+        ("DEEP_OVERLAP", tuning::DEEP_OVERLAP),
         ("SHED_SHARE", tuning::SHED_SHARE),
         ("SHED_SPEED", tuning::SHED_SPEED),
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
@@ -162,7 +163,9 @@ kernels! {
     JacobiBiased "jacobi_biased" Outcomes,
     JacobiClosing "jacobi_closing" Outcomes,
     JacobiImpacts "jacobi_impacts" Outcomes,
-    SweepTies "sweep_ties" Outcomes,
+    TiesLinearise "ties_linearise" Outcomes,
+    TiesBiased "ties_biased" Outcomes,
+    TiesClosing "ties_closing" Outcomes,
     SweepCouplings "sweep_couplings" Outcomes,
     SumPushes "sum_pushes" Outcomes,
     SightRows "sight_rows" Sightings,
@@ -278,4 +281,4 @@ impl Dispatch {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

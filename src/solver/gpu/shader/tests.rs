@@ -9,24 +9,22 @@ use crate::bodies::Dynamics;
 use crate::joints::{End, Placement};
 use crate::solver::Outcome;
 
-fn validated(settings: &Settings) -> (naga::Module, naga::valid::ModuleInfo) {
-    let source =
-        source(settings, Extras { surfaces: settings.warm_start, rods: settings.warm_start });
-    let module = naga::front::wgsl::parse_str(&source)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+pub(crate) fn validated(source: &str) -> (naga::Module, naga::valid::ModuleInfo) {
+    let module = naga::front::wgsl::parse_str(source)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
     let mut validator = naga::valid::Validator::new(
         naga::valid::ValidationFlags::all(),
         naga::valid::Capabilities::empty(),
     );
     let info = validator
         .validate(&module)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
     (module, info)
 }
 
 #[test]
 fn structs_have_the_layout_of_their_rust_twins() {
-    let (module, _) = validated(&Settings::default());
+    let (module, _) = validated(&source(&Settings::default(), Extras::default()));
     // A `vec4` of the shader's may stand for several fields, and starts at the one that it names.
     macro_rules! offset {
         ($name:ident, $first:ident $($other:ident)?) => {
@@ -65,39 +63,38 @@ fn structs_have_the_layout_of_their_rust_twins() {
     }
 }
 
+/// Writes one kernel as MSL and as HLSL.
+pub(crate) fn translate(module: &naga::Module, info: &naga::valid::ModuleInfo, name: &str) {
+    // As wgpu does, this drops all that the kernel does not use.
+    let entry = Some((naga::ShaderStage::Compute, name));
+    let (module, info) =
+        naga::back::pipeline_constants::process_overrides(module, info, entry, &Default::default())
+            .unwrap();
+    let options = msl::Options { lang_version: (2, 1), ..Default::default() };
+    let (metal, translation) =
+        msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+    assert!(
+        translation.entry_point_names.iter().all(Result::is_ok) && metal.contains(name),
+        "{name}"
+    );
+
+    let (mut direct, options, pipeline) =
+        (String::new(), hlsl::Options::default(), Default::default());
+    let translation =
+        hlsl::Writer::new(&mut direct, &options, &pipeline).write(&module, &info, None).unwrap();
+    assert!(
+        translation.entry_point_names.iter().all(Result::is_ok) && direct.contains(name),
+        "{name}"
+    );
+}
+
 #[test]
 fn every_kernel_translates_to_msl_and_hlsl() {
     let plain = Settings { warm_start: false, unbiased_sweep: false, ..Settings::default() };
-    for settings in [Settings::default(), plain] {
-        let (module, info) = validated(&settings);
+    let all = Extras { surfaces: true, rods: true };
+    for (settings, extras) in [(Settings::default(), all), (plain, Extras::default())] {
+        let (module, info) = validated(&source(&settings, extras));
         assert_eq!(module.entry_points.len(), Kernel::ALL.len());
-        for kernel in Kernel::ALL {
-            // As wgpu does, this drops all that the kernel does not use.
-            let (stage, name) = (naga::ShaderStage::Compute, kernel.entry_point());
-            let (module, info) = naga::back::pipeline_constants::process_overrides(
-                &module,
-                &info,
-                Some((stage, name)),
-                &Default::default(),
-            )
-            .unwrap();
-            let options = msl::Options { lang_version: (2, 1), ..Default::default() };
-            let (metal, translation) =
-                msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-            assert!(
-                translation.entry_point_names.iter().all(Result::is_ok) && metal.contains(name),
-                "{name}"
-            );
-
-            let (mut direct, options, pipeline) =
-                (String::new(), hlsl::Options::default(), Default::default());
-            let translation = hlsl::Writer::new(&mut direct, &options, &pipeline)
-                .write(&module, &info, None)
-                .unwrap();
-            assert!(
-                translation.entry_point_names.iter().all(Result::is_ok) && direct.contains(name),
-                "{name}"
-            );
-        }
+        Kernel::ALL.iter().for_each(|kernel| translate(&module, &info, kernel.entry_point()));
     }
 }

@@ -1,0 +1,60 @@
+//! Checks the shaders without running them.
+
+use super::resident;
+use crate::geometry::Kinds;
+use crate::resident::program::{Switches, source, uses};
+use crate::resident::records::LAYOUTS;
+use crate::resident::strips::{self, STRUCTS};
+use crate::resident::tables::Room;
+use crate::solver::shader::{Extras, tests as solver};
+
+const EVERYTHING: Switches = Switches {
+    kinds: Kinds { spheres: true, boxes: true, capsules: true, solids: true, pieces: true },
+    extras: Extras { surfaces: true, rods: true },
+    joints: true,
+};
+
+/// The module with every table whole, or cut as finely as it can be.
+fn whole_or_cut(is_cut: bool) -> String {
+    let mut resident = resident();
+    if is_cut {
+        resident.gpu.info.max_buffer_bytes = 0;
+        let room = Room { bodies: 2, ties: 2, pairs: 2, drafts: 2, rows: 2, ..Room::default() };
+        for (table, _, _, items) in resident.tables.needs(&room) {
+            table.grow(&resident.gpu, items, 0).unwrap();
+        }
+        assert!(resident.tables.rows.buffers.len() > 4);
+    }
+    source(&resident.settings, EVERYTHING, &resident.tables)
+}
+
+#[test]
+fn structs_have_the_layout_of_their_rust_twins() {
+    for &(name, size, fields) in LAYOUTS {
+        assert_eq!(strips::bytes_of(&STRUCTS[name]).len(), size, "size of {name}");
+        for field in &STRUCTS[name] {
+            let twin = (field.name.as_str(), field.bytes.start);
+            assert!(fields.contains(&twin), "{name} has no {twin:?}");
+        }
+    }
+}
+
+#[test]
+fn no_kernel_binds_more_storage_buffers_than_is_stated() {
+    for (is_cut, most) in [(false, 8), (true, crate::resident::table::BINDINGS_FOR_STRIPS)] {
+        let code = whole_or_cut(is_cut);
+        let is_storage = |index: &&u32| code.contains(&format!("@binding({index}) var<storage"));
+        let counted = |(kernel, used): (String, Vec<u32>)| {
+            (kernel, used.iter().filter(is_storage).count() as u32)
+        };
+        let kernels: Vec<_> = uses(&code).unwrap().into_iter().map(counted).collect();
+        let over: Vec<_> = kernels.iter().filter(|(_, count)| *count > most).collect();
+        assert!(kernels.len() > 50 && over.is_empty(), "{over:?} are past {most}");
+    }
+}
+
+#[test]
+fn every_kernel_translates_to_msl_and_hlsl() {
+    let (module, info) = solver::validated(&whole_or_cut(false));
+    module.entry_points.iter().for_each(|entry| solver::translate(&module, &info, &entry.name));
+}
