@@ -56,6 +56,15 @@ pub enum Error {
         /// The adapter's name.
         adapter: String,
     },
+    /// The scene asks for something that its backend lacks.
+    #[error("the gpu-resident backend has no {what}; use gpu or cpu")]
+    #[non_exhaustive]
+    Unsupported {
+        /// What it lacks, and what asks for that.
+        what: String,
+        /// The body that `what` names, if it names one.
+        body: Option<BodyHandle>,
+    },
     /// No adapter fits the settings.
     #[error("{0}")]
     NoDevice(String),
@@ -91,7 +100,7 @@ impl Error {
     /// A stable name for the kind of error, as the report's `error.kind` gives it.
     pub fn kind(&self) -> &'static str {
         match self {
-            Self::Invalid { .. } => "invalid_input",
+            Self::Invalid { .. } | Self::Unsupported { .. } => "invalid_input",
             Self::StaleHandle(_) | Self::StaleJoint(_) | Self::StaleForce(_) => "stale_handle",
             Self::MemoryLimit { .. } => "memory_limit",
             Self::AdapterLimit { .. } => "adapter_limit",

@@ -13,7 +13,7 @@ pub(crate) const MOST_COLOURS: u32 = 32;
 #[non_exhaustive]
 pub enum Backend {
     /// On a hardware GPU, `Gpu` from 20,000 bodies up and `GpuResident` from 200,000; else the CPU.
-    /// Decided once, before the first step.
+    /// Decided before the first step, but it leaves `GpuResident` for `Gpu` if given what that lacks.
     #[default]
     Auto,
     /// Compute shaders, on any adapter, a software one included.

@@ -140,6 +140,12 @@ impl State {
         Vec3A::from(dynamics.linear + dynamics.force * (dynamics.inverse_mass * dt)) * dt
     }
 
+    /// Those of the shape as it stands.
+    pub fn tight_bounds(&self, fixture: &Fixture) -> Bounds {
+        let [low, high] = fixture.shape.extent(self.dynamics.rotation);
+        Bounds::around(fixture.origin(self), -low, high)
+    }
+
     /// Replaces the bounds if they would not hold the body for a step, or have become much too
     /// large, and says whether it did. `fall` is the distance that gravity adds to a step.
     pub fn refit(&mut self, fixture: &Fixture, dt: f32, fall: f32) -> bool {

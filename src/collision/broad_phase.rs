@@ -54,9 +54,16 @@ pub(crate) struct BroadPhase {
     pairs: Vec<[u32; 2]>,
     /// Whether the trees have taken in what the last step moved.
     has_caught_up: bool,
+    /// Whether it takes bounds from the poses, and not the padded ones that the bodies keep.
+    is_tight: bool,
 }
 
 impl BroadPhase {
+    /// One for a single look at bodies whose own bounds may be out of date.
+    pub fn tight() -> Self {
+        Self { is_tight: true, ..Self::default() }
+    }
+
     /// The pairs whose bounds overlap now and did not at the last successful call, in ascending
     /// order. `moved` are the bodies whose bounds have changed since.
     ///
@@ -203,7 +210,10 @@ impl BroadPhase {
             self.evict(slot);
             let filter = Filter::new(&bodies.fixtures[slot as usize]);
             if !filter.is_empty() {
-                self.moved.push(Leaf { bounds: bodies.states[slot as usize].bounds, filter, slot });
+                let (state, fixture) =
+                    (&bodies.states[slot as usize], &bodies.fixtures[slot as usize]);
+                let bounds = if self.is_tight { state.tight_bounds(fixture) } else { state.bounds };
+                self.moved.push(Leaf { bounds, filter, slot });
             }
         }
         while let Some(top) = self.tiers[..self.depth].last()

@@ -24,7 +24,7 @@ pub(crate) use download::Seen;
 pub(crate) use run::Failure;
 pub(crate) use upload::{Change, Edits, Sources};
 
-use crate::bodies::Bodies;
+use crate::bodies::{Bodies, BodyHandle};
 use crate::error::{Error, Result};
 use crate::geometry::ShapeTable;
 use crate::joints::Joints;
@@ -114,41 +114,44 @@ impl Resident {
     }
 
     fn check_body(slot: u32, bodies: &Bodies) -> Result<()> {
+        let body = bodies.handle(slot);
         if bodies.fixtures[slot as usize].sensor {
-            return Err(Self::lacks(
-                "sensor",
-                format!("sensors, and {} is one", bodies.handle(slot)),
-            ));
+            return Err(Self::lacks(format!("sensors, and {body} is one"), Some(body)));
         }
         if bodies.states[slot as usize].position.abs().max_element() > FARTHEST {
-            return Err(Self::too_far(bodies.handle(slot)));
+            return Err(Self::too_far(body, Some(body)));
         }
         Ok(())
     }
 
     fn check_element(slot: u32, joints: &Joints) -> Result<()> {
         if joints.trackers[slot as usize].fixed.abs().max_element() > FARTHEST {
-            return Err(Self::too_far(joints.joint_handle(slot)));
+            return Err(Self::too_far(joints.joint_handle(slot), None));
         }
         Ok(())
     }
 
-    pub fn lacks(key: &str, what: impl std::fmt::Display) -> Error {
-        Error::invalid(key, format!("the gpu-resident backend has no {what}; use gpu or cpu"))
+    pub fn lacks(what: impl Into<String>, body: Option<BodyHandle>) -> Error {
+        Error::Unsupported { what: what.into(), body }
     }
 
-    fn too_far(what: impl std::fmt::Display) -> Error {
-        Self::lacks("position", format!("positions past ±{FARTHEST:e}, where {what} would be"))
+    fn too_far(what: impl std::fmt::Display, body: Option<BodyHandle>) -> Error {
+        Self::lacks(format!("positions past ±{FARTHEST:e}, where {what} would be"), body)
     }
 
     pub fn is_occupied(&self) -> bool {
         self.is_occupied
     }
 
-    /// Has the next upload start afresh from the host.
+    /// Has the next upload start afresh from the host, in no more room than it then needs.
     pub fn vacate(&mut self) {
         (self.is_occupied, self.ties_fetched) = (false, true);
         (self.edits, self.status) = (Edits::default(), Status::zeroed());
+        let watch = self.gpu.watch();
+        self.tables = Tables { shown: self.tables.shown.take(), ..Tables::new(&self.gpu) };
+        (self.commands, self.plan) = (Commands::default(), Plan::new(&self.settings));
+        // If the device is lost, the next step says so.
+        drop(watch);
     }
 
     /// Whether a step must tell the host of contacts or of bodies that leave the bounds.

@@ -39,13 +39,15 @@ impl Failure {
         match self {
             Self::Error(error) => error,
             Self::NotFinite(slot) => Error::NonFinite { body: bodies.handle(slot), step },
-            Self::Body(slot, Halt::TooFar) => Resident::too_far(bodies.handle(slot)),
+            Self::Body(slot, Halt::TooFar) => {
+                Resident::too_far(bodies.handle(slot), Some(bodies.handle(slot)))
+            }
             Self::Body(slot, Halt::TooDense) => {
                 let what = format!(
                     "room for as many bodies as are in reach of each other near {}, where one has some {MOST_PAIRS_OF_A_BODY} neighbours or more",
                     near(slot)
                 );
-                Resident::lacks("bodies", what)
+                Resident::lacks(what, None)
             }
             Self::Body(slot, _) => {
                 let what = format!(
@@ -53,7 +55,7 @@ impl Failure {
                     bodies.handle(slot),
                     near(slot)
                 );
-                Resident::lacks("shape", what)
+                Resident::lacks(what, Some(bodies.handle(slot)))
             }
         }
     }

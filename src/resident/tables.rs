@@ -165,7 +165,7 @@ impl Tables {
     }
 
     fn check(&mut self, gpu: &Gpu, room: &Room, bodies: usize, limit_mb: u32) -> Result<()> {
-        let mut bytes = 0;
+        let (mut bytes, mut fullest) = (0, ("", 1, 1));
         for (table, what, _, items) in self.needs(room) {
             let cap = match table.name {
                 "leaves" => MOST_SCANNED / 2,
@@ -174,28 +174,33 @@ impl Tables {
             };
             let (needed, limit) = (items as u64, table.most(gpu).min(cap) as u64);
             bytes += needed * table.stride as u64;
-            if needed > limit {
-                let (what, needed, limit) = match what {
-                    "contacts" => {
-                        let bodies = bodies as u64;
-                        ("bodies with this many contacts each", bodies, bodies * limit / needed)
-                    }
-                    _ => (what, needed, limit),
-                };
-                return Err(Error::AdapterLimit {
-                    what,
-                    needed,
-                    limit,
-                    adapter: gpu.info.name.clone(),
-                });
+            if needed * fullest.2 > fullest.1 * limit {
+                fullest = (what, needed, limit);
             }
+        }
+        if fullest.1 > fullest.2 {
+            let (what, needed, limit) = match fullest {
+                ("contacts", needed, limit) => {
+                    let bodies = bodies as u64;
+                    ("bodies with this many contacts each", bodies, bodies * limit / needed)
+                }
+                other => other,
+            };
+            return Err(Error::AdapterLimit {
+                what,
+                needed,
+                limit,
+                adapter: gpu.info.name.clone(),
+            });
         }
         if bytes <= u64::from(limit_mb) << 20 {
             return Ok(());
         }
         let fit = bodies as u64 * (u64::from(limit_mb) << 20) / bytes;
-        let cause =
-            format!("{bodies} bodies in {} or more pairs, where {fit} would fit,", room.pairs);
+        let cause = format!(
+            "{bodies} bodies in {} or more pairs, where at most {fit} would fit,",
+            room.pairs
+        );
         let cure = "spread the bodies out, keep them apart with group and mask";
         Err(Error::MemoryLimit { cause, cure, limit_mb })
     }

@@ -183,7 +183,10 @@ impl Simulation {
     /// The error's message, with its body called by scene index and name in place of its handle.
     pub fn describe(&self, error: &Error) -> String {
         let message = error.to_string();
-        let (Error::NonFinite { body, .. } | Error::StaleHandle(body)) = error else {
+        let (Error::NonFinite { body, .. }
+        | Error::StaleHandle(body)
+        | Error::Unsupported { body: Some(body), .. }) = error
+        else {
             return message;
         };
         let Some(index) = self.index_of(*body) else { return message };

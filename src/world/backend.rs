@@ -126,6 +126,25 @@ impl World {
         Ok(&self.engine.insert(engine).info)
     }
 
+    pub(super) fn may_be_resident(&self) -> bool {
+        match self.settings.backend {
+            Backend::Auto => self.bodies.alive.len() >= AUTO_RESIDENT_BODIES,
+            backend => backend == Backend::GpuResident,
+        }
+    }
+
+    /// Moves to `gpu` if `error` is a refusal by a `gpu-resident` that `auto` chose.
+    pub(super) fn fall_back(&mut self, error: Error) -> Result<()> {
+        let is_refusal = matches!(error, Error::Unsupported { .. } | Error::AdapterLimit { .. });
+        if !is_refusal || self.settings.backend != Backend::Auto {
+            return Err(error);
+        }
+        self.set_backend(Backend::Gpu)?;
+        let reason = "auto left gpu-resident, which refused the scene";
+        self.engine.iter_mut().for_each(|engine| engine.info.reason = reason.into());
+        Ok(())
+    }
+
     /// Where the world is solved, once that is decided.
     pub fn backend(&self) -> Option<&BackendInfo> {
         self.engine.as_ref().map(|engine| &engine.info)
@@ -145,6 +164,7 @@ impl World {
             self.leave_device();
             self.forget_solver_state(|_| true);
         }
+        self.end_unmatched_contacts();
         self.reflect(crate::embed::Mirror::catch_up);
         (self.settings, self.engine) = (settings, Some(engine));
         self.bodies.changed.clone_from(&self.bodies.alive);

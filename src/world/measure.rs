@@ -100,7 +100,7 @@ impl World {
         const PAIRS_PER_TASK: usize = 1024;
         /// So many pairs without rows take the memory of one with its row.
         const BARE_PAIRS: usize = 16;
-        let (mut broad_phase, mut crew) = (BroadPhase::default(), Crew::new(self.crew.threads()));
+        let (mut broad_phase, mut crew) = (BroadPhase::tight(), Crew::new(self.crew.threads()));
         let pairs = broad_phase
             .new_pairs(
                 &self.bodies,

@@ -90,7 +90,10 @@ impl World {
     pub(super) fn launch(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<Launched> {
         self.prepare()?;
         if self.resident().is_some() {
-            return self.launch_on_device(1, trace.is_some());
+            match self.launch_on_device(1, trace.is_some()) {
+                Err(error) => self.fall_back(error)?,
+                launched => return launched,
+            }
         }
         if std::mem::take(&mut self.scratch.underway) {
             // Its `Step` was leaked, so the solver is a step ahead of the bodies.

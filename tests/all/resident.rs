@@ -113,3 +113,45 @@ fn what_it_lacks_is_refused_by_name_and_nothing_is_lost() {
     world.step().unwrap();
     assert_near(world.velocity(falling).y, -3.0 * G / 60.0, 1e-5);
 }
+
+#[test]
+fn penetration_is_measured_where_the_bodies_are_now() {
+    let mut world = floored(RESIDENT);
+    let fallen = world.add(cube([0.0, 3.0, 0.0])).unwrap();
+    world.step_many(120).unwrap();
+    let depth = world.max_penetration().unwrap();
+    assert!(depth > 1e-6);
+    assert_near(depth, 0.5 - world.place(fallen).y, 2e-5);
+}
+
+#[test]
+fn a_snapshot_keeps_the_bits_far_from_the_origin_and_near_the_memory_limit() {
+    let mut unbroken = world_with(RESIDENT, |settings| {
+        (settings.memory_limit_mb, settings.substeps) = (3, Some(4));
+    });
+    unbroken.add(ball([1e8, 0.0, -3e8]).velocity([0.123, 0.0, 0.0456])).unwrap();
+    unbroken.add(floor()).unwrap();
+    let layers = (0..4u8).flat_map(|layer| grid(10, 1.0, 0.5 + f32::from(layer)));
+    unbroken.add_all(layers.map(ball)).unwrap();
+    unbroken.step_many(7).unwrap();
+    assert!(unbroken.counts().pairs > 3200);
+    let mut resumed = World::restore(&unbroken.save().unwrap(), |_| {}).unwrap();
+    assert_eq!(resumed.warnings(), [""; 0]);
+    unbroken.step_many(13).unwrap();
+    resumed.step_many(13).unwrap();
+    assert_eq!(resumed.hash(), unbroken.hash());
+}
+
+#[test]
+fn a_failed_step_ends_no_contact_and_keeps_no_room() {
+    let mut world = world_with(RESIDENT, |settings| settings.memory_limit_mb = 8);
+    world.add_all([floor(), cube([-90.0, 0.5, 0.0]).contact_events(true)]).unwrap();
+    world.step().unwrap();
+    assert_eq!(world.events().len(), 1);
+    let crowd = world.add_all((0..600).map(|_| ball([90.0, 9.0, 0.0]))).unwrap();
+    assert!(matches!(world.step(), Err(Error::MemoryLimit { .. })));
+    world.remove_all(&crowd).unwrap();
+    world.add_all(grid(40, 2.0, 0.5).map(cube)).unwrap();
+    world.step().unwrap();
+    assert_eq!((world.events(), world.counts().manifolds), (&[][..], 1601));
+}

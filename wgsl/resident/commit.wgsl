@@ -46,6 +46,13 @@ fn take_vitals(slot: u32, error: f32, speed: f32, width: f32) {
     notes[slot].substeps = taken | (wanted << 16u);
 }
 
+// Rounds to the 53 bits that the host can hold, or a run would change by being saved.
+fn as_double(position: Position) -> Position {
+    let lost = vec3u(11u) - min(countLeadingZeros(vec3u(abs(position.whole))), vec3u(11u));
+    let fraction = position.fraction + ((vec3u(1u) << lost) >> vec3u(1u));
+    return Position(position.whole + vec3i(fraction < position.fraction), (fraction >> lost) << lost);
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn commit(@builtin(global_invocation_id) thread: vec3u) {
     let slot = item_index(thread);
@@ -82,6 +89,7 @@ fn commit(@builtin(global_invocation_id) thread: vec3u) {
         dynamics[slot].force = vec3f();
         dynamics[slot].torque = vec3f();
     }
+    position = as_double(position);
     places[slot].whole = vec4i(position.whole, i32(flags & ~(UPLOADED | TOUCHED | JUMPED | RENEWED)));
     places[slot].fraction = vec4u(position.fraction, fraction.w);
     atomicStore(&marks[slot].votes, 0u);

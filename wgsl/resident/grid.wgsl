@@ -212,6 +212,10 @@ fn find_pairs(@builtin(global_invocation_id) thread: vec3u) {
                     finds[index].place = count;
                 }
                 count++;
+                // All threads of a large GPU may have passed the test at the top together.
+                if count >= MOST_PAIRS_OF_A_BODY || index > dispatch.option {
+                    break;
+                }
             }
         }
     }

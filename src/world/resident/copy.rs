@@ -23,6 +23,7 @@ impl World {
         bereft.into_iter().for_each(|body| stirred.insert(body));
         self.contacts = contacts;
         self.take_over(reported);
+        self.end_unmatched_contacts();
 
         // What was done since the last step, as far as it concerns contacts and sleep.
         let Self { bodies, contacts, joints, islands, .. } = self;
@@ -51,15 +52,10 @@ impl World {
         *colouring = Colouring::default();
         contacts.live_rows.iter().for_each(|row| colouring.add(row, &contacts.links[row as usize]));
         joints.live_ties.iter().for_each(|tie| colouring.add_tie(tie, &joints.links[tie as usize]));
-        for slot in
-            contacts.live_pairs.iter().filter(|_| !absence.touching.is_empty()).collect::<Vec<_>>()
-        {
+        let watched = contacts.live_pairs.iter().filter(|_| !absence.touching.is_empty());
+        for slot in watched.collect::<Vec<_>>() {
             let pair = contacts.pairs[slot as usize].bodies.map(|body| bodies.handle(body));
             contacts.touching_pairs.set(slot, absence.touching.remove(&pair));
-        }
-        // Without contacts, nothing would end these.
-        for bodies in std::mem::take(&mut absence.touching) {
-            self.events.push(crate::world::Event::ContactEnded { bodies });
         }
         (absence.lacks_copy, absence.lacks_bounds) = (false, true);
         self.refit_from_device();
@@ -75,13 +71,20 @@ impl World {
         self.islands.invalidate();
     }
 
+    /// Ends the watched contacts that the host has no pair for, as only the device could otherwise.
+    pub(in crate::world) fn end_unmatched_contacts(&mut self) {
+        for bodies in std::mem::take(&mut self.absence.touching) {
+            self.events.push(crate::world::Event::ContactEnded { bodies });
+        }
+    }
+
     /// Forgets the copy, which the coming step will outdate.
     pub(super) fn drop_copy(&mut self) {
         if std::mem::replace(&mut self.absence.lacks_copy, true) {
             return;
         }
         let touching = self.contacts.touching_pairs.iter().map(|pair| self.handles_of(pair));
-        self.absence.touching = touching.collect();
+        self.absence.touching.extend(touching.collect::<Vec<_>>());
         let Self { bodies, joints, .. } = self;
         for slot in
             bodies.alive.iter().filter(|&slot| bodies.fixtures[slot as usize].kind.is_solved())

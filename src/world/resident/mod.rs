@@ -134,7 +134,10 @@ impl World {
 
     pub(super) fn launch_on_device(&mut self, count: u32, traced: bool) -> Result<Launched> {
         if traced {
-            return Err(Resident::lacks("trace_step", "residuals for single sweeps"));
+            return Err(Resident::lacks(
+                "residuals for single sweeps, which a traced step needs",
+                None,
+            ));
         }
         if self.resident().is_some_and(Resident::is_underway) {
             // Its `Step` was leaked, and the device has gone on with it.
@@ -166,6 +169,7 @@ impl World {
             resident.defer(bodies, joints);
             self.clock.steps += u64::from(taken);
             self.absence.lacks_bounds = true;
+            self.mirror.iter_mut().for_each(|mirror| mirror.is_behind |= landed.is_err());
             self.with_current(&[], |world| world.bodies.clear_forces());
         }
         if let Err(failure) = landed {

@@ -126,3 +126,14 @@ fn a_world_outlives_its_device_with_the_poses_that_were_last_read() {
     let [x, y, z] = world.body(top).unwrap().position();
     assert!((y - 5.49).abs() < 0.01 && x.hypot(z) < 0.01, "{x} {y} {z}");
 }
+
+#[test]
+fn auto_moves_to_gpu_when_a_sensor_comes() {
+    let (mut world, top) = crate::world::tests::stack(Backend::GpuResident);
+    // As if it had chosen this backend.
+    world.settings.backend = Backend::Auto;
+    world.add(Body::fixed(Shape::sphere(0.1)).at([0.0, 5.5, 0.0]).sensor(true)).unwrap();
+    world.step().unwrap();
+    assert_eq!((world.backend().unwrap().backend, world.events().len()), (Backend::Gpu, 1));
+    assert!(world.body(top).unwrap().velocity()[1].abs() < 0.01);
+}

@@ -161,7 +161,8 @@ fn read_contacts(
     let bodies = &world.bodies;
     let pairs: Vec<CachedPair> = pod_collect_to_vec(cache.pairs);
     let further: usize = pairs.iter().map(|pair| usize::from(pair.rows.saturating_sub(1))).sum();
-    if pairs.len() + further > world.pair_capacity() {
+    // `gpu-resident` counts its own, smaller pairs when it takes them.
+    if pairs.len() + further > world.pair_capacity() && !world.may_be_resident() {
         return Err("it would pass the memory limit");
     }
     let mut rows = pod_collect_to_vec::<u8, CachedRow>(cache.rows).into_iter();
