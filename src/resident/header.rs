@@ -79,6 +79,7 @@ header!(Header {
     levels: [u32; 2],
     level_sizes: [f32; LEVEL_LIMIT],
     level_bodies: [u32; LEVEL_LIMIT],
+    level_groups: [u32; LEVEL_LIMIT],
     level_scales: [f32; LEVEL_LIMIT],
     list_counts: [u32; ROW_LISTS],
     list_firsts: [u32; ROW_LISTS],

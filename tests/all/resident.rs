@@ -155,3 +155,13 @@ fn a_failed_step_ends_no_contact_and_keeps_no_room() {
     world.step().unwrap();
     assert_eq!((world.events(), world.counts().manifolds), (&[][..], 1601));
 }
+
+#[test]
+fn a_crowd_that_masks_itself_out_costs_no_pairs() {
+    let mut world = floored(RESIDENT);
+    for mask in [0, 1] {
+        world.add_all((0..70_000).map(|_| ball([0.0, 9.0, 0.0]).group(2).mask(mask))).unwrap();
+    }
+    world.step().unwrap();
+    assert_eq!((world.counts().awake, world.counts().pairs), (140_000, 0));
+}

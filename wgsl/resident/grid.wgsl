@@ -13,7 +13,7 @@ fn level_of(bounds: Bounds) -> u32 {
 }
 
 fn is_in_grid(slot: u32) -> bool {
-    return (flags_of(slot) & KIND) != 0u && fixtures[slot].sort.y != 0u;
+    return (flags_of(slot) & KIND) != 0u && all(fixtures[slot].sort.yz != vec2u());
 }
 
 fn cell_of(point: vec3f, scale: f32) -> vec3i {
@@ -53,6 +53,9 @@ fn survey_levels(@builtin(global_invocation_id) thread: vec3u) {
         let bounds = bounds_of(slot);
         let level = level_of(bounds);
         raise_word(LEVEL_SIZES + level, bitcast<u32>(largest_of(bounds.high - bounds.low)));
+        if (fixtures[slot].sort.y & ~word(LEVEL_GROUPS + level)) != 0u {
+            atomicOr(&words[LEVEL_GROUPS + level], fixtures[slot].sort.y);
+        }
         if word(LEVEL_BODIES + level) <= FEW_BODIES {
             atomicAdd(&words[LEVEL_BODIES + level], 1u);
         }
@@ -93,6 +96,8 @@ fn place_leaves(@builtin(global_invocation_id) thread: vec3u) {
 // A walk over the leaves that may overlap some bounds, in runs of cells along x.
 struct Walk {
     bounds: Bounds,
+    // It passes over a level that has none of these groups.
+    mask: u32,
     // The levels that are still to come.
     levels: vec2u,
     level: u32,
@@ -105,11 +110,12 @@ struct Walk {
     leaves: vec2u,
 }
 
-fn start_walk(bounds: Bounds, least_level: u32) -> Walk {
+fn start_walk(bounds: Bounds, mask: u32, least_level: u32) -> Walk {
     var walk: Walk;
     let finer = min(vec2u(least_level, max(least_level, 32u) - 32u), vec2u(32u));
     let coarser = select(vec2u(NONE) << (finer & vec2u(31u)), vec2u(), finer == vec2u(32u));
     walk.bounds = bounds;
+    walk.mask = mask;
     walk.levels = vec2u(word(LEVELS), word(LEVELS + 1u)) & coarser;
     return walk;
 }
@@ -123,6 +129,7 @@ fn next_run(walk: ptr<function, Walk>) -> bool {
     if cell.y > walk.last.y {
         cell = vec3i(walk.first.xy, cell.z + 1);
     }
+    var is_idle = false;
     if cell.z > walk.last.z {
         if all(walk.levels == vec2u()) {
             return false;
@@ -133,14 +140,15 @@ fn next_run(walk: ptr<function, Walk>) -> bool {
         walk.scale = bitcast<f32>(word(LEVEL_SCALES + walk.level));
         let width = bitcast<f32>(word(LEVEL_SIZES + walk.level));
         walk.first = cell_of(walk.bounds.low - 1.001 * width - abs(walk.bounds.low) * 2.4e-7, walk.scale);
-        walk.last = cell_of(walk.bounds.high, walk.scale);
+        is_idle = (word(LEVEL_GROUPS + walk.level) & walk.mask) == 0u;
+        walk.last = select(cell_of(walk.bounds.high, walk.scale), walk.first, is_idle);
         cell = walk.first;
     }
     let bucket = bucket_of(cell, walk.level);
     let more = min(u32(walk.last.x - cell.x), plan.buckets - 1u - bucket);
     walk.cell = cell;
     walk.run_end = cell.x + i32(more);
-    walk.leaves = vec2u(word(HEADER_WORDS + bucket), word(HEADER_WORDS + bucket + more + 1u));
+    walk.leaves = vec2u(word(HEADER_WORDS + bucket), word(HEADER_WORDS + bucket + more + 1u)) * u32(!is_idle);
     return true;
 }
 
@@ -178,7 +186,7 @@ fn keeps_from(body: u32, other: u32) -> bool {
 @compute @workgroup_size(WORKGROUP)
 fn find_pairs(@builtin(global_invocation_id) thread: vec3u) {
     let own = item_index(thread);
-    if own >= word(HEADER_WORDS + plan.buckets) || word(FOUND) > dispatch.option {
+    if own >= word(HEADER_WORDS + plan.buckets) || word(HALT) != 0u || word(FOUND) > dispatch.option {
         return;
     }
     let low = leaves[own].low;
@@ -186,7 +194,7 @@ fn find_pairs(@builtin(global_invocation_id) thread: vec3u) {
     let slot = low.w;
     let sort = fixtures[slot].sort;
     let solved = is_solved(flags_of(slot));
-    var walk = start_walk(Bounds(bitcast<vec3f>(low.xyz), bitcast<vec3f>(high.xyz)), high.w);
+    var walk = start_walk(Bounds(bitcast<vec3f>(low.xyz), bitcast<vec3f>(high.xyz)), sort.z, high.w);
     var count = 0u;
     var leaf = 0u;
     loop {

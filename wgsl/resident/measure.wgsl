@@ -115,7 +115,7 @@ fn is_covered(point: vec3f) -> bool {
     let start = position_of(measured.x);
     let arm = point - centre_offset(measured.x);
     let at = between(Position(), start) + arm;
-    var walk = start_walk(bounds_around(at, vec3f(), vec3f()), 0u);
+    var walk = start_walk(bounds_around(at, vec3f(), vec3f()), fixtures[measured.y].sort.z, 0u);
     var covered = false;
     while !covered && next_run(&walk) {
         for (var leaf = walk.leaves.x; leaf < walk.leaves.y && !covered; leaf++) {
