@@ -18,6 +18,9 @@ pub(crate) const MATCH_COSINE: f32 = 0.9;
 /// A fast pair that has a row is not swept while it stays this close, so that a track keeps to its
 /// wheels although each plate is headed off them.
 pub(crate) const LASTING_TOUCH: f32 = 0.01;
+/// A point is solved as closed below this gap. The solver closes gaps exactly, so with 0 the last
+/// bit would decide whether a contact is soft or rigid, and backends would soon differ.
+pub(crate) const CLOSED: f32 = 1e-5;
 /// A pair counts as touching when it carries load or is closer than this.
 pub(crate) const TOUCH: f32 = 0.002;
 
@@ -42,9 +45,9 @@ pub(crate) const JACOBI_MARGIN: f32 = 0.22;
 /// Overlaps part at no more than this many widths a second, or √(gravity · width) if that is
 /// more: a slower push could not hold up a stack of small bodies.
 pub(crate) const PUSH_SPEED: f32 = 2.0;
-/// A row that overlaps by more than this solves its friction in biased sweeps too. Friction that
-/// only answered the push afterwards could wedge the body, and then shoot it out.
-pub(crate) const DEEP_OVERLAP: f32 = 0.05;
+/// A row whose friction is past this share of its limit solves it in biased sweeps too. Left to
+/// the warm start, it could outlast the pressure behind it, wedge a body, and then shoot it out.
+pub(crate) const SLIPPING: f32 = 0.9;
 /// Where sweeps converge slowly, a warm-started force outlives its cause like a spring, and throws
 /// a heavy body back off a light one. So a point that opens faster than its overlap asks sheds
 /// this share of its force in each substep...

@@ -209,6 +209,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     // The most speed at which an overlap is pushed apart.
     let push_limit = max(PUSH_SPEED * contact.width, sqrt(length(dispatch.gravity) * contact.width));
     let split_give = dispatch.split_give;
+    let closed = CLOSED * contact.width;
     var moved_a: Six;
     var moved_b: Six;
     if !biased {
@@ -245,20 +246,20 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         var idle = false;
         if biased {
             let whole = responses.x + responses.y;
-            give = select((whole + (split - whole) * split_give) * soft.compliance, 0.0, separation > 0.0);
+            give = select((whole + (split - whole) * split_give) * soft.compliance, 0.0, separation > closed);
             bias = max(separation * soft.rate + give * old, -push_limit);
         } else {
             let opening = parted + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
             separation += h * opening;
             set_separation(slot, index, separation);
+            overlap = max(overlap, -separation);
             let asked = max(-separation, 0.0) * soft.rate + SHED_SPEED * push_limit;
             held *= select(select(1.0, 1.0 - SHED_SHARE, opening > asked), 0.0, opening > RELEASE_SPEED * push_limit);
             // Slowing an approach here would rob the next substep's bounce of its speed.
-            idle = !UNBIASED_SWEEP || (((contact.flags & ROW_BOUNCY) != 0u) & (separation > 0.0) & (old == 0.0));
+            idle = !UNBIASED_SWEEP || (((contact.flags & ROW_BOUNCY) != 0u) & (separation > -closed) & (old == 0.0));
         }
-        overlap = max(overlap, -separation);
         // A gap may close within the substep, and no further.
-        bias = select(bias, separation * (1.0 / h), separation > 0.0);
+        bias = select(bias, separation * (1.0 / h), separation > closed);
         let speed = parting + added * (linear.x + linear.y) + (dot(turn_b, contact.b.angular) - dot(turn_a, contact.a.angular));
         let force = select(max(held - (speed + bias) / (split + give), 0.0), old, idle);
         forces = select(forces, vec4f(force), place_of(index));
@@ -276,7 +277,8 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     contact.b.linear += normal * (added * linear.y);
     let pressure = forces.x + forces.y + forces.z + forces.w;
     // `Settings::biased_friction` says why friction keeps out of the biased sweeps.
-    if select(UNBIASED_SWEEP, BIASED_FRICTION || overlap > DEEP_OVERLAP * contact.width, biased) {
+    let slips = length(rows[slot].friction_force.xyz) > SLIPPING * contact.friction * pressure;
+    if select(UNBIASED_SWEEP, BIASED_FRICTION || slips, biased) {
         solve_friction(contact, centre, pressure, grip, cold);
     }
     if !biased {

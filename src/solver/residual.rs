@@ -8,7 +8,7 @@ use crate::islands::{Family, Group, Schedule};
 use crate::settings::Settings;
 use crate::slots::indices;
 use crate::stats::SweepResidual;
-use crate::tuning::PUSH_SPEED;
+use crate::tuning::{CLOSED, PUSH_SPEED};
 
 /// Fills in `rms` and `max` of `sweep`, from the state of each row and body of `group`.
 pub(super) fn measure(
@@ -43,7 +43,7 @@ pub(super) fn measure(
             let of_b = response_b.linear + turn_b.dot(response_b.spin(turn_b));
             let (response, split) = (of_a + of_b, of_a * splits[0] + of_b * splits[1]);
             let give = soft.compliance * (response + (split - response) * split_give);
-            let bias = match (point.separation > 0.0, sweep.biased) {
+            let bias = match (point.separation > CLOSED * row.width, sweep.biased) {
                 (true, _) => point.separation / h,
                 (false, true) => (soft.rate * point.separation + give * force).max(-push_limit),
                 (false, false) => 0.0,

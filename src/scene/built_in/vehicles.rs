@@ -88,7 +88,7 @@ fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3) -> u64 {
     // The idler is sprung forwards, which keeps the track taut as its plates round the wheels.
     mount(half_base, 0.0, END_WHEEL, 0.6, &|wheel| {
         let locked = [Axis::X, Axis::Z, Axis::SwingY, Axis::SwingZ].into_iter();
-        let travel = Freedom::free().spring(Spring::new(1e5, 5e3).rest(0.1)).limits(-0.03, 0.1);
+        let travel = Freedom::free().spring(Spring::new(1e5, 5e3).rest(0.15)).limits(-0.03, 0.1);
         let sliding = Joint::general(hull, wheel).with(Axis::Y, travel);
         locked.fold(sliding, |joint, axis| joint.with(axis, Freedom::locked()))
     });

@@ -15,9 +15,7 @@ use crate::islands::{Family, JacobiRow};
 use crate::slots::{NONE, prefetch};
 use crate::solver::phases::RowPhase;
 use crate::solver::{Motion, Softness};
-use crate::tuning::{
-    BOUNCE_SPEED, DEEP_OVERLAP, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED,
-};
+use crate::tuning::{BOUNCE_SPEED, CLOSED, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED};
 
 /// In a lane whose row has fewer points, every step is 0, so the point does nothing.
 #[derive(Clone, Copy)]
@@ -176,7 +174,8 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                     self.clear_forces(simd);
                 }
                 self.solve_normals(&mut pair, None, h);
-                let lanes = self.deep_lanes() | Mask::<S>::splat(simd, settings.biased_friction());
+                let lanes =
+                    self.slipping_lanes() | Mask::<S>::splat(simd, settings.biased_friction());
                 if lanes.any_true() {
                     self.solve_friction(&mut pair, lanes);
                 }
@@ -325,13 +324,14 @@ impl<S: Simd> RowBatch<S> {
             // The closing sweep goes backwards, or a stack would lean towards its first corner.
             let index = if kept.is_some() { self.count - 1 - turn } else { turn };
             let point = &mut self.points[index];
-            let apart = point.separation.simd_gt(0.0);
+            let apart = point.separation.simd_gt(self.width * CLOSED);
             let (bias, step) = if kept.is_none() {
                 let spring = point.give.mul_add(point.force, point.separation * self.push_rate);
                 (spring.max(-self.push_limit), apart.select(point.rigid_step, point.soft_step))
             } else {
                 // Slowing an approach here would rob the next substep's bounce of its speed.
-                let awaits_bounce = apart & self.bouncy & point.force.simd_eq(0.0);
+                let is_clear = point.separation.simd_gt(self.width * -CLOSED);
+                let awaits_bounce = is_clear & self.bouncy & point.force.simd_eq(0.0);
                 (zero, awaits_bounce.select(zero, point.rigid_step))
             };
             let bias = apart.select(point.separation * h.recip(), bias);
@@ -356,12 +356,12 @@ impl<S: Simd> RowBatch<S> {
     }
 
     #[inline(always)]
-    fn deep_lanes(&self) -> Mask<S> {
-        let mut least = splat(self.width.token(), 0.0);
+    fn slipping_lanes(&self) -> Mask<S> {
+        let mut pressure = splat(self.width.token(), 0.0);
         for point in &self.points[..self.count] {
-            least = least.min(point.separation);
+            pressure += point.force;
         }
-        least.simd_lt(self.width * -DEEP_OVERLAP)
+        self.friction.slips(pressure)
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::lanes::{Floats, Mask, Slots, Vector, splat, spread};
 use super::shared::{Motions, Responses, Shared};
+use crate::tuning::SLIPPING;
 
 /// The normal of a batch of rows, and the responses of their bodies.
 pub(super) struct Facing<'a, S: Simd> {
@@ -129,6 +130,12 @@ impl<S: Simd> Friction<S> {
         if let Some(surface) = self.surface.first_mut() {
             surface.rolling_torque = self.force;
         }
+    }
+
+    /// The lanes that are near their limit under this sum of normal forces, or past it.
+    #[inline(always)]
+    pub fn slips(&self, pressure: Floats<S>) -> Mask<S> {
+        self.force.dot(self.force).sqrt().simd_gt(self.coefficient * SLIPPING * pressure)
     }
 
     /// Solves these `lanes` under the sum of the normal forces, and their moment about the centre.

@@ -13,7 +13,7 @@ use crate::interrupt;
 
 /// A scene, its bodies, the steps that lead up to the comparison, and the steps compared. The
 /// pyramid takes a dispatch per colour, and the towers a workgroup per island. Each has settled
-/// first: while gaps are closing, the last bit decides whether a contact is soft or rigid.
+/// first, since impacts magnify rounding.
 const TRIALS: [(&str, u64, u32, u32); 3] =
     [("pyramid", 500, 60, 10), ("towers", 300, 60, 10), ("pile", 400, 200, 5)];
 /// In metres. Rounding stays well below this, and a row left unsolved goes well beyond it.

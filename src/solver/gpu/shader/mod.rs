@@ -83,7 +83,8 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
     ];
     let floats = [
         ("RECOVERY_STEPS", tuning::RECOVERY_STEPS),
-        ("DEEP_OVERLAP", tuning::DEEP_OVERLAP),
+        ("CLOSED", tuning::CLOSED),
+        ("SLIPPING", tuning::SLIPPING),
         ("SHED_SHARE", tuning::SHED_SHARE),
         ("SHED_SPEED", tuning::SHED_SPEED),
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
