@@ -1,4 +1,4 @@
-//! The order of work within a step, which both backends follow.
+//! The order of work within a step, which every backend follows.
 //!
 //! wgsl/solve_islands.wgsl spells out the same order for a workgroup.
 
