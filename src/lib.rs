@@ -54,6 +54,6 @@ pub use stats::{
     AdapterInfo, BackendInfo, Counts, GpuStats, OverTolerance, StageTimes, StepStats, SweepResidual,
 };
 pub use world::{
-    BodyRef, Contact, Edit, Event, Hit, JointRef, QueryFilter, QueryShape, Ray, Reaction, Step,
-    World,
+    BodyRef, Contact, Edit, Event, Hit, JointRef, Marker, QueryFilter, QueryShape, Ray, Reaction,
+    Step, World,
 };

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Motor;
 
 /// A coordinate of a joint's second frame in its first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Axis {

@@ -1,5 +1,6 @@
 //! Motors on one coordinate, and on a whole rotation.
 
+use glam::DQuat;
 use serde::{Deserialize, Serialize};
 
 /// Drives one coordinate of a joint to a speed or a position.
@@ -69,6 +70,13 @@ impl AngularMotor {
     /// Holds this angular velocity, in the first frame's axes.
     pub fn velocity(velocity: impl Into<[f32; 3]>) -> Self {
         Self { velocity: Some(velocity.into()), ..Self::default() }
+    }
+
+    /// Holds the angular velocity that leads the short way from one rotation to another in `seconds`.
+    pub(crate) fn carrying(from: DQuat, to: DQuat, seconds: f64) -> Self {
+        let turn = to * from.inverse();
+        let short = if turn.w < 0.0 { -turn } else { turn };
+        Self::velocity((short.to_scaled_axis() / seconds).as_vec3())
     }
 
     /// Turns the short way to this quaternion and holds it, with no gains to tune.

@@ -14,8 +14,9 @@ use super::messages::{each, quoted, unknown};
 use super::numbers::step_at;
 use super::target::{Noun, Target};
 use super::timeline::Entry;
+use super::track::Track;
 use crate::joints::Description;
-use crate::{BodyKind, Error, JointKind, Result};
+use crate::{Axis, BodyKind, Error, JointKind, Result};
 
 /// Is told of the listed bodies, joints and force elements first, and then of the timeline's
 /// entries in order of time. The arrays are indexed by [`Noun`].
@@ -34,6 +35,8 @@ pub(super) struct Cast<'a> {
     elements: [Vec<Option<Description>>; 2],
     names: [HashMap<Box<str>, u64>; 3],
     removed: [HashSet<u64>; 3],
+    /// The motors that joints have had so far. `None` is an angular motor.
+    motors: HashSet<(u64, Option<Axis>)>,
 }
 
 impl<'a> Cast<'a> {
@@ -94,7 +97,41 @@ impl<'a> Cast<'a> {
         let noun = spec.noun();
         self.christen(noun, spec.name(), self.count(noun))?;
         self.elements[noun as usize].push(description);
+        self.note_motors(noun, self.count(noun) - 1);
         Ok(())
+    }
+
+    fn note_motors(&mut self, noun: Noun, index: u64) {
+        let Some(Description::Joint(joint)) = &self.elements[noun as usize][index as usize] else {
+            return;
+        };
+        let driven = joint.terms.freedoms.iter().filter(|(_, freedom)| freedom.motor.is_some());
+        self.motors.extend(driven.map(|&(axis, _)| (index, Some(axis))));
+        self.motors.extend(joint.terms.angular_motor.as_ref().map(|_| (index, None)));
+    }
+
+    /// From now on, whatever the scene holds at any time can be referred to.
+    pub(super) fn look_back(&mut self) {
+        self.advance_to(f64::INFINITY);
+        self.removed = Default::default();
+    }
+
+    /// Says which of the motors that a track needs a joint never has.
+    pub(super) fn check_motors(&self, track: &Track, joint: &Target) -> Result<(), String> {
+        let index = self.resolve(Noun::Joint, joint)?;
+        let main_axis = match &self.elements[Noun::Joint as usize][index as usize] {
+            Some(Description::Joint(joint)) => joint.kind.main_axis(),
+            _ => Axis::X,
+        };
+        let mut needed = (track.positions.iter().map(|_| Some(track.axis.unwrap_or(main_axis))))
+            .chain(track.points.iter().flat_map(|_| [Axis::X, Axis::Y, Axis::Z].map(Some)))
+            .chain(track.rotations.iter().map(|_| None));
+        let lacking = match needed.find(|&motor| !self.motors.contains(&(index, motor))) {
+            Some(Some(axis)) => format!("motor on {}", axis.key()),
+            Some(None) => "angular_motor".to_owned(),
+            None => return Ok(()),
+        };
+        Err(format!("joint {joint} has no {lacking} for the track to aim; give it one"))
     }
 
     fn describe(&self, spec: &dyn ElementSpec) -> Result<Description> {
@@ -148,6 +185,7 @@ impl<'a> Cast<'a> {
         let element = &mut self.elements[noun as usize][index as usize];
         let changed = element.clone().map(|element| amended(element, keys)).transpose();
         *element = changed.map_err(|error| called(noun, name, error))?;
+        self.note_motors(noun, index);
         Ok(())
     }
 

@@ -39,7 +39,7 @@ pub(super) fn check_form(text: &str) -> Result<()> {
     let cure = if malformed.is_eof() {
         "the text ends too soon, so close every quote and bracket"
     } else {
-        "check the commas, quotes and brackets here (JSON has no comments, NaN or last commas)"
+        "check the commas, quotes and brackets here (JSON has no NaN, and only straight double quotes)"
     };
     let problem = format!("malformed JSON: {}; {cure}", complaint(&malformed));
     Err(Error::invalid(position_of(text, &malformed), problem))

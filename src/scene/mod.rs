@@ -17,9 +17,11 @@ mod friction;
 mod joint;
 mod key;
 mod ledger;
+mod lenient;
 mod listed_shape;
 mod messages;
 mod numbers;
+mod playback;
 mod random;
 mod read;
 mod renumber;
@@ -36,6 +38,7 @@ mod source;
 mod target;
 mod timeline;
 mod to_scene;
+mod track;
 mod write;
 
 use std::path::Path;
@@ -52,6 +55,7 @@ use joint::JointSpec;
 use shelf::Shelf;
 pub use simulation::Simulation;
 use timeline::Entry;
+use track::Track;
 
 /// The version of the scene file that this release reads and writes.
 const VERSION: u64 = 1;
@@ -87,6 +91,7 @@ struct Lists {
     emitters: Vec<Emitter>,
     /// Sorted by time.
     timeline: Vec<Entry>,
+    tracks: Vec<Track>,
 }
 
 /// The same, with the lists that can be longest made as they are read.
@@ -97,6 +102,7 @@ struct Parts<'a> {
     forces: Vec<ForceSpec>,
     emitters: Vec<Emitter>,
     timeline: Vec<Entry>,
+    tracks: Vec<Track>,
 }
 
 impl Scene {
@@ -150,6 +156,7 @@ impl Origin {
                 forces: lists.forces.clone(),
                 emitters: lists.emitters.clone(),
                 timeline: lists.timeline.clone(),
+                tracks: lists.tracks.clone(),
             },
             Self::BuiltIn(layout) => layout.parts(),
         }
@@ -171,8 +178,8 @@ impl<'a> Parts<'a> {
 }
 
 impl From<Lists> for Parts<'_> {
-    fn from(Lists { bodies, joints, forces, emitters, timeline }: Lists) -> Self {
+    fn from(Lists { bodies, joints, forces, emitters, timeline, tracks }: Lists) -> Self {
         let (bodies, joints) = (Box::new(bodies.into_iter()), Box::new(joints.into_iter()));
-        Self { bodies, joints, forces, emitters, timeline }
+        Self { bodies, joints, forces, emitters, timeline, tracks }
     }
 }

@@ -16,11 +16,13 @@ use super::emitter::Emitter;
 use super::file::{LARGEST_SCENE, check_length};
 use super::force::ForceSpec;
 use super::joint::JointSpec;
+use super::lenient;
 use super::messages::{check_body_count, each, in_source, map_place, within};
 use super::numbers::narrow;
 use super::shelf::{NamedShapes, Shelf};
 use super::target::Noun;
 use super::timeline::{Entry, MOST_ENTRIES};
+use super::track::{MOST_TRACKS, Track};
 use super::{Lists, MOST_BODIES, Origin, Scene, VERSION};
 use crate::{Error, Result, Settings};
 
@@ -38,6 +40,9 @@ struct Versioned {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Outline {
+    /// For editors.
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
     version: Option<u64>,
     gravity: Option<[f64; 3]>,
     dt: Option<f64>,
@@ -49,6 +54,7 @@ struct Outline {
     forces: Counted,
     emitters: Counted,
     timeline: Counted,
+    tracks: Counted,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,6 +67,7 @@ struct Contents {
     forces: Vec<ForceSpec>,
     emitters: Vec<Emitter>,
     timeline: Vec<Entry>,
+    tracks: Vec<Track>,
 }
 
 /// Reads the scene at `path`. Between the passes, `admit` gets the settings to change, and the number of
@@ -73,7 +80,7 @@ pub(super) fn scene(
 ) -> Result<Scene> {
     let whole = source.unwrap_or("the scene");
     check_length(whole, text.len() as u64, LARGEST_SCENE)?;
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let text = &*lenient::strict(text.strip_prefix('\u{feff}').unwrap_or(text));
     if !text.trim_start().starts_with(['{', '/']) {
         let problem = r#"this is not a scene, which is a JSON object such as {"bodies": […]}"#;
         return Err(Error::invalid(whole, problem));
@@ -95,13 +102,13 @@ pub(super) fn scene(
     let mut shelf = Shelf::in_folder(path.parent().unwrap_or(path));
     contents.resolve(&mut shelf, file_dt).map_err(located)?;
     contents.timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
-    let Contents { bodies, joints, forces, emitters, timeline, .. } = contents;
+    let Contents { bodies, joints, forces, emitters, timeline, tracks, .. } = contents;
     Ok(Scene {
         source: source.map(str::to_owned),
         settings,
         precise_gravity: outline.gravity,
         shelf,
-        origin: Origin::Listed(Lists { bodies, joints, forces, emitters, timeline }),
+        origin: Origin::Listed(Lists { bodies, joints, forces, emitters, timeline, tracks }),
     })
 }
 
@@ -126,6 +133,7 @@ impl Outline {
             ("forces", &self.forces, MOST_ELEMENTS),
             ("emitters", &self.emitters, MOST_EMITTERS),
             ("timeline", &self.timeline, MOST_ENTRIES),
+            ("tracks", &self.tracks, MOST_TRACKS),
         ] {
             if list.len() > most {
                 let problem =
@@ -182,6 +190,11 @@ impl Contents {
             }
             entry.validate()?;
             check_references(entry, &mut cast)
+        })?;
+
+        cast.look_back();
+        each("tracks", self.tracks.iter().enumerate(), |track| {
+            track.validate().and_then(|()| check_track(track, &cast))
         })
     }
 }
@@ -206,4 +219,17 @@ fn check_references(entry: &Entry, cast: &mut Cast) -> Result<()> {
         [_] => checked.map_err(|error| map_place(error, |_| key.into())),
         _ => checked,
     }
+}
+
+fn check_track(track: &Track, cast: &Cast) -> Result<()> {
+    for joint in track.joint.iter().flat_map(|joints| &joints.0) {
+        cast.check_motors(track, joint).map_err(|problem| Error::invalid("joint", problem))?;
+    }
+    let Some(marker) = &track.marker else { return Ok(()) };
+    for (key, body) in [("marker.body", Some(&marker.body)), ("marker.root", marker.root.as_ref())]
+    {
+        let found = body.map(|body| cast.resolve(Noun::Body, body)).transpose();
+        found.map_err(|problem| Error::invalid(key, problem))?;
+    }
+    Ok(())
 }

@@ -1,11 +1,12 @@
-//! Fitting a timeline to a scene that is about to be written.
+//! Fitting a timeline and tracks to a scene that is about to be written.
 
 use std::collections::HashMap;
 
 use super::Lists;
 use super::cast::Cast;
-use super::target::{Noun, Target};
+use super::target::{Noun, Target, Targets};
 use super::timeline::Entry;
+use super::track::Track;
 
 /// The written scene's index for each of a run's, of one [`Noun`].
 #[derive(Default)]
@@ -29,10 +30,10 @@ struct Renumbering<'a> {
 }
 
 impl Lists {
-    /// Gives the scene a timeline whose indices are a run's. The references that the run would
-    /// skip are dropped, since reading the scene would refuse them.
+    /// Gives the scene a timeline whose indices are a run's, as those of its tracks are. The references
+    /// that the run would skip are dropped, since reading the scene would refuse them.
     pub(super) fn adopt(&mut self, mut timeline: Vec<Entry>, numberings: [Numbering; 3], dt: f64) {
-        if timeline.is_empty() {
+        if timeline.is_empty() && self.tracks.is_empty() {
             return self.timeline.clear();
         }
         let mut cast = Cast::new(&self.emitters, dt);
@@ -41,6 +42,8 @@ impl Lists {
         drop(cast.add_lists(&self.joints, &self.forces));
         let mut renumbering = Renumbering { cast, numberings };
         timeline.retain_mut(|entry| renumbering.fit(entry));
+        renumbering.cast.look_back();
+        self.tracks.retain_mut(|track| renumbering.fit_track(track));
         self.timeline = timeline;
     }
 }
@@ -75,9 +78,26 @@ impl Renumbering<'_> {
         let Some((_, noun, targets)) = entry.targets() else { return true };
         let mut kept: Vec<_> =
             targets.iter().filter_map(|old| self.renumbered(noun, old)).collect();
+        if let Some(keys) = &entry.set {
+            kept.iter().for_each(|target| drop(self.cast.amend(noun, target, keys)));
+        }
         kept.retain(|target| self.cast.act(entry, noun, target).is_ok());
         let any_left = !kept.is_empty();
         entry.set_targets(kept);
         any_left
+    }
+
+    /// The same for a track, once the whole timeline has been fitted.
+    fn fit_track(&self, track: &mut Track) -> bool {
+        if let Some(marker) = track.marker.as_deref_mut() {
+            return [&mut marker.body].into_iter().chain(&mut marker.root).all(|body| {
+                let new = self.renumbered(Noun::Body, body);
+                new.map(|new| *body = new).is_some() && self.cast.resolve(Noun::Body, body).is_ok()
+            });
+        }
+        let olds = track.joint.iter().flat_map(|joints| &joints.0);
+        let mut kept: Vec<_> = olds.filter_map(|old| self.renumbered(Noun::Joint, old)).collect();
+        kept.retain(|joint| self.cast.check_motors(track, joint).is_ok());
+        !track.joint.insert(Targets(kept)).0.is_empty()
     }
 }

@@ -11,13 +11,15 @@ use super::element;
 use super::emitter::Emitter;
 use super::messages::{check_body_count, map_place, within};
 use super::numbers::{narrow, step_at, time_of};
+use super::playback::play;
 use super::roster::{Label, Roster};
 use super::target::{Noun, Target};
 use super::timeline::Entry;
+use super::track::Track;
 use crate::{Body, BodyHandle, Error, Result, Settings, World};
 
-/// The timeline and the emitters. Each is marked done as soon as it has acted, so that a step which
-/// fails and is tried again repeats none of them.
+/// The timeline, emitters and tracks. Each is marked done as soon as it has acted, so that a step
+/// which fails and is tried again repeats none of them.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Script {
     /// The world's step count at the script's time 0.
@@ -27,6 +29,8 @@ pub(super) struct Script {
     pub(super) emitters: Vec<Emitter>,
     /// How many of the emitters have acted for the coming step.
     pub(super) emitters_done: usize,
+    #[serde(default)]
+    pub(super) tracks: Vec<Track>,
     /// While a run is recorded: the entries that have been applied, in that order.
     #[serde(skip)]
     pub(super) done: Option<Vec<Entry>>,
@@ -57,7 +61,7 @@ impl Script {
             }
             self.emitters_done += 1;
         }
-        Ok(())
+        play(&self.tracks, now, world, roster)
     }
 
     pub(super) fn note_done(&mut self, mut entry: Entry, world: &World) {
@@ -80,8 +84,15 @@ impl Script {
             timeline: self.timeline.iter().map(|entry| entry.rebased(now, dt)).collect(),
             emitters: self.emitters.iter().map(|emitter| emitter.rebased(now, dt)).collect(),
             emitters_done: self.emitters_done,
+            tracks: self.remaining_tracks(world),
             done: None,
         }
+    }
+
+    /// The tracks that are not over, with their time 0 at the coming step.
+    pub(super) fn remaining_tracks(&self, world: &World) -> Vec<Track> {
+        let (now, dt) = (self.now(world), world.settings().dt);
+        self.tracks.iter().filter_map(|track| track.rebased(now, dt)).collect()
     }
 
     /// The timeline and the emitters as a scene that starts at the coming step would give them.
@@ -113,6 +124,7 @@ impl Script {
 
     pub(super) fn validate(&self) -> Result<()> {
         self.timeline.iter().try_for_each(Entry::validate)?;
+        self.tracks.iter().try_for_each(Track::validate)?;
         self.emitters.iter().try_for_each(Emitter::validate)
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     Settings, SweepResidual, World,
 };
 
-/// A [`World`] with a scene's indices and names for what is in it, its timeline and its emitters.
+/// A [`World`] with a scene's indices and names for what is in it, its timeline, emitters and tracks.
 ///
 /// ```
 /// use rockfall::scene::{Scale, Scene, Simulation};
@@ -47,14 +47,14 @@ impl Simulation {
         scene.settings.validate()?;
         check_room(scene.origin.count(), &scene.settings).map_err(in_scene)?;
         let (mut world, mut roster) = (World::new(scene.settings.clone())?, Roster::default());
-        let Parts { bodies, joints, forces, emitters, timeline } = scene.origin.parts();
+        let Parts { bodies, joints, forces, emitters, timeline, tracks } = scene.origin.parts();
         for spec in bodies {
             script::add(&spec, spec.count(), spec.copies()?, &mut world, &mut roster)
                 .map_err(in_scene)?;
         }
         element::add_list(joints, &mut world, &mut roster).map_err(in_scene)?;
         element::add_list(forces, &mut world, &mut roster).map_err(in_scene)?;
-        let script = Script { timeline: timeline.into(), emitters, ..Script::default() };
+        let script = Script { timeline: timeline.into(), emitters, tracks, ..Script::default() };
         Ok(Self { world, roster, script, shelf: scene.shelf.clone(), lent: false })
     }
 
@@ -80,14 +80,14 @@ impl Simulation {
 
     /// The world, to edit or to query. The next step then looks over all handles, and gives a
     /// scene index to each body, joint and force element that was added. Stepping the world directly
-    /// delays the timeline and skips the emitters.
+    /// skips the emitters and tracks, and delays the timeline.
     pub fn world_mut(&mut self) -> &mut World {
         self.lent = true;
         &mut self.world
     }
 
-    /// Applies the timeline's entries that are due, lets the emitters act, and steps the world.
-    /// After an error it can be called again, and repeats nothing that it has done.
+    /// Applies the timeline's entries that are due, lets the emitters and tracks act, and steps the
+    /// world. After an error it can be called again, and repeats nothing that it has done.
     pub fn step(&mut self) -> Result<()> {
         self.step_by(World::step)
     }

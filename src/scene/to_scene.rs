@@ -15,8 +15,8 @@ impl Simulation {
     /// The present state as a scene, whose time 0 is now and whose indices are given afresh.
     ///
     /// It holds the names, colours and remaining lifetimes, the joints and force elements, the
-    /// emitters and the rest of the timeline, but not the solver's state, so its run is close to
-    /// this one's and not equal in every bit. For that, [`save`](Self::save) a snapshot.
+    /// emitters and the rest of the timeline and tracks, but not the solver's state, so its run is
+    /// close to this one's and not equal in every bit. For that, [`save`](Self::save) a snapshot.
     pub fn to_scene(&self) -> Scene {
         let (world, dt) = (&self.world, self.world.settings().dt);
         let rolls = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| self.roll(noun));
@@ -49,7 +49,8 @@ impl Simulation {
 
         let (timeline, emitters) = self.script.remaining(world);
         let (bodies, joints, forces) = (bodies.collect(), joints.collect(), forces.collect());
-        let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new() };
+        let tracks = self.script.remaining_tracks(world);
+        let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new(), tracks };
         let numberings = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| {
             let olds = rolls[noun as usize].iter().map(|&(old, _)| old);
             let after_last = olds.clone().next_back().map_or(0, |last| last + 1);

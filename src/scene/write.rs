@@ -23,13 +23,14 @@ impl Scene {
         write_value(&mut out, "gravity", self.gravity())?;
         write_value(&mut out, "dt", self.settings.dt)?;
         write_value(&mut out, "settings", settings)?;
-        let Parts { bodies, joints, forces, emitters, timeline } = self.origin.parts();
+        let Parts { bodies, joints, forces, emitters, timeline, tracks } = self.origin.parts();
         let mut table = ShapeTable::new(&self.shelf);
         write_list(&mut out, "bodies", bodies.map(|body| table.body(body)))?;
         write_unless_empty(&mut out, "joints", joints)?;
         write_unless_empty(&mut out, "forces", forces)?;
         write_unless_empty(&mut out, "emitters", emitters.into_iter().map(|it| table.emitter(it)))?;
         write_unless_empty(&mut out, "timeline", timeline.into_iter().map(|it| table.entry(it)))?;
+        write_unless_empty(&mut out, "tracks", tracks)?;
         write_shapes(&mut out, &table.shapes)?;
         out.write_all(b"\n}\n")?;
         out.flush()

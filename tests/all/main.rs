@@ -2,10 +2,12 @@
 
 mod allocations;
 mod changing;
+mod characters;
 mod embed_device;
 mod embed_frames;
 mod embed_kit;
 mod fast_bodies;
+mod figure_kit;
 mod forces;
 mod free_motion;
 mod gpu_costs;
@@ -13,6 +15,7 @@ mod impacts;
 mod joint_kit;
 mod joint_life;
 mod linkages;
+mod markers;
 mod motors;
 #[cfg(feature = "cli")]
 mod program_bench;
@@ -46,6 +49,7 @@ mod scene_mechanisms;
 mod scene_running;
 mod scene_saving;
 mod scene_scenery;
+mod scene_tracks;
 mod sensors;
 mod shape_kit;
 mod shape_making;

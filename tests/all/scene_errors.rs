@@ -29,10 +29,10 @@ fn malformed_json_is_refused() {
         "{\n@",
         &[
             (r#""bodies": ["#, "line 2", "ends too soon"),
-            (r#""bodies": [],}"#, "line 2", "malformed JSON"),
+            (r#""bodies": [] "dt": 1}"#, "line 2", "malformed JSON"),
             (r#""bodies": []} {}"#, "line 2", "malformed JSON"),
             (r#""dt": NaN}"#, "line 2", "NaN"),
-            ("// none\n}", "line 2", "comments"),
+            ("/* unclosed\n}", "line 2", "double quotes"),
         ],
     );
     assert_refused(Scene::from_json("[1, [0, 0, 0]]"), &["not a scene"]);

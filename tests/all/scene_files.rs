@@ -202,3 +202,39 @@ fn the_reference_has_a_working_example_and_every_setting() {
         assert!(page.contains(&format!("| `{key}` |")), "docs/scenes.md lacks {key}");
     }
 }
+
+const AS_TYPED: &str = r#"// A scene with notes.
+{
+  "$schema": "scene.schema.json", /* "dt": 5, */
+  "bodies": [
+    {"name": "шар // 球 \" /* 🙂 ,]", "shape": {"sphere": 1,}, "position": [1, 2, 3, /* ü */ ]}, // ],
+  ],
+} // The end"#;
+
+#[test]
+fn a_file_means_the_same_however_an_editor_saves_it() {
+    let windows = format!("\u{feff}{}", AS_TYPED.replace('\n', "\r\n"));
+    let wide = |order: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(order).collect();
+    let old_mac = AS_TYPED.replace('\n', "\r").into_bytes();
+    let forms: [Vec<u8>; 5] = [
+        AS_TYPED.into(),
+        windows.clone().into(),
+        wide(u16::to_le_bytes),
+        wide(u16::to_be_bytes),
+        old_mac,
+    ];
+    for bytes in forms {
+        let scene = open("моя сцена 1.JSON", &bytes, &[]).unwrap();
+        assert_eq!(scene.body_name(0), Some("шар // 球 \" /* 🙂 ,]"));
+        assert_eq!(body(&scene, 0).position(), [1.0, 2.0, 3.0]);
+        assert_eq!(scene.world().settings().dt, 1.0 / 60.0);
+    }
+}
+
+#[test]
+fn errors_keep_their_line_and_column_after_comments() {
+    let after_notes = |text| Scene::from_json(&format!("/* один\r\n два */ {{ /* 三 */ {text}"));
+    assert_refused(after_notes(r#""dt": -1, "bodies": [],}"#), &["dt (line 2, column 25)"]);
+    assert_refused(after_notes(r#""bodies": [,]}"#), &["line 2, column 30", "malformed"]);
+    assert_refused(after_notes(r#""bodies": [],,}"#), &["line 2, column 32", "malformed"]);
+}

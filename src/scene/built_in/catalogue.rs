@@ -1,7 +1,8 @@
 //! The list of built-in scenes.
 
 use super::{
-    BuiltIn, hanging, loose, nets, ragdoll, scenery, stacks, stairs, tensegrity, vehicles,
+    BuiltIn, figure, hanging, humanoid, loose, nets, quadruped, ragdoll, scenery, stacks, stairs,
+    tensegrity, vehicles,
 };
 
 /// A scene whose size counts the moving bodies on a ground.
@@ -221,6 +222,41 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         size_means: "pairs of staircases",
         moving_bodies: |pairs| pairs * stairs::PAIR_PARTS,
         parts: stairs::stairs,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "quadruped",
+        description: "A four-legged robot that trots on bounded PD drives",
+        size_means: "robots",
+        moving_bodies: |robots| robots * quadruped::PARTS,
+        parts: quadruped::quadrupeds,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "humanoid",
+        description: "A figure whose bounded motors follow a clip, in which it crouches to jump",
+        size_means: "figures",
+        moving_bodies: |figures| figures * figure::PARTS as f64,
+        parts: humanoid::alone,
+        settings: humanoid::settings,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "humanoid-basket",
+        description: "The same with a basket that is too heavy for its arm",
+        size_means: "figures",
+        moving_bodies: |figures| figures * (figure::PARTS + 1) as f64,
+        parts: humanoid::with_basket,
+        settings: humanoid::settings,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "humanoid-umbrella",
+        description: "The same with an umbrella, which is held upright before its face",
+        size_means: "figures",
+        moving_bodies: |figures| figures * (figure::PARTS + 1) as f64,
+        parts: humanoid::with_umbrella,
+        settings: humanoid::settings,
         ..PLAIN
     },
 ];

@@ -10,6 +10,7 @@ use crate::scene::joint::JointSpec;
 use crate::scene::key::Keys;
 use crate::scene::target::Noun;
 use crate::scene::timeline::Entry;
+use crate::scene::track::Track;
 use crate::scene::{Lists, Parts};
 use crate::{Body, BodyHandle, Force, Joint, Shape};
 
@@ -29,8 +30,21 @@ impl Kit {
 
     /// Adds a joint at `anchor`, and gives its index.
     pub(super) fn join(&mut self, anchor: DVec3, joint: Joint) -> u64 {
-        self.0.joints.push(spec_at(tidy(anchor), joint));
+        self.join_as_is(joint.anchors_precise(tidy(anchor), tidy(anchor)))
+    }
+
+    /// The same for a joint that has its frames.
+    pub(super) fn join_as_is(&mut self, joint: Joint) -> u64 {
+        self.0.joints.push(JointSpec::of(&joint, |_, index| index));
         self.0.joints.len() as u64 - 1
+    }
+
+    pub(super) fn name_body(&mut self, body: BodyHandle, name: &str) {
+        self.0.bodies[body.to_bits() as usize].name = Some(name.into());
+    }
+
+    pub(super) fn name_joint(&mut self, index: u64, name: &str) {
+        self.0.joints[index as usize].name = Some(name.into());
     }
 
     /// Adds a force element between `anchors`, and gives its index.
@@ -43,6 +57,10 @@ impl Kit {
     /// Gives joints or force elements other keys at `time`. Calls come in order of time.
     pub(super) fn schedule(&mut self, time: f64, noun: Noun, indices: &[u64], keys: Value) {
         self.0.timeline.push(Entry::amending(time, noun, indices, Keys::of(keys)));
+    }
+
+    pub(super) fn play(&mut self, track: Track) {
+        self.0.tracks.push(track);
     }
 
     pub(super) fn finish(self) -> Parts<'static> {

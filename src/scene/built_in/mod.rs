@@ -1,11 +1,14 @@
 //! The scenes that need no file. In each, y is up, and body 0 is the ground.
 
 mod catalogue;
+mod figure;
 mod hanging;
+mod humanoid;
 mod kit;
 mod loose;
 mod nets;
 mod place;
+mod quadruped;
 mod ragdoll;
 mod scenery;
 mod sheet;

@@ -137,11 +137,11 @@ impl Driver {
     pub fn recording(&self) -> Option<Scene> {
         let (start, script) = (self.start.as_ref()?, &self.simulation.script);
         let dt = start.settings.dt;
-        let Parts { bodies, joints, forces, emitters, .. } = start.origin.parts();
+        let Parts { bodies, joints, forces, emitters, tracks, .. } = start.origin.parts();
         let (bodies, joints): (Vec<_>, Vec<_>) = (bodies.collect(), joints.collect());
         // Bodies keep their indices, as if all were still to come.
         let numberings = [joints.len(), forces.len(), 0].map(Numbering::unchanged);
-        let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new() };
+        let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new(), tracks };
         let to_come = script.timeline.iter().map(|entry| entry.rebased(0, dt));
         lists.adopt(script.done.iter().flatten().cloned().chain(to_come).collect(), numberings, dt);
         let (settings, precise_gravity) = (start.settings.clone(), start.precise_gravity);
