@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 use std::io::{Cursor, ErrorKind};
 
-use super::{MeshFile, Refusal, check_triangle_count, numbered_lines, text_of};
+use super::mesh::check_triangle_count;
+use super::{MeshFile, Refusal, numbered_lines, text_of};
 use crate::text::excerpt;
 
 /// A binary file's title, and that with its count of triangles.
@@ -18,10 +19,7 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<MeshFile, Refusal> {
         Some(count) if is_binary(&bytes, count) => gathering.binary(bytes, count)?,
         _ => gathering.text(&text_of(bytes)?)?,
     }
-    if gathering.file.triangles.is_empty() {
-        return Err("the file holds no triangles; export the mesh again".into());
-    }
-    Ok(gathering.file)
+    gathering.file.filled()
 }
 
 fn declared_count(bytes: &[u8]) -> Option<usize> {

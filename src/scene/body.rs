@@ -46,10 +46,10 @@ pub(super) struct BodySpec {
     pub(super) velocity: Option<[f64; 3]>,
     pub(super) angular_velocity: Option<[f64; 3]>,
     density: Option<f64>,
-    mass: Option<f64>,
+    pub(super) mass: Option<f64>,
     // Rare keys are boxed, since a file may list millions of bodies.
-    center_of_mass: Option<Box<[f64; 3]>>,
-    inertia: Option<Box<[f64]>>,
+    pub(super) center_of_mass: Option<Box<[f64; 3]>>,
+    pub(super) inertia: Option<Box<[f64]>>,
     friction: Option<Coefficient>,
     friction_along: Option<Box<FrictionAlong>>,
     rolling_resistance: Option<f64>,

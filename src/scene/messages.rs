@@ -14,7 +14,7 @@ pub(super) fn quoted(word: &str) -> String {
 }
 
 /// Says that `word` is no known `what`, and offers the nearest of `known`, or else all of them.
-pub(super) fn unknown<'a>(
+pub(crate) fn unknown<'a>(
     what: &str,
     word: &str,
     known: impl IntoIterator<Item = &'a str>,

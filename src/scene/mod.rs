@@ -20,7 +20,11 @@ mod ledger;
 mod lenient;
 mod listed_shape;
 mod messages;
+#[cfg(feature = "import")]
+mod model;
 mod numbers;
+#[cfg(feature = "import")]
+pub(crate) mod placement;
 mod playback;
 mod random;
 mod read;
@@ -52,6 +56,8 @@ use emitter::Emitter;
 pub use events::SceneEvent;
 use force::ForceSpec;
 use joint::JointSpec;
+#[cfg(feature = "import")]
+pub(crate) use messages::unknown;
 use shelf::Shelf;
 pub use simulation::Simulation;
 use timeline::Entry;

@@ -27,6 +27,7 @@ use super::{Lists, MOST_BODIES, Origin, Scene, VERSION};
 use crate::{Error, Result, Settings};
 
 const MOST_EMITTERS: usize = 1000;
+const MOST_MODELS: usize = 10_000;
 const MOST_ELEMENTS: usize = 2 * MOST_BODIES as usize;
 
 /// A list of which only the length is kept. It takes no memory.
@@ -55,6 +56,7 @@ struct Outline {
     emitters: Counted,
     timeline: Counted,
     tracks: Counted,
+    models: Option<Counted>,
 }
 
 #[derive(Default, Deserialize)]
@@ -68,6 +70,8 @@ struct Contents {
     emitters: Vec<Emitter>,
     timeline: Vec<Entry>,
     tracks: Vec<Track>,
+    #[cfg(feature = "import")]
+    models: Vec<super::placement::Placement>,
 }
 
 /// Reads the scene at `path`. Between the passes, `admit` gets the settings to change, and the number of
@@ -95,12 +99,18 @@ pub(super) fn scene(
     })?;
     let listed = outline.validate().map_err(located)?;
     let mut settings = outline.settings().map_err(located)?;
-    let file_dt = settings.dt;
+    let own = settings.clone();
     admit(&mut settings, listed)?;
 
     let mut contents: Contents = parse(text).map_err(unreadable)?;
     let mut shelf = Shelf::in_folder(path.parent().unwrap_or(path));
-    contents.resolve(&mut shelf, file_dt).map_err(located)?;
+    #[cfg(feature = "import")]
+    {
+        let lists = (&mut contents.bodies, &mut contents.joints);
+        super::model::add_listed(&contents.models, lists, (&settings, own.gravity), &mut shelf)
+            .map_err(located)?;
+    }
+    contents.resolve(&mut shelf, own.dt).map_err(located)?;
     contents.timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
     let Contents { bodies, joints, forces, emitters, timeline, tracks, .. } = contents;
     Ok(Scene {
@@ -134,6 +144,7 @@ impl Outline {
             ("emitters", &self.emitters, MOST_EMITTERS),
             ("timeline", &self.timeline, MOST_ENTRIES),
             ("tracks", &self.tracks, MOST_TRACKS),
+            ("models", &self.models.clone().unwrap_or_default(), MOST_MODELS),
         ] {
             if list.len() > most {
                 let problem =
@@ -141,7 +152,11 @@ impl Outline {
                 return Err(Error::invalid(key, problem));
             }
         }
-        let Some(bodies) = &self.bodies else {
+        if self.models.is_some() && !cfg!(feature = "import") {
+            let problem = "this build reads no models; turn on rockfall's import feature";
+            return Err(Error::invalid("models", problem));
+        }
+        let Some(bodies) = self.bodies.as_ref().or(self.models.as_ref()) else {
             return Err(Error::invalid("bodies", "this key is required; add it, even if as []"));
         };
         check_body_count("bodies", bodies.len() as u64).map(|()| bodies.len() as u64)

@@ -37,11 +37,23 @@ pub(super) struct Shelf {
     /// By name, use and the bits of the scale.
     files: BTreeMap<(String, Use, [u32; 3]), Shape>,
     warnings: BTreeSet<String>,
+    /// The meshes and models that were read.
+    pub(super) inputs: BTreeSet<PathBuf>,
+    /// How many bits of a group the models' filters have taken.
+    #[cfg(feature = "import")]
+    pub(super) bits: u32,
 }
 
 impl Shelf {
     pub(super) fn in_folder(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), ..Self::default() }
+    }
+
+    /// The path of a file that the scene names, which is one of its inputs from then on.
+    pub(super) fn path_of(&mut self, file: &str) -> PathBuf {
+        let path = self.folder.join(file);
+        self.inputs.insert(path.clone());
+        path
     }
 
     pub(super) fn named(&self) -> impl Iterator<Item = (&str, &ShapeSpec)> {
@@ -150,7 +162,7 @@ impl Shelf {
         shape
     }
 
-    fn note(&mut self, called: &str, warnings: &[String]) {
+    pub(super) fn note(&mut self, called: &str, warnings: &[String]) {
         let room = MOST_WARNINGS.saturating_sub(self.warnings.len());
         self.warnings.extend(warnings.iter().take(room).map(|text| format!("{called}: {text}")));
     }
@@ -161,7 +173,7 @@ impl Shelf {
             return Ok(shape.clone());
         }
         let place = if usage == Use::Mesh { "shape.mesh.file" } else { "shape.hull.file" };
-        let (shape, warnings) = read(&self.folder.join(file), usage, scale)
+        let (shape, warnings) = read(&self.path_of(file), usage, scale)
             .map_err(|error| Error::invalid(place, error.to_string()))?;
         self.note(&quoted(file), &[&warnings, shape.warnings()].concat());
         self.files.insert(key, shape.clone());

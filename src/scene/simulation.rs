@@ -58,10 +58,11 @@ impl Simulation {
         Ok(Self { world, roster, script, shelf: scene.shelf.clone(), lent: false })
     }
 
-    /// Opens a built-in scene, a scene file or a snapshot, after `adjust` has changed its settings.
+    /// Opens a built-in scene, a scene file, a snapshot or a model, after `adjust` has changed its
+    /// settings.
     ///
-    /// A built-in name comes before a file of that name, which `./` reaches. Files are told apart
-    /// by their content, and take no `scale`.
+    /// A built-in name comes before a file of that name, which `./` reaches. A model is told by its
+    /// extension and the others by their content, and no file takes a `scale`.
     pub fn open(
         source: &str,
         scale: Scale,
@@ -206,8 +207,13 @@ impl Simulation {
             .collect()
     }
 
+    /// The files of the meshes and models that the scene was made from.
+    pub fn input_files(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.shelf.inputs.iter().map(|path| &**path)
+    }
+
     /// The coordinates that the joints leave free, less one for each gear. A joint that is
-    /// redundant, or closes a loop, counts like any other.
+    /// redundant, or closes a loop, counts like any other, and one without a lock or a rule not at all.
     pub fn degrees_of_freedom(&self) -> i64 {
         let of_joint = |joint: JointRef| {
             let joint = joint.to_joint();
@@ -215,6 +221,7 @@ impl Simulation {
             match joint.kind {
                 JointKind::Gear => -1,
                 JointKind::Custom => 0,
+                JointKind::General if joint.terms.freedoms.is_empty() => 0,
                 kind => {
                     let couplings = u32::from(kind == JointKind::Screw || low == high);
                     6 - i64::from(joint.locks().count_ones() + couplings)

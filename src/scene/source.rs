@@ -1,4 +1,4 @@
-//! Telling built-in names, scene files and snapshots apart.
+//! Telling built-in names, scene files, snapshots and models apart.
 
 use std::path::Path;
 
@@ -34,7 +34,10 @@ impl Source {
             return Err(Error::invalid(name, problem));
         }
         #[cfg(feature = "import")]
-        if crate::import::MeshFile::reads(path) {
+        if crate::import::Model::reads(path) {
+            let (model, placement) = (crate::import::Model::load(path)?, Default::default());
+            return Ok(Self::Scene(Box::new(Scene::of_model(&model, &placement, adjust)?)));
+        } else if crate::import::MeshFile::reads(path) {
             let problem = r#"a mesh is no scene; give it to a body as {"mesh": {"file": …}}"#;
             return Err(Error::invalid(name, problem));
         }

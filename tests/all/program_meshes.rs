@@ -159,7 +159,7 @@ fn a_scene_takes_meshes_from_beside_it_and_is_saved_without_them() {
     for (mesh, words) in [
         (json!({"file": "gone.stl"}), "bodies[0].shape.mesh.file (line 1"),
         (json!({"file": "corner.obj", "scale": 0}), "shape.mesh.scale"),
-        (json!({"file": "scene.json"}), ".stl or .obj"),
+        (json!({"file": "scene.json"}), ".stl, .obj"),
         (json!({"file": "corner.obj", "triangles": []}), "either"),
     ] {
         folder.write("set/scene.json", scene(mesh));

@@ -111,6 +111,15 @@ pub struct Destination {
 }
 
 impl Destination {
+    /// Refuses to replace a mesh or a model that the scene was made from.
+    pub fn spare<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+        if inputs.any(|input| is_same_file(input, &self.target)) {
+            let problem = "the scene is made from it, so it is never replaced; choose another name";
+            return Err(Failure::arguments(format!("{}: {problem}", self.label)));
+        }
+        Ok(())
+    }
+
     /// Starts the file under a temporary name in its folder, from which a rename is atomic.
     pub fn begin(&self) -> Result<Draft, Failure> {
         let made = tempfile::Builder::new()

@@ -2,8 +2,8 @@
 
 use clap::Args;
 use glam::Vec3;
-use rockfall::import::MeshFile;
-use rockfall::scene::{Scale, Simulation};
+use rockfall::import::{Base, MeshFile, Model, Placement};
+use rockfall::scene::{Scale, Scene, Simulation};
 use rockfall::{Backend, BodyKind, BodyRef, ShapeKind};
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use crate::failure::Failure;
 
 #[derive(Args)]
 pub struct Flags {
-    /// An STL or OBJ mesh, a scene file, a snapshot or a built-in scene
+    /// A mesh, a URDF, MJCF or glTF model, a scene file, a snapshot or a built-in scene
     file: String,
 }
 
@@ -48,8 +48,72 @@ struct SceneFacts<'a> {
     warnings: Vec<String>,
 }
 
+#[derive(Serialize)]
+struct ModelFacts<'a> {
+    file: &'a str,
+    format: &'static str,
+    bodies: usize,
+    mass: f64,
+    /// With what repairs have added.
+    moving_mass: f64,
+    dof: u32,
+    base: Option<&'static str>,
+    joint_names: Vec<&'a str>,
+    actuator_names: Vec<&'a str>,
+    keyframe_names: Vec<&'a str>,
+    warnings: Vec<String>,
+}
+
 pub fn run(Flags { file }: &Flags) -> Result<Outcome, Failure> {
-    if MeshFile::reads(file) { mesh(file) } else { scene(file) }
+    match Model::reads(file).then(|| Model::load(file)).transpose()? {
+        Some(found) if found.has_physics() => model(file, &found),
+        _ if MeshFile::reads(file) => mesh(file),
+        _ => scene(file),
+    }
+}
+
+fn model(file: &str, model: &Model) -> Result<Outcome, Failure> {
+    let mut scene = Scene::from_model(model, &Placement::default())?;
+    scene.settings_mut().backend = Backend::Cpu;
+    let simulation = Simulation::new(scene)?;
+    let dynamic = simulation.world().bodies().filter(|body| body.kind() == BodyKind::Dynamic);
+    let facts = ModelFacts {
+        file,
+        format: model.format(),
+        bodies: model.moving_bodies(),
+        mass: model.mass(),
+        moving_mass: dynamic.fold(0.0, add_mass),
+        dof: model.degrees_of_freedom(),
+        base: model.base().map(|base| if base == Base::Fixed { "fixed" } else { "floating" }),
+        joint_names: model.joint_names().collect(),
+        actuator_names: model.actuator_names().collect(),
+        keyframe_names: model.keyframe_names().collect(),
+        warnings: simulation.warnings(),
+    };
+    let base = facts.base.map_or(String::new(), |base| format!(", with a {base} base"));
+    let mut lines = vec![
+        format!("{file}: {}{base}", facts.format),
+        format!(
+            "Bodies    {} moving, of {} kg",
+            grouped(facts.bodies as u64),
+            rounded(facts.moving_mass)
+        ),
+        format!("Mass      {} kg in the file", rounded(facts.mass)),
+        format!("Freedom   {} in its joints", counted(facts.dof.into(), "degree", "degrees")),
+    ];
+    for (heading, names) in [
+        ("Joints", &facts.joint_names),
+        ("Actuators", &facts.actuator_names),
+        ("Keyframes", &facts.keyframe_names),
+    ] {
+        let names: Vec<_> = names.iter().map(|name| name.replace(char::is_control, " ")).collect();
+        lines.extend((!names.is_empty()).then(|| format!("{heading:10}{}", names.join(", "))));
+    }
+    Ok(Outcome::new(text(&lines, &facts.warnings), &facts, None))
+}
+
+fn add_mass(sum: f64, body: BodyRef) -> f64 {
+    sum + f64::from(body.mass())
 }
 
 fn mesh(file: &str) -> Result<Outcome, Failure> {
@@ -94,7 +158,6 @@ fn scene(file: &str) -> Result<Outcome, Failure> {
     })?;
     let world = simulation.world();
     let moving = || world.bodies().filter(|body| body.kind() != BodyKind::Static);
-    let add_mass = |sum: f64, body: BodyRef| sum + f64::from(body.mass());
     let facts = SceneFacts {
         file,
         format: "scene",

@@ -58,7 +58,7 @@ enum Command {
     /// Build, edit, step and query a world by lines of JSON on standard input
     #[command(allow_negative_numbers = true)]
     Drive(Box<drive::Flags>),
-    /// Say what a mesh, a scene or a snapshot holds, and what was repaired in reading it
+    /// Say what a mesh, a model, a scene or a snapshot holds, and what was repaired in reading it
     Inspect(inspect::Flags),
     /// Measure how far two final states or trajectories lie apart
     #[command(allow_negative_numbers = true)]

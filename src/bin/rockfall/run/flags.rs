@@ -11,7 +11,7 @@ use crate::render::PictureFlags;
 
 #[derive(Args)]
 pub struct Flags {
-    /// A built-in scene (see `rockfall scenes`), a scene file or a snapshot
+    /// A built-in scene (see `rockfall scenes`), a scene file, a snapshot, or a URDF, MJCF or glTF
     pub scene: String,
     /// Steps to take
     #[arg(long, value_name = "N", default_value_t = 600)]

@@ -95,6 +95,7 @@ impl Plan {
                 start.saturating_add(steps)
             )));
         }
+        self.exports.iter().try_for_each(|(_, export)| export.spare(simulation.input_files()))?;
         let selection = Selection::new(&flags.bodies, simulation)?;
         let mut drafts = Vec::new();
         for (table, destination) in self.tables {

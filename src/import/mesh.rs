@@ -1,0 +1,144 @@
+//! The triangles of a mesh file, whatever its format.
+
+use std::path::Path;
+
+use glam::{DAffine3, Vec3};
+
+use super::{Refusal, collada, extension, gltf, name_of, obj, read_with, stl};
+use crate::{Error, Result, Shape};
+
+/// The triangles of an STL, OBJ, COLLADA or glTF file, all its objects together.
+#[derive(Clone, Debug, Default)]
+pub struct MeshFile {
+    /// The path, safe to print.
+    pub(super) name: String,
+    pub(super) format: &'static str,
+    pub(super) objects: usize,
+    pub(super) vertices: Vec<[f32; 3]>,
+    pub(super) triangles: Vec<[u32; 3]>,
+    pub(super) warnings: Vec<String>,
+}
+
+type Reader = fn(&Path, Vec<u8>) -> Result<MeshFile, Refusal>;
+
+fn reader(path: &Path) -> Option<Reader> {
+    match extension(path).as_str() {
+        "stl" => Some(|_, bytes| stl::read(bytes)),
+        "obj" => Some(|_, bytes| obj::read(bytes)),
+        "dae" => Some(|_, bytes| collada::read(bytes)),
+        "gltf" | "glb" => Some(|path, bytes| gltf::Document::read(path, bytes)?.whole_mesh()),
+        _ => None,
+    }
+}
+
+impl MeshFile {
+    /// Whether the path's extension, in any case, is one that [`load`](Self::load) reads.
+    pub fn reads(path: impl AsRef<Path>) -> bool {
+        reader(path.as_ref()).is_some()
+    }
+
+    /// Reads a file of up to 1 GiB and [`Shape::MOST_TRIANGLES`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, name) = (path.as_ref(), name_of(path.as_ref()));
+        let Some(read) = reader(path) else {
+            let problem = "a mesh file ends in .stl, .obj, .dae, .gltf or .glb; convert it";
+            return Err(Error::invalid(name, problem));
+        };
+        let mut file = read_with(path, |bytes| read(path, bytes))?;
+        if file.objects > 1 {
+            file.warnings.push(format!("its {} objects were joined into one mesh", file.objects));
+        }
+        Ok(Self { name, ..file })
+    }
+
+    /// `binary STL`, `text STL`, `OBJ`, `COLLADA` or `glTF`.
+    pub fn format(&self) -> &'static str {
+        self.format
+    }
+
+    /// How many solids, objects or groups held triangles.
+    pub fn objects(&self) -> usize {
+        self.objects
+    }
+
+    /// What was left out or joined in reading. [`Shape::warnings`] has the repairs.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The triangles as a [`Shape::mesh`], scaled along each axis.
+    pub fn to_mesh(&self, scale: [f32; 3]) -> Result<Shape> {
+        Shape::mesh(&self.scaled(scale), &self.triangles).map_err(|error| self.blamed(error))
+    }
+
+    /// The vertices' [`Shape::hull`], scaled along each axis.
+    pub fn to_hull(&self, scale: [f32; 3]) -> Result<Shape> {
+        Shape::hull(&self.scaled(scale)).map_err(|error| self.blamed(error))
+    }
+
+    fn scaled(&self, scale: [f32; 3]) -> Vec<[f32; 3]> {
+        self.vertices
+            .iter()
+            .map(|vertex| [0, 1, 2].map(|axis| vertex[axis] * scale[axis]))
+            .collect()
+    }
+
+    fn blamed(&self, error: Error) -> Error {
+        match error {
+            Error::Invalid { problem, .. } => Error::invalid(&self.name, problem),
+            other => other,
+        }
+    }
+
+    /// Adds a copy of `part` as one more object. A mirrored one stays right side out.
+    pub(super) fn append(&mut self, part: &Self, place: DAffine3) -> Result<(), Refusal> {
+        for warning in &part.warnings {
+            self.warn(warning);
+        }
+        if part.triangles.is_empty() {
+            return Ok(());
+        }
+        check_triangle_count(self.triangles.len() + part.triangles.len())?;
+        check_triangle_count((self.vertices.len() + part.vertices.len()) / 3)?;
+        let (first, is_mirrored) = (self.vertices.len() as u32, place.matrix3.determinant() < 0.0);
+        self.vertices.extend(part.vertices.iter().map(|&vertex| {
+            place.transform_point3(Vec3::from(vertex).as_dvec3()).as_vec3().to_array()
+        }));
+        self.triangles.extend(part.triangles.iter().map(|&[a, b, c]| {
+            if is_mirrored { [a, c, b] } else { [a, b, c] }.map(|index| first + index)
+        }));
+        self.objects += 1;
+        Ok(())
+    }
+
+    /// Adds the triangles of a strip, or of a fan.
+    pub(super) fn add_run(&mut self, corners: &[u32], is_fan: bool) {
+        self.triangles.extend(corners.windows(3).enumerate().map(|(number, run)| match is_fan {
+            true => [corners[0], run[1], run[2]],
+            false if number % 2 == 0 => [run[0], run[1], run[2]],
+            false => [run[1], run[0], run[2]],
+        }));
+    }
+
+    /// Adds a warning, unless it is there.
+    pub(super) fn warn(&mut self, warning: &str) {
+        if !self.warnings.iter().any(|other| other == warning) {
+            self.warnings.push(warning.into());
+        }
+    }
+
+    /// Itself, unless it is empty.
+    pub(super) fn filled(self) -> Result<Self, Refusal> {
+        match self.triangles.is_empty() {
+            true => Err("the file holds no triangles; export the mesh again".into()),
+            false => Ok(self),
+        }
+    }
+}
+
+pub(super) fn check_triangle_count(count: usize) -> Result<(), Refusal> {
+    match Shape::MOST_TRIANGLES {
+        limit if count <= limit => Ok(()),
+        limit => Err(format!("it is past the limit of {limit} triangles; simplify the mesh")),
+    }
+}

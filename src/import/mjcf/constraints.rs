@@ -1,0 +1,165 @@
+//! What ties an MJCF's bodies together outside their tree: exclusions, equalities and tendons.
+
+use std::collections::HashMap;
+
+use glam::DVec3;
+
+use super::defaults::{MAIN, Styled};
+use super::{Reader, quaternion};
+use crate::import::Refusal;
+use crate::import::model::{Gear, Mount, OPEN, Pose, Tie};
+use crate::import::xml::Element;
+use crate::{Axis, Freedom, Joint, Spring};
+
+/// A link, where `None` is the world, and a frame on it.
+type End = (Option<usize>, Pose);
+
+impl<'a> Reader<'a> {
+    pub(super) fn read_constraints(&mut self) -> Result<(), Refusal> {
+        self.read_exclusions();
+        let is_off = self.is_disabled("equality") || self.is_disabled("constraint");
+        let joints = self.model.joint_links();
+        for (number, element) in self.entries("equality").enumerate().filter(|_| !is_off) {
+            let equality = self.defaults.style(element, &["equality"], MAIN)?;
+            let name = element.get("name").map_or(format!("{} {number}", element.tag), Into::into);
+            let is_read = match element.tag.as_str() {
+                _ if equality.word("active") == Some("false") => false,
+                "joint" => self.couple(&equality, &joints)?,
+                "connect" | "weld" => self.hold(&equality, element.tag == "weld", &name)?,
+                _ => false,
+            };
+            match is_read {
+                true => self.note_ignored(&equality, &["solref", "solimp"]),
+                false => self.model.notes.add("equalities were ignored", &name),
+            }
+        }
+        for (number, element) in self.entries("tendon").enumerate() {
+            self.tendon(
+                element,
+                element.get("name").map_or(format!("tendon {number}"), Into::into),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The link of a body. The outer `None` is that there is no such body.
+    fn link_named(&self, name: Option<&str>) -> Option<Option<usize>> {
+        match name {
+            None | Some("world") => Some(None),
+            Some(name) => self.bodies.get(name).copied().map(Some),
+        }
+    }
+
+    fn read_exclusions(&mut self) {
+        let mut from_world = Vec::new();
+        for exclude in self.entries("contact").filter(|entry| entry.tag == "exclude") {
+            match ["body1", "body2"].map(|key| self.link_named(exclude.get(key))) {
+                [Some(Some(first)), Some(Some(second))] => {
+                    self.model.exclusions.push([first, second])
+                }
+                [Some(first), Some(second)] => from_world.extend(first.or(second)),
+                _ => {
+                    let name = exclude.get("body1").unwrap_or_default();
+                    self.model.notes.add("exclusions of unknown bodies were ignored", name);
+                }
+            }
+        }
+        from_world.sort_unstable();
+        from_world.dedup();
+        let links = self.model.links.iter().enumerate();
+        for (scenery, _) in links.filter(|(_, link)| matches!(link.mount, Mount::Scenery)) {
+            self.model.exclusions.extend(from_world.iter().map(|&link| [scenery, link]));
+        }
+    }
+
+    /// The first joint follows the second, each from its reference, if the polynomial is a line.
+    fn couple(
+        &mut self,
+        equality: &Styled,
+        joints: &HashMap<String, usize>,
+    ) -> Result<bool, Refusal> {
+        let [offset, ratio, bend @ ..] = equality.numbers("polycoef", [0.0, 1.0, 0.0, 0.0, 0.0])?;
+        let [follower, leader] = ["joint1", "joint2"].map(|key| {
+            let link = *joints.get(equality.word(key)?)?;
+            Some((link, self.model.links[link].pivot()?.reference))
+        });
+        match (follower, leader) {
+            (Some((follower, own)), Some((leader, other)))
+                if follower != leader && bend == [0.0; 3] =>
+            {
+                let offset = own + offset - ratio * other;
+                self.model.gears.push(Gear { links: [leader, follower], ratio, offset });
+            }
+            (Some((link, own)), None) if equality.word("joint2").is_none() => {
+                if let Mount::Jointed(pivot) = &mut self.model.links[link].mount {
+                    pivot.limits = [own + offset; 2];
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn site(&self, name: Option<&str>) -> Option<End> {
+        self.sites.get(name?).copied()
+    }
+
+    fn hold(&mut self, equality: &Styled, is_weld: bool, name: &str) -> Result<bool, Refusal> {
+        let anchor = Pose::at(equality.numbers("anchor", [0.0; 3])?.into());
+        let [x, y, z, turn @ ..] = equality.numbers("relpose", [0.0; 7])?;
+        let by_bodies = || {
+            let [first, second] = ["body1", "body2"].map(|key| self.link_named(equality.word(key)));
+            let (first, second) = (first?, second?);
+            let second_in_first = self.global(first).inverse() * self.global(second);
+            let given = Pose { position: DVec3::new(x, y, z), rotation: quaternion(turn) };
+            Some(match is_weld {
+                false => [(first, anchor), (second, second_in_first.inverse() * anchor)],
+                true if turn == [0.0; 4] => [(first, second_in_first * anchor), (second, anchor)],
+                true => [(first, given), (second, anchor)],
+            })
+        };
+        let ends = match ["site1", "site2"].map(|key| equality.word(key)) {
+            [None, None] => by_bodies(),
+            [first, second] => self.site(first).zip(self.site(second)).map(Into::into),
+        };
+        let joint = if is_weld { Joint::fixed(None, None) } else { Joint::ball(None, None) };
+        Ok(ends.map(|ends| self.tie(name, joint, ends)).is_some())
+    }
+
+    fn tie(&mut self, name: &str, joint: Joint, ends: [End; 2]) {
+        let (links, frames) = (ends.map(|end| end.0), ends.map(|end| end.1));
+        self.model.ties.push(Tie { name: name.into(), links, frames, joint: joint.collide(true) });
+    }
+
+    /// One that runs straight between two sites becomes a joint.
+    fn tendon(&mut self, element: &'a Element, name: String) -> Result<(), Refusal> {
+        let tendon = self.defaults.style(element, &["tendon"], MAIN)?;
+        let [stiffness, damping, friction] =
+            ["stiffness", "damping", "frictionloss"].map(|key| tendon.size(key));
+        let (forces, range) =
+            ([stiffness?, damping?, friction?], tendon.range("range", "limited")?);
+        if forces == [0.0; 3] && range == OPEN {
+            return Ok(());
+        }
+        let [rest, slack] = tendon.numbers("springlength", [-1.0; 2])?;
+        let ends = match &element.children[..] {
+            [first, second] if slack <= rest => {
+                self.site(first.get("site")).zip(self.site(second.get("site")))
+            }
+            _ => None,
+        };
+        let Some(ends) = ends.map(<[End; 2]>::from).filter(|_| range[1] > 0.0) else {
+            self.model.notes.add("the limits and forces of tendons were ignored", &name);
+            return Ok(());
+        };
+        let [from, to] = ends.map(|(link, frame)| self.global(link).carry(frame.position));
+        let [stiffness, damping, friction] = forces.map(|force| force as f32);
+        let rest = if rest < 0.0 { from.distance(to) } else { rest };
+        let spring = Spring::new(stiffness, damping).rest(rest as f32);
+        let mut rules = Freedom::free().spring((stiffness + damping > 0.0).then_some(spring));
+        rules.friction = (friction > 0.0).then_some(friction);
+        let rules = rules.limits(range[0] as f32, range[1] as f32);
+        self.tie(&name, Joint::general(None, None).with(Axis::Distance, rules), ends);
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! Puts the contents of included files in the place of each `include`.
+
+use std::path::{Path, PathBuf};
+
+use crate::import::xml::{self, Element};
+use crate::import::{LARGEST_FILE, Refusal, locate, quoted, read_with};
+
+const MOST_INCLUDES: usize = 1000;
+
+struct Expansion<'a> {
+    /// That of the main file.
+    folder: &'a Path,
+    /// The files that are being read, each included by the one before.
+    open: Vec<PathBuf>,
+    includes: usize,
+    elements: usize,
+    bytes: u64,
+}
+
+pub(super) fn expand(root: &mut Element, path: &Path) -> Result<(), Refusal> {
+    let (folder, open) = (path.parent().unwrap_or(path), path.canonicalize().into_iter().collect());
+    Expansion { folder, open, includes: 0, elements: 0, bytes: 0 }.within(root, 1)
+}
+
+impl Expansion<'_> {
+    fn within(&mut self, parent: &mut Element, depth: usize) -> Result<(), Refusal> {
+        self.elements += parent.children.len();
+        if depth > xml::DEEPEST {
+            return Err(parent.refuse(xml::too_deep()));
+        }
+        if self.elements > xml::MOST_ELEMENTS {
+            return Err(parent.refuse(xml::too_many()));
+        }
+        for mut child in std::mem::take(&mut parent.children) {
+            if child.tag == "include" {
+                let mut included = self.open(&child)?;
+                self.within(&mut included, depth + 1)?;
+                self.open.pop();
+                parent.children.append(&mut included.children);
+            } else {
+                self.within(&mut child, depth + 1)?;
+                parent.children.push(child);
+            }
+        }
+        Ok(())
+    }
+
+    /// The file is named from the main one's folder, or else from the includer's.
+    fn open(&mut self, include: &Element) -> Result<Element, Refusal> {
+        let name = include.require("file")?;
+        let refuse = |problem: &str| include.refuse(format!("{}: {problem}", quoted(name)));
+        let [first, second] = [self.folder, include.folder().unwrap_or(self.folder)]
+            .map(|folder| locate::local(folder, name).map_err(|why| refuse(&why)));
+        let path = first?.canonicalize().or(second?.canonicalize());
+        let path = path.map_err(|error| refuse(&error.to_string()))?;
+        if self.open.contains(&path) {
+            return Err(refuse("the file includes itself, directly or through others; remove one"));
+        }
+        self.includes += 1;
+        self.bytes += path.metadata().map_or(0, |metadata| metadata.len());
+        if self.includes > MOST_INCLUDES || self.bytes > LARGEST_FILE {
+            let limit = format!("the limit of {MOST_INCLUDES} includes, or of 1 GiB in them");
+            return Err(refuse(&format!("it is past {limit}; use fewer")));
+        }
+        let root = read_with(&path, |bytes| xml::parse(bytes, Some(path.as_path().into())));
+        self.open.push(path);
+        root.map_err(|error| include.refuse(error.to_string()))
+    }
+}

@@ -1,0 +1,228 @@
+//! MJCF, MuJoCo's format: its settings here, and each other part in a file of its own.
+
+mod bodies;
+mod constraints;
+mod controls;
+mod defaults;
+mod geoms;
+mod include;
+mod meshes;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use glam::{DMat3, DQuat, DVec3, DVec4};
+
+use super::model::{Filters, Format, Model, Pose};
+use super::solids::Meshes;
+use super::xml::Element;
+use super::{Refusal, quoted};
+use defaults::{Defaults, Styled};
+
+/// The sections that are read, and those that have no effect on the motion.
+const SECTIONS: [&str; 14] = [
+    "compiler",
+    "option",
+    "default",
+    "asset",
+    "worldbody",
+    "contact",
+    "equality",
+    "tendon",
+    "actuator",
+    "keyframe",
+    "size",
+    "visual",
+    "statistic",
+    "custom",
+];
+
+struct Reader<'a> {
+    root: &'a Element,
+    folder: &'a Path,
+    compiler: Compiler<'a>,
+    defaults: Defaults<'a>,
+    /// By tag and name.
+    assets: HashMap<(&'a str, &'a str), &'a Element>,
+    meshes: Meshes,
+    solids: HashMap<&'a str, Option<geoms::Solid>>,
+    filters: Filters<geoms::Filter<'a>>,
+    /// The geoms that a `pair` names, each with those that it is paired with.
+    pairs: HashMap<&'a str, Vec<&'a str>>,
+    model: Model,
+    /// For each link, its pose in the model.
+    globals: Vec<Pose>,
+    bodies: HashMap<String, usize>,
+    /// The link that each is on, and its pose there.
+    sites: HashMap<String, (Option<usize>, Pose)>,
+    /// The elements that have been read, with each copy that `replicate` makes.
+    visited: usize,
+}
+
+pub(super) fn read(mut root: Element, path: &Path) -> Result<Model, Refusal> {
+    include::expand(&mut root, path)?;
+    let root = &root;
+    let mut reader = Reader {
+        root,
+        folder: path.parent().unwrap_or(path),
+        compiler: Compiler::of(root)?,
+        defaults: Defaults::of(root)?,
+        assets: root.all("asset").flat_map(|it| &it.children).filter_map(named_asset).collect(),
+        meshes: Meshes::default(),
+        solids: HashMap::new(),
+        filters: Filters(Vec::new()),
+        pairs: HashMap::new(),
+        model: Model::new(Format::Mjcf),
+        globals: Vec::new(),
+        bodies: HashMap::new(),
+        sites: HashMap::new(),
+        visited: 0,
+    };
+    reader.options()?;
+    reader.read_pairs();
+    reader.read_bodies()?;
+    reader.read_constraints()?;
+    reader.read_controls()?;
+    reader.finish_contacts();
+    let Reader { mut model, meshes, .. } = reader;
+    if model.links.is_empty() {
+        return Err(root.refuse("it has no bodies or geoms; name the file that includes it"));
+    }
+    for section in root.children.iter().filter(|it| !SECTIONS.contains(&it.tag.as_str())) {
+        model.notes.add("sections were ignored", &section.tag);
+    }
+    Ok(Model { files: meshes.paths, ..model })
+}
+
+/// An asset without a name is called after its file.
+fn named_asset(asset: &Element) -> Option<((&str, &str), &Element)> {
+    let of_file = || Path::new(asset.get("file")?).file_stem()?.to_str();
+    Some(((&asset.tag, asset.get("name").or_else(of_file)?), asset))
+}
+
+impl<'a> Reader<'a> {
+    /// The children of every section with this tag.
+    fn entries(&self, section: &'a str) -> impl Iterator<Item = &'a Element> + use<'a> {
+        self.root.all(section).flat_map(|section| &section.children)
+    }
+
+    fn is_disabled(&self, flag: &str) -> bool {
+        self.compiler.flags.word(flag) == Some("disable")
+    }
+
+    fn options(&mut self) -> Result<(), Refusal> {
+        let option = Styled(self.root.all("option").collect());
+        let gravity = option.numbers("gravity", self.model.gravity.into())?;
+        self.model.gravity = if self.is_disabled("gravity") { DVec3::ZERO } else { gravity.into() };
+        self.model.dt = Some(option.number("timestep", 0.002)?);
+        for key in ["density", "viscosity"] {
+            if option.number(key, 0.0)? != 0.0 {
+                self.model.notes.add("the forces of the surrounding fluid were ignored", key);
+            }
+        }
+        for flag in ["frictionloss", "passive", "spring", "damper", "actuation", "filterparent"] {
+            if self.is_disabled(flag) {
+                self.model.notes.add("flags that disable a feature were ignored", flag);
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes those of `keys` that an element sets to anything but 0 or false.
+    fn note_ignored(&mut self, element: &Styled, keys: &[&str]) {
+        for key in keys {
+            let is_zero = |word: &str| word == "false" || word == "none" || word.parse() == Ok(0.0);
+            if element.word(key).is_some_and(|text| !text.split_whitespace().all(is_zero)) {
+                self.model.notes.add("attributes were ignored", key);
+            }
+        }
+    }
+}
+
+/// The settings that say how the rest of the file is meant.
+struct Compiler<'a> {
+    settings: Styled<'a>,
+    flags: Styled<'a>,
+    /// Radians in the file's unit of angle.
+    angle: f64,
+    /// The axes of Euler angles, and whether each moves with the turns before it.
+    euler: Vec<(DVec3, bool)>,
+    /// Whether poses are in the model, as old files have them, and not in their parents.
+    is_global: bool,
+    mesh_folder: PathBuf,
+}
+
+impl<'a> Compiler<'a> {
+    fn of(root: &'a Element) -> Result<Self, Refusal> {
+        let settings = Styled(root.all("compiler").collect());
+        let sequence = settings.word("eulerseq").unwrap_or("xyz");
+        let axis = |letter: char| {
+            Some((DVec3::AXES["xyz".find(letter.to_ascii_lowercase())?], letter.is_lowercase()))
+        };
+        let euler =
+            sequence.chars().map(axis).collect::<Option<Vec<_>>>().filter(|it| it.len() == 3);
+        let refusal =
+            || settings.refuse(format!("eulerseq={} is not three axes", quoted(sequence)));
+        let is_radian = settings.word("angle") == Some("radian");
+        Ok(Self {
+            flags: Styled(root.all("option").flat_map(|option| option.all("flag")).collect()),
+            angle: if is_radian { 1.0 } else { 1f64.to_radians() },
+            euler: euler.ok_or_else(refusal)?,
+            is_global: settings.word("coordinate") == Some("global"),
+            mesh_folder: settings
+                .word("meshdir")
+                .or(settings.word("assetdir"))
+                .unwrap_or("")
+                .into(),
+            settings,
+        })
+    }
+
+    /// An element's `pos`, and whichever of the five kinds of orientation it has.
+    fn pose(&self, element: &Styled) -> Result<Pose, Refusal> {
+        let mut rotations = element.0.iter().rev().map(|layer| self.rotation(layer));
+        let rotation = rotations.find_map(Result::transpose).transpose()?.unwrap_or_default();
+        Ok(Pose { position: element.numbers("pos", [0.0; 3])?.into(), rotation })
+    }
+
+    fn rotation(&self, element: &Element) -> Result<Option<DQuat>, Refusal> {
+        let unit = |vector: DVec3| {
+            vector
+                .try_normalize()
+                .ok_or_else(|| element.refuse("an axis has no direction; mend it"))
+        };
+        Ok(if let Some([x, y, z, angle]) = element.numbers("axisangle")? {
+            let axis = DVec3::new(x, y, z).try_normalize();
+            Some(axis.map_or(DQuat::IDENTITY, |it| DQuat::from_axis_angle(it, angle * self.angle)))
+        } else if let Some(angles) = element.vector("euler")? {
+            Some(self.turn(angles))
+        } else if let Some([a, b, c, d, e, f]) = element.numbers("xyaxes")? {
+            let x = unit(DVec3::new(a, b, c))?;
+            let y = unit(DVec3::new(d, e, f).reject_from_normalized(x))?;
+            Some(DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize())
+        } else if let Some(z) = element.vector("zaxis")? {
+            Some(from_z(unit(z)?))
+        } else {
+            element.numbers("quat")?.map(quaternion)
+        })
+    }
+
+    fn turn(&self, angles: DVec3) -> DQuat {
+        let turns = self.euler.iter().zip(angles.to_array());
+        turns.fold(DQuat::IDENTITY, |so_far, (&(axis, moves), angle)| {
+            let turn = DQuat::from_axis_angle(axis, angle * self.angle);
+            if moves { so_far * turn } else { turn * so_far }
+        })
+    }
+}
+
+/// The least turn from z to a unit vector. Half a turn is about x.
+fn from_z(to: DVec3) -> DQuat {
+    let across = DVec3::Z.cross(to);
+    DQuat::from_axis_angle(across.normalize_or(DVec3::X), across.length().atan2(to.z))
+}
+
+/// MuJoCo puts w first. A quaternion without length is no turn.
+pub(super) fn quaternion([w, x, y, z]: [f64; 4]) -> DQuat {
+    DVec4::new(x, y, z, w).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
+}

@@ -1,0 +1,142 @@
+//! The joints of an assembly. Their handles are indices: of pieces, and of the joints themselves.
+
+use std::f64::consts::PI;
+
+use glam::{DQuat, DVec3};
+
+use super::assembly::Workshop;
+use super::drives::Drive;
+use super::{Format, OPEN, Pivot, Pose};
+use crate::{AngularMotor, BodyHandle, BodyKind, Joint, JointHandle, JointKind, Spring};
+
+/// The widest cone that the engine has.
+pub(in crate::import) const WIDEST_CONE: f64 = 3.1;
+
+impl Workshop<'_> {
+    pub(super) fn add_joints(&mut self) {
+        let model = self.model;
+        let mut handles = vec![None; model.links.len()];
+        for (index, drive) in self.drives().into_iter().enumerate() {
+            handles[index] = model.links[index].pivot().map(|it| self.add_pivot(index, it, drive));
+        }
+        self.weld_pieces();
+        for tie in &model.ties {
+            let frames = [0, 1].map(|side| self.pose_of(tie.links[side]) * tie.frames[side]);
+            let pieces = tie.links.map(|link| link.map(|link| self.piece_of(link)));
+            let moves = |piece: &usize| self.pieces[*piece].body.kind == BodyKind::Dynamic;
+            if pieces[0] == pieces[1] || !pieces.iter().flatten().any(moves) {
+                self.notes.add("joints that could move nothing were ignored", &tie.name);
+                continue;
+            }
+            self.join(Some(&tie.name), tie.joint.clone(), pieces, frames);
+        }
+        for gear in &model.gears {
+            if let [Some(first), Some(second)] = gear.links.map(|link| handles[link]) {
+                let mut joint = Joint::gear(first, second, gear.ratio as f32);
+                joint.terms.phase = Some(gear.offset);
+                self.joints.push((None, joint));
+            }
+        }
+    }
+
+    fn pose_of(&self, link: Option<usize>) -> Pose {
+        link.map_or(Pose::default(), |link| self.stance.states[link].pose)
+    }
+
+    fn piece_of(&self, link: usize) -> usize {
+        self.groups.list[self.groups.owners[link]].pieces.start
+    }
+
+    fn add_pivot(&mut self, index: usize, pivot: &Pivot, drive: Drive) -> JointHandle {
+        let (link, state) = (&self.model.links[index], self.stance.states[index]);
+        let zero = self.pose_of(link.parent) * link.pose * pivot.frame;
+        let frames = [zero * pivot.motion(-pivot.reference), state.pose * pivot.frame];
+        let pieces = [link.parent, Some(index)].map(|link| link.map(|link| self.piece_of(link)));
+        let mut joint = ruled(pivot);
+        if pivot.kind == JointKind::Hinge && state.coordinate.abs() > PI / 2.0 {
+            joint = joint.coordinate(state.coordinate);
+        }
+        joint = drive.applied(joint, (frames[0].inverse() * frames[1]).rotation);
+        // To MuJoCo a static body is the world, which a child may rest on.
+        let is_static = |piece: usize| self.pieces[piece].body.kind == BodyKind::Static;
+        if self.model.format == Format::Mjcf && pieces[0].is_some_and(is_static) {
+            joint = joint.collide(true);
+        }
+        self.join(Some(&pivot.name), joint, pieces, frames)
+    }
+
+    fn weld_pieces(&mut self) {
+        let dynamic = self.groups.list.iter().filter(|group| group.kind == BodyKind::Dynamic);
+        for mut pieces in dynamic.map(|group| group.pieces.clone()).collect::<Vec<_>>() {
+            let first = pieces.next();
+            for other in pieces {
+                let Self { pieces, model, .. } = self;
+                let centre = pieces[other].pose * Pose::at(pieces[other].inertia.centre);
+                let joint = Joint::fixed(None, None); // REDUCED model.is_robot()
+                let _ = model;
+                self.join(None, joint, [first, Some(other)], [centre; 2]);
+            }
+        }
+    }
+
+    /// Adds `joint` between two pieces, at frames in the model's axes.
+    pub(super) fn join(
+        &mut self,
+        name: Option<&str>,
+        joint: Joint,
+        pieces: [Option<usize>; 2],
+        frames: [Pose; 2],
+    ) -> JointHandle {
+        let [first, second] = [0, 1].map(|side| match pieces[side] {
+            Some(piece) => self.pieces[piece].pose.inverse() * frames[side],
+            None => frames[side],
+        });
+        let bodies = pieces.map(|piece| piece.map(|piece| BodyHandle::from_bits(piece as u64)));
+        let joint = Joint { bodies, ..joint }.frames(first.into(), second.into());
+        self.joints.push((name.map(str::to_owned), joint));
+        JointHandle::from_bits(self.joints.len() as u64 - 1)
+    }
+
+    /// For each link, what its joint alone has to move: the mass or the moment of all beyond it.
+    pub(super) fn loads(&self) -> Vec<f64> {
+        let (links, states) = (&self.model.links, &self.stance.states);
+        let mut beyond: Vec<_> =
+            links.iter().zip(states).map(|(link, state)| link.inertia.moved(state.pose)).collect();
+        let mut loads = vec![0.0; links.len()];
+        for (index, link) in links.iter().enumerate().rev() {
+            if let Some(pivot) = link.pivot() {
+                let frame = states[index].pose * pivot.frame;
+                let moment = beyond[index].moment_about(frame.position, frame.rotation * DVec3::X);
+                let is_slider = pivot.kind == JointKind::Slider;
+                loads[index] = pivot.armature + if is_slider { beyond[index].mass } else { moment };
+            }
+            if let Some(parent) = link.parent {
+                beyond[parent] = beyond[parent] + beyond[index];
+            }
+        }
+        loads
+    }
+}
+
+/// A joint with a pivot's passive rules.
+fn ruled(pivot: &Pivot) -> Joint {
+    let mut joint = Joint::new(pivot.kind, [None; 2]); // REDUCED
+    let ([low, high], stiffness) = (pivot.limits, pivot.stiffness as f32);
+    if pivot.kind == JointKind::Ball {
+        if high < WIDEST_CONE {
+            joint = joint.cone(high as f32).limits(-high as f32, high as f32);
+        }
+        let spring = AngularMotor::rotation(DQuat::IDENTITY.as_quat()).gains(stiffness, 0.0);
+        joint = joint.angular_motor((stiffness > 0.0).then_some(spring));
+    } else {
+        if pivot.limits != OPEN {
+            joint = joint.limits(low as f32, high as f32);
+        }
+        let spring = Spring::new(stiffness, pivot.damping as f32).rest(pivot.rest as f32); // DAMPING
+        joint = joint.spring((stiffness > 0.0 || pivot.damping > 0.0).then_some(spring));
+    }
+    if pivot.friction > 0.0 {
+        joint = joint.friction(pivot.friction as f32);
+    }
+    joint
+}

@@ -1,0 +1,50 @@
+//! The list of what an importer repaired or ignored.
+
+use std::collections::BTreeSet;
+
+use super::quoted;
+use crate::text::printable;
+
+const MOST_NOTES: usize = 100;
+/// How many of a note's subjects are named.
+const MOST_NAMED: usize = 3;
+
+/// One note for each kind of repair, with the things that it was made to.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Notes(Vec<(String, BTreeSet<String>)>);
+
+impl Notes {
+    /// Notes something of the whole file.
+    pub fn say(&mut self, what: &str) {
+        self.subjects(what);
+    }
+
+    /// Notes something of one link, joint or file.
+    pub fn add(&mut self, what: &str, subject: &str) {
+        self.subjects(what).insert(subject.into());
+    }
+
+    fn subjects(&mut self, what: &str) -> &mut BTreeSet<String> {
+        let find = |notes: &Self, what| notes.0.iter().position(|note| note.0 == what);
+        let is_left_out = self.0.len() >= MOST_NOTES && find(self, what).is_none();
+        let what = if is_left_out { "more was repaired or ignored than is listed" } else { what };
+        let place = find(self, what).unwrap_or_else(|| {
+            self.0.push((what.into(), BTreeSet::new()));
+            self.0.len() - 1
+        });
+        &mut self.0[place].1
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let line = |(what, subjects): &(String, BTreeSet<String>)| {
+            let named: Vec<_> = subjects.iter().take(MOST_NAMED).map(|it| quoted(it)).collect();
+            let (what, list) = (printable(what), named.join(", "));
+            match subjects.len() - named.len() {
+                _ if named.is_empty() => what,
+                0 => format!("{what}: {list}"),
+                more => format!("{what}: {list} and {more} more"),
+            }
+        };
+        self.0.iter().map(line).collect()
+    }
+}

@@ -1,0 +1,113 @@
+//! Shapes for colliders: from the mesh files that a robot names, and round ones that the engine lacks.
+
+use std::f64::consts::{PI, TAU};
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine3, DMat3, DVec3};
+
+use super::notes::Notes;
+use super::{MeshFile, Refusal, locate};
+use crate::{Error, Shape};
+
+/// A model may use one mesh at any number of scales, so the work is bounded in all.
+const MOST_TRIANGLES: usize = 2 * Shape::MOST_TRIANGLES;
+/// The corners around a round hull, and the rings from pole to pole of a ball.
+const AROUND: usize = 24;
+const RINGS: usize = 12;
+/// Half the thickness that a flat box is given.
+const THINNEST: f64 = 1e-4;
+
+pub(super) const UNSIZED: &str = "shapes whose size is 0 or out of range were ignored";
+
+/// The meshes that a model has read so far.
+#[derive(Default)]
+pub(super) struct Meshes {
+    pub paths: Vec<PathBuf>,
+    triangles: usize,
+}
+
+impl Meshes {
+    /// Reads a mesh that is named from one of `folders`. One that cannot be read is only noted, since
+    /// the rest of a robot is of use without it.
+    pub fn read(&mut self, folders: &[&Path], name: &str, notes: &mut Notes) -> Option<MeshFile> {
+        let read = locate::search(folders, name).and_then(|found| {
+            if found.is_guess {
+                notes.add("meshes were found away from where their names say", name);
+            }
+            let file = MeshFile::load(&found.path).map_err(|error| match error {
+                Error::Invalid { problem, .. } => problem,
+                Error::Io { source, .. } => source.to_string(),
+                other => other.to_string(),
+            });
+            self.paths.push(found.path);
+            file
+        });
+        read.inspect_err(|why| notes.add(&format!("meshes were left out ({why})"), name)).ok()
+    }
+
+    /// A copy of `file` under a transform.
+    pub fn placed(&mut self, file: &MeshFile, place: DAffine3) -> Result<MeshFile, Refusal> {
+        self.triangles += file.triangles.len().max(file.vertices.len() / 3);
+        if self.triangles > MOST_TRIANGLES {
+            return Err(format!(
+                "its meshes are past the limit of {MOST_TRIANGLES} triangles in all; simplify them"
+            ));
+        }
+        let mut copy = MeshFile::default();
+        copy.append(file, place).map(|()| copy)
+    }
+}
+
+/// The mesh called `name` as it is, or as its hull unless that would be flat.
+pub(super) fn mesh(file: &MeshFile, as_hull: bool, name: &str, notes: &mut Notes) -> Option<Shape> {
+    let hull = as_hull.then(|| file.to_hull([1.0; 3]).ok()).flatten();
+    let shape = hull.or_else(|| file.to_mesh([1.0; 3]).ok());
+    let shape_warnings = shape.iter().flat_map(Shape::warnings);
+    for warning in file.warnings.iter().chain(shape_warnings) {
+        // Without its counts, a warning is the same for every mesh.
+        let kind = warning.split(':').next().unwrap_or_default().split(' ').enumerate();
+        let is_count =
+            |&(place, word): &(usize, &str)| place < 2 && word.starts_with(char::is_numeric);
+        let words: Vec<_> = kind.filter(|it| !is_count(it)).map(|(_, word)| word).collect();
+        notes.add(&format!("in meshes, {}", words.join(" ")), name);
+    }
+    if shape.is_none() {
+        notes.add(UNSIZED, name);
+    }
+    shape
+}
+
+/// The shape, if the engine takes its sizes.
+pub(super) fn sized(shape: Shape) -> Option<Shape> {
+    shape.validate().is_ok().then_some(shape)
+}
+
+/// A box by its half extents, of which one may be 0.
+pub(super) fn cuboid(half: DVec3) -> Option<Shape> {
+    let is_plate = half.to_array().iter().filter(|&&side| side == 0.0).count() == 1;
+    let half = half.abs().map(|side| if is_plate && side == 0.0 { THINNEST } else { side });
+    sized(Shape::cuboid(half.x as f32, half.y as f32, half.z as f32))
+}
+
+/// The hull of circles about y, each a height and a radius, under a transform.
+pub(super) fn turned(circles: impl IntoIterator<Item = [f64; 2]>, by: DMat3) -> Option<Shape> {
+    let points = circles.into_iter().flat_map(|[height, radius]| {
+        (0..AROUND).map(move |corner| {
+            let (sine, cosine) = (TAU * corner as f64 / AROUND as f64).sin_cos();
+            DVec3::new(radius * cosine, height, radius * sine)
+        })
+    });
+    hull(points, by)
+}
+
+pub(super) fn hull(points: impl Iterator<Item = DVec3>, by: DMat3) -> Option<Shape> {
+    Shape::hull(&points.map(|point| (by * point).as_vec3().to_array()).collect::<Vec<_>>()).ok()
+}
+
+/// The circles of a ball at this height.
+pub(super) fn ball(height: f64, radius: f64) -> impl Iterator<Item = [f64; 2]> {
+    (0..=RINGS).map(move |ring| {
+        let (sine, cosine) = (PI * ring as f64 / RINGS as f64).sin_cos();
+        [height + radius * cosine, radius * sine]
+    })
+}

@@ -1,0 +1,170 @@
+//! What is in a URDF's link: its mass, its colliders and their surface.
+
+use std::collections::HashMap;
+use std::f64::consts::FRAC_PI_2;
+use std::path::Path;
+
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4, EulerRot};
+
+use crate::Shape;
+use crate::import::Refusal;
+use crate::import::model::{Collider, Inertia, Link, Pose, Surface};
+use crate::import::notes::Notes;
+use crate::import::solids::{self, Meshes};
+use crate::import::xml::Element;
+
+pub(super) struct LinkReader<'a> {
+    folder: &'a Path,
+    pub meshes: Meshes,
+    /// By file name and scale.
+    shapes: HashMap<(&'a str, [u64; 3]), Option<Shape>>,
+    /// The materials that have a colour, by name.
+    colors: HashMap<&'a str, [f64; 3]>,
+    /// The coefficients that Gazebo's elements give to links.
+    frictions: HashMap<&'a str, f32>,
+    /// Whether the robot has no collision shape at all, and so is drawn with its visual ones.
+    is_only_drawn: bool,
+}
+
+/// The pose in an element's `origin`.
+pub(super) fn origin(element: &Element) -> Result<Pose, Refusal> {
+    let Some(origin) = element.child("origin") else { return Ok(Pose::default()) };
+    let [roll, pitch, yaw] = origin.numbers("rpy")?.unwrap_or_default();
+    let quaternion = origin.numbers("quat_xyzw")?.and_then(|it| DVec4::from(it).try_normalize());
+    let rotation = quaternion
+        .map_or_else(|| DQuat::from_euler(EulerRot::ZYX, yaw, pitch, roll), DQuat::from_vec4);
+    Ok(Pose { position: origin.vector("xyz")?.unwrap_or_default(), rotation })
+}
+
+fn color(material: &Element) -> Option<[f64; 3]> {
+    let shares = *material.child("color")?.list("rgba").ok()?.first_chunk::<3>()?;
+    shares.iter().all(|share| (0.0..=1.0).contains(share)).then_some(shares)
+}
+
+fn friction_of(gazebo: &Element) -> Option<(&str, f32)> {
+    let mu = gazebo.child("mu1")?;
+    let friction: f32 = mu.get("value").unwrap_or(mu.text.trim()).parse().ok()?;
+    (friction >= 0.0).then_some((gazebo.get("reference")?, friction.min(1e6)))
+}
+
+impl<'a> LinkReader<'a> {
+    pub fn new(robot: &'a Element, folder: &'a Path) -> Self {
+        let materials = robot.descendants().filter(|element| element.tag == "material");
+        Self {
+            folder,
+            meshes: Meshes::default(),
+            shapes: HashMap::new(),
+            colors: materials.filter_map(|it| Some((it.get("name")?, color(it)?))).collect(),
+            frictions: robot.all("gazebo").filter_map(friction_of).collect(),
+            is_only_drawn: robot.all("link").all(|link| link.child("collision").is_none()),
+        }
+    }
+
+    pub fn link(&mut self, link: &'a Element, notes: &mut Notes) -> Result<Link, Refusal> {
+        let name = link.require("name")?;
+        let material = link.all("visual").find_map(|visual| visual.child("material"));
+        let color = material.and_then(|it| color(it).or(self.colors.get(it.get("name")?).copied()));
+        let mut surface = self.surface(link, name, notes)?;
+        let mut colliders = Vec::new();
+        if self.is_only_drawn {
+            notes.say("it has no collision shapes, so it touches nothing");
+            surface.class = None;
+            for visual in link.all("visual") {
+                colliders.extend(self.solid(visual, name, &mut Notes::default()).ok().flatten());
+            }
+        }
+        for collision in link.all("collision") {
+            colliders.extend(self.solid(collision, name, notes)?);
+        }
+        let collider = |(shape, pose)| Collider { shape, pose, surface, color };
+        let colliders = colliders.into_iter().map(collider).collect();
+        Ok(Link { inertia: inertia(link, name, notes)?, colliders, ..Link::default() })
+    }
+
+    /// Bullet's `contact`, or else Gazebo's `mu1`.
+    fn surface(&self, link: &Element, name: &str, notes: &mut Notes) -> Result<Surface, Refusal> {
+        let mut surface = Surface::default();
+        surface.friction = self.frictions.get(name).copied().unwrap_or(surface.friction);
+        for setting in link.all("contact").flat_map(|contact| &contact.children) {
+            match (setting.tag.as_str(), setting.number("value")?) {
+                ("lateral_friction", Some(value)) => {
+                    surface.friction = value.clamp(0.0, 1e6) as f32
+                }
+                ("restitution", Some(value)) => surface.restitution = value.clamp(0.0, 1.0) as f32,
+                (_, Some(0.0)) => {}
+                (other, _) => notes.add("contact settings were ignored", other),
+            }
+        }
+        Ok(surface)
+    }
+
+    /// The shape of a `collision` or a `visual`, and its pose.
+    fn solid(
+        &mut self,
+        holder: &'a Element,
+        link: &str,
+        notes: &mut Notes,
+    ) -> Result<Option<(Shape, Pose)>, Refusal> {
+        let Some(geometry) = holder.child("geometry").and_then(|it| it.children.first()) else {
+            notes.add("collisions without geometry were ignored", link);
+            return Ok(None);
+        };
+        let mut pose = origin(holder)?;
+        let size = |key| geometry.number(key).map(|size| size.unwrap_or(0.0).abs() as f32);
+        let shape = match geometry.tag.trim_start_matches("drake:") {
+            "box" => solids::cuboid(geometry.vector("size")?.unwrap_or_default() / 2.0),
+            "sphere" => solids::sized(Shape::sphere(size("radius")?)),
+            kind @ ("cylinder" | "capsule") => {
+                pose = pose * Pose::turned(DQuat::from_rotation_x(FRAC_PI_2));
+                let make = if kind == "capsule" { Shape::capsule } else { Shape::cylinder };
+                solids::sized(make(size("radius")?, size("length")? / 2.0))
+            }
+            "ellipsoid" => {
+                let radii = glam::Vec3::new(size("a")?, size("b")?, size("c")?).as_dvec3();
+                solids::turned(solids::ball(0.0, 1.0), DMat3::from_diagonal(radii))
+            }
+            "plane" => solids::sized(Shape::plane(
+                geometry.vector("normal")?.unwrap_or(DVec3::Z).as_vec3(),
+            )),
+            "mesh" => return Ok(self.mesh(geometry, notes)?.map(|shape| (shape, pose))),
+            other => {
+                notes.add("kinds of geometry that URDF lacks were ignored", other);
+                return Ok(None);
+            }
+        };
+        if shape.is_none() {
+            notes.add(solids::UNSIZED, link);
+        }
+        Ok(shape.map(|shape| (shape, pose)))
+    }
+
+    fn mesh(&mut self, mesh: &'a Element, notes: &mut Notes) -> Result<Option<Shape>, Refusal> {
+        let scale = match mesh.list("scale")?[..] {
+            [factor] => DVec3::splat(factor),
+            _ => mesh.vector("scale")?.unwrap_or(DVec3::ONE),
+        };
+        let name = mesh.get("filename").unwrap_or_default();
+        let key = (name, scale.to_array().map(f64::to_bits));
+        if !self.shapes.contains_key(&key) {
+            let file = self.meshes.read(&[self.folder], name, notes);
+            let scaled = file.map(|file| self.meshes.placed(&file, DAffine3::from_scale(scale)));
+            let shape =
+                scaled.transpose()?.and_then(|file| solids::mesh(&file, false, name, notes));
+            self.shapes.insert(key, shape);
+        }
+        Ok(self.shapes[&key].clone())
+    }
+}
+
+fn inertia(link: &Element, name: &str, notes: &mut Notes) -> Result<Inertia, Refusal> {
+    let Some(inertial) = link.child("inertial") else { return Ok(Inertia::default()) };
+    let read = |tag, key| {
+        let number = inertial.child(tag).map_or(Ok(None), |element| element.number(key));
+        number.map(Option::unwrap_or_default)
+    };
+    let mut entries = [0.0; 6];
+    for (entry, key) in entries.iter_mut().zip(["ixx", "iyy", "izz", "ixy", "ixz", "iyz"]) {
+        *entry = read("inertia", key)?;
+    }
+    Ok(Inertia::full(read("mass", "value")?, entries).moved(origin(inertial)?).checked(name, notes))
+}
