@@ -65,6 +65,18 @@ pub enum Error {
         /// The body that `what` names, if it names one.
         body: Option<BodyHandle>,
     },
+    /// A body has no mass, and nor has anything that reduced joints hold it to.
+    #[error(
+        "{body} has no mass, {}; give it a mass, or join it to a body that has one by a reduced joint",
+        if *.links > 1 { format!("nor has any of the {links} links of its tree") } else { "nor any link that has".into() }
+    )]
+    #[non_exhaustive]
+    Massless {
+        /// The body.
+        body: BodyHandle,
+        /// The bodies in its tree, itself included.
+        links: usize,
+    },
     /// No adapter fits the settings.
     #[error("{0}")]
     NoDevice(String),
@@ -100,7 +112,9 @@ impl Error {
     /// A stable name for the kind of error, as the report's `error.kind` gives it.
     pub fn kind(&self) -> &'static str {
         match self {
-            Self::Invalid { .. } | Self::Unsupported { .. } => "invalid_input",
+            Self::Invalid { .. } | Self::Unsupported { .. } | Self::Massless { .. } => {
+                "invalid_input"
+            }
             Self::StaleHandle(_) | Self::StaleJoint(_) | Self::StaleForce(_) => "stale_handle",
             Self::MemoryLimit { .. } => "memory_limit",
             Self::AdapterLimit { .. } => "adapter_limit",

@@ -20,6 +20,7 @@
 //! reads scene files and makes the built-in scenes, and [`embed`] shares a world with an
 //! application's renderer and shaders.
 
+mod articulation;
 mod bodies;
 mod collision;
 mod crew;
@@ -55,5 +56,5 @@ pub use stats::{
 };
 pub use world::{
     BodyRef, Contact, Edit, Event, Hit, JointRef, Marker, QueryFilter, QueryShape, Ray, Reaction,
-    Step, World,
+    Step, TreeRef, World,
 };

@@ -94,6 +94,10 @@ pub struct Counts {
     pub manifolds: usize,
     /// Joints, gears and custom rows, but not force elements.
     pub joints: usize,
+    /// Trees of reduced joints.
+    pub trees: usize,
+    /// Reduced joints that would close a loop, and so are solved as ordinary ones.
+    pub loop_closures: usize,
     /// Islands that were awake in the last step.
     pub islands: usize,
     /// Colours that the last step used.

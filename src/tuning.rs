@@ -70,6 +70,16 @@ pub(crate) const SERVO_STEPS: f32 = 3.0;
 /// A pivot that elimination has cut below this share of its first value is only rounding.
 pub(crate) const LEAST_PIVOT: f32 = 1e-6;
 
+/// A tree's link may turn this far in a substep before its island takes more.
+pub(crate) const EASY_TURN: f32 = 0.15;
+/// A reduced joint's stop or motor holds as this many times the inertia beyond it would, and what
+/// it then lets through is made up in the next sweep. Much more would be lost to rounding.
+pub(crate) const FIRMNESS: f32 = 300.0;
+/// The share of a link's mass that rows may count on in the massless links beside it.
+pub(crate) const LENT_SHARE: f64 = 0.5;
+/// A massless link really has this share of its loan, so that every joint has something to move.
+pub(crate) const GHOST_SHARE: f64 = 1e-4;
+
 /// An approach bounces when it is faster than this many steps of free fall along the normal...
 pub(crate) const BOUNCE_FALL_STEPS: f32 = 2.0;
 /// ...plus this many widths a second. Anything slower is resting contact.

@@ -8,6 +8,7 @@
 @group(0) @binding(4) var<storage, read_write> rows: array<Row>;
 @group(0) @binding(5) var<storage, read_write> pushes: array<Motion>;
 @group(0) @binding(6) var<storage, read_write> ties: array<TieSlot>;
+@group(0) @binding(7) var<storage, read_write> nodes: array<Node>;
 
 // Each kernel uses at most one of these, so they share a binding.
 @group(1) @binding(0) var<storage, read_write> body_updates: array<Dynamics>;
@@ -16,6 +17,7 @@
 @group(1) @binding(0) var<storage, read_write> placements: array<Placement>;
 @group(1) @binding(0) var<storage, read_write> outcomes: array<Outcome>;
 @group(1) @binding(0) var<storage, read_write> sightings: array<Sighting>;
+@group(1) @binding(0) var<storage, read_write> rules: array<Rule>;
 
 fn row_point(slot: u32, index: u32) -> vec4f {
     return rows[slot].points[index];

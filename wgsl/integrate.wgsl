@@ -3,7 +3,7 @@
 // The body's inverse inertia in world axes, when it is turned by `rotation`.
 fn world_inertia(slot: u32, rotation: vec4f) -> mat3x3f {
     let own = tensor(dynamics[slot].inverse_moments, dynamics[slot].inverse_products);
-    if dynamics[slot].gyroscopic == 0.0 {
+    if dynamics[slot].gyroscopic <= 0.0 {
         return own;
     }
     let back = axes_of(vec4f(-rotation.xyz, rotation.w));

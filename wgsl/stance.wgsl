@@ -115,7 +115,7 @@ fn half_substep(a: Six, b: Six, h: f32) -> f32 {
 
 // The angular acceleration of an end's body in free flight.
 fn tumbling(slot: u32, end: u32, response: mat3x3f, spin: vec3f) -> vec3f {
-    if dynamics[ties[slot].tie.ends[end].body].gyroscopic == 0.0 || !tie_has(slot, TIE_MOVED << end) {
+    if dynamics[ties[slot].tie.ends[end].body].gyroscopic <= 0.0 || !tie_has(slot, TIE_MOVED << end) {
         return vec3f();
     }
     let scaled = response * (1.0 / (response[0].x + response[1].y + response[2].z));

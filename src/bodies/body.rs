@@ -248,6 +248,7 @@ impl Body {
             Mass::Total(mass) => f64::from(mass),
         };
         let inertia = match self.inertia.map(|entries| entries.map(f64::from)) {
+            _ if mass == 0.0 => DMat3::ZERO,
             Some([xx, yy, zz, xy, xz, yz]) => {
                 DMat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz])
             }
@@ -283,6 +284,10 @@ impl Body {
         check_range("lifetime", self.lifetime.unwrap_or(0.0), 0.0, 1e12)?;
         match self.mass {
             Mass::Density(density) => check_range("density", density, 1e-9, 1e18)?,
+            Mass::Total(0.0) if self.inertia.is_some_and(|inertia| inertia != [0.0; 6]) => {
+                return Err(Error::invalid("inertia", "a massless link has none; leave it out"));
+            }
+            Mass::Total(0.0) => {}
             Mass::Total(mass) => check_range("mass", mass, 1e-18, 1e18)?,
         }
         if self.kind == BodyKind::Static {
@@ -297,7 +302,7 @@ impl Body {
                 }
             }
         }
-        if self.kind.is_solved() || self.inertia.is_some() {
+        if (self.kind.is_solved() || self.inertia.is_some()) && self.mass != Mass::Total(0.0) {
             self.validate_inertia()
         } else {
             Ok(())

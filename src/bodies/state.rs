@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, Quat, Vec3, Vec3A};
 
-use super::{Body, BodyKind};
+use super::{Body, BodyKind, Mass};
 use crate::geometry::{Bounds, Party, Shape};
 use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, ROD_RATIO, SKIN};
 
@@ -16,6 +16,7 @@ pub(crate) struct Dynamics {
     pub inverse_mass: f32,
     pub angular: Vec3,
     /// 1 if the moments of inertia differ, so that a free body's angular velocity changes. 2 for a rod.
+    /// −1 for a tree's link, whose response the tree sets for a whole step.
     pub gyroscopic: f32,
     /// The inverse inertia in the body's axes: xx, yy, zz.
     pub inverse_moments: Vec3,
@@ -84,7 +85,7 @@ impl State {
     /// The state of a checked `body` whose unit rotation is `rotation`.
     pub fn new(body: &Body, rotation: Quat, slot: u32) -> Self {
         let centre = Vec3::from(body.centre());
-        let (inverse_mass, inverse) = if body.kind.is_solved() {
+        let (inverse_mass, inverse) = if body.kind.is_solved() && body.mass != Mass::Total(0.0) {
             let (mass, inertia) = body.mass_properties();
             (mass.recip() as f32, inertia.inverse())
         } else {

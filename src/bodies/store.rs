@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glam::{Quat, Vec3};
+use glam::{DMat3, Quat, Vec3};
 
 use super::shared::SharedShapes;
 use super::{Body, BodyHandle, BodyKind, Fixture, Mass, Outlook, State};
@@ -49,6 +49,8 @@ pub(crate) struct Bodies {
     pub forced: SlotSet,
     pub passive: SlotSet,
     pub rods: SlotSet,
+    /// Dynamic and passive bodies that only a tree can move.
+    pub massless: SlotSet,
     /// Bodies with a `Surface`.
     pub surfaced: SlotSet,
     /// Expiry steps and slots, soonest first.
@@ -72,6 +74,7 @@ impl Bodies {
         );
         self.alive.insert(slot);
         self.rods.set(slot, self.states[slot as usize].dynamics.gyroscopic > 1.0);
+        self.massless.set(slot, body.kind.is_solved() && mass == Mass::Total(0.0));
         self.passive.set(slot, body.kind == BodyKind::Passive);
         self.surfaced.set(slot, self.fixtures[slot as usize].surface.is_some());
         if body.kind.is_solved() {
@@ -95,6 +98,7 @@ impl Bodies {
         let shape = std::mem::replace(&mut self.fixtures[slot as usize].shape, Shape::sphere(1.0));
         self.shapes.release(&shape);
         self.unhoused.remove(slot);
+        self.massless.remove(slot);
         let record = &mut self.records[slot as usize];
         if let Some(step) = record.expiry.take() {
             self.expiries.remove(&(step, slot));
@@ -164,6 +168,25 @@ impl Bodies {
 
     pub fn kind(&self, slot: u32) -> BodyKind {
         self.fixtures[slot as usize].kind
+    }
+
+    pub fn is_massless(&self, slot: u32) -> bool {
+        self.massless.contains(slot)
+    }
+
+    /// Its mass, and its inertia about the mass centre in its own axes.
+    pub fn mass_of(&self, slot: u32) -> (f64, DMat3) {
+        self.describe(slot).mass_properties()
+    }
+
+    /// Makes it a tree's link, which rows take to have this inverse mass; or a free body again.
+    pub fn set_link(&mut self, slot: u32, inverse_mass: Option<f32>) {
+        let free = || State::new(&self.describe(slot), Quat::IDENTITY, slot).dynamics;
+        let ways =
+            inverse_mass.map_or_else(|| (free().inverse_mass, free().gyroscopic), |it| (it, -1.0));
+        let dynamics = &mut self.states[slot as usize].dynamics;
+        (dynamics.inverse_mass, dynamics.gyroscopic) = ways;
+        self.changed.insert(slot);
     }
 
     pub fn is_asleep(&self, slot: u32) -> bool {

@@ -27,7 +27,7 @@ impl Colouring {
     }
 
     pub fn add_tie(&mut self, tie: u32, link: &TieLink) {
-        let uncoloured = self.take(link);
+        let uncoloured = !link.in_tree && self.take(link);
         self.uncoloured_ties.set(tie, uncoloured);
     }
 

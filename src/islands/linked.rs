@@ -6,7 +6,8 @@ use crate::joints::TieLink;
 use crate::slots::NONE;
 
 pub(crate) trait Linked {
-    fn family(&self) -> Family;
+    /// `None` if it is a tree's.
+    fn family(&self) -> Option<Family>;
 
     /// The bodies whose velocity may change while the row is solved. There is at least one.
     fn solved(&self) -> impl Iterator<Item = u32>;
@@ -30,8 +31,8 @@ pub(crate) trait Linked {
 }
 
 impl Linked for Link {
-    fn family(&self) -> Family {
-        Family::Contacts
+    fn family(&self) -> Option<Family> {
+        Some(Family::Contacts)
     }
 
     #[inline]
@@ -65,8 +66,8 @@ impl Linked for Link {
 }
 
 impl Linked for TieLink {
-    fn family(&self) -> Family {
-        if self.coupling { Family::Couplings } else { Family::Ties }
+    fn family(&self) -> Option<Family> {
+        (!self.in_tree).then_some(if self.coupling { Family::Couplings } else { Family::Ties })
     }
 
     #[inline]

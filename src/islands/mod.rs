@@ -16,6 +16,7 @@ pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
 pub(crate) use schedule::{Family, Group, Part, Schedule};
 
+use crate::articulation::Trees;
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
 use crate::crew::Crew;
@@ -24,6 +25,15 @@ use crate::settings::Settings;
 use crate::slots::{NONE, indices};
 use crate::stats::OverTolerance;
 use crate::tuning::{FEWEST_SUBSTEPS, REST_TIME};
+
+/// Which small islands one thread or workgroup may take through a whole step.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Packing {
+    /// Every sweep can then be watched from outside.
+    None,
+    WithoutTrees,
+    All,
+}
 
 #[derive(Default)]
 pub(crate) struct Islands {
@@ -92,19 +102,18 @@ impl Islands {
     }
 
     /// Sends resting islands to sleep, chooses the effort of the others, and schedules them.
-    /// With `may_pack` false, every sweep is one that can be watched from outside.
     pub fn plan(
         &mut self,
         (bodies, contacts, joints): (&mut Bodies, &mut Contacts, &mut Joints),
-        colouring: &Colouring,
+        (colouring, trees): (&Colouring, &Trees),
         settings: &Settings,
-        may_pack: bool,
+        packing: Packing,
         crew: &mut Crew,
     ) {
-        let mut changed = self.repartition(bodies, contacts, joints, colouring, crew);
+        let mut changed = self.repartition(bodies, contacts, (joints, trees), colouring, crew);
         if settings.sleep {
             self.send_to_sleep(bodies, contacts, joints, settings);
-            changed |= self.repartition(bodies, contacts, joints, colouring, crew);
+            changed |= self.repartition(bodies, contacts, (joints, trees), colouring, crew);
         }
         let Partition { islands, members, island_of, .. } = &mut self.partition;
         for body in self.bouncing.drain(..).filter(|&body| bodies.awake.contains(body)) {
@@ -121,15 +130,16 @@ impl Islands {
                 bodies: size,
                 wanted: if has_choice { wishes.max().map_or(0, u32::from) } else { 0 },
                 bouncing: std::mem::take(&mut island.bouncing),
-                packable: !island.has_jacobi_rows,
+                packable: !island.has_jacobi_rows
+                    && (island.links == 0 || packing != Packing::WithoutTrees),
                 jointed: island.has_ties,
             };
             let mut effort = Effort::new(&needs, settings);
-            effort.packed &= may_pack;
+            effort.packed &= packing != Packing::None;
             changed |= std::mem::replace(&mut island.effort, effort) != effort;
         }
         if changed {
-            self.schedule.rebuild(&self.partition, contacts, joints, crew);
+            self.schedule.rebuild(&self.partition, contacts, (joints, trees), crew);
         }
     }
 
@@ -137,7 +147,7 @@ impl Islands {
         &mut self,
         bodies: &Bodies,
         contacts: &Contacts,
-        joints: &Joints,
+        joints: (&Joints, &Trees),
         colouring: &Colouring,
         crew: &mut Crew,
     ) -> bool {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::{Colouring, Effort};
+use crate::articulation::Trees;
 use crate::bodies::Bodies;
 use crate::collision::{Contacts, Link};
 use crate::crew::Crew;
@@ -19,6 +20,8 @@ pub(crate) struct Island {
     pub has_dynamic_bodies: bool,
     pub has_jacobi_rows: bool,
     pub has_ties: bool,
+    /// How many of its members are links of trees.
+    pub links: u32,
     pub bouncing: bool,
     pub effort: Effort,
 }
@@ -31,6 +34,8 @@ pub(crate) struct Partition {
     pub members: Vec<u32>,
     /// Per awake body, its island.
     pub island_of: Vec<u32>,
+    /// The awake trees.
+    pub trees: Vec<u32>,
     parents: Vec<AtomicU32>,
 }
 
@@ -41,7 +46,7 @@ impl Partition {
         &mut self,
         bodies: &Bodies,
         contacts: &Contacts,
-        joints: &Joints,
+        (joints, trees): (&Joints, &Trees),
         colouring: &Colouring,
         crew: &mut Crew,
     ) {
@@ -94,9 +99,16 @@ impl Partition {
         }
         for (link, body) in ties().filter_map(|link| Some((link, link.solved_bodies().next()?))) {
             let island = &mut self.islands[self.island_of[body as usize] as usize];
-            island.has_ties = true;
-
-            island.has_jacobi_rows |= link.colour == Link::UNCOLOURED;
+            island.has_ties |= !link.in_tree;
+            island.has_jacobi_rows |= !link.in_tree && link.colour == Link::UNCOLOURED;
+        }
+        self.trees.clear();
+        for (tree, span) in (0..).zip(trees.spans()) {
+            let root = trees.links[span.start as usize].body;
+            if bodies.awake.contains(root) {
+                self.islands[self.island_of[root as usize] as usize].links += span.len() as u32;
+                self.trees.push(tree);
+            }
         }
     }
 

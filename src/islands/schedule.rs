@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::jacobi::JacobiPlan;
 use super::linked::Linked;
 use super::{Effort, Partition};
+use crate::articulation::Trees;
 use crate::collision::{Contacts, Link};
 use crate::crew::{Crew, Disjoint};
 use crate::joints::Joints;
@@ -35,11 +36,20 @@ pub(crate) struct Group {
     pub effort: Effort,
     /// Its part of [`Schedule::bodies`].
     pub bodies: Range<u32>,
+    /// How many of those, at the end, are links of trees.
+    links: u32,
+    /// Its part of [`Schedule::trees`].
+    pub trees: Range<u32>,
     /// By [`Family`].
     parts: [Part; 3],
 }
 
 impl Group {
+    /// Its bodies that are in no tree.
+    pub fn free_bodies(&self) -> Range<u32> {
+        self.bodies.start..self.bodies.end - self.links
+    }
+
     pub fn part(&self, family: Family) -> &Part {
         &self.parts[family as usize]
     }
@@ -63,6 +73,8 @@ pub(crate) struct Schedule {
     pub groups: Vec<Group>,
     /// The slots of the awake bodies. The solver's outcomes come in this order.
     pub bodies: Vec<u32>,
+    /// The awake trees.
+    pub trees: Vec<u32>,
     /// The slots of the awake rows, family by family.
     pub rows: Vec<u32>,
     /// The part of `rows` for each colour that a group uses.
@@ -72,7 +84,8 @@ pub(crate) struct Schedule {
     pub watched: Vec<u32>,
     /// The awake ties of joints that can break.
     pub watched_ties: Vec<u32>,
-    /// How many of `rows`, from the first, are ties with frames.
+    /// How many of `rows`, from the first, are ties with frames. Those of trees are among
+    /// them, though in no group's part.
     pub framed_ties: u32,
     /// Per awake body, its index in `bodies` and its substeps.
     pub places: Vec<(u32, u32)>,
@@ -93,18 +106,24 @@ impl Schedule {
         &mut self,
         partition: &Partition,
         contacts: &Contacts,
-        joints: &Joints,
+        (joints, trees): (&Joints, &Trees),
         crew: &mut Crew,
     ) {
         self.version += 1;
         self.form_groups(partition);
-        self.list_bodies(partition);
+        self.list_bodies(partition, trees);
         self.rows.clear();
         self.colours.clear();
         self.colours_used = 0;
         self.jacobi.clear(self.places.len());
         let (ties, links) = (&joints.awake_ties, joints.links.as_slice());
         self.sort_rows(Family::Ties, (ties, links), partition, crew);
+        self.rows.extend(
+            self.trees
+                .iter()
+                .flat_map(|&tree| trees.links_of(tree))
+                .flat_map(|link| link.tie_slots()),
+        );
         self.framed_ties = self.rows.len() as u32;
         self.sort_rows(Family::Couplings, (ties, links), partition, crew);
         self.sort_rows(Family::Contacts, (&contacts.awake_rows, &contacts.links), partition, crew);
@@ -143,20 +162,35 @@ impl Schedule {
         }
     }
 
-    fn list_bodies(&mut self, partition: &Partition) {
+    fn list_bodies(&mut self, partition: &Partition, trees: &Trees) {
         let mut first = 0;
         for group in &mut self.groups {
             first += std::mem::replace(&mut group.bodies, first..first).end;
         }
         self.bodies.resize(first as usize, 0);
         self.places.resize(partition.island_of.len(), (0, 0));
-        for (island, &group) in partition.islands.iter().zip(&self.group_of) {
-            let list = &mut self.groups[group as usize].bodies;
-            for &body in partition.members_of(island) {
-                self.bodies[list.end as usize] = body;
-                self.places[body as usize] = (list.end, island.effort.substeps);
-                list.end += 1;
+        let Self { groups, group_of, bodies, places, .. } = self;
+        let mut list = |body: u32, group: &mut Group| {
+            bodies[group.bodies.end as usize] = body;
+            places[body as usize] = (group.bodies.end, group.effort.substeps);
+            group.bodies.end += 1;
+        };
+        for (island, &group) in partition.islands.iter().zip(&*group_of) {
+            let is_free = |&&body: &&u32| island.links == 0 || !trees.holds(body);
+            for &body in partition.members_of(island).iter().filter(is_free) {
+                list(body, &mut groups[group as usize]);
             }
+        }
+        let group_of = |&tree: &u32| {
+            group_of[partition.island_of[trees.links_of(tree)[0].body as usize] as usize] as usize
+        };
+        self.trees.clone_from(&partition.trees);
+        self.trees.sort_unstable_by_key(|tree| (group_of(tree), *tree));
+        for (index, tree) in (0..).zip(&self.trees) {
+            let (group, links) = (&mut groups[group_of(tree)], trees.links_of(*tree));
+            group.trees = if group.links == 0 { index } else { group.trees.start }..index + 1;
+            group.links += links.len() as u32;
+            links.iter().for_each(|link| list(link.body, group));
         }
     }
 
@@ -187,7 +221,7 @@ impl Schedule {
                     let body = link.solved().next().unwrap_or_default();
                     let group = group_of[partition.island_of[body as usize] as usize];
                     *bucket = NONE;
-                    if link.family() == family {
+                    if link.family() == Some(family) {
                         *bucket = group * BUCKETS as u32
                             + 2 * u32::from(link.colour())
                             + u32::from(link.is_cheap());

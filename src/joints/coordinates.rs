@@ -61,7 +61,7 @@ pub(crate) struct Coordinates {
     /// From the first anchor to the second, and the rate of that, in world axes.
     pub(super) apart: [DVec3; 2],
     /// The second frame in the first.
-    pub(super) turn: DQuat,
+    pub turn: DQuat,
 }
 
 impl Joint {

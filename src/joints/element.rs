@@ -6,7 +6,7 @@ use super::{
     AngularMotor, Assembly, Axis, Coordinates, Force, ForceKind, Joint, JointHandle, JointKind,
     Joints, Motor,
 };
-use crate::bodies::{Bodies, BodyHandle};
+use crate::bodies::{Bodies, BodyHandle, BodyKind};
 use crate::error::{Error, Result};
 use crate::slots::NONE;
 
@@ -23,10 +23,12 @@ pub(crate) struct Element {
     /// Checked, with its frames fixed, and without starting coordinates.
     pub description: Description,
     pub assembly: Option<Box<Assembly>>,
+    /// Whether its ties are a tree's, which a reduced joint's are unless it closes a loop.
+    pub in_tree: bool,
     /// The slots of all bodies that it involves, then `NONE`.
     bodies: [u32; 4],
     /// The turn that each angle was said to be in, until a tracker has taken over.
-    pub(super) turns: Option<Box<[Option<f64>; 3]>>,
+    pub turns: Option<Box<[Option<f64>; 3]>>,
     pub(super) ties: Vec<u32>,
 }
 
@@ -46,6 +48,12 @@ impl Element {
             Description::Joint(joint) => {
                 joint.validate().and_then(|()| check(joint.bodies))?;
                 ends[0] = joint.bodies;
+                let has = |kind| ends[0].iter().flatten().any(|it| bodies.kind(it.slot) == kind);
+                if joint.is_reduced() && has(BodyKind::Dynamic) && has(BodyKind::Passive) {
+                    let problem =
+                        "a tree cannot hold both dynamic and passive bodies; leave it out";
+                    return Err(Error::invalid("reduced", problem));
+                }
                 if joint.kind == JointKind::Gear {
                     ends = joint.fix_phase(bodies, joints)?;
                 } else if joint.kind.has_frames() {
@@ -63,7 +71,8 @@ impl Element {
             let place = slots.iter().take_while(|&&slot| slot != NONE && slot != body.slot).count();
             slots[place] = body.slot;
         }
-        Ok(Self { description, assembly, bodies: slots, turns, ties: Vec::new() })
+        let in_tree = matches!(&description, Description::Joint(joint) if joint.is_reduced());
+        Ok(Self { description, assembly, in_tree, bodies: slots, turns, ties: Vec::new() })
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = u32> + use<> {
@@ -79,6 +88,10 @@ impl Element {
             Description::Joint(joint) => Some(joint),
             Description::Force(_) => None,
         }
+    }
+
+    pub fn is_reduced(&self) -> bool {
+        self.joint().is_some_and(Joint::is_reduced)
     }
 
     /// The joints that it couples, if it is a gear.

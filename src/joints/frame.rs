@@ -42,7 +42,7 @@ impl Frame {
 
 /// A position and a rotation in world space.
 #[derive(Clone, Copy)]
-pub(super) struct Pose {
+pub(crate) struct Pose {
     pub position: DVec3,
     pub rotation: DQuat,
 }
@@ -60,10 +60,20 @@ impl Pose {
 
     /// Where a frame that it carries is.
     pub fn carry(&self, frame: &Frame) -> Self {
+        self.then(Self { position: frame.position.into(), rotation: unit(frame.rotation) })
+    }
+
+    /// Where a pose that is given in its axes is.
+    pub fn then(&self, local: Self) -> Self {
         Self {
-            position: self.position + self.rotation * DVec3::from(frame.position),
-            rotation: self.rotation * unit(frame.rotation),
+            position: self.position + self.rotation * local.position,
+            rotation: self.rotation * local.rotation,
         }
+    }
+
+    pub fn inverse(&self) -> Self {
+        let rotation = self.rotation.inverse();
+        Self { position: rotation * -self.position, rotation }
     }
 
     fn frame_for(&self, position: DVec3, rotation: DQuat) -> Frame {

@@ -75,6 +75,8 @@ pub struct Freedom {
     pub(crate) motor: Option<Motor>,
     pub(crate) spring: Option<Spring>,
     pub(crate) friction: Option<f32>,
+    pub(crate) damping: Option<f32>,
+    pub(crate) armature: Option<f32>,
     pub(crate) coordinate: Option<f64>,
 }
 
@@ -107,6 +109,16 @@ impl Freedom {
     /// The force or torque with which it resists moving.
     pub fn friction(self, friction: f32) -> Self {
         Self { friction: Some(friction), ..self }
+    }
+
+    /// The force or torque with which it resists a unit of speed.
+    pub fn damping(self, damping: f32) -> Self {
+        Self { damping: Some(damping), ..self }
+    }
+
+    /// Inertia of the coordinate's own, such as a geared rotor's. Only for a reduced joint.
+    pub fn armature(self, armature: f32) -> Self {
+        Self { armature: Some(armature), ..self }
     }
 
     /// The value that it starts at, 0 by default. Where frames are given they decide that, and

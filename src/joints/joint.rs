@@ -113,6 +113,7 @@ pub(crate) struct Terms {
     pub break_force: Option<f32>,
     pub break_torque: Option<f32>,
     pub assembly_time: Option<f32>,
+    pub reduced: Option<bool>,
 }
 
 macro_rules! constructors {
@@ -252,6 +253,16 @@ impl Joint {
         self.on_main_axis(|freedom| freedom.friction(friction))
     }
 
+    /// [`Freedom::damping`] on the main coordinate. On a ball joint it resists every turn.
+    pub fn damping(self, damping: f32) -> Self {
+        self.on_main_axis(|freedom| freedom.damping(damping))
+    }
+
+    /// [`Freedom::armature`] on the main coordinate. On a ball joint it adds to every turn.
+    pub fn armature(self, armature: f32) -> Self {
+        self.on_main_axis(|freedom| freedom.armature(armature))
+    }
+
     /// [`Freedom::coordinate`] of the main coordinate.
     pub fn coordinate(self, coordinate: f64) -> Self {
         self.on_main_axis(|freedom| freedom.coordinate(coordinate))
@@ -309,6 +320,16 @@ impl Joint {
     /// (1 + t/τ) e^(−t/τ) with τ = `seconds`, whatever the load.
     pub fn assembly_time(self, seconds: f32) -> Self {
         self.set(|it| it.assembly_time = Some(seconds))
+    }
+
+    /// Makes a hinge, slider, ball, universal, screw or fixed joint part of a [tree](crate::TreeRef),
+    /// in which it cannot come apart. If it would close a loop, it stays an ordinary joint.
+    pub fn reduced(self, reduced: bool) -> Self {
+        self.set(|it| it.reduced = reduced.then_some(true))
+    }
+
+    pub(crate) fn is_reduced(&self) -> bool {
+        self.terms.reduced == Some(true)
     }
 
     /// A bit for each locked [`Axis`].

@@ -85,8 +85,14 @@ impl Joint {
         Some(DQuat::from_scaled_axis(swing) * DQuat::from_rotation_x(twist))
     }
 
-    /// Adds the lines of a joint that has frames.
-    pub(super) fn lines(&self, assembly: Option<&Assembly>, dt: f64, lines: &mut Vec<Line>) {
+    /// Adds the lines of a joint that has frames. In a tree, a screw needs none for its thread.
+    pub(super) fn lines(
+        &self,
+        assembly: Option<&Assembly>,
+        in_tree: bool,
+        dt: f64,
+        lines: &mut Vec<Line>,
+    ) {
         let terms = &self.terms;
         if let Some(motor) = &terms.angular_motor {
             lines.extend((0..3).map(|axis| Line::spinning(axis).motor(&motor.about(axis), OPEN)));
@@ -98,6 +104,11 @@ impl Joint {
         {
             lines.extend((0..3).map(|axis| Line::spinning(axis).friction(friction)));
         }
+        if let Some(damping) =
+            self.freedom(Axis::Twist).damping.filter(|_| rubs_all_ways(Axis::Twist))
+        {
+            lines.extend((0..3).map(|axis| Line::spinning(axis).spring([0.0; 2], 0.0, damping)));
+        }
         for &(axis, ref freedom) in &terms.freedoms {
             let line = Line::on(axis);
             lines.extend(freedom.spring.map(|spring| {
@@ -108,6 +119,8 @@ impl Joint {
             lines.extend(
                 freedom.friction.filter(|_| !rubs_all_ways(axis)).map(|it| line.friction(it)),
             );
+            let damping = freedom.damping.filter(|_| !rubs_all_ways(axis));
+            lines.extend(damping.map(|damping| line.spring([0.0; 2], 0.0, damping)));
             let effort = if axis == self.kind.main_axis() { Line::EFFORT } else { 0 };
             lines.extend(
                 freedom.motor.map(|motor| line.with(effort).motor(&motor, self.reach(axis))),
@@ -117,7 +130,7 @@ impl Joint {
             let (slack, speed) = assembly.map_or((0.0, 0.0), |it| it.goal(index, dt));
             Line { range: line.range.map(|end| end + slack), speed, ..line }
         };
-        if let Some(pitch) = terms.pitch {
+        if let Some(pitch) = terms.pitch.filter(|_| !in_tree) {
             let thread = Line { angular: Vec3::X * (-pitch / TAU), ..Line::on(Axis::X) };
             lines.push(eased(thread.stop([0.0; 2]), Assembly::THREAD));
         }

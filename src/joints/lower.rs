@@ -35,6 +35,7 @@ impl TieLink {
             colour: Link::UNCOLOURED,
             coupling: tie.has(Tie::COUPLING),
             turns: tie.has(Tie::TURNS),
+            in_tree: tie.has(Tie::IN_TREE),
         }
     }
 }
@@ -152,14 +153,16 @@ impl Joints {
                     return Tie::coupling(&self.coupling(joint, bodies)?, lines, bodies);
                 };
                 let assembly = element.assembly.as_deref();
-                joint.lines(assembly, dt, lines);
+                joint.lines(assembly, element.in_tree, dt, lines);
                 let near = nearest(turns.as_deref(), self.trackers[slot as usize].angles);
                 let mut tracker = Tracker::new(joint.bodies, frames, bodies).of_joint(
                     joint,
                     near,
                     assembly.is_some(),
                 );
-                let flags = joint.locks() | if joint.is_cardan() { Tie::CARDAN } else { 0 };
+                let flags = joint.locks()
+                    | if joint.is_cardan() { Tie::CARDAN } else { 0 }
+                    | if element.in_tree { Tie::IN_TREE } else { 0 };
                 let mut tie = Tie::framed(&tracker, flags, bodies);
                 if let Some((tie, goal)) = tie.as_mut().zip(joint.goal_rotation()) {
                     tie.goal_rotation = goal.as_quat().into();

@@ -29,6 +29,7 @@ pub(crate) use element::{Description, Element};
 pub(crate) use force::ForceTerms;
 pub use force::{Force, ForceHandle, ForceKind};
 pub use frame::Frame;
+pub(crate) use frame::Pose;
 pub use freedom::{Axis, Freedom, Spring};
 pub(crate) use joint::Terms;
 pub use joint::{Joint, JointHandle, JointKind};

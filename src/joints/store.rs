@@ -29,6 +29,8 @@ pub(crate) struct TieLink {
     pub colour: u8,
     pub coupling: bool,
     pub turns: bool,
+    /// Whether a tree solves it. It then has no colour, and is in no family of rows.
+    pub in_tree: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +61,8 @@ pub(crate) struct Joints {
     /// Elements that may have to keep their bodies awake.
     pub(super) creeping: SlotSet,
     pub(super) breakable: SlotSet,
+    /// The joints that ask to be in a tree.
+    pub reduced: SlotSet,
     /// How many of the elements are joints.
     pub joint_count: usize,
     /// Per body, its elements.
@@ -93,6 +97,7 @@ impl Joints {
             self.on_body[body].push(slot);
         }
         self.joint_count += usize::from(element.joint().is_some());
+        self.reduced.set(slot, element.is_reduced());
         put(&mut self.elements, slot, Some(element));
         put(&mut self.trackers, slot, Tracker::IDLE);
         self.alive.insert(slot);
@@ -109,7 +114,11 @@ impl Joints {
 
     /// Gives a slot an element on the same bodies, which must then be lowered.
     pub fn replace(&mut self, slot: u32, mut element: Element) {
+        self.reduced.set(slot, element.is_reduced());
         let old = self.element_mut(slot);
+        if element.is_reduced() == old.is_reduced() {
+            element.in_tree = old.in_tree;
+        }
         let shape = |element: &Element| {
             element.joint().map(|it| {
                 (it.terms.frames, it.terms.assembly_time, Axis::ALL.map(|axis| it.range(axis)))
@@ -136,8 +145,8 @@ impl Joints {
         if self.generations[slot as usize] < u32::MAX {
             self.free.push(slot);
         }
-        let Self { alive, awake, volatile, creeping, breakable, .. } = self;
-        for set in [alive, awake, volatile, creeping, breakable] {
+        let Self { alive, awake, volatile, creeping, breakable, reduced, .. } = self;
+        for set in [alive, awake, volatile, creeping, breakable, reduced] {
             set.remove(slot);
         }
     }
@@ -270,6 +279,12 @@ impl Joints {
         ties.fold([Vec3::ZERO; 2], |[force, torque], tie| {
             [force + tie.load_force, torque + tie.load_torque]
         })
+    }
+
+    /// The mean force of a tree's joint's lines on its three speeds.
+    pub fn drive(&self, slot: u32) -> Vec3 {
+        let first = self.element(slot).ties.first();
+        first.map_or(Vec3::ZERO, |&tie| self.ties[tie as usize].lock_force)
     }
 
     pub fn effort(&self, slot: u32) -> f32 {

@@ -70,8 +70,11 @@ pub(crate) struct End {
 #[repr(C, align(16))]
 pub(crate) struct Tie {
     /// What the locks apply to the second body, in world axes: the next step's warm start.
+    /// In a tree it is the mean force of the joint's lines on its three speeds.
     pub lock_force: Vec3,
     pub flags: u32,
+    /// In a tree this is instead what the joint's speeds were, beyond what its bodies' velocities
+    /// show. Those lag by half a substep, and an armature would feel that as a push.
     pub lock_torque: Vec3,
     /// The least width of its bodies.
     pub width: f32,
@@ -111,6 +114,8 @@ impl Tie {
     pub const ASSEMBLING: u32 = 1 << 23;
     /// A solver that keeps its own copy takes the forces from that copy, as [`Self::inherit`] does.
     pub const INHERITS: u32 = 1 << 24;
+    /// A tree holds its locks and solves its lines.
+    pub const IN_TREE: u32 = 1 << 25;
 
     pub fn has(&self, flag: u32) -> bool {
         self.flags & flag != 0

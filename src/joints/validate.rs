@@ -82,6 +82,8 @@ impl Freedom {
     fn validate(&self) -> Result<()> {
         check_ends("limits", self.limits, FARTHEST)?;
         check("friction", self.friction, 0.0, STRONGEST)?;
+        check("damping", self.damping, 0.0, STRONGEST)?;
+        check("armature", self.armature, 0.0, STRONGEST)?;
         check_range("coordinate", self.coordinate.unwrap_or(0.0), -1e15, 1e15)?;
         if let Some(spring) = self.spring {
             check_range("spring.stiffness", spring.stiffness, 0.0, STRONGEST)?;
@@ -117,6 +119,7 @@ impl Joint {
             ("collide", terms.collide.is_some(), kind != JointKind::Gear),
         ];
         refuse_strays(kind, "joint", &keys)?;
+        self.validate_reduced()?;
         let missing = match kind {
             JointKind::Screw => terms.pitch.is_none().then_some("pitch"),
             JointKind::Gear => terms.ratio.is_none().then_some("ratio"),
@@ -135,6 +138,22 @@ impl Joint {
             .iter()
             .try_for_each(|(axis, freedom)| self.validate_freedom(*axis, freedom))?;
         self.validate_numbers()
+    }
+
+    fn validate_reduced(&self) -> Result<()> {
+        use JointKind::{Ball, Fixed, Hinge, Screw, Slider, Universal};
+        let (key, problem) = match self.kind {
+            _ if !self.is_reduced() => return Ok(()),
+            _ if self.terms.assembly_time.is_some() => {
+                ("assembly_time", "a reduced joint is never apart; leave one of the two keys out")
+            }
+            Hinge | Slider | Ball | Universal | Screw | Fixed => return Ok(()),
+            _ => (
+                "reduced",
+                "only a hinge, slider, ball, universal, screw or fixed joint can be; leave it out",
+            ),
+        };
+        Err(Error::invalid(key, problem))
     }
 
     fn validate_place(&self) -> Result<()> {
@@ -175,6 +194,8 @@ impl Joint {
             ("motor", freedom.motor.is_some()),
             ("spring", freedom.spring.is_some()),
             ("friction", freedom.friction.is_some()),
+            ("damping", freedom.damping.is_some()),
+            ("armature", freedom.armature.is_some()),
             ("coordinate", freedom.coordinate.is_some()),
         ];
         let (key, problem) = match keys.into_iter().find(|&(_, given)| given) {
@@ -183,6 +204,18 @@ impl Joint {
             }
             _ if freedom.locked && (axis == Axis::Distance || !self.kind.has_frames()) => {
                 ("locked", "this coordinate cannot be locked; give it equal limits")
+            }
+            _ if freedom.armature.is_some() && !self.is_reduced() => {
+                ("armature", "only a reduced joint has one; make it reduced, or leave it out")
+            }
+            _ if self.is_reduced()
+                && freedom.locked
+                && self.kind.locks() >> axis as u32 & 1 == 0 =>
+            {
+                ("locked", "a reduced joint has the locks of its kind; give equal limits instead")
+            }
+            Some((key, _)) if self.is_reduced() && axis == Axis::Distance => {
+                (key, "a reduced joint takes no rule on its distance; put it on x")
             }
             _ if axis == Axis::Distance && freedom.coordinate.is_some() => {
                 ("coordinate", "a distance starts as that between the anchors; leave it out")

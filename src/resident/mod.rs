@@ -125,6 +125,10 @@ impl Resident {
     }
 
     fn check_element(slot: u32, joints: &Joints) -> Result<()> {
+        if joints.reduced.contains(slot) {
+            let joint = joints.joint_handle(slot);
+            return Err(Self::lacks(format!("reduced joints, and {joint} is one"), None));
+        }
         if joints.trackers[slot as usize].fixed.abs().max_element() > FARTHEST {
             return Err(Self::too_far(joints.joint_handle(slot), None));
         }

@@ -15,7 +15,8 @@ use crate::{
 };
 
 /// The keys that the main coordinate's rules have when they stand in the joint itself.
-const MAIN_KEYS: [&str; 5] = ["limits", "motor", "spring", "friction", "coordinate"];
+const MAIN_KEYS: [&str; 7] =
+    ["limits", "motor", "spring", "friction", "damping", "armature", "coordinate"];
 
 /// A whole joint, or the keys that an edit changes.
 #[serde_with::apply(
@@ -39,6 +40,8 @@ pub(super) struct JointSpec {
     motor: Key<Motor>,
     spring: Key<Spring>,
     friction: Key<f32>,
+    damping: Key<f32>,
+    armature: Key<f32>,
     coordinate: Option<f64>,
     #[serde(deserialize_with = "super::key::without_repeats")]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -54,7 +57,7 @@ pub(super) struct JointSpec {
     break_force: Key<f32>,
     break_torque: Key<f32>,
     assembly_time: Key<f32>,
-    reduced: Option<bool>,
+    reduced: Key<bool>,
 }
 
 impl ElementSpec for JointSpec {
@@ -125,6 +128,8 @@ impl JointSpec {
         self.motor.write(&mut main.motor);
         self.spring.write(&mut main.spring);
         self.friction.write(&mut main.friction);
+        self.damping.write(&mut main.damping);
+        self.armature.write(&mut main.armature);
         terms.set_freedom(
             main_axis,
             Freedom { coordinate: self.coordinate.or(main.coordinate), ..main },
@@ -149,15 +154,12 @@ impl JointSpec {
         self.break_force.write(&mut terms.break_force);
         self.break_torque.write(&mut terms.break_torque);
         self.assembly_time.write(&mut terms.assembly_time);
+        self.reduced.write(&mut terms.reduced);
         joint.validate().map_err(|error| map_place(error, |key| self.place_of(key, main_axis)))?;
         Ok(joint)
     }
 
     fn refuse_clashes(&self, kind: JointKind) -> Result<()> {
-        if self.reduced == Some(true) {
-            let problem = "reduced coordinates are not supported by this release; leave it out";
-            return Err(Error::invalid("reduced", problem));
-        }
         let (anchor, anchors) =
             (("anchor", self.anchor.is_some()), ("anchors", self.anchors.is_some()));
         let (axis, across) =
@@ -174,6 +176,8 @@ impl JointSpec {
             self.motor.is_absent(),
             self.spring.is_absent(),
             self.friction.is_absent(),
+            self.damping.is_absent(),
+            self.armature.is_absent(),
             self.coordinate.is_none(),
         ];
         MAIN_KEYS.into_iter().zip(absent).find(|(_, absent)| !absent).map_or(Ok(()), |(key, _)| {
@@ -219,6 +223,8 @@ impl JointSpec {
             motor: main.motor.into(),
             spring: main.spring.into(),
             friction: main.friction.into(),
+            damping: main.damping.into(),
+            armature: main.armature.into(),
             coordinate: main.coordinate,
             axes,
             cone: terms.cone.into(),
@@ -232,7 +238,7 @@ impl JointSpec {
             break_force: terms.break_force.into(),
             break_torque: terms.break_torque.into(),
             assembly_time: terms.assembly_time.into(),
-            reduced: None,
+            reduced: terms.reduced.into(),
         }
     }
 }

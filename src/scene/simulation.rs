@@ -185,6 +185,7 @@ impl Simulation {
     pub fn describe(&self, error: &Error) -> String {
         let message = error.to_string();
         let (Error::NonFinite { body, .. }
+        | Error::Massless { body, .. }
         | Error::StaleHandle(body)
         | Error::Unsupported { body: Some(body), .. }) = error
         else {

@@ -24,6 +24,7 @@ pub(crate) use gpu::{DISPATCH_STRIDE, Gpu, GpuSolver, Reading, Timer, shader};
 
 use softness::Softness;
 
+use crate::articulation::Trees;
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
 use crate::crew::Crew;
@@ -40,6 +41,7 @@ pub(crate) struct Job<'a> {
     pub contacts: &'a mut Contacts,
     /// And the loads of ties that can break.
     pub joints: &'a mut Joints,
+    pub trees: &'a Trees,
     pub schedule: &'a Schedule,
     pub settings: &'a Settings,
     pub crew: &'a mut Crew,

@@ -68,6 +68,27 @@ pub(crate) enum Phase {
     Swept(SweepResidual),
 }
 
+/// What a group's trees do, once the rest of the group has been through a phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TreePhase {
+    Bodies(BodyPhase),
+    /// Answers a biased sweep of the rows.
+    Sweep,
+    /// Answers the closing one, and ends the substep.
+    Close,
+}
+
+impl Phase {
+    pub fn of_trees(self) -> Option<TreePhase> {
+        match self {
+            Self::Bodies(phase) => Some(TreePhase::Bodies(phase)),
+            Self::Rows(RowPhase::Biased { .. }) => Some(TreePhase::Sweep),
+            Self::Rows(RowPhase::Closing) => Some(TreePhase::Close),
+            _ => None,
+        }
+    }
+}
+
 pub(crate) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item = Phase> {
     use Phase::{Bodies, Impacts, Rows, Swept};
     let Settings { iterations, warm_start, unbiased_sweep, .. } = *settings;

@@ -3,6 +3,7 @@
 use super::World;
 use crate::collision::Row;
 use crate::error::{Error, Result};
+use crate::islands::Packing;
 use crate::joints::Tie;
 use crate::resident::Resident;
 use crate::settings::{Backend, Settings};
@@ -119,11 +120,23 @@ impl Driver {
 impl World {
     /// Decides the backend from the bodies that are there now. Otherwise the first step does.
     pub fn prepare(&mut self) -> Result<&BackendInfo> {
+        if self.trees.is_outdated() {
+            self.trees.check_masses(&self.bodies, &self.joints)?;
+        }
         let engine = match self.engine.take() {
             Some(engine) => engine,
             None => Engine::open(&self.settings, self)?,
         };
         Ok(&self.engine.insert(engine).info)
+    }
+
+    /// A workgroup would wait on the one thread that has a tree, and its kernel would take minutes
+    /// to compile.
+    pub(super) fn packing(&self) -> Packing {
+        match self.backend().map(|info| info.backend) {
+            Some(Backend::Cpu) => Packing::All,
+            _ => Packing::WithoutTrees,
+        }
     }
 
     pub(super) fn may_be_resident(&self) -> bool {

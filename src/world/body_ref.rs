@@ -66,7 +66,7 @@ impl<'a> BodyRef<'a> {
 
     /// Its mass, as given or as derived from its density, even if nothing can push it.
     pub fn mass(&self) -> f32 {
-        self.world.bodies.describe(self.slot).mass_properties().0 as f32
+        self.world.bodies.mass_of(self.slot).0 as f32
     }
 
     /// Its Coulomb coefficient.

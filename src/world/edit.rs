@@ -104,6 +104,9 @@ impl World {
         if body.kind.is_solved() {
             self.islands.invalidate();
         }
+        if self.bodies.is_massless(slot) {
+            self.trees.outdate();
+        }
         self.note_edit(slot, Change::Renewed);
         self.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
         Ok(self.bodies.handle(slot))
@@ -187,6 +190,16 @@ impl World {
         let (state, fixture) = (&mut bodies.states[slot as usize], &bodies.fixtures[slot as usize]);
         let (origin, centre) = (fixture.origin(state), state.position);
         let dynamics = &mut state.dynamics;
+        // Only a step can share a blow out among the links of a tree, so there it is a force.
+        let is_link = joints.on_body(slot).iter().any(|&joint| joints.reduced.contains(joint));
+        let mut strike = |impulse: Vec3, angular_impulse: Vec3| {
+            if !is_link {
+                return dynamics.strike(impulse, angular_impulse);
+            }
+            dynamics.force = saturated(dynamics.force + impulse / settings.dt as f32);
+            dynamics.torque = saturated(dynamics.torque + angular_impulse / settings.dt as f32);
+            bodies.forced.insert(slot);
+        };
         match edit {
             Edit::Position(position) => {
                 state.position = DVec3::from(position) + fixture.centre_offset(state).as_dvec3()
@@ -197,12 +210,12 @@ impl World {
             }
             Edit::Velocity(velocity) => dynamics.linear = velocity.into(),
             Edit::AngularVelocity(velocity) => dynamics.angular = velocity.into(),
-            Edit::Impulse(impulse) => dynamics.strike(impulse.into(), Vec3::ZERO),
+            Edit::Impulse(impulse) => strike(impulse.into(), Vec3::ZERO),
             Edit::ImpulseAt { impulse, point } => {
                 let arm = (DVec3::from(point) - centre).as_vec3();
-                dynamics.strike(impulse.into(), arm.cross(impulse.into()));
+                strike(impulse.into(), arm.cross(impulse.into()));
             }
-            Edit::AngularImpulse(impulse) => dynamics.strike(Vec3::ZERO, impulse.into()),
+            Edit::AngularImpulse(impulse) => strike(Vec3::ZERO, impulse.into()),
             Edit::Force(force) => dynamics.force = saturated(dynamics.force + Vec3::from(force)),
             Edit::Torque(torque) => {
                 dynamics.torque = saturated(dynamics.torque + Vec3::from(torque))

@@ -48,6 +48,11 @@ impl<'a> JointRef<'a> {
         self.joint.kind
     }
 
+    /// Whether it is part of a tree. A reduced joint that closes a loop is not.
+    pub fn is_in_tree(&self) -> bool {
+        self.world.forest().joints.contains(self.slot)
+    }
+
     /// What it joins, where `None` is the world. A gear joins joints, and has neither.
     pub fn bodies(&self) -> [Option<BodyHandle>; 2] {
         self.joint.bodies
@@ -80,7 +85,7 @@ impl<'a> JointRef<'a> {
         self.joint.terms.cone
     }
 
-    /// The graph colour of its first rows, or `None` if they are solved by Jacobi.
+    /// The graph colour of its first rows, or `None` if Jacobi or a tree solves them.
     pub fn graph_colour(&self) -> Option<u32> {
         let joints = &self.world.joints;
         let tie = *joints.element(self.slot).ties().first()?;

@@ -114,6 +114,9 @@ impl World {
 
     fn insert_element(&mut self, description: Description) -> Result<u32> {
         let element = Element::new(description, &self.bodies, &self.joints)?;
+        if element.is_reduced() {
+            self.trees.replant();
+        }
         let slot = self.joints.insert(element);
         self.rouse_element(slot);
         self.lower_element(slot);
@@ -129,6 +132,14 @@ impl World {
             return Err(Error::invalid("type", problem));
         }
         let collided = old.lets_bodies_collide();
+        let build =
+            |it: &Element| it.joint().map(|it| (it.armatures(), it.terms.pitch, it.terms.frames));
+        if element.is_reduced() != old.is_reduced() {
+            self.trees.replant();
+            self.drop_ties(slot);
+        } else if old.in_tree && build(&element) != build(old) {
+            self.trees.outdate();
+        }
         self.joints.replace(slot, element);
         self.rouse_element(slot);
         self.lower_element(slot);
@@ -154,6 +165,9 @@ impl World {
         }
         self.rouse_element(slot);
         self.drop_ties(slot);
+        if self.joints.reduced.contains(slot) {
+            self.trees.replant();
+        }
         let pair = self.joints.element(slot).pair();
         self.joints.remove(slot);
         if let Some(pair) = pair {
@@ -172,7 +186,7 @@ impl World {
 
     /// Makes the element's ties anew. They keep their slots, colours and forces if they can.
     pub(super) fn lower_element(&mut self, slot: u32) {
-        let Self { bodies, joints, colouring, islands, settings, .. } = self;
+        let Self { bodies, joints, trees, colouring, islands, settings, .. } = self;
         let lowered = joints.lower(slot, bodies, settings.dt);
         joints.trackers.hold(slot);
         lowered.gone.iter().for_each(|(tie, link)| colouring.remove_tie(*tie, link));
@@ -181,10 +195,13 @@ impl World {
         }
         if lowered.reschedule {
             islands.invalidate();
+            if joints.element(slot).in_tree {
+                trees.outdate();
+            }
         }
     }
 
-    fn drop_ties(&mut self, slot: u32) {
+    pub(super) fn drop_ties(&mut self, slot: u32) {
         for (tie, link) in self.joints.drop_ties(slot, 0) {
             self.colouring.remove_tie(tie, &link);
             self.islands.invalidate();

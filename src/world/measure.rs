@@ -130,7 +130,7 @@ impl World {
     pub fn energy(&self) -> f64 {
         let gravity = Vec3::from(self.settings.gravity).as_dvec3();
         let of_body = |slot: u32| {
-            let (mass, inertia) = self.bodies.describe(slot).mass_properties();
+            let (mass, inertia) = self.bodies.mass_of(slot);
             let state = &self.bodies.states[slot as usize];
             let spin =
                 state.dynamics.rotation.as_dquat().inverse() * state.dynamics.angular.as_dvec3();

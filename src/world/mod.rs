@@ -22,6 +22,9 @@ mod snapshot;
 mod step;
 #[cfg(test)]
 mod tests;
+mod tree_edit;
+mod tree_ref;
+mod trees;
 
 pub use body_ref::BodyRef;
 pub use edit::Edit;
@@ -32,7 +35,9 @@ pub use markers::Marker;
 pub use measure::Contact;
 pub use query::{Hit, QueryFilter, QueryShape, Ray};
 pub(crate) use snapshot::is_snapshot;
+pub use tree_ref::TreeRef;
 
+use crate::articulation::Trees;
 use crate::bodies::{Bodies, BodyHandle};
 use crate::collision::{BroadPhase, Contacts};
 use crate::crew::Crew;
@@ -53,6 +58,7 @@ pub struct World {
     bodies: Bodies,
     contacts: Contacts,
     joints: Joints,
+    trees: Trees,
     broad_phase: BroadPhase,
     colouring: Colouring,
     islands: Islands,
@@ -100,6 +106,7 @@ impl World {
             bodies: Bodies::default(),
             contacts: Contacts::default(),
             joints: Joints::default(),
+            trees: Trees::default(),
             broad_phase: BroadPhase::default(),
             colouring: Colouring::default(),
             islands: Islands::default(),
@@ -175,6 +182,8 @@ impl World {
             pairs: self.contacts.live_pairs.len(),
             manifolds: self.contacts.live_rows.len(),
             joints: self.joints.joint_count,
+            trees: self.forest().trees.len(),
+            loop_closures: self.forest().loops,
             islands: self.islands.count(),
             colours: schedule.colours_used.count_ones() as usize,
             jacobi_rows: schedule.jacobi.rows.len(),

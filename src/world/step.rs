@@ -9,6 +9,7 @@ use super::backend::Driver;
 use super::commit::Findings;
 use crate::collision::NarrowPhase;
 use crate::error::Result;
+use crate::islands::Packing;
 use crate::solver::{Job, Outcome, Report, RowSolver};
 use crate::stats::{StageTimes, SweepResidual};
 
@@ -100,6 +101,7 @@ impl World {
             self.bodies.changed.clone_from(&self.bodies.alive);
             self.forget_solver_state(|_| true);
         }
+        self.tend_trees();
         let push_bytes = self.take_pushes()?;
         let mut lap = stopwatch();
         let mut stages = StageTimes::default();
@@ -110,8 +112,9 @@ impl World {
         stages.narrow_phase = lap();
         self.colouring.update(&mut self.contacts, &mut self.joints, self.settings.colours());
         stages.colouring = lap();
-        let Self { bodies, contacts, joints, islands, colouring, settings, crew, .. } = self;
-        islands.plan((bodies, contacts, joints), colouring, settings, trace.is_none(), crew);
+        let packing = if trace.is_some() { Packing::None } else { self.packing() };
+        let Self { bodies, contacts, joints, trees, islands, colouring, settings, crew, .. } = self;
+        islands.plan((bodies, contacts, joints), (colouring, trees), settings, packing, crew);
         self.note_approaches();
         stages.islands = lap();
         let (solver, job) = self.job(trace);
@@ -156,12 +159,17 @@ impl World {
         &'a mut self,
         trace: Option<&'a mut Vec<SweepResidual>>,
     ) -> (&'a mut dyn RowSolver, Job<'a>) {
-        let Self { bodies, contacts, joints, islands, settings, crew, scratch, engine, .. } = self;
+        let Self {
+            bodies, contacts, joints, trees, islands, settings, crew, scratch, engine, ..
+        } = self;
         let (schedule, outcomes) = (&islands.schedule, &mut scratch.outcomes);
         outcomes.resize(schedule.bodies.len(), Outcome::zeroed());
         let Some(Driver::Rows(solver)) = engine.as_mut().map(|engine| &mut engine.driver) else {
             unreachable!("the step began by opening a backend that takes rows");
         };
-        (&mut **solver, Job { bodies, contacts, joints, schedule, settings, crew, outcomes, trace })
+        (
+            &mut **solver,
+            Job { bodies, contacts, joints, trees, schedule, settings, crew, outcomes, trace },
+        )
     }
 }

@@ -57,3 +57,6 @@ mod shape_resting;
 mod sleeping;
 mod stiffness;
 mod support;
+mod tree_dynamics;
+mod tree_life;
+mod tree_motion;

@@ -22,7 +22,7 @@ fn a_bad_body_is_refused_by_the_name_of_its_fault() {
         (Body::dynamic(Shape::capsule(1.0, f32::INFINITY)), "shape.capsule.half_height"),
         (good().at([f32::NAN, 0.0, 0.0]), "position"),
         (good().rotation([0.0; 4]), "rotation"),
-        (good().mass(0.0), "mass"),
+        (good().mass(-1.0), "mass"),
         (good().restitution(1.5), "restitution"),
         (good().inertia_tensor([1.0, 1.0, 1.0, 2.0, 0.0, 0.0]), "inertia"),
         (floor().velocity([1.0, 0.0, 0.0]), "velocity"),

@@ -191,7 +191,7 @@ fn a_bad_joint_is_refused_by_index_and_name() {
             (&hinge(r#""axes": {"twist": {}, "twist": {}}"#), "joints[1].axes", "twice"),
             (&hinge(r#""anchor": [0, 0, 0], "frames": [{}, {}]"#), "joints[1].frames", "not both"),
             (&hinge(r#""motor": {"speed": 1}"#), "joints[1].motor.speed", "unknown key"),
-            (&hinge(r#""reduced": true"#), "joints[1].reduced", "not supported"),
+            (&hinge(r#""armature": 1"#), "joints[1].armature", "only a reduced joint"),
         ],
     );
     assert_refused(

@@ -12,15 +12,17 @@ use super::integrate::BodyBatch;
 use super::lanes::Floats;
 use super::shared::Shared;
 use super::tie::TieBatch;
+use super::tree::TreeRun;
 use crate::crew::Crew;
 use crate::islands::{Family, Group, JacobiRow, Schedule, Sum};
 use crate::slots::{self, NONE, indices};
-use crate::solver::phases::{BodyPhase, Phase, RowPhase, phases};
+use crate::solver::phases::{BodyPhase, Phase, RowPhase, TreePhase, phases};
 use crate::solver::{Motion, residual};
 use crate::stats::SweepResidual;
 
 /// Enough to outweigh claiming the task, and few enough to share out a small colour.
 const ITEMS_PER_TASK: usize = 256;
+const LINKS_PER_TASK: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Substep {
@@ -58,16 +60,26 @@ pub(super) struct Batches<S: Simd> {
     ties: Vec<TieBatch<S>>,
     couplings: Vec<CouplingBatch<S>>,
     rows: Vec<RowBatch<S>>,
+    trees: Vec<TreeRun>,
 }
 
 impl<S: Simd> Batches<S> {
     pub fn new() -> Self {
-        Self { bodies: Vec::new(), ties: Vec::new(), couplings: Vec::new(), rows: Vec::new() }
+        Self {
+            bodies: Vec::new(),
+            ties: Vec::new(),
+            couplings: Vec::new(),
+            rows: Vec::new(),
+            trees: Vec::new(),
+        }
     }
 
     pub fn memory_bytes(&self) -> usize {
         let joints = slots::bytes(&self.ties) + slots::bytes(&self.couplings);
-        slots::bytes(&self.bodies) + slots::bytes(&self.rows) + joints
+        slots::bytes(&self.bodies)
+            + slots::bytes(&self.rows)
+            + joints
+            + self.trees.iter().map(TreeRun::memory_bytes).sum::<usize>()
     }
 }
 
@@ -84,13 +96,15 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     const LANES: usize = Floats::<S>::LEN;
 
     pub fn solve(mut self, batches: &mut Batches<S>, mut trace: Option<&mut Vec<SweepResidual>>) {
-        let bodies =
-            first(&mut batches.bodies, self.group.bodies.len().div_ceil(Self::LANES), || {
-                BodyBatch::blank(self.simd)
-            });
+        let bodies = first(
+            &mut batches.bodies,
+            self.group.free_bodies().len().div_ceil(Self::LANES),
+            || BodyBatch::blank(self.simd),
+        );
         let (ties, couplings) =
             (self.enough(&mut batches.ties), self.enough(&mut batches.couplings));
         let rows = self.enough(&mut batches.rows);
+        let trees = first(&mut batches.trees, self.group.trees.len(), TreeRun::blank);
         let (effort, shared) = (self.group.effort, self.shared);
         let mut closed = 0;
         for phase in phases(effort, shared.settings) {
@@ -111,6 +125,9 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                     trace.push(residual::measure(sweep, group, row, body, shared.settings));
                 }
                 (Phase::Swept(_), _) => {}
+            }
+            if let Some(phase) = phase.of_trees().filter(|_| !trees.is_empty()) {
+                self.tree_phase(trees, phase);
             }
         }
     }
@@ -172,7 +189,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         let publishes = self.group.effort.needs_poses()
             && matches!(phase, BodyPhase::Begin | BodyPhase::Advance);
         let (slots, start) =
-            (&self.schedule.bodies[indices(&self.group.bodies)], self.group.bodies.start);
+            (&self.schedule.bodies[indices(&self.group.free_bodies())], self.group.bodies.start);
         self.each(
             batches,
             #[inline(always)]
@@ -189,6 +206,22 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 }
             },
         );
+    }
+
+    fn tree_phase(&mut self, runs: &mut [TreeRun], phase: TreePhase) {
+        let (shared, effort, h) = (self.shared, self.group.effort, self.substep());
+        let substep = Substep { length: h, share: (effort.substeps as f32).recip() };
+        let trees = &self.schedule.trees[indices(&self.group.trees)];
+        let task = |first: usize, runs: &mut [TreeRun]| {
+            for (run, &tree) in runs.iter_mut().zip(&trees[first..]) {
+                run.run(phase, shared.trees.links_of(tree), shared, substep, effort.needs_poses());
+            }
+        };
+        let links = self.group.bodies.len() - self.group.free_bodies().len();
+        match &mut self.crew {
+            Some(crew) => crew.chunks(runs, (LINKS_PER_TASK * trees.len()).div_ceil(links), task),
+            None => task(0, runs),
+        }
     }
 
     /// The step's last phase stores each batch too, while it is in the cache.

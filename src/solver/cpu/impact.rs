@@ -61,7 +61,7 @@ pub(super) fn impact(
 /// gain energy.
 fn turned(response: Response, body: u32, shared: &Shared, h: f32) -> Response {
     let dynamics = &shared.states[body as usize].dynamics;
-    if dynamics.gyroscopic == 0.0 {
+    if dynamics.gyroscopic <= 0.0 {
         return response;
     }
     let axes = glam::Mat3::from_quat(glam::Quat::from_vec4(shared.poses.get(body)[0]));

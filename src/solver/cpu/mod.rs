@@ -16,6 +16,7 @@ mod shared;
 mod spin;
 mod stance;
 mod tie;
+mod tree;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -103,7 +104,8 @@ impl<S: Simd> CpuSolver<S> {
 
 impl<S: Simd> RowSolver for CpuSolver<S> {
     fn solve(&mut self, job: Job) -> Result<Report> {
-        let Job { bodies, contacts, joints, schedule, settings, crew, outcomes, mut trace } = job;
+        let Job { bodies, contacts, joints, trees, schedule, settings, crew, outcomes, mut trace } =
+            job;
         self.load_changed_bodies(bodies);
         self.pushes.resize(schedule.jacobi.pushes as usize, Motion::default());
         self.packed.resize_with(crew.threads(), || Mutex::new(Batches::new()));
@@ -118,6 +120,8 @@ impl<S: Simd> RowSolver for CpuSolver<S> {
                 rows: Scheduled::new(&mut contacts.rows),
                 ties: Scheduled::new(ties),
                 placements,
+                trees,
+                places: &schedule.places,
                 poses: Scheduled::new(&mut self.poses),
                 motions: Scheduled::new(&mut self.motions),
                 moved: Scheduled::new(&mut self.moved),

@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Slots, Vector, gather, splat, spread};
 use super::matrices::{Rotation, Tensor};
+use crate::articulation::Trees;
 use crate::bodies::State;
 use crate::collision::Row;
 use crate::crew::Disjoint;
@@ -31,6 +32,13 @@ impl<'a, T: Pod + Send + Sync> Scheduled<'a, T> {
     pub fn get(&self, index: u32) -> T {
         // SAFETY: the schedule has no concurrent writer; see the type.
         unsafe { *self.0.get(index as usize) }
+    }
+
+    /// The same without a copy. The caller must be done with it before it writes the item.
+    #[inline(always)]
+    pub fn peek(&self, index: u32) -> &T {
+        // SAFETY: as in `get`.
+        unsafe { self.0.get(index as usize) }
     }
 
     /// Fetches the first `count` `vec4`s of each of these items.
@@ -90,6 +98,9 @@ pub(super) struct Shared<'a> {
     pub rows: Scheduled<'a, Row>,
     pub ties: Scheduled<'a, Tie>,
     pub placements: Placements<'a>,
+    pub trees: &'a Trees,
+    /// As in the schedule.
+    pub places: &'a [(u32, u32)],
     /// Kept only in groups that have joints or impacts.
     pub poses: Scheduled<'a, Pose>,
     pub motions: Scheduled<'a, Motion>,

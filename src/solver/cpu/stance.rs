@@ -66,6 +66,15 @@ impl<S: Simd> Side<S> {
         let (_, gyroscopic) = shared.dynamics(simd, &party.bodies, 2);
         let (moments, _) = shared.dynamics(simd, &party.bodies, 3);
         let (products, _) = shared.dynamics(simd, &party.bodies, 4);
+        let mut response =
+            Responses { linear, angular: Tensor { moments, products } }.scaled(splat(simd, h));
+        let links = gyroscopic.simd_lt(0.0);
+        if links.any_true() {
+            let Tensor { moments, products } =
+                Responses::load(simd, &shared.responses, &party.bodies).angular;
+            response.angular.moments = Vector::select(links, moments, response.angular.moments);
+            response.angular.products = Vector::select(links, products, response.angular.products);
+        }
         let solved = has::<S>(flags, Tie::SOLVED << end);
         Self {
             party,
@@ -74,8 +83,7 @@ impl<S: Simd> Side<S> {
             gyroscopic: gyroscopic.simd_gt(0.0) & party.split.simd_gt(0.0),
             arm,
             rotation: Rotation { axis, w },
-            response: Responses { linear, angular: Tensor { moments, products } }
-                .scaled(party.split * h),
+            response: response.scaled(party.split),
         }
     }
 

@@ -3,7 +3,7 @@
 use wgpu::BufferUsages as Usage;
 
 use super::device::Gpu;
-use super::shader::{Body, Dispatch, RowUpdate, Sighting, TieSlot};
+use super::shader::{Body, Dispatch, Node, RowUpdate, Rule, Sighting, TieSlot};
 use crate::bodies::Dynamics;
 use crate::collision::Row;
 use crate::error::Result;
@@ -20,6 +20,7 @@ pub(super) enum Port {
     RowUpdates,
     TieUpdates,
     Placements,
+    Rules,
     Outcomes,
     Sightings,
 }
@@ -57,13 +58,14 @@ pub(super) struct Needs {
     pub rows: usize,
     pub pushes: usize,
     pub ties: usize,
+    pub links: usize,
     /// In the order of [`Port`].
     pub ports: [usize; PORTS],
 }
 
 pub(super) struct Buffers {
     /// Bind group 0, in the order of its bindings.
-    main: [Buffer; 7],
+    main: [Buffer; 8],
     ports: [Buffer; PORTS],
     /// Outcomes, then sightings.
     pub readback: wgpu::Buffer,
@@ -89,12 +91,14 @@ impl Buffers {
             storage("contacts", size_of::<Row>()),
             storage("Jacobi pushes", size_of::<Motion>()),
             storage("joints", size_of::<TieSlot>()),
+            storage("links of trees", size_of::<Node>()),
         ];
         let ports = [
             storage("changed bodies", size_of::<Dynamics>()),
             storage("new contacts", size_of::<RowUpdate>()),
             storage("changed joints", size_of::<Tie>()),
             storage("awake joints", size_of::<Placement>()),
+            storage("joints", Tie::MOST_LINES * size_of::<Rule>()),
             storage("awake bodies", size_of::<Outcome>()),
             storage("watched contacts", size_of::<Sighting>()),
         ];
@@ -104,7 +108,7 @@ impl Buffers {
         );
         let write = wgpu::BufferBindingType::Storage { read_only: false };
         let layouts = [
-            layout(gpu, &[uniform, read, write, write, write, write, write]),
+            layout(gpu, &[uniform, read, write, write, write, write, write, write]),
             layout(gpu, &[write]),
         ];
         let readback = gpu.allocate("readback", 4, Usage::MAP_READ | Usage::COPY_DST);
@@ -131,6 +135,10 @@ impl Buffers {
         &self.main[6].raw
     }
 
+    pub fn nodes(&self) -> &wgpu::Buffer {
+        &self.main[7].raw
+    }
+
     pub fn port(&self, port: Port) -> &wgpu::Buffer {
         &self.ports[port as usize].raw
     }
@@ -146,6 +154,7 @@ impl Buffers {
             needs.rows,
             needs.pushes,
             needs.ties,
+            needs.links,
         ];
         for (buffer, &count) in
             self.main.iter().chain(&self.ports).zip(main.iter().chain(&needs.ports))

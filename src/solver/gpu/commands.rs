@@ -11,7 +11,7 @@ use super::shader::{Dispatch, Kernel, WORKGROUP, phase_number};
 use crate::islands::{Family, Group, JacobiRow, Part, Schedule, Sum};
 use crate::settings::Settings;
 use crate::slots::indices;
-use crate::solver::phases::{BodyPhase, Phase, RowPhase, phases};
+use crate::solver::phases::{BodyPhase, Phase, RowPhase, TreePhase, phases};
 use crate::stats::SweepResidual;
 
 /// In the order of `Lists::packed`.
@@ -134,7 +134,7 @@ struct GroupCommands<'a> {
 
 impl GroupCommands<'_> {
     fn add(&mut self, settings: &Settings) {
-        let group = self.group;
+        let (group, mut substep) = (self.group, 0);
         for phase in phases(group.effort, settings) {
             match phase {
                 Phase::Bodies(phase) => {
@@ -145,7 +145,9 @@ impl GroupCommands<'_> {
                         BodyPhase::Advance => (Kernel::Advance, group.effort.jointed.into()),
                         BodyPhase::Finish => (Kernel::Finish, 0),
                     };
-                    self.over::<u32>(kernel, 0, &group.bodies, Dispatch { option, ..self.base });
+                    let is_last = phase == BodyPhase::Finish;
+                    let bodies = if is_last { group.bodies.clone() } else { group.free_bodies() };
+                    self.over::<u32>(kernel, 0, &bodies, Dispatch { option, ..self.base });
                 }
                 Phase::Rows(phase) => self.row_phase(phase),
                 Phase::Impacts => {
@@ -161,6 +163,34 @@ impl GroupCommands<'_> {
                 }
                 Phase::Swept(_) => {}
             }
+            if let Some(phase) = phase.of_trees() {
+                self.tree_phase(phase, Dispatch { first_substep: substep, ..self.base }, settings);
+                substep += u32::from(phase == TreePhase::Close);
+            }
+        }
+    }
+
+    /// `timed` has the substep.
+    fn tree_phase(&mut self, phase: TreePhase, timed: Dispatch, settings: &Settings) {
+        let (base, list, trees) = (self.base, self.lists.trees, &self.group.trees);
+        let mut run = |kernel, with| self.over::<[u32; 2]>(kernel, list, trees, with);
+        let after = |rows| Dispatch { phase: phase_number(rows), ..base };
+        match phase {
+            TreePhase::Bodies(BodyPhase::Begin) => run(Kernel::TreesBegin, base),
+            TreePhase::Bodies(BodyPhase::Bank(_)) => run(Kernel::TreesBank, base),
+            TreePhase::Bodies(BodyPhase::Accelerate(source)) => {
+                run(Kernel::TreesAccelerate, Dispatch { option: source as u32, ..timed });
+                run(Kernel::TreesSweep, after(RowPhase::Linearise { substep: 0 }));
+            }
+            TreePhase::Sweep => run(Kernel::TreesSweep, after(RowPhase::Biased { cold: false })),
+            TreePhase::Bodies(BodyPhase::Advance) => run(Kernel::TreesAdvance, timed),
+            TreePhase::Close => {
+                if settings.unbiased_sweep {
+                    run(Kernel::TreesSweep, after(RowPhase::Closing));
+                }
+                run(Kernel::TreesClose, timed);
+            }
+            TreePhase::Bodies(BodyPhase::Finish) => run(Kernel::TreesFinish, base),
         }
     }
 

@@ -3,12 +3,17 @@
 use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::shader::WORKGROUP;
+use crate::articulation::Trees;
+use crate::error::{Error, Result};
 use crate::islands::{Effort, Family, Schedule};
-use crate::joints::Tie;
+use crate::joints::{Joints, Tie};
 use crate::settings::Settings;
+use crate::stats::AdapterInfo;
 use crate::tuning::{IMPACT_SWEEPS, SMALL_ISLAND};
 
 /// Mesa before 23 silently ends a thread's loops after 65,535 iterations in all.
+const LOOP_LIMIT: u64 = 65_000;
+/// What a packed group plans to use of that.
 const LOOP_BUDGET: u32 = 40_000;
 
 /// What a workgroup reads to find its group. The ranges are of words.
@@ -29,6 +34,8 @@ pub(super) struct Lists {
     pub rows: u32,
     pub jacobi_rows: u32,
     pub sums: u32,
+    /// Each tree's first link, and the end of them.
+    pub trees: u32,
     pub watched: u32,
     pub watched_ties: u32,
     /// Plain groups, those in which something bounces, and then the same two with joints.
@@ -48,11 +55,14 @@ pub(super) struct PackedList {
 }
 
 impl Lists {
-    pub fn rebuild(&mut self, schedule: &Schedule, settings: &Settings) {
+    pub fn rebuild(&mut self, schedule: &Schedule, trees: &Trees, settings: &Settings) {
         self.words.clone_from(&schedule.bodies);
         self.rows = append(&mut self.words, &schedule.rows);
         self.jacobi_rows = append(&mut self.words, cast_slice(&schedule.jacobi.rows));
         self.sums = append(&mut self.words, cast_slice(&schedule.jacobi.sums));
+        self.trees = self.words.len() as u32;
+        let spans = schedule.trees.iter().map(|&tree| &trees.spans()[tree as usize]);
+        self.words.extend(spans.flat_map(|span| [span.start, span.end]));
         self.watched = append(&mut self.words, &schedule.watched);
         self.watched_ties = append(&mut self.words, &schedule.watched_ties);
         self.packed = [0, 1, 2, 3].map(|kind| self.list_packed(schedule, settings, kind));
@@ -116,4 +126,25 @@ fn iterations_per_substep(
         + (settings.iterations + 2) * (pass(rows, points) + pass(couplings, 0))
         + (settings.iterations + 2) * (pass(ties, 3 * lines) + 1)
         + impact_passes * pass(rows, points + IMPACT_SWEEPS + 1)
+}
+
+/// Refuses a tree whose thread could pass a software adapter's limit on loops in one dispatch.
+pub(super) fn check_trees(trees: &Trees, joints: &Joints, info: &AdapterInfo) -> Result<()> {
+    /// The loops over links in `trees_sweep` when it solves three times, and those over rules.
+    const PER_LINK: u32 = 40;
+    const PER_RULE: u32 = 13;
+    for links in (0..trees.spans().len() as u32).map(|tree| trees.links_of(tree)) {
+        let ties = links.iter().flat_map(|link| link.tie_slots());
+        let rules: u32 = ties.map(|tie| joints.ties[tie as usize].line_count).sum();
+        let loops = u64::from(PER_LINK) * links.len() as u64 + u64::from(PER_RULE * rules);
+        if !info.hardware && loops > LOOP_LIMIT {
+            return Err(Error::AdapterLimit {
+                what: "links of this kind in one tree",
+                needed: links.len() as u64,
+                limit: links.len() as u64 * LOOP_LIMIT / loops,
+                adapter: info.name.clone(),
+            });
+        }
+    }
+    Ok(())
 }

@@ -14,7 +14,7 @@ mod timer;
 use std::ops::Range;
 use std::time::Instant;
 
-use bytemuck::{Pod, bytes_of, cast_slice};
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
 use super::{Job, Outcome, Report, RowSolver, residual};
 use crate::collision::{Contacts, Row};
@@ -30,7 +30,7 @@ pub(crate) use device::Gpu;
 pub use device::adapters;
 use lists::Lists;
 pub(crate) use reading::Reading;
-use shader::{Body, Extras, GROUPS_PER_LINE, Pipelines, RowUpdate, Sighting, TieSlot};
+use shader::{Body, Extras, GROUPS_PER_LINE, Node, Pipelines, RowUpdate, Sighting, TieSlot};
 pub(crate) use timer::Timer;
 
 pub(crate) struct GpuSolver {
@@ -44,6 +44,8 @@ pub(crate) struct GpuSolver {
     commands: Commands,
     /// The version of the schedule that the device has.
     sent_schedule: Option<u64>,
+    /// The same for the trees.
+    sent_trees: Option<u64>,
     /// The dispatch parameters that the device has.
     sent_parameters: Vec<u8>,
     /// The row slots that the device has room for and may have written.
@@ -79,6 +81,7 @@ impl GpuSolver {
             lists,
             commands,
             sent_schedule,
+            sent_trees: None,
             sent_parameters,
             row_slots,
             fetched: true,
@@ -90,7 +93,7 @@ impl GpuSolver {
 
     /// Plans the step, makes room for it, and queues all that changed. Returns the bytes sent.
     fn upload(&mut self, job: &Job) -> Result<u64> {
-        let Job { bodies, contacts, joints, schedule, settings, .. } = job;
+        let Job { bodies, contacts, joints, trees, schedule, settings, .. } = job;
         let extras =
             Extras { surfaces: !bodies.surfaced.is_empty(), rods: !bodies.rods.is_empty() };
         if self.pipelines.extras != extras {
@@ -103,7 +106,8 @@ impl GpuSolver {
         }
         let rescheduled = self.sent_schedule != Some(schedule.version);
         if rescheduled {
-            self.lists.rebuild(schedule, settings);
+            lists::check_trees(trees, joints, &self.gpu.info)?;
+            self.lists.rebuild(schedule, trees, settings);
         }
         let updates = Updates {
             bodies: bodies.changed.len(),
@@ -119,11 +123,13 @@ impl GpuSolver {
             rows: contacts.rows.len(),
             pushes: schedule.jacobi.pushes as usize,
             ties: joints.ties.len(),
+            links: trees.links.len(),
             ports: [
                 updates.bodies,
                 updates.rows,
                 updates.ties,
                 framed.len(),
+                if trees.links.is_empty() { 0 } else { joints.ties.len() },
                 schedule.bodies.len(),
                 schedule.watched.len() + schedule.watched_ties.len(),
             ],
@@ -150,6 +156,10 @@ impl GpuSolver {
             framed.len(),
             framed.iter().map(|&tie| joints.placements().of(tie)),
         );
+        if self.sent_trees.replace(trees.version) != Some(trees.version) {
+            let nodes = trees.links.iter().map(|&link| Node { link, ..Node::zeroed() });
+            sent += self.write(self.buffers.nodes(), trees.links.len(), nodes);
+        }
         if rescheduled {
             self.gpu.queue.write_buffer(self.buffers.schedule(), 0, cast_slice(&self.lists.words));
             self.sent_schedule = Some(schedule.version);
@@ -166,12 +176,21 @@ impl GpuSolver {
         Ok(sent as u64)
     }
 
-    /// Writes `count` items straight into staging memory. Returns their size.
     fn send<T: Pod>(&self, port: Port, count: usize, items: impl Iterator<Item = T>) -> usize {
+        self.write(self.buffers.port(port), count, items)
+    }
+
+    /// Writes `count` items straight into staging memory. Returns their size.
+    fn write<T: Pod>(
+        &self,
+        buffer: &wgpu::Buffer,
+        count: usize,
+        items: impl Iterator<Item = T>,
+    ) -> usize {
         let size = wgpu::BufferSize::new((count * size_of::<T>()) as u64);
         // A failure here has been reported to the device's handler, and ends the step.
         if let Some(mut view) =
-            size.and_then(|size| self.gpu.queue.write_buffer_with(self.buffers.port(port), 0, size))
+            size.and_then(|size| self.gpu.queue.write_buffer_with(buffer, 0, size))
         {
             for (index, item) in items.enumerate() {
                 view.slice(index * size_of::<T>()..(index + 1) * size_of::<T>())

@@ -223,7 +223,7 @@ fn read_ties(
     }
     let read = |((slot, tie), &colour): ((u32, Tie), &u8)| {
         let blank = world.joints.links[slot as usize];
-        let link = if recolour { blank } else { TieLink { colour, ..blank } };
+        let link = if recolour || blank.in_tree { blank } else { TieLink { colour, ..blank } };
         let awake = || link.solved_bodies().map(|body| awake.contains(body));
         if awake().min() != awake().max() || !colouring.admits(&link, world.settings.colours()) {
             return Err(INCONSISTENT);

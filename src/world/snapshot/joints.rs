@@ -97,5 +97,7 @@ pub(super) fn read(world: &mut World, text: &str) -> Result<()> {
         world.joints.insert_at(slot, element);
         world.lower_element(slot);
     }
+    world.trees.replant();
+    world.sort_reduced_joints();
     Ok(())
 }

@@ -103,6 +103,14 @@ fn world(report: &Report) -> Vec<String> {
         counted(counts.joints as u64, "joint", "joints"),
         bytes(report.memory_bytes as f64),
     )];
+    if counts.trees > 0 {
+        let loops = counted(counts.loop_closures as u64, "reduced joint", "reduced joints");
+        let trees = counted(counts.trees as u64, "tree", "trees");
+        lines.push(match counts.loop_closures {
+            0 => trees,
+            _ => format!("{trees}, and {loops} solved as ordinary to close a loop"),
+        });
+    }
     if counts.islands > 0 {
         lines.push(format!(
             "{}, {}, up to {}",

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::buffers::Port;
+use crate::articulation::Link;
 use crate::collision::Row;
 use crate::joints::{Line, Tie};
 use crate::settings::Settings;
@@ -30,7 +31,10 @@ const SHARED: &str = wgsl!(
     "types" "math" "spin" "integrate" "softness" "contact" "impact" "line" "angles" "block" "stance"
     "tie" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_ties"
 );
-const OWN: &str = wgsl!("bindings" "solve_islands" "sum_pushes" "finish" "transfer");
+const OWN: &str = wgsl!(
+    "bindings" "solve_islands" "sum_pushes" "finish" "transfer" "tree/types" "tree/spatial"
+    "tree/node" "tree/rule" "tree/solve" "tree/phases"
+);
 
 /// The code that is left out while no body needs it.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -63,12 +67,14 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("ROW_SURFACE", Row::SURFACE),
         ("ROW_BOUNCY", Row::BOUNCY),
         ("MOST_LINES", Tie::MOST_LINES as u32),
+        ("MOST_TIES", Link::MOST_TIES as u32),
         ("TIE_PRESENT", Tie::PRESENT),
         ("TIE_SOLVED", Tie::SOLVED),
         ("TIE_MOVED", Tie::MOVED),
         ("TIE_CARDAN", Tie::CARDAN),
         ("TIE_INHERITS", Tie::INHERITS),
         ("LINE_STOP", Line::STOP),
+        ("LINE_MOTOR", Line::MOTOR),
         ("LINE_SERVO", Line::SERVO),
         ("LINE_SPRING", Line::SPRING),
         ("LINE_RADIAL", Line::RADIAL),
@@ -90,6 +96,9 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
         ("SERVO_STEPS", tuning::SERVO_STEPS),
         ("LEAST_PIVOT", tuning::LEAST_PIVOT),
+        ("FIRMNESS", tuning::FIRMNESS),
+        ("EASY_TURN", tuning::EASY_TURN),
+        ("TOLERANCE", tuning::TOLERANCE),
         ("RELEASE_SPEED", tuning::RELEASE_SPEED),
         ("PUSH_SPEED", tuning::PUSH_SPEED),
         ("BOUNCE_FALL_STEPS", tuning::BOUNCE_FALL_STEPS),
@@ -168,6 +177,13 @@ kernels! {
     TiesBiased "ties_biased" Outcomes,
     TiesClosing "ties_closing" Outcomes,
     SweepCouplings "sweep_couplings" Outcomes,
+    TreesBegin "trees_begin" Rules,
+    TreesBank "trees_bank" Rules,
+    TreesAccelerate "trees_accelerate" Rules,
+    TreesSweep "trees_sweep" Rules,
+    TreesAdvance "trees_advance" Rules,
+    TreesClose "trees_close" Rules,
+    TreesFinish "trees_finish" Rules,
     SumPushes "sum_pushes" Outcomes,
     SightRows "sight_rows" Sightings,
     SightTies "sight_ties" Sightings,
@@ -196,7 +212,7 @@ impl Pipelines {
             bind_group_layouts: &groups.map(Some),
             immediate_size: 0,
         });
-        Self { extras, module, layout, compiled: Default::default() }
+        Self { extras, module, layout, compiled: [const { None }; _] }
     }
 
     pub fn get(&mut self, device: &wgpu::Device, kernel: Kernel) -> &wgpu::ComputePipeline {
@@ -241,6 +257,16 @@ pub(crate) struct TieSlot {
     /// Only the shader looks inside.
     pub work: [[f32; 4]; 17],
 }
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Node {
+    pub link: Link,
+    /// Only the shader looks inside, as at a `Rule`.
+    pub work: [[f32; 4]; 71],
+}
+
+pub(super) type Rule = [[f32; 4]; 3];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -54,12 +54,19 @@ fn structs_have_the_layout_of_their_rust_twins() {
         Tie { lock_force flags lock_torque width load_force line_count load_torque slot ends goals
               drift goal_rotation lines }
         TieSlot { tie work }
+        Link { moments mass products body inverse_moments inverse_mass inverse_products spread
+               armature parent turning lead ties side bears }
         Placement { offset angles }
         RowUpdate { row slot }
         Outcome { travel rotation linear angular error overlap }
         Sighting { values }
         Dispatch { gravity dt first count substeps option first_substep end_substep iterations frequency
                    split_give phase jacobi list }
+    }
+    for (name, size) in [("Node", size_of::<Node>()), ("Rule", size_of::<Rule>())] {
+        let (_, found) =
+            module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();
+        assert_eq!(found.inner.size(module.to_ctx()) as usize, size, "size of {name}");
     }
 }
 

@@ -1,0 +1,338 @@
+//! The phases of a tree, on one thread. The twin of wgsl/tree/phases.wgsl, which explains them.
+
+mod node;
+mod rule;
+mod solve;
+mod spatial;
+
+use glam::{Mat3A, Quat, Vec3, Vec3A};
+
+use super::group::Substep;
+use super::shared::Shared;
+use crate::articulation::Link;
+use crate::joints::{Line, Tie};
+use crate::slots;
+use crate::solver::phases::{BodyPhase, TreePhase, WarmSource};
+use crate::solver::{Motion, Outcome, Response};
+use crate::tuning::{EASY_TURN, TOLERANCE};
+use node::{Carrier, Node, after, exp_map};
+use rule::Rule;
+use solve::{Tree, with_parent};
+use spatial::{Six, inverse_tensor, tensor};
+
+#[derive(Clone)]
+pub(super) struct TreeRun {
+    tree: Tree,
+    /// What a fixed root hangs from.
+    base: Carrier,
+    /// Since the top of the step.
+    time: f32,
+}
+
+fn velocities(motion: &Motion) -> Six {
+    Six { linear: motion.linear.into(), angular: motion.angular.into() }
+}
+
+fn motion_of(six: Six) -> Motion {
+    Motion { linear: six.linear.into(), angular: six.angular.into(), ..Motion::default() }
+}
+
+/// The impulse that rows have given a link since it was last shown to them.
+#[inline]
+fn absorb(node: &Node, shared: &Shared) -> Six {
+    let change = velocities(&shared.motions.get(node.link.body)) - node.shown;
+    Six { linear: change.linear / node.link.inverse_mass, angular: node.seen * change.angular }
+}
+
+#[inline]
+fn show(node: &mut Node, velocity: Six, shared: &Shared) {
+    node.shown = velocity;
+    shared.motions.set(node.link.body, motion_of(velocity));
+}
+
+impl TreeRun {
+    pub fn blank() -> Self {
+        let base =
+            Carrier { rotation: Quat::IDENTITY, travel: Vec3A::ZERO, velocity: Six::default() };
+        Self { tree: Tree::default(), base, time: 0.0 }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        slots::bytes(&self.tree.nodes) + slots::bytes(&self.tree.rules)
+    }
+
+    /// With `publishes`, rows look at the poses.
+    pub fn run(
+        &mut self,
+        phase: TreePhase,
+        links: &[Link],
+        shared: &Shared,
+        substep: Substep,
+        publishes: bool,
+    ) {
+        let h = substep.length;
+        match phase {
+            TreePhase::Bodies(BodyPhase::Begin) => self.begin(links, shared, h),
+            TreePhase::Bodies(BodyPhase::Bank(_)) => {
+                for node in &mut self.tree.nodes {
+                    node.held += absorb(node, shared);
+                    show(node, node.own.velocity, shared);
+                }
+            }
+            TreePhase::Bodies(BodyPhase::Accelerate(source)) => self.accelerate(source, shared, h),
+            TreePhase::Sweep => self.sweep(true, shared, h),
+            TreePhase::Bodies(BodyPhase::Advance) => self.advance(shared, h),
+            TreePhase::Close => self.close(shared, substep),
+            TreePhase::Bodies(BodyPhase::Finish) => self.finish(shared),
+        }
+        if publishes && matches!(phase, TreePhase::Bodies(BodyPhase::Begin | BodyPhase::Advance)) {
+            for Node { link, own, .. } in &self.tree.nodes {
+                shared.poses.set(link.body, [own.rotation.into(), own.travel.extend(0.0)]);
+            }
+        }
+    }
+
+    fn begin(&mut self, links: &[Link], shared: &Shared, h: f32) {
+        let Tree { nodes, rules, .. } = &mut self.tree;
+        nodes.clear();
+        rules.clear();
+        (self.base, self.time) = (Self::blank().base, 0.0);
+        for link in links {
+            let dynamics = &shared.states[link.body as usize].dynamics;
+            let velocity = Six { linear: dynamics.linear.into(), angular: dynamics.angular.into() };
+            let own = Carrier { rotation: dynamics.rotation, travel: Vec3A::ZERO, velocity };
+            nodes.push(Node::new(link, own));
+            let place = nodes.len() - 1;
+            let (node, parent) = with_parent(nodes, place);
+            Self::face_rows(node, shared, h);
+            if link.is_floating() {
+                continue;
+            }
+            let (tie, side) = (shared.ties.peek(link.ties[0]), link.side as usize);
+            let (ends, placement) =
+                ([&tie.ends[1 - side], &tie.ends[side]], shared.placements.of(tie.slot));
+            if parent.is_none() && tie.has(Tie::PRESENT << (1 - side)) {
+                self.base.velocity = velocities(&shared.motions.get(ends[0].body));
+            }
+            (node.arms, node.frames) =
+                (ends.map(|end| end.linear.into()), ends.map(|end| Quat::from_array(end.angular)));
+            (node.offset, node.angles) =
+                ((placement.offset * node.sign).into(), placement.angles.into());
+            let parent = parent.map_or(&self.base, |parent| &parent.own);
+            node.measure(parent);
+            let lever = node.stand(parent);
+            node.speeds = node.measure_speeds(parent, lever) + Vec3A::from(tie.lock_torque);
+            let first = rules.len();
+            for slot in link.tie_slots() {
+                rules.extend(shared.ties.peek(slot).lines().iter().copied().map(Rule::new));
+            }
+            node.rules = first..rules.len();
+        }
+        self.place(|_| Vec3A::ZERO);
+    }
+
+    /// Sets the response that rows see for the whole step. The further the link may turn in it, the
+    /// less they can count on its large moments.
+    fn face_rows(node: &mut Node, shared: &Shared, h: f32) {
+        let (link, axes) = (&node.link, Mat3A::from_quat(node.own.rotation));
+        let turn =
+            (node.own.velocity.angular * shared.settings.dt as f32).length_squared().min(1.0);
+        let own = tensor(link.inverse_moments + turn * link.spread, link.inverse_products);
+        let inverse = axes * own * axes.transpose();
+        node.seen = inverse_tensor(&inverse);
+        let [xx, xy, xz, _, yy, yz, _, _, zz] = (inverse * h).to_cols_array();
+        let (moments, products) = (Vec3::new(xx, yy, zz), Vec3::new(xy, xz, yz));
+        let response = Response { moments, linear: link.inverse_mass * h, products, strikes: 0.0 };
+        shared.responses.set(link.body, response);
+        show(node, Six::default(), shared);
+    }
+
+    /// Places every link from the root. A floating tree is then shifted so that its mass centre
+    /// has moved just as each link's `travel` would have taken it.
+    #[inline]
+    fn place(&mut self, travel: impl Fn(&Node) -> Vec3A) {
+        let (nodes, mut missed, mut mass) = (&mut self.tree.nodes, Vec3A::ZERO, 0.0);
+        for place in 0..nodes.len() {
+            let (node, parent) = with_parent(nodes, place);
+            node.own.travel += travel(node);
+            let meant = node.own.travel;
+            if !node.link.is_floating() {
+                node.place(parent.map_or(&self.base, |parent| &parent.own));
+            }
+            (missed, mass) =
+                (missed + (meant - node.own.travel) * node.link.mass, mass + node.link.mass);
+        }
+        if nodes[0].link.is_floating() {
+            nodes.iter_mut().for_each(|node| node.own.travel += missed / mass);
+        }
+    }
+
+    fn accelerate(&mut self, source: WarmSource, shared: &Shared, h: f32) {
+        let (Tree { nodes, rules, .. }, settings) = (&mut self.tree, shared.settings);
+        for place in 0..nodes.len() {
+            let (node, parent) = with_parent(nodes, place);
+            let dynamics = &shared.states[node.link.body as usize].dynamics;
+            node.pushed =
+                Six { linear: (dynamics.force * h).into(), angular: (dynamics.torque * h).into() };
+            match source {
+                WarmSource::Rows => node.held = absorb(node, shared),
+                WarmSource::Banked => node.pushed += absorb(node, shared),
+                WarmSource::LastSubstep => {}
+            }
+            let rules = &mut rules[node.rules.clone()];
+            if !settings.warm_start {
+                node.held = Six::default();
+                rules.iter_mut().for_each(|rule| rule.line.force = 0.0);
+            }
+            let Six { linear, angular } = node.own.velocity;
+            node.own.velocity = Six {
+                linear: (linear + Vec3A::from(settings.gravity) * h)
+                    / (1.0 + dynamics.linear_damping * h),
+                angular: angular / (1.0 + dynamics.angular_damping * h),
+            };
+            node.start_tumbling(h);
+            if node.link.is_floating() {
+                continue;
+            }
+            let (parent, behind) = parent.map_or((&self.base, Vec3A::ZERO), |it| (&it.own, it.arm));
+            let lever = node.stand(parent);
+            node.reach = behind + lever;
+            node.foresee(parent, lever, h);
+            let angled = rules.iter().any(|rule| !rule.has(Line::SPIN));
+            let rows = if angled { node.angle_rows() } else { Mat3A::IDENTITY };
+            let goal = || Quat::from_array(shared.ties.peek(node.link.ties[0]).goal_rotation);
+            rules.iter_mut().for_each(|rule| rule.point(node, &rows, goal, h));
+            rule::choose_firm(rules);
+        }
+        self.tree.factor(h, settings.dt as f32);
+        self.tree.solve(true, h, settings.dt as f32);
+        for node in &mut self.tree.nodes {
+            show(node, node.velocity(), shared);
+            shared.moved.set(node.link.body, motion_of(node.shown));
+        }
+    }
+
+    fn sweep(&mut self, biased: bool, shared: &Shared, h: f32) {
+        let mut pushed = false;
+        for node in &mut self.tree.nodes {
+            let impulse = absorb(node, shared);
+            pushed |= impulse.linear != Vec3A::ZERO || impulse.angular != Vec3A::ZERO;
+            node.held += impulse;
+        }
+        if pushed || !self.tree.rules.is_empty() {
+            self.tree.solve(biased, h, shared.settings.dt as f32);
+        }
+        for node in self.tree.nodes.iter_mut().filter(|_| biased) {
+            show(node, node.velocity(), shared);
+        }
+    }
+
+    fn advance(&mut self, shared: &Shared, h: f32) {
+        self.time += h;
+        let Six { linear, angular } = self.base.velocity;
+        (self.base.travel, self.base.rotation) = (linear * self.time, exp_map(angular * self.time));
+        for node in &mut self.tree.nodes {
+            node.tumble = node.finish_tumbling(node.shown.angular, h);
+            if node.link.is_floating() {
+                node.own.rotation = after(exp_map(node.shown.angular * h), node.own.rotation);
+            } else {
+                node.advance_joint(h);
+            }
+        }
+        self.place(|node| node.shown.linear * h);
+        for node in &mut self.tree.nodes {
+            node.tumble = node.own.rotation * node.tumble;
+            let linear = (node.own.travel - std::mem::replace(&mut node.told, node.own.travel)) / h;
+            shared.moved.set(node.link.body, motion_of(Six { linear, ..node.shown }));
+        }
+    }
+
+    fn close(&mut self, shared: &Shared, Substep { length: h, share }: Substep) {
+        if shared.settings.unbiased_sweep {
+            self.sweep(false, shared, h);
+        }
+        let Tree { nodes, rules, .. } = &mut self.tree;
+        for place in (0..nodes.len()).rev() {
+            let (node, parent) = with_parent(nodes, place);
+            let change = node.change.onward(node.arm);
+            let gained = Six {
+                linear: change.linear * node.link.mass,
+                angular: node.inertia * change.angular,
+            };
+            // `impulse` is empty between solutions, so it can sum what the joint gave the branch.
+            let given = std::mem::take(&mut node.impulse)
+                + (gained - node.held - node.pushed).back(node.arm);
+            node.load += given;
+            if let Some(parent) = parent {
+                parent.impulse += given.back(node.reach);
+            }
+
+            node.own.velocity += change + Six { linear: Vec3A::ZERO, angular: node.tumble };
+            node.speeds += node.gain;
+            let fastest = (node.speeds * Vec3A::from(node.link.turning))
+                .length_squared()
+                .max(node.own.velocity.angular.length_squared());
+            let mut error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+            for rule in &mut rules[node.rules.clone()] {
+                let width = if rule.has(Line::LINEAR) {
+                    shared.ties.peek(node.link.ties[0]).width
+                } else {
+                    1.0
+                };
+                node.drive += rule.way * (rule.line.force * share);
+                (rule.line.load, error) =
+                    (rule.line.load + rule.line.force * share, error.max(rule.error / width));
+            }
+            node.shown = node.own.velocity;
+            shared.motions.update(node.link.body, |motion| {
+                *motion = Motion {
+                    error: motion.error.max(error),
+                    overlap: motion.overlap,
+                    ..motion_of(node.shown)
+                };
+            });
+        }
+    }
+
+    fn finish(&mut self, shared: &Shared) {
+        let (Tree { nodes, rules, .. }, dt) = (&mut self.tree, shared.settings.dt as f32);
+        for place in 0..nodes.len() {
+            let (node, parent) = with_parent(nodes, place);
+            let (Carrier { rotation, travel, .. }, body) = (node.own, node.link.body);
+            let Motion { linear, angular, error, overlap } = shared.motions.get(body);
+            let outcome = Outcome {
+                travel: travel.into(),
+                rotation: rotation.into(),
+                linear,
+                angular,
+                error,
+                overlap,
+            };
+            shared.outcomes.set(shared.places[body as usize].0, outcome);
+            if node.link.is_floating() {
+                continue;
+            }
+            let parent = parent.map_or(&self.base, |parent| &parent.own);
+            let lever = node.stand(parent);
+            // The second body's anchor is the parent's, if that is the second.
+            let slid =
+                if node.sign > 0.0 { Vec3A::ZERO } else { lever - parent.rotation * node.arms[0] };
+            let load = node.load.back(slid);
+            let unseen = node.speeds - node.measure_speeds(parent, lever);
+            shared.ties.update(node.link.ties[0], |tie| {
+                (tie.lock_force, tie.lock_torque) = (node.drive.into(), unseen.into());
+                (tie.load_force, tie.load_torque) = (
+                    (load.linear * (node.sign / dt)).into(),
+                    (load.angular * (node.sign / dt)).into(),
+                );
+            });
+            for (slot, rules) in
+                node.link.tie_slots().zip(rules[node.rules.clone()].chunks(Tie::MOST_LINES))
+            {
+                shared.ties.update(slot, |tie| {
+                    tie.lines.iter_mut().zip(rules).for_each(|(line, rule)| *line = rule.line);
+                });
+            }
+        }
+    }
+}

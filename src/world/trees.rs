@@ -1,0 +1,30 @@
+//! Keeps the trees true to the joints.
+
+use super::World;
+use crate::articulation::Forest;
+
+impl World {
+    pub(super) fn forest(&self) -> &Forest {
+        self.trees.forest(&self.bodies, &self.joints)
+    }
+
+    /// Brings the trees up to date for a step, once their masses have been checked.
+    pub(super) fn tend_trees(&mut self) {
+        if self.trees.is_outdated() {
+            self.sort_reduced_joints();
+            self.trees.relink(&mut self.bodies, &self.joints);
+            self.islands.invalidate();
+        }
+    }
+
+    /// Gives each reduced joint the ties of a tree, or if it closes a loop ordinary ones.
+    pub(super) fn sort_reduced_joints(&mut self) {
+        let (forest, joints) = (self.forest(), &self.joints);
+        let misplaced = |&slot: &u32| joints.element(slot).in_tree != forest.joints.contains(slot);
+        for slot in joints.reduced.iter().filter(misplaced).collect::<Vec<_>>() {
+            self.drop_ties(slot);
+            self.joints.element_mut(slot).in_tree ^= true;
+            self.lower_element(slot);
+        }
+    }
+}

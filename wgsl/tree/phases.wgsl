@@ -1,0 +1,236 @@
+// The phases of a tree, a thread for each. The twin of src/solver/cpu/tree/mod.rs.
+//
+// Rows push a link as if it were a free body. After each of their sweeps the tree reads those
+// impulses from the change of velocity, and puts its own exact answer in that change's place. So it
+// is one more block of the Gauss–Seidel sweep, and rows between its own links need nothing special.
+//
+// Links carry their momenta from one substep to the next, and each substep finds the nearest
+// velocities that keep the joints closed to its end. That is SHAKE (Ryckaert, Ciccotti and
+// Berendsen 1977), which does not damp.
+
+// The impulse that rows have given a link since it was last shown to them.
+fn absorb(at: u32) -> Six {
+    let change = six_plus(velocities(bodies[nodes[at].link.body].motion), nodes[at].shown, -1.0);
+    return Six(change.linear / nodes[at].link.inverse_mass, nodes[at].seen * change.angular);
+}
+
+fn show_link(at: u32, velocity: Six, depths: vec2f) {
+    nodes[at].shown = velocity;
+    bodies[nodes[at].link.body].motion = motion_of(velocity, depths);
+}
+
+// Sets the response that rows see for the whole step. The further the link may turn in it, the less
+// they can count on its large moments.
+fn face_rows(at: u32, h: f32) {
+    let node = &nodes[at];
+    let body = node.link.body;
+    let axes = axes_of(node.own.rotation);
+    let turned = node.own.velocity.angular * dispatch.dt;
+    let moments = node.link.inverse_moments + min(dot(turned, turned), 1.0) * node.link.spread;
+    let inverse = axes * tensor(moments, node.link.inverse_products) * transpose(axes);
+    node.seen = safe_inverse(inverse);
+    dynamics[body].inverse_moments = vec3f(inverse[0].x, inverse[1].y, inverse[2].z);
+    dynamics[body].inverse_products = vec3f(inverse[0].yz, inverse[1].z);
+    begin_body(body, h);
+}
+
+// Places every link from the root. A floating tree is then shifted so that its mass centre has
+// moved just as each link's velocity would have taken it in `h`.
+fn place_tree(tree: Tree, h: f32, time: f32) {
+    var missed = vec4f();
+    for (var at = tree.x; at < tree.y; at++) {
+        let meant = nodes[at].own.travel + nodes[at].shown.linear * h;
+        nodes[at].own.travel = meant;
+        if !is_floating(at) {
+            place_link(at, mount_of(tree, at, time));
+        }
+        missed += vec4f(meant - nodes[at].own.travel, 1.0) * nodes[at].link.mass;
+    }
+    let shift = select(vec3f(), missed.xyz / missed.w, is_floating(tree.x));
+    for (var at = tree.x; at < tree.y; at++) {
+        nodes[at].own.travel += shift;
+        bodies[nodes[at].link.body].travel = nodes[at].own.travel;
+        dynamics[nodes[at].link.body].rotation = nodes[at].own.rotation;
+    }
+}
+
+fn tree_of(thread: vec3u) -> Tree {
+    return range_at(dispatch.first + 2u * item_index(thread));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) >= dispatch.count {
+        return;
+    }
+    let tree = tree_of(thread);
+    for (var at = tree.x; at < tree.y; at++) {
+        let node = &nodes[at];
+        let body = node.link.body;
+        node.own = Carrier(dynamics[body].rotation, vec3f(), Six(dynamics[body].linear, dynamics[body].angular));
+        node.held = Six();
+        node.shown = Six();
+        node.load = Six();
+        node.told = vec3f();
+        node.rule_count = 0u;
+        face_rows(at, substep_length());
+        if is_floating(at) {
+            continue;
+        }
+        let tie = node.link.ties[0];
+        let mount = mount_of(tree, at, 0.0);
+        node.offset = ties[tie].work.offset * mount.sign;
+        node.angles = ties[tie].work.angles;
+        measure_joint(at, mount);
+        node.speeds = measure_speeds(at, mount, stand(at, mount)) + ties[tie].tie.lock_torque;
+        for (var index = 0u; index < MOST_TIES && node.link.ties[min(index, MOST_TIES - 1u)] != NONE; index++) {
+            node.rule_count += ties[node.link.ties[index]].tie.line_count;
+        }
+    }
+    place_tree(tree, 0.0, 0.0);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn trees_bank(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) < dispatch.count {
+        let tree = tree_of(thread);
+        for (var at = tree.x; at < tree.y; at++) {
+            nodes[at].held = six_plus(nodes[at].held, absorb(at), 1.0);
+            show_link(at, nodes[at].own.velocity, vec2f());
+        }
+    }
+}
+
+// Sets a substep up. `dispatch.option` is the warm source.
+@compute @workgroup_size(WORKGROUP)
+fn trees_accelerate(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) >= dispatch.count {
+        return;
+    }
+    let tree = tree_of(thread);
+    let h = substep_length();
+    let banked = f32(veiled(dispatch.option, thread) == WARM_FROM_BANK);
+    for (var at = tree.x; at < tree.y; at++) {
+        let node = &nodes[at];
+        let body = &dynamics[node.link.body];
+        let impulse = absorb(at);
+        node.pushed = six_plus(Six(body.force * h, body.torque * h), impulse, banked);
+        node.held = six_plus(Six(), six_plus(node.held, impulse, 1.0 - banked), f32(WARM_START));
+        node.shown = velocities(bodies[node.link.body].motion);
+        let velocity = node.own.velocity;
+        node.own.velocity = Six((velocity.linear + dispatch.gravity * h) / (1.0 + body.linear_damping * h), velocity.angular / (1.0 + body.angular_damping * h));
+        start_tumbling(at, h);
+        if !is_floating(at) {
+            let mount = mount_of(tree, at, f32(dispatch.first_substep) * h);
+            let lever = stand(at, mount);
+            node.reach = lever + select(nodes[min(parent_of(tree, at), at)].arm, vec3f(), at == tree.x);
+            foresee(at, mount, lever, h);
+            point_rules(at, h);
+        }
+    }
+}
+
+// Answers the rows. `dispatch.phase` is `LINEARISE` for the warm start, which needs new factors.
+@compute @workgroup_size(WORKGROUP)
+fn trees_sweep(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) >= dispatch.count {
+        return;
+    }
+    let tree = tree_of(thread);
+    let phase = veiled(dispatch.phase, thread);
+    for (var at = tree.x; at < tree.y; at++) {
+        nodes[at].held = six_plus(nodes[at].held, absorb(at), 1.0);
+    }
+    solve_tree(tree, phase == LINEARISE, phase != CLOSING, substep_length());
+    for (var at = tree.x; at < tree.y; at++) {
+        let body = &bodies[nodes[at].link.body];
+        show_link(at, link_velocity(at), vec2f(body.motion.linear.w, body.motion.angular.w) * f32(phase == CLOSING));
+        body.mark = body.motion;
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn trees_advance(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) >= dispatch.count {
+        return;
+    }
+    let tree = tree_of(thread);
+    let h = substep_length();
+    for (var at = tree.x; at < tree.y; at++) {
+        let node = &nodes[at];
+        node.tumble = finish_tumbling(at, node.shown.angular, h);
+        if is_floating(at) {
+            node.own.rotation = after(exp_map(node.shown.angular * h), node.own.rotation);
+        } else {
+            advance_joint(at, h);
+        }
+    }
+    place_tree(tree, h, f32(dispatch.first_substep + 1u) * h);
+    for (var at = tree.x; at < tree.y; at++) {
+        let node = &nodes[at];
+        node.tumble = turn(node.own.rotation, node.tumble);
+        bodies[node.link.body].moved = motion_of(Six((node.own.travel - node.told) / h, node.shown.angular), vec2f());
+        node.told = node.own.travel;
+    }
+}
+
+// Ends a substep.
+@compute @workgroup_size(WORKGROUP)
+fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) >= dispatch.count {
+        return;
+    }
+    let tree = tree_of(thread);
+    let h = substep_length();
+    for (var end = tree.y; end > tree.x; end--) {
+        let at = end - 1u;
+        let node = &nodes[at];
+        let change = onward(node.change, node.arm);
+        let gained = Six(change.linear * node.link.mass, node.inertia * change.angular);
+        // `impulse` is empty between solutions, so it can sum what the joint gave the branch.
+        let given = six_plus(node.impulse, back(six_plus(gained, six_plus(node.held, node.pushed, 1.0), -1.0), node.arm), 1.0);
+        node.load = six_plus(node.load, given, 1.0);
+        if at != tree.x {
+            nodes[parent_of(tree, at)].impulse = six_plus(nodes[parent_of(tree, at)].impulse, back(given, node.reach), 1.0);
+        }
+
+        node.own.velocity = six_plus(node.own.velocity, Six(change.linear, change.angular + node.tumble), 1.0);
+        node.speeds += node.gain;
+        let turning = node.speeds * node.link.turning;
+        let fastest = max(dot(turning, turning), dot(node.own.velocity.angular, node.own.velocity.angular));
+        var error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+        var drive = vec3f();
+        for (var index = 0u; index < node.rule_count; index++) {
+            let rule = rule_at(at, index);
+            let tie = &ties[rule / MOST_LINES].tie;
+            let line = &tie.lines[rule % MOST_LINES];
+            line.load += line.force * (h / dispatch.dt);
+            drive += rules[rule].way * line.force;
+            error = max(error, rules[rule].error / select(1.0, tie.width, (line.flags & LINE_LINEAR) != 0u));
+        }
+        node.drive = select(node.drive, vec3f(), veiled(dispatch.first_substep, thread) == 0u) + drive * (h / dispatch.dt);
+        let motion = bodies[node.link.body].motion;
+        show_link(at, node.own.velocity, vec2f(max(motion.linear.w, error), motion.angular.w));
+    }
+}
+
+// Leaves in the ties what the host may ask for. The links' outcomes are written as any body's are.
+@compute @workgroup_size(WORKGROUP)
+fn trees_finish(@builtin(global_invocation_id) thread: vec3u) {
+    if item_index(thread) >= dispatch.count {
+        return;
+    }
+    let tree = tree_of(thread);
+    for (var at = tree.x + u32(is_floating(tree.x)); at < tree.y; at++) {
+        let node = &nodes[at];
+        let tie = &ties[node.link.ties[0]].tie;
+        let mount = mount_of(tree, at, dispatch.dt);
+        let lever = stand(at, mount);
+        // The second body's anchor is the parent's, if that is the second.
+        let load = back(node.load, select(lever - turn(mount.parent.rotation, mount.near.linear), vec3f(), mount.sign > 0.0));
+        tie.lock_force = node.drive;
+        tie.lock_torque = node.speeds - measure_speeds(at, mount, lever);
+        tie.load_force = load.linear * (mount.sign / dispatch.dt);
+        tie.load_torque = load.angular * (mount.sign / dispatch.dt);
+    }
+}

@@ -1,0 +1,96 @@
+// What the kernels of trees keep. src/articulation/link.rs explains `Link`, and the files of
+// src/solver/cpu/tree/ the fields of the others.
+
+struct Link {
+    moments: vec3f,
+    mass: f32,
+    products: vec3f,
+    body: u32,
+    inverse_moments: vec3f,
+    inverse_mass: f32,
+    inverse_products: vec3f,
+    spread: f32,
+    armature: vec3f,
+    parent: u32,
+    turning: vec3f,
+    lead: f32,
+    ties: array<u32, MOST_TIES>,
+    side: u32,
+    bears: u32,
+}
+
+// A `Six` for each of a joint's three speeds.
+struct Columns {
+    linear: mat3x3f,
+    angular: mat3x3f,
+}
+
+// A symmetric 6 × 6 matrix: an inertia, or its inverse.
+struct Operator {
+    linear: mat3x3f,
+    // Takes a linear part to an angular one.
+    mixed: mat3x3f,
+    angular: mat3x3f,
+}
+
+// Where a body is, and how it moves at its mass centre.
+struct Carrier {
+    rotation: vec4f,
+    travel: vec3f,
+    velocity: Six,
+}
+
+struct Node {
+    link: Link,
+    own: Carrier,
+    turn: vec4f,
+    offset: vec3f,
+    shift: f32,
+    angles: vec3f,
+    rule_count: u32,
+    speeds: vec3f,
+    // In a root: 1 if any of the tree's rules is not firm.
+    loose: u32,
+    seen: mat3x3f,
+    load: Six,
+    drive: vec3f,
+
+    reach: vec3f,
+    arm: vec3f,
+    inertia: mat3x3f,
+    axes: Columns,
+    lag: Six,
+    tumble: vec3f,
+    held: Six,
+    pushed: Six,
+    shown: Six,
+    told: vec3f,
+
+    articulated: Operator,
+    strain: Six,
+    inverse: mat3x3f,
+    share: Columns,
+    response: mat3x3f,
+    effect: Columns,
+
+    impulse: Six,
+    effort: vec3f,
+    alone: vec3f,
+    gain: vec3f,
+    change: Six,
+}
+
+// A line of a tie, in the place that the line has among all those of `ties`.
+struct Rule {
+    way: vec3f,
+    value: f32,
+    pulls: vec2f,
+    allowed: vec2f,
+    grip: f32,
+    memory: f32,
+    firm: u32,
+    error: f32,
+}
+
+// A tree's first link in `nodes`, and the end of them.
+alias Tree = vec2u;
