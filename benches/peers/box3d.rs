@@ -20,6 +20,9 @@ fn vector([x, y, z]: [f32; 3]) -> b3Vec3 {
 }
 
 pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Box3d> {
+    if sockets.iter().any(|socket| socket.reduced.is_some()) {
+        return Err("Box3D has no reduced joints; leave it out of --engines".into());
+    }
     // SAFETY: the definition starts from Box3D's defaults, and is read during the call only.
     let (world, workers) = unsafe {
         let mut definition = b3DefaultWorldDef();

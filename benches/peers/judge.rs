@@ -3,28 +3,57 @@
 use std::collections::HashMap;
 
 use glam::{DVec3, Quat};
-use rockfall::{JointKind, World};
+use rockfall::{Axis, JointKind, World};
 
 use crate::{Pose, Result};
 
-/// A ball joint, as every engine is given it.
+/// A joint that holds two points together, as every engine is given it.
 pub struct Socket {
     /// Places in the order of the starting world's bodies.
     pub bodies: [usize; 2],
     /// In each body's own axes.
     pub anchors: [[f32; 3]; 2],
+    /// `None` for an ordinary ball joint.
+    pub reduced: Option<Reduced>,
+}
+
+/// The rest of a reduced ball joint or hinge.
+pub struct Reduced {
+    pub is_hinge: bool,
+    /// Of the frames, in each body's own axes.
+    pub rotations: [[f32; 4]; 2],
+    pub twist: Option<[f32; 2]>,
+    pub cone: Option<f32>,
+    pub friction: f32,
 }
 
 pub fn sockets(start: &World) -> Result<Vec<Socket>> {
     let places: HashMap<_, _> = start.bodies().map(|body| body.handle()).zip(0..).collect();
-    let socket = |joint: rockfall::JointRef| match (joint.bodies(), joint.local_anchors()) {
-        ([Some(first), Some(second)], Some(anchors)) if joint.kind() == JointKind::Ball => {
-            Ok(Socket {
-                bodies: [places[&first], places[&second]],
-                anchors: anchors.map(|anchor| anchor.map(|component| component as f32)),
-            })
-        }
-        _ => Err("the peers are set up only for ball joints between two bodies".into()),
+    let socket = |joint: rockfall::JointRef| {
+        let is_hinge = joint.kind() == JointKind::Hinge && joint.is_in_tree();
+        let found = (joint.bodies(), joint.local_anchors(), joint.world_frames());
+        let (([Some(first), Some(second)], Some(anchors), Some(frames)), true) =
+            (found, is_hinge || joint.kind() == JointKind::Ball)
+        else {
+            return Err("the peers take only ball joints and reduced hinges between two bodies".into());
+        };
+        let local = |body, side: usize| -> Result<[f32; 4]> {
+            let turn = Quat::from_array(start.body(body)?.rotation());
+            Ok((turn.inverse() * Quat::from_array(frames[side].1)).into())
+        };
+        let rules = serde_json::to_value(joint.to_joint().freedom(Axis::Twist))?;
+        let reduced = Reduced {
+            is_hinge,
+            rotations: [local(first, 0)?, local(second, 1)?],
+            twist: joint.limits_on(Axis::Twist),
+            cone: joint.cone(),
+            friction: rules["friction"].as_f64().unwrap_or(0.0) as f32,
+        };
+        Ok(Socket {
+            bodies: [places[&first], places[&second]],
+            anchors: anchors.map(|anchor| anchor.map(|component| component as f32)),
+            reduced: joint.is_in_tree().then_some(reduced),
+        })
     };
     start.joints().map(socket).collect()
 }

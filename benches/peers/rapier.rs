@@ -3,12 +3,12 @@
 use rapier3d::parry::shape::{HeightFieldFlags, TriMeshFlags};
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::{
-    CoefficientCombineRule, ColliderBuilder, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
+    CoefficientCombineRule, ColliderBuilder, GenericJointBuilder, JointAxesMask, JointAxis, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
     Rotation, SharedShape, SphericalJointBuilder, Vector,
 };
 use rockfall::{BodyKind, Shape, ShapeKind, World};
 
-use crate::judge::Socket;
+use crate::judge::{Reduced, Socket};
 use crate::{Engine, Pose, Result, SUBSTEPS};
 
 pub struct Rapier {
@@ -45,14 +45,44 @@ pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Rapier> {
             .angvel(Vector::from(body.angular_velocity()));
         bodies.push(world.insert(builder, collider).0);
     }
-    for &Socket { bodies: [first, second], anchors } in sockets {
-        let joint = SphericalJointBuilder::new()
-            .local_anchor1(anchors[0].into())
-            .local_anchor2(anchors[1].into())
-            .contacts_enabled(false);
-        world.insert_impulse_joint(bodies[first], bodies[second], joint);
+    let mut frictions = Vec::new();
+    for Socket { bodies: ends, anchors, reduced } in sockets {
+        let [first, second] = ends.map(|end| bodies[end]);
+        let Some(reduced) = reduced else {
+            let joint = SphericalJointBuilder::new()
+                .local_anchor1(anchors[0].into())
+                .local_anchor2(anchors[1].into())
+                .contacts_enabled(false);
+            world.insert_impulse_joint(first, second, joint);
+            continue;
+        };
+        let handle = world.insert_multibody_joint(first, second, tree_joint(anchors, reduced));
+        frictions.push((handle.ok_or("Rapier refused a multibody joint")?, reduced.friction));
+    }
+    for (handle, friction) in frictions {
+        let (multibody, link) = world.multibody_joints.get_mut(handle).ok_or("a joint is gone")?;
+        let counts: Vec<_> = multibody.links().map(|link| link.joint().ndofs()).collect();
+        multibody.frictions_mut().rows_mut(counts[..link].iter().sum(), counts[link]).fill(friction);
     }
     Ok(Rapier { world, bodies })
+}
+
+/// Rapier's multibodies have no cone, so each swing takes its half angle as a limit.
+fn tree_joint(anchors: &[[f32; 3]; 2], reduced: &Reduced) -> GenericJointBuilder {
+    let frame = |side: usize| {
+        let rotation = Rotation::from_array(reduced.rotations[side]);
+        rapier3d::prelude::Pose::from_parts(anchors[side].into(), rotation)
+    };
+    let locked = match reduced.is_hinge {
+        true => JointAxesMask::LOCKED_REVOLUTE_AXES,
+        false => JointAxesMask::LOCKED_SPHERICAL_AXES,
+    };
+    let joint = GenericJointBuilder::new(locked).local_frame1(frame(0)).local_frame2(frame(1));
+    let swing = reduced.cone.map(|cone| [-cone, cone]);
+    let limits = [(JointAxis::AngX, reduced.twist), (JointAxis::AngY, swing), (JointAxis::AngZ, swing)];
+    limits.into_iter().fold(joint.contacts_enabled(false), |joint, (axis, limits)| {
+        limits.map_or(joint, |limits| joint.limits(axis, limits))
+    })
 }
 
 /// The shapes made so far, so that Rapier's bodies share them too. Scenes have few that differ.

@@ -16,6 +16,8 @@ on_every_backend!(;
 const TREES: u32 = 24;
 /// Short enough that a tree barely moves.
 const INSTANT: f64 = 1e-6;
+/// Every link's mass centre, in its own axes.
+const CENTRE: Vec3 = Vec3::new(0.05, -0.1, 0.08);
 
 struct Dice(Mt);
 
@@ -47,7 +49,7 @@ fn random_tree(world: &mut World, dice: &mut Dice, seed: u32) -> Vec<BodyHandle>
         let link = Body::dynamic(Shape::cuboid(half.x, half.y, half.z))
             .at(anchor + dice.vector(0.4))
             .rotation(Quat::from_scaled_axis(dice.vector(2.0)))
-            .center_of_mass(dice.vector(0.1));
+            .center_of_mass(CENTRE);
         let link = world.add(link.mass(dice.between(0.5, 5.0)).mask(0)).unwrap();
         links.push(link);
         if parent.is_none() && seed.is_multiple_of(2) {
@@ -114,8 +116,8 @@ fn all_speeds(world: &World, link: BodyHandle) -> Vec<f64> {
 
 /// What a force and a torque at a link's mass centre do to each speed.
 fn on_speeds(world: &World, link: BodyHandle, wrench: [f32; 6]) -> Vec<f64> {
-    let centre = world.body(link).unwrap().center_of_mass();
-    let columns = world.tree(link).unwrap().jacobian(link, centre.map(f64::from)).unwrap();
+    let centre = world.precise(link) + (world.turn(link) * CENTRE).as_dvec3();
+    let columns = world.tree(link).unwrap().jacobian(link, centre.into()).unwrap();
     columns.iter().map(|column| dot(column, &wrench.map(f64::from))).collect()
 }
 
@@ -237,8 +239,7 @@ fn jacobians_and_mass_matrices_agree_with_the_bodies() {
             .zip(&all)
             .map(|(column, speed)| DVec3::from_slice(column) * speed)
             .sum::<DVec3>();
-        let arm =
-            world.precise(tip) - Vec3::from(world.body(tip).unwrap().center_of_mass()).as_dvec3();
+        let arm = -(world.turn(tip) * CENTRE).as_dvec3();
         let moving = world.velocity(tip).as_dvec3() + world.spin(tip).as_dvec3().cross(arm);
         assert!(velocity.abs_diff_eq(moving, 1e-5), "{velocity} for {moving}");
 
