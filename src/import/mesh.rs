@@ -4,10 +4,10 @@ use std::path::Path;
 
 use glam::{DAffine3, Vec3};
 
-use super::{Refusal, collada, extension, gltf, name_of, obj, read_with, stl};
+use super::{Refusal, collada, extension, gltf, msh, name_of, obj, read_with, stl};
 use crate::{Error, Result, Shape};
 
-/// The triangles of an STL, OBJ, COLLADA or glTF file, all its objects together.
+/// The triangles of an STL, OBJ, COLLADA, MSH or glTF file, all its objects together.
 #[derive(Clone, Debug, Default)]
 pub struct MeshFile {
     /// The path, safe to print.
@@ -25,6 +25,7 @@ fn reader(path: &Path) -> Option<Reader> {
     match extension(path).as_str() {
         "stl" => Some(|_, bytes| stl::read(bytes)),
         "obj" => Some(|_, bytes| obj::read(bytes)),
+        "msh" => Some(|_, bytes| msh::read(&bytes)),
         "dae" => Some(|_, bytes| collada::read(bytes)),
         "gltf" | "glb" => Some(|path, bytes| gltf::Document::read(path, bytes)?.whole_mesh()),
         _ => None,
@@ -41,7 +42,7 @@ impl MeshFile {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let (path, name) = (path.as_ref(), name_of(path.as_ref()));
         let Some(read) = reader(path) else {
-            let problem = "a mesh file ends in .stl, .obj, .dae, .gltf or .glb; convert it";
+            let problem = "a mesh file ends in .stl, .obj, .dae, .msh, .gltf or .glb; convert it";
             return Err(Error::invalid(name, problem));
         };
         let mut file = read_with(path, |bytes| read(path, bytes))?;
@@ -51,7 +52,7 @@ impl MeshFile {
         Ok(Self { name, ..file })
     }
 
-    /// `binary STL`, `text STL`, `OBJ`, `COLLADA` or `glTF`.
+    /// `binary STL`, `text STL`, `OBJ`, `COLLADA`, `MSH` or `glTF`.
     pub fn format(&self) -> &'static str {
         self.format
     }

@@ -7,6 +7,7 @@ mod locate;
 mod mesh;
 mod mjcf;
 mod model;
+mod msh;
 mod notes;
 mod obj;
 mod polygon;

@@ -6,8 +6,8 @@ use super::quoted;
 use crate::text::printable;
 
 const MOST_NOTES: usize = 100;
-/// How many of a note's subjects are named.
-const MOST_NAMED: usize = 3;
+/// A note names its subjects until they have taken this many bytes.
+const ROOM_FOR_NAMES: usize = 100;
 
 /// One note for each kind of repair, with the things that it was made to.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +37,12 @@ impl Notes {
 
     pub fn lines(&self) -> Vec<String> {
         let line = |(what, subjects): &(String, BTreeSet<String>)| {
-            let named: Vec<_> = subjects.iter().take(MOST_NAMED).map(|it| quoted(it)).collect();
+            let mut used = 0;
+            let fits = |name: &String| {
+                used += name.len();
+                used - name.len() < ROOM_FOR_NAMES
+            };
+            let named: Vec<_> = subjects.iter().map(|it| quoted(it)).take_while(fits).collect();
             let (what, list) = (printable(what), named.join(", "));
             match subjects.len() - named.len() {
                 _ if named.is_empty() => what,

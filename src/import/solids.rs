@@ -7,10 +7,11 @@ use glam::{DAffine3, DMat3, DVec3};
 
 use super::notes::Notes;
 use super::{MeshFile, Refusal, locate};
-use crate::{Error, Shape};
+use crate::{Error, Part, Shape};
 
 /// A model may use one mesh at any number of scales, so the work is bounded in all.
 const MOST_TRIANGLES: usize = 2 * Shape::MOST_TRIANGLES;
+const MOST_HULLS: usize = 256;
 /// The corners around a round hull, and the rings from pole to pole of a ball.
 const AROUND: usize = 24;
 const RINGS: usize = 12;
@@ -54,7 +55,7 @@ impl Meshes {
             ));
         }
         let mut copy = MeshFile::default();
-        copy.append(file, place).map(|()| copy)
+        copy.append(file, place).map(|()| MeshFile { objects: file.objects, ..copy })
     }
 }
 
@@ -62,19 +63,40 @@ impl Meshes {
 pub(super) fn mesh(file: &MeshFile, as_hull: bool, name: &str, notes: &mut Notes) -> Option<Shape> {
     let hull = as_hull.then(|| file.to_hull([1.0; 3]).ok()).flatten();
     let shape = hull.or_else(|| file.to_mesh([1.0; 3]).ok());
-    let shape_warnings = shape.iter().flat_map(Shape::warnings);
-    for warning in file.warnings.iter().chain(shape_warnings) {
-        // Without its counts, a warning is the same for every mesh.
-        let kind = warning.split(':').next().unwrap_or_default().split(' ').enumerate();
-        let is_count =
-            |&(place, word): &(usize, &str)| place < 2 && word.starts_with(char::is_numeric);
-        let words: Vec<_> = kind.filter(|it| !is_count(it)).map(|(_, word)| word).collect();
-        notes.add(&format!("in meshes, {}", words.join(" ")), name);
+    // The repairs are counted in other words for each mesh, so they are left to `inspect`.
+    let is_repaired = shape.as_ref().is_some_and(|shape| !shape.warnings().is_empty());
+    if is_repaired || file.warnings.len() > usize::from(file.objects > 1) {
+        let short = name.rsplit(['/', '\\']).next().unwrap_or(name);
+        notes.add("meshes were repaired, simplified or read in part", short);
     }
     if shape.is_none() {
         notes.add(UNSIZED, name);
     }
     shape
+}
+
+/// A hull for each object of a mesh that has been cut into a few convex ones, as V-HACD does.
+pub(super) fn hull_of_each(file: &MeshFile) -> Option<Shape> {
+    if !(2..=MOST_HULLS).contains(&file.objects) {
+        return None;
+    }
+    // An object's triangles use a run of vertices that no other's do.
+    let ends = |triangle: &[u32; 3]| {
+        [*triangle.iter().min().unwrap_or(&0), *triangle.iter().max().unwrap_or(&0)]
+    };
+    let mut runs = Vec::<[u32; 2]>::new();
+    for [mut first, mut last] in file.triangles.iter().map(ends) {
+        while let Some(run) = runs.pop_if(|run| run[1] >= first) {
+            (first, last) = (first.min(run[0]), last.max(run[1]));
+        }
+        runs.push([first, last]);
+    }
+    let hull = |&[first, last]: &[u32; 2]| {
+        Shape::hull(&file.vertices[first as usize..=last as usize]).ok().map(Part::new)
+    };
+    let parts =
+        (runs.len() == file.objects).then(|| runs.iter().map(hull).collect::<Option<Vec<_>>>());
+    Shape::compound(parts??).ok()
 }
 
 /// The shape, if the engine takes its sizes.

@@ -20,7 +20,7 @@ const MOST_ATTRIBUTES: usize = 100;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Element {
     pub tag: String,
-    attributes: Vec<(String, String)>,
+    pub attributes: Vec<(String, String)>,
     pub children: Vec<Element>,
     pub text: String,
     line: usize,

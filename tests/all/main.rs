@@ -12,6 +12,14 @@ mod forces;
 mod free_motion;
 mod gpu_costs;
 mod impacts;
+#[cfg(feature = "import")]
+mod import_gltf;
+#[cfg(feature = "import")]
+mod import_kit;
+#[cfg(feature = "import")]
+mod import_mjcf;
+#[cfg(feature = "import")]
+mod import_urdf;
 mod joint_kit;
 mod joint_life;
 mod linkages;

@@ -166,3 +166,21 @@ fn a_scene_takes_meshes_from_beside_it_and_is_saved_without_them() {
         folder.refuses("run set/scene.json", words);
     }
 }
+
+#[test]
+fn a_model_is_inspected_and_run_as_it_is_and_never_replaced() {
+    let folder = Folder::new();
+    let robot = r#"<robot><link name="a"><inertial><mass value="2"/></inertial>
+        <collision><geometry><sphere radius="0.5"/></geometry></collision></link></robot>"#;
+    let facts = inspect(&folder, "ball.URDF", robot);
+    assert_eq!(
+        [&facts["mass"], &facts["dof"], &facts["base"]],
+        [&json!(2.0), &json!(0), &json!("floating")]
+    );
+    assert!(folder.text("inspect ball.URDF").contains("next to no inertia"));
+    let report = folder.report("run ball.URDF --steps 20 --backend cpu --out ball.glb");
+    assert!(number(&report["quality"]["max_drift"]) < 0.01, "{report}");
+    assert!(number(&folder.report("inspect ball.glb")["triangles"]) > 10.0);
+    folder.write("again.json", r#"{"models": [{"file": "ball.glb"}]}"#);
+    folder.refuses("run again.json --out ball.glb", "never replaced");
+}

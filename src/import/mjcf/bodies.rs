@@ -116,7 +116,9 @@ impl<'a> Reader<'a> {
             link.mount = Mount::Kinematic;
         }
         let mut pivots = Vec::new();
-        for joint in body.children.iter().filter(|it| it.tag == "joint" || it.tag == "freejoint") {
+        // Bullet's dialect has a type for no joint at all.
+        let joints = body.children.iter().filter(|it| it.tag == "joint" || it.tag == "freejoint");
+        for joint in joints.filter(|joint| joint.get("type") != Some("fixed")) {
             match self.pivot(joint, &scope, self.model.links.len() + pivots.len())? {
                 Some(pivot) => pivots.push(pivot),
                 None => link.mount = Mount::Free,

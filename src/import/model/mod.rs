@@ -200,7 +200,7 @@ fn read(path: &Path, bytes: Vec<u8>) -> Result<Model, Refusal> {
     }
     let root = xml::parse(bytes, None)?;
     match root.tag.as_str() {
-        "robot" => urdf::read(&root, path.parent().unwrap_or(path)),
+        "robot" => urdf::read(root, path.parent().unwrap_or(path)),
         "mujoco" | "mujocoinclude" => mjcf::read(root, path),
         _ => Err(root.refuse("a URDF starts with <robot>, and an MJCF with <mujoco>; convert it")),
     }

@@ -16,14 +16,16 @@ use crate::import::xml::Element;
 pub(super) struct LinkReader<'a> {
     folder: &'a Path,
     pub meshes: Meshes,
-    /// By file name and scale.
-    shapes: HashMap<(&'a str, [u64; 3]), Option<Shape>>,
+    /// By file name, scale, and whether it keeps its dents.
+    shapes: HashMap<(&'a str, [u64; 3], bool), Option<Shape>>,
     /// The materials that have a colour, by name.
     colors: HashMap<&'a str, [f64; 3]>,
     /// The coefficients that Gazebo's elements give to links.
     frictions: HashMap<&'a str, f32>,
     /// Whether the robot has no collision shape at all, and so is drawn with its visual ones.
     is_only_drawn: bool,
+    /// Whether it has no moving joint, and so is a thing such as a cup or a room.
+    is_rigid: bool,
 }
 
 /// The pose in an element's `origin`.
@@ -56,6 +58,7 @@ impl<'a> LinkReader<'a> {
             shapes: HashMap::new(),
             colors: materials.filter_map(|it| Some((it.get("name")?, color(it)?))).collect(),
             frictions: robot.all("gazebo").filter_map(friction_of).collect(),
+            is_rigid: robot.all("joint").all(|joint| joint.get("type") == Some("fixed")),
             is_only_drawn: robot.all("link").all(|link| link.child("collision").is_none()),
         }
     }
@@ -70,11 +73,11 @@ impl<'a> LinkReader<'a> {
             notes.say("it has no collision shapes, so it touches nothing");
             surface.class = None;
             for visual in link.all("visual") {
-                colliders.extend(self.solid(visual, name, &mut Notes::default()).ok().flatten());
+                colliders.extend(self.solid(visual, link, &mut Notes::default()).ok().flatten());
             }
         }
         for collision in link.all("collision") {
-            colliders.extend(self.solid(collision, name, notes)?);
+            colliders.extend(self.solid(collision, link, notes)?);
         }
         let collider = |(shape, pose)| Collider { shape, pose, surface, color };
         let colliders = colliders.into_iter().map(collider).collect();
@@ -102,9 +105,13 @@ impl<'a> LinkReader<'a> {
     fn solid(
         &mut self,
         holder: &'a Element,
-        link: &str,
+        link: &Element,
         notes: &mut Notes,
     ) -> Result<Option<(Shape, Pose)>, Refusal> {
+        let is_marked =
+            [link, holder].iter().any(|it| it.get("concave").is_some_and(|it| it != "no"));
+        let (is_concave, link) =
+            (!self.is_only_drawn && (is_marked || self.is_rigid), link.require("name")?);
         let Some(geometry) = holder.child("geometry").and_then(|it| it.children.first()) else {
             notes.add("collisions without geometry were ignored", link);
             return Ok(None);
@@ -126,7 +133,9 @@ impl<'a> LinkReader<'a> {
             "plane" => solids::sized(Shape::plane(
                 geometry.vector("normal")?.unwrap_or(DVec3::Z).as_vec3(),
             )),
-            "mesh" => return Ok(self.mesh(geometry, notes)?.map(|shape| (shape, pose))),
+            "mesh" => {
+                return Ok(self.mesh(geometry, is_concave, notes)?.map(|shape| (shape, pose)));
+            }
             other => {
                 notes.add("kinds of geometry that URDF lacks were ignored", other);
                 return Ok(None);
@@ -138,18 +147,29 @@ impl<'a> LinkReader<'a> {
         Ok(shape.map(|shape| (shape, pose)))
     }
 
-    fn mesh(&mut self, mesh: &'a Element, notes: &mut Notes) -> Result<Option<Shape>, Refusal> {
+    /// A robot's meshes are hulls, as in the simulators that they are made for.
+    fn mesh(
+        &mut self,
+        mesh: &'a Element,
+        is_concave: bool,
+        notes: &mut Notes,
+    ) -> Result<Option<Shape>, Refusal> {
         let scale = match mesh.list("scale")?[..] {
             [factor] => DVec3::splat(factor),
             _ => mesh.vector("scale")?.unwrap_or(DVec3::ONE),
         };
         let name = mesh.get("filename").unwrap_or_default();
-        let key = (name, scale.to_array().map(f64::to_bits));
+        let key = (name, scale.to_array().map(f64::to_bits), is_concave);
         if !self.shapes.contains_key(&key) {
             let file = self.meshes.read(&[self.folder], name, notes);
             let scaled = file.map(|file| self.meshes.placed(&file, DAffine3::from_scale(scale)));
-            let shape =
-                scaled.transpose()?.and_then(|file| solids::mesh(&file, false, name, notes));
+            let shape = scaled.transpose()?.and_then(|file| {
+                if !is_concave {
+                    notes.say("meshes collide as the convex hulls of their objects");
+                }
+                let hulls = (!is_concave).then(|| solids::hull_of_each(&file)).flatten();
+                hulls.or_else(|| solids::mesh(&file, !is_concave, name, notes))
+            });
             self.shapes.insert(key, shape);
         }
         Ok(self.shapes[&key].clone())

@@ -1,6 +1,7 @@
 //! URDF: the tree of a robot's links, and its joints.
 
 mod link;
+mod tidy;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -19,9 +20,10 @@ use link::{LinkReader, origin};
 /// The name of the link that stands for the ground.
 const WORLD: &str = "world";
 
-pub(super) fn read(robot: &Element, folder: &Path) -> Result<Model, Refusal> {
-    refuse_xacro(robot)?;
+pub(super) fn read(mut robot: Element, folder: &Path) -> Result<Model, Refusal> {
     let mut model = Model::new(Format::Urdf);
+    tidy::tidy(&mut robot, &mut model.notes)?;
+    let robot = &robot;
     let Tree { links, roots, children } = Tree::of(robot, &mut model.notes)?;
     let mut reader = LinkReader::new(robot, folder);
     let (mut mimics, mut bases, mut seen) = (Vec::new(), Vec::new(), 0);
@@ -58,23 +60,6 @@ pub(super) fn read(robot: &Element, folder: &Path) -> Result<Model, Refusal> {
         model.notes.add("elements for other programs were ignored", &extra.tag);
     }
     Ok(model)
-}
-
-fn refuse_xacro(robot: &Element) -> Result<(), Refusal> {
-    let is_macro = |element: &&Element| match element.tag.strip_prefix("xacro:") {
-        // Expanders have been known to leave these behind.
-        Some(tag) => !["property", "arg"].contains(&tag),
-        None => ["xyz", "rpy", "size", "radius", "length", "value", "lower", "upper", "link"]
-            .iter()
-            .any(|key| element.get(key).is_some_and(|it| it.contains("${") || it.contains("$("))),
-    };
-    let parts = robot.children.iter().filter(|child| child.tag != "gazebo");
-    match parts.flat_map(Element::descendants).find(is_macro) {
-        Some(element) => Err(element.refuse(
-            "this is unexpanded xacro; run `xacro FILE > robot.urdf` (pip install xacro), and open that",
-        )),
-        None => Ok(()),
-    }
 }
 
 struct Tree<'a> {
