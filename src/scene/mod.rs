@@ -50,6 +50,8 @@ use std::path::Path;
 use crate::{Result, Settings};
 use body::BodySpec;
 use built_in::Layout;
+#[cfg(feature = "import")]
+pub(crate) use built_in::figure;
 pub use built_in::{BuiltIn, Scale, built_ins};
 pub use drive::Driver;
 use emitter::Emitter;

@@ -24,6 +24,8 @@ mod joint_kit;
 mod joint_life;
 mod linkages;
 mod markers;
+#[cfg(feature = "import")]
+mod motion_capture;
 mod motors;
 #[cfg(feature = "cli")]
 mod program_bench;

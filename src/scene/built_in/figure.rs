@@ -167,6 +167,7 @@ impl Pose {
 }
 
 /// One pose or more, at equal intervals.
+#[derive(Clone, Debug)]
 pub(crate) struct Clip {
     pub interval: f64,
     pub poses: Vec<Pose>,

@@ -58,9 +58,23 @@ fn figures(count: u64, prop: Option<Prop>) -> Parts<'static> {
 }
 
 /// A ground that the figures do not touch.
-pub(super) fn stage(count: u64, pitch: f64, margin: f64) -> Kit {
+fn stage(count: u64, pitch: f64, margin: f64) -> Kit {
     let ground = ground_under(count, pitch, margin).to_body().expect("a slab is a sound body");
     Kit::on((&ground.mask(!GROUP)).into())
+}
+
+#[cfg(feature = "import")]
+impl crate::scene::Scene {
+    /// One figure that follows a clip from the file `source`.
+    pub(crate) fn of_clip(clip: &Clip, source: &str, warnings: &[String]) -> Self {
+        let reach = clip.poses.iter().map(|pose| pose.root.length()).fold(0.0, f64::max);
+        let (mut kit, mut troupe) = (stage(1, 0.0, reach.ceil() + 20.0), Troupe::new(clip));
+        troupe.add(&mut kit, DVec3::ZERO);
+        troupe.play(&mut kit);
+        let mut scene = kit.into_scene(source, warnings);
+        settings(&mut scene.settings);
+        scene
+    }
 }
 
 pub(super) fn settings(settings: &mut Settings) {

@@ -63,6 +63,20 @@ impl Kit {
         self.0.tracks.push(track);
     }
 
+    /// As the scene that was made of the file `source`.
+    #[cfg(feature = "import")]
+    pub(super) fn into_scene(self, source: &str, warnings: &[String]) -> crate::scene::Scene {
+        let mut shelf = crate::scene::shelf::Shelf::default();
+        shelf.note(source, warnings);
+        crate::scene::Scene {
+            source: Some(source.into()),
+            settings: Default::default(),
+            precise_gravity: None,
+            shelf,
+            origin: crate::scene::Origin::Listed(self.0),
+        }
+    }
+
     pub(super) fn finish(self) -> Parts<'static> {
         self.0.into()
     }

@@ -1,7 +1,7 @@
 //! The scenes that need no file. In each, y is up, and body 0 is the ground.
 
 mod catalogue;
-mod figure;
+pub(crate) mod figure;
 mod hanging;
 mod humanoid;
 mod kit;
