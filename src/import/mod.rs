@@ -1,6 +1,7 @@
 //! Reading other programs' files. It needs the `import` feature, and `docs/formats.md` says what
 //! each importer supports.
 
+mod bvh;
 mod collada;
 mod gltf;
 mod locate;
@@ -11,6 +12,7 @@ mod msh;
 mod notes;
 mod obj;
 mod polygon;
+mod skin;
 mod solids;
 mod stl;
 mod urdf;
@@ -18,9 +20,11 @@ mod xml;
 
 use std::path::Path;
 
+pub use bvh::MotionFile;
 pub use mesh::MeshFile;
 pub use model::Model;
 pub(crate) use model::{Assembly, Piece, Pose};
+pub use skin::{Bone, Skin, SkinnedMesh};
 
 pub use crate::scene::placement::{Base, Drives, Placement};
 use crate::text::{excerpt, printable};

@@ -6,6 +6,7 @@ use super::Motor;
 
 /// A coordinate of a joint's second frame in its first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Axis {
@@ -42,6 +43,7 @@ impl Axis {
 /// A spring and a damper on one coordinate.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a spring such as {"stiffness": 100}"#)]
 #[must_use]
 pub struct Spring {
@@ -65,6 +67,7 @@ impl Spring {
 /// What one coordinate of a joint may do, for [`Joint::with`](crate::Joint::with).
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"an axis such as {"limits": [-1, 1]}"#)]
 #[must_use]
 pub struct Freedom {

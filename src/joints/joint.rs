@@ -13,6 +13,7 @@ handle! {
 
 /// What a [`Joint`] leaves free. The constructors of [`Joint`] describe each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum JointKind {

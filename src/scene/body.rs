@@ -14,6 +14,7 @@ use crate::{Body, BodyKind, Error, Result};
 const LONGEST_NAME: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Type {
     Dynamic,
@@ -36,6 +37,7 @@ impl From<Type> for BodyKind {
 /// A key that is left out takes the default of [`Body`].
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"a body such as {"shape": {"sphere": 0.5}}"#)]
 pub(super) struct BodySpec {
     pub(super) name: Option<Box<str>>,

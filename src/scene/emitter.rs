@@ -20,6 +20,7 @@ const ROUNDING: f64 = 1e-3;
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"an emitter such as {"body": {…}, "rate": 10}"#)]
 pub(super) struct Emitter {
     pub(super) body: BodySpec,

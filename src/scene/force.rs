@@ -14,6 +14,7 @@ use crate::{BodyHandle, Error, Force, ForceKind, Result};
     Key => #[serde(skip_serializing_if = "Key::is_absent")],
 )]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[serde(expecting = r#"an element such as {"type": "spring", "bodies": [0, 1], "stiffness": 50}"#)]
 pub(super) struct ForceSpec {

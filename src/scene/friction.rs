@@ -7,12 +7,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::numbers::{narrow, widen};
 
-const INFINITE: &str = "infinite";
+pub(super) const INFINITE: &str = "infinite";
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Coefficient(f64);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"an object such as {"axis": [0, 1, 0], "friction": 2}"#)]
 pub(super) struct FrictionAlong {
     axis: [f64; 3],

@@ -24,6 +24,7 @@ const MAIN_KEYS: [&str; 7] =
     Key => #[serde(skip_serializing_if = "Key::is_absent")],
 )]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[serde(expecting = r#"a joint such as {"type": "ball", "bodies": [0, 1]}"#)]
 pub(super) struct JointSpec {

@@ -13,6 +13,7 @@ use crate::{Error, HeightField, Mesh, Part, Result, Shape};
 /// Either `vertices` and `triangles`, or a `file`.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(
     deny_unknown_fields,
     expecting = r#"an object with "vertices" and "triangles", or a "file""#
@@ -26,6 +27,7 @@ pub(super) struct MeshSpec {
 
 /// A list of points, or an object with a `file`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(super) enum HullSpec {
     Points(Vec<[f64; 3]>),
@@ -34,6 +36,7 @@ pub(super) enum HullSpec {
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct FileSpec {
     pub(super) file: String,
@@ -41,6 +44,7 @@ pub(super) struct FileSpec {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "a scale is a number, or a list of three")]
 pub(super) enum Factors {
     All(f64),
@@ -48,6 +52,7 @@ pub(super) enum Factors {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"an object with "heights" and "spacing""#)]
 pub(super) struct HeightFieldSpec {
     /// Rows that run along x.
@@ -57,6 +62,7 @@ pub(super) struct HeightFieldSpec {
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"a part such as {"shape": {"sphere": 0.5}}"#)]
 pub(super) struct PartSpec {
     pub(super) shape: ShapeSpec,

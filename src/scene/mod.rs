@@ -31,6 +31,8 @@ mod read;
 mod renumber;
 mod repeat;
 mod roster;
+#[cfg(feature = "schema")]
+mod schema;
 mod script;
 mod set;
 mod shape;

@@ -107,6 +107,7 @@ impl<'a> Stock<'a> {
             };
             let named = |name: &Option<String>| Some(prefix.clone()? + name.as_ref()?);
             let first = [self.bodies.len(), self.joints.len()];
+            shelf.skins.extend(model.skin.clone().map(|it| (it, self.first[0] + first[0] as u64)));
             for ((piece, template), name) in assembly.pieces.iter().zip(&templates).zip(&body_names)
             {
                 let mut body = placed(template, piece, pose);

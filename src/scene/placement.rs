@@ -9,6 +9,7 @@ use super::repeat::Repeat;
 
 /// What holds a robot's root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Base {
@@ -20,6 +21,7 @@ pub enum Base {
 
 /// What drives a robot's joints.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Drives {
@@ -34,6 +36,7 @@ pub enum Drives {
 
 /// Where and how a [`Model`](crate::import::Model) starts, built up by chained calls.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a model such as {"file": "arm.urdf"}"#)]
 #[must_use]
 pub struct Placement {

@@ -39,8 +39,9 @@ struct Versioned {
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
-struct Outline {
+pub(super) struct Outline {
     /// For editors.
     #[serde(rename = "$schema")]
     _schema: Option<String>,
@@ -49,13 +50,21 @@ struct Outline {
     dt: Option<f64>,
     settings: Settings,
     #[serde(rename = "shapes")]
+    #[cfg_attr(feature = "schema", schemars(with = "NamedShapes"))]
     _shapes: IgnoredAny,
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<BodySpec>"))]
     bodies: Option<Counted>,
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<JointSpec>"))]
     joints: Counted,
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<ForceSpec>"))]
     forces: Counted,
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<Emitter>"))]
     emitters: Counted,
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<Entry>"))]
     timeline: Counted,
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<Track>"))]
     tracks: Counted,
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<super::placement::Placement>"))]
     models: Option<Counted>,
 }
 

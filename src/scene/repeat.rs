@@ -15,6 +15,7 @@ const WIDEST_SPREAD: f64 = 1e9;
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(
     deny_unknown_fields,
     expecting = r#"a grid such as {"counts": [4, 1, 4], "spacing": [2, 2, 2]}"#

@@ -24,6 +24,7 @@ const KINDS: &[&str] = &[
 ];
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum ShapeSpec {
     Sphere(f64),
@@ -45,6 +46,7 @@ pub(super) enum ShapeSpec {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"an object such as {"radius": 1, "half_height": 2}"#)]
 pub(super) struct Capsule {
     pub(super) radius: f64,

@@ -17,6 +17,7 @@ const MOST_WARNINGS: usize = 100;
 
 /// The file's `shapes`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub(super) struct NamedShapes(
     #[serde(deserialize_with = "without_repeats")] pub(super) BTreeMap<String, ShapeSpec>,
@@ -42,6 +43,9 @@ pub(super) struct Shelf {
     /// How many bits of a group the models' filters have taken.
     #[cfg(feature = "import")]
     pub(super) bits: u32,
+    /// The models' skins, each with the index of its first body.
+    #[cfg(feature = "import")]
+    pub(super) skins: Vec<(std::sync::Arc<crate::import::Skin>, u64)>,
 }
 
 impl Shelf {
@@ -54,6 +58,15 @@ impl Shelf {
         let path = self.folder.join(file);
         self.inputs.insert(path.clone());
         path
+    }
+
+    /// A copy for a scene whose bodies are numbered afresh.
+    pub(super) fn without_skins(&self) -> Self {
+        Self {
+            #[cfg(feature = "import")]
+            skins: Vec::new(),
+            ..self.clone()
+        }
     }
 
     pub(super) fn named(&self) -> impl Iterator<Item = (&str, &ShapeSpec)> {

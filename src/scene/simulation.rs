@@ -116,6 +116,18 @@ impl Simulation {
         members.filter_map(|(index, member)| Some((index, self.world.body(member.handle).ok()?)))
     }
 
+    /// The living body with this scene index.
+    pub fn body(&self, index: u64) -> Option<BodyRef<'_>> {
+        self.world.body(self.roster.member(index)?.handle).ok()
+    }
+
+    /// The skinned characters among its models, each with the scene index of its first body. Neither a
+    /// saved scene nor a snapshot keeps them.
+    #[cfg(feature = "import")]
+    pub fn skins(&self) -> impl Iterator<Item = (&std::sync::Arc<crate::import::Skin>, u64)> {
+        self.shelf.skins.iter().map(|(skin, first)| (skin, *first))
+    }
+
     /// The joints that hold, by ascending scene index.
     pub fn joints(&self) -> impl Iterator<Item = (u64, JointRef<'_>)> {
         self.roster.ledgers[Noun::Joint as usize].members().filter_map(|(index, bits)| {

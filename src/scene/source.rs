@@ -37,6 +37,10 @@ impl Source {
         if crate::import::Model::reads(path) {
             let (model, placement) = (crate::import::Model::load(path)?, Default::default());
             return Ok(Self::Scene(Box::new(Scene::of_model(&model, &placement, adjust)?)));
+        } else if crate::import::MotionFile::reads(path) {
+            let mut scene = crate::import::MotionFile::load(path)?.to_scene()?;
+            adjust(scene.settings_mut())?;
+            return Ok(Self::Scene(Box::new(scene)));
         } else if crate::import::MeshFile::reads(path) {
             let problem = r#"a mesh is no scene; give it to a body as {"mesh": {"file": …}}"#;
             return Err(Error::invalid(name, problem));

@@ -31,6 +31,7 @@ pub(super) const ACTIONS: [&str; 10] = [
 /// One of the [`ACTIONS`] at one time. `edit` takes the keys from `position` on.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"an entry such as {"time": 4, "remove": 1}"#)]
 pub(super) struct Entry {
     pub(super) time: f64,

@@ -63,7 +63,7 @@ impl Simulation {
             source: None,
             settings,
             precise_gravity: None,
-            shelf: self.shelf.clone(),
+            shelf: self.shelf.without_skins(),
             origin: Origin::Listed(lists),
         }
     }

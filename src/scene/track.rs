@@ -16,6 +16,7 @@ const FARTHEST: f64 = 1e9;
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[serde(expecting = r#"a track such as {"joint": 0, "interval": 1, "positions": [0, 2]}"#)]
 pub(super) struct Track {
@@ -33,6 +34,7 @@ pub(super) struct Track {
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = r#"a marker such as {"body": "hand", "root": "chest"}"#)]
 pub(super) struct MarkerSpec {
     pub(super) body: Target,

@@ -45,6 +45,10 @@ mod program_outputs;
 mod program_pictures;
 #[cfg(feature = "cli")]
 mod program_run;
+#[cfg(feature = "cli")]
+mod program_schema;
+#[cfg(feature = "cli")]
+mod program_skins;
 mod queries;
 mod refusals;
 mod repeatability;

@@ -222,7 +222,8 @@ fn a_skeleton_that_is_no_person_is_inspected_but_not_followed() {
 
 #[test]
 fn a_clip_with_words_swapped_at_random_is_refused_or_runs() {
-    const WORDS: [&str; 10] = ["0", "0", "1e9", "-1e9", "1e-300", "180", "", "}", "\n", "JOINT é {"];
+    const WORDS: [&str; 10] =
+        ["0", "0", "1e9", "-1e9", "1e-300", "180", "", "}", "\n", "JOINT é {"];
     let tidy = clip(Style { six: true, ..USUAL });
     let (mut random, mut followed) = (rand_mt::Mt::new(7), 0);
     let mut below = |count: usize| random.next_u32() as usize % count;
@@ -238,4 +239,14 @@ fn a_clip_with_words_swapped_at_random_is_refused_or_runs() {
         }
     }
     assert!((20..280).contains(&followed), "{followed}");
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_program_inspects_and_runs_a_clip() {
+    let folder = crate::program_folder::Folder::new();
+    folder.write("walk.BVH", clip(USUAL));
+    assert_eq!(folder.report("inspect walk.BVH")["frames"], 61);
+    let drift = &folder.report("run walk.BVH --steps 90")["quality"]["max_drift"];
+    assert!(drift.as_f64().unwrap() > 1.0, "{drift}");
 }

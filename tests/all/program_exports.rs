@@ -33,13 +33,13 @@ fn an_array_holds_the_numbers_of_the_table() {
     }
 }
 
-struct Glb {
-    json: Value,
+pub struct Glb {
+    pub json: Value,
     binary: Vec<u8>,
 }
 
 impl Glb {
-    fn read(folder: &Folder, name: &str) -> Self {
+    pub fn read(folder: &Folder, name: &str) -> Self {
         let bytes = std::fs::read(folder.path(name)).unwrap();
         let word = |at: usize| u32::from_le_bytes(bytes.as_chunks().0[at]) as usize;
         assert_eq!((&bytes[..4], word(1), word(2)), (&b"glTF"[..], 2, bytes.len()));
@@ -47,25 +47,28 @@ impl Glb {
         Self { json: serde_json::from_slice(text).unwrap(), binary: rest[8..].to_vec() }
     }
 
-    fn entry(&self, list: &str, index: &Value) -> &Value {
+    pub fn entry(&self, list: &str, index: &Value) -> &Value {
         &self.json[list][number(index) as usize]
     }
 
     /// The times and the values of a node's channel, if it has that.
-    fn channel(&self, name: &str, path: &str) -> Option<[Vec<f32>; 2]> {
+    pub fn channel(&self, name: &str, path: &str) -> Option<[Vec<f32>; 2]> {
         let animation = &self.json["animations"][0];
         let channel = animation["channels"].as_array().unwrap().iter().find(|channel| {
             let target = &channel["target"];
             self.entry("nodes", &target["node"])["name"] == name && target["path"] == path
         })?;
         let sampler = &animation["samplers"][number(&channel["sampler"]) as usize];
-        Some(["input", "output"].map(|side| {
-            let accessor = self.entry("accessors", &sampler[side]);
-            let view = self.entry("bufferViews", &accessor["bufferView"]);
-            let start = (number(&view["byteOffset"]) + number(&accessor["byteOffset"])) as usize;
-            let width = accessor["type"].as_str().unwrap()[3..].parse().unwrap_or(1);
-            floats(&self.binary[start..][..4 * width * number(&accessor["count"]) as usize])
-        }))
+        Some(["input", "output"].map(|side| self.floats(&sampler[side])))
+    }
+
+    pub fn floats(&self, accessor: &Value) -> Vec<f32> {
+        let accessor = self.entry("accessors", accessor);
+        let view = self.entry("bufferViews", &accessor["bufferView"]);
+        let start = (number(&view["byteOffset"]) + number(&accessor["byteOffset"])) as usize;
+        let kind = accessor["type"].as_str().unwrap();
+        let width = if kind == "MAT4" { 16 } else { kind[3..].parse().unwrap_or(1) };
+        floats(&self.binary[start..][..4 * width * number(&accessor["count"]) as usize])
     }
 }
 

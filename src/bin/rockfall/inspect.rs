@@ -2,7 +2,7 @@
 
 use clap::Args;
 use glam::Vec3;
-use rockfall::import::{Base, MeshFile, Model, Placement};
+use rockfall::import::{Base, MeshFile, Model, MotionFile, Placement};
 use rockfall::scene::{Scale, Scene, Simulation};
 use rockfall::{Backend, BodyKind, BodyRef, ShapeKind};
 use serde::Serialize;
@@ -13,7 +13,7 @@ use crate::failure::Failure;
 
 #[derive(Args)]
 pub struct Flags {
-    /// A mesh, a URDF, MJCF or glTF model, a scene file, a snapshot or a built-in scene
+    /// A mesh, a URDF, MJCF or glTF model, a BVH clip, a scene file, a snapshot or a built-in scene
     file: String,
 }
 
@@ -64,10 +64,23 @@ struct ModelFacts<'a> {
     warnings: Vec<String>,
 }
 
+#[derive(Serialize)]
+struct MotionFacts<'a> {
+    file: &'a str,
+    format: &'static str,
+    frames: usize,
+    frame_time: f64,
+    joints: usize,
+    /// In metres. A skeleton that the humanoid cannot follow has none.
+    unit: Option<f64>,
+    warnings: &'a [String],
+}
+
 pub fn run(Flags { file }: &Flags) -> Result<Outcome, Failure> {
     match Model::reads(file).then(|| Model::load(file)).transpose()? {
         Some(found) if found.has_physics() => model(file, &found),
         _ if MeshFile::reads(file) => mesh(file),
+        _ if MotionFile::reads(file) => motion(file),
         _ => scene(file),
     }
 }
@@ -148,6 +161,26 @@ fn mesh(file: &str) -> Result<Outcome, Failure> {
         format!("Centre    {}", figures(facts.center_of_mass.into(), ", ")),
     ];
     Ok(Outcome::new(text(&lines, &facts.warnings), &facts, None))
+}
+
+fn motion(file: &str) -> Result<Outcome, Failure> {
+    let clip = MotionFile::load(file)?;
+    let (frames, frame_time, joints) = (clip.frames(), clip.frame_time(), clip.joints());
+    let (unit, warnings) = (clip.unit(), clip.warnings());
+    let facts = MotionFacts { file, format: "BVH", frames, frame_time, joints, unit, warnings };
+    let lines = [
+        format!("{file}: BVH, {}", counted(joints as u64, "joint", "joints")),
+        format!(
+            "Frames    {}, in {} s",
+            grouped(frames as u64),
+            rounded((frames - 1) as f64 * frame_time)
+        ),
+        format!(
+            "Unit      {}",
+            unit.map_or("unknown".into(), |it| rounded(it) + " m, by its legs")
+        ),
+    ];
+    Ok(Outcome::new(text(&lines, warnings), &facts, None))
 }
 
 fn scene(file: &str) -> Result<Outcome, Failure> {

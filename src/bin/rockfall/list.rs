@@ -43,3 +43,10 @@ pub fn devices() -> Outcome {
     };
     Outcome::new(text, &json!({ "devices": adapters }), None)
 }
+
+/// A schema may have keys of its own, so it is still one with those that `--json` adds.
+pub fn schema() -> Outcome {
+    let text = rockfall::scene::Scene::json_schema();
+    let document: serde_json::Value = serde_json::from_str(&text).expect("a schema is JSON");
+    Outcome::new(text, &document, None)
+}

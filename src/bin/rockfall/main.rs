@@ -68,6 +68,8 @@ enum Command {
     Bench(bench::Flags),
     /// List the built-in scenes
     Scenes,
+    /// Print a JSON Schema of the scene file, for editors
+    Schema,
     /// List the adapters that the gpu backend can use
     Devices,
 }
@@ -110,6 +112,7 @@ fn main() -> ExitCode {
         Command::Diff(flags) => diff::run(&flags),
         Command::Bench(flags) => bench::run(&flags),
         Command::Scenes => Ok(list::scenes()),
+        Command::Schema => Ok(list::schema()),
         Command::Devices => Ok(list::devices()),
     };
     finish(outcome.unwrap_or_else(Outcome::from), json)

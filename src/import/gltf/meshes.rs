@@ -49,7 +49,7 @@ impl Document {
         Ok(file)
     }
 
-    fn primitive(&self, primitive: &Json) -> Result<MeshFile, Refusal> {
+    pub fn primitive(&self, primitive: &Json) -> Result<MeshFile, Refusal> {
         const TRIANGLES: usize = 4;
         const FAN: usize = 6;
         let (mut file, positions) =

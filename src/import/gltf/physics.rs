@@ -8,7 +8,7 @@ use super::{Document, Json, joints, rotation};
 use crate::import::model::{
     Collider, DENSITY, Format, Inertia, Link, Model, Mount, Pose, Surface, Tie, bulk_of,
 };
-use crate::import::{Refusal, solids};
+use crate::import::{Refusal, skin, solids};
 use crate::{Joint, Motor};
 
 pub(super) const PHYSICS: &str = "KHR_physics_rigid_bodies";
@@ -55,7 +55,7 @@ pub(in crate::import) fn model(document: &Document) -> Result<Model, Refusal> {
         }
     }
     if model.links.is_empty() {
-        return plain(document, model);
+        return skin::model(document, &model)?.map_or_else(|| plain(document, model), Ok);
     }
     for (link, node, motion) in motions {
         set_motion(&mut model, link, document.nodes[node].world, &motion)?;

@@ -108,7 +108,8 @@ impl Workshop<'_> {
             (roots[self.groups.owners[piece.link]], index, pose, bounds)
         };
         let solid = self.pieces.iter().enumerate().filter(|(_, piece)| piece.class.is_some());
-        let mut pieces: Vec<_> = solid.filter(|_| self.model.is_robot()).map(resting).collect();
+        let is_figure = self.model.is_robot() || self.model.skin.is_some();
+        let mut pieces: Vec<_> = solid.filter(|_| is_figure).map(resting).collect();
         pieces.sort_by(|a, b| a.0.cmp(&b.0).then(a.3[0].x.total_cmp(&b.3[0].x)));
         let (mut found, mut measured) = (Vec::new(), 0);
         for (place, &(root, first, pose, [low, high])) in pieces.iter().enumerate() {

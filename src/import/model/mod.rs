@@ -43,6 +43,8 @@ pub(super) enum Format {
     Gltf,
     /// A glTF without physics, as one body.
     PlainGltf,
+    /// A glTF without physics, as the rag-doll of its skins.
+    SkinnedGltf,
 }
 
 /// A URDF robot, an MJCF model, or a glTF scene with physics.
@@ -69,6 +71,7 @@ pub struct Model {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) gravity: DVec3,
     pub(crate) dt: Option<f64>,
+    pub(crate) skin: Option<std::sync::Arc<super::Skin>>,
     pub(super) format: Format,
     pub(super) links: Vec<Link>,
     pub(super) ties: Vec<Tie>,
@@ -88,6 +91,7 @@ impl Model {
             files: Vec::new(),
             gravity: DVec3::ZERO,
             dt: None,
+            skin: None,
             format,
             links: Vec::new(),
             ties: Vec::new(),
@@ -108,7 +112,8 @@ impl Model {
         known.contains(&extension(path.as_ref()).as_str())
     }
 
-    /// Reads a file, and those that it names. A glTF without physics gives one body of its meshes.
+    /// Reads a file, and those that it names. A glTF without physics gives a rag-doll of its skins, or
+    /// else one body of its meshes.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let (path, name) = (path.as_ref(), name_of(path.as_ref()));
         if !Self::reads(path) {
@@ -125,7 +130,7 @@ impl Model {
         match self.format {
             Format::Urdf => "URDF",
             Format::Mjcf => "MJCF",
-            Format::Gltf | Format::PlainGltf => "glTF",
+            Format::Gltf | Format::PlainGltf | Format::SkinnedGltf => "glTF",
         }
     }
 

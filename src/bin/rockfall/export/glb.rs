@@ -1,17 +1,21 @@
 //! The run as a baked animation in binary glTF: a node for each body, with its pose at each frame.
+//! A skinned character has a node for each of its bones instead.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use bytemuck::cast_slice;
 use glam::{DQuat, DVec3, Quat, Vec3};
 use rockfall::BodyRef;
+use rockfall::import::Skin;
 use rockfall::scene::Simulation;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::gltf::{Document, Lists};
 use super::keys::{KEY_BYTES, Keys, PARTS};
+use super::skin::Stored;
 use crate::failure::Failure;
 use crate::files::Destination;
 use crate::render::{Detail, GLASS, Models, Piece, SCENERY, is_side_of_bin, own_colour, up_of};
@@ -26,6 +30,8 @@ const CURE: &str = "raise --every, take fewer --steps, choose --bodies, or write
 struct Track {
     /// Without its pose.
     node: Value,
+    /// The track of a bone's parent, in whose axes its poses are.
+    parent: Option<usize>,
     scale: Vec3,
     first_pose: [f32; 7],
     pose: [f32; 7],
@@ -36,6 +42,13 @@ struct Track {
     keyed: Option<[f32; 2]>,
 }
 
+struct Character {
+    skin: Arc<Skin>,
+    /// Its bodies' scene indices.
+    bodies: std::ops::Range<u64>,
+    first_track: usize,
+}
+
 pub struct Glb {
     destination: Destination,
     document: Document,
@@ -44,6 +57,8 @@ pub struct Glb {
     tracks: Vec<Track>,
     /// The tracks of the last frame's bodies, by scene index.
     living: BTreeMap<u64, usize>,
+    /// In the order of their bodies.
+    characters: Vec<Character>,
     /// glTF has y up.
     upright: DQuat,
     start: f64,
@@ -60,6 +75,7 @@ impl Glb {
             models: Models::default(),
             tracks: Vec::new(),
             living: BTreeMap::new(),
+            characters: Vec::new(),
             upright: DQuat::from_rotation_arc(up_of(simulation.world()), DVec3::Y),
             start: simulation.world().time(),
             time: None,
@@ -74,23 +90,28 @@ impl Glb {
         let elapsed = (simulation.world().time() - self.start) as f32;
         // Times must rise, even where single precision cannot tell two steps apart.
         let time = self.time.map_or(elapsed, |before| elapsed.max(before.next_up()));
+        if self.time.is_none() {
+            self.enrol_characters(simulation, selection)?;
+        }
         let before = self.time.replace(time).unwrap_or(time);
+        for character in 0..self.characters.len() {
+            let Character { skin, bodies, first_track } = &self.characters[character];
+            for (number, pose) in (*first_track..).zip(bone_poses(skin, bodies.start, simulation)) {
+                self.key(number, pose, [before, time])?;
+            }
+        }
         let mut missing = std::mem::take(&mut self.living);
         for (index, body) in simulation.bodies().filter(|(index, _)| selection.contains(*index)) {
+            let after = self.characters.partition_point(|it| it.bodies.end <= index);
+            if self.characters.get(after).is_some_and(|it| it.bodies.contains(&index)) {
+                continue;
+            }
             let number = match missing.remove(&index) {
                 Some(number) => number,
                 None => self.enrol(simulation, index, body, time)?,
             };
             self.living.insert(index, number);
-            let (track, pose) = (&mut self.tracks[number], pose_of(body));
-            if pose != track.pose {
-                if track.keyed.is_none_or(|[_, last]| last < before) {
-                    self.keys.add(number, before, track.pose)?;
-                }
-                self.keys.add(number, time, pose)?;
-                (track.pose, track.keyed) =
-                    (pose, Some([track.keyed.map_or(before, |it| it[0]), time]));
-            }
+            self.key(number, pose_of(body), [before, time])?;
         }
         missing.into_values().for_each(|number| self.tracks[number].died = Some(time));
         if self.keys.total > MOST_KEYS {
@@ -101,11 +122,46 @@ impl Glb {
         Ok(())
     }
 
-    fn enrol(
+    /// Gives a track its pose in this frame, after one in the frame `before` if it lay still till then.
+    fn key(&mut self, number: usize, pose: [f32; 7], [before, time]: [f32; 2]) -> io::Result<()> {
+        let track = &mut self.tracks[number];
+        if pose != track.pose {
+            if track.keyed.is_none_or(|[_, last]| last < before) {
+                self.keys.add(number, before, track.pose)?;
+            }
+            self.keys.add(number, time, pose)?;
+            (track.pose, track.keyed) =
+                (pose, Some([track.keyed.map_or(before, |it| it[0]), time]));
+        }
+        Ok(())
+    }
+
+    /// A character of which only some bodies are chosen is shown by those.
+    fn enrol_characters(
         &mut self,
         simulation: &Simulation,
-        index: u64,
-        body: BodyRef,
+        selection: &Selection,
+    ) -> io::Result<()> {
+        for (skin, first) in simulation.skins() {
+            let (bodies, first_track) = (first..first + skin.bodies(), self.tracks.len());
+            if !bodies.clone().all(|index| selection.contains(index)) {
+                continue;
+            }
+            for (bone, pose) in skin.bones.iter().zip(bone_poses(skin, first, simulation)) {
+                let number =
+                    self.push_track(json!({"name": bone.name}), bone.scale.into(), pose, 0.0)?;
+                self.tracks[number].parent = bone.parent.map(|parent| first_track + parent);
+            }
+            self.characters.push(Character { skin: skin.clone(), bodies, first_track });
+        }
+        Ok(())
+    }
+
+    fn push_track(
+        &mut self,
+        node: Value,
+        scale: Vec3,
+        pose: [f32; 7],
         born: f32,
     ) -> io::Result<usize> {
         if self.tracks.len() == MOST_BODIES {
@@ -114,6 +170,19 @@ impl Glb {
                 "a .glb holds at most {MOST_BODIES} bodies; {cure}"
             )));
         }
+        let (parent, died, keyed) = (None, None, None);
+        self.tracks.push(Track { node, parent, scale, first_pose: pose, pose, born, died, keyed });
+        self.keys.counts.push(0);
+        Ok(self.tracks.len() - 1)
+    }
+
+    fn enrol(
+        &mut self,
+        simulation: &Simulation,
+        index: u64,
+        body: BodyRef,
+        born: f32,
+    ) -> io::Result<usize> {
         let mut pieces = Vec::new();
         self.models.pieces(body.shape(), |_| Detail::Fine, &mut |piece, _| pieces.push(piece));
         // A viewer frames the whole file, so a plane reaches only well past where the bodies are.
@@ -148,18 +217,7 @@ impl Glb {
                 node["children"] = pieces.iter().map(child).collect();
             }
         }
-        let pose = pose_of(body);
-        self.tracks.push(Track {
-            node,
-            scale,
-            first_pose: pose,
-            pose,
-            born,
-            died: None,
-            keyed: None,
-        });
-        self.keys.counts.push(0);
-        Ok(self.tracks.len() - 1)
+        self.push_track(node, scale, pose_of(body), born)
     }
 
     pub fn finish(self) -> Result<(), Failure> {
@@ -216,20 +274,28 @@ impl Glb {
                 json!({"sampler": sampler, "target": {"node": node, "path": path}}),
             );
         };
-        let mut nodes = Vec::new();
+        let (first_node, mut tops) = (document.lists.len("nodes"), Vec::new());
+        for (node, number) in (first_node..).zip(0..self.tracks.len()) {
+            match self.tracks[number].parent.map(|parent| &mut self.tracks[parent].node["children"])
+            {
+                Some(Value::Array(children)) => children.push(node.into()),
+                Some(none) => *none = json!([node]),
+                None => tops.push(node),
+            }
+        }
         for track in &mut self.tracks {
             let mut node = track.node.take();
             node["translation"] = track.first_pose[..3].into();
             node["rotation"] = track.first_pose[3..].into();
             node["scale"] = track.scale.to_array().into();
             let node = document.lists.push("nodes", node);
-            nodes.push(node);
             if let Some(accessors) = store_lifetime(document, track) {
                 animate(node, "scale", "STEP", accessors);
             }
         }
+        let mut roots = bind_skins(document, &self.characters, first_node);
         let mut start = document.data.len() as u64;
-        for ((track, &count), &node) in self.tracks.iter().zip(&self.keys.counts).zip(&nodes) {
+        for ((track, &count), node) in self.tracks.iter().zip(&self.keys.counts).zip(first_node..) {
             let Some([first, last]) = track.keyed else { continue };
             let view = document.view(start, KEY_BYTES * count, json!({}));
             start += KEY_BYTES * count;
@@ -242,15 +308,33 @@ impl Glb {
             animate(node, "rotation", "LINEAR", [times, rotations]);
         }
         let mut root = json!({"name": "world", "rotation": self.upright.to_array()});
-        if !nodes.is_empty() {
-            root["children"] = nodes.into();
+        if !tops.is_empty() {
+            root["children"] = tops.into();
         }
-        let root = document.lists.push("nodes", root);
-        document.lists.push("scenes", json!({"nodes": [root]}));
+        roots.insert(0, document.lists.push("nodes", root));
+        document.lists.push("scenes", json!({"nodes": roots}));
         if !animation.is_empty() {
             document.lists.push("animations", animation);
         }
     }
+}
+
+/// Gives the meshes' nodes. Copies of a character share their vertices.
+fn bind_skins(document: &mut Document, characters: &[Character], first_node: usize) -> Vec<usize> {
+    let (mut stored, mut nodes) = (BTreeMap::<_, Vec<Stored>>::new(), Vec::new());
+    for Character { skin, first_track, .. } in characters {
+        let store = || skin.meshes.iter().map(|mesh| document.store_skinned(mesh)).collect();
+        let meshes =
+            skin.meshes.iter().zip(&*stored.entry(Arc::as_ptr(skin)).or_insert_with(store));
+        nodes.extend(meshes.map(|(mesh, &it)| document.bind(mesh, it, first_node + first_track)));
+    }
+    nodes
+}
+
+fn bone_poses(skin: &Skin, first: u64, simulation: &Simulation) -> Vec<[f32; 7]> {
+    let body =
+        |number| simulation.body(first + number).map(|it| (it.precise_position(), it.rotation()));
+    skin.pose(body).into_iter().map(|([x, y, z], [i, j, k, w])| [x, y, z, i, j, k, w]).collect()
 }
 
 /// glTF cannot hide a node, so a body has a scale of 0 before it is added and after it has gone.

@@ -12,7 +12,7 @@ use crate::render::{Models, Vertex, linear};
 
 const FLOAT: u32 = 5126;
 const UNSIGNED_INT: u32 = 5125;
-const ARRAY_BUFFER: u32 = 34962;
+pub const ARRAY_BUFFER: u32 = 34962;
 const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 
 /// Entries are kept as text, which takes a tenth of the memory. glTF forbids empty lists.
@@ -27,6 +27,10 @@ impl Lists {
         list.len() - 1
     }
 
+    pub fn len(&self, list: &str) -> usize {
+        self.0.get(list).map_or(0, Vec::len)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -38,7 +42,8 @@ pub struct Document {
     pub data: Vec<u8>,
     /// The accessors of each model's positions, normals and indices.
     surfaces: HashMap<usize, [usize; 3]>,
-    materials: HashMap<[u8; 4], usize>,
+    /// By the bits of their colours.
+    materials: HashMap<[u32; 4], usize>,
     meshes: HashMap<(usize, [u8; 4]), usize>,
 }
 
@@ -52,13 +57,7 @@ impl Document {
             Some(&accessors) => accessors,
             None => self.add_surface(models, model),
         };
-        let material = *self.materials.entry(colour).or_insert_with(|| {
-            let finish = json!({
-                "baseColorFactor": linear(colour), "metallicFactor": 0, "roughnessFactor": 0.6,
-            });
-            let mode = if colour[3] == u8::MAX { "OPAQUE" } else { "BLEND" };
-            self.lists.push("materials", json!({"pbrMetallicRoughness": finish, "alphaMode": mode}))
-        });
+        let material = self.material(linear(colour));
         let attributes = json!({"POSITION": position, "NORMAL": normal});
         let primitive = json!({"attributes": attributes, "indices": indices, "material": material});
         let mesh = self.lists.push("meshes", json!({"primitives": [primitive]}));
@@ -66,22 +65,36 @@ impl Document {
         mesh
     }
 
+    /// The material of a linear colour.
+    pub fn material(&mut self, colour: [f32; 4]) -> usize {
+        *self.materials.entry(colour.map(f32::to_bits)).or_insert_with(|| {
+            let finish =
+                json!({"baseColorFactor": colour, "metallicFactor": 0, "roughnessFactor": 0.6});
+            let mode = if colour[3] == 1.0 { "OPAQUE" } else { "BLEND" };
+            self.lists.push("materials", json!({"pbrMetallicRoughness": finish, "alphaMode": mode}))
+        })
+    }
+
+    /// Stores triangles, and gives their accessor.
+    pub fn indices(&mut self, triangles: &[[u32; 3]]) -> usize {
+        let view = self.store(cast_slice(triangles), json!({"target": ELEMENT_ARRAY_BUFFER}));
+        let accessor = json!({
+            "bufferView": view, "componentType": UNSIGNED_INT, "type": "SCALAR",
+            "count": 3 * triangles.len(),
+        });
+        self.lists.push("accessors", accessor)
+    }
+
     fn add_surface(&mut self, models: &Models, model: usize) -> [usize; 3] {
         let surface = &models.list[model].surface;
         let layout = json!({"target": ARRAY_BUFFER, "byteStride": size_of::<Vertex>()});
         let vertices = self.store(cast_slice(&surface.vertices), layout);
-        let indices =
-            self.store(cast_slice(&surface.triangles), json!({"target": ELEMENT_ARRAY_BUFFER}));
         let count = surface.vertices.len() as u64;
         let bounds = surface.bounds().map(|corner| corner.to_array());
-        let indices = json!({
-            "bufferView": indices, "componentType": UNSIGNED_INT, "type": "SCALAR",
-            "count": 3 * surface.triangles.len(),
-        });
         let accessors = [
             self.floats(vertices, 0, count, 3, Some([&bounds[0], &bounds[1]])),
             self.floats(vertices, size_of::<Vec3>() as u64, count, 3, None),
-            self.lists.push("accessors", indices),
+            self.indices(&surface.triangles),
         ];
         self.surfaces.insert(model, accessors);
         accessors
@@ -109,7 +122,11 @@ impl Document {
         width: usize,
         bounds: Option<[&[f32]; 2]>,
     ) -> usize {
-        let kind = if width == 1 { "SCALAR".to_owned() } else { format!("VEC{width}") };
+        let kind = match width {
+            1 => "SCALAR".to_owned(),
+            16 => "MAT4".to_owned(),
+            _ => format!("VEC{width}"),
+        };
         let mut accessor = json!({
             "bufferView": view, "byteOffset": offset, "componentType": FLOAT, "type": kind,
             "count": count,

@@ -7,6 +7,7 @@ mod gltf;
 mod keys;
 mod mp4;
 mod npy;
+mod skin;
 
 use std::path::PathBuf;
 
