@@ -97,6 +97,17 @@ pub enum Error {
         /// The number of the step, counted from 1.
         step: u64,
     },
+    /// The exact backend could not keep its promises, and the step was undone.
+    #[error("the exact backend gave up at {time} s, on {problem}")]
+    #[non_exhaustive]
+    GaveUp {
+        /// The simulated time that it reached.
+        time: f64,
+        /// The scene indices of the bodies involved.
+        bodies: Vec<u64>,
+        /// Those bodies by name, and what went wrong.
+        problem: String,
+    },
     /// A file could not be read or written.
     #[error("{path}: {source}")]
     #[non_exhaustive]
@@ -121,6 +132,7 @@ impl Error {
             Self::NoDevice(_) => "no_device",
             Self::DeviceLost(_) => "device_lost",
             Self::NonFinite { .. } => "non_finite",
+            Self::GaveUp { .. } => "gave_up",
             Self::Io { .. } => "io",
         }
     }

@@ -26,6 +26,7 @@ mod collision;
 mod crew;
 pub mod embed;
 mod error;
+mod exact;
 mod geometry;
 #[cfg(feature = "import")]
 pub mod import;

@@ -23,6 +23,9 @@ pub enum Backend {
     Cpu,
     /// The whole step in compute shaders, for very large scenes. docs/backends.md says what differs.
     GpuResident,
+    /// Double precision and true times of impact, for small scenes. No world takes it: it is run
+    /// by a [`Reference`](crate::scene::Reference).
+    Exact,
 }
 
 /// How the rows are swept.
@@ -78,6 +81,9 @@ pub struct Settings {
     /// The overlap or joint gap to aim for, as a share of the smaller body's least width, or in
     /// radians. When given, it holds for islands of every size. `None` is 0.0075, with less effort spent on large islands.
     pub tolerance: Option<f32>,
+    /// The error that the `exact` backend allows in one of its own steps, in metres and radians.
+    /// 1e-10 by default.
+    pub precision: f64,
     /// CPU threads. `None` is one per core.
     pub threads: Option<u32>,
     /// Whether islands at rest stop being stepped. On by default.
@@ -115,6 +121,7 @@ impl Default for Settings {
             iterations: 1,
             substeps: None,
             tolerance: None,
+            precision: 1e-10,
             threads: None,
             sleep: true,
             warm_start: true,
@@ -140,6 +147,7 @@ impl Settings {
         check_range("iterations", self.iterations, 1, 1000)?;
         check_range("substeps", self.substeps.unwrap_or(1), 1, 1024)?;
         check_range("tolerance", self.tolerance.unwrap_or(1.0), 1e-6, 1.0)?;
+        check_range("precision", self.precision, 1e-13, 1e-4)?;
         check_range("threads", self.threads.unwrap_or(1), 1, 256)?;
         check_range("stiffness", self.stiffness, 0.01, 100.0)?;
         check_range("max_colours", self.max_colours, 0, MOST_COLOURS)?;
@@ -150,8 +158,8 @@ impl Settings {
             let problem = "give two finite corners, the first below the second on every axis";
             return Err(Error::invalid("bounds", problem));
         }
-        if self.require_hardware && self.backend == Backend::Cpu {
-            let problem = "the cpu backend uses no GPU; choose the backend gpu or auto";
+        if self.require_hardware && matches!(self.backend, Backend::Cpu | Backend::Exact) {
+            let problem = "this backend uses no GPU; choose the backend gpu or auto";
             return Err(Error::invalid("require_hardware", problem));
         }
         Ok(())

@@ -26,8 +26,10 @@ mod numbers;
 #[cfg(feature = "import")]
 pub(crate) mod placement;
 mod playback;
+mod precise;
 mod random;
 mod read;
+mod reference;
 mod renumber;
 mod repeat;
 mod roster;
@@ -49,6 +51,7 @@ mod write;
 
 use std::path::Path;
 
+pub use crate::exact::Work;
 use crate::{Result, Settings};
 use body::BodySpec;
 use built_in::Layout;
@@ -62,8 +65,10 @@ use force::ForceSpec;
 use joint::JointSpec;
 #[cfg(feature = "import")]
 pub(crate) use messages::unknown;
+pub use reference::{Motion, Reference, TimedEvent};
 use shelf::Shelf;
 pub use simulation::Simulation;
+pub use source::Source;
 use timeline::Entry;
 use track::Track;
 
@@ -83,6 +88,8 @@ pub struct Scene {
     settings: Settings,
     /// The file's gravity, before it was narrowed to fit the settings.
     precise_gravity: Option<[f64; 3]>,
+    /// The file, if it is small enough for the exact backend, which reads it again.
+    text: Option<std::sync::Arc<str>>,
     shelf: Shelf,
     origin: Origin,
 }

@@ -8,7 +8,7 @@ use super::script::{self, Script, blame, check_room};
 use super::shelf::Shelf;
 use super::source::Source;
 use super::target::{Noun, Target};
-use super::{Parts, Scale, Scene, element};
+use super::{Motion, Parts, Scale, Scene, element};
 use crate::{
     Axis, BodyHandle, BodyRef, Error, ForceHandle, JointHandle, JointKind, JointRef, Result,
     Settings, SweepResidual, World,
@@ -34,6 +34,8 @@ pub struct Simulation {
     pub(super) shelf: Shelf,
     /// Whether the caller may have added or removed anything since the last step.
     pub(super) lent: bool,
+    /// By scene index: the motions that it last took from a [`Reference`](super::Reference).
+    pub(super) followed: Vec<(u64, Motion)>,
 }
 
 impl Simulation {
@@ -55,7 +57,14 @@ impl Simulation {
         element::add_list(joints, &mut world, &mut roster).map_err(in_scene)?;
         element::add_list(forces, &mut world, &mut roster).map_err(in_scene)?;
         let script = Script { timeline: timeline.into(), emitters, tracks, ..Script::default() };
-        Ok(Self { world, roster, script, shelf: scene.shelf.clone(), lent: false })
+        Ok(Self {
+            world,
+            roster,
+            script,
+            shelf: scene.shelf.clone(),
+            lent: false,
+            followed: Vec::new(),
+        })
     }
 
     /// Opens a built-in scene, a scene file, a snapshot or a model, after `adjust` has changed its
@@ -68,10 +77,7 @@ impl Simulation {
         scale: Scale,
         adjust: impl FnOnce(&mut Settings) -> Result<()>,
     ) -> Result<Self> {
-        match Source::open(source, scale, adjust)? {
-            Source::Scene(scene) => Self::new(*scene),
-            Source::Snapshot(simulation) => Ok(*simulation),
-        }
+        Source::open(source, scale, adjust)?.into_simulation()
     }
 
     /// The world.

@@ -8,14 +8,35 @@ use super::{Scale, Scene, Simulation, built_ins, read};
 use crate::world::is_snapshot;
 use crate::{Error, Result, Settings};
 
-pub(super) enum Source {
+/// What a name or a file turned out to hold.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Source {
+    /// A scene, which has yet to be started.
     Scene(Box<Scene>),
+    /// A snapshot, resumed.
     Snapshot(Box<Simulation>),
 }
 
 impl Source {
-    /// See [`Simulation::open`].
-    pub(super) fn open(
+    /// The simulation that it starts or resumes.
+    pub fn into_simulation(self) -> Result<Simulation> {
+        match self {
+            Self::Scene(scene) => Simulation::new(*scene),
+            Self::Snapshot(simulation) => Ok(*simulation),
+        }
+    }
+
+    /// The scene, which for a snapshot starts from its state.
+    pub fn into_scene(self) -> Scene {
+        match self {
+            Self::Scene(scene) => *scene,
+            Self::Snapshot(simulation) => simulation.to_scene(),
+        }
+    }
+
+    /// Opens it as [`Simulation::open`] does, but starts no scene.
+    pub fn open(
         source: &str,
         scale: Scale,
         adjust: impl FnOnce(&mut Settings) -> Result<()>,

@@ -29,6 +29,12 @@ impl Simulation {
         let bodies = rolls[Noun::Body as usize].iter().filter_map(|&(old, bits)| {
             let mut spec = BodySpec::from(&world.body(BodyHandle::from_bits(bits)).ok()?.to_body());
             spec.lifetime = spec.lifetime.map(|seconds| shortened(seconds, dt));
+            if let Some(motion) = self.followed(old) {
+                spec.rotation = spec.rotation.and(Some(motion.rotation));
+                spec.velocity = spec.velocity.and(Some(motion.velocity));
+                spec.angular_velocity = spec.angular_velocity.and(Some(motion.angular_velocity));
+                spec.position = Some(motion.position);
+            }
             if let Some(label) = self.roster.member(old).and_then(|member| member.label.as_ref()) {
                 spec.name = label.name.clone();
                 spec.color = label.color.map(Box::new);
@@ -64,6 +70,7 @@ impl Simulation {
             settings,
             precise_gravity: None,
             shelf: self.shelf.without_skins(),
+            text: None,
             origin: Origin::Listed(lists),
         }
     }

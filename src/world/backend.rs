@@ -72,6 +72,11 @@ impl Engine {
         };
         match settings.backend {
             Backend::Cpu => cpu("it was asked for".into()),
+            Backend::Exact => Err(Error::invalid(
+                "backend",
+                "exact takes only a scene from its start, in `run`, `verify` or a Reference; \
+                 save a snapshot as a .json scene first, or choose another backend",
+            )),
             Backend::Gpu | Backend::GpuResident => {
                 gpu(settings.require_hardware, "it was asked for")
             }

@@ -46,6 +46,11 @@ pub(super) fn stopwatch() -> impl FnMut() -> Duration {
 }
 
 impl World {
+    /// Moves the clock on by `dt`, and nothing else.
+    pub(crate) fn skip_step(&mut self) {
+        self.clock.steps += 1;
+    }
+
     /// Advances the world by `dt`. If it fails, no body has moved.
     pub fn step(&mut self) -> Result<()> {
         self.advance(None)

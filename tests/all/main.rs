@@ -6,6 +6,9 @@ mod characters;
 mod embed_device;
 mod embed_frames;
 mod embed_kit;
+mod exact_contacts;
+mod exact_joints;
+mod exact_kit;
 mod fast_bodies;
 mod figure_kit;
 mod forces;
@@ -33,6 +36,8 @@ mod program_bench;
 mod program_diff;
 #[cfg(feature = "cli")]
 mod program_drive;
+#[cfg(feature = "cli")]
+mod program_exact;
 #[cfg(feature = "cli")]
 mod program_exports;
 #[cfg(feature = "cli")]

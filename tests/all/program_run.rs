@@ -102,7 +102,7 @@ fn bad_arguments_are_refused_before_the_run() {
     for (flags, words) in [
         ("--stpes 3", "--steps"),
         ("--steps -1", "--steps"),
-        ("--backend exact", "no exact backend"),
+        ("--backend exakt", "gpu-resident or exact"),
         ("--backend tpu", "auto, gpu, cpu or gpu-resident"),
         ("--backend cpu --require-hardware", "require_hardware"),
         ("--solver newton", "pgs or jacobi"),

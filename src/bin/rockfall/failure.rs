@@ -50,7 +50,7 @@ impl Failure {
         match self.kind {
             "expectation" => 1,
             "memory_limit" | "no_device" | "device_lost" => 3,
-            "non_finite" => 4,
+            "non_finite" | "gave_up" => 4,
             "timeout" => 5,
             "interrupted" => 130,
             _ => 2,

@@ -42,13 +42,8 @@ impl DeviceFlags {
 }
 
 pub fn backend(text: &str) -> Result<Backend, String> {
-    match text {
-        "exact" => {
-            Err(format!("this version has no {text} backend; use auto, gpu, cpu or gpu-resident"))
-        }
-        _ => serde_json::from_value(text.into())
-            .map_err(|_| "use auto, gpu, cpu or gpu-resident".to_owned()),
-    }
+    serde_json::from_value(text.into())
+        .map_err(|_| "use auto, gpu, cpu, gpu-resident or exact".to_owned())
 }
 
 pub fn solver(text: &str) -> Result<rockfall::Solver, &'static str> {

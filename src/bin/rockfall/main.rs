@@ -13,6 +13,7 @@ mod interrupt;
 mod list;
 mod render;
 mod run;
+mod verify;
 mod view;
 
 use std::process::ExitCode;
@@ -58,6 +59,9 @@ enum Command {
     /// Build, edit, step and query a world by lines of JSON on standard input
     #[command(allow_negative_numbers = true)]
     Drive(Box<drive::Flags>),
+    /// Measure a fast backend's error against the exact one, and find the substeps that it needs
+    #[command(allow_negative_numbers = true, after_help = EXIT_STATUSES)]
+    Verify(Box<verify::Flags>),
     /// Say what a mesh, a model, a scene or a snapshot holds, and what was repaired in reading it
     Inspect(inspect::Flags),
     /// Measure how far two final states or trajectories lie apart
@@ -108,6 +112,7 @@ fn main() -> ExitCode {
         Command::Run(flags) => run::run(&flags),
         Command::View(flags) => view::run(&flags),
         Command::Drive(flags) => drive::run(&flags),
+        Command::Verify(flags) => verify::run(&flags),
         Command::Inspect(flags) => inspect::run(&flags),
         Command::Diff(flags) => diff::run(&flags),
         Command::Bench(flags) => bench::run(&flags),

@@ -1,8 +1,8 @@
 //! The list of built-in scenes.
 
 use super::{
-    BuiltIn, figure, hanging, humanoid, loose, nets, quadruped, ragdoll, scenery, stacks, stairs,
-    tensegrity, vehicles,
+    BuiltIn, exact, figure, hanging, humanoid, loose, nets, quadruped, ragdoll, scenery, stacks,
+    stairs, tensegrity, vehicles,
 };
 
 /// A scene whose size counts the moving bodies on a ground.
@@ -257,6 +257,39 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         moving_bodies: |figures| figures * (figure::PARTS + 1) as f64,
         parts: humanoid::with_umbrella,
         settings: humanoid::settings,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "die",
+        description: "A cube that is thrown on the ground, and tumbles to rest",
+        size_means: "dice",
+        parts: exact::dice,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "skimming-chain",
+        description: "A hinged chain that swings down to just above the ground",
+        size_means: "links",
+        default_size: 100,
+        parts: exact::skimming_chain,
+        settings: |settings| settings.dt = 0.01,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "boxes",
+        description: "Hollow boxes without friction that fall on each other",
+        size_means: "boxes",
+        default_size: 10,
+        parts: exact::boxes,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "four-bar",
+        description: "Chains of four bars under a couple: one free, and two pinned at an end",
+        size_means: "sets of three chains",
+        moving_bodies: |sets| sets * exact::BARS,
+        parts: exact::four_bars,
+        settings: |settings| settings.gravity = [0.0; 3],
         ..PLAIN
     },
 ];

@@ -98,6 +98,8 @@ pub(super) fn gyroscopes(count: u64) -> Parts<'static> {
         let disc = placed(Shape::cylinder(RADIUS as f32, 0.005), nail + DVec3::X * arm, axle)
             .mass(1.0)
             .inertia([moment / 2.0, moment, moment / 2.0])
+            // It meets nothing, so the exact backend takes it although it is a cylinder.
+            .mask(0)
             .angular_velocity(dvec3(SPIN, PRECESSION, 0.0).as_vec3())
             .velocity([0.0, 0.0, -(PRECESSION * arm) as f32]);
         let disc = kit.add(disc);

@@ -1,6 +1,7 @@
 //! The scenes that need no file. In each, y is up, and body 0 is the ground.
 
 mod catalogue;
+mod exact;
 pub(crate) mod figure;
 mod hanging;
 mod humanoid;
@@ -119,6 +120,7 @@ pub(super) fn scene(name: &str, scale: Scale) -> Result<Scene> {
         source: Some(place),
         settings,
         precise_gravity: None,
+        text: None,
         shelf: Default::default(),
         origin,
     })

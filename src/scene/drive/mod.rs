@@ -149,6 +149,7 @@ impl Driver {
             source: None,
             settings,
             precise_gravity,
+            text: None,
             shelf: self.simulation.shelf.clone(),
             origin: Origin::Listed(lists),
         })

@@ -79,7 +79,7 @@ impl Flags {
 
 fn definite_backend(text: &str) -> Result<Backend, String> {
     match flags::backend(text) {
-        Ok(Backend::Auto) | Err(_) => {
+        Ok(Backend::Auto | Backend::Exact) | Err(_) => {
             Err("this version can time cpu, gpu and gpu-resident".to_owned())
         }
         definite => definite,

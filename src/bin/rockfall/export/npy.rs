@@ -15,13 +15,15 @@ const HEADER_BYTES: usize = 384;
 pub struct Npy {
     draft: Draft,
     rows: u64,
+    /// Whether every number is a double, as those of the exact backend are.
+    is_precise: bool,
 }
 
 impl Npy {
     pub fn new(destination: &Destination) -> Result<Self, Failure> {
         let mut draft = destination.begin()?;
-        draft.append(|file| write_header(file, 0))?;
-        Ok(Self { draft, rows: 0 })
+        draft.append(|file| write_header(file, 0, false))?;
+        Ok(Self { draft, rows: 0, is_precise: false })
     }
 
     pub fn add(&mut self, simulation: &Simulation, selection: &Selection) -> Result<(), Failure> {
@@ -29,28 +31,38 @@ impl Npy {
         self.draft.append(|file| {
             for (index, body) in simulation.bodies().filter(|(index, _)| selection.contains(*index))
             {
-                let [x, y, z] = body.precise_position().map(f64::to_bits);
-                let wide = [world.steps(), world.time().to_bits(), index, x, y, z];
-                file.write_all(wide.map(u64::to_le_bytes).as_flattened())?;
+                let start = [world.steps(), world.time().to_bits(), index];
+                file.write_all(start.map(u64::to_le_bytes).as_flattened())?;
+                self.rows += 1;
+                if let Some(motion) = simulation.followed(index) {
+                    self.is_precise = true;
+                    motion
+                        .numbers()
+                        .try_for_each(|number| file.write_all(&number.to_le_bytes()))?;
+                    continue;
+                }
+                file.write_all(body.precise_position().map(f64::to_le_bytes).as_flattened())?;
                 let rest = body.rotation().into_iter().chain(body.velocity());
                 rest.chain(body.angular_velocity())
                     .try_for_each(|number| file.write_all(&number.to_le_bytes()))?;
-                self.rows += 1;
             }
             Ok(())
         })
     }
 
     pub fn finish(mut self) -> Result<(), Failure> {
-        self.draft.append(|file| file.rewind().and_then(|()| write_header(file, self.rows)))?;
+        self.draft.append(|file| {
+            file.rewind().and_then(|()| write_header(file, self.rows, self.is_precise))
+        })?;
         self.draft.commit()
     }
 }
 
-fn write_header(file: &mut impl Write, rows: u64) -> io::Result<()> {
+fn write_header(file: &mut impl Write, rows: u64, is_precise: bool) -> io::Result<()> {
     let field = |name| match name {
         "step" | "body" => format!("('{name}', '<i8')"),
         "time" | "x" | "y" | "z" => format!("('{name}', '<f8')"),
+        _ if is_precise => format!("('{name}', '<f8')"),
         _ => format!("('{name}', '<f4')"),
     };
     let fields = TRAJECTORY_HEADER.split(',').map(field).collect::<Vec<_>>().join(", ");

@@ -126,6 +126,7 @@ fn template() -> Value {
         instruction_set: Some(""),
         over_tolerance: Some(Default::default()),
         gpu: Some(Default::default()),
+        exact: Some(Default::default()),
         ..Report::default()
     };
     report.quality.max_penetration = Some(0.0);

@@ -33,7 +33,7 @@ pub struct Flags {
 #[derive(Args)]
 pub struct SettingFlags {
     /// Where to solve; auto takes a hardware GPU for large scenes [default: auto]
-    #[arg(long, value_name = "auto|gpu|cpu|gpu-resident", value_parser = flags::backend)]
+    #[arg(long, value_name = "auto|gpu|cpu|gpu-resident|exact", value_parser = flags::backend)]
     backend: Option<Backend>,
     #[command(flatten)]
     device: DeviceFlags,
@@ -60,7 +60,7 @@ pub struct SettingFlags {
 impl SettingFlags {
     pub fn apply(&self, settings: &mut Settings) -> rockfall::Result<()> {
         // A snapshot from a job that required a GPU must still go on with `--backend cpu`.
-        if self.backend == Some(Backend::Cpu) {
+        if matches!(self.backend, Some(Backend::Cpu | Backend::Exact)) {
             settings.require_hardware = false;
         }
         for (key, value) in &self.set {
@@ -89,7 +89,8 @@ pub struct OutputFlags {
     /// Record only these in a trajectory or a .glb: indices, ranges and names, as in 1,5-9,bob
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub bodies: Vec<String>,
-    /// Write the events: of contacts and sensors, bodies that leave, and joints that break
+    /// Write the events: of contacts and sensors, bodies that leave, and joints that break; on exact,
+    /// every impact and change of contact
     #[arg(long, value_name = "FILE.csv")]
     pub events: Option<PathBuf>,
     /// Write each step's times and quality

@@ -1,5 +1,6 @@
 //! `rockfall run`: steps a scene, writes its outputs and reports on it.
 
+mod engine;
 mod expect;
 mod flags;
 mod outputs;
@@ -11,8 +12,7 @@ mod tally;
 use std::path::Path;
 use std::time::Instant;
 
-use rockfall::scene::Simulation;
-
+use engine::Engine;
 pub use flags::{Flags, SettingFlags};
 use outputs::{Outputs, Plan};
 use report::Report;
@@ -27,19 +27,18 @@ pub use tally::{GpuWork, Stages, Timings};
 pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let started = Instant::now();
     let plan = Plan::new(&flags.outputs, Path::new(&flags.scene))?;
-    let mut simulation = Simulation::open(&flags.scene, flags.scale.scale(), |settings| {
-        flags.settings.apply(settings)
-    })?;
-    let backend = simulation.world_mut().prepare()?.clone();
+    let mut engine = Engine::open(flags)?;
+    let backend = engine.simulation.world_mut().prepare()?.clone();
     interrupt::listen();
-    let mut outputs = plan.begin(&flags.outputs, &mut simulation, flags.steps)?;
-    let mut tally = Tally::new(simulation.world());
+    let mut outputs = plan.begin(&flags.outputs, &mut engine.simulation, flags.steps)?;
+    let mut tally = Tally::new(engine.simulation.world());
 
-    let ending = take_steps(flags, started, &mut simulation, &mut outputs, &mut tally).err();
+    let ending = take_steps(flags, started, &mut engine, &mut outputs, &mut tally).err();
 
     // Whatever ended the run, the world holds its last good state, and that is worth keeping.
-    let (written, unwritten) = outputs.finish(&mut simulation);
-    let mut report = Report::new(flags, &simulation, &backend, &tally, ending.as_ref());
+    let (written, unwritten) = outputs.finish(&mut engine.simulation);
+    let mut report = Report::new(flags, &engine.simulation, &backend, &tally, ending.as_ref());
+    engine.amend(&mut report);
     report.outputs = written;
     report.wall_seconds = started.elapsed().as_secs_f64();
     let mut failures = ending.into_iter().chain(unwritten);
@@ -62,33 +61,41 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
 fn take_steps(
     flags: &Flags,
     started: Instant,
-    simulation: &mut Simulation,
+    engine: &mut Engine,
     outputs: &mut Outputs,
     tally: &mut Tally,
 ) -> Result<(), Failure> {
     let progress = console::progress(flags.steps, "step {pos}/{len} {wide_bar:.cyan} {eta} left");
     for taken in 0..flags.steps {
-        let so_far = || format!("after {taken} of {} steps", flags.steps);
-        if interrupt::requested() {
-            return Err(Failure::interrupted(format!("interrupted {}", so_far())));
-        }
-        if let Some(limit) = flags.timeout.filter(|&limit| started.elapsed().as_secs_f64() > limit)
-        {
-            let cure = "raise --timeout, or take fewer --steps";
-            return Err(Failure::timeout(format!("{limit} s ran out {}; {cure}", so_far())));
-        }
-        let traced = flags.outputs.trace_step == Some(simulation.world().steps() + 1);
+        let check = || check_time(flags.timeout, started, taken, flags.steps);
+        check()?;
+        let traced = flags.outputs.trace_step == Some(engine.simulation.world().steps() + 1);
         let before = Instant::now();
-        let stepped =
-            if traced { simulation.step_traced() } else { simulation.step().map(|()| Vec::new()) };
+        let residuals = engine.step(traced, check)?;
         let time = before.elapsed();
-        let residuals = stepped.map_err(|error| Failure {
-            kind: error.kind(),
-            message: simulation.describe(&error),
-        })?;
+        engine.catch_up()?;
+        let (simulation, timed_events) = engine.parts();
         tally.add(simulation.world(), time);
-        outputs.record(simulation, time, &residuals)?;
+        outputs.record(simulation, time, &residuals, timed_events)?;
         progress.inc(1);
+    }
+    Ok(())
+}
+
+/// Fails after Ctrl-C, or once the timeout has run out, when `taken` of the `steps` are done.
+pub fn check_time(
+    timeout: Option<f64>,
+    started: Instant,
+    taken: u64,
+    steps: u64,
+) -> Result<(), Failure> {
+    let so_far = || format!("after {taken} of {steps} steps");
+    if interrupt::requested() {
+        return Err(Failure::interrupted(format!("interrupted {}", so_far())));
+    }
+    if let Some(limit) = timeout.filter(|&limit| started.elapsed().as_secs_f64() > limit) {
+        let cure = "raise --timeout, or take fewer --steps";
+        return Err(Failure::timeout(format!("{limit} s ran out {}; {cure}", so_far())));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rockfall::SweepResidual;
-use rockfall::scene::Simulation;
+use rockfall::scene::{Simulation, TimedEvent};
 
 use super::flags::OutputFlags;
 use super::tables::{self, Selection};
@@ -150,6 +150,7 @@ impl Outputs {
         simulation: &mut Simulation,
         time: Duration,
         residuals: &[SweepResidual],
+        timed_events: &[TimedEvent],
     ) -> Result<(), Failure> {
         let world = simulation.world();
         if world.steps().is_multiple_of(self.every) {
@@ -161,7 +162,7 @@ impl Outputs {
             result = result.and(draft.append(|file| match table {
                 Table::Trajectory if self.last_frame != world.steps() => Ok(()),
                 Table::Trajectory => tables::write_frame(file, simulation, &self.selection),
-                Table::Events => tables::write_events(file, simulation),
+                Table::Events => tables::write_events(file, simulation, timed_events),
                 Table::Steps => tables::write_step(file, world, time),
                 Table::Residuals => tables::write_residuals(file, world.steps(), residuals),
             }));

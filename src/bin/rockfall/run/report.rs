@@ -5,6 +5,7 @@ use rockfall::{AdapterInfo, Backend, BackendInfo, Counts, Settings, World};
 use serde::Serialize;
 
 use super::Flags;
+use super::engine::ExactWork;
 use super::expect::Verdict;
 use super::tally::{EventTotals, GpuWork, Stages, StepTimes, Tally};
 use crate::failure::Failure;
@@ -36,6 +37,7 @@ pub struct Report {
     pub over_tolerance: Option<OverTolerance>,
     pub events: EventTotals,
     pub gpu: Option<GpuWork>,
+    pub exact: Option<ExactWork>,
     pub memory_bytes: u64,
     pub hash: String,
     pub outputs: Vec<String>,

@@ -1,5 +1,6 @@
 //! The report in words.
 
+use super::engine::ExactWork;
 use super::report::Report;
 use super::tally::{EventTotals, Stages};
 use crate::console::{bytes, counted, grouped, length, rounded};
@@ -43,6 +44,18 @@ pub fn text(report: &Report) -> String {
 }
 
 fn backend(report: &Report) -> Vec<String> {
+    if let Some(ExactWork { work, events }) = &report.exact {
+        return vec![
+            format!("exact, to a precision of {:e}", report.settings.precision),
+            format!(
+                "{} of its own and {} rejected, {}, {} in all",
+                counted(work.steps, "step", "steps"),
+                grouped(work.rejected_steps),
+                counted(work.impacts, "impact", "impacts"),
+                counted(*events, "event", "events"),
+            ),
+        ];
+    }
     let device = match &report.adapter {
         Some(adapter) => {
             let kind = if adapter.hardware { "hardware" } else { "software" };
@@ -95,6 +108,9 @@ fn gpu(report: &Report) -> Vec<String> {
 
 fn world(report: &Report) -> Vec<String> {
     let counts = report.counts;
+    if report.exact.is_some() {
+        return Vec::new();
+    }
     let mut lines = vec![format!(
         "{} awake in {}, {}, {}, {} of memory",
         grouped(counts.awake as u64),

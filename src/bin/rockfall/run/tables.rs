@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use rockfall::scene::Simulation;
+use rockfall::scene::{Simulation, TimedEvent};
 use rockfall::{StageTimes, SweepResidual, World};
 
 use super::tally::milliseconds;
@@ -80,15 +80,32 @@ pub fn write_frame(
     for (index, body) in simulation.bodies().filter(|(index, _)| selection.contains(*index)) {
         file.write_all(start.as_bytes())?;
         cell(file, index)?;
-        body.precise_position().into_iter().try_for_each(|number| cell(file, number))?;
-        let rest = body.rotation().into_iter().chain(body.velocity());
-        rest.chain(body.angular_velocity()).try_for_each(|number| cell(file, number))?;
+        if let Some(motion) = simulation.followed(index) {
+            motion.numbers().try_for_each(|number| cell(file, number))?;
+        } else {
+            body.precise_position().into_iter().try_for_each(|number| cell(file, number))?;
+            let rest = body.rotation().into_iter().chain(body.velocity());
+            rest.chain(body.angular_velocity()).try_for_each(|number| cell(file, number))?;
+        }
         file.write_all(b"\n")?;
     }
     Ok(())
 }
 
-pub fn write_events(file: &mut impl Write, simulation: &Simulation) -> io::Result<()> {
+pub fn write_events(
+    file: &mut impl Write,
+    simulation: &Simulation,
+    timed: &[TimedEvent],
+) -> io::Result<()> {
+    for event in timed {
+        write!(file, "{},{:?},{}", simulation.world().steps(), event.time, event.event)?;
+        [0, 1]
+            .into_iter()
+            .try_for_each(|side| cell_or_blank(file, event.bodies.map(|it| it[side])))?;
+        cell_or_blank(file, event.speed)?;
+        cell_or_blank(file, event.joint)?;
+        file.write_all(b",,\n")?;
+    }
     let start = step_and_time(simulation.world());
     for event in simulation.events() {
         write!(file, "{start},{}", event.event)?;

@@ -1,0 +1,189 @@
+//! `rockfall verify`: a fast backend's error against the exact one, at several substeps.
+
+mod report;
+mod summary;
+
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use glam::{DQuat, DVec3, Quat};
+use rockfall::scene::{Motion, Reference, Scene, Simulation, Source};
+use rockfall::{Backend, Settings};
+
+use crate::failure::Failure;
+use crate::flags::{ScaleFlags, at_least_one, positive};
+use crate::run::{SettingFlags, check_time};
+use crate::{Outcome, console, interrupt};
+use report::Report;
+
+/// The twin of the reference starts this much faster or slower, in m/s and rad/s. It is about what
+/// single precision rounds a speed by.
+const NUDGE: f64 = 1e-7;
+const USUAL_TOLERANCE: f64 = 0.01;
+
+#[derive(Args)]
+pub struct Flags {
+    /// A built-in scene (see `rockfall scenes`), a scene file, a snapshot or a model
+    scene: String,
+    /// Steps to take
+    #[arg(long, value_name = "N", default_value_t = 120, value_parser = at_least_one)]
+    steps: u64,
+    #[command(flatten)]
+    scale: ScaleFlags,
+    /// The error in position to meet, in metres; exit with 1 if no setting does [default: 0.01, and exit with 0]
+    #[arg(long, value_name = "X", value_parser = positive)]
+    within: Option<f64>,
+    /// The substeps to try, besides the scene's own setting
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "1,2,4,8,16,32,64")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1024))]
+    ladder: Vec<u32>,
+    /// Stop after S seconds of wall time, with exit status 5
+    #[arg(long, value_name = "S", value_parser = positive)]
+    timeout: Option<f64>,
+    #[command(flatten, next_help_heading = "Settings (they override the scene's)")]
+    settings: SettingFlags,
+}
+
+/// The largest differences from the reference at one time.
+#[derive(Clone, Copy, Default)]
+struct Miss {
+    position: f64,
+    rotation: f64,
+    /// The body whose position is farthest off.
+    body: u64,
+}
+
+/// One setting of the fast backend.
+struct Trial {
+    simulation: Simulation,
+    spent: Duration,
+    /// For each step.
+    misses: Vec<Miss>,
+    /// Why it stopped, if it did.
+    failure: Option<String>,
+}
+
+/// All that runs side by side.
+struct Race {
+    reference: Reference,
+    /// The reference's nudged twin, until it has parted from it.
+    twin: Option<Reference>,
+    spent: Duration,
+    spreads: Vec<f64>,
+    /// The steps after which the twin was too far off for a comparison to mean anything.
+    horizon: Option<usize>,
+    /// The scene's own setting, then the ladder.
+    trials: Vec<Trial>,
+}
+
+pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
+    let started = Instant::now();
+    let adjust = |settings: &mut Settings| {
+        // A scene that is meant for the exact backend is judged on the usual one.
+        if settings.backend == Backend::Exact {
+            settings.backend = Backend::Auto;
+        }
+        flags.settings.apply(settings)
+    };
+    let scene = Source::open(&flags.scene, flags.scale.scale(), adjust)?.into_scene();
+    if scene.settings().backend == Backend::Exact {
+        let problem = "verify judges a fast backend against exact; name cpu, gpu or gpu-resident";
+        return Err(Failure::arguments(format!("--backend exact: {problem}")));
+    }
+    let mut race = Race::new(&scene, &flags.ladder)?;
+    let within = flags.within.unwrap_or(USUAL_TOLERANCE);
+    interrupt::listen();
+    let progress = console::progress(flags.steps, "step {pos}/{len} {wide_bar:.cyan} {eta} left");
+    let ending = (0..flags.steps).try_for_each(|taken| {
+        progress.inc(1);
+        race.step(within, || check_time(flags.timeout, started, taken, flags.steps))
+    });
+    progress.finish_and_clear();
+    let report = Report::new(&flags.scene, &race, within);
+    for warning in &report.warnings {
+        console::note(&format!("warning: {warning}"));
+    }
+    let unmet = (flags.within.is_some() && report.cheapest.is_none()).then(|| {
+        Failure::expectation(format!("no setting that was tried stays within {within} m"))
+    });
+    Ok(Outcome::new(summary::text(&report), &report, ending.err().or(unmet)))
+}
+
+impl Race {
+    fn new(scene: &Scene, ladder: &[u32]) -> Result<Self, Failure> {
+        let (reference, mut twin) = (Reference::new(scene)?, Reference::new(scene)?);
+        twin.nudge(NUDGE);
+        let mut ladder = ladder.to_vec();
+        ladder.sort_unstable();
+        ladder.dedup();
+        let trial = |substeps: Option<u32>| {
+            let mut scene = scene.clone();
+            scene.settings_mut().substeps = substeps;
+            let mut simulation = Simulation::new(scene)?;
+            simulation.world_mut().prepare()?;
+            Ok(Trial { simulation, spent: Duration::ZERO, misses: Vec::new(), failure: None })
+        };
+        let settings = [scene.settings().substeps].into_iter().chain(ladder.into_iter().map(Some));
+        let trials = settings.map(trial).collect::<Result<_, Failure>>()?;
+        let (twin, spent) = (Some(twin), Duration::ZERO);
+        Ok(Self { reference, twin, spent, spreads: Vec::new(), horizon: None, trials })
+    }
+
+    fn step(
+        &mut self,
+        within: f64,
+        check: impl Fn() -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let before = Instant::now();
+        if !self.reference.step_while(|| check().is_ok())? {
+            return check();
+        }
+        self.spent += before.elapsed();
+        let truth: Vec<_> = self.reference.bodies().collect();
+        if let Some(twin) = &mut self.twin {
+            if !twin.step_while(|| check().is_ok())? {
+                return check();
+            }
+            let pose =
+                |(_, body): (u64, Motion)| (body.position.into(), DQuat::from_array(body.rotation));
+            let spread = Miss::between(&truth, twin.bodies().map(pose)).position;
+            // A nudge that has only been carried along is no sign of chaos.
+            if spread > (0.1 * within).max(100.0 * NUDGE * (1.0 + twin.time())) {
+                (self.horizon, self.twin) = (Some(self.spreads.len()), None);
+            }
+            self.spreads.push(spread);
+        }
+        for trial in self.trials.iter_mut().filter(|trial| trial.failure.is_none()) {
+            let before = Instant::now();
+            match trial.simulation.step() {
+                Ok(()) => trial.spent += before.elapsed(),
+                Err(error @ rockfall::Error::NonFinite { .. }) => {
+                    trial.failure = Some(trial.simulation.describe(&error));
+                    continue;
+                }
+                Err(error) => return Err(error.into()),
+            }
+            let poses = trial.simulation.bodies().map(|(_, body)| {
+                (body.precise_position().into(), Quat::from_array(body.rotation()).as_dquat())
+            });
+            trial.misses.push(Miss::between(&truth, poses));
+        }
+        Ok(())
+    }
+}
+
+impl Miss {
+    /// Both list the same bodies, since whatever could remove one from only one of them is refused.
+    fn between(truth: &[(u64, Motion)], poses: impl Iterator<Item = (DVec3, DQuat)>) -> Self {
+        let mut worst = Self::default();
+        for (&(body, true_pose), (position, rotation)) in truth.iter().zip(poses) {
+            let turn = rotation * DQuat::from_array(true_pose.rotation).inverse();
+            worst.rotation = worst.rotation.max(2.0 * turn.xyz().length().atan2(turn.w.abs()));
+            let distance = position.distance(true_pose.position.into());
+            if distance > worst.position {
+                (worst.position, worst.body) = (distance, body);
+            }
+        }
+        worst
+    }
+}
