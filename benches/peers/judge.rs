@@ -35,7 +35,9 @@ pub fn sockets(start: &World) -> Result<Vec<Socket>> {
         let (([Some(first), Some(second)], Some(anchors), Some(frames)), true) =
             (found, is_hinge || joint.kind() == JointKind::Ball)
         else {
-            return Err("the peers take only ball joints and reduced hinges between two bodies".into());
+            return Err(
+                "the peers take only ball joints and reduced hinges between two bodies".into()
+            );
         };
         let local = |body, side: usize| -> Result<[f32; 4]> {
             let turn = Quat::from_array(start.body(body)?.rotation());

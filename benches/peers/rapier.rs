@@ -3,8 +3,9 @@
 use rapier3d::parry::shape::{HeightFieldFlags, TriMeshFlags};
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::{
-    CoefficientCombineRule, ColliderBuilder, GenericJointBuilder, JointAxesMask, JointAxis, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
-    Rotation, SharedShape, SphericalJointBuilder, Vector,
+    CoefficientCombineRule, ColliderBuilder, GenericJointBuilder, JointAxesMask, JointAxis,
+    PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, Rotation, SharedShape, SphericalJointBuilder,
+    Vector,
 };
 use rockfall::{BodyKind, Shape, ShapeKind, World};
 
@@ -62,7 +63,10 @@ pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Rapier> {
     for (handle, friction) in frictions {
         let (multibody, link) = world.multibody_joints.get_mut(handle).ok_or("a joint is gone")?;
         let counts: Vec<_> = multibody.links().map(|link| link.joint().ndofs()).collect();
-        multibody.frictions_mut().rows_mut(counts[..link].iter().sum(), counts[link]).fill(friction);
+        multibody
+            .frictions_mut()
+            .rows_mut(counts[..link].iter().sum(), counts[link])
+            .fill(friction);
     }
     Ok(Rapier { world, bodies })
 }
@@ -79,7 +83,8 @@ fn tree_joint(anchors: &[[f32; 3]; 2], reduced: &Reduced) -> GenericJointBuilder
     };
     let joint = GenericJointBuilder::new(locked).local_frame1(frame(0)).local_frame2(frame(1));
     let swing = reduced.cone.map(|cone| [-cone, cone]);
-    let limits = [(JointAxis::AngX, reduced.twist), (JointAxis::AngY, swing), (JointAxis::AngZ, swing)];
+    let limits =
+        [(JointAxis::AngX, reduced.twist), (JointAxis::AngY, swing), (JointAxis::AngZ, swing)];
     limits.into_iter().fold(joint.contacts_enabled(false), |joint, (axis, limits)| {
         limits.map_or(joint, |limits| joint.limits(axis, limits))
     })

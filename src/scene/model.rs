@@ -293,6 +293,7 @@ impl Scene {
             source: Some(model.name.clone()),
             settings,
             precise_gravity: Some(model.gravity.into()),
+            text: None,
             shelf,
             origin: Origin::Listed(Lists { bodies, joints, ..Lists::default() }),
         })

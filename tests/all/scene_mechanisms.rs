@@ -83,8 +83,35 @@ fn sixty_rag_dolls_come_to_rest_without_sleeping() {
 }
 
 #[test]
+fn reduced_rag_dolls_come_to_rest_in_one_piece() {
+    let mut heap = built_in("ragdolls-reduced", 10);
+    run(&mut heap, 600);
+    assert!((1..=110).all(|part| speed(&heap, part) < 0.05));
+    assert_eq!(heap.world().counts().trees, 10);
+    assert!(heap.world().max_joint_gap() < 1e-5 && heap.world().max_penetration().unwrap() < 0.02);
+}
+
+#[test]
+fn chains_settle_with_any_share_of_reduced_hinges() {
+    for (share, trees) in [("", 16), ("-0", 0), ("-25", 20), ("-50", 20), ("-75", 20), ("-100", 20)]
+    {
+        let mut chains = built_in(&format!("chains{share}"), 20);
+        run(&mut chains, 360);
+        assert_eq!(chains.world().counts().trees, trees);
+        assert!((1..=100).all(|link| speed(&chains, link) < 0.05), "{share}");
+        assert!(chains.world().max_penetration().unwrap() < 0.01, "{share}");
+    }
+}
+
+#[test]
 fn the_net_holds_its_cubes_and_its_anchors_carry_the_weight() {
-    let mut net = built_in("loaded-net", 3);
+    let [ordinary, reduced] = ["loaded-net", "loaded-net-reduced"].map(lowest_in_the_net);
+    assert!(reduced > ordinary - 0.01, "{reduced} and {ordinary}");
+}
+
+/// The height of the lowest cord or knot, once the net is checked.
+fn lowest_in_the_net(name: &str) -> f32 {
+    let mut net = built_in(name, 3);
     run(&mut net, 480);
     let last = *indices(&net).last().unwrap();
     assert!((last - 26..=last).all(|cube| position(&net, cube).y > 1.5));
@@ -95,13 +122,23 @@ fn the_net_holds_its_cubes_and_its_anchors_carry_the_weight() {
     let lift = anchors.into_iter().map(|it| net.world_mut().joint_reaction(it).unwrap().force[1]);
     let lift: f32 = lift.sum();
     assert!((lift / weight - 1.0).abs() < 0.02, "{lift} N for {weight} N");
+    (1..last - 26).map(|part| position(&net, part).y).fold(f32::MAX, f32::min)
 }
 
 #[test]
 fn the_tank_drives_and_turns_with_its_tracks_on() {
+    drive_and_turn("tank");
+}
+
+#[test]
+fn so_does_the_reduced_tank() {
+    drive_and_turn("tank-reduced");
+}
+
+fn drive_and_turn(name: &str) {
     const HULL: u64 = 1;
     const PLATE_PITCH: f32 = 0.286;
-    let mut tank = built_in("tank", 1);
+    let mut tank = built_in(name, 1);
     // A plate's place in the hull's axes: how far to the side, and how far from the axles' line.
     let places = |tank: &Simulation| -> Vec<[f32; 2]> {
         let back = Quat::from_array(body(tank, HULL).rotation()).inverse();

@@ -48,13 +48,13 @@ fn a_pendulum_keeps_its_energy(backend: Backend) {
 fn a_loaded_chain_does_not_stretch(backend: Backend) {
     let mut world = world_with(backend, |_| {});
     let links = rods(&mut world, Vec3::ZERO, &[FRAC_PI_2; 20], ball_joint);
-    let load = world.add(ball([20.5, 0.0, 0.0]).mass(100.0).mask(0)).unwrap();
+    let load = world.add(ball([20.5, 0.0, 0.0]).mass(1000.0).mask(0)).unwrap();
     world.add_joint(ball_joint(Some(links[19]), load).anchor([20.0, 0.0, 0.0])).unwrap();
     while world.time() < lasting(15.0, backend) {
         world.run(0.1);
         assert_below(world.max_joint_gap(), 1e-5);
         // A hundredth of what the load has to give.
-        assert_below(world.energy() as f32, G * 20.0);
+        assert_below(world.energy() as f32, G * 200.0);
     }
 }
 

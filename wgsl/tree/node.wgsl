@@ -134,11 +134,14 @@ fn euler_rate(at: u32, spin: vec3f) -> vec3f {
     return tensor(nodes[at].link.inverse_moments, nodes[at].link.inverse_products) * cross(own_inertia(at) * spin, spin);
 }
 
-// Takes the inertia as the link is now turned, and its spin to the middle of the substep.
+// Takes the inertia as the link is now turned, and its spin to the middle of the substep. A link so
+// taut that it would zig-zag faster than substeps can follow is given more inertia.
 fn start_tumbling(at: u32, h: f32) {
     let node = &nodes[at];
     let axes = axes_of(node.own.rotation);
-    node.inertia = axes * own_inertia(at) * transpose(axes);
+    let raised = max(TAUT_INERTIA * node.tension * (h * h) / max(dot(node.link.moments, vec3f(1.0)), 1e-30), 1.0);
+    node.tension = 0.0;
+    node.inertia = axes * (own_inertia(at) * raised) * transpose(axes);
     let spin = node.own.velocity.angular * axes;
     node.tumble = euler_rate(at, spin) * (0.5 * tamed(spin, h));
     node.own.velocity.angular += axes * node.tumble;

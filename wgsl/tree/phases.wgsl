@@ -73,12 +73,18 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
         node.load = Six();
         node.told = vec3f();
         node.rule_count = 0u;
+        node.tension = 0.0;
         face_rows(at, substep_length());
         if is_floating(at) {
             continue;
         }
         let tie = node.link.ties[0];
         let mount = mount_of(tree, at, 0.0);
+        let pull = length(ties[tie].tie.load_force);
+        node.tension = pull * length(mount.far.linear);
+        if at != tree.x {
+            nodes[parent_of(tree, at)].tension += pull * length(mount.near.linear);
+        }
         node.offset = ties[tie].work.offset * mount.sign;
         node.angles = ties[tie].work.angles;
         measure_joint(at, mount);
@@ -190,8 +196,12 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         // `impulse` is empty between solutions, so it can sum what the joint gave the branch.
         let given = six_plus(node.impulse, back(six_plus(gained, six_plus(node.held, node.pushed, 1.0), -1.0), node.arm), 1.0);
         node.load = six_plus(node.load, given, 1.0);
+        let pull = length(given.linear) / h;
+        node.tension += pull * length(node.arm);
         if at != tree.x {
-            nodes[parent_of(tree, at)].impulse = six_plus(nodes[parent_of(tree, at)].impulse, back(given, node.reach), 1.0);
+            let parent = &nodes[parent_of(tree, at)];
+            parent.impulse = six_plus(parent.impulse, back(given, node.reach), 1.0);
+            parent.tension += pull * distance(node.reach, parent.arm);
         }
 
         node.own.velocity = six_plus(node.own.velocity, Six(change.linear, change.angular + node.tumble), 1.0);

@@ -54,6 +54,7 @@ struct Node {
     seen: mat3x3f,
     load: Six,
     drive: vec3f,
+    tension: f32,
 
     reach: vec3f,
     arm: vec3f,

@@ -1,8 +1,8 @@
 //! The list of built-in scenes.
 
 use super::{
-    BuiltIn, exact, figure, hanging, humanoid, loose, nets, quadruped, ragdoll, scenery, stacks,
-    stairs, tensegrity, vehicles,
+    BuiltIn, chains, exact, figure, hanging, humanoid, loose, nets, quadruped, ragdoll, scenery,
+    stacks, stairs, tensegrity, vehicles,
 };
 
 /// A scene whose size counts the moving bodies on a ground.
@@ -15,6 +15,45 @@ const PLAIN: BuiltIn = BuiltIn {
     moving_bodies: |size| size,
     parts: stacks::tower,
     settings: |_| {},
+};
+
+const RAGDOLLS: BuiltIn = BuiltIn {
+    name: "ragdolls",
+    description: "Rag-dolls dropped in slanted columns of 30",
+    size_means: "rag-dolls",
+    default_size: 60,
+    moving_bodies: |dolls| dolls * ragdoll::PARTS,
+    parts: ragdoll::heap::<false>,
+    ..PLAIN
+};
+
+const LOADED_NET: BuiltIn = BuiltIn {
+    name: "loaded-net",
+    description: "A block of cubes dropped into a net of cords",
+    size_means: "cubes along an edge",
+    default_size: 3,
+    moving_bodies: nets::loaded_bodies,
+    parts: nets::loaded::<false>,
+    ..PLAIN
+};
+
+const TANK: BuiltIn = BuiltIn {
+    name: "tank",
+    description: "A tank on hinged tracks that drives for 10 s, then turns on the spot",
+    size_means: "tanks",
+    moving_bodies: |tanks| tanks * vehicles::TANK_PARTS,
+    parts: vehicles::tanks::<false>,
+    ..PLAIN
+};
+
+const CHAINS: BuiltIn = BuiltIn {
+    name: "chains",
+    description: "Chains of five links dropped on the ground, with 0 to 4 reduced hinges each",
+    size_means: "chains",
+    default_size: 100,
+    moving_bodies: |count| count * chains::LINKS as f64,
+    parts: chains::mixed,
+    ..PLAIN
 };
 
 pub(super) static BUILT_INS: &[BuiltIn] = &[
@@ -140,31 +179,57 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         parts: hanging::rope,
         ..PLAIN
     },
+    RAGDOLLS,
     BuiltIn {
-        name: "ragdolls",
-        description: "Rag-dolls dropped in slanted columns of 30",
-        size_means: "rag-dolls",
-        default_size: 60,
-        moving_bodies: |dolls| dolls * ragdoll::PARTS,
-        parts: ragdoll::heap,
-        ..PLAIN
+        name: "ragdolls-reduced",
+        description: "The same on reduced joints",
+        parts: ragdoll::heap::<true>,
+        ..RAGDOLLS
+    },
+    LOADED_NET,
+    BuiltIn {
+        name: "loaded-net-reduced",
+        description: "The same on reduced joints",
+        parts: nets::loaded::<true>,
+        ..LOADED_NET
+    },
+    TANK,
+    BuiltIn {
+        name: "tank-reduced",
+        description: "The same on reduced joints",
+        parts: vehicles::tanks::<true>,
+        ..TANK
+    },
+    CHAINS,
+    BuiltIn {
+        name: "chains-0",
+        description: "The same with no reduced hinge",
+        parts: chains::alike::<0>,
+        ..CHAINS
     },
     BuiltIn {
-        name: "loaded-net",
-        description: "A block of cubes dropped into a net of cords",
-        size_means: "cubes along an edge",
-        default_size: 3,
-        moving_bodies: nets::loaded_bodies,
-        parts: nets::loaded,
-        ..PLAIN
+        name: "chains-25",
+        description: "The same with one reduced hinge in each",
+        parts: chains::alike::<1>,
+        ..CHAINS
     },
     BuiltIn {
-        name: "tank",
-        description: "A tank on hinged tracks that drives for 10 s, then turns on the spot",
-        size_means: "tanks",
-        moving_bodies: |tanks| tanks * vehicles::TANK_PARTS,
-        parts: vehicles::tanks,
-        ..PLAIN
+        name: "chains-50",
+        description: "The same with two in each",
+        parts: chains::alike::<2>,
+        ..CHAINS
+    },
+    BuiltIn {
+        name: "chains-75",
+        description: "The same with three in each",
+        parts: chains::alike::<3>,
+        ..CHAINS
+    },
+    BuiltIn {
+        name: "chains-100",
+        description: "The same with every hinge reduced",
+        parts: chains::alike::<4>,
+        ..CHAINS
     },
     BuiltIn {
         name: "tensegrity",

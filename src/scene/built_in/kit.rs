@@ -72,6 +72,7 @@ impl Kit {
             source: Some(source.into()),
             settings: Default::default(),
             precise_gravity: None,
+            text: None,
             shelf,
             origin: crate::scene::Origin::Listed(self.0),
         }

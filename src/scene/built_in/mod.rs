@@ -1,6 +1,7 @@
 //! The scenes that need no file. In each, y is up, and body 0 is the ground.
 
 mod catalogue;
+mod chains;
 mod exact;
 pub(crate) mod figure;
 mod hanging;

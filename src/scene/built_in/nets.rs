@@ -48,7 +48,7 @@ pub(super) fn loaded_bodies(edge: f64) -> f64 {
 }
 
 /// Cords between knots, tied to the world all round. The cubes are the last bodies.
-pub(super) fn loaded(edge: u64) -> Parts<'static> {
+pub(super) fn loaded<const REDUCED: bool>(edge: u64) -> Parts<'static> {
     let meshes = meshes(edge as f64) as u64;
     let half_width = MESH * meshes as f64 / 2.0;
     // A level net could carry nothing without stretching, so it starts as a bowl.
@@ -72,7 +72,10 @@ pub(super) fn loaded(edge: u64) -> Parts<'static> {
             let cord = rod(knot_at(ends[0]), knot_at(ends[1]), 0.04).mass(1.0).group(1).mask(!1);
             let cord = kit.add(cord);
             for end in ends {
-                kit.join(knot_at(end), Joint::ball(holder(end), cord).friction(0.05));
+                kit.join(
+                    knot_at(end),
+                    Joint::ball(holder(end), cord).friction(0.05).reduced(REDUCED),
+                );
             }
         }
     }

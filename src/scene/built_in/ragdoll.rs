@@ -19,6 +19,7 @@ pub(super) struct Doll {
     pub(super) rotation: DQuat,
     pub(super) velocity: [f32; 3],
     pub(super) friction: f32,
+    pub(super) reduced: bool,
 }
 
 impl Doll {
@@ -40,6 +41,7 @@ impl Doll {
     }
 
     fn join(&self, kit: &mut Kit, anchor: DVec3, axis: DVec3, joint: Joint) {
+        let joint = joint.reduced(self.reduced);
         kit.join(self.point(anchor), joint.axis((self.rotation * axis.normalize()).as_vec3()));
     }
 
@@ -77,7 +79,7 @@ impl Doll {
 }
 
 /// They start lying on their backs, each a little to the side of the one below.
-pub(super) fn heap(dolls: u64) -> Parts<'static> {
+pub(super) fn heap<const REDUCED: bool>(dolls: u64) -> Parts<'static> {
     const PAIR_PITCH: f64 = 10.0;
     let pairs = dolls.div_ceil(2 * COLUMN);
     let mut kit = Kit::on(ground_under(pairs, PAIR_PITCH, 40.0));
@@ -86,7 +88,8 @@ pub(super) fn heap(dolls: u64) -> Parts<'static> {
         let (level, beside) = ((number % COLUMN) as f64, (number / COLUMN % 2) as f64);
         let position = dvec3(x + 0.15 * level, 1.5 + 0.75 * level, z + 2.0 * beside);
         let rotation = DQuat::from_rotation_x(-FRAC_PI_2);
-        Doll { position, rotation, velocity: [0.0; 3], friction: 0.6 }.build(&mut kit);
+        Doll { position, rotation, velocity: [0.0; 3], friction: 0.6, reduced: REDUCED }
+            .build(&mut kit);
     }
     kit.finish()
 }

@@ -71,7 +71,8 @@ pub(super) fn stairs(pairs: u64) -> Parts<'static> {
             kit.add(Body::fixed(shape.clone()).at_precise(origin).friction(FRICTION));
             let position = origin + plan(0.0, 0.5).with_y(RISE * f64::from(STEPS) + 0.05);
             let rotation = DQuat::from_rotation_x(0.3);
-            Doll { position, rotation, velocity: [0.0, 0.0, 1.5], friction: 0.6 }.build(&mut kit);
+            Doll { position, rotation, velocity: [0.0, 0.0, 1.5], friction: 0.6, reduced: false }
+                .build(&mut kit);
         }
     }
     kit.finish()

@@ -32,7 +32,7 @@ const WHEEL: u32 = 2;
 const PLATE: u32 = 4;
 
 /// Tanks that drive ahead, and from 10 s turn on the spot. Each hull is its tank's first body.
-pub(super) fn tanks(count: u64) -> Parts<'static> {
+pub(super) fn tanks<const REDUCED: bool>(count: u64) -> Parts<'static> {
     const PITCH: f64 = 8.0;
     let mut kit = Kit::on(ground_under(count, PITCH, 100.0));
     let mut left_drives = Vec::new();
@@ -42,8 +42,8 @@ pub(super) fn tanks(count: u64) -> Parts<'static> {
         let hull =
             Body::dynamic(Shape::cuboid(1.9, 0.35, 0.95)).at_precise(centre + DVec3::Y * 0.2);
         let hull = kit.add(hull.mass(1500.0).group(HULL).mask(!(WHEEL | PLATE)));
-        let [left, _] =
-            [-HALF_GAUGE, HALF_GAUGE].map(|z| track(&mut kit, hull, centre + DVec3::Z * z));
+        let [left, _] = [-HALF_GAUGE, HALF_GAUGE]
+            .map(|z| track(&mut kit, hull, centre + DVec3::Z * z, REDUCED));
         left_drives.push(left);
     }
     let reverse = json!({"motor": Motor::velocity(DRIVE_SPEED).max_force(DRIVE_TORQUE)});
@@ -67,7 +67,7 @@ fn pins() -> (Vec<DVec2>, f64) {
 }
 
 /// Adds one side's wheels and plates, and gives the index of the joint that drives them.
-fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3) -> u64 {
+fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3, reduced: bool) -> u64 {
     let (pins, half_base) = pins();
     let mut mount = |x: f64,
                      y: f64,
@@ -82,7 +82,7 @@ fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3) -> u64 {
         let wheel = kit.add(wheel.mass(60.0).group(WHEEL).mask(PLATE));
         kit.join(axle, joint(wheel).axis(Z).second_axis([1.0, 0.0, 0.0]))
     };
-    let free = |wheel| Joint::hinge(hull, wheel);
+    let free = |wheel| Joint::hinge(hull, wheel).reduced(reduced);
     let ahead = Motor::velocity(-DRIVE_SPEED).max_force(DRIVE_TORQUE);
     let drive = mount(-half_base, 0.0, END_WHEEL, f32::INFINITY, &|wheel| free(wheel).motor(ahead));
     // The idler is sprung forwards, which keeps the track taut as its plates round the wheels.
@@ -111,7 +111,7 @@ fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3) -> u64 {
         .collect();
     for pin in 0..PLATES {
         let hinge = Joint::hinge(plates[(pin + PLATES - 1) % PLATES], plates[pin]);
-        kit.join(centre + pins[pin].extend(0.0), hinge.axis(Z));
+        kit.join(centre + pins[pin].extend(0.0), hinge.axis(Z).reduced(reduced));
     }
     // Friction alone lets a track creep sideways in a turn. Like his, it is held in a plane too.
     for (&plate, pin) in plates.iter().zip(pins).step_by(8) {

@@ -118,7 +118,12 @@ impl TreeRun {
                 (ends.map(|end| end.linear.into()), ends.map(|end| Quat::from_array(end.angular)));
             (node.offset, node.angles) =
                 ((placement.offset * node.sign).into(), placement.angles.into());
-            let parent = parent.map_or(&self.base, |parent| &parent.own);
+            let pull = tie.load_force.length();
+            node.tension = pull * node.arms[1].length();
+            let parent = parent.map_or(&self.base, |parent| {
+                parent.tension += pull * node.arms[0].length();
+                &parent.own
+            });
             node.measure(parent);
             let lever = node.stand(parent);
             node.speeds = node.measure_speeds(parent, lever) + Vec3A::from(tie.lock_torque);
@@ -263,8 +268,11 @@ impl TreeRun {
             let given = std::mem::take(&mut node.impulse)
                 + (gained - node.held - node.pushed).back(node.arm);
             node.load += given;
+            let pull = given.linear.length() / h;
+            node.tension += pull * node.arm.length();
             if let Some(parent) = parent {
                 parent.impulse += given.back(node.reach);
+                parent.tension += pull * node.reach.distance(parent.arm);
             }
 
             node.own.velocity += change + Six { linear: Vec3A::ZERO, angular: node.tumble };

@@ -7,6 +7,7 @@ use glam::{Mat3A, Quat, Vec3A, Vec3Swizzles};
 
 use super::spatial::{Columns, Operator, Six, tensor};
 use crate::articulation::Link;
+use crate::tuning::TAUT_INERTIA;
 
 /// Where a body is, and how it moves at its mass centre.
 #[derive(Clone, Copy)]
@@ -44,6 +45,8 @@ pub(super) struct Node {
     pub shift: f32,
     pub angles: Vec3A,
     pub speeds: Vec3A,
+    /// The torque for each radian that its joints' forces would answer a turn with, at the most.
+    pub tension: f32,
 
     // For the substep.
     /// From the parent's anchor to the link's, and from there to its mass centre.
@@ -134,6 +137,7 @@ impl Node {
             shift: 0.0,
             angles: vector,
             speeds: vector,
+            tension: 0.0,
             reach: vector,
             arm: vector,
             inertia: matrix,
@@ -247,12 +251,16 @@ impl Node {
         tensor(inverse_moments, inverse_products) * (tensor(moments, products) * spin).cross(spin)
     }
 
-    /// Takes the inertia as the link is now turned, and its spin to the middle of the substep.
+    /// Takes the inertia as the link is now turned, and its spin to the middle of the substep. A
+    /// link so taut that it would zig-zag faster than substeps can follow is given more inertia.
     #[inline]
     pub fn start_tumbling(&mut self, h: f32) {
         let axes = Mat3A::from_quat(self.own.rotation);
         let back = axes.transpose();
-        self.inertia = axes * tensor(self.link.moments, self.link.products) * back;
+        let asked = TAUT_INERTIA * std::mem::take(&mut self.tension) * (h * h);
+        let raised = (asked / self.link.moments.element_sum().max(1e-30)).max(1.0);
+        self.inertia =
+            axes * tensor(self.link.moments * raised, self.link.products * raised) * back;
         let spin = back * self.own.velocity.angular;
         self.tumble =
             self.euler_rate(spin) * (0.5 * h / (spin.length_squared() * (h * h)).max(1.0));
