@@ -75,6 +75,9 @@ pub(crate) const EASY_TURN: f32 = 0.15;
 /// A link's moments of inertia sum to at least this many times its tension times the substep
 /// squared, which holds a taut chain's zig-zag to about a radian per substep.
 pub(crate) const TAUT_INERTIA: f32 = 2.0;
+/// A reduced joint's spring or drive stops pulling harder once it turns this far in a step. Past half
+/// a turn the whole turns would be miscounted, and it would never arrive.
+pub(crate) const DRIVEN_TURN: f32 = 1.0;
 /// A reduced joint's stop or motor holds as this many times the inertia beyond it would, and what
 /// it then lets through is made up in the next sweep. Much more would be lost to rounding.
 pub(crate) const FIRMNESS: f32 = 300.0;

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 /// The most characters of a user's word that a message repeats.
 const LONGEST_QUOTE: usize = 60;
 /// The most choices that a message lists.
-const MOST_CHOICES: usize = 40;
+const MOST_CHOICES: usize = 50;
 
 pub(super) fn quoted(word: &str) -> String {
     format!("\"{}\"", excerpt(word, LONGEST_QUOTE))

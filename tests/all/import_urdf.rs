@@ -131,6 +131,9 @@ fn each_kind_of_fault_is_repaired_and_listed() {
     )
     .unwrap();
     assert_eq!((model.mass(), model.degrees_of_freedom()), (4.0, 9));
+    let unposed = placed(&model, Placement::default()).unwrap();
+    assert!(unposed.warnings().iter().any(|warning| warning.contains("start past a limit")));
+    assert_close(joint(&unposed, "to bare").coordinate(), 0.5, 1e-6);
     let mut simulation = placed(&model, Placement::default().joint("to bare", 0.8)).unwrap();
     assert_warnings(
         &simulation,
@@ -143,7 +146,6 @@ fn each_kind_of_fault_is_repaired_and_listed() {
             "malformed numbers",
             "have none: \"to 7\"",
             "lost limits",
-            "start past a limit",
             "overlap at rest",
         ],
     );

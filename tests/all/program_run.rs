@@ -103,7 +103,7 @@ fn bad_arguments_are_refused_before_the_run() {
         ("--stpes 3", "--steps"),
         ("--steps -1", "--steps"),
         ("--backend exakt", "gpu-resident or exact"),
-        ("--backend tpu", "auto, gpu, cpu or gpu-resident"),
+        ("--backend tpu", "auto, gpu, cpu, gpu-resident or exact"),
         ("--backend cpu --require-hardware", "require_hardware"),
         ("--solver newton", "pgs or jacobi"),
         ("--substeps 0", "substeps"),

@@ -112,7 +112,12 @@ fn aim_rule(place: u32, speeds: vec3f, inertia: mat3x3f, h: f32) {
         let ahead = min(4.0 * spring * h / felt, 1.0);
         rule.grip = line.damping + max(ahead, 0.25) * spring;
         rule.memory = 0.0;
-        rule.pulls = vec2f((line.damping + ahead * spring) * (line.speed - rate) - line.stiffness * excess);
+        let lack = line.speed - rate;
+        let pull = (line.damping + ahead * spring) * lack - line.stiffness * excess;
+        let hold = rule.grip + felt / h;
+        let least = min(line.force, 0.0) + hold * min(lack - DRIVEN_TURN / dispatch.dt, 0.0);
+        let most = max(line.force, 0.0) + hold * max(lack + DRIVEN_TURN / dispatch.dt, 0.0);
+        rule.pulls = vec2f(select(clamp(pull, least, most), pull, (line.flags & LINE_LINEAR) != 0u));
     }
 }
 

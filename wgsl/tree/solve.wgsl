@@ -7,6 +7,7 @@
 fn factor_tree(tree: Tree, all_loose: bool, h: f32) {
     for (var at = tree.x; at < tree.y; at++) {
         nodes[at].articulated = rigid_inertia(nodes[at].link.mass, nodes[at].inertia, nodes[at].arm);
+        nodes[at].summed = 0.0;
     }
     var loose = 0u;
     for (var end = tree.y; end > tree.x + u32(is_floating(tree.x)); end--) {
@@ -14,7 +15,9 @@ fn factor_tree(tree: Tree, all_loose: bool, h: f32) {
         let node = &nodes[at];
         let whole = node.articulated;
         let momenta = operate_on_each(whole, node.axes);
-        let inertia = columns_against(node.axes, momenta) + tensor(node.link.armature, vec3f());
+        // Under a heavy load, a rod's moment about its length is less than the rounding in `whole`.
+        let ballast = max(LEAST_PIVOT * node.summed - 1.0 / dot(node.link.inverse_moments, vec3f(1.0)), 0.0);
+        let inertia = columns_against(node.axes, momenta) + tensor(node.link.armature + node.link.turning * ballast, vec3f());
         var held = inertia;
         for (var index = 0u; index < node.rule_count; index++) {
             let place = rule_at(at, index);
@@ -35,6 +38,7 @@ fn factor_tree(tree: Tree, all_loose: bool, h: f32) {
         let parent = parent_of(tree, at);
         if parent != NONE {
             nodes[parent].articulated = taking_on(nodes[parent].articulated, operator_less(whole, share, momenta), node.reach);
+            nodes[parent].summed += trace(whole.angular) + trace(whole.linear) * dot(node.reach, node.reach);
         }
     }
     if is_floating(tree.x) {

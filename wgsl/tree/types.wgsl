@@ -57,6 +57,7 @@ struct Node {
     tension: f32,
 
     reach: vec3f,
+    summed: f32,
     arm: vec3f,
     inertia: mat3x3f,
     axes: Columns,

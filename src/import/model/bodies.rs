@@ -111,7 +111,7 @@ impl Groups {
                 note("moving links without mass were given that of their shapes, at 1000 kg/m³");
                 *inertia = bulk.times(DENSITY);
             } else if bears && link.pivot().is_some() {
-                *inertia = Inertia::ball(1e-3); // MASSLESS
+                *inertia = Inertia::default();
             } else {
                 note("moving links with neither mass nor shape were given a small mass");
                 *inertia = Inertia::ball(STRAY_SHARE * if whole > 1e-6 { whole } else { 1.0 });

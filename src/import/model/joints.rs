@@ -70,10 +70,8 @@ impl Workshop<'_> {
         for mut pieces in dynamic.map(|group| group.pieces.clone()).collect::<Vec<_>>() {
             let first = pieces.next();
             for other in pieces {
-                let Self { pieces, model, .. } = self;
-                let centre = pieces[other].pose * Pose::at(pieces[other].inertia.centre);
-                let joint = Joint::fixed(None, None); // REDUCED model.is_robot()
-                let _ = model;
+                let centre = self.pieces[other].pose * Pose::at(self.pieces[other].inertia.centre);
+                let joint = Joint::fixed(None, None).reduced(self.model.is_robot());
                 self.join(None, joint, [first, Some(other)], [centre; 2]);
             }
         }
@@ -120,7 +118,7 @@ impl Workshop<'_> {
 
 /// A joint with a pivot's passive rules.
 fn ruled(pivot: &Pivot) -> Joint {
-    let mut joint = Joint::new(pivot.kind, [None; 2]); // REDUCED
+    let mut joint = Joint::new(pivot.kind, [None; 2]).reduced(true);
     let ([low, high], stiffness) = (pivot.limits, pivot.stiffness as f32);
     if pivot.kind == JointKind::Ball {
         if high < WIDEST_CONE {
@@ -132,8 +130,14 @@ fn ruled(pivot: &Pivot) -> Joint {
         if pivot.limits != OPEN {
             joint = joint.limits(low as f32, high as f32);
         }
-        let spring = Spring::new(stiffness, pivot.damping as f32).rest(pivot.rest as f32); // DAMPING
-        joint = joint.spring((stiffness > 0.0 || pivot.damping > 0.0).then_some(spring));
+        let spring = Spring::new(stiffness, 0.0).rest(pivot.rest as f32);
+        joint = joint.spring((stiffness > 0.0).then_some(spring));
+    }
+    if pivot.damping > 0.0 {
+        joint = joint.damping(pivot.damping as f32);
+    }
+    if pivot.armature > 0.0 {
+        joint = joint.armature(pivot.armature as f32);
     }
     if pivot.friction > 0.0 {
         joint = joint.friction(pivot.friction as f32);

@@ -71,6 +71,8 @@ pub(super) struct Node {
     // The factors.
     /// The articulated inertia; then, once responses are known, the link's inverse inertia.
     pub operator: Operator,
+    /// The size of the moments that went into that, and so of what rounding has left in it.
+    pub summed: f32,
     /// The articulated inertia times `lag`.
     pub strain: Six,
     pub inverse: Mat3A,
@@ -149,6 +151,7 @@ impl Node {
             shown: six,
             told: vector,
             operator: Operator::ZERO,
+            summed: 0.0,
             strain: six,
             inverse: matrix,
             share: Columns::ZERO,

@@ -5,7 +5,7 @@ use glam::{Mat3A, Quat, Vec3A};
 
 use super::node::Node;
 use crate::joints::Line;
-use crate::tuning::{FIRMNESS, RECOVERY_STEPS, SERVO_STEPS};
+use crate::tuning::{DRIVEN_TURN, FIRMNESS, RECOVERY_STEPS, SERVO_STEPS};
 
 const OPEN: f32 = 1e30;
 /// A force this near its bound is at it.
@@ -122,7 +122,11 @@ impl Rule {
             let ahead = (4.0 * spring * h / felt).min(1.0);
             let drag = line.damping + ahead * spring;
             (self.grip, self.memory) = (line.damping + ahead.max(0.25) * spring, 0.0);
-            self.pulls = [drag * (line.speed - rate) - line.stiffness * excess; 2];
+            let (lack, top, hold) = (line.speed - rate, DRIVEN_TURN / dt, self.grip + felt / h);
+            let pull = drag * lack - line.stiffness * excess;
+            let least = line.force.min(0.0) + hold * (lack - top).min(0.0);
+            let most = line.force.max(0.0) + hold * (lack + top).max(0.0);
+            self.pulls = [if self.has(Line::LINEAR) { pull } else { pull.max(least).min(most) }; 2];
             return;
         } else {
             [line.speed.max(((low - value) / h).min(0.0)).min(((high - value) / h).max(0.0)); 2]

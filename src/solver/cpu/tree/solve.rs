@@ -30,6 +30,7 @@ impl Tree {
     pub fn factor(&mut self, h: f32, dt: f32) {
         for node in &mut self.nodes {
             node.operator = Operator::rigid(node.link.mass, node.inertia, node.arm);
+            node.summed = 0.0;
         }
         for place in (0..self.nodes.len()).rev() {
             let (node, parent) = with_parent(&mut self.nodes, place);
@@ -39,7 +40,10 @@ impl Tree {
             }
             let (whole, link) = (&node.operator, &node.link);
             let momenta = whole.times_each(&node.axes);
-            let inertia = node.axes.against(&momenta) + Mat3A::from_diagonal(link.armature);
+            let slimmest = link.inverse_moments.element_sum().recip();
+            let ballast = (LEAST_PIVOT * node.summed - slimmest).max(0.0);
+            let armature = link.armature + link.turning * ballast;
+            let inertia = node.axes.against(&momenta) + Mat3A::from_diagonal(armature);
             let mut held = inertia;
             for rule in &mut self.rules[node.rules.clone()] {
                 rule.aim(node.speeds, &inertia, h, dt);
@@ -55,6 +59,8 @@ impl Tree {
             (node.share, node.strain) = (momenta.times(node.inverse), whole.times(node.lag));
             if let Some(parent) = parent {
                 parent.operator.take_on(&whole.less(&node.share, &momenta), node.reach);
+                parent.summed +=
+                    trace(&whole.angular) + trace(&whole.linear) * node.reach.length_squared();
             }
         }
         self.loose = self.rules.iter().any(|rule| !rule.firm);
