@@ -72,6 +72,8 @@ pub(crate) const LEAST_PIVOT: f32 = 1e-6;
 
 /// A tree's link may turn this far in a substep before its island takes more.
 pub(crate) const EASY_TURN: f32 = 0.15;
+/// The same for a floating root. A tumbling tree then keeps its spin to 0.1% over 600 steps.
+pub(crate) const EASY_TUMBLE: f32 = 0.06;
 /// A link's moments of inertia sum to at least this many times its tension times the substep
 /// squared, which holds a taut chain's zig-zag to about a radian per substep.
 pub(crate) const TAUT_INERTIA: f32 = 2.0;

@@ -208,7 +208,8 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         node.speeds += node.gain;
         let turning = node.speeds * node.link.turning;
         let fastest = max(dot(turning, turning), dot(node.own.velocity.angular, node.own.velocity.angular));
-        var error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+        let easy = select(EASY_TURN, EASY_TUMBLE, is_floating(at));
+        var error = fastest * (h * h * (TOLERANCE / (easy * easy)));
         var drive = vec3f();
         for (var index = 0u; index < node.rule_count; index++) {
             let rule = rule_at(at, index);

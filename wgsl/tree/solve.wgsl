@@ -30,14 +30,15 @@ fn factor_tree(tree: Tree, all_loose: bool, h: f32) {
             loose |= 1u - rule.firm;
         }
         let size = node.link.turning * trace(whole.angular) + vec3f(node.link.lead * node.link.lead * trace(whole.linear), 0.0, 0.0);
-        let inverse = floored_inverse(held, select(vec3f(1.0), size * (0.1 * LEAST_PIVOT), size > vec3f()));
-        let share = columns_times(momenta, inverse);
-        node.inverse = inverse;
-        node.share = share;
+        let root = inverse_root(held, select(vec3f(1.0), size * (0.1 * LEAST_PIVOT), size > vec3f()));
+        // Through the whole inverse, a thin link's rounding would grow from link to link.
+        let taken = columns_times(momenta, root);
+        node.inverse = root * transpose(root);
+        node.share = columns_times(taken, transpose(root));
         node.strain = operate(whole, node.lag);
         let parent = parent_of(tree, at);
         if parent != NONE {
-            nodes[parent].articulated = taking_on(nodes[parent].articulated, operator_less(whole, share, momenta), node.reach);
+            nodes[parent].articulated = taking_on(nodes[parent].articulated, operator_less(whole, taken, taken), node.reach);
             nodes[parent].summed += trace(whole.angular) + trace(whole.linear) * dot(node.reach, node.reach);
         }
     }

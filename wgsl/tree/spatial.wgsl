@@ -38,8 +38,9 @@ fn trace(matrix: mat3x3f) -> f32 {
     return matrix[0].x + matrix[1].y + matrix[2].z;
 }
 
-// The inverse of a positive definite matrix, by LDLᵀ. No pivot is taken to be below `least`.
-fn floored_inverse(matrix: mat3x3f, least: vec3f) -> mat3x3f {
+// The triangular U for which U Uᵀ is the inverse of a positive definite matrix, by LDLᵀ. No pivot is
+// taken to be below `least`.
+fn inverse_root(matrix: mat3x3f, least: vec3f) -> mat3x3f {
     let first = 1.0 / max(matrix[0].x, least.x);
     let lower = matrix[0].yz * first;
     let second = 1.0 / max(matrix[1].y - lower.x * matrix[0].y, least.y);
@@ -48,12 +49,13 @@ fn floored_inverse(matrix: mat3x3f, least: vec3f) -> mat3x3f {
     let third = 1.0 / max(matrix[2].z - lower.y * matrix[0].z - zy * rest, least.z);
     let middle = vec3f(-lower.x, 1.0, 0.0);
     let last = vec3f(lower.x * zy - lower.y, -zy, 1.0);
-    return outer(middle * second, middle) + outer(last * third, last) + tensor(vec3f(first, 0.0, 0.0), vec3f());
+    return mat3x3f(vec3f(sqrt(first), 0.0, 0.0), middle * sqrt(second), last * sqrt(third));
 }
 
-// The same, with a floor that suits the matrix's own size.
+// The inverse itself, with a floor that suits the matrix's own size.
 fn safe_inverse(matrix: mat3x3f) -> mat3x3f {
-    return floored_inverse(matrix, vec3f(trace(matrix) * (0.1 * LEAST_PIVOT)));
+    let root = inverse_root(matrix, vec3f(trace(matrix) * (0.1 * LEAST_PIVOT)));
+    return root * transpose(root);
 }
 
 // The inertia of a body whose mass centre is `arm` further on.

@@ -22,6 +22,10 @@ const TOLERANCE: f64 = 1e-11;
 const WORST_TOLERANCE: f64 = 1e-6;
 const MOST_ROUNDS: usize = 40;
 const MOST_LOAD_UPDATES: usize = 300;
+/// After so many without progress, acceleration gives way to plain steps for a while.
+const MOST_IDLE_UPDATES: usize = 8;
+/// After so many that are still far off, the next guess is that nothing slips.
+const FRESH_START: usize = 110;
 const MOST_NEWTON_STEPS: usize = 400;
 
 pub struct Island {
@@ -212,7 +216,7 @@ impl Work<'_> {
             Some((place, self.members.binary_search_by_key(&of, |it| it.constraint).ok()?))
         };
         let pairs: Vec<_> = self.members.iter().enumerate().filter_map(carried).collect();
-        let (mut least_miss, mut plain_steps) = (f64::INFINITY, 0);
+        let (mut least_miss, mut plain_steps, mut idle) = (f64::INFINITY, 0, 0);
         anderson.shift();
         for update in 0..MOST_LOAD_UPDATES {
             self.minimise()?;
@@ -226,8 +230,15 @@ impl Work<'_> {
             let is_done = miss <= tolerance * self.largest_force();
             let assumed: Option<Vec<_>> =
                 pairs.iter().map(|pair| self.members[pair.0].block.load).collect();
-            if miss > 2.0 * least_miss && plain_steps == 0 {
+            idle = if miss < 0.9 * least_miss || plain_steps > 0 { 0 } else { idle + 1 };
+            if (miss > 2.0 * least_miss || idle > MOST_IDLE_UPDATES) && plain_steps == 0 {
                 (*anderson, plain_steps, least_miss) = (Anderson::default(), 3 + update / 8, miss);
+            }
+            if update % FRESH_START == FRESH_START - 1 && miss > 1e-3 * self.largest_force() {
+                // Friction that drives its own contact in has no answer until it sticks.
+                pairs.iter().for_each(|pair| self.members[pair.0].block.load = None);
+                (*anderson, least_miss) = (Anderson::default(), f64::INFINITY);
+                continue;
             }
             least_miss = least_miss.min(miss);
             let next = match assumed.filter(|_| !is_done) {
@@ -252,6 +263,7 @@ impl Work<'_> {
                 tolerance = (1.5 * tolerance).min(WORST_TOLERANCE);
             }
         }
+        eprintln!("DBG loads {least_miss:e} {:e} {:?}", self.largest_force(), self.members.iter().map(|m| m.block).collect::<Vec<_>>());
         None
     }
 
@@ -275,6 +287,7 @@ impl Work<'_> {
                 return Some(());
             }
         }
+        eprintln!("DBG newton {:?}", self.members.iter().map(|m| m.block).collect::<Vec<_>>());
         None
     }
 

@@ -14,7 +14,7 @@ use crate::joints::{Line, Tie};
 use crate::slots;
 use crate::solver::phases::{BodyPhase, TreePhase, WarmSource};
 use crate::solver::{Motion, Outcome, Response};
-use crate::tuning::{EASY_TURN, TOLERANCE};
+use crate::tuning::{EASY_TUMBLE, EASY_TURN, TOLERANCE};
 use node::{Carrier, Node, after, exp_map};
 use rule::Rule;
 use solve::{Tree, with_parent};
@@ -280,7 +280,8 @@ impl TreeRun {
             let fastest = (node.speeds * Vec3A::from(node.link.turning))
                 .length_squared()
                 .max(node.own.velocity.angular.length_squared());
-            let mut error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+            let easy = if node.link.is_floating() { EASY_TUMBLE } else { EASY_TURN };
+            let mut error = fastest * (h * h * (TOLERANCE / (easy * easy)));
             for rule in &mut rules[node.rules.clone()] {
                 let width = if rule.has(Line::LINEAR) {
                     shared.ties.peek(node.link.ties[0]).width

@@ -5,7 +5,7 @@ use glam::{Mat3A, Vec3A};
 
 use super::node::Node;
 use super::rule::{self, Rule};
-use super::spatial::{Columns, Operator, Six, inverse, outer, trace};
+use super::spatial::{Columns, Operator, Six, inverse_root, outer, trace};
 use crate::slots::NONE;
 use crate::tuning::LEAST_PIVOT;
 
@@ -55,10 +55,12 @@ impl Tree {
                 + Vec3A::X * (link.lead * link.lead * trace(&whole.linear));
             let least =
                 Vec3A::select(size.cmpgt(Vec3A::ZERO), size * (0.1 * LEAST_PIVOT), Vec3A::ONE);
-            node.inverse = inverse(&held, least);
-            (node.share, node.strain) = (momenta.times(node.inverse), whole.times(node.lag));
+            let root = inverse_root(&held, least);
+            let (taken, back) = (momenta.times(root), root.transpose());
+            (node.inverse, node.share) = (root * back, taken.times(back));
+            node.strain = whole.times(node.lag);
             if let Some(parent) = parent {
-                parent.operator.take_on(&whole.less(&node.share, &momenta), node.reach);
+                parent.operator.take_on(&whole.less(&taken, &taken), node.reach);
                 parent.summed +=
                     trace(&whole.angular) + trace(&whole.linear) * node.reach.length_squared();
             }

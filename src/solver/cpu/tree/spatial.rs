@@ -120,9 +120,10 @@ pub(super) fn trace(matrix: &Mat3A) -> f32 {
     matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z
 }
 
-/// The inverse of a positive definite matrix, by LDLᵀ. No pivot is taken to be below `least`.
+/// The triangular U for which U Uᵀ is the inverse of a positive definite matrix, by LDLᵀ. No pivot
+/// is taken to be below `least`.
 #[inline]
-pub(super) fn inverse(matrix: &Mat3A, least: Vec3A) -> Mat3A {
+pub(super) fn inverse_root(matrix: &Mat3A, least: Vec3A) -> Mat3A {
     let Mat3A { x_axis: x, y_axis: y, z_axis: z } = *matrix;
     let first = x.x.max(least.x).recip();
     let (yx, zx) = (x.y * first, x.z * first);
@@ -131,15 +132,14 @@ pub(super) fn inverse(matrix: &Mat3A, least: Vec3A) -> Mat3A {
     let zy = rest * second;
     let third = (z.z - zx * x.z - zy * rest).max(least.z).recip();
     let (middle, last) = (Vec3A::new(-yx, 1.0, 0.0), Vec3A::new(yx * zy - zx, -zy, 1.0));
-    let mut inverse = outer(middle * second, middle) + outer(last * third, last);
-    inverse.x_axis += Vec3A::X * first;
-    inverse
+    Mat3A::from_cols(Vec3A::X * first.sqrt(), middle * second.sqrt(), last * third.sqrt())
 }
 
-/// The same, with a floor that suits the matrix's own size.
+/// The inverse itself, with a floor that suits the matrix's own size.
 #[inline]
 pub(super) fn inverse_tensor(matrix: &Mat3A) -> Mat3A {
-    inverse(matrix, Vec3A::splat(trace(matrix) * (0.1 * LEAST_PIVOT)))
+    let root = inverse_root(matrix, Vec3A::splat(trace(matrix) * (0.1 * LEAST_PIVOT)));
+    root * root.transpose()
 }
 
 impl Operator {
