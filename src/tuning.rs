@@ -77,6 +77,8 @@ pub(crate) const EASY_TUMBLE: f32 = 0.06;
 /// A link's moments of inertia sum to at least this many times its tension times the substep
 /// squared, which holds a taut chain's zig-zag to about a radian per substep.
 pub(crate) const TAUT_INERTIA: f32 = 2.0;
+/// An island takes more substeps when that would add more than this many times a link's inertia.
+pub(crate) const EASY_TAUTNESS: f32 = 30.0;
 /// A reduced joint's spring or drive stops pulling harder once it turns this far in a step. Past half
 /// a turn the whole turns would be miscounted, and it would never arrive.
 pub(crate) const DRIVEN_TURN: f32 = 1.0;

@@ -150,6 +150,7 @@ fn broken_skins_are_refused() {
         ("/accessors/2/count", json!(31), "each of 32 vertices"),
         ("/meshes/0/primitives/0/attributes", json!({"POSITION": 0}), "needs JOINTS_0"),
         ("/nodes/0/scale", json!([1, 0, 1]), "a scale of 0"),
+        ("/nodes/0/scale", json!([1e14, 1e14, 1e14]), "no usable size"),
         ("/nodes/0/scale", json!([1e20, 1e20, 1e20]), "within ±1e15"),
     ] {
         let mut file = character(&folder);

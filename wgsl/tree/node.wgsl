@@ -147,6 +147,18 @@ fn start_tumbling(at: u32, h: f32) {
     node.own.velocity.angular += axes * node.tumble;
 }
 
+// The factor by which a link's inertia is raised for being taut. It is 1 for a massless link.
+fn tautness(at: u32) -> f32 {
+    let raised = trace(nodes[at].inertia) / max(dot(nodes[at].link.moments, vec3f(1.0)), 1e-30);
+    return select(1.0, max(raised, 1.0), nodes[at].link.mass * nodes[at].link.inverse_mass > 0.99);
+}
+
+// Damps a zig-zag of two taut links, which the changes in their inertia would otherwise pump up.
+fn calm(at: u32, parent: u32) {
+    let share = 0.5 - 0.5 / min(tautness(at), tautness(parent));
+    nodes[at].own.velocity.angular += (nodes[parent].own.velocity.angular - nodes[at].own.velocity.angular) * share;
+}
+
 // The change of spin, in the link's axes, that completes a midpoint step and keeps its energy.
 fn finish_tumbling(at: u32, angular: vec3f, h: f32) -> vec3f {
     let inertia = own_inertia(at);

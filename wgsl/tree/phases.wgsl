@@ -126,6 +126,7 @@ fn trees_accelerate(@builtin(global_invocation_id) thread: vec3u) {
         let velocity = node.own.velocity;
         node.own.velocity = Six((velocity.linear + dispatch.gravity * h) / (1.0 + body.linear_damping * h), velocity.angular / (1.0 + body.angular_damping * h));
         start_tumbling(at, h);
+        calm(at, min(parent_of(tree, at), at));
         if !is_floating(at) {
             let mount = mount_of(tree, at, f32(dispatch.first_substep) * h);
             let lever = stand(at, mount);
@@ -210,6 +211,7 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         let fastest = max(dot(turning, turning), dot(node.own.velocity.angular, node.own.velocity.angular));
         let easy = select(EASY_TURN, EASY_TUMBLE, is_floating(at));
         var error = fastest * (h * h * (TOLERANCE / (easy * easy)));
+        error = max(error, (tautness(at) - 1.0) * (TOLERANCE / EASY_TAUTNESS));
         var drive = vec3f();
         for (var index = 0u; index < node.rule_count; index++) {
             let rule = rule_at(at, index);

@@ -263,7 +263,6 @@ impl Work<'_> {
                 tolerance = (1.5 * tolerance).min(WORST_TOLERANCE);
             }
         }
-        eprintln!("DBG loads {least_miss:e} {:e} {:?}", self.largest_force(), self.members.iter().map(|m| m.block).collect::<Vec<_>>());
         None
     }
 
@@ -287,7 +286,6 @@ impl Work<'_> {
                 return Some(());
             }
         }
-        eprintln!("DBG newton {:?}", self.members.iter().map(|m| m.block).collect::<Vec<_>>());
         None
     }
 

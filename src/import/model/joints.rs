@@ -71,7 +71,7 @@ impl Workshop<'_> {
             let first = pieces.next();
             for other in pieces {
                 let centre = self.pieces[other].pose * Pose::at(self.pieces[other].inertia.centre);
-                let joint = Joint::fixed(None, None).reduced(self.model.is_robot());
+                let joint = Joint::fixed(None, None).reduced(true);
                 self.join(None, joint, [first, Some(other)], [centre; 2]);
             }
         }

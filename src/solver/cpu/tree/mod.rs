@@ -14,7 +14,7 @@ use crate::joints::{Line, Tie};
 use crate::slots;
 use crate::solver::phases::{BodyPhase, TreePhase, WarmSource};
 use crate::solver::{Motion, Outcome, Response};
-use crate::tuning::{EASY_TUMBLE, EASY_TURN, TOLERANCE};
+use crate::tuning::{EASY_TAUTNESS, EASY_TUMBLE, EASY_TURN, TOLERANCE};
 use node::{Carrier, Node, after, exp_map};
 use rule::Rule;
 use solve::{Tree, with_parent};
@@ -199,6 +199,9 @@ impl TreeRun {
             if node.link.is_floating() {
                 continue;
             }
+            if let Some(parent) = &parent {
+                node.calm(parent);
+            }
             let (parent, behind) = parent.map_or((&self.base, Vec3A::ZERO), |it| (&it.own, it.arm));
             let lever = node.stand(parent);
             node.reach = behind + lever;
@@ -282,6 +285,7 @@ impl TreeRun {
                 .max(node.own.velocity.angular.length_squared());
             let easy = if node.link.is_floating() { EASY_TUMBLE } else { EASY_TURN };
             let mut error = fastest * (h * h * (TOLERANCE / (easy * easy)));
+            error = error.max((node.tautness() - 1.0) * (TOLERANCE / EASY_TAUTNESS));
             for rule in &mut rules[node.rules.clone()] {
                 let width = if rule.has(Line::LINEAR) {
                     shared.ties.peek(node.link.ties[0]).width

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::{Mat3A, Quat, Vec3A, Vec3Swizzles};
 
-use super::spatial::{Columns, Operator, Six, tensor};
+use super::spatial::{Columns, Operator, Six, tensor, trace};
 use crate::articulation::Link;
 use crate::tuning::TAUT_INERTIA;
 
@@ -268,6 +268,21 @@ impl Node {
         self.tumble =
             self.euler_rate(spin) * (0.5 * h / (spin.length_squared() * (h * h)).max(1.0));
         self.own.velocity.angular += axes * self.tumble;
+    }
+
+    /// The factor by which its inertia is raised for being taut. It is 1 for a massless link.
+    #[inline]
+    pub fn tautness(&self) -> f32 {
+        let raised = trace(&self.inertia) / self.link.moments.element_sum().max(1e-30);
+        if self.link.mass * self.link.inverse_mass > 0.99 { raised.max(1.0) } else { 1.0 }
+    }
+
+    /// Damps a zig-zag of two taut links, which the changes in their inertia would otherwise pump up.
+    #[inline]
+    pub fn calm(&mut self, parent: &Self) {
+        let share = 0.5 - 0.5 / self.tautness().min(parent.tautness());
+        let spin = &mut self.own.velocity.angular;
+        *spin += (parent.own.velocity.angular - *spin) * share;
     }
 
     /// The change of spin, in the link's axes, that completes a midpoint step and keeps its energy.

@@ -97,6 +97,7 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
         ("SERVO_STEPS", tuning::SERVO_STEPS),
         ("LEAST_PIVOT", tuning::LEAST_PIVOT),
+        ("EASY_TAUTNESS", tuning::EASY_TAUTNESS),
         ("EASY_TUMBLE", tuning::EASY_TUMBLE),
         ("DRIVEN_TURN", tuning::DRIVEN_TURN),
         ("TAUT_INERTIA", tuning::TAUT_INERTIA),
