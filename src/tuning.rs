@@ -72,8 +72,12 @@ pub(crate) const LEAST_PIVOT: f32 = 1e-6;
 
 /// A tree's link may turn this far in a substep before its island takes more.
 pub(crate) const EASY_TURN: f32 = 0.15;
-/// The same for a floating root. A tumbling tree then keeps its spin to 0.1% over 600 steps.
-pub(crate) const EASY_TUMBLE: f32 = 0.06;
+/// When a tree's angular momentum is restored, this share of the sum of its moments is added to
+/// each. Otherwise rounding would spin a straight chain about its length.
+pub(crate) const SLIMMEST_TREE: f32 = 1e-3;
+/// A step starts by shifting a floating tree by up to this share of its length, to keep its mass
+/// centre through rounding. A greater miss is an edit, and the links follow the root.
+pub(crate) const ROUNDED_SHIFT: f32 = 1e-5;
 /// A link's moments of inertia sum to at least this many times its tension times the substep
 /// squared, which holds a taut chain's zig-zag to about a radian per substep.
 pub(crate) const TAUT_INERTIA: f32 = 2.0;

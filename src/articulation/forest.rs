@@ -67,11 +67,14 @@ impl Forest {
     }
 
     /// Takes each reduced joint in turn, unless those before it connect its ends. All that does not
-    /// move counts as one body.
+    /// move counts as one body. Joints with an armature come first, since one that closes a loop
+    /// loses it.
     fn choose_joints(&mut self, bodies: &Bodies, joints: &Joints) {
         let ground = bodies.states.len();
         let mut parents: Vec<_> = (0..=ground).collect();
-        for slot in joints.reduced.iter() {
+        let mut slots: Vec<_> = joints.reduced.iter().collect();
+        slots.sort_by_cached_key(|&slot| !joints.element(slot).has_armature());
+        for slot in slots {
             let ends = ends(slot, bodies, joints);
             let [a, b] = ends.map(|body| {
                 let mut set = ground.min(body as usize);

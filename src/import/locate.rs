@@ -10,7 +10,7 @@ const MOST_ANCESTORS: usize = 8;
 const LONGEST_PATH: usize = 1024;
 
 /// The path that `name` gives from `folder`, unless it is a network address.
-pub(super) fn local(folder: &Path, name: &str) -> Result<PathBuf, Refusal> {
+pub(crate) fn local(folder: &Path, name: &str) -> Result<PathBuf, Refusal> {
     let slashed = name.trim().replace('\\', "/");
     let path = slashed.strip_prefix("file://").unwrap_or(&slashed);
     // Windows takes //host/share, and /??/UNC/host/share, to another machine.

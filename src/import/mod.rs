@@ -21,6 +21,7 @@ mod xml;
 use std::path::Path;
 
 pub use bvh::MotionFile;
+pub(crate) use locate::local;
 pub use mesh::MeshFile;
 pub use model::Model;
 pub(crate) use model::{Assembly, Piece, Pose};

@@ -94,6 +94,10 @@ impl Element {
         self.joint().is_some_and(Joint::is_reduced)
     }
 
+    pub fn has_armature(&self) -> bool {
+        self.joint().is_some_and(|joint| joint.armatures().max_element() > 0.0)
+    }
+
     /// The joints that it couples, if it is a gear.
     pub fn geared(&self) -> Option<[JointHandle; 2]> {
         self.joint()?.joints

@@ -251,9 +251,10 @@ impl Simulation {
     /// A simulation that is not stepped, but [follows](Self::follow) a [`Reference`] of the same
     /// scene. So whatever draws, queries or saves a simulation serves for the exact backend too.
     pub fn following(scene: &Scene, reference: &Reference) -> Result<Self> {
-        let mut scene = scene.clone();
-        (scene.settings.backend, scene.settings.threads) = (Backend::Cpu, Some(1));
-        let mut simulation = Self::new(scene)?;
+        let mut plain = scene.clone();
+        (plain.settings.backend, plain.settings.threads) = (Backend::Cpu, Some(1));
+        let mut simulation = Self::new(plain)?;
+        simulation.followed_settings = Some(Box::new(scene.settings.clone()));
         simulation.follow(reference)?;
         Ok(simulation)
     }

@@ -54,10 +54,14 @@ impl Shelf {
     }
 
     /// The path of a file that the scene names, which is one of its inputs from then on.
-    pub(super) fn path_of(&mut self, file: &str) -> PathBuf {
+    pub(super) fn path_of(&mut self, file: &str) -> Result<PathBuf> {
+        #[cfg(feature = "import")]
+        let path = crate::import::local(&self.folder, file)
+            .map_err(|why| Error::invalid(quoted(file), why))?;
+        #[cfg(not(feature = "import"))]
         let path = self.folder.join(file);
         self.inputs.insert(path.clone());
-        path
+        Ok(path)
     }
 
     /// A copy for a scene whose bodies are numbered afresh.
@@ -186,7 +190,9 @@ impl Shelf {
             return Ok(shape.clone());
         }
         let place = if usage == Use::Mesh { "shape.mesh.file" } else { "shape.hull.file" };
-        let (shape, warnings) = read(&self.path_of(file), usage, scale)
+        let (shape, warnings) = self
+            .path_of(file)
+            .and_then(|path| read(&path, usage, scale))
             .map_err(|error| Error::invalid(place, error.to_string()))?;
         self.note(&quoted(file), &[&warnings, shape.warnings()].concat());
         self.files.insert(key, shape.clone());

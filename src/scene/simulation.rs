@@ -36,6 +36,8 @@ pub struct Simulation {
     pub(super) lent: bool,
     /// By scene index: the motions that it last took from a [`Reference`](super::Reference).
     pub(super) followed: Vec<(u64, Motion)>,
+    /// The settings of that reference, which a saved scene keeps.
+    pub(super) followed_settings: Option<Box<Settings>>,
 }
 
 impl Simulation {
@@ -64,6 +66,7 @@ impl Simulation {
             shelf: scene.shelf.clone(),
             lent: false,
             followed: Vec::new(),
+            followed_settings: None,
         })
     }
 

@@ -74,7 +74,15 @@ impl Simulation {
             false => read_attachment(&attachment).map_err(|error| blame(&name, error))?,
         };
         roster.reconcile(&world);
-        Ok(Self { world, roster, script, shelf, lent: false, followed: Vec::new() })
+        Ok(Self {
+            world,
+            roster,
+            script,
+            shelf,
+            lent: false,
+            followed: Vec::new(),
+            followed_settings: None,
+        })
     }
 }
 

@@ -64,7 +64,10 @@ impl Simulation {
             Numbering { new_indices: olds.zip(0..).collect(), next_old }
         });
         lists.adopt(timeline.into(), numberings, dt);
-        let settings = world.settings().clone();
+        let mut settings = world.settings().clone();
+        if let Some(asked) = &self.followed_settings {
+            (settings.backend, settings.threads) = (asked.backend, asked.threads);
+        }
         Scene {
             source: None,
             settings,

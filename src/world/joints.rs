@@ -134,7 +134,8 @@ impl World {
         let collided = old.lets_bodies_collide();
         let build =
             |it: &Element| it.joint().map(|it| (it.armatures(), it.terms.pitch, it.terms.frames));
-        if element.is_reduced() != old.is_reduced() {
+        if element.is_reduced() != old.is_reduced() || element.has_armature() != old.has_armature()
+        {
             self.trees.replant();
             self.drop_ties(slot);
         } else if old.in_tree && build(&element) != build(old) {

@@ -40,7 +40,6 @@ fn the_quadruped_trots_ahead() {
             u32::from(matches!(is_down, [true, false, false, true] | [false, true, true, false]));
     }
     let [x, y, z] = body(&robot, 1).position();
-    println!("trot {x} {y} {z} {lone_diagonals}");
     // Its feet go back at 0.6 m/s, and nothing steers it.
     assert!((4.0..6.0).contains(&x) && y > 0.3 && z.abs() < 2.0);
     assert!(lone_diagonals > 150);
@@ -50,7 +49,6 @@ fn the_figure_follows_its_clip(backend: Backend) {
     let file = file("humanoid");
     let Errors { joints, joint_speed, root, root_speed, gap } =
         follow(&mut start(&file, backend), &file, 120);
-    println!("row 1: {}° of {joint_speed}, {root} of {root_speed}, {gap}", joints.to_degrees());
     // A position motor closes at α = 20 a second.
     assert_below(joints, joint_speed / 20.0 + 0.5f32.to_radians());
     assert_below(root, root_speed / 20.0 + 0.001);
@@ -92,7 +90,6 @@ fn the_arm_yields_to_the_basket_and_the_legs_do_not() {
             let handle = loaded.joint_handle("handle").unwrap();
             assert_below(loaded.world_mut().joint_reaction(handle).unwrap().effort.abs(), 1.5015);
         }
-        println!("row 2: {mass} kg sag {sag} legs {legs} strain {strain}");
         assert_below(legs, 1.0);
         assert_below(strain, 1.001);
         assert_eq!(strain > 0.99, mass > 1);
@@ -133,7 +130,6 @@ fn the_umbrella_stays_upright_before_the_face(backend: Backend) {
         gap = if step < 60 { 0.0 } else { gap.max(joint(&figure, "pull").gap()) };
     }
     let yaw = body(&figure, umbrella).angular_velocity()[1];
-    println!("row 3: {tilt}° {gap} {yaw}");
     assert_below(tilt, 2.0);
     assert_below(gap, 0.01);
     assert!((yaw - 3.0).abs() < 0.03, "{yaw}");

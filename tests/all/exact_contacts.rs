@@ -195,3 +195,13 @@ fn the_quadruped_walks_one_cycle() {
     assert!(end[0] - start[0] > 0.1 && (end[1] - start[1]).abs() < 0.03, "{end:?}");
     assert!(times_of(&events, "ended").len() >= 4 && robot.work().max_overlap <= 1e-9);
 }
+
+#[test]
+fn a_row_of_dominoes_falls_without_giving_up() {
+    let mut scene = Scene::built_in("dominoes", Scale::Size(3)).unwrap();
+    scene.settings_mut().dt = 0.1;
+    let mut row = rockfall::scene::Reference::new(&scene).unwrap();
+    run(&mut row, 20);
+    assert!(point(&motion(&row, 3), DVec3::Y).y - motion(&row, 3).position[1] < 0.1);
+    assert!(row.work().max_overlap <= 1e-9);
+}

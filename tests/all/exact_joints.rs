@@ -210,3 +210,14 @@ fn the_timeline_and_tracks_are_played() {
         played.bodies().skip(1).map(|(index, it)| (index, it.position[0])).collect();
     assert_eq!(places, [(2, 9.0), (3, 11.0)]);
 }
+
+#[test]
+fn an_armature_feels_an_impulse() {
+    let mut rotor = exact(json!({
+        "bodies": [ball([0.0; 3], json!({}))],
+        "joints": [{"type": "hinge", "bodies": [null, 0], "reduced": true, "armature": 1.9}],
+        "timeline": [{"time": 0, "edit": 0, "angular_impulse": [3, 0, 0]}],
+    }));
+    run(&mut rotor, 2);
+    assert_close(motion(&rotor, 0).angular_velocity[0], 1.5, 1e-9);
+}

@@ -236,3 +236,18 @@ fn collada_gives_its_scene_in_metres() {
         assert_refused(volume("a.dae", COLLADA.replace(from, to).as_bytes()), &[words]);
     }
 }
+
+#[test]
+fn two_limits_or_drives_on_one_axis_both_hold() {
+    let nodes = r#"{@{"joint": {"connectedNode": 1, "joint": 0}}@},
+        {"name": "bob", @{"motion": {"mass": 1}, "collider": {"geometry": {"shape": 0}}}@}"#;
+    let drive = r#"{"type": "linear", "mode": "force", "axis": 1"#;
+    let limits = r#""limits": [{"linearAxes": [1], "min": -0.1}, {"linearAxes": [1], "max": 3}]"#;
+    let drives = format!(r#""drives": [{drive}, "stiffness": 98.1}}, {drive}, "damping": 20}}]"#);
+    for rules in [limits, &drives] {
+        let physics = format!(r#""physicsJoints": [{{{rules}}}]"#);
+        let mut simulation = alone(&read(&document(nodes, &physics)).unwrap());
+        run(&mut simulation, 90);
+        assert_close(named(&simulation, "bob").position()[1], -0.1, 0.005);
+    }
+}

@@ -171,6 +171,13 @@ fn what_would_never_end_is_refused_at_a_limit() {
         (world(&"<body>".repeat(100_000)), "limit of 256 deep"),
         (world(&replicas("")), "limit of 1000000 elements"),
         (world(&replicas("<body/>")), "limit of 10000 links"),
+        (
+            world(&format!(
+                "<body>{}</body>",
+                replicas(r#"<geom type="ellipsoid" size="1 2 3"/>"#)
+            )),
+            "limit of 10000 geoms",
+        ),
         (world(r#"<replicate count="99999999999"/>"#), "limit of 1000000 elements"),
         (
             world(r#"<include file="other.xml"/>"#),
@@ -186,4 +193,61 @@ fn what_would_never_end_is_refused_at_a_limit() {
         let files = [("a.xml", text.as_bytes()), ("other.xml", other), ("empty.xml", b"<mujoco/>")];
         assert_refused(load_among(&files), &[words]);
     }
+}
+
+/// A pendulum that starts level, with more attributes on its joint and more sections.
+fn level_arm(joint: &str, sections: &str) -> Model {
+    mujoco(&format!(
+        r#"<worldbody><body name="a"><joint name="j" axis="0 1 0" {joint}/><geom size=".1" pos=".5 0 0"/>
+        </body></worldbody>{sections}"#
+    ))
+}
+
+#[test]
+fn a_robot_is_a_tree_with_its_armatures_and_massless_links() {
+    let model = mujoco(
+        r#"<worldbody><body name="a"><joint axis="0 1 0" armature="3"/><joint axis="0 0 1"/>
+        <inertial pos="1 0 0" mass="2" diaginertia="1 1 1"/></body></worldbody>"#,
+    );
+    let simulation = alone(&model);
+    let tree = simulation.world().tree(named(&simulation, "a").handle()).unwrap();
+    for (found, expected) in tree.mass_matrix().unwrap().into_iter().zip([6.0, 0.0, 0.0, 3.0]) {
+        assert_close(found, expected, 1e-5);
+    }
+}
+
+#[test]
+fn a_first_joint_is_held_and_ranges_bound_controls_and_forces() {
+    let angle = |model: &Model, placement| {
+        let mut simulation = placed(model, placement).unwrap();
+        run(&mut simulation, 50);
+        joint(&simulation, "j").coordinate()
+    };
+    assert_close(angle(&level_arm("", ""), Placement::default().drives(Drives::Hold)), 0.0, 1e-3);
+    let weightless =
+        |actuator| format!(r#"<option gravity="0 0 0"/><actuator>{actuator}</actuator>"#);
+    let one_way = level_arm("", &weightless(r#"<motor name="m" joint="j" forcerange="0 5"/>"#));
+    assert_eq!(angle(&one_way, Placement::default().control("m", -3.0)), 0.0);
+    let servo = weightless(r#"<position joint="j" kp="1000" kv="60" inheritrange=".5"/>"#);
+    let narrowed = level_arm(r#"range="0 120""#, &servo);
+    assert_close(angle(&narrowed, Placement::default()), PI / 6.0, 1e-2);
+}
+
+#[test]
+fn forces_that_are_not_kept_are_listed() {
+    let model = level_arm(
+        r#"stiffness="1 0 9" actuatorfrcrange="0 1" actuatorgravcomp="true""#,
+        r#"<option actuatorgroupdisable="1"><flag clampctrl="disable"/></option>
+        <actuator><motor joint="j" delay=".1"/><motor joint="j" forcerange="-1 1"/></actuator>"#,
+    );
+    let listed = [
+        "polynomial",
+        "one way",
+        "actuatorgravcomp",
+        "actuatorgroupdisable",
+        "clampctrl",
+        "delay",
+        "pool",
+    ];
+    assert_warnings(&alone(&model), &listed);
 }

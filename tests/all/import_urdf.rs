@@ -263,6 +263,7 @@ fn a_scene_stands_copies_upright_and_drives_them_by_name() {
 fn a_bad_placement_is_refused_at_its_key() {
     for (keys, place, words) in [
         (r#""file": "gone.urdf""#, "models[0].file (line 1", "gone.urdf"),
+        (r#""file": "//example.invalid/arm.urdf""#, "models[0].file", "network address"),
         (r#""name": "arm""#, "models[0].file", "required"),
         (r#""file": "arm.urdf", "bse": "fixed""#, "models[0]", "did you mean \"base\""),
         (

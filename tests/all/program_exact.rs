@@ -105,3 +105,10 @@ fn verify_says_when_a_scene_is_chaotic() {
     assert_eq!(report["chaos"]["chaotic"], true);
     assert!((2.0..6.0).contains(&number(&report["chaos"]["horizon"])));
 }
+
+#[test]
+fn a_saved_scene_stays_on_the_backend() {
+    let folder = Folder::new();
+    folder.report("run die --backend exact --steps 1 --out end.json");
+    assert_eq!(folder.report("run end.json --steps 1")["backend"], "exact");
+}

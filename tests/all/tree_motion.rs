@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::{DVec3, Quat, Vec3};
-use rockfall::{AngularMotor, Backend, Body, BodyHandle, Joint, Motor, Shape, Spring, World};
+use rockfall::{AngularMotor, Backend, Body, BodyHandle, Edit, Joint, Motor, Shape, Spring, World};
 
 use crate::joint_kit::*;
 use crate::support::*;
@@ -15,6 +15,8 @@ on_every_backend!(;
     a_lever_holds_only_the_load_that_its_motor_can,
     three_bars_move_the_same_from_any_root,
     a_spinning_root_keeps_its_speeds,
+    fast_motors_leave_a_floating_arm_at_rest,
+    a_tree_follows_its_root_when_that_is_moved,
     rules_give_their_known_answers,
     massless_links_make_a_ball_joint_of_three_hinges,
     a_kinematic_base_carries_its_tree,
@@ -136,6 +138,32 @@ fn a_spinning_root_keeps_its_speeds(backend: Backend) {
     assert_near(world.spin(halves[0]).length() / spin.length(), 1.0, 1e-3);
 }
 
+fn floating_arm(world: &mut World, more: fn(Joint) -> Joint) -> Vec<BodyHandle> {
+    let link = |x| Body::dynamic(Shape::cuboid(0.4, 0.05, 0.05)).at([x, 0.0, 0.0]).mask(0);
+    let links = world.add_all([0.5, 1.5, 2.5, 3.5].map(link)).unwrap();
+    for (at, axis) in [Vec3::Z, Vec3::Y, Vec3::Z].into_iter().enumerate() {
+        let joint = hinge(Some(links[at]), links[at + 1]).anchor([at as f32 + 1.0, 0.0, 0.0]);
+        world.add_joint(more(joint.axis(axis))).unwrap();
+    }
+    links
+}
+
+fn fast_motors_leave_a_floating_arm_at_rest(backend: Backend) {
+    let mut world = weightless(backend);
+    let links = floating_arm(&mut world, |joint| joint.motor(Motor::position(2.0)));
+    world.run(1.0);
+    assert_near(world.tree(links[0]).unwrap().positions()[1] as f32, 2.0, 1e-3);
+    assert_below(world.spin(links[0]).length(), 0.02);
+}
+
+fn a_tree_follows_its_root_when_that_is_moved(backend: Backend) {
+    let mut world = weightless(backend);
+    let links = floating_arm(&mut world, |joint| joint);
+    world.edit(links[0], Edit::Position([0.5, 5.0, 0.0])).unwrap();
+    world.step().unwrap();
+    assert_below(world.place(links[3]).distance(Vec3::new(3.5, 5.0, 0.0)), 1e-3);
+}
+
 fn rules_give_their_known_answers(backend: Backend) {
     let mut world = weightless(backend);
     let spun = || wheel().angular_velocity([0.0, 0.0, 2.0]);
@@ -146,6 +174,7 @@ fn rules_give_their_known_answers(backend: Backend) {
     let damped = add(spun(), &|it| it.damping(0.5));
     let rubbed = add(spun(), &|it| it.friction(4.0));
     let stopped = add(spun(), &|it| it.limits(-0.1, 1.0));
+    let returned = add(wheel(), &|it| it.limits(1.0, f32::INFINITY));
     let sprung = add(spun(), &|it| it.spring(Spring::new(100.0, 0.0)));
     let driven = add(wheel(), &|it| it.motor(Motor::position(7.0).gains(1e12, 1e9)));
     let served = add(wheel(), &|it| it.motor(Motor::position(1.0).max_force(40.0)));
@@ -165,6 +194,7 @@ fn rules_give_their_known_answers(backend: Backend) {
     assert_near(read(rubbed).0, 0.5, 0.01);
     assert_near(read(rubbed).1, 0.0, 1e-6);
     assert_near(read(stopped).0, 1.0, 1e-4);
+    assert_near(read(returned).1, 0.0, 1e-3);
     assert_near(read(sprung).1.hypot(10.0 * read(sprung).0), 2.0, 0.05);
     assert_near(read(driven).0, 7.0, 1e-4);
     assert_near(read(served).0, 1.0, 1e-4);
@@ -247,4 +277,16 @@ fn a_tumbling_tree_keeps_its_energy_and_angular_momentum() {
     world.run(60.0);
     assert_near((world.energy() / energy) as f32, 1.0, 0.01);
     assert_below(momentum(&world).distance(before) / before.length(), 2e-3);
+}
+
+#[test]
+fn a_joint_with_an_armature_stays_in_the_tree_of_its_loop() {
+    let mut world = world_with(Backend::Cpu, |_| {});
+    let bars = rods(&mut world, Vec3::ZERO, &[0.5, FRAC_PI_2, 0.5 + 2.0 * FRAC_PI_2], hinge);
+    let last = world.add_joint(hinge(None, bars[2]).anchor(Vec3::X).axis(Vec3::Z)).unwrap();
+    world.step().unwrap();
+    world.edit_joint(last, |joint| joint.armature(1000.0)).unwrap();
+    world.run(0.5);
+    assert!(world.joint(last).unwrap().is_in_tree());
+    assert_below(world.joint(last).unwrap().speed().abs(), 0.02);
 }

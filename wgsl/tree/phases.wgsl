@@ -34,9 +34,9 @@ fn face_rows(at: u32, h: f32) {
     begin_body(body, h);
 }
 
-// Places every link from the root. A floating tree is then shifted so that its mass centre has
-// moved just as each link's velocity would have taken it in `h`.
-fn place_tree(tree: Tree, h: f32, time: f32) {
+// Places every link from the root. A floating tree is then shifted, by up to `most`, so that its mass
+// centre has moved just as each link's velocity would have taken it in `h`.
+fn place_tree(tree: Tree, h: f32, time: f32, most: f32) {
     var missed = vec4f();
     for (var at = tree.x; at < tree.y; at++) {
         let meant = nodes[at].own.travel + nodes[at].shown.linear * h;
@@ -46,7 +46,7 @@ fn place_tree(tree: Tree, h: f32, time: f32) {
         }
         missed += vec4f(meant - nodes[at].own.travel, 1.0) * nodes[at].link.mass;
     }
-    let shift = select(vec3f(), missed.xyz / missed.w, is_floating(tree.x));
+    let shift = select(vec3f(), within(missed.xyz / missed.w, most), is_floating(tree.x));
     for (var at = tree.x; at < tree.y; at++) {
         nodes[at].own.travel += shift;
         bodies[nodes[at].link.body].travel = nodes[at].own.travel;
@@ -64,9 +64,13 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let tree = tree_of(thread);
+    var is_free = is_floating(tree.x);
+    var span = 0.0;
     for (var at = tree.x; at < tree.y; at++) {
         let node = &nodes[at];
         let body = node.link.body;
+        is_free &= dynamics[body].linear_damping + dynamics[body].angular_damping == 0.0;
+        node.home = vec3f();
         node.own = Carrier(dynamics[body].rotation, vec3f(), Six(dynamics[body].linear, dynamics[body].angular));
         node.held = Six();
         node.shown = Six();
@@ -86,6 +90,8 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
             nodes[parent_of(tree, at)].tension += pull * length(mount.near.linear);
         }
         node.offset = ties[tie].work.offset * mount.sign;
+        node.home = node.offset + nodes[min(parent_of(tree, at), at)].home;
+        span += length(node.offset);
         node.angles = ties[tie].work.angles;
         measure_joint(at, mount);
         node.speeds = measure_speeds(at, mount, stand(at, mount)) + ties[tie].tie.lock_torque;
@@ -93,7 +99,8 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
             node.rule_count += ties[node.link.ties[index]].tie.line_count;
         }
     }
-    place_tree(tree, 0.0, 0.0);
+    place_tree(tree, 0.0, 0.0, ROUNDED_SHIFT * span);
+    nodes[tree.x].momentum = vec4f(whole_tree(tree).momentum, f32(is_free));
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -172,7 +179,7 @@ fn trees_advance(@builtin(global_invocation_id) thread: vec3u) {
             advance_joint(at, h);
         }
     }
-    place_tree(tree, h, f32(dispatch.first_substep + 1u) * h);
+    place_tree(tree, h, f32(dispatch.first_substep + 1u) * h, OPEN);
     for (var at = tree.x; at < tree.y; at++) {
         let node = &nodes[at];
         node.tumble = turn(node.own.rotation, node.tumble);
@@ -189,13 +196,16 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
     }
     let tree = tree_of(thread);
     let h = substep_length();
+    var momentum = nodes[tree.x].momentum;
     for (var end = tree.y; end > tree.x; end--) {
         let at = end - 1u;
         let node = &nodes[at];
         let change = onward(node.change, node.arm);
         let gained = Six(change.linear * node.link.mass, node.inertia * change.angular);
+        let outside = six_plus(node.held, node.pushed, 1.0);
+        momentum = vec4f(momentum.xyz + outside.angular, momentum.w * f32(all(outside.linear == vec3f())));
         // `impulse` is empty between solutions, so it can sum what the joint gave the branch.
-        let given = six_plus(node.impulse, back(six_plus(gained, six_plus(node.held, node.pushed, 1.0), -1.0), node.arm), 1.0);
+        let given = six_plus(node.impulse, back(six_plus(gained, outside, -1.0), node.arm), 1.0);
         node.load = six_plus(node.load, given, 1.0);
         let pull = length(given.linear) / h;
         node.tension += pull * length(node.arm);
@@ -209,8 +219,7 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         node.speeds += node.gain;
         let turning = node.speeds * node.link.turning;
         let fastest = max(dot(turning, turning), dot(node.own.velocity.angular, node.own.velocity.angular));
-        let easy = select(EASY_TURN, EASY_TUMBLE, is_floating(at));
-        var error = fastest * (h * h * (TOLERANCE / (easy * easy)));
+        var error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
         error = max(error, (tautness(at) - 1.0) * (TOLERANCE / EASY_TAUTNESS));
         var drive = vec3f();
         for (var index = 0u; index < node.rule_count; index++) {
@@ -224,6 +233,10 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         node.drive = select(node.drive, vec3f(), veiled(dispatch.first_substep, thread) == 0u) + drive * (h / dispatch.dt);
         let motion = bodies[node.link.body].motion;
         show_link(at, node.own.velocity, vec2f(max(motion.linear.w, error), motion.angular.w));
+    }
+    nodes[tree.x].momentum = momentum;
+    if momentum.w * (f32(dispatch.first_substep) + 1.5) * h > dispatch.dt {
+        restore_momentum(tree, momentum.xyz);
     }
 }
 

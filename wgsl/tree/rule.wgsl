@@ -97,7 +97,8 @@ fn aim_rule(place: u32, speeds: vec3f, inertia: mat3x3f, h: f32) {
     var targets = vec2f(clamp(line.speed, min(gaps.x / h, 0.0), max(gaps.y / h, 0.0)));
     if (line.flags & LINE_STOP) != 0u {
         let gap = select(gaps.y, gaps.x, rule.allowed.x == 0.0);
-        targets = select(vec2f(0.0, -excess / (RECOVERY_STEPS * dispatch.dt)), vec2f(gap / h), excess == 0.0);
+        // The closing sweep aims past rest by as much as the remembered force lets through.
+        targets = select(vec2f(1.0 / FIRMNESS, -1.0) * (excess / (RECOVERY_STEPS * dispatch.dt)), vec2f(gap / h), excess == 0.0);
         rule.error = abs(excess);
     } else if (line.flags & LINE_SERVO) != 0u {
         let fastest = min(sqrt(abs(excess) / felt) * sqrt(line.bounds.y), line.damping);

@@ -46,6 +46,9 @@ struct Node {
     turn: vec4f,
     offset: vec3f,
     shift: f32,
+    home: vec3f,
+    // In a root: the tree's angular momentum, then 1 while it floats and nothing has pushed it.
+    momentum: vec4f,
     angles: vec3f,
     rule_count: u32,
     speeds: vec3f,

@@ -36,6 +36,9 @@ pub struct Model {
     pub joints: Vec<Option<Joint>>,
     forces: Vec<Option<Force>>,
     gravity: DVec3,
+    /// What the timeline's impulses have just added to each body's velocity, as if it were free.
+    /// Armatures have yet to feel it. It may stop short.
+    pub jolts: Vec<Six>,
     pub time: f64,
     /// The rate at which position motors without gains close on their goals.
     servo_rate: f64,

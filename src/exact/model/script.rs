@@ -148,7 +148,10 @@ impl Model {
         let linear = spec::vector(entry.impulse);
         let blow = Six { linear, angular: spec::vector(entry.angular_impulse) + arm.cross(linear) };
         if let Some(mass) = body.mass_at(state) {
-            state.velocity += mass.divide(blow);
+            let jolt = mass.divide(blow);
+            state.velocity += jolt;
+            self.jolts.resize(self.jolts.len().max(index + 1), Six::default());
+            self.jolts[index] += jolt;
         }
         body.push += Six { linear: spec::vector(entry.force), angular: spec::vector(entry.torque) };
     }

@@ -104,8 +104,11 @@ impl Stepper {
 
     /// Nearly the time in which the first slip will stop. Steps of this length close in on it.
     pub(super) fn time_to_stop(&self, accelerations: &[Six]) -> f64 {
-        let slipping =
-            self.slips(accelerations).into_iter().filter(|it| self.modes[it.0] == Mode::Slipping);
+        // Taking out the drift may have stopped one since it was given its mode.
+        let goes_on = |&(index, rates, _): &(usize, DVec3, DVec3)| {
+            self.modes[index] == Mode::Slipping && rates.length() > RESTING
+        };
+        let slipping = self.slips(accelerations).into_iter().filter(goes_on);
         let times =
             slipping.map(|(_, rates, changes)| -0.95 * rates.length_squared() / rates.dot(changes));
         times.filter(|&time| time > 0.0).fold(f64::INFINITY, f64::min)

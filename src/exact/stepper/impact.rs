@@ -26,15 +26,25 @@ impl Stepper {
             self.blamed = self.rows.bodies(struck).collect();
             self.work.impacts += u64::from(pass == 0);
             let (gains, blocks) = self.bounce(f64::from(pass < passes))?;
+            self.model.jolts.clear();
             self.note_impacts(&blocks);
             let is_felt = self.gain(&gains);
             // Only a body that is being crushed is left approaching by a pass that changes nothing.
             if !is_felt && (0..self.blocks.len()).any(|index| self.needs_a_blow(index, false)) {
-                let why = "they are driven into each other, and have no room to give way";
+                let why = "they are driven into each other, and have no room to give way; \
+                           give any motor that drives them a max_force";
                 return Err(Stuck { why, bodies: self.blamed.clone() });
             }
         }
+        self.model.jolts.clear();
         Ok(())
+    }
+
+    /// The part of a constraint's rates that the timeline's impulses have just given it.
+    fn jolted(&self, index: usize) -> DVec3 {
+        let of =
+            |&(body, jacobian): &(usize, Six)| Some(jacobian.dot(*self.model.jolts.get(body)?));
+        self.rows.read(index, |row| row.terms().iter().filter_map(of).sum())
     }
 
     /// Changes the velocities, and says whether that was by anything to speak of.
@@ -50,13 +60,13 @@ impl Stepper {
             Rule::Stop { .. } => self.touching(index).is_some_and(|(gap, rate)| {
                 rate < -STILL && (!is_first || gap <= self.arrival(self.rows.bodies(index)))
             }),
+            Rule::Inertia(_) => self.jolted(index) != DVec3::ZERO,
             _ if !is_first || rates.length() <= RESTING => false,
             Rule::Lock => true,
             Rule::Hold(bound @ Bound::Load { of, .. }) => {
                 bound.is_endless() && self.touching(of).is_some_and(|(_, rate)| rate <= RESTING)
             }
             Rule::Hold(bound) => bound.stops(rates),
-            Rule::Inertia(_) => false,
         }
     }
 
@@ -109,7 +119,7 @@ impl Stepper {
             let law = match constraint.rule {
                 Rule::Lock => Law::EQUAL,
                 Rule::Inertia(inertia) => {
-                    offset = DVec3::ZERO;
+                    offset = self.jolted(index);
                     Law::Inertia(inertia)
                 }
                 Rule::Stop { .. } if self.touching(index).is_none() => Law::Off,

@@ -210,7 +210,8 @@ impl Stepper {
             self.masses = self.model.masses(&self.model.states);
         }
         self.proposal = 1e-6;
-        let why = "no step is short enough to meet the precision";
+        let why = "no step is short enough to meet the precision; raise it, or if a ball joint's twist \
+                   is limited give it a cone";
         Err(failure.map_or_else(|| Stuck { why, bodies: self.blamed.clone() }, Stuck::from))
     }
 

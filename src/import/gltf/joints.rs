@@ -147,7 +147,7 @@ impl Rules<'_> {
         }
         let ruled = |freedom: Freedom| match spring {
             Some(spring) => freedom.spring(spring.rest(low)),
-            None => freedom.limits(low, high),
+            None => narrowed(freedom, [low, high]),
         };
         let third = limit.third().map(|axis| self.axis(axis, limit.is_angular));
         let is_flat = third.is_none_or(|axis| self.joint.freedom(axis).locked);
@@ -160,7 +160,7 @@ impl Rules<'_> {
             self.joint.terms.cone = Some(high).filter(|&angle| angle <= WIDEST_CONE as f32);
         } else {
             notes.add("limits on several axes together bound each apart", self.name);
-            self.change_each(limit, |freedom| freedom.limits(-high, high));
+            self.change_each(limit, |freedom| narrowed(freedom, [-high, high]));
         }
     }
 
@@ -178,7 +178,9 @@ impl Rules<'_> {
         motor.max_force =
             drive.key("maxForce").size()?.filter(|&most| most < 1e24).map(|it| it as f32);
         if stiffness + damping > 0.0 {
-            self.change(axis, |freedom| freedom.motor(motor));
+            self.change(axis, |it| {
+                it.motor(it.motor.map_or(motor, |other| together(other, motor)))
+            });
         }
         Ok(())
     }
@@ -194,6 +196,27 @@ impl Rules<'_> {
         }
         self.joint
     }
+}
+
+/// With the limits that it has and these as well. Where they do not meet, the higher low end holds.
+fn narrowed(freedom: Freedom, [low, high]: [f32; 2]) -> Freedom {
+    let [lower, upper] = freedom.limits.unwrap_or_default();
+    let low = lower.map_or(low, |it| it.max(low));
+    freedom.limits(low, upper.map_or(high, |it| it.min(high)).max(low))
+}
+
+/// The drive whose force is the sum of two.
+fn together(a: Motor, b: Motor) -> Motor {
+    let blend = |terms: [(Option<f32>, Option<f32>); 2]| {
+        let [(gain, target), (other_gain, other)] =
+            terms.map(|(gain, target)| (gain.unwrap_or(0.0), target.unwrap_or(0.0)));
+        let sum = gain + other_gain;
+        (Some(sum.min(1e24)), (sum > 0.0).then(|| target + (other - target) * (other_gain / sum)))
+    };
+    let (stiffness, position) = blend([a, b].map(|it| (it.stiffness, it.position)));
+    let (damping, velocity) = blend([a, b].map(|it| (it.damping, it.velocity)));
+    let max_force = a.max_force.zip(b.max_force).map(|(a, b)| (a + b).min(1e24));
+    Motor { stiffness, position, damping, velocity, max_force, ..a }
 }
 
 /// The mass or the moment of two bodies against each other, along or about an axis of `frame`.

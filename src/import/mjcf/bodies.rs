@@ -194,25 +194,29 @@ impl<'a> Reader<'a> {
             }
             other => return Err(joint.refuse(format!("there is no type {}", quoted(other)))),
         };
-        self.note_ignored(&joint, &["springdamper", "margin", "solreflimit", "solimplimit"]);
-        let is_limited = !self.is_disabled("limit") && !self.is_disabled("constraint");
-        let limits = if is_limited { joint.range("range", "limited")? } else { OPEN };
+        self.note_ignored(
+            &joint,
+            &["springdamper", "margin", "solreflimit", "solimplimit", "actuatorgravcomp"],
+        );
+        let [stiffness, damping, friction] = self.passive_forces(&joint)?;
+        let limits = if self.is_on("limit") { joint.range("range", "limited")? } else { OPEN };
         if kind == JointKind::Ball && limits != OPEN {
             self.model
                 .notes
                 .add("a ball joint's limit bounds its swing and its twist apart", &name);
         }
         let [low, high] = joint.range("actuatorfrcrange", "actuatorfrclimited")?;
+        self.note_lopsided([low, high], &name);
         let frame = scope.frame * Pose::along(joint.numbers("pos", [0.0; 3])?.into(), axis);
         let is_ball = kind == JointKind::Ball;
         let mut pivot = Pivot::new(&name, kind, frame);
         pivot.set_limits(limits.map(|end| end * unit));
         Ok(Some(Pivot {
             reference: if is_ball { 0.0 } else { joint.number("ref", 0.0)? * unit },
-            stiffness: joint.size("stiffness")?,
+            stiffness,
             rest: joint.number("springref", 0.0)? * unit,
-            damping: joint.size("damping")?,
-            friction: joint.size("frictionloss")?,
+            damping,
+            friction,
             armature: joint.size("armature")?,
             effort: Some(high.max(-low)).filter(|most| most.is_finite()).unwrap_or(0.0),
             ..pivot

@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::defaults::{MAIN, Styled};
 use super::{Reader, quaternion};
 use crate::import::Refusal;
-use crate::import::model::{Gear, Mount, OPEN, Pose, Tie};
+use crate::import::model::{Gear, Link, Mount, OPEN, Pose, Tie};
 use crate::import::xml::Element;
 use crate::{Axis, Freedom, Joint, Spring};
 
@@ -17,7 +17,7 @@ type End = (Option<usize>, Pose);
 impl<'a> Reader<'a> {
     pub(super) fn read_constraints(&mut self) -> Result<(), Refusal> {
         self.read_exclusions();
-        let is_off = self.is_disabled("equality") || self.is_disabled("constraint");
+        let is_off = !self.is_on("equality");
         let joints = self.model.joint_links();
         for (number, element) in self.entries("equality").enumerate().filter(|_| !is_off) {
             let equality = self.defaults.style(element, &["equality"], MAIN)?;
@@ -122,7 +122,8 @@ impl<'a> Reader<'a> {
             [None, None] => by_bodies(),
             [first, second] => self.site(first).zip(self.site(second)).map(Into::into),
         };
-        let joint = if is_weld { Joint::fixed(None, None) } else { Joint::ball(None, None) };
+        let holds_turns = is_weld && equality.number("torquescale", 1.0)? != 0.0;
+        let joint = if holds_turns { Joint::fixed(None, None) } else { Joint::ball(None, None) };
         Ok(ends.map(|ends| self.tie(name, joint, ends)).is_some())
     }
 
@@ -134,10 +135,9 @@ impl<'a> Reader<'a> {
     /// One that runs straight between two sites becomes a joint.
     fn tendon(&mut self, element: &'a Element, name: String) -> Result<(), Refusal> {
         let tendon = self.defaults.style(element, &["tendon"], MAIN)?;
-        let [stiffness, damping, friction] =
-            ["stiffness", "damping", "frictionloss"].map(|key| tendon.size(key));
-        let (forces, range) =
-            ([stiffness?, damping?, friction?], tendon.range("range", "limited")?);
+        self.note_ignored(&tendon, &["armature"]);
+        let forces = self.passive_forces(&tendon)?;
+        let range = if self.is_on("limit") { tendon.range("range", "limited")? } else { OPEN };
         if forces == [0.0; 3] && range == OPEN {
             return Ok(());
         }
@@ -154,6 +154,10 @@ impl<'a> Reader<'a> {
         };
         let [from, to] = ends.map(|(link, frame)| self.global(link).carry(frame.position));
         let [stiffness, damping, friction] = forces.map(|force| force as f32);
+        let is_sprung = |link: &Link| link.pivot().is_some_and(|it| it.rest != it.reference);
+        if rest < 0.0 && stiffness > 0.0 && self.model.links.iter().any(is_sprung) {
+            self.model.notes.add("tendons rest at the joints' ref, not their springref", &name);
+        }
         let rest = if rest < 0.0 { from.distance(to) } else { rest };
         let spring = Spring::new(stiffness, damping).rest(rest as f32);
         let mut rules = Freedom::free().spring((stiffness + damping > 0.0).then_some(spring));

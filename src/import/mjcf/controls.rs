@@ -1,13 +1,17 @@
 //! An MJCF's actuators and keyframes.
 
+use std::collections::HashMap;
+
 use super::Reader;
 use super::defaults::{ACTUATORS, MAIN, Styled};
 use crate::import::Refusal;
-use crate::import::model::{Actuator, Keyframe};
+use crate::import::model::{Actuator, Keyframe, OPEN};
+
+const IGNORED: [&str; 5] = ["dyntype", "timeconst", "armature", "damping", "delay"];
 
 impl Reader<'_> {
     pub(super) fn read_controls(&mut self) -> Result<(), Refusal> {
-        let joints = self.model.joint_links();
+        let (joints, mut bounded) = (self.model.joint_links(), HashMap::new());
         for (number, element) in self.entries("actuator").enumerate() {
             let styled = self.defaults.style(element, &ACTUATORS, MAIN)?;
             let joint = element.get("joint").or(element.get("jointinparent"));
@@ -16,20 +20,34 @@ impl Reader<'_> {
             let law = law_of(&styled)?;
             let link = joint.and_then(|joint| joints.get(joint)).copied().filter(|_| law.is_some());
             match link {
-                Some(_) => {
-                    self.note_ignored(&styled, &["dyntype", "timeconst", "armature", "damping"])
-                }
+                Some(_) => self.note_ignored(&styled, &IGNORED),
                 None => self.model.notes.add("actuators were ignored", &name),
             }
             let (gain, bias) = law.unwrap_or_default();
+            let forces = styled.range("forcerange", "forcelimited")?;
+            if bias[1..] != [0.0; 2] {
+                self.note_lopsided(forces, &name);
+            }
+            if let Some(was_bounded) = link.and_then(|link| bounded.insert(link, forces != OPEN))
+                && (was_bounded || forces != OPEN)
+            {
+                self.model.notes.add("the actuators of one joint pool their force ranges", &name);
+            }
+            let limits = link.and_then(|link| Some(self.model.links[link].pivot()?.limits));
+            let controls = match (limits, styled.size("inheritrange")?) {
+                (Some([low, high]), share) if share > 0.0 && (high - low).is_finite() => {
+                    [-0.5, 0.5].map(|side| low.midpoint(high) + side * share * (high - low))
+                }
+                _ => styled.range("ctrlrange", "ctrllimited")?,
+            };
             self.model.actuators.push(Actuator {
                 name,
                 link,
                 gear: styled.number("gear", 1.0)?,
                 gain,
                 bias,
-                controls: styled.range("ctrlrange", "ctrllimited")?,
-                forces: styled.range("forcerange", "forcelimited")?,
+                controls,
+                forces,
             });
         }
         let positions: usize = self.model.links.iter().map(|link| link.widths()[0]).sum();

@@ -25,6 +25,14 @@ impl Solid {
         Self { bulk: Inertia::of(&shape), shape, turn: DQuat::IDENTITY }
     }
 
+    fn ellipsoid(size: DVec3) -> Option<Self> {
+        let (volume, squares) = (4.0 / 3.0 * PI * size.abs().element_product(), size * size);
+        let moments = (squares.element_sum() - squares) * volume / 5.0;
+        let bulk = Inertia::principal(volume, moments, Pose::default());
+        let hull = solids::turned(solids::ball(0.0, 1.0), DMat3::from_diagonal(size));
+        hull.map(|shape| Self { bulk, ..Self::new(shape) })
+    }
+
     /// One whose y is the geom's z.
     pub fn upright(shape: Shape) -> Self {
         Self { turn: DQuat::from_rotation_x(FRAC_PI_2), ..Self::new(shape) }
@@ -46,7 +54,7 @@ impl<'a> Reader<'a> {
             if let (Some(first), Some(second)) = (pair.get("geom1"), pair.get("geom2")) {
                 self.pairs.entry(first).or_default().push(second);
                 self.pairs.entry(second).or_default().push(first);
-                self.model.notes.say("a contact pair takes the friction of its geoms, not its own");
+                self.model.notes.say("a contact pair takes the friction of its geoms, and does not make a parent and its child collide");
             }
         }
     }
@@ -70,13 +78,22 @@ impl<'a> Reader<'a> {
         };
         pose = scope.frame * pose * Pose::turned(turn);
         if class.is_some() {
-            self.note_ignored(&geom, &["margin", "gap", "solref", "solimp", "priority"]);
+            self.note_ignored(
+                &geom,
+                &["margin", "gap", "solref", "solimp", "priority", "surfacevel"],
+            );
         }
         self.note_ignored(&geom, &["shellinertia", "fluidshape"]);
         let friction = geom.number("friction", 1.0)?.clamp(0.0, 1e6) as f32;
         let surface = Surface { class, friction, ..Surface::default() };
         let collider = Collider { shape, pose, surface, color: self.color(&geom) };
         match scope.link.map(|link| &mut self.model.links[link]) {
+            Some(link) if link.colliders.len() == Shape::MOST_PARTS => {
+                let most = Shape::MOST_PARTS;
+                return Err(
+                    geom.refuse(format!("its body is past the limit of {most} geoms; split it"))
+                );
+            }
             Some(link) => {
                 let own = mass.map_or(bulk.times(density), |mass| bulk.weighing(mass));
                 if weighs {
@@ -97,7 +114,7 @@ impl<'a> Reader<'a> {
         let bits = |key| geom.number(key, 1.0).map(|bits| bits as i64 as u32);
         let (contype, conaffinity) = (bits("contype")?, bits("conaffinity")?);
         let paired = geom.word("name").filter(|name| self.pairs.contains_key(name));
-        let is_off = self.is_disabled("contact") || self.is_disabled("constraint");
+        let is_off = !self.is_on("contact");
         if is_off || contype == 0 && conaffinity == 0 && paired.is_none() {
             return Ok(None);
         }
@@ -149,12 +166,8 @@ impl<'a> Reader<'a> {
             "cylinder" => solids::sized(Shape::cylinder(radius, half)).map(Solid::upright),
             "ellipsoid" => {
                 self.model.notes.add("ellipsoids collide as hulls", name);
-                let (volume, squares) =
-                    (4.0 / 3.0 * PI * size.abs().element_product(), size * size);
-                let moments = (squares.element_sum() - squares) * volume / 5.0;
-                let bulk = Inertia::principal(volume, moments, Pose::default());
-                let hull = solids::turned(solids::ball(0.0, 1.0), DMat3::from_diagonal(size));
-                hull.map(|shape| Solid { bulk, ..Solid::new(shape) })
+                let known = self.ellipsoids.entry(size.to_array().map(f64::to_bits));
+                known.or_insert_with(|| Solid::ellipsoid(size)).clone()
             }
             other => {
                 self.model.notes.add("kinds of geom were ignored", other);

@@ -46,6 +46,8 @@ struct Reader<'a> {
     assets: HashMap<(&'a str, &'a str), &'a Element>,
     meshes: Meshes,
     solids: HashMap<&'a str, Option<geoms::Solid>>,
+    /// By the bits of their sizes.
+    ellipsoids: HashMap<[u64; 3], Option<geoms::Solid>>,
     filters: Filters<geoms::Filter<'a>>,
     /// The geoms that a `pair` names, each with those that it is paired with.
     pairs: HashMap<&'a str, Vec<&'a str>>,
@@ -70,6 +72,7 @@ pub(super) fn read(mut root: Element, path: &Path) -> Result<Model, Refusal> {
         assets: root.all("asset").flat_map(|it| &it.children).filter_map(named_asset).collect(),
         meshes: Meshes::default(),
         solids: HashMap::new(),
+        ellipsoids: HashMap::new(),
         filters: Filters(Vec::new()),
         pairs: HashMap::new(),
         model: Model::new(Format::Mjcf),
@@ -110,6 +113,11 @@ impl<'a> Reader<'a> {
         self.compiler.flags.word(flag) == Some("disable")
     }
 
+    /// Whether the constraints of a kind are on.
+    fn is_on(&self, flag: &str) -> bool {
+        !self.is_disabled(flag) && !self.is_disabled("constraint")
+    }
+
     fn options(&mut self) -> Result<(), Refusal> {
         let option = Styled(self.root.all("option").collect());
         let gravity = option.numbers("gravity", self.model.gravity.into())?;
@@ -120,12 +128,32 @@ impl<'a> Reader<'a> {
                 self.model.notes.add("the forces of the surrounding fluid were ignored", key);
             }
         }
-        for flag in ["frictionloss", "passive", "spring", "damper", "actuation", "filterparent"] {
+        if option.word("actuatorgroupdisable").is_some() {
+            self.model.notes.add("attributes were ignored", "actuatorgroupdisable");
+        }
+        for flag in ["passive", "spring", "damper", "actuation", "filterparent", "clampctrl"] {
             if self.is_disabled(flag) {
                 self.model.notes.add("flags that disable a feature were ignored", flag);
             }
         }
         Ok(())
+    }
+
+    fn note_lopsided(&mut self, [low, high]: [f64; 2], name: &str) {
+        if low != -high {
+            self.model.notes.add("force ranges reach as far one way as the other", name);
+        }
+    }
+
+    /// The `stiffness`, `damping` and `frictionloss` of a joint or a tendon.
+    fn passive_forces(&mut self, element: &Styled) -> Result<[f64; 3], Refusal> {
+        for key in ["stiffness", "damping"] {
+            if element.numbers(key, [0.0; 3])?[1..] != [0.0; 2] {
+                self.model.notes.add("only the linear term of a polynomial was read", key);
+            }
+        }
+        let friction = if self.is_on("frictionloss") { element.size("frictionloss")? } else { 0.0 };
+        Ok([element.size("stiffness")?, element.size("damping")?, friction])
     }
 
     /// Notes those of `keys` that an element sets to anything but 0 or false.

@@ -77,6 +77,9 @@ impl Groups {
             };
             let group = &mut list[owner];
             group.inertia = group.inertia + link.inertia.moved(offset);
+            if link.inertia.mass > 0.0 && link.buoyancy != model.links[group.head].buoyancy {
+                notes.add("a fused body's share of gravity acts at the whole's centre", &link.name);
+            }
             group.lifted += link.buoyancy * link.inertia.mass;
             let moved = |it: &Collider| Collider { pose: offset * it.pose, ..it.clone() };
             group.colliders.extend(link.colliders.iter().map(moved));

@@ -3,7 +3,7 @@
 use glam::DQuat;
 
 use super::assembly::Workshop;
-use super::{Actuator, Format, Pivot};
+use super::{Actuator, Format, Link, Pivot};
 use crate::import::Drives;
 use crate::{AngularMotor, Joint, JointKind, Motor};
 
@@ -44,7 +44,9 @@ impl Law {
     fn add(&mut self, actuator: &Actuator, (control, is_given): (f64, bool), load: f64) {
         let Actuator { gear, gain, bias, controls, forces, .. } = *actuator;
         let stiffness = -bias[1] * gear * gear;
-        self.force += gear * (gain * control.clamp(controls[0], controls[1]) + bias[0]);
+        let force = gain * control.clamp(controls[0], controls[1]) + bias[0];
+        let is_steady = bias[1..] == [0.0; 2];
+        self.force += gear * if is_steady { force.clamp(forces[0], forces[1]) } else { force };
         self.stiffness += stiffness;
         self.damping += match bias[2] {
             ratio if ratio > 0.0 => 2.0 * ratio * (stiffness * load).max(0.0).sqrt(),
@@ -110,11 +112,14 @@ impl Workshop<'_> {
         links.map(|(index, link)| Drive(link.pivot().and_then(|it| drive(index, it)))).collect()
     }
 
-    /// Whether only massless links of an MJCF lie between this one and the world.
+    /// Whether its joint is one of several that hold an MJCF's body to the world, with a slider.
     fn is_free_root(&self, link: usize) -> bool {
         let links = &self.model.links;
-        let mut above = std::iter::successors(links[link].parent, |&link| links[link].parent);
+        let row = || std::iter::successors(Some(link), |&it| links[it].parent).map(|it| &links[it]);
+        let is_between = |link: &Link| link.inertia.mass == 0.0 && link.has_coordinate();
         self.model.format == Format::Mjcf
-            && above.all(|link| links[link].inertia.mass == 0.0 && links[link].has_coordinate())
+            && row().skip(1).all(is_between)
+            && row().any(is_between)
+            && row().filter_map(Link::pivot).any(|pivot| pivot.kind == JointKind::Slider)
     }
 }

@@ -38,7 +38,6 @@ impl Workshop<'_> {
     pub(super) fn add_exclusions(&mut self, rest: &[State]) -> Result<(), Refusal> {
         let (groups, owners) = (&self.groups.list, &self.groups.owners);
         let mut apart: BTreeSet<_> = (0..groups.len()).map(|group| [group; 2]).collect();
-        apart.extend(self.model.exclusions.iter().map(|it| sorted(it.map(|link| owners[link]))));
         let mut joined = BTreeSet::new();
         for (_, joint) in self.joints.iter().filter(|(_, joint)| !joint.lets_bodies_collide()) {
             if let [Some(first), Some(second)] = joint.bodies {
@@ -58,6 +57,17 @@ impl Workshop<'_> {
             };
             apart.extend(neighbour.filter(|&it| !is_ground(it)).map(|it| [it, index]));
             neighbours.push(neighbour);
+        }
+        for links in &self.model.exclusions {
+            let is_shared = |&link: &usize| {
+                groups[owners[link]].colliders.len() > self.model.links[link].colliders.len()
+            };
+            if apart.insert(sorted(links.map(|link| owners[link])))
+                && let Some(link) = links.iter().copied().find(is_shared)
+            {
+                let name = &self.model.links[link].name;
+                self.notes.add("exclusions hold for all that is fused with these bodies", name);
+            }
         }
         let mut pairs = BTreeSet::new();
         for &[first, second] in &apart {

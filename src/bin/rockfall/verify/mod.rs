@@ -106,7 +106,7 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let unmet = (flags.within.is_some() && report.cheapest.is_none()).then(|| {
         Failure::expectation(format!("no setting that was tried stays within {within} m"))
     });
-    Ok(Outcome::new(summary::text(&report), &report, ending.err().or(unmet)))
+    Ok(Outcome::new(summary::text(&report, ending.is_ok()), &report, ending.err().or(unmet)))
 }
 
 impl Race {

@@ -7,7 +7,8 @@ use crate::flags::word;
 /// The rows of the table of errors over time.
 const TIMES: usize = 10;
 
-pub fn text(report: &Report) -> String {
+/// `is_whole` says that the run took all its steps.
+pub fn text(report: &Report, is_whole: bool) -> String {
     let heading = format!(
         "{}: {} against exact, {} to t = {} s. The exact run took {} s, in {} of its own.",
         report.scene,
@@ -17,7 +18,7 @@ pub fn text(report: &Report) -> String {
         rounded(report.exact.wall_seconds),
         counted(report.exact.work.steps, "step", "steps"),
     );
-    [heading + "\n", over_time(report), by_setting(report), verdict(report)].join("\n")
+    [heading + "\n", over_time(report), by_setting(report), verdict(report, is_whole)].join("\n")
 }
 
 fn over_time(report: &Report) -> String {
@@ -57,7 +58,7 @@ fn by_setting(report: &Report) -> String {
     table([">Substeps", ">Step", ">Position", ">Rotation", ">Body", ">Order", ""], &rows)
 }
 
-fn verdict(report: &Report) -> String {
+fn verdict(report: &Report, is_whole: bool) -> String {
     let (chaos, within) = (&report.chaos, length(report.within));
     let grown = format!("a nudge of {:e} m/s grows to {}", chaos.nudge, length(chaos.spread));
     let chaos = match chaos.chaotic {
@@ -70,7 +71,17 @@ fn verdict(report: &Report) -> String {
     let cheapest = match report.cheapest.as_ref().map(|setting| setting.substeps) {
         Some(Some(count)) => format!("The cheapest setting within {within} is --substeps {count}."),
         Some(None) => format!("Only the scene's own setting stays within {within}."),
+        None if has_levelled_off(report) => format!(
+            "No setting stays within {within}, and more substeps no longer help. If a shorter dt does \
+             not either, the models differ: see docs/accuracy.md."
+        ),
         None => format!("No setting stays within {within}; try a shorter step, with --set dt=."),
     };
-    format!("{chaos}\n{cheapest}\n")
+    let cut =
+        format!("The run was cut short, so this holds only up to {} s.\n", rounded(report.time));
+    format!("{chaos}\n{cheapest}\n{}", if is_whole { "" } else { &cut })
+}
+
+fn has_levelled_off(report: &Report) -> bool {
+    report.settings.last().and_then(|finest| finest.order).is_some_and(|order| order < 0.2)
 }

@@ -1,5 +1,6 @@
 //! The phases of a tree, on one thread. The twin of wgsl/tree/phases.wgsl, which explains them.
 
+mod momentum;
 mod node;
 mod rule;
 mod solve;
@@ -14,7 +15,7 @@ use crate::joints::{Line, Tie};
 use crate::slots;
 use crate::solver::phases::{BodyPhase, TreePhase, WarmSource};
 use crate::solver::{Motion, Outcome, Response};
-use crate::tuning::{EASY_TAUTNESS, EASY_TUMBLE, EASY_TURN, TOLERANCE};
+use crate::tuning::{EASY_TAUTNESS, EASY_TURN, ROUNDED_SHIFT, TOLERANCE};
 use node::{Carrier, Node, after, exp_map};
 use rule::Rule;
 use solve::{Tree, with_parent};
@@ -27,6 +28,8 @@ pub(super) struct TreeRun {
     base: Carrier,
     /// Since the top of the step.
     time: f32,
+    /// The angular momentum that it should have, while it floats and nothing has pushed it.
+    momentum: Option<Vec3A>,
 }
 
 fn velocities(motion: &Motion) -> Six {
@@ -54,7 +57,7 @@ impl TreeRun {
     pub fn blank() -> Self {
         let base =
             Carrier { rotation: Quat::IDENTITY, travel: Vec3A::ZERO, velocity: Six::default() };
-        Self { tree: Tree::default(), base, time: 0.0 }
+        Self { tree: Tree::default(), base, time: 0.0, momentum: None }
     }
 
     pub fn memory_bytes(&self) -> usize {
@@ -97,10 +100,12 @@ impl TreeRun {
         nodes.clear();
         rules.clear();
         (self.base, self.time) = (Self::blank().base, 0.0);
+        let (mut is_free, mut length) = (links[0].is_floating(), 0.0);
         for link in links {
             let dynamics = &shared.states[link.body as usize].dynamics;
             let velocity = Six { linear: dynamics.linear.into(), angular: dynamics.angular.into() };
             let own = Carrier { rotation: dynamics.rotation, travel: Vec3A::ZERO, velocity };
+            is_free &= dynamics.linear_damping == 0.0 && dynamics.angular_damping == 0.0;
             nodes.push(Node::new(link, own));
             let place = nodes.len() - 1;
             let (node, parent) = with_parent(nodes, place);
@@ -118,6 +123,8 @@ impl TreeRun {
                 (ends.map(|end| end.linear.into()), ends.map(|end| Quat::from_array(end.angular)));
             (node.offset, node.angles) =
                 ((placement.offset * node.sign).into(), placement.angles.into());
+            node.home = node.offset + parent.as_ref().map_or(Vec3A::ZERO, |parent| parent.home);
+            length += node.offset.length();
             let pull = tie.load_force.length();
             node.tension = pull * node.arms[1].length();
             let parent = parent.map_or(&self.base, |parent| {
@@ -133,7 +140,8 @@ impl TreeRun {
             }
             node.rules = first..rules.len();
         }
-        self.place(|_| Vec3A::ZERO);
+        self.place(|_| Vec3A::ZERO, ROUNDED_SHIFT * length);
+        self.momentum = is_free.then(|| momentum::Whole::of(&self.tree.nodes).momentum);
     }
 
     /// Sets the response that rows see for the whole step. The further the link may turn in it, the
@@ -152,10 +160,10 @@ impl TreeRun {
         show(node, Six::default(), shared);
     }
 
-    /// Places every link from the root. A floating tree is then shifted so that its mass centre
-    /// has moved just as each link's `travel` would have taken it.
+    /// Places every link from the root. A floating tree is then shifted, by up to `most`, so that
+    /// its mass centre has moved just as each link's `travel` would have taken it.
     #[inline]
-    fn place(&mut self, travel: impl Fn(&Node) -> Vec3A) {
+    fn place(&mut self, travel: impl Fn(&Node) -> Vec3A, most: f32) {
         let (nodes, mut missed, mut mass) = (&mut self.tree.nodes, Vec3A::ZERO, 0.0);
         for place in 0..nodes.len() {
             let (node, parent) = with_parent(nodes, place);
@@ -168,7 +176,8 @@ impl TreeRun {
                 (missed + (meant - node.own.travel) * node.link.mass, mass + node.link.mass);
         }
         if nodes[0].link.is_floating() {
-            nodes.iter_mut().for_each(|node| node.own.travel += missed / mass);
+            let shift = (missed / mass).clamp_length_max(most);
+            nodes.iter_mut().for_each(|node| node.own.travel += shift);
         }
     }
 
@@ -247,7 +256,7 @@ impl TreeRun {
                 node.advance_joint(h);
             }
         }
-        self.place(|node| node.shown.linear * h);
+        self.place(|node| node.shown.linear * h, f32::INFINITY);
         for node in &mut self.tree.nodes {
             node.tumble = node.own.rotation * node.tumble;
             let linear = (node.own.travel - std::mem::replace(&mut node.told, node.own.travel)) / h;
@@ -267,9 +276,11 @@ impl TreeRun {
                 linear: change.linear * node.link.mass,
                 angular: node.inertia * change.angular,
             };
+            let outer = node.held + node.pushed;
             // `impulse` is empty between solutions, so it can sum what the joint gave the branch.
-            let given = std::mem::take(&mut node.impulse)
-                + (gained - node.held - node.pushed).back(node.arm);
+            let given = std::mem::take(&mut node.impulse) + (gained - outer).back(node.arm);
+            self.momentum =
+                self.momentum.filter(|_| outer.linear == Vec3A::ZERO).map(|it| it + outer.angular);
             node.load += given;
             let pull = given.linear.length() / h;
             node.tension += pull * node.arm.length();
@@ -283,8 +294,7 @@ impl TreeRun {
             let fastest = (node.speeds * Vec3A::from(node.link.turning))
                 .length_squared()
                 .max(node.own.velocity.angular.length_squared());
-            let easy = if node.link.is_floating() { EASY_TUMBLE } else { EASY_TURN };
-            let mut error = fastest * (h * h * (TOLERANCE / (easy * easy)));
+            let mut error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
             error = error.max((node.tautness() - 1.0) * (TOLERANCE / EASY_TAUTNESS));
             for rule in &mut rules[node.rules.clone()] {
                 let width = if rule.has(Line::LINEAR) {
@@ -304,6 +314,14 @@ impl TreeRun {
                     ..motion_of(node.shown)
                 };
             });
+        }
+        let is_last = self.time + 0.5 * h > shared.settings.dt as f32;
+        if let Some(momentum) = self.momentum.filter(|_| is_last) {
+            momentum::restore(nodes, momentum);
+            for Node { link, own, .. } in nodes {
+                let Motion { linear, angular, .. } = motion_of(own.velocity);
+                shared.motions.update(link.body, |it| (it.linear, it.angular) = (linear, angular));
+            }
         }
     }
 

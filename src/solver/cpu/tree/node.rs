@@ -29,6 +29,8 @@ pub(super) struct Node {
     pub frames: [Quat; 2],
     /// From the parent's mass centre to the link's, at the top of the step.
     pub offset: Vec3A,
+    /// The same from the root's.
+    pub home: Vec3A,
     /// The inertia that rows take it to have, in world axes.
     pub seen: Mat3A,
     pub rules: Range<usize>,
@@ -130,6 +132,7 @@ impl Node {
             arms: [vector; 2],
             frames: [Quat::IDENTITY; 2],
             offset: vector,
+            home: vector,
             seen: matrix,
             rules: 0..0,
             load: six,

@@ -112,7 +112,8 @@ impl Rule {
         let targets = if self.has(Line::STOP) {
             self.error = excess.abs();
             let gap = if self.allowed[0] == 0.0 { low - value } else { high - value };
-            if excess == 0.0 { [gap / h; 2] } else { [0.0, -excess / (RECOVERY_STEPS * dt)] }
+            let back = -excess / (RECOVERY_STEPS * dt);
+            if excess == 0.0 { [gap / h; 2] } else { [-back / FIRMNESS, back] }
         } else if self.has(Line::SERVO) {
             let braking = (excess.abs() / felt).sqrt() * line.bounds[1].sqrt();
             let fastest = braking.min(line.damping);

@@ -33,7 +33,7 @@ const SHARED: &str = wgsl!(
 );
 const OWN: &str = wgsl!(
     "bindings" "solve_islands" "sum_pushes" "finish" "transfer" "tree/types" "tree/spatial"
-    "tree/node" "tree/rule" "tree/solve" "tree/phases"
+    "tree/node" "tree/rule" "tree/solve" "tree/momentum" "tree/phases"
 );
 
 /// The code that is left out while no body needs it.
@@ -98,7 +98,8 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("SERVO_STEPS", tuning::SERVO_STEPS),
         ("LEAST_PIVOT", tuning::LEAST_PIVOT),
         ("EASY_TAUTNESS", tuning::EASY_TAUTNESS),
-        ("EASY_TUMBLE", tuning::EASY_TUMBLE),
+        ("SLIMMEST_TREE", tuning::SLIMMEST_TREE),
+        ("ROUNDED_SHIFT", tuning::ROUNDED_SHIFT),
         ("DRIVEN_TURN", tuning::DRIVEN_TURN),
         ("TAUT_INERTIA", tuning::TAUT_INERTIA),
         ("FIRMNESS", tuning::FIRMNESS),
@@ -268,7 +269,7 @@ pub(crate) struct TieSlot {
 pub(super) struct Node {
     pub link: Link,
     /// Only the shader looks inside, as at a `Rule`.
-    pub work: [[f32; 4]; 71],
+    pub work: [[f32; 4]; 73],
 }
 
 pub(super) type Rule = [[f32; 4]; 3];
