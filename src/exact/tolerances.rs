@@ -17,8 +17,6 @@ pub const FARTHEST: f64 = 1e5;
 pub const STILL: f64 = 1e-7;
 /// What parts or slips more slowly than this may come to rest, which ends a Zeno sequence.
 pub const RESTING: f64 = 1e-5;
-/// In m/s². Friction that is all but used up lets this much through the solver, and it is no slip.
-pub const CREEP: f64 = 5e-6;
 /// A slower approach does not bounce. Under the Earth's gravity it would rise by 50 nm.
 pub const BOUNCING: f64 = 1e-3;
 

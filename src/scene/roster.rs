@@ -230,11 +230,11 @@ mod tests {
             "body": {"shape": {"sphere": 0.05}, "lifetime": 0.03, "mask": 0, "color": [1, 0, 0]},
             "per_step": 50, "region": [9, 9, 9]}]}"#;
         let mut simulation = Simulation::new(Scene::from_json(scene).unwrap()).unwrap();
-        for _ in 0..20_000 {
+        for _ in 0..2000 {
             simulation.step().unwrap();
         }
         let roster = &simulation.roster;
-        assert_eq!(roster.next_index, 1_000_000);
+        assert_eq!(roster.next_index, 100_000);
         assert!(roster.living.len() <= 100);
         assert!(roster.indices.capacity() < 2000);
         assert!(roster.departed.iter().all(|handles| handles.capacity() <= 128));

@@ -285,8 +285,9 @@ fn a_joint_with_an_armature_stays_in_the_tree_of_its_loop() {
     let bars = rods(&mut world, Vec3::ZERO, &[0.5, FRAC_PI_2, 0.5 + 2.0 * FRAC_PI_2], hinge);
     let last = world.add_joint(hinge(None, bars[2]).anchor(Vec3::X).axis(Vec3::Z)).unwrap();
     world.step().unwrap();
+    let speed = world.joint(last).unwrap().speed();
     world.edit_joint(last, |joint| joint.armature(1000.0)).unwrap();
     world.run(0.5);
     assert!(world.joint(last).unwrap().is_in_tree());
-    assert_below(world.joint(last).unwrap().speed().abs(), 0.02);
+    assert_near(world.joint(last).unwrap().speed(), speed, 0.01);
 }

@@ -8,7 +8,7 @@ use super::path::Path;
 use crate::exact::rows::{Bound, Owner, Rule};
 use crate::exact::solver::{Block, Law};
 use crate::exact::state::Six;
-use crate::exact::tolerances::{CREEP, RESTING};
+use crate::exact::tolerances::{RESTING, STILL};
 
 /// A change within a step is placed to this many seconds.
 const RESOLUTION: f64 = 1e-8;
@@ -70,7 +70,7 @@ impl Stepper {
                     };
                     let motion =
                         self.rows.read(index, |row| row.times(accelerations)) + block.offset;
-                    let slips = self.modes[index] == Mode::Slipping || motion.length() > CREEP;
+                    let slips = self.modes[index] == Mode::Slipping || motion.length() > STILL;
                     // Rolling is no slip.
                     let is_rolling =
                         matches!(bound, Bound::Load { .. }) && self.rows.of(index).len() == 3;
