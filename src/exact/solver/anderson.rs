@@ -1,4 +1,4 @@
-//! Anderson's (1965) acceleration of a fixed-point iteration.
+//! Anderson's (1965) acceleration of a fixed-point iteration, and a slower way for where that fails.
 
 const DEPTH: usize = 8;
 
@@ -53,6 +53,26 @@ impl Anderson {
                 *number -= share * known;
             }
         }
+    }
+}
+
+/// Goes the way that the map points, in strides that grow while that way stays the same. So it gets
+/// past a fixed point that has just vanished, which acceleration would keep looking for.
+#[derive(Default)]
+pub struct Flow {
+    residual: Vec<f64>,
+    stride: f64,
+}
+
+impl Flow {
+    /// The next input, given the last one and its output.
+    pub fn next(&mut self, input: &[f64], output: &[f64]) -> Vec<f64> {
+        let residual = difference(output, input);
+        let lengths = (dot(&residual, &residual) * dot(&self.residual, &self.residual)).sqrt();
+        let is_steady = dot(&residual, &self.residual) > 0.9 * lengths;
+        self.stride = (self.stride * if is_steady { 1.5 } else { 0.5 }).clamp(0.2, 100.0);
+        self.residual = residual;
+        input.iter().zip(&self.residual).map(|(input, way)| input + self.stride * way).collect()
     }
 }
 

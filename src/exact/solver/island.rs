@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::anderson::Anderson;
+use super::anderson::{Anderson, Flow};
 use super::law::{Block, Law, Slope};
 use super::matrix::Matrix;
 use super::{Mass, Unsolved, response};
@@ -21,7 +21,9 @@ const TOLERANCE: f64 = 1e-11;
 /// What is put up with where friction converges slowly.
 const WORST_TOLERANCE: f64 = 1e-6;
 const MOST_ROUNDS: usize = 40;
-const MOST_LOAD_UPDATES: usize = 300;
+const MOST_LOAD_UPDATES: usize = 800;
+/// After so many, acceleration has failed, and the rest follow the flow.
+const ACCELERATED_UPDATES: usize = 200;
 /// After so many without progress, acceleration gives way to plain steps for a while.
 const MOST_IDLE_UPDATES: usize = 8;
 /// After so many that are still far off, the next guess is that nothing slips.
@@ -217,6 +219,7 @@ impl Work<'_> {
         };
         let pairs: Vec<_> = self.members.iter().enumerate().filter_map(carried).collect();
         let (mut least_miss, mut plain_steps, mut idle) = (f64::INFINITY, 0, 0);
+        let mut flow = Flow::default();
         anderson.shift();
         for update in 0..MOST_LOAD_UPDATES {
             self.minimise()?;
@@ -234,7 +237,7 @@ impl Work<'_> {
             if (miss > 2.0 * least_miss || idle > MOST_IDLE_UPDATES) && plain_steps == 0 {
                 (*anderson, plain_steps, least_miss) = (Anderson::default(), 3 + update / 8, miss);
             }
-            if update % FRESH_START == FRESH_START - 1 && miss > 1e-3 * self.largest_force() {
+            if update == FRESH_START && miss > 1e-3 * self.largest_force() {
                 // Friction that drives its own contact in has no answer until it sticks.
                 pairs.iter().for_each(|pair| self.members[pair.0].block.load = None);
                 (*anderson, least_miss) = (Anderson::default(), f64::INFINITY);
@@ -243,6 +246,7 @@ impl Work<'_> {
             least_miss = least_miss.min(miss);
             let next = match assumed.filter(|_| !is_done) {
                 None => found,
+                Some(assumed) if update >= ACCELERATED_UPDATES => flow.next(&assumed, &found),
                 Some(assumed) if plain_steps > 0 => {
                     plain_steps -= 1;
                     assumed
