@@ -60,7 +60,7 @@ impl Wrapping<'_> {
         let is_level = |&at: &usize| points[at].dot(normal) >= top - self.slack;
         let mut level: Vec<_> = (0..points.len()).filter(is_level).collect();
         // No edge of an ordinary shape is square to this.
-        let order = DVec3::new(0.5772, 0.3183, 0.7519).cross(normal);
+        let order = DVec3::new(0.5772, 0.3271, 0.7519).cross(normal);
         level.sort_by(|&a, &b| points[a].dot(order).total_cmp(&points[b].dot(order)));
         if level.len() < 3 {
             return level;

@@ -121,7 +121,7 @@ impl Rules<'_> {
     /// Changes the rules of a coordinate, unless that is locked.
     fn change(&mut self, axis: Axis, change: impl FnOnce(Freedom) -> Freedom) {
         let (freedom, is_pinned) = (self.joint.freedom(axis), self.joint.locks() & 0b111 == 0b111);
-        if !freedom.locked && !(axis == Axis::Distance && is_pinned) {
+        if !(freedom.locked || axis == Axis::Distance && is_pinned) {
             self.joint.terms.set_freedom(axis, change(freedom));
         }
     }
