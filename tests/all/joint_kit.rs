@@ -68,3 +68,7 @@ pub fn periods<const N: usize>(
 pub fn spring_period(mass: f32, stiffness: f32) -> f32 {
     TAU * (mass / stiffness).sqrt()
 }
+
+pub fn reduced_hinge(first: Option<BodyHandle>, second: BodyHandle) -> Joint {
+    Joint::hinge(first, second).reduced(true)
+}

@@ -8,7 +8,7 @@ use rockfall::{
     Axis, Backend, Body, BodyHandle, Edit, Error, Event, Freedom, Joint, Motor, Shape, World,
 };
 
-use crate::joint_kit::*;
+use crate::joint_kit::{reduced_hinge as hinge, *};
 use crate::support::*;
 
 on_every_backend!(;
@@ -17,10 +17,6 @@ on_every_backend!(;
     a_tree_lands_sleeps_and_resumes_from_a_snapshot,
     a_gear_couples_two_joints_of_one_tree,
 );
-
-fn hinge(first: Option<BodyHandle>, second: BodyHandle) -> Joint {
-    Joint::hinge(first, second).reduced(true)
-}
 
 fn a_loop_is_closed_by_an_ordinary_joint_until_it_opens(backend: Backend) {
     let mut world = world_with(backend, |_| {});

@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use glam::{DVec3, Quat, Vec3};
 use rockfall::{AngularMotor, Backend, Body, BodyHandle, Edit, Joint, Motor, Shape, Spring, World};
 
-use crate::joint_kit::*;
+use crate::joint_kit::{reduced_hinge as hinge, *};
 use crate::support::*;
 
 on_every_backend!(;
@@ -21,10 +21,6 @@ on_every_backend!(;
     massless_links_make_a_ball_joint_of_three_hinges,
     a_kinematic_base_carries_its_tree,
 );
-
-fn hinge(first: Option<BodyHandle>, second: BodyHandle) -> Joint {
-    Joint::hinge(first, second).reduced(true)
-}
 
 fn ball_joint(first: Option<BodyHandle>, second: BodyHandle) -> Joint {
     Joint::ball(first, second).reduced(true)

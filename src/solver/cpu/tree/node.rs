@@ -209,7 +209,7 @@ impl Node {
     }
 
     /// Takes the joint's axes and arms as they stand. Returns the arm from the parent's mass centre.
-    #[inline]
+    #[inline(always)]
     pub fn stand(&mut self, parent: &Carrier) -> Vec3A {
         let (near, far) = (parent.rotation * self.frames[0], self.own.rotation * self.frames[1]);
         let [first, second] = if self.sign > 0.0 { [near, far] } else { [far, near] };

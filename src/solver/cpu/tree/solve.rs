@@ -25,6 +25,58 @@ pub(super) fn with_parent(nodes: &mut [Node], place: usize) -> (&mut Node, Optio
     (&mut rest[0], parent)
 }
 
+impl Node {
+    /// Finds `inverse` and `share` from the articulated inertia. Returns the part of that which the
+    /// joint does not give way to.
+    #[inline]
+    fn take_share(&mut self, rules: &mut [Rule], h: f32, dt: f32) -> Operator {
+        let (whole, link, speeds) = (&self.operator, &self.link, self.speeds);
+        let slimmest = link.inverse_moments.element_sum().recip();
+        let armature =
+            link.armature + link.turning * (LEAST_PIVOT * self.summed - slimmest).max(0.0);
+        let size = Vec3A::from(link.turning) * trace(&whole.angular)
+            + Vec3A::X * (link.lead * link.lead * trace(&whole.linear));
+        let least = Vec3A::select(size.cmpgt(Vec3A::ZERO), size * (0.1 * LEAST_PIVOT), Vec3A::ONE);
+        if link.turning.y == 0.0 {
+            // With one speed, a third of the arithmetic will do.
+            let axis = Six { linear: self.axes.linear.x_axis, angular: self.axes.angular.x_axis };
+            let momentum = whole.times(axis);
+            let inertia = axis.linear.dot(momentum.linear) + axis.angular.dot(momentum.angular);
+            let held =
+                gripped(first_column(Vec3A::X * (inertia + armature.x)), rules, speeds, h, dt);
+            let inverse = held.x_axis.x.max(least.x).recip();
+            let (linear, angular) = (momentum.linear * inverse, momentum.angular * inverse);
+            self.inverse = first_column(Vec3A::X * inverse);
+            self.share = Columns { linear: first_column(linear), angular: first_column(angular) };
+            return whole.less_one(Six { linear, angular }, momentum);
+        }
+        let momenta = whole.times_each(&self.axes);
+        let inertia = self.axes.against(&momenta) + Mat3A::from_diagonal(armature);
+        let root = inverse_root(&gripped(inertia, rules, speeds, h, dt), least);
+        let (taken, back) = (momenta.times(root), root.transpose());
+        (self.inverse, self.share) = (root * back, taken.times(back));
+        whole.less(&taken, &taken)
+    }
+}
+
+#[inline]
+fn first_column(column: Vec3A) -> Mat3A {
+    Mat3A { x_axis: column, ..Mat3A::ZERO }
+}
+
+/// Aims a joint's rules, and adds the firm ones' grip to the `inertia` of its speeds.
+#[inline]
+fn gripped(inertia: Mat3A, rules: &mut [Rule], speeds: Vec3A, h: f32, dt: f32) -> Mat3A {
+    let mut held = inertia;
+    for rule in rules {
+        rule.aim(speeds, &inertia, h, dt);
+        if rule.firm {
+            held += outer(rule.way * (rule.grip * h), rule.way);
+        }
+    }
+    held
+}
+
 impl Tree {
     /// The articulated-body algorithm's pass over the inertias, from the tips to the root.
     pub fn factor(&mut self, h: f32, dt: f32) {
@@ -38,31 +90,13 @@ impl Tree {
                 node.operator = node.operator.inverse();
                 continue;
             }
-            let (whole, link) = (&node.operator, &node.link);
-            let momenta = whole.times_each(&node.axes);
-            let slimmest = link.inverse_moments.element_sum().recip();
-            let ballast = (LEAST_PIVOT * node.summed - slimmest).max(0.0);
-            let armature = link.armature + link.turning * ballast;
-            let inertia = node.axes.against(&momenta) + Mat3A::from_diagonal(armature);
-            let mut held = inertia;
-            for rule in &mut self.rules[node.rules.clone()] {
-                rule.aim(node.speeds, &inertia, h, dt);
-                if rule.firm {
-                    held += outer(rule.way * (rule.grip * h), rule.way);
-                }
-            }
-            let size = Vec3A::from(link.turning) * trace(&whole.angular)
-                + Vec3A::X * (link.lead * link.lead * trace(&whole.linear));
-            let least =
-                Vec3A::select(size.cmpgt(Vec3A::ZERO), size * (0.1 * LEAST_PIVOT), Vec3A::ONE);
-            let root = inverse_root(&held, least);
-            let (taken, back) = (momenta.times(root), root.transpose());
-            (node.inverse, node.share) = (root * back, taken.times(back));
-            node.strain = whole.times(node.lag);
+            let rules = &mut self.rules[node.rules.clone()];
+            let passed = node.take_share(rules, h, dt);
+            node.strain = node.operator.times(node.lag);
             if let Some(parent) = parent {
-                parent.operator.take_on(&whole.less(&taken, &taken), node.reach);
-                parent.summed +=
-                    trace(&whole.angular) + trace(&whole.linear) * node.reach.length_squared();
+                let Operator { linear, angular, .. } = &node.operator;
+                parent.operator.take_on(&passed, node.reach);
+                parent.summed += trace(angular) + trace(linear) * node.reach.length_squared();
             }
         }
         self.loose = self.rules.iter().any(|rule| !rule.firm);

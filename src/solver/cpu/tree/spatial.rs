@@ -180,6 +180,16 @@ impl Operator {
         }
     }
 
+    /// The same for one column of each.
+    #[inline]
+    pub fn less_one(&self, left: Six, right: Six) -> Self {
+        Self {
+            linear: self.linear - outer(left.linear, right.linear),
+            mixed: self.mixed - outer(left.angular, right.linear),
+            angular: self.angular - outer(left.angular, right.angular),
+        }
+    }
+
     /// Adds an inertia that is given about a point `arm` further on.
     #[inline]
     pub fn take_on(&mut self, other: &Self, arm: Vec3A) {
