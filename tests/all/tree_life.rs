@@ -4,9 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use glam::Vec3;
 use rockfall::scene::{Scene, Simulation};
-use rockfall::{
-    Axis, Backend, Body, BodyHandle, Edit, Error, Event, Freedom, Joint, Motor, Shape, World,
-};
+use rockfall::{Axis, Backend, Body, Edit, Error, Event, Freedom, Joint, Motor, Shape, World};
 
 use crate::joint_kit::{reduced_hinge as hinge, *};
 use crate::support::*;
