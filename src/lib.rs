@@ -36,6 +36,8 @@ mod lazy;
 mod resident;
 pub mod scene;
 mod settings;
+#[cfg(test)]
+mod shader_tests;
 mod slots;
 mod solver;
 mod stats;

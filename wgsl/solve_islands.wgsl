@@ -123,7 +123,7 @@ fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32, h: f32) {
         }
         continuing {
             sweep++;
-            break if phase == CLOSING;
+            break if sweep > dispatch.iterations + 1u;
         }
     }
 }
@@ -142,13 +142,14 @@ fn packed_plain_sweeps(group: PackedGroup, lane: u32, h: f32) {
 
 fn packed_impacts(group: PackedGroup, lane: u32, h: f32) {
     var passes = 0u;
+    var struck = false;
     loop {
         packed_rows(group, lane, IMPACTS, false, h);
         workgroupBarrier();
         if lane == 0u {
             strikes_seen = atomicExchange(&strikes, 0u);
         }
-        let struck = workgroupUniformLoad(&strikes_seen) != 0u;
+        struck = workgroupUniformLoad(&strikes_seen) != 0u;
         continuing {
             passes++;
             break if !struck || passes >= group.impact_passes;

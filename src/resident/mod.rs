@@ -15,7 +15,7 @@ mod strips;
 mod table;
 mod tables;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod upload;
 
 use bytemuck::Zeroable;

@@ -178,7 +178,7 @@ fn doze(@builtin(global_invocation_id) thread: vec3u) {
         let votes = atomicLoad(&marks[root].votes);
         // Nothing slows an island that nothing holds, so any speed at all is real motion.
         let sleeps = (votes & RESTLESS) == 0u && (votes & (HELD | DRIFTING)) != DRIFTING;
-        let now = flags & ~(ASLEEP | JOINTED) | select(0u, ASLEEP, sleeps) | select(0u, JOINTED, (votes & JOINTED_BOND) != 0u);
+        let now = (flags & ~(ASLEEP | JOINTED)) | select(0u, ASLEEP, sleeps) | select(0u, JOINTED, (votes & JOINTED_BOND) != 0u);
         if now != flags {
             places[slot].whole.w = i32(now);
             if sleeps {

@@ -1,7 +1,7 @@
 //! Tests of the shaders' text, and of single kernels. Those of whole steps are with the world's.
 
 mod kernels;
-mod text;
+pub(crate) mod text;
 
 use super::Resident;
 use crate::settings::Settings;

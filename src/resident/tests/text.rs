@@ -6,7 +6,8 @@ use crate::resident::program::{Switches, source, uses};
 use crate::resident::records::LAYOUTS;
 use crate::resident::strips::{self, STRUCTS};
 use crate::resident::tables::Room;
-use crate::solver::shader::{Extras, tests as solver};
+use crate::settings::Settings;
+use crate::solver::shader::Extras;
 
 const EVERYTHING: Switches = Switches {
     kinds: Kinds { spheres: true, boxes: true, capsules: true, solids: true, pieces: true },
@@ -53,8 +54,15 @@ fn no_kernel_binds_more_storage_buffers_than_is_stated() {
     }
 }
 
-#[test]
-fn every_kernel_translates_to_msl_and_hlsl() {
-    let (module, info) = solver::validated(&whole_or_cut(false));
-    module.entry_points.iter().for_each(|entry| solver::translate(&module, &info, &entry.name));
+/// The module with its switches on and with them off, and with its tables cut into strips.
+pub(crate) fn variants() -> [(&'static str, String); 3] {
+    let plain = Settings { warm_start: false, unbiased_sweep: false, ..Settings::default() };
+    [
+        ("gpu-resident with every switch on", whole_or_cut(false)),
+        (
+            "gpu-resident with every switch off",
+            source(&plain, Switches::default(), &resident().tables),
+        ),
+        ("gpu-resident in strips", whole_or_cut(true)),
+    ]
 }

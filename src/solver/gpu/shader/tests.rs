@@ -1,25 +1,22 @@
 //! Checks the shaders without a device.
 
+use std::collections::BTreeSet;
 use std::mem::offset_of;
-
-use naga::back::{hlsl, msl};
 
 use super::*;
 use crate::bodies::Dynamics;
 use crate::joints::{End, Placement};
+use crate::shader_tests::validated;
 use crate::solver::Outcome;
 
-pub(crate) fn validated(source: &str) -> (naga::Module, naga::valid::ModuleInfo) {
-    let module = naga::front::wgsl::parse_str(source)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-    let mut validator = naga::valid::Validator::new(
-        naga::valid::ValidationFlags::all(),
-        naga::valid::Capabilities::empty(),
-    );
-    let info = validator
-        .validate(&module)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-    (module, info)
+/// The module with its switches on, and with them off.
+pub(crate) fn variants() -> [(&'static str, String); 2] {
+    let plain = Settings { warm_start: false, unbiased_sweep: false, ..Settings::default() };
+    let all = Extras { surfaces: true, rods: true };
+    [
+        ("gpu with every switch on", source(&Settings::default(), all)),
+        ("gpu with every switch off", source(&plain, Extras::default())),
+    ]
 }
 
 #[test]
@@ -70,38 +67,9 @@ fn structs_have_the_layout_of_their_rust_twins() {
     }
 }
 
-/// Writes one kernel as MSL and as HLSL.
-pub(crate) fn translate(module: &naga::Module, info: &naga::valid::ModuleInfo, name: &str) {
-    // As wgpu does, this drops all that the kernel does not use.
-    let entry = Some((naga::ShaderStage::Compute, name));
-    let (module, info) =
-        naga::back::pipeline_constants::process_overrides(module, info, entry, &Default::default())
-            .unwrap();
-    let options = msl::Options { lang_version: (2, 1), ..Default::default() };
-    let (metal, translation) =
-        msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-    assert!(
-        translation.entry_point_names.iter().all(Result::is_ok) && metal.contains(name),
-        "{name}"
-    );
-
-    let (mut direct, options, pipeline) =
-        (String::new(), hlsl::Options::default(), Default::default());
-    let translation =
-        hlsl::Writer::new(&mut direct, &options, &pipeline).write(&module, &info, None).unwrap();
-    assert!(
-        translation.entry_point_names.iter().all(Result::is_ok) && direct.contains(name),
-        "{name}"
-    );
-}
-
 #[test]
-fn every_kernel_translates_to_msl_and_hlsl() {
-    let plain = Settings { warm_start: false, unbiased_sweep: false, ..Settings::default() };
-    let all = Extras { surfaces: true, rods: true };
-    for (settings, extras) in [(Settings::default(), all), (plain, Extras::default())] {
-        let (module, info) = validated(&source(&settings, extras));
-        assert_eq!(module.entry_points.len(), Kernel::ALL.len());
-        Kernel::ALL.iter().for_each(|kernel| translate(&module, &info, kernel.entry_point()));
-    }
+fn the_listed_kernels_are_the_entry_points() {
+    let (module, _) = validated(&source(&Settings::default(), Extras::default()));
+    let found = BTreeSet::from_iter(module.entry_points.iter().map(|entry| entry.name.as_str()));
+    assert_eq!(found, Kernel::ALL.iter().map(|kernel| kernel.entry_point()).collect());
 }
