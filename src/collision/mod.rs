@@ -13,5 +13,5 @@ pub(crate) use contacts::{Contacts, Link};
 pub(crate) use filter::Filter;
 pub(crate) use narrow_phase::{Changes, NarrowPhase};
 pub(crate) use pair::Pair;
-pub(crate) use row::Row;
+pub(crate) use row::{Point, Row};
 pub(crate) use surface::{GRIPPING, UPRIGHT};

@@ -10,26 +10,13 @@ pub(crate) struct Disjoint<'a, T> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-// SAFETY: sharing it lets other threads reach `&mut T`, which needs `T: Send`. `get`, which
-// hands out `&T`, asks for `T: Sync` itself.
+// SAFETY: sharing it lets other threads reach `&mut T`, which needs `T: Send`.
 unsafe impl<T: Send> Sync for Disjoint<'_, T> {}
 
 #[expect(clippy::mut_from_ref, reason = "callers promise that their indices are their own")]
 impl<'a, T> Disjoint<'a, T> {
     pub fn new(items: &'a mut [T]) -> Self {
         Self { start: items.as_mut_ptr(), length: items.len(), borrow: PhantomData }
-    }
-
-    /// # Safety
-    /// Nothing may write the item while the reference lives.
-    #[inline(always)]
-    pub unsafe fn get(&self, index: usize) -> &T
-    where
-        T: Sync,
-    {
-        assert!(index < self.length);
-        // SAFETY: in bounds, and unwritten by the caller's promise.
-        unsafe { &*self.start.add(index) }
     }
 
     /// # Safety

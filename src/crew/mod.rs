@@ -5,12 +5,14 @@
 //! The calling thread works too, and never waits for a helper that has not arrived.
 
 mod board;
+mod cells;
 mod disjoint;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use board::Board;
+pub(crate) use cells::{Lent, cells, elements, field, field_at, quads};
 pub(crate) use disjoint::Disjoint;
 
 /// Hands a job to a pool that the application owns.

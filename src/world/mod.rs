@@ -10,6 +10,8 @@ mod embedding;
 mod events;
 mod follow;
 mod halves;
+#[cfg(test)]
+mod invariants;
 mod joint_ref;
 mod joints;
 mod markers;

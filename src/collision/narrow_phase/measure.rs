@@ -5,6 +5,7 @@ use glam::Vec3A;
 use super::{Changes, Reach, Stage};
 use crate::collision::contacts::rows_from;
 use crate::collision::{Filter, Pair, Row};
+use crate::crew::field;
 use crate::geometry::{
     ASKEW, Bounds, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity,
 };
@@ -180,8 +181,7 @@ impl Stage<'_> {
         if count == 0 || (count == 1 && patches.len() == 1) {
             return spare;
         }
-        // SAFETY: a row belongs to one pair, and a pair to one task.
-        let normal_of = |row: u32| Vec3A::from(unsafe { self.rows.get(row as usize) }.normal);
+        let normal_of = |row: u32| Vec3A::from(field!(&self.rows[row as usize], Row.normal).get());
         for least in [0.999, MATCH_COSINE, f32::MIN] {
             for (given, patch) in given.iter_mut().zip(patches).filter(|it| *it.0 == NONE) {
                 let mut best = (least, None);
@@ -218,9 +218,8 @@ impl Stage<'_> {
             fresh.set_surface(self.bodies);
             return changes.started.push((slot, fresh));
         }
-        // SAFETY: a row belongs to one pair, and a pair to one task.
-        let kept = unsafe { self.rows.get_mut(row as usize) };
-        let old = *kept;
+        let old = self.rows[row as usize].get();
+        let mut kept = old;
         kept.set_geometry(manifold, centre_offset, offset);
         kept.set_surface(self.bodies);
         kept.inherit_forces(&old);
@@ -229,6 +228,7 @@ impl Stage<'_> {
         } else if old.has(Row::INHERITS) {
             kept.inherit_through(&old);
         }
+        self.rows[row as usize].set(kept);
         changes.refreshed.push((row, manifold.count == 1));
     }
 }

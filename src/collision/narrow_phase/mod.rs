@@ -8,12 +8,14 @@
 
 mod measure;
 
+use std::cell::Cell;
+
 use glam::Vec3A;
 
 use super::contacts::Kin;
 use super::{BroadPhase, Contacts, Pair, Row};
 use crate::bodies::{Bodies, Outlook, State};
-use crate::crew::{Crew, Disjoint};
+use crate::crew::{Crew, Lent, cells};
 use crate::geometry::{Motion, Patches};
 use crate::settings::Settings;
 use crate::slots::{self, NONE, SlotSet, prefetch};
@@ -90,7 +92,7 @@ impl NarrowPhase {
             bodies,
             broad_phase,
             unsent: changed_rows,
-            rows: Disjoint::new(rows),
+            rows: cells(rows),
             kin,
             jolted,
             strikes: None,
@@ -98,6 +100,8 @@ impl NarrowPhase {
             fall: settings.fall(),
             dt: settings.dt as f32,
         };
+        // SAFETY: a row belongs to one pair, and a pair to one task.
+        let stage = unsafe { Lent::new(&stage) };
         let first_pass = |first: usize, pairs: &mut [Pair], changes: &mut Changes| {
             changes.clear();
             let (mut outdated, mut count) = ([0; PAIRS_PER_TASK], 0);
@@ -124,7 +128,9 @@ impl NarrowPhase {
             self.strikes.clear();
             self.strikes.extend(changes.iter().flat_map(|changes| &changes.strikes));
             self.strikes.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-            let stage = Stage { strikes: Some(&self.strikes), ..stage };
+            let stage = Stage { strikes: Some(&self.strikes), ..*stage };
+            // SAFETY: a row belongs to one pair, and a pair to one task.
+            let stage = unsafe { Lent::new(&stage) };
             crew.chunks_noting(
                 pairs,
                 PAIRS_PER_TASK,
@@ -153,7 +159,7 @@ struct Stage<'a> {
     bodies: &'a Bodies,
     broad_phase: &'a BroadPhase,
     unsent: &'a SlotSet,
-    rows: Disjoint<'a, Row>,
+    rows: &'a [Cell<Row>],
     kin: &'a [Kin],
     jolted: bool,
     /// In the second pass, the strikes that the first found, by body and then by time.
@@ -211,8 +217,7 @@ impl Stage<'_> {
             prefetch(&self.bodies.fixtures[body as usize]);
         }
         if pair.row != NONE {
-            // SAFETY: a row belongs to one pair, and a pair to one task.
-            prefetch(unsafe { self.rows.get(pair.row as usize) });
+            prefetch(&self.rows[pair.row as usize]);
         }
     }
 

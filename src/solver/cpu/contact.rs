@@ -10,7 +10,8 @@ use super::group::{Batch, Substep};
 use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
 
 use super::shared::{Motions, Responses, Scheduled, Shared};
-use crate::collision::Row;
+use crate::collision::{Point, Row};
+use crate::crew::{elements, field};
 use crate::islands::{Family, JacobiRow};
 use crate::slots::{NONE, prefetch};
 use crate::solver::phases::RowPhase;
@@ -226,13 +227,14 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
         let (forces, separations) = (spread::<S>(forces), spread::<S>(separations));
         self.friction.store(&self.rows[..self.length], shared);
         for lane in 0..self.length {
-            shared.rows.update(self.rows[lane], |row| {
-                let count = row.count();
-                (row.forces, row.load) = (forces[lane], self.load[lane]);
-                for (point, separation) in row.points[..count].iter_mut().zip(separations[lane]) {
-                    point.separation = separation;
-                }
-            });
+            let row = shared.rows.cell(self.rows[lane]);
+            let count = (field!(row, Row.flags).get() & Row::COUNT) as usize;
+            field!(row, Row.forces).set(forces[lane]);
+            field!(row, Row.load).set(self.load[lane]);
+            let points = &elements(field!(row, Row.points))[..count];
+            for (point, separation) in points.iter().zip(separations[lane]) {
+                field!(point, Point.separation).set(separation);
+            }
         }
     }
 }

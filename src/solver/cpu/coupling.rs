@@ -8,7 +8,9 @@ use super::lanes::{Floats, Slots, Vector, padded, splat};
 use super::line::{Lines, Reading};
 use super::party::{Give, Party, quad};
 use super::shared::{Motions, Responses, Shared};
+use crate::crew::{elements, field};
 use crate::islands::{Family, JacobiRow};
+use crate::joints::Tie;
 use crate::solver::phases::RowPhase;
 
 #[derive(Clone, Copy)]
@@ -131,11 +133,11 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
     fn store(&self, _: S, shared: &Shared) {
         let Some(line) = &self.line else { return };
         for lane in 0..self.length {
-            shared.ties.update(self.ties[lane], |tie| {
-                line.store(lane, &mut tie.lines[0]);
-                tie.load_force = tie.ends[0].linear * line.load[lane];
-                tie.load_torque = glam::Vec3::from_slice(&tie.ends[0].angular) * line.load[lane];
-            });
+            let tie = shared.ties.cell(self.ties[lane]);
+            let (end, load) = (elements(field!(tie, Tie.ends))[0].get(), line.load[lane]);
+            line.store(lane, &elements(field!(tie, Tie.lines))[0]);
+            field!(tie, Tie.load_force).set(end.linear * load);
+            field!(tie, Tie.load_torque).set(glam::Vec3::from_slice(&end.angular) * load);
         }
     }
 }

@@ -6,6 +6,8 @@ use glam::Vec3;
 
 use super::lanes::{Floats, Mask, Slots, Vector, splat, spread};
 use super::shared::{Motions, Responses, Shared};
+use crate::collision::Row;
+use crate::crew::field;
 use crate::tuning::SLIPPING;
 
 /// The normal of a batch of rows, and the responses of their bodies.
@@ -194,15 +196,15 @@ impl<S: Simd> Friction<S> {
         for (&row, [x, y, z, twist]) in
             rows.iter().zip(spread::<S>(self.force.join(self.twist_torque)))
         {
-            shared.rows.update(row, |row| {
-                (row.friction_force, row.twist_torque) = (Vec3::new(x, y, z), twist)
-            });
+            let row = shared.rows.cell(row);
+            field!(row, Row.friction_force).set(Vec3::new(x, y, z));
+            field!(row, Row.twist_torque).set(twist);
         }
         if let Some(surface) = self.surface.first() {
             for (&row, [x, y, z, _]) in
                 rows.iter().zip(spread::<S>(surface.rolling_torque.join(self.step)))
             {
-                shared.rows.update(row, |row| row.rolling_torque = Vec3::new(x, y, z));
+                field!(shared.rows.cell(row), Row.rolling_torque).set(Vec3::new(x, y, z));
             }
         }
     }

@@ -1,4 +1,7 @@
 //! Takes one group through a step, on one thread or on all.
+//!
+//! Each loop lends the shared arrays to its tasks, and says why they do not race. races.rs checks
+//! those reasons against every schedule that the library's tests make.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,7 +16,7 @@ use super::lanes::Floats;
 use super::shared::Shared;
 use super::tie::TieBatch;
 use super::tree::TreeRun;
-use crate::crew::Crew;
+use crate::crew::{Crew, Lent};
 use crate::islands::{Family, Group, JacobiRow, Schedule, Sum};
 use crate::slots::{self, NONE, indices};
 use crate::solver::phases::{BodyPhase, Phase, RowPhase, TreePhase, phases};
@@ -30,6 +33,15 @@ pub(super) struct Substep {
     pub length: f32,
     /// Its share of the step.
     pub share: f32,
+}
+
+/// What the sum of a body's Jacobi pushes stands for.
+#[derive(Clone, Copy)]
+enum Total {
+    /// A change of its velocities.
+    Motion,
+    /// The number of rows that strike it.
+    Strikes,
 }
 
 /// Rows of one family, in lanes.
@@ -184,7 +196,9 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     }
 
     fn body_phase(&mut self, batches: &mut [BodyBatch<S>], phase: BodyPhase) {
-        let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        // SAFETY: a body phase reaches each body and its outcome through one lane of one batch.
+        let shared = &unsafe { Lent::new(self.shared) };
+        let (simd, h) = (self.simd, self.substep());
         let jointed = self.group.effort.jointed;
         let publishes = self.group.effort.needs_poses()
             && matches!(phase, BodyPhase::Begin | BodyPhase::Advance);
@@ -209,7 +223,10 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     }
 
     fn tree_phase(&mut self, runs: &mut [TreeRun], phase: TreePhase) {
-        let (shared, effort, h) = (self.shared, self.group.effort, self.substep());
+        // SAFETY: a tree writes only its own links and ties. Beyond those it reads only its base,
+        // which is static or kinematic.
+        let shared = &unsafe { Lent::new(self.shared) };
+        let (effort, h) = (self.group.effort, self.substep());
         let substep = Substep { length: h, share: (effort.substeps as f32).recip() };
         let trees = &self.schedule.trees[indices(&self.group.trees)];
         let task = |first: usize, runs: &mut [TreeRun]| {
@@ -229,7 +246,11 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         if batches.is_empty() || !phase.concerns(B::FAMILY) {
             return;
         }
-        let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        // SAFETY: each section is a loop of its own, and has each of its rows in one lane. The rows
+        // of a colour share no body that the solver moves, and Jacobi rows write no body, but only
+        // pushes of their own.
+        let shared = &unsafe { Lent::new(self.shared) };
+        let (simd, h) = (self.simd, self.substep());
         let is_large = !self.group.effort.packed;
         let substep = Substep { length: h, share: (self.group.effort.substeps as f32).recip() };
         for (section, (range, rows)) in self.sections(B::FAMILY).enumerate() {
@@ -260,9 +281,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 },
             );
             if section == 0 {
-                self.sum_pushes(B::FAMILY, |body, sum| {
-                    shared.motions.update(body, |motion| add(motion, sum))
-                });
+                self.sum_pushes(B::FAMILY, Total::Motion);
             }
         }
     }
@@ -272,16 +291,25 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         if section == 0 { &self.schedule.jacobi.rows[indices(rows)] } else { &[] }
     }
 
-    /// Adds up each body's Jacobi pushes, and hands the sum to `take`.
-    fn sum_pushes(&mut self, family: Family, take: impl Fn(u32, &Motion) + Sync) {
-        let (plan, pushes) = (&self.schedule.jacobi, &self.shared.pushes);
+    /// Adds up each body's Jacobi pushes.
+    fn sum_pushes(&mut self, family: Family, total: Total) {
+        // SAFETY: each level is a loop of its own. A sum reads pushes that were written before its
+        // level, and writes a body or a push that no other sum of the level has.
+        let shared = &unsafe { Lent::new(self.shared) };
+        let plan = &self.schedule.jacobi;
         for level in &plan.levels[indices(&self.group.part(family).sum_levels)] {
             let sums = &plan.sums[indices(level)];
             let task = |index, _| {
                 for &Sum { first, count, body, push } in part(sums, index, ITEMS_PER_TASK) {
                     let mut sum = Motion::default();
-                    (first..first + count).for_each(|push| add(&mut sum, &pushes.get(push)));
-                    if body == NONE { pushes.set(push, sum) } else { take(body, &sum) }
+                    (first..first + count).for_each(|push| add(&mut sum, &shared.pushes.get(push)));
+                    match total {
+                        _ if body == NONE => shared.pushes.set(push, sum),
+                        Total::Motion => shared.motions.update(body, |motion| add(motion, &sum)),
+                        Total::Strikes => {
+                            shared.responses.update(body, |it| it.strikes = sum.linear.x)
+                        }
+                    }
                 }
             };
             let tasks = sums.len().div_ceil(ITEMS_PER_TASK);
@@ -293,7 +321,6 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     }
 
     fn impacts(&mut self, batches: &mut [RowBatch<S>]) {
-        let shared = self.shared;
         for _ in 0..self.group.effort.impact_passes {
             let mut struck = false;
             for (section, (range, _)) in self.sections(Family::Contacts).enumerate() {
@@ -301,13 +328,9 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 if section > 0 {
                     struck |= self.impact_pass(batches, plan, ImpactPass::Bounce);
                 } else if self.impact_pass(batches, plan, ImpactPass::Count) {
-                    self.sum_pushes(Family::Contacts, |body, sum| {
-                        shared.responses.update(body, |it| it.strikes = sum.linear.x)
-                    });
+                    self.sum_pushes(Family::Contacts, Total::Strikes);
                     struck |= self.impact_pass(batches, plan, ImpactPass::Bounce);
-                    self.sum_pushes(Family::Contacts, |body, sum| {
-                        shared.motions.update(body, |motion| add(motion, sum))
-                    });
+                    self.sum_pushes(Family::Contacts, Total::Motion);
                 }
             }
             if !struck {
@@ -323,7 +346,10 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         plan: &[JacobiRow],
         pass: ImpactPass,
     ) -> bool {
-        let (simd, shared, h) = (self.simd, self.shared, self.substep());
+        // SAFETY: the batches are one section. The rows of a colour share no body that the solver
+        // moves, and Jacobi rows write only pushes of their own.
+        let shared = &unsafe { Lent::new(self.shared) };
+        let (simd, h) = (self.simd, self.substep());
         let struck = AtomicBool::new(false);
         self.each(
             batches,
@@ -350,7 +376,9 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     }
 
     fn store(&mut self, batches: &mut [RowBatch<S>]) {
-        let (simd, shared) = (self.simd, self.shared);
+        // SAFETY: a batch stores only its own rows, and each row is in one batch.
+        let shared = &unsafe { Lent::new(self.shared) };
+        let simd = self.simd;
         self.each(
             batches,
             #[inline(always)]

@@ -1,10 +1,13 @@
 //! The rule of a line, a batch at a time. The twin of wgsl/line.wgsl, which explains it.
 
+use std::cell::Cell;
+
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::party::{Give, has, quad};
 use super::shared::Shared;
+use crate::crew::field;
 use crate::joints::Line;
 use crate::tuning::SERVO_STEPS;
 
@@ -155,7 +158,8 @@ impl<S: Simd> Lines<S> {
 
     /// Writes one lane back to its line.
     #[inline(always)]
-    pub fn store(&self, lane: usize, line: &mut Line) {
-        (line.force, line.load) = (self.force[lane], self.load[lane]);
+    pub fn store(&self, lane: usize, line: &Cell<Line>) {
+        field!(line, Line.force).set(self.force[lane]);
+        field!(line, Line.load).set(self.load[lane]);
     }
 }

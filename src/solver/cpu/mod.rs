@@ -12,6 +12,8 @@ mod lanes;
 mod line;
 mod matrices;
 mod party;
+#[cfg(test)]
+mod races;
 mod shared;
 mod spin;
 mod stance;
@@ -24,6 +26,7 @@ use fearless_simd::{Level, Simd};
 
 use super::{Job, Motion, Report, Response, RowSolver};
 use crate::bodies::Bodies;
+use crate::crew::Lent;
 use crate::error::Result;
 use crate::settings::InstructionSet;
 use crate::slots;
@@ -113,30 +116,31 @@ impl<S: Simd> RowSolver for CpuSolver<S> {
             self.poses.resize(bodies.states.len(), Pose::default());
         }
         let (ties, placements) = joints.split();
-        // SAFETY: only the phases of `schedule` use them, one phase of a group at a time.
-        let shared = &unsafe {
-            Shared {
-                states: &bodies.states,
-                rows: Scheduled::new(&mut contacts.rows),
-                ties: Scheduled::new(ties),
-                placements,
-                trees,
-                places: &schedule.places,
-                poses: Scheduled::new(&mut self.poses),
-                motions: Scheduled::new(&mut self.motions),
-                moved: Scheduled::new(&mut self.moved),
-                responses: Scheduled::new(&mut self.responses),
-                pushes: Scheduled::new(&mut self.pushes),
-                outcomes: Scheduled::new(outcomes),
-                settings,
-            }
+        let shared = &Shared {
+            states: &bodies.states,
+            rows: Scheduled::new(&mut contacts.rows),
+            ties: Scheduled::new(ties),
+            placements,
+            trees,
+            places: &schedule.places,
+            poses: Scheduled::new(&mut self.poses),
+            motions: Scheduled::new(&mut self.motions),
+            moved: Scheduled::new(&mut self.moved),
+            responses: Scheduled::new(&mut self.responses),
+            pushes: Scheduled::new(&mut self.pushes),
+            outcomes: Scheduled::new(outcomes),
+            settings,
         };
+        #[cfg(test)]
+        races::assert_none(schedule, shared);
         let (simd, packed) = (self.simd, &self.packed);
+        // SAFETY: groups share only static and kinematic bodies, which no phase writes.
+        let lent = unsafe { Lent::new(shared) };
         crew.run(schedule.groups.len(), |index, thread| {
             let group = &schedule.groups[index];
             if group.effort.packed {
                 let batches = &mut packed[thread].lock().unwrap_or_else(PoisonError::into_inner);
-                GroupRun { simd, group, schedule, shared, crew: None }.solve(batches, None);
+                GroupRun { simd, group, schedule, shared: &lent, crew: None }.solve(batches, None);
             }
         });
         for group in schedule.groups.iter().filter(|group| !group.effort.packed) {

@@ -1,6 +1,9 @@
 //! The per-body arrays that all threads of a step read and write, and their lane-wide forms.
 
-use bytemuck::{Pod, cast};
+use std::cell::Cell;
+use std::slice::from_ref;
+
+use bytemuck::{Pod, cast, cast_slice};
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Slots, Vector, gather, splat, spread};
@@ -8,57 +11,53 @@ use super::matrices::{Rotation, Tensor};
 use crate::articulation::Trees;
 use crate::bodies::State;
 use crate::collision::Row;
-use crate::crew::Disjoint;
+use crate::crew::{cells, quads};
 use crate::joints::{Placements, Tie};
 use crate::settings::Settings;
 use crate::solver::{Motion, Outcome, Response};
 
-/// An array that the schedule keeps free of races.
+/// An array that the phases read and write through a shared reference.
 ///
-/// Groups share only static and kinematic bodies, which no phase writes. Within a group, a body
-/// phase reaches each body through one lane, a colour holds one row per moving body, a Jacobi pass
-/// writes only pushes of its own, and a level of sums writes each target once. Phases do not
-/// overlap. The safe methods below rely on that, which is why the type is private to this backend.
-pub(super) struct Scheduled<'a, T>(Disjoint<'a, T>);
+/// It is made of cells, so it cannot reach a second thread unless it is [lent](crate::crew::Lent).
+/// Each parallel loop that lends it says why the schedule keeps that loop free of races.
+pub(super) struct Scheduled<'a, T>(&'a [Cell<T>]);
 
-impl<'a, T: Pod + Send + Sync> Scheduled<'a, T> {
-    /// # Safety
-    /// It must be used only by the phases of a valid schedule.
-    pub unsafe fn new(items: &'a mut [T]) -> Self {
-        Self(Disjoint::new(items))
+impl<'a, T: Pod> Scheduled<'a, T> {
+    pub fn new(items: &'a mut [T]) -> Self {
+        Self(cells(items))
+    }
+
+    /// The item's cell, whose [fields](crate::crew::field) can be read and written singly.
+    #[inline(always)]
+    pub fn cell(&self, index: u32) -> &'a Cell<T> {
+        &self.0[index as usize]
     }
 
     #[inline(always)]
     pub fn get(&self, index: u32) -> T {
-        // SAFETY: the schedule has no concurrent writer; see the type.
-        unsafe { *self.0.get(index as usize) }
+        self.cell(index).get()
     }
 
-    /// The same without a copy. The caller must be done with it before it writes the item.
-    #[inline(always)]
-    pub fn peek(&self, index: u32) -> &T {
-        // SAFETY: as in `get`.
-        unsafe { self.0.get(index as usize) }
-    }
-
-    /// Fetches the first `count` `vec4`s of each of these items.
+    /// Fetches the first `count` `vec4`s of each of these items into the cache. It reads nothing,
+    /// so the items may be another thread's.
     #[inline(always)]
     pub fn prefetch(&self, indices: &[u32], count: usize) {
         for &index in indices {
-            // SAFETY: as in `get`.
-            crate::slots::prefetch(&quads(unsafe { self.0.get(index as usize) })[..count]);
+            crate::slots::prefetch(&quads(self.cell(index))[..count]);
         }
     }
 
+    /// Changes a copy of the item and writes all of it back, which suits only small items.
     #[inline(always)]
     pub fn update(&self, index: u32, change: impl FnOnce(&mut T)) {
-        // SAFETY: the schedule has no concurrent reader or writer; see the type.
-        change(unsafe { self.0.get_mut(index as usize) })
+        let mut item = self.get(index);
+        change(&mut item);
+        self.set(index, item);
     }
 
     #[inline(always)]
     pub fn set(&self, index: u32, value: T) {
-        self.update(index, |item| *item = value);
+        self.cell(index).set(value);
     }
 
     /// The `quad`th four floats of each lane's item.
@@ -67,10 +66,7 @@ impl<'a, T: Pod + Send + Sync> Scheduled<'a, T> {
         gather(
             simd,
             #[inline(always)]
-            |lane| {
-                // SAFETY: as in `get`.
-                quads(unsafe { self.0.get(slots[lane] as usize) })[quad]
-            },
+            |lane| quads(self.cell(slots[lane]))[quad].get(),
         )
     }
 
@@ -84,12 +80,6 @@ impl<'a, T: Pod + Send + Sync> Scheduled<'a, T> {
             }
         }
     }
-}
-
-/// `item` as the `vec4`s that a shader would load.
-#[inline(always)]
-fn quads<T: Pod>(item: &T) -> &[[f32; 4]] {
-    bytemuck::cast_slice(std::slice::from_ref(item))
 }
 
 /// Everything that a phase can reach.
@@ -120,7 +110,7 @@ impl Shared<'_> {
         Vector::<S>::split(gather(
             simd,
             #[inline(always)]
-            |lane| quads(&self.states[slots[lane] as usize].dynamics)[quad],
+            |lane| cast_slice(from_ref(&self.states[slots[lane] as usize].dynamics))[quad],
         ))
     }
 }

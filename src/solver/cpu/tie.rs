@@ -13,6 +13,7 @@ use super::matrices::Rotation;
 use super::party::{Give, has, quad};
 use super::shared::{Motions, Shared};
 use super::stance::{Setup, Side, Stance};
+use crate::crew::{elements, field};
 use crate::islands::{Family, JacobiRow};
 use crate::joints::{Line, Tie};
 use crate::slots::prefetch;
@@ -190,14 +191,15 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         let (force, torque) =
             (spread::<S>(self.load.linear.join(zero)), spread::<S>(self.load.angular.join(zero)));
         for lane in 0..self.length {
-            shared.ties.update(self.ties[lane], |tie| {
-                let vector = |quads: &[[f32; 4]]| glam::Vec3::from_slice(&quads[lane]);
-                (tie.lock_force, tie.lock_torque) = (vector(&lock_force), vector(&lock_torque));
-                (tie.load_force, tie.load_torque) = (vector(&force), vector(&torque));
-                for (aimed, line) in self.lines.iter().zip(&mut tie.lines) {
-                    aimed.line.store(lane, line);
-                }
-            });
+            let tie = shared.ties.cell(self.ties[lane]);
+            let vector = |quads: &[[f32; 4]]| glam::Vec3::from_slice(&quads[lane]);
+            field!(tie, Tie.lock_force).set(vector(&lock_force));
+            field!(tie, Tie.lock_torque).set(vector(&lock_torque));
+            field!(tie, Tie.load_force).set(vector(&force));
+            field!(tie, Tie.load_torque).set(vector(&torque));
+            for (aimed, line) in self.lines.iter().zip(elements(field!(tie, Tie.lines))) {
+                aimed.line.store(lane, line);
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ use glam::{Mat3A, Quat, Vec3, Vec3A};
 use super::group::Substep;
 use super::shared::Shared;
 use crate::articulation::Link;
+use crate::crew::{elements, field};
 use crate::joints::{Line, Tie};
 use crate::slots;
 use crate::solver::phases::{BodyPhase, TreePhase, WarmSource};
@@ -113,10 +114,11 @@ impl TreeRun {
             if link.is_floating() {
                 continue;
             }
-            let (tie, side) = (shared.ties.peek(link.ties[0]), link.side as usize);
-            let (ends, placement) =
-                ([&tie.ends[1 - side], &tie.ends[side]], shared.placements.of(tie.slot));
-            if parent.is_none() && tie.has(Tie::PRESENT << (1 - side)) {
+            let (tie, side) = (shared.ties.cell(link.ties[0]), link.side as usize);
+            let ends = [1 - side, side].map(|end| elements(field!(tie, Tie.ends))[end].get());
+            let (flags, placement) =
+                (field!(tie, Tie.flags).get(), shared.placements.of(link.ties[0]));
+            if parent.is_none() && flags & Tie::PRESENT << (1 - side) != 0 {
                 self.base.velocity = velocities(&shared.motions.get(ends[0].body));
             }
             (node.arms, node.frames) =
@@ -125,7 +127,7 @@ impl TreeRun {
                 ((placement.offset * node.sign).into(), placement.angles.into());
             node.home = node.offset + parent.as_ref().map_or(Vec3A::ZERO, |parent| parent.home);
             length += node.offset.length();
-            let pull = tie.load_force.length();
+            let pull = field!(tie, Tie.load_force).get().length();
             node.tension = pull * node.arms[1].length();
             let parent = parent.map_or(&self.base, |parent| {
                 parent.tension += pull * node.arms[0].length();
@@ -133,10 +135,13 @@ impl TreeRun {
             });
             node.measure(parent);
             let lever = node.stand(parent);
-            node.speeds = node.measure_speeds(parent, lever) + Vec3A::from(tie.lock_torque);
+            let unseen = Vec3A::from(field!(tie, Tie.lock_torque).get());
+            node.speeds = node.measure_speeds(parent, lever) + unseen;
             let first = rules.len();
-            for slot in link.tie_slots() {
-                rules.extend(shared.ties.peek(slot).lines().iter().copied().map(Rule::new));
+            for tie in link.tie_slots().map(|slot| shared.ties.cell(slot)) {
+                let count = field!(tie, Tie.line_count).get() as usize;
+                let lines = &elements(field!(tie, Tie.lines))[..count];
+                rules.extend(lines.iter().map(|line| Rule::new(line.get())));
             }
             node.rules = first..rules.len();
         }
@@ -217,7 +222,8 @@ impl TreeRun {
             node.foresee(parent, lever, h);
             let angled = rules.iter().any(|rule| !rule.has(Line::SPIN));
             let rows = if angled { node.angle_rows() } else { Mat3A::IDENTITY };
-            let goal = || Quat::from_array(shared.ties.peek(node.link.ties[0]).goal_rotation);
+            let tie = || shared.ties.cell(node.link.ties[0]);
+            let goal = || Quat::from_array(field!(tie(), Tie.goal_rotation).get());
             rules.iter_mut().for_each(|rule| rule.point(node, &rows, goal, h));
             rule::choose_firm(rules);
         }
@@ -298,7 +304,7 @@ impl TreeRun {
             error = error.max((node.tautness() - 1.0) * (TOLERANCE / EASY_TAUTNESS));
             for rule in &mut rules[node.rules.clone()] {
                 let width = if rule.has(Line::LINEAR) {
-                    shared.ties.peek(node.link.ties[0]).width
+                    field!(shared.ties.cell(node.link.ties[0]), Tie.width).get()
                 } else {
                     1.0
                 };
@@ -350,19 +356,16 @@ impl TreeRun {
                 if node.sign > 0.0 { Vec3A::ZERO } else { lever - parent.rotation * node.arms[0] };
             let load = node.load.back(slid);
             let unseen = node.speeds - node.measure_speeds(parent, lever);
-            shared.ties.update(node.link.ties[0], |tie| {
-                (tie.lock_force, tie.lock_torque) = (node.drive.into(), unseen.into());
-                (tie.load_force, tie.load_torque) = (
-                    (load.linear * (node.sign / dt)).into(),
-                    (load.angular * (node.sign / dt)).into(),
-                );
-            });
+            let tie = shared.ties.cell(node.link.ties[0]);
+            field!(tie, Tie.lock_force).set(node.drive.into());
+            field!(tie, Tie.lock_torque).set(unseen.into());
+            field!(tie, Tie.load_force).set((load.linear * (node.sign / dt)).into());
+            field!(tie, Tie.load_torque).set((load.angular * (node.sign / dt)).into());
             for (slot, rules) in
                 node.link.tie_slots().zip(rules[node.rules.clone()].chunks(Tie::MOST_LINES))
             {
-                shared.ties.update(slot, |tie| {
-                    tie.lines.iter_mut().zip(rules).for_each(|(line, rule)| *line = rule.line);
-                });
+                let lines = elements(field!(shared.ties.cell(slot), Tie.lines));
+                lines.iter().zip(rules).for_each(|(line, rule)| line.set(rule.line));
             }
         }
     }
