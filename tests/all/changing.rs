@@ -12,7 +12,7 @@ on_every_backend!(
     a_bounce_begins_and_ends_a_contact_at_its_speed,
     the_floor_reports_the_weight_on_it,
     mean_forces_add_up_to_the_momentum_of_a_landing,
-    a_non_finite_body_is_named_and_spoils_no_other;
+    a_non_finite_body_is_named_and_spoils_no_other,
     a_fountain_levels_off_and_its_events_balance,
 );
 

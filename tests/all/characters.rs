@@ -9,7 +9,7 @@ use crate::figure_kit::{Errors, bend, follow};
 use crate::scene_kit::{body, built_in, json_of, run};
 use crate::support::{G, Probe, assert_below, on_every_backend, world_with};
 
-on_every_backend!(; the_figure_follows_its_clip, the_umbrella_stays_upright_before_the_face);
+on_every_backend!(the_figure_follows_its_clip, the_umbrella_stays_upright_before_the_face);
 
 fn file(name: &str) -> Value {
     json_of(&Scene::built_in(name, Scale::Default).unwrap())

@@ -9,7 +9,6 @@ use crate::support::{
 };
 
 on_every_backend!(
-    ;
     fast_bodies_meet_and_near_misses_do_not,
     bullets_stop_at_thin_walls,
     a_ball_leaves_an_edge_along_the_true_normal,

@@ -9,13 +9,13 @@ use crate::joint_kit::*;
 use crate::support::*;
 
 on_every_backend!(
-    a_thruster_turns_with_its_body_and_can_be_switched,
-    parts_assemble_on_a_critically_damped_curve,
-    rolling_resistance_stops_a_ball;
     a_car_sags_on_its_supports_and_brakes,
     a_string_pulls_and_never_pushes,
     a_tensegrity_finds_its_shape,
+    a_thruster_turns_with_its_body_and_can_be_switched,
+    parts_assemble_on_a_critically_damped_curve,
     friction_differs_by_axis_and_may_be_infinite,
+    rolling_resistance_stops_a_ball,
 );
 
 /// Schröder's police car.

@@ -6,14 +6,14 @@ use rockfall::{Backend, Body, Edit, Shape};
 use crate::support::*;
 
 on_every_backend!(
-    damping_decays_at_its_rate,
-    forces_last_one_step_and_impulses_act_at_once,
-    groups_and_masks_decide_who_collides,
-    a_body_turns_about_its_mass_centre;
     a_tumbling_rod_keeps_its_spin_and_lands_without_gaining_energy,
     a_tumbling_box_keeps_its_momentum_and_energy,
     a_steady_spin_turns_by_the_exact_angle,
     a_needle_spun_wildly_gains_no_energy,
+    damping_decays_at_its_rate,
+    a_body_turns_about_its_mass_centre,
+    forces_last_one_step_and_impulses_act_at_once,
+    groups_and_masks_decide_who_collides,
 );
 
 fn a_tumbling_box_keeps_its_momentum_and_energy(backend: Backend) {

@@ -21,8 +21,8 @@ fn a_struck_ball_does_not_pass_through_a_thin_wall() {
 }
 
 on_every_backend!(
-    an_elastic_collision_keeps_momentum_and_energy;
     a_ball_rebounds_to_e_squared_of_its_height,
+    an_elastic_collision_keeps_momentum_and_energy,
     an_impact_travels_through_newtons_cradle,
     a_box_that_lands_flat_rebounds_flat,
     a_tumbling_elastic_box_gains_no_energy,

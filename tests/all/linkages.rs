@@ -9,15 +9,15 @@ use crate::joint_kit::*;
 use crate::support::*;
 
 on_every_backend!(
-    each_kind_leaves_only_its_freedoms,
-    a_four_bar_loop_stays_closed;
     pendulums_swing_with_their_periods,
     five_links_keep_their_swing,
     a_gyroscope_precesses,
     three_bars_move_as_a_fine_integration_says,
     a_chain_carries_a_thousand_times_its_links,
+    each_kind_leaves_only_its_freedoms,
     a_universal_joint_speeds_up_and_slows_down,
     a_duplicate_changes_nothing_and_contradictory_pins_compromise,
+    a_four_bar_loop_stays_closed,
     rotors_and_whirled_weights_gain_no_energy,
 );
 

@@ -7,7 +7,7 @@ use crate::joint_kit::rods;
 use crate::scene_kit::assert_refused;
 use crate::support::*;
 
-on_every_backend!(; the_error_decays_geometrically, the_trial_leaves_no_trace);
+on_every_backend!(the_error_decays_geometrically, the_trial_leaves_no_trace);
 
 const TIP: [f64; 3] = [0.0, -0.5, 0.0];
 

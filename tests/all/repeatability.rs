@@ -5,8 +5,8 @@ use rockfall::{Backend, Body, Edit, InstructionSet, Settings, Solver, World};
 use crate::support::*;
 
 on_every_backend!(
-    a_pile_has_one_hash_whatever_the_threads_and_buffers;
-    a_snapshot_in_mid_impact_resumes_to_the_same_bits,
+    a_pile_has_one_hash_whatever_the_threads_and_buffers,
+    a_snapshot_in_mid_impact_resumes_to_the_same_bits;
     a_stack_follows_one_path_whatever_stands_beside_it,
 );
 

@@ -23,16 +23,16 @@ fn a_box_rides_a_turntable_without_creeping() {
 }
 
 on_every_backend!(
-    a_ball_rolls_down_at_five_sevenths,
-    a_column_stands_far_from_the_origin,
     every_shape_rests_on_every_shape,
-    a_tray_carries_more_beads_than_there_are_colours,
-    thousands_land_in_one_step;
     a_slope_holds_a_slab_below_its_friction_angle_only,
     a_slab_slides_as_far_on_every_heading,
+    a_ball_rolls_down_at_five_sevenths,
     friction_stops_a_twist,
+    thousands_land_in_one_step,
+    a_tray_carries_more_beads_than_there_are_colours,
     a_heavy_plate_rests_on_many_cubes,
     bodies_placed_at_one_point_part_gently,
+    a_column_stands_far_from_the_origin,
     a_pyramid_stands_under_either_solver,
     a_stack_stands_without_the_unbiased_sweep_or_warm_starts,
 );

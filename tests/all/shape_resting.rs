@@ -17,7 +17,7 @@ on_every_backend!(
     every_kind_rests_on_every_kind,
     a_pyramid_of_hulls_stands,
     a_compound_turns_about_its_mass_centre,
-    rubble_on_hills_resumes_to_equal_bits;
+    rubble_on_hills_resumes_to_equal_bits,
     a_cylinder_rolls_true,
     seams_do_not_deflect,
 );

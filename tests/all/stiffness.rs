@@ -50,12 +50,12 @@ fn crushed_debris_has_no_say_in_the_substeps() {
 }
 
 on_every_backend!(
-    a_heavy_cube_lands_on_a_light_one,
-    substeps_fall_again_when_the_load_goes,
-    an_island_over_tolerance_is_reported_with_its_cure;
     a_light_cube_carries_a_thousand_times_its_mass,
+    a_heavy_cube_lands_on_a_light_one,
     a_column_of_a_hundred_stands,
+    substeps_fall_again_when_the_load_goes,
     a_tolerance_holds_for_a_large_island,
+    an_island_over_tolerance_is_reported_with_its_cure,
     centimetre_cubes_stack_as_metre_ones_do,
 );
 
