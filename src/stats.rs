@@ -108,7 +108,10 @@ pub struct Counts {
     pub max_substeps: u32,
 }
 
-/// The work that a step gave the GPU.
+/// The work that the world gave the GPU from the end of one step to the end of the next.
+///
+/// It includes what was done between the two: poses and forces that were fetched, and updates of
+/// the application's buffers.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct GpuStats {
@@ -120,7 +123,7 @@ pub struct GpuStats {
     pub upload_bytes: u64,
     /// Bytes read back.
     pub readback_bytes: u64,
-    /// Bytes held in buffers.
+    /// Bytes held in buffers, those shared with the application included.
     pub memory_bytes: u64,
     /// Each kernel's total time, with the `gpu_timestamps` setting.
     pub kernel_times: Vec<(&'static str, Duration)>,
@@ -156,7 +159,7 @@ pub struct StepStats {
     pub max_joint_gap: f32,
     /// The islands that missed the tolerance, if any did.
     pub over_tolerance: Option<OverTolerance>,
-    /// The GPU's work, on a GPU backend.
+    /// The GPU's work, on a GPU backend or on the application's device.
     pub gpu: Option<GpuStats>,
 }
 

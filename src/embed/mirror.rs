@@ -97,12 +97,15 @@ impl Mirror {
         moved().for_each(|slot| self.moving.insert(slot));
     }
 
-    /// Takes in the steps that it has missed.
-    pub(crate) fn catch_up(&mut self, bodies: &Bodies) {
-        if std::mem::take(&mut self.is_behind) {
-            self.stepped(bodies);
-            self.previous_poses.clone_from(&self.poses);
+    /// Takes in the steps that it has missed. A slot that is not in `previous` gets its latest pose
+    /// as its previous one.
+    pub(crate) fn catch_up(&mut self, bodies: &Bodies, previous: &[(u32, Pose)]) {
+        for slot in bodies.alive.iter() {
+            self.edited(slot, true, bodies);
         }
+        previous.iter().for_each(|&(slot, pose)| self.previous_poses[slot as usize] = pose);
+        self.moving.clone_from(&bodies.alive);
+        self.is_behind = false;
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {

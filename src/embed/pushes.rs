@@ -35,7 +35,7 @@ impl Pushes {
         if let Some(old) = &old {
             let mut encoder = gpu.encoder();
             encoder.copy_buffer_to_buffer(&old.sums, 0, &sums, 0, old.sums.size());
-            gpu.queue.submit([encoder.finish()]);
+            gpu.queue.submit(encoder);
         }
         let readback = gpu.allocate("rockfall forces", size, Usage::MAP_READ | Usage::COPY_DST);
         Self { sums, readback, requested: old.and_then(|old| old.requested) }
@@ -51,7 +51,7 @@ impl Pushes {
             let size = run.len() as u64 * STRIDE;
             encoder.clear_buffer(&self.sums, run.start as u64 * STRIDE, Some(size));
         }
-        gpu.queue.submit([encoder.finish()]);
+        gpu.queue.submit(encoder);
     }
 
     /// Sends for the sums of the first `slots`, unless they are on their way, and starts new ones.
@@ -65,20 +65,23 @@ impl Pushes {
         Ok(())
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.sums.size() + self.readback.size()
+    }
+
     pub fn is_ready(&self, gpu: &Gpu) -> bool {
         self.requested.as_ref().is_none_or(|reading| reading.is_ready(gpu))
     }
 
-    /// Waits for what was requested. Returns the pushes on all slots but those that are `renewed`,
-    /// and the bytes that were read.
-    pub fn take(&mut self, gpu: &Gpu, renewed: &SlotSet) -> Result<(Vec<Push>, u64)> {
+    /// Waits for what was requested. Returns the pushes on all slots but those that are `renewed`.
+    pub fn take(&mut self, gpu: &Gpu, renewed: &SlotSet) -> Result<Vec<Push>> {
         let Some(reading) = self.requested.take() else { return Ok(Default::default()) };
         reading.wait(gpu, |bytes| {
-            let pushes = (0..)
+            (0..)
                 .zip(bytemuck::cast_slice::<_, Sums>(bytes))
                 .filter(|&(slot, sums)| *sums != Sums::default() && !renewed.contains(slot))
-                .map(|(slot, sums)| (slot, sums.map(|vector| DVec3::from(vector.map(decode)))));
-            (pushes.collect(), bytes.len() as u64)
+                .map(|(slot, sums)| (slot, sums.map(|vector| DVec3::from(vector.map(decode)))))
+                .collect()
         })
     }
 }

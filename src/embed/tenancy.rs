@@ -1,6 +1,7 @@
 //! What a world keeps on the application's device.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::{Pod, cast_slice};
@@ -11,7 +12,7 @@ use super::wgpu31::Buffers;
 use super::{BodyInfo, Mirror, Pose, Velocity};
 use crate::error::{Error, Result};
 use crate::slots::{SlotSet, runs};
-use crate::solver::Gpu;
+use crate::solver::{Gpu, Traffic};
 
 const LEAST_CAPACITY: u64 = 256;
 /// Each write has a staging buffer of its own, so it is cheaper to send this many slots again.
@@ -37,6 +38,18 @@ impl Tenancy {
         Self { gpu, coupled: false, buffers: None, pushes: None }
     }
 
+    /// Adds all later work on the device to `traffic`.
+    pub fn count_in(&mut self, traffic: &Arc<Traffic>) {
+        self.gpu.queue.count_in(traffic);
+    }
+
+    /// The size of the buffers that it holds on the device.
+    pub fn bytes(&self) -> u64 {
+        let stride = 2 * size_of::<Pose>() + size_of::<Velocity>() + size_of::<BodyInfo>();
+        self.buffers.as_ref().map_or(0, capacity) * stride as u64
+            + self.pushes.as_ref().map_or(0, Pushes::bytes)
+    }
+
     /// The device for a solver, which with `hardware` must be a real GPU.
     pub fn share(&self, hardware: bool) -> Result<Gpu> {
         if hardware && !self.gpu.info.hardware {
@@ -45,7 +58,7 @@ impl Tenancy {
                 self.gpu.info.name
             )));
         }
-        Ok(Gpu::borrowed(&self.gpu.device, &self.gpu.queue))
+        Ok(self.gpu.lend())
     }
 
     /// Queues all that the device has yet to see of the mirror, but for the poses and velocities
@@ -94,8 +107,8 @@ impl Tenancy {
         self.pushes.as_ref().is_none_or(|pushes| pushes.is_ready(&self.gpu))
     }
 
-    /// Waits for them. Returns the pushes, and the bytes that were read.
-    pub fn take_pushes(&mut self, mirror: &Mirror) -> Result<(Vec<Push>, u64)> {
+    /// Waits for the forces that shaders have summed.
+    pub fn take_pushes(&mut self, mirror: &Mirror) -> Result<Vec<Push>> {
         self.request_pushes()?;
         self.with_pushes(|pushes, gpu| pushes.take(gpu, &mirror.renewed))
     }

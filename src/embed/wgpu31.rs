@@ -95,7 +95,8 @@ pub fn attach(world: &mut World, device: &wgpu::Device, queue: &wgpu::Queue) -> 
 
 /// Brings the buffers up to date with all steps and edits, for whatever is submitted next.
 ///
-/// It sends only what changed since the last call, and does not wait.
+/// It sends only what changed since the last call, and does not wait. Nothing else changes the
+/// bodies in the buffers, so they can be drawn while a [`Step`](crate::Step) is under way.
 pub fn buffers(world: &mut World) -> Result<Buffers> {
     world.publish()
 }

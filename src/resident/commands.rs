@@ -37,7 +37,7 @@ pub(super) struct Command {
 pub(super) struct Errands {
     pub takes_edits: bool,
     pub watches: bool,
-    pub shows: bool,
+    pub keeps_previous: bool,
     pub most_pairs: u32,
 }
 
@@ -254,10 +254,10 @@ impl Step<'_> {
     fn commit(&mut self) {
         self.over(List::SolvedSlots, &["judge"]);
         self.control(Before::Commit);
+        self.over_if(self.errands.keeps_previous, List::Slots, "keep_previous");
         self.over(List::Slots, &["commit"]);
         self.over_ties(List::AwakeTies, "follow_ties");
         self.over_if(self.errands.watches, List::Pairs, "note_touches");
         self.over_if(self.plan.bounded != 0, List::Slots, "note_escapes");
-        self.over_if(self.errands.shows, List::Slots, "show_step");
     }
 }

@@ -33,11 +33,6 @@ impl Resident {
         [0..self.plan.slots as usize; 1]
     }
 
-    pub fn count_read(&mut self, bytes: u64) {
-        self.stats.waits += u32::from(bytes > 0);
-        self.stats.readback_bytes += bytes;
-    }
-
     /// Has the bodies, their islands and the joints' angles fetched when they are first looked at.
     /// If the device is lost by then they stay as they are, and the next step says so.
     pub fn defer(&self, bodies: &mut Bodies, joints: &mut Joints) {
@@ -73,31 +68,28 @@ impl Resident {
     }
 
     /// Brings these ascending slots of the suspended states up to date.
-    pub fn fetch_bodies(&mut self, bodies: &mut Bodies, slots: &[u32]) -> Result<()> {
+    pub fn fetch_bodies(&self, bodies: &mut Bodies, slots: &[u32]) -> Result<()> {
         let is_stale = |slot: &u32| *slot < self.plan.slots && !bodies.states.holds(*slot);
         let stale: Vec<_> = runs(slots.iter().copied().filter(is_stale), 0).collect();
-        let read = self.tables.places.read(&self.gpu, stale, |slot, place: &Place| {
+        self.tables.places.read(&self.gpu, stale, |slot, place: &Place| {
             place.update(&mut bodies.states[slot as usize]);
             bodies.states.hold(slot);
-        });
-        read.map(|bytes| self.count_read(bytes))
+        })
     }
 
     /// The same for the suspended trackers of these elements.
-    pub fn fetch_angles(&mut self, joints: &mut Joints, elements: &[u32]) -> Result<()> {
+    pub fn fetch_angles(&self, joints: &mut Joints, elements: &[u32]) -> Result<()> {
         let is_stale =
             |slot: &&u32| joints.trackers[**slot as usize].turns && !joints.trackers.holds(**slot);
         let first_tie = |slot: &u32| joints.element(*slot).ties().first().copied();
         let mut ties: Vec<_> = elements.iter().filter(is_stale).filter_map(first_tie).collect();
         ties.sort_unstable();
-        let read =
-            self.tables.leashes.read(&self.gpu, runs(ties.into_iter(), 0), |_, leash: &Leash| {
-                if let Some(element) = leash.follows() {
-                    joints.trackers[element as usize].angles = leash.angles.as_dvec3();
-                    joints.trackers.hold(element);
-                }
-            });
-        read.map(|bytes| self.count_read(bytes))
+        self.tables.leashes.read(&self.gpu, runs(ties.into_iter(), 0), |_, leash: &Leash| {
+            if let Some(element) = leash.follows() {
+                joints.trackers[element as usize].angles = leash.angles.as_dvec3();
+                joints.trackers.hold(element);
+            }
+        })
     }
 
     /// Brings the forces of these ties up to date, or of all.
@@ -110,8 +102,7 @@ impl Resident {
         ties.retain(|&tie| self.has_tie(joints, tie));
         ties.sort_unstable();
         let take = |slot: u32, kept: &TieSlot| joints.ties[slot as usize].inherit(&kept.tie);
-        let bytes = self.tables.ties.read(&self.gpu, runs(ties.into_iter(), 0), take)?;
-        self.count_read(bytes);
+        self.tables.ties.read(&self.gpu, runs(ties.into_iter(), 0), take)?;
         self.ties_fetched = is_all;
         Ok(())
     }
@@ -121,14 +112,12 @@ impl Resident {
         !joints.changed_ties.contains(tie) || joints.ties[tie as usize].has(Tie::INHERITS)
     }
 
-    pub fn fetch_notices(&mut self) -> Result<Seen> {
+    pub fn fetch_notices(&self) -> Result<Seen> {
         let (mut seen, all) = (Seen::default(), [0..self.status.notices as usize; 1]);
-        let bytes =
-            self.tables.notices.read(&self.gpu, all, |_, notice: &Notice| match notice.other {
-                NONE => seen.escaped.push(notice.body),
-                other => seen.touching.push(([notice.body, other], notice.speed)),
-            })?;
-        self.count_read(bytes);
+        self.tables.notices.read(&self.gpu, all, |_, notice: &Notice| match notice.other {
+            NONE => seen.escaped.push(notice.body),
+            other => seen.touching.push(([notice.body, other], notice.speed)),
+        })?;
         seen.escaped.sort_unstable();
         Ok(seen)
     }

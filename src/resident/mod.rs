@@ -11,6 +11,7 @@ mod plan;
 mod program;
 mod records;
 mod run;
+mod show;
 mod strips;
 mod table;
 mod tables;
@@ -31,11 +32,12 @@ use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::slots::SlotSet;
 use crate::solver::{Gpu, Reading, Timer};
-use crate::stats::{Counts, GpuStats};
+use crate::stats::Counts;
 use commands::Commands;
 use header::{FARTHEST, Status, UNCOLOURED};
 use program::{Program, Switches};
 use records::Plan;
+use show::Showing;
 use tables::Tables;
 
 pub(crate) struct Resident {
@@ -54,8 +56,7 @@ pub(crate) struct Resident {
     underway: Option<Reading>,
     /// The steps that were asked for and have not been taken.
     owed: u32,
-    /// The work since the stats were last taken.
-    stats: GpuStats,
+    showing: Showing,
     shapes: ShapeTable,
     /// How much of the shape table the device has, and how long that was when it was last made anew.
     shapes_sent: [usize; 2],
@@ -96,7 +97,7 @@ impl Resident {
             readback,
             underway: None,
             owed: 0,
-            stats: GpuStats::default(),
+            showing: Showing::default(),
             shapes: ShapeTable::default(),
             shapes_sent: [0; 2],
             sent_ties: Default::default(),
@@ -143,16 +144,12 @@ impl Resident {
         Self::lacks(format!("positions past ±{FARTHEST:e}, where {what} would be"), body)
     }
 
-    pub fn is_occupied(&self) -> bool {
-        self.is_occupied
-    }
-
     /// Has the next upload start afresh from the host, in no more room than it then needs.
     pub fn vacate(&mut self) {
         (self.is_occupied, self.ties_fetched) = (false, true);
         (self.edits, self.status) = (Edits::default(), Status::zeroed());
         let watch = self.gpu.watch();
-        self.tables = Tables { shown: self.tables.shown.take(), ..Tables::new(&self.gpu) };
+        (self.tables, self.showing) = (Tables::new(&self.gpu), Showing::default());
         (self.commands, self.plan) = (Commands::default(), Plan::new(&self.settings));
         // If the device is lost, the next step says so.
         drop(watch);

@@ -9,7 +9,6 @@ use super::commands::{Errands, Length};
 use super::header::{Halt, MOST_PAIRS_OF_A_BODY, Status};
 use super::tables::Room;
 use crate::bodies::Bodies;
-use crate::embed::wgpu31::Buffers;
 use crate::error::{Error, Result};
 use crate::slots::NONE;
 use crate::solver::shader::{Dispatch, GROUPS_PER_LINE, WORKGROUP};
@@ -62,11 +61,12 @@ impl Failure {
 }
 
 impl Resident {
-    /// Queues `count` steps, and does not wait.
-    pub fn launch(&mut self, count: u32) -> Result<()> {
+    /// Queues `count` steps, and does not wait. With `keeps_previous`, each keeps the poses that it
+    /// replaces, for the application's buffers.
+    pub fn launch(&mut self, count: u32, keeps_previous: bool) -> Result<()> {
         let watch = self.gpu.watch();
         (self.owed, self.ties_fetched) = (count, false);
-        let queued = self.queue(count);
+        let queued = self.keep_previous(keeps_previous).and_then(|()| self.queue(count));
         watch.end(queued)
     }
 
@@ -89,12 +89,12 @@ impl Resident {
     fn see_through(&mut self) -> Result<(), Failure> {
         while let Some(reading) = self.underway.take() {
             let status: Status = reading.wait(&self.gpu, pod_read_unaligned)?;
-            self.stats.waits += 1;
-            self.stats.readback_bytes += size_of::<Status>() as u64;
             let taken = status.steps.wrapping_sub(self.status.steps);
             (self.status, self.owed) = (status, self.owed - taken);
             if taken > 0 {
                 self.edits = Default::default();
+                let kept_slots = if self.showing.keeps_previous { self.plan.slots } else { 0 };
+                (self.showing.kept_slots, self.showing.shown_slots) = (kept_slots, None);
             }
             let fatal = [Halt::TooDense, Halt::TooIntricate, Halt::TooFar];
             if let Some(halt) = fatal.into_iter().find(|&halt| halt as u32 == status.halt) {
@@ -131,17 +131,16 @@ impl Resident {
     }
 
     /// Writes to the header, from the byte `offset`.
-    pub(super) fn set_words(&mut self, offset: usize, words: &[u32]) {
+    pub(super) fn set_words(&self, offset: usize, words: &[u32]) {
         let bytes = bytemuck::cast_slice(words);
         self.gpu.queue.write_buffer(self.tables.words.buffer(), offset as u64, bytes);
-        self.stats.upload_bytes += bytes.len() as u64;
     }
 
     fn queue(&mut self, count: u32) -> Result<()> {
         let errands = Errands {
             takes_edits: self.edits.is_sent,
             watches: !self.watched.is_empty(),
-            shows: self.shows_every_slot(),
+            keeps_previous: self.showing.keeps_previous,
             most_pairs: self.tables.most_pairs(&self.gpu, self.settings.memory_limit_mb) as u32,
         };
         self.commands.clear();
@@ -168,7 +167,7 @@ impl Resident {
 
     /// Submits the commands, after the plan and the parameters that the device lacks.
     pub(super) fn submit(&mut self) -> Result<()> {
-        let Self { gpu, tables, program, commands, timer, stats, .. } = self;
+        let Self { gpu, tables, program, commands, timer, .. } = self;
         let (sent, count) = (commands.sent, commands.parameters.len());
         tables.parameters.grow(gpu, count.next_power_of_two().max(256), sent)?;
         for (index, dispatch) in commands.parameters.iter().enumerate().skip(sent) {
@@ -176,7 +175,6 @@ impl Resident {
             gpu.queue.write_buffer(tables.parameters.buffer(), offset, bytes_of(dispatch));
         }
         gpu.queue.write_buffer(&tables.plan, 0, bytes_of(&self.plan));
-        stats.upload_bytes += ((count - sent) * size_of::<Dispatch>()) as u64 + tables.plan.size();
         commands.sent = count;
         program.refresh(gpu, &self.settings, self.switches, tables)?;
 
@@ -202,32 +200,12 @@ impl Resident {
                 pass.dispatch_workgroups(groups.min(GROUPS_PER_LINE), lines, 1);
             }
         }
-        gpu.queue.submit([encoder.finish()]);
-        stats.dispatches += commands.list.len() as u32;
+        gpu.queue.submit(encoder);
+        gpu.queue.count_dispatches(commands.list.len());
         gpu.check()
     }
 
-    /// Whether the application has buffers, and they are long enough.
-    fn shows_every_slot(&self) -> bool {
-        let needed = u64::from(self.plan.slots) * size_of::<crate::embed::Pose>() as u64;
-        self.tables.shown.as_ref().is_some_and(|shown| shown[0].size() >= needed)
-    }
-
-    /// Has every step write to the application's buffers. With `refresh`, they also get what the
-    /// steps have not written.
-    pub fn show_in(&mut self, buffers: &Buffers, refresh: bool) -> Result<()> {
-        let shown =
-            [&buffers.poses, &buffers.previous_poses, &buffers.velocities].map(Clone::clone);
-        let is_new = self.tables.shown.replace(shown.clone()) != Some(shown);
-        if !refresh || !(is_new || self.edits.is_sent) {
-            return Ok(());
-        }
-        let watch = self.gpu.watch();
-        let ran = self.run("show_edits", self.plan.slots as usize, is_new.into());
-        watch.end(ran)
-    }
-
-    /// Fills in what the last step measured, and the work since the last call.
+    /// Fills in what the last step measured, with the device's memory and the kernels' times.
     pub fn take_stats(&mut self, stats: &mut StepStats) -> Result<()> {
         let Status { error, overlap, joint_gap, substeps, awake, .. } = self.status;
         let tolerance = self.plan.tolerance;
@@ -246,7 +224,7 @@ impl Resident {
         stats.gpu = Some(GpuStats {
             memory_bytes: self.tables.bytes(),
             kernel_times: watch.end(kernel_times)?.unwrap_or_default(),
-            ..std::mem::take(&mut self.stats)
+            ..GpuStats::default()
         });
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice_mut};
 use wgpu::BufferUsages as Usage;
 
 use super::strips::{self, Field};
@@ -78,7 +78,7 @@ impl Table {
             for ((bytes, old), (_, new)) in self.buffers.iter().zip(&larger.buffers) {
                 encoder.copy_buffer_to_buffer(old, 0, new, 0, (kept * bytes.len()) as u64);
             }
-            gpu.queue.submit([encoder.finish()]);
+            gpu.queue.submit(encoder);
         } else {
             for parcel in self.parcels(std::iter::once(0..kept)) {
                 let mut items = vec![0; length(&parcel) * self.stride];
@@ -90,42 +90,40 @@ impl Table {
         gpu.check()
     }
 
-    /// Queues the item of each slot in `runs`. Returns the bytes sent.
+    /// Queues the item of each slot in `runs`.
     pub fn write<T: Pod>(
         &self,
         gpu: &Gpu,
         runs: impl IntoIterator<Item = Range<usize>>,
         mut item: impl FnMut(u32) -> T,
-    ) -> Result<u64> {
+    ) -> Result<()> {
         debug_assert_eq!(size_of::<T>(), self.stride, "{}", self.name);
-        let (mut items, mut sent) = (Vec::new(), 0);
+        let mut items = Vec::new();
         for parcel in self.parcels(runs) {
             items.clear();
             for slot in parcel.iter().cloned().flatten() {
                 items.extend_from_slice(bytes_of(&item(slot as u32)));
             }
             self.write_parcel(gpu, &parcel, &items)?;
-            sent += items.len() as u64;
         }
-        Ok(sent)
+        Ok(())
     }
 
-    /// Waits for the item of each slot in `runs`, and hands it to `take`. Returns the bytes read.
+    /// Waits for the item of each slot in `runs`, and hands it to `take`.
     pub fn read<T: Pod>(
         &self,
         gpu: &Gpu,
         runs: impl IntoIterator<Item = Range<usize>>,
         mut take: impl FnMut(u32, &T),
-    ) -> Result<u64> {
+    ) -> Result<()> {
         debug_assert_eq!(size_of::<T>(), self.stride, "{}", self.name);
-        let (watch, mut read) = (gpu.watch(), 0);
+        let watch = gpu.watch();
         for parcel in self.parcels(runs) {
             let mut items: Vec<T> = vec![Zeroable::zeroed(); length(&parcel)];
             self.read_parcel(gpu, &parcel, cast_slice_mut(&mut items))?;
             parcel.into_iter().flatten().zip(&items).for_each(|(slot, it)| take(slot as u32, it));
-            read += size_of_val(cast_slice::<T, u8>(&items)) as u64;
         }
-        watch.end(Ok(read))
+        watch.end(Ok(()))
     }
 
     /// The first `count` items.
@@ -179,7 +177,7 @@ impl Table {
         for (buffer, offset, staged, size) in self.copies(parcel) {
             encoder.copy_buffer_to_buffer(&staging, staged, buffer, offset, size);
         }
-        gpu.queue.submit([encoder.finish()]);
+        gpu.queue.submit(encoder);
         gpu.check()
     }
 

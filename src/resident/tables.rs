@@ -6,6 +6,7 @@ use super::header::{HEADER_WORDS, LISTS, TALLY_WORDS};
 use super::program::Binding;
 use super::records::Plan;
 use super::table::Table;
+use crate::embed::Pose;
 use crate::error::{Error, Result};
 use crate::solver::shader::WORKGROUP;
 use crate::solver::{DISPATCH_STRIDE, Gpu};
@@ -67,6 +68,8 @@ macro_rules! tables {
             pub parameters: Table,
             pub tie_updates: Table,
             pub stirs: Table,
+            /// The poses before the last step, if the application has buffers to show them in.
+            pub previous_poses: Table,
             pub plan: wgpu::Buffer,
             pub lists: wgpu::Buffer,
             /// The application's poses, previous poses and velocities.
@@ -83,6 +86,7 @@ macro_rules! tables {
                     parameters: Table::new(gpu, "parameters", "vec4u", DISPATCH_STRIDE),
                     tie_updates: Table::new(gpu, "tie_updates", "Tie", 0),
                     stirs: Table::new(gpu, "stirs", "u32", 4),
+                    previous_poses: Table::new(gpu, "previous_poses", "vec4f", size_of::<Pose>()),
                     plan: gpu.allocate("plan", size_of::<Plan>() as u64, plan),
                     lists: gpu.allocate("lists", 16 * LISTS as u64, lists),
                     shown: None,
@@ -90,7 +94,8 @@ macro_rules! tables {
             }
 
             pub fn all(&self) -> impl Iterator<Item = &Table> {
-                [$(&self.$name,)* &self.parameters, &self.tie_updates, &self.stirs].into_iter()
+                let others = [&self.parameters, &self.tie_updates, &self.stirs, &self.previous_poses];
+                [$(&self.$name,)*].into_iter().chain(others)
             }
 
             /// Each table that `room` sizes, with what it holds, whether that must outlast its

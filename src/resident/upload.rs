@@ -134,15 +134,15 @@ impl Resident {
         };
         self.send_bodies(bodies, &all(slots), flags)?;
         self.send_all_shapes(bodies)?;
-        let Self { gpu, tables, stats, .. } = self;
-        stats.upload_bytes += tables.notes.write(gpu, all(slots), |slot| {
+        let Self { gpu, tables, .. } = self;
+        tables.notes.write(gpu, all(slots), |slot| {
             let vitals = bodies.states[slot as usize].vitals;
             Note::new(broad_phase.reported(slot), vitals, lists[slot as usize])
         })?;
         let mut encoder = gpu.encoder();
         let scratch = tables.marks.buffers.iter().chain(&tables.tallies.buffers);
         scratch.for_each(|(_, buffer)| encoder.clear_buffer(buffer, 0, None));
-        gpu.queue.submit([encoder.finish()]);
+        gpu.queue.submit(encoder);
 
         self.sent_ties = Default::default();
         let ties: Vec<_> = (0..joints.ties.len() as u32).collect();
@@ -179,11 +179,11 @@ impl Resident {
                 rows.push((row, anchor));
             }
         }
-        let Self { gpu, tables, stats, .. } = self;
+        let Self { gpu, tables, .. } = self;
         let row = |slot: u32| -> Row { contacts.rows[rows[slot as usize].0 as usize] };
-        stats.upload_bytes += tables.pairs.write(gpu, all(pairs.len()), |at| pairs[at as usize])?
-            + tables.anchors.write(gpu, all(rows.len()), |slot| rows[slot as usize].1)?
-            + tables.rows.write(gpu, all(rows.len()), row)?;
+        tables.pairs.write(gpu, all(pairs.len()), |at| pairs[at as usize])?;
+        tables.anchors.write(gpu, all(rows.len()), |slot| rows[slot as usize].1)?;
+        tables.rows.write(gpu, all(rows.len()), row)?;
         let (pair_count, row_end) = (pairs.len() as u32, rows.len() as u32);
         let status = Status {
             culprit: NONE,
@@ -234,10 +234,9 @@ impl Resident {
         self.send_ties(sources, &ties, false)?;
 
         let stirred: Vec<_> = self.edits.stirred.iter().filter(is_held).collect();
-        let Self { gpu, tables, stats, .. } = self;
+        let Self { gpu, tables, .. } = self;
         tables.stirs.grow(gpu, stirred.len().next_power_of_two(), 0)?;
-        stats.upload_bytes +=
-            tables.stirs.write(gpu, all(stirred.len()), |at| stirred[at as usize])?;
+        tables.stirs.write(gpu, all(stirred.len()), |at| stirred[at as usize])?;
         self.run("stir_bodies", stirred.len(), 0)
     }
 
@@ -252,11 +251,12 @@ impl Resident {
         runs: &[Range<usize>],
         flags: impl Fn(u32) -> u32,
     ) -> Result<()> {
-        let Self { gpu, tables, stats, .. } = self;
+        self.showing.shown_slots = None;
+        let Self { gpu, tables, .. } = self;
         let dynamics = |slot: u32| bodies.states[slot as usize].dynamics;
         let place = |slot: u32| Place::of(slot, bodies, flags(slot));
-        stats.upload_bytes += tables.dynamics.write(gpu, runs.iter().cloned(), dynamics)?
-            + tables.places.write(gpu, runs.iter().cloned(), place)?;
+        tables.dynamics.write(gpu, runs.iter().cloned(), dynamics)?;
+        tables.places.write(gpu, runs.iter().cloned(), place)?;
         Ok(())
     }
 
@@ -269,8 +269,8 @@ impl Resident {
 
     /// Sends these bodies' fixtures, and the shapes that are new among them.
     fn send_shapes(&mut self, bodies: &Bodies, runs: &[Range<usize>]) -> Result<()> {
-        let Self { gpu, tables, shapes, stats, .. } = self;
-        stats.upload_bytes += tables.fixtures.write(gpu, runs.iter().cloned(), |slot| {
+        let Self { gpu, tables, shapes, .. } = self;
+        tables.fixtures.write(gpu, runs.iter().cloned(), |slot| {
             let fixture = &bodies.fixtures[slot as usize];
             match bodies.alive.contains(slot) {
                 true => Fixture::of(
@@ -285,8 +285,7 @@ impl Resident {
         let count = self.shapes.words().len();
         self.make_room(Room { shapes: count, ..Room::default() })?;
         let (words, new) = (self.shapes.words(), self.shapes_sent[0]..count);
-        self.stats.upload_bytes +=
-            self.tables.shapes.write(&self.gpu, [new; 1], |at| words[at as usize])?;
+        self.tables.shapes.write(&self.gpu, [new; 1], |at| words[at as usize])?;
         self.shapes_sent[0] = count;
         Ok(())
     }
@@ -300,31 +299,29 @@ impl Resident {
         };
         let is_live = |slot: &u32| joints.live_ties.contains(*slot);
         let is_new = |slot: &u32| is_live(slot) && !tie(*slot).has(Tie::INHERITS);
-        let Self { gpu, tables, plan, stats, sent_ties: [sent, apart], .. } = self;
+        let Self { gpu, tables, plan, sent_ties: [sent, apart], .. } = self;
         let mut is_rewired = false;
-        stats.upload_bytes +=
-            tables.leashes.write(gpu, runs(slots.iter().copied(), 0), |slot| {
-                let leash = Leash::of(slot, joints, bodies);
-                let keeps_apart = leash.flags & LEASH_APART != 0;
-                is_rewired |=
-                    is_new(&slot) || !is_live(&slot) || keeps_apart != apart.contains(slot);
-                sent.set(slot, is_live(&slot));
-                apart.set(slot, keeps_apart);
-                leash
-            })?;
+        tables.leashes.write(gpu, runs(slots.iter().copied(), 0), |slot| {
+            let leash = Leash::of(slot, joints, bodies);
+            let keeps_apart = leash.flags & LEASH_APART != 0;
+            is_rewired |= is_new(&slot) || !is_live(&slot) || keeps_apart != apart.contains(slot);
+            sent.set(slot, is_live(&slot));
+            apart.set(slot, keeps_apart);
+            leash
+        })?;
         let colour = |slot: u32| plan.admit(joints.links[slot as usize].colour);
         let new = runs(slots.iter().copied().filter(is_new), 0);
-        stats.upload_bytes += tables.tie_colours.write(gpu, new, colour)?;
+        tables.tie_colours.write(gpu, new, colour)?;
         if is_rewired {
             self.set_words(offset_of!(Status, rebuild), &[1, 1]);
         }
         let live: Vec<_> = slots.iter().copied().filter(is_live).collect();
         let most = TIES_PER_PARCEL.min(self.gpu.info.max_buffer_bytes as usize / size_of::<Tie>());
         for parcel in live.chunks(most) {
-            let Self { gpu, tables, stats, .. } = self;
+            let Self { gpu, tables, .. } = self;
             tables.tie_updates.grow(gpu, parcel.len().next_power_of_two().min(most), 0)?;
             let update = |at: u32| tie(parcel[at as usize]);
-            stats.upload_bytes += tables.tie_updates.write(gpu, all(parcel.len()), update)?;
+            tables.tie_updates.write(gpu, all(parcel.len()), update)?;
             self.run("update_ties", parcel.len(), 0)?;
         }
         Ok(())

@@ -20,7 +20,7 @@ use glam::Vec3;
 
 pub(crate) use cpu::cpu_solver;
 pub use gpu::adapters;
-pub(crate) use gpu::{DISPATCH_STRIDE, Gpu, GpuSolver, Reading, Timer, shader};
+pub(crate) use gpu::{DISPATCH_STRIDE, Gpu, GpuSolver, Reading, Timer, Traffic, shader};
 
 use softness::Softness;
 

@@ -9,7 +9,7 @@ use crate::resident::Resident;
 use crate::settings::{Backend, Settings};
 use crate::slots::NONE;
 use crate::solver::{Gpu, GpuSolver, RowSolver, cpu_solver};
-use crate::stats::BackendInfo;
+use crate::stats::{BackendInfo, GpuStats};
 
 /// Below this many bodies, a step on the CPU takes about as long as a GPU's fixed cost of
 /// dispatching and reading back.
@@ -33,10 +33,11 @@ impl Engine {
     fn open(settings: &Settings, world: &World) -> Result<Self> {
         let (bodies, threads) = (world.bodies.alive.len(), world.crew.threads() as u32);
         let gpu = |hardware: bool, reason: &str| {
-            let gpu = match &world.tenancy {
+            let mut gpu = match &world.tenancy {
                 Some(tenancy) => tenancy.share(hardware)?,
                 None => Gpu::open(settings, hardware)?,
             };
+            gpu.queue.count_in(&world.traffic);
             let (mut reason, adapter) = (reason.to_owned(), Some(gpu.info.clone()));
             let is_vast = bodies >= AUTO_RESIDENT_BODIES && gpu.info.hardware;
             let is_resident = match settings.backend {
@@ -183,7 +184,7 @@ impl World {
             self.forget_solver_state(|_| true);
         }
         self.end_unmatched_contacts();
-        self.reflect(crate::embed::Mirror::catch_up);
+        self.catch_up_mirror();
         (self.settings, self.engine) = (settings, Some(engine));
         self.bodies.changed.clone_from(&self.bodies.alive);
         self.contacts.changed_rows.clone_from(&self.contacts.live_rows);
@@ -191,6 +192,15 @@ impl World {
         self.joints.changed_ties.clone_from(&self.joints.live_ties);
         self.joints.ties.iter_mut().for_each(|tie| tie.flags &= !Tie::INHERITS);
         Ok(())
+    }
+
+    /// Ends a step's count of GPU work, which began when the last step ended. `solver` has what
+    /// only the backend knows: its memory and its kernels' times. A world with no device gives `None`.
+    pub(super) fn take_gpu_stats(&self, solver: Option<GpuStats>) -> Option<GpuStats> {
+        let (traffic, shared) = (self.traffic.take(), self.tenancy.as_ref().map(|it| it.bytes()));
+        let solver = solver.or_else(|| shared.map(|_| GpuStats::default()))?;
+        let memory_bytes = solver.memory_bytes + shared.unwrap_or(0);
+        Some(GpuStats { memory_bytes, kernel_times: solver.kernel_times, ..traffic })
     }
 
     /// Brings the host's copy of every row up to date.

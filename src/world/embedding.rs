@@ -7,6 +7,7 @@ use crate::bodies::Bodies;
 use crate::embed::wgpu31::Buffers;
 use crate::embed::{Mirror, Tenancy};
 use crate::error::{Error, Result};
+use crate::resident::Resident;
 use crate::settings::Backend;
 
 fn started<'a>(mirror: &'a mut Option<Box<Mirror>>, bodies: &Bodies) -> &'a mut Mirror {
@@ -18,9 +19,9 @@ impl World {
     ///
     /// The first call makes them, and steps and edits keep them current from then on.
     pub fn mirror(&mut self) -> &Mirror {
+        self.catch_up_mirror();
         let mirror = started(&mut self.mirror, &self.bodies);
         mirror.is_read = true;
-        mirror.catch_up(&self.bodies);
         mirror
     }
 
@@ -28,6 +29,16 @@ impl World {
     /// has been called.
     pub fn mirrored(&self) -> Option<&Mirror> {
         self.mirror.as_deref().filter(|mirror| !mirror.is_behind)
+    }
+
+    /// Gives the mirror the steps of `gpu-resident` that it missed while nothing read it.
+    pub(super) fn catch_up_mirror(&mut self) {
+        if self.mirror.as_ref().is_some_and(|mirror| mirror.is_behind) {
+            // If the device is lost, the next step says so.
+            let fetched = self.resident().and_then(|resident| resident.fetch_previous().ok());
+            let previous: Vec<_> = fetched.into_iter().flatten().collect();
+            self.reflect(|mirror, bodies| mirror.catch_up(bodies, &previous));
+        }
     }
 
     /// Tells the mirror of a change, if there is one.
@@ -41,6 +52,7 @@ impl World {
     pub(crate) fn move_to(&mut self, mut tenancy: Tenancy) -> Result<()> {
         // A device that is being replaced may well be lost.
         _ = self.take_pushes();
+        tenancy.count_in(&self.traffic);
         tenancy.coupled = self.tenancy.as_ref().is_some_and(|old| old.coupled);
         let old = self.tenancy.replace(Box::new(tenancy));
         if self.backend().is_some_and(|info| info.backend != Backend::Cpu)
@@ -60,16 +72,13 @@ impl World {
 
     /// Brings the buffers on the application's device up to date.
     pub(crate) fn publish(&mut self) -> Result<Buffers> {
-        let is_live = self.resident().is_some_and(|resident| resident.is_occupied());
-        if !is_live {
-            self.reflect(Mirror::catch_up);
-        }
+        let by_kernel = self.resident().is_some_and(Resident::has_stepped);
         let (tenancy, mirror) = self.tenancy()?;
-        let buffers = tenancy.publish(mirror, is_live)?;
-        if is_live {
+        let buffers = tenancy.publish(mirror, by_kernel)?;
+        if by_kernel {
             self.send_edits()?;
+            self.resident_mut().map_or(Ok(()), |resident| resident.show_in(&buffers))?;
         }
-        self.resident_mut().map_or(Ok(()), |resident| resident.show_in(&buffers, is_live))?;
         Ok(buffers)
     }
 
@@ -78,12 +87,14 @@ impl World {
         self.tenancy.as_mut().map_or(Ok(false), |tenancy| tenancy.request_pushes())
     }
 
-    /// Waits for those forces, and makes edits of them. Returns the bytes that were read.
-    pub(super) fn take_pushes(&mut self) -> Result<u64> {
-        let (Some(tenancy), Some(mirror)) = (&mut self.tenancy, &self.mirror) else { return Ok(0) };
-        let (pushes, bytes) = tenancy.take_pushes(mirror)?;
+    /// Waits for those forces, and makes edits of them.
+    pub(super) fn take_pushes(&mut self) -> Result<()> {
+        let (Some(tenancy), Some(mirror)) = (&mut self.tenancy, &self.mirror) else {
+            return Ok(());
+        };
+        let pushes = tenancy.take_pushes(mirror)?;
         let slots: Vec<_> = pushes.iter().map(|push| push.0).collect();
-        self.with_current(&slots, |world| world.apply_pushes(pushes)).map(|()| bytes)
+        self.with_current(&slots, |world| world.apply_pushes(pushes))
     }
 
     fn apply_pushes(&mut self, pushes: Vec<(u32, [DVec3; 2])>) -> Result<()> {

@@ -18,6 +18,9 @@ enum Progress {
 /// It derefs to the world, with every pose as it was before the step. Nothing can be edited
 /// until it is finished. Dropping it finishes it too, but loses the error.
 ///
+/// On `gpu-resident` the world fetches its poses at the first look, so look at one before the step
+/// begins if you will need them during it. The mirror and the buffers need no such care.
+///
 /// ```
 /// # let mut world = rockfall::World::new(Default::default())?;
 /// let step = world.begin_step();

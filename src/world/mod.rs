@@ -39,6 +39,8 @@ pub use query::{Hit, QueryFilter, QueryShape, Ray};
 pub(crate) use snapshot::is_snapshot;
 pub use tree_ref::TreeRef;
 
+use std::sync::Arc;
+
 use crate::articulation::Trees;
 use crate::bodies::{Bodies, BodyHandle};
 use crate::collision::{BroadPhase, Contacts};
@@ -48,6 +50,7 @@ use crate::error::Result;
 use crate::islands::{Colouring, Islands};
 use crate::joints::Joints;
 use crate::settings::{Backend, Settings};
+use crate::solver::Traffic;
 use crate::stats::{Counts, StepStats};
 
 /// Bodies, their contacts and joints, and the solver that steps them.
@@ -72,6 +75,8 @@ pub struct World {
     mirror: Option<Box<Mirror>>,
     /// What the world keeps on the application's device, if it was given one.
     tenancy: Option<Box<Tenancy>>,
+    /// The work on all its devices since the last step ended.
+    traffic: Arc<Traffic>,
     events: events::Events,
     scratch: step::Scratch,
     stats: StepStats,
@@ -98,9 +103,11 @@ impl World {
         Self::open(settings, None)
     }
 
-    pub(crate) fn open(settings: Settings, tenancy: Option<Tenancy>) -> Result<Self> {
+    pub(crate) fn open(settings: Settings, mut tenancy: Option<Tenancy>) -> Result<Self> {
         settings.validate()?;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let traffic = Arc::default();
+        tenancy.iter_mut().for_each(|tenancy| tenancy.count_in(&traffic));
         let mut world = Self {
             crew: Crew::new(settings.threads.map_or_else(cores, |threads| threads as usize)),
             settings,
@@ -116,6 +123,7 @@ impl World {
             absence: resident::Absence::default(),
             mirror: None,
             tenancy: tenancy.map(Box::new),
+            traffic,
             events: events::Events::default(),
             scratch: step::Scratch::default(),
             stats: StepStats::default(),

@@ -107,7 +107,7 @@ impl World {
             self.forget_solver_state(|_| true);
         }
         self.tend_trees();
-        let push_bytes = self.take_pushes()?;
+        self.take_pushes()?;
         let mut lap = stopwatch();
         let mut stages = StageTimes::default();
 
@@ -123,13 +123,8 @@ impl World {
         self.note_approaches();
         stages.islands = lap();
         let (solver, job) = self.job(trace);
-        let mut report = solver.solve(job)?;
+        let report = solver.solve(job)?;
         (stages.upload, stages.solve) = (report.upload, lap().saturating_sub(report.upload));
-
-        if let Some(gpu) = &mut report.gpu {
-            gpu.waits += u32::from(push_bytes > 0);
-            gpu.readback_bytes += push_bytes;
-        }
         self.scratch.underway = true;
         Ok(Launched { stages, report })
     }
@@ -156,7 +151,7 @@ impl World {
         self.reflect(|mirror, bodies| mirror.stepped(bodies));
         stages.integrate = lap();
 
-        (self.stats.stages, self.stats.gpu) = (stages, report.gpu);
+        (self.stats.stages, self.stats.gpu) = (stages, self.take_gpu_stats(report.gpu));
         Ok(())
     }
 

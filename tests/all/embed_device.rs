@@ -106,7 +106,8 @@ fn a_force_from_a_shader_gives_force_over_mass_once(backend: Backend) {
         std::thread::yield_now();
     }
     step.finish().unwrap();
-    assert!(world.stats().gpu.as_ref().is_none_or(|gpu| gpu.waits == 2));
+    // One wait is for the forces, and one for a solver on the device.
+    assert_eq!(world.stats().gpu.as_ref().unwrap().waits, 1 + u32::from(backend != Backend::Cpu));
     for _ in 0..2 {
         for (&ball, per_kilogram) in balls.iter().zip([1.0, 0.5, 1e-6]) {
             let gain = Vec3::new(600.0, -1400.0, 0.0) * per_kilogram / 60.0;

@@ -57,6 +57,18 @@ impl Host {
         Kernel { host: self, pipeline }
     }
 
+    /// The first `count` items of a buffer, after all that has been submitted.
+    pub fn read<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, count: u32) -> Vec<T> {
+        let size = u64::from(count) * size_of::<T>() as u64;
+        let copy = self.buffer(size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, size);
+        encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., Result::unwrap);
+        self.queue.submit([encoder.finish()]);
+        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..).unwrap())
+    }
+
     fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         let descriptor =
             wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };

@@ -1,7 +1,9 @@
 //! The counted costs of a GPU step, which carry over from one device to another.
 
-use rockfall::Backend;
+use rockfall::embed::wgpu31;
+use rockfall::{Backend, Joint, World};
 
+use crate::embed_kit::Host;
 use crate::support::*;
 
 #[test]
@@ -48,4 +50,48 @@ fn kernels_are_timed_on_request() {
     let timed = run.world().backend().unwrap().adapter.as_ref().unwrap().timestamps;
     let times = &run.world().stats().gpu.as_ref().unwrap().kernel_times;
     assert_eq!(times.iter().any(|(kernel, _)| *kernel == "colour_closing"), timed);
+}
+
+/// The waits, the bytes sent and the bytes read that the next step reports after `between`.
+fn costs_after(world: &mut World, between: impl FnOnce(&mut World)) -> [u64; 3] {
+    between(world);
+    world.step().unwrap();
+    let gpu = world.stats().gpu.as_ref().unwrap();
+    [gpu.waits.into(), gpu.upload_bytes, gpu.readback_bytes]
+}
+
+#[test]
+fn what_is_fetched_between_steps_is_counted() {
+    for backend in [Backend::Gpu, Backend::GpuResident] {
+        let mut world = weightless(backend);
+        let balls = world.add_all(grid(10, 2.0, 0.0).map(ball)).unwrap();
+        let pin = world.add_joint(Joint::ball(None, balls[0])).unwrap();
+        world.run(0.1);
+        let [waits, _, read] = costs_after(&mut world, |_| {});
+
+        let after = costs_after(&mut world, |world| _ = world.joint_reaction(pin).unwrap());
+        assert!(after[0] == waits + 1 && after[2] > read, "{backend:?}: {after:?}");
+        // Only `gpu-resident` has to fetch a pose.
+        let fetches = u64::from(backend == Backend::GpuResident);
+        let after = costs_after(&mut world, |world| _ = world.place(balls[7]));
+        assert_eq!([after[0], after[2]], [waits + fetches, read + fetches * 96 * 100]);
+        let after = costs_after(&mut world, |_| {});
+        assert_eq!([after[0], after[2]], [waits, read]);
+    }
+}
+
+#[test]
+fn what_is_sent_to_the_applications_buffers_is_counted() {
+    let host = Host::new();
+    for backend in [Backend::Cpu, Backend::Gpu, Backend::GpuResident] {
+        let mut world = host.world(backend, 0.0);
+        world.add_all(grid(10, 2.0, 0.0).map(|at| ball(at).velocity([0.0, 1.0, 0.0]))).unwrap();
+        world.run(0.1);
+        let [_, quiet, _] = costs_after(&mut world, |_| {});
+        let [_, sent, _] = costs_after(&mut world, |world| _ = wgpu31::buffers(world).unwrap());
+        // On `gpu-resident` a kernel writes all but the 64 bytes that describe each body.
+        let per_body = if backend == Backend::GpuResident { 64 } else { 160 };
+        let expected = quiet + 100 * per_body;
+        assert!((expected..expected + 1024).contains(&sent), "{backend:?}: {sent} of {expected}");
+    }
 }

@@ -3,6 +3,7 @@
 mod allocations;
 mod changing;
 mod characters;
+mod embed_backends;
 mod embed_device;
 mod embed_frames;
 mod embed_kit;

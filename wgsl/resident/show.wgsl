@@ -1,37 +1,55 @@
 // Writes the bodies into the application's buffers, in the layout of src/embed/layout.rs.
 
-fn show_body(slot: u32) {
-    let flags = flags_of(slot);
-    let is_alive = (flags & KIND) != 0u;
-    shown_poses[2u * slot] = vec4f(select(vec3f(), between(Position(), position_of(slot)) - centre_offset(slot), is_alive), 0.0);
-    shown_poses[2u * slot + 1u] = select(vec4f(0.0, 0.0, 0.0, 1.0), places[slot].rotation, is_alive);
-    shown_velocities[2u * slot] = vec4u(bitcast<vec3u>(places[slot].linear.xyz), u32((flags & ASLEEP) != 0u));
-    shown_velocities[2u * slot + 1u] = vec4u(bitcast<vec3u>(places[slot].angular.xyz), 0u);
+struct ShownPose {
+    position: vec4f,
+    rotation: vec4f,
 }
 
-fn keep_as_previous(slot: u32) {
-    shown_previous[2u * slot] = shown_poses[2u * slot];
-    shown_previous[2u * slot + 1u] = shown_poses[2u * slot + 1u];
+// The pose of a slot's shape. An empty slot is at the origin, unturned.
+fn shown_pose(slot: u32) -> ShownPose {
+    if slot >= plan.slots || (flags_of(slot) & KIND) == 0u {
+        return ShownPose(vec4f(), vec4f(0.0, 0.0, 0.0, 1.0));
+    }
+    return ShownPose(vec4f(between(Position(), position_of(slot)) - centre_offset(slot), 0.0), places[slot].rotation);
 }
 
+// Runs just before a step commits its poses. It leaves the application's buffers alone, since
+// they may be drawn from while the step is under way.
 @compute @workgroup_size(WORKGROUP)
-fn show_step(@builtin(global_invocation_id) thread: vec3u) {
+fn keep_previous(@builtin(global_invocation_id) thread: vec3u) {
     let slot = item_index(thread);
     if is_listed(SLOTS, slot) {
-        keep_as_previous(slot);
-        show_body(slot);
+        let pose = shown_pose(slot);
+        previous_poses[2u * slot] = pose.position;
+        previous_poses[2u * slot + 1u] = pose.rotation;
     }
 }
 
-// Between steps. With `dispatch.option` 1 the buffers are new, and every body is shown.
+// Runs between steps, when the application asks. `dispatch.option` is the number of slots for
+// which the last step kept a previous pose.
 @compute @workgroup_size(WORKGROUP)
-fn show_edits(@builtin(global_invocation_id) thread: vec3u) {
+fn show_bodies(@builtin(global_invocation_id) thread: vec3u) {
     let slot = item_index(thread);
-    if slot < dispatch.count && (veiled(dispatch.option, thread) == 1u || (flags_of(slot) & UPLOADED) != 0u) {
-        show_body(slot);
-        // A body that was added or placed is not to be drawn on the way.
-        if veiled(dispatch.option, thread) == 1u || (flags_of(slot) & (JUMPED | RENEWED)) != 0u {
-            keep_as_previous(slot);
+    if slot >= dispatch.count {
+        return;
+    }
+    let pose = shown_pose(slot);
+    var previous = pose;
+    var linear = vec4u();
+    var angular = vec4u();
+    if slot < plan.slots {
+        let flags = flags_of(slot);
+        linear = vec4u(bitcast<vec3u>(places[slot].linear.xyz), u32((flags & ASLEEP) != 0u));
+        angular = vec4u(bitcast<vec3u>(places[slot].angular.xyz), 0u);
+        // A body that was added or placed since the last step is not to be drawn on the way.
+        if slot < dispatch.option && (flags & (JUMPED | RENEWED)) == 0u {
+            previous = ShownPose(previous_poses[2u * slot], previous_poses[2u * slot + 1u]);
         }
     }
+    shown_poses[2u * slot] = pose.position;
+    shown_poses[2u * slot + 1u] = pose.rotation;
+    shown_previous[2u * slot] = previous.position;
+    shown_previous[2u * slot + 1u] = previous.rotation;
+    shown_velocities[2u * slot] = linear;
+    shown_velocities[2u * slot + 1u] = angular;
 }

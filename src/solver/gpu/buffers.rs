@@ -176,7 +176,7 @@ impl Buffers {
         }
         // Submitted at once, since queued writes would otherwise land before the copy, and under it.
         if let Some(copies) = copies {
-            gpu.queue.submit([copies.finish()]);
+            gpu.queue.submit(copies);
         }
         for (buffer, count) in self.ports.iter_mut().zip(needs.ports) {
             if buffer.grow(gpu, count).is_some() {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::queue::Queue;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::stats::AdapterInfo;
@@ -131,7 +132,7 @@ impl Drop for Watch {
 #[derive(Clone)]
 pub(crate) struct Gpu {
     pub device: wgpu::Device,
-    pub queue: wgpu::Queue,
+    pub queue: Queue,
     pub info: AdapterInfo,
     borrowed: bool,
     fault: Fault,
@@ -166,7 +167,7 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, message| {
             on_loss.record(format!("device lost: {reason:?} {message}").trim_end());
         });
-        Ok(Self { device, queue, info, borrowed: false, fault })
+        Ok(Self { device, queue: Queue::new(queue), info, borrowed: false, fault })
     }
 
     /// The application's device. All calls to it must be made under a [`Watch`].
@@ -174,10 +175,15 @@ impl Gpu {
         Self {
             info: describe(0, device.adapter_info(), &device.limits(), device.features()),
             device: device.clone(),
-            queue: queue.clone(),
+            queue: Queue::new(queue.clone()),
             borrowed: true,
             fault: Fault::default(),
         }
+    }
+
+    /// Another user of a borrowed device, with the same counts and none of this one's failures.
+    pub fn lend(&self) -> Self {
+        Self { fault: Fault::default(), ..self.clone() }
     }
 
     pub fn watch(&self) -> Watch {

@@ -7,6 +7,7 @@ mod buffers;
 mod commands;
 mod device;
 mod lists;
+mod queue;
 mod reading;
 pub(crate) mod shader;
 mod timer;
@@ -14,7 +15,7 @@ mod timer;
 use std::ops::Range;
 use std::time::Instant;
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::{Job, Outcome, Report, RowSolver, residual};
 use crate::collision::{Contacts, Row};
@@ -29,6 +30,7 @@ use commands::{Commands, Updates};
 pub(crate) use device::Gpu;
 pub use device::adapters;
 use lists::Lists;
+pub(crate) use queue::Traffic;
 pub(crate) use reading::Reading;
 use shader::{Body, Extras, GROUPS_PER_LINE, Node, Pipelines, RowUpdate, Sighting, TieSlot};
 pub(crate) use timer::Timer;
@@ -91,8 +93,8 @@ impl GpuSolver {
         })
     }
 
-    /// Plans the step, makes room for it, and queues all that changed. Returns the bytes sent.
-    fn upload(&mut self, job: &Job) -> Result<u64> {
+    /// Plans the step, makes room for it, and queues all that changed.
+    fn upload(&mut self, job: &Job) -> Result<()> {
         let Job { bodies, contacts, joints, trees, schedule, settings, .. } = job;
         let extras =
             Extras { surfaces: !bodies.surfaced.is_empty(), rods: !bodies.rods.is_empty() };
@@ -139,31 +141,30 @@ impl GpuSolver {
         (self.tie_slots, self.ties_fetched) = (needs.ties, needs.ties == 0);
 
         let changed = bodies.changed.iter().map(|slot| bodies.states[slot as usize].dynamics);
-        let mut sent = self.send(Port::BodyUpdates, updates.bodies, changed);
+        self.send(Port::BodyUpdates, updates.bodies, changed);
         let update = |slot| RowUpdate {
             row: bytemuck::cast(contacts.rows[slot as usize]),
             slot,
             padding: [0; 3],
         };
-        sent += self.send(Port::RowUpdates, updates.rows, contacts.changed_rows.iter().map(update));
-        sent += self.send(
+        self.send(Port::RowUpdates, updates.rows, contacts.changed_rows.iter().map(update));
+        self.send(
             Port::TieUpdates,
             updates.ties,
             joints.changed_ties.iter().map(|slot| joints.ties[slot as usize]),
         );
-        sent += self.send(
+        self.send(
             Port::Placements,
             framed.len(),
             framed.iter().map(|&tie| joints.placements().of(tie)),
         );
         if self.sent_trees.replace(trees.version) != Some(trees.version) {
             let nodes = trees.links.iter().map(|&link| Node { link, ..Node::zeroed() });
-            sent += self.write(self.buffers.nodes(), trees.links.len(), nodes);
+            self.gpu.queue.write_items(self.buffers.nodes(), trees.links.len(), nodes);
         }
         if rescheduled {
             self.gpu.queue.write_buffer(self.buffers.schedule(), 0, cast_slice(&self.lists.words));
             self.sent_schedule = Some(schedule.version);
-            sent += size_of_val(self.lists.words.as_slice());
         }
         let parameters = &self.commands.parameters;
         let differs = |&index: &usize| self.sent_parameters.get(index) != Some(&parameters[index]);
@@ -171,33 +172,12 @@ impl GpuSolver {
             let changed = &parameters[..(last + 1).next_multiple_of(DISPATCH_STRIDE)];
             self.gpu.queue.write_buffer(self.buffers.dispatches(), 0, changed);
             self.sent_parameters.clone_from(parameters);
-            sent += changed.len();
         }
-        Ok(sent as u64)
+        Ok(())
     }
 
-    fn send<T: Pod>(&self, port: Port, count: usize, items: impl Iterator<Item = T>) -> usize {
-        self.write(self.buffers.port(port), count, items)
-    }
-
-    /// Writes `count` items straight into staging memory. Returns their size.
-    fn write<T: Pod>(
-        &self,
-        buffer: &wgpu::Buffer,
-        count: usize,
-        items: impl Iterator<Item = T>,
-    ) -> usize {
-        let size = wgpu::BufferSize::new((count * size_of::<T>()) as u64);
-        // A failure here has been reported to the device's handler, and ends the step.
-        if let Some(mut view) =
-            size.and_then(|size| self.gpu.queue.write_buffer_with(buffer, 0, size))
-        {
-            for (index, item) in items.enumerate() {
-                view.slice(index * size_of::<T>()..(index + 1) * size_of::<T>())
-                    .copy_from_slice(bytes_of(&item));
-            }
-        }
-        count * size_of::<T>()
+    fn send<T: Pod>(&self, port: Port, count: usize, items: impl Iterator<Item = T>) {
+        self.gpu.queue.write_items(self.buffers.port(port), count, items);
     }
 
     fn record(&mut self, commands: Range<usize>) -> wgpu::CommandEncoder {
@@ -205,6 +185,7 @@ impl GpuSolver {
         let mut encoder = gpu.encoder();
         let (main, ports) = buffers.groups(gpu);
         let timed = timer.is_some();
+        gpu.queue.count_dispatches(commands.len());
         for run in self.commands.list[commands].chunk_by(|a, b| !timed || a.kernel == b.kernel) {
             let timestamp_writes =
                 timer.as_mut().map(|timer| timer.time_pass(gpu, run[0].kernel.entry_point()));
@@ -228,22 +209,14 @@ impl GpuSolver {
     }
 
     /// Runs the step up to its last sweep, measuring after each. Returns the commands that ran.
-    fn trace(
-        &mut self,
-        job: &Job,
-        residuals: &mut Vec<SweepResidual>,
-        stats: &mut GpuStats,
-    ) -> Result<usize> {
+    fn trace(&mut self, job: &Job, residuals: &mut Vec<SweepResidual>) -> Result<usize> {
         let mut done = 0;
         for stop in std::mem::take(&mut self.commands.stops) {
             let encoder = self.record(std::mem::replace(&mut done, stop.commands)..stop.commands);
-            self.gpu.queue.submit([encoder.finish()]);
+            self.gpu.queue.submit(encoder);
             let rows: Vec<Row> = self.gpu.download(self.buffers.rows(), self.row_slots)?;
             let bodies: Vec<Body> =
                 self.gpu.download(self.buffers.bodies(), job.bodies.states.len())?;
-            stats.waits += 2;
-            stats.readback_bytes +=
-                (size_of_val(rows.as_slice()) + size_of_val(bodies.as_slice())) as u64;
             let (group, row) = ((job.schedule, &stop.group), |slot: u32| rows[slot as usize]);
             let body = |slot: u32| (bodies[slot as usize].motion, bodies[slot as usize].response);
             residuals.push(residual::measure(stop.sweep, group, row, body, job.settings));
@@ -252,12 +225,7 @@ impl GpuSolver {
     }
 
     /// Submits `encoder` with the readback.
-    fn submit(
-        &mut self,
-        mut encoder: wgpu::CommandEncoder,
-        job: &Job,
-        stats: &mut GpuStats,
-    ) -> Result<()> {
+    fn submit(&mut self, mut encoder: wgpu::CommandEncoder, job: &Job) -> Result<()> {
         let (watched, readback) = (&job.schedule.watched, &self.buffers.readback);
         let outcome_bytes = size_of_val(job.outcomes) as u64;
         let watched_ties = &job.schedule.watched_ties;
@@ -277,11 +245,9 @@ impl GpuSolver {
             sighting_bytes,
         );
         if outcome_bytes == 0 {
-            self.gpu.queue.submit([encoder.finish()]);
+            self.gpu.queue.submit(encoder);
             return self.gpu.check();
         }
-        stats.waits += 1;
-        stats.readback_bytes += outcome_bytes + sighting_bytes;
         let bytes = outcome_bytes + sighting_bytes;
         self.underway = Some(Reading::after(encoder, &self.gpu, readback, bytes)?);
         Ok(())
@@ -317,16 +283,16 @@ impl RowSolver for GpuSolver {
         // A step that was leaked still holds the readback buffer.
         self.underway.take().map_or(Ok(()), |leaked| leaked.wait(&self.gpu, |_| {}))?;
         let start = Instant::now();
-        let mut stats = GpuStats { upload_bytes: self.upload(&job)?, ..GpuStats::default() };
+        let sent = self.gpu.queue.upload_bytes();
+        self.upload(&job)?;
         let count = self.commands.list.len();
-        let done =
-            job.trace.take().map_or(Ok(0), |residuals| self.trace(&job, residuals, &mut stats))?;
+        let done = job.trace.take().map_or(Ok(0), |residuals| self.trace(&job, residuals))?;
         let encoder = self.record(done..count);
         let upload = start.elapsed();
-        if count > 0 || stats.upload_bytes > 0 {
-            self.submit(encoder, &job, &mut stats)?;
+        if count > 0 || self.gpu.queue.upload_bytes() > sent {
+            self.submit(encoder, &job)?;
         }
-        (stats.dispatches, stats.memory_bytes) = (count as u32, self.buffers.bytes());
+        let stats = GpuStats { memory_bytes: self.buffers.bytes(), ..GpuStats::default() };
         watch.end(Ok(Report { upload, gpu: Some(stats) }))
     }
 
@@ -339,7 +305,6 @@ impl RowSolver for GpuSolver {
         self.receive(job)?;
         if let (Some(timer), Some(stats)) = (&mut self.timer, &mut report.gpu) {
             stats.kernel_times = timer.collect(&self.gpu)?;
-            stats.waits += u32::from(stats.dispatches > 0);
         }
         watch.end(Ok(()))
     }

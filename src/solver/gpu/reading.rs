@@ -21,7 +21,7 @@ impl Reading {
         buffer: &wgpu::Buffer,
         bytes: u64,
     ) -> Result<Self> {
-        let submission = gpu.queue.submit([encoder.finish()]);
+        let submission = gpu.queue.submit(encoder);
         let submission = submission.ok_or_else(|| gpu.fail("device lost: it took no more work"))?;
         gpu.check()?;
         let mapped = Arc::new(OnceLock::new());
@@ -44,6 +44,7 @@ impl Reading {
 
     /// Waits for the submission, but for no later one, and hands the bytes to `take`.
     pub fn wait<T>(self, gpu: &Gpu, take: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        gpu.queue.count_reading(self.bytes);
         // On a shared device, another thread's poll may be the one that runs the callback.
         while !self.is_answered() {
             let submission_index = Some(self.submission.clone());

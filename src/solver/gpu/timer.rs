@@ -54,14 +54,14 @@ impl Timer {
             });
             let mut encoder = gpu.encoder();
             encoder.resolve_query_set(set, 0..2 * passes.len() as u32, &resolved, 0);
-            gpu.queue.submit([encoder.finish()]);
+            gpu.queue.submit(encoder);
             for (&kernel, [start, end]) in
                 passes.iter().zip(gpu.download::<[u64; 2]>(&resolved, passes.len())?)
             {
                 *ticks.entry(kernel).or_insert(0) += end.saturating_sub(start);
             }
         }
-        let period = f64::from(gpu.queue.get_timestamp_period());
+        let period = f64::from(gpu.queue.timestamp_period());
         let time = |ticks: u64| Duration::from_nanos((ticks as f64 * period) as u64);
         Ok(ticks.into_iter().map(|(kernel, ticks)| (kernel, time(ticks))).collect())
     }

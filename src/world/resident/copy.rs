@@ -104,6 +104,7 @@ impl World {
             self.take_over(vec![crate::geometry::Bounds::EMPTY; self.bodies.fixtures.len()]);
             self.forget_solver_state(|_| true);
         }
+        self.catch_up_mirror();
         self.resident_mut().into_iter().for_each(Resident::vacate);
     }
 }

@@ -143,8 +143,7 @@ impl World {
             // Its `Step` was leaked, and the device has gone on with it.
             self.land_on_device(Launched::default())?;
         }
-        let push_bytes = self.take_pushes()?;
-        self.resident_mut().into_iter().for_each(|resident| resident.count_read(push_bytes));
+        self.take_pushes()?;
         let (mut launched, mut lap) = (Launched::default(), stopwatch());
         let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
         self.with_current(&attended, |world| {
@@ -154,7 +153,8 @@ impl World {
         self.send_edits()?;
         self.drop_copy();
         launched.stages.upload = lap();
-        self.resident_mut().map_or(Ok(()), |resident| resident.launch(count))?;
+        let is_shown = self.tenancy.is_some() && self.mirror.is_some();
+        self.resident_mut().map_or(Ok(()), |resident| resident.launch(count, is_shown))?;
         launched.stages.solve = lap();
         Ok(launched)
     }
@@ -182,7 +182,7 @@ impl World {
             };
             return Err(failure.explain(&self.bodies, self.clock.steps + 1));
         }
-        let seen = self.resident_mut().map(Resident::fetch_notices).transpose()?;
+        let seen = self.resident().map(Resident::fetch_notices).transpose()?;
         self.attend(seen.unwrap_or_default())?;
         self.events.publish();
         self.reflect(|mirror, bodies| match mirror.is_read {
@@ -192,7 +192,10 @@ impl World {
         stages.integrate = lap();
         self.stats.stages = stages;
         resident_of(&mut self.engine)
-            .map_or(Ok(()), |resident| resident.take_stats(&mut self.stats))
+            .map_or(Ok(()), |resident| resident.take_stats(&mut self.stats))?;
+        let solver = self.stats.gpu.take();
+        self.stats.gpu = self.take_gpu_stats(solver);
+        Ok(())
     }
 
     /// Does what only the host can after a step: renews ties, removes what is due, and makes events.
