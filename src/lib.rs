@@ -33,6 +33,7 @@ pub mod import;
 mod islands;
 mod joints;
 mod lazy;
+mod loader;
 mod resident;
 pub mod scene;
 mod settings;

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use glam::{DAffine3, Vec3};
 
-use super::{Refusal, collada, extension, gltf, msh, name_of, obj, read_with, stl};
+use super::{Origin, Refusal, collada, extension, gltf, msh, name_of, obj, read_with, stl};
+use crate::loader::Loader;
 use crate::{Error, Result, Shape};
 
 /// The triangles of an STL, OBJ, COLLADA, MSH or glTF file, all its objects together.
@@ -19,16 +20,25 @@ pub struct MeshFile {
     pub(super) warnings: Vec<String>,
 }
 
-type Reader = fn(&Path, Vec<u8>) -> Result<MeshFile, Refusal>;
+type Reader = fn(Vec<u8>, &Path, Origin, &Loader) -> Result<MeshFile, Refusal>;
 
 fn reader(path: &Path) -> Option<Reader> {
     match extension(path).as_str() {
-        "stl" => Some(|_, bytes| stl::read(bytes)),
-        "obj" => Some(|_, bytes| obj::read(bytes)),
-        "msh" => Some(|_, bytes| msh::read(&bytes)),
-        "dae" => Some(|_, bytes| collada::read(bytes)),
-        "gltf" | "glb" => Some(|path, bytes| gltf::Document::read(path, bytes)?.whole_mesh()),
+        "stl" => Some(|bytes, _, origin, _| stl::read(bytes, origin)),
+        "obj" => Some(|bytes, _, _, _| obj::read(bytes)),
+        "msh" => Some(|bytes, _, _, _| msh::read(&bytes)),
+        "dae" => Some(|bytes, _, _, _| collada::read(bytes)),
+        "gltf" | "glb" => {
+            Some(|bytes, path, _, loader| gltf::Document::read(path, bytes, loader)?.whole_mesh())
+        }
         _ => None,
+    }
+}
+
+impl Loader {
+    /// Reads a mesh as [`MeshFile::load`] does.
+    pub fn mesh(&self, path: impl AsRef<Path>) -> Result<MeshFile> {
+        MeshFile::read(path.as_ref(), Origin::Inside, self)
     }
 }
 
@@ -40,12 +50,16 @@ impl MeshFile {
 
     /// Reads a file of up to 1 GiB and [`Shape::MOST_TRIANGLES`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, name) = (path.as_ref(), name_of(path.as_ref()));
+        Loader::default().mesh(path)
+    }
+
+    pub(crate) fn read(path: &Path, origin: Origin, loader: &Loader) -> Result<Self> {
+        let name = name_of(path);
         let Some(read) = reader(path) else {
             let problem = "a mesh file ends in .stl, .obj, .dae, .msh, .gltf or .glb; convert it";
             return Err(Error::invalid(name, problem));
         };
-        let mut file = read_with(path, |bytes| read(path, bytes))?;
+        let mut file = read_with(path, origin, |bytes| read(bytes, path, origin, loader))?;
         if file.objects > 1 {
             file.warnings.push(format!("its {} objects were joined into one mesh", file.objects));
         }

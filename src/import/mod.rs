@@ -3,6 +3,7 @@
 
 mod bvh;
 mod collada;
+mod confine;
 mod gltf;
 mod locate;
 mod mesh;
@@ -18,9 +19,12 @@ mod stl;
 mod urdf;
 mod xml;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 pub use bvh::MotionFile;
+pub(crate) use confine::Origin;
 pub(crate) use locate::local;
 pub use mesh::MeshFile;
 pub use model::Model;
@@ -33,6 +37,8 @@ use crate::{Error, Result};
 
 /// A text STL of the most triangles that a mesh may have is about this long.
 const LARGEST_FILE: u64 = 1 << 30;
+
+const LFS_POINTER: &str = "this is a Git LFS pointer; fetch the file itself with git lfs pull";
 
 /// What is wrong with a file, and the cure.
 type Refusal = String;
@@ -52,8 +58,12 @@ fn quoted(word: &str) -> String {
     format!("\"{}\"", excerpt(word, 80))
 }
 
-/// What `parse` makes of an ordinary file. An error names the file.
-fn read_with<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, Refusal>) -> Result<T> {
+/// What `parse` makes of an ordinary file. An error names the file, and quotes none from outside.
+fn read_with<T>(
+    path: &Path,
+    origin: Origin,
+    parse: impl FnOnce(Vec<u8>) -> Result<T, Refusal>,
+) -> Result<T> {
     let refuse = |problem: &str| Error::invalid(name_of(path), printable(problem));
     let failed = |source| Error::Io { path: name_of(path), source };
     let metadata = path.metadata().map_err(failed)?;
@@ -63,7 +73,21 @@ fn read_with<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, Refusal>) 
     if metadata.len() > LARGEST_FILE {
         return Err(refuse("the file is past the limit of 1 GiB; simplify what it holds"));
     }
-    parse(std::fs::read(path).map_err(failed)?).map_err(|why| refuse(&why))
+    // The system's own files may claim a length of 0, and then never end.
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(path)
+        .and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes))
+        .map_err(failed)?;
+    parse(bytes).map_err(|why| refuse(&if why == LFS_POINTER { why } else { origin.tell(&why) }))
+}
+
+/// An error of [`read_with`] without the file's path.
+fn problem_of(error: Error) -> Refusal {
+    match error {
+        Error::Invalid { problem, .. } => problem,
+        Error::Io { source, .. } => source.to_string(),
+        other => other.to_string(),
+    }
 }
 
 /// A file's text. What is neither UTF-8 nor UTF-16 is replaced, since only names and comments hold it.
@@ -74,7 +98,7 @@ fn text_of(bytes: Vec<u8>) -> Result<String, Refusal> {
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
     };
     if text.starts_with("version https://git-lfs") {
-        return Err("this is a Git LFS pointer; fetch the file itself with git lfs pull".into());
+        return Err(LFS_POINTER.into());
     }
     // Classic Mac OS ended lines with a carriage return alone.
     Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })

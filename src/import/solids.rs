@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::notes::Notes;
-use super::{MeshFile, Refusal, locate};
-use crate::{Error, Part, Shape};
+use super::{MeshFile, Origin, Refusal, locate, problem_of};
+use crate::loader::Loader;
+use crate::{Part, Shape};
 
 /// A model may use one mesh at any number of scales, so the work is bounded in all.
 const MOST_TRIANGLES: usize = 2 * Shape::MOST_TRIANGLES;
@@ -21,25 +22,26 @@ const THINNEST: f64 = 1e-4;
 pub(super) const UNSIZED: &str = "shapes whose size is 0 or out of range were ignored";
 
 /// The meshes that a model has read so far.
-#[derive(Default)]
 pub(super) struct Meshes {
+    loader: Loader,
     pub paths: Vec<PathBuf>,
     triangles: usize,
 }
 
 impl Meshes {
-    /// Reads a mesh that is named from one of `folders`. One that cannot be read is only noted, since
-    /// the rest of a robot is of use without it.
+    pub fn new(loader: &Loader) -> Self {
+        Self { loader: loader.clone(), paths: Vec::new(), triangles: 0 }
+    }
+
+    /// Reads a mesh that is named from one of `folders`, of which the first is the model's own. One
+    /// that cannot be read is only noted, since the rest of a robot is of use without it.
     pub fn read(&mut self, folders: &[&Path], name: &str, notes: &mut Notes) -> Option<MeshFile> {
         let read = locate::search(folders, name).and_then(|found| {
             if found.is_guess {
                 notes.add("meshes were found away from where their names say", name);
             }
-            let file = MeshFile::load(&found.path).map_err(|error| match error {
-                Error::Invalid { problem, .. } => problem,
-                Error::Io { source, .. } => source.to_string(),
-                other => other.to_string(),
-            });
+            let origin = Origin::of(&found.path, folders[0], &self.loader);
+            let file = MeshFile::read(&found.path, origin, &self.loader).map_err(problem_of);
             self.paths.push(found.path);
             file
         });

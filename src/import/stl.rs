@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io::{Cursor, ErrorKind};
 
 use super::mesh::check_triangle_count;
-use super::{MeshFile, Refusal, numbered_lines, text_of};
+use super::{MeshFile, Origin, Refusal, numbered_lines, text_of};
 use crate::text::excerpt;
 
 /// A binary file's title, and that with its count of triangles.
@@ -13,9 +13,13 @@ const TITLE: usize = 80;
 const HEADER: usize = TITLE + 4;
 const TRIANGLE: usize = 50;
 
-pub(super) fn read(bytes: Vec<u8>) -> Result<MeshFile, Refusal> {
+pub(super) fn read(bytes: Vec<u8>, origin: Origin) -> Result<MeshFile, Refusal> {
     let mut gathering = Gathering::default();
     match declared_count(&bytes) {
+        // Only its length proves a binary STL: with a loose count, almost any bytes are triangles.
+        Some(count) if origin == Origin::Outside && !fits(&bytes, count) => {
+            gathering.text(&text_of(bytes)?)?;
+        }
         Some(count) if is_binary(&bytes, count) => gathering.binary(bytes, count)?,
         _ => gathering.text(&text_of(bytes)?)?,
     }
@@ -26,13 +30,18 @@ fn declared_count(bytes: &[u8]) -> Option<usize> {
     Some(u32::from_le_bytes(*bytes.get(TITLE..)?.first_chunk()?) as usize)
 }
 
+/// Whether the file is exactly as long as a binary STL of `count` triangles.
+fn fits(bytes: &[u8], count: usize) -> bool {
+    (bytes.len() - HEADER) as u64 == count as u64 * TRIANGLE as u64
+}
+
 /// Many binary files start with "solid" as text ones do, so that word decides nothing. Text, read
 /// as a count, gives hundreds of millions; any real count has a control character for its top byte.
 fn is_binary(bytes: &[u8], count: usize) -> bool {
     let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    let fits = (bytes.len() - HEADER) as u64 == count as u64 * TRIANGLE as u64;
-    fits || !is_utf16
-        && bytes.iter().take(HEADER + 10 * TRIANGLE).skip(TITLE).any(|&byte| byte < b'\t')
+    fits(bytes, count)
+        || !is_utf16
+            && bytes.iter().take(HEADER + 10 * TRIANGLE).skip(TITLE).any(|&byte| byte < b'\t')
 }
 
 /// The format repeats a vertex in each of its triangles; this keeps it once.

@@ -3,14 +3,14 @@
 //! `quick-xml` finds the tags. Like the parsers that robots are written for, this minds neither
 //! undeclared namespaces nor what stands around the root. Entities are never expanded.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use glam::DVec3;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Refusal, quoted, text_of};
+use super::{Origin, Refusal, quoted, text_of};
 use crate::text::excerpt;
 
 pub(super) const DEEPEST: usize = 256;
@@ -25,11 +25,18 @@ pub(super) struct Element {
     pub text: String,
     line: usize,
     /// The file that it was included from.
-    file: Option<Rc<Path>>,
+    file: Option<Rc<Included>>,
+}
+
+/// A file whose elements stand in another.
+#[derive(Debug)]
+pub(super) struct Included {
+    pub path: PathBuf,
+    pub origin: Origin,
 }
 
 /// The root element. `file` names an included file, for messages.
-pub(super) fn parse(bytes: Vec<u8>, file: Option<Rc<Path>>) -> Result<Element, Refusal> {
+pub(super) fn parse(bytes: Vec<u8>, file: Option<Rc<Included>>) -> Result<Element, Refusal> {
     let text = text_of(bytes)?.replace(['\0', '\u{feff}'], "");
     let mut reader = Reader::from_str(&text);
     reader.config_mut().allow_dangling_amp = true;
@@ -127,15 +134,16 @@ impl Element {
 
     /// The folder of the file that it was included from.
     pub fn folder(&self) -> Option<&Path> {
-        self.file.as_deref()?.parent()
+        self.file.as_ref()?.path.parent()
     }
 
     /// Says where it is, and then `problem`.
     pub fn refuse(&self, problem: impl AsRef<str>) -> Refusal {
-        let name = self.file.as_deref().and_then(Path::file_name);
-        let file = name.map_or(String::new(), |name| quoted(&name.to_string_lossy()) + ", ");
-        let (line, tag) = (self.line, excerpt(&self.tag, 40));
-        format!("{file}line {line}: <{tag}>: {}", problem.as_ref())
+        let (line, problem) =
+            (self.line, format!("<{}>: {}", excerpt(&self.tag, 40), problem.as_ref()));
+        let Some(file) = &self.file else { return format!("line {line}: {problem}") };
+        let name = quoted(&file.path.file_name().unwrap_or_default().to_string_lossy());
+        format!("{name}, line {line}: {}", file.origin.tell(&problem))
     }
 
     /// The numbers of an attribute, of which a missing one has none. They may be infinite.

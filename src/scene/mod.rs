@@ -52,6 +52,7 @@ mod write;
 use std::path::Path;
 
 pub use crate::exact::Work;
+pub use crate::loader::Loader;
 use crate::{Result, Settings};
 use body::BodySpec;
 use built_in::Layout;
@@ -131,14 +132,12 @@ impl Scene {
     /// # Ok::<(), rockfall::Error>(())
     /// ```
     pub fn from_json(text: &str) -> Result<Self> {
-        read::scene(text, None, Path::new(""), |_, _| Ok(()))
+        Loader::default().scene_from_json(text)
     }
 
     /// Reads a scene file, and the mesh files that it names from its own folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let input = file::Input::open(path.as_ref())?;
-        let name = input.name().to_owned();
-        read::scene(&input.text()?, Some(&name), path.as_ref(), |_, _| Ok(()))
+        Loader::default().scene(path)
     }
 
     /// One of the scenes that [`built_ins`] lists.

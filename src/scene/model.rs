@@ -173,7 +173,7 @@ pub(super) fn add_listed(
             return Err(Error::invalid("file", "this key is required; add it"));
         };
         if !models.contains_key(file) {
-            let model = shelf.path_of(file).and_then(Model::load);
+            let model = shelf.model(file);
             models.insert(file, model.map_err(|error| Error::invalid("file", error.to_string()))?);
         }
         let model = &models[file];

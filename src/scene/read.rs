@@ -23,7 +23,7 @@ use super::shelf::{NamedShapes, Shelf};
 use super::target::Noun;
 use super::timeline::{Entry, MOST_ENTRIES};
 use super::track::{MOST_TRACKS, Track};
-use super::{Lists, MOST_BODIES, Origin, Scene, VERSION};
+use super::{Lists, Loader, MOST_BODIES, Origin, Scene, VERSION};
 use crate::{Error, Result, Settings};
 
 const MOST_EMITTERS: usize = 1000;
@@ -89,6 +89,7 @@ pub(super) fn scene(
     text: &str,
     source: Option<&str>,
     path: &Path,
+    loader: &Loader,
     admit: impl FnOnce(&mut Settings, u64) -> Result<()>,
 ) -> Result<Scene> {
     let whole = source.unwrap_or("the scene");
@@ -112,7 +113,7 @@ pub(super) fn scene(
     admit(&mut settings, listed)?;
 
     let mut contents: Contents = parse(text).map_err(unreadable)?;
-    let mut shelf = Shelf::in_folder(path.parent().unwrap_or(path));
+    let mut shelf = Shelf::in_folder(path.parent().unwrap_or(path), loader);
     #[cfg(feature = "import")]
     {
         let lists = (&mut contents.bodies, &mut contents.joints);

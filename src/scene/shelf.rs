@@ -9,6 +9,9 @@ use super::key::without_repeats;
 use super::listed_shape::{HullSpec, checked_scale, narrowed};
 use super::messages::{each, map_place, quoted, unknown};
 use super::shape::ShapeSpec;
+#[cfg(feature = "import")]
+use crate::import::{MeshFile, Model, Origin};
+use crate::loader::Loader;
 use crate::{Error, Result, Shape};
 
 /// How deep named compounds may be nested.
@@ -32,7 +35,12 @@ enum Use {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Shelf {
     /// What mesh files are named from.
+    #[cfg_attr(not(feature = "import"), expect(dead_code, reason = "no file is read"))]
     folder: PathBuf,
+    /// The other folders in which files are trusted.
+    pub(super) loader: Loader,
+    /// Set while a snapshot's shapes are read. It holds them in full, so it has no cause to name a file.
+    pub(super) refuses_files: bool,
     /// Resolved, all of them.
     named: BTreeMap<String, ShapeSpec>,
     /// By name, use and the bits of the scale.
@@ -49,19 +57,25 @@ pub(super) struct Shelf {
 }
 
 impl Shelf {
-    pub(super) fn in_folder(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), ..Self::default() }
+    pub(super) fn in_folder(folder: &Path, loader: &Loader) -> Self {
+        Self { folder: folder.to_owned(), loader: loader.clone(), ..Self::default() }
     }
 
-    /// The path of a file that the scene names, which is one of its inputs from then on.
-    pub(super) fn path_of(&mut self, file: &str) -> Result<PathBuf> {
-        #[cfg(feature = "import")]
+    /// Where a file that the scene names lies. It is one of the scene's inputs from then on.
+    #[cfg(feature = "import")]
+    fn find(&mut self, file: &str) -> Result<(PathBuf, Origin)> {
         let path = crate::import::local(&self.folder, file)
             .map_err(|why| Error::invalid(quoted(file), why))?;
-        #[cfg(not(feature = "import"))]
-        let path = self.folder.join(file);
         self.inputs.insert(path.clone());
-        Ok(path)
+        let origin = Origin::of(&path, &self.folder, &self.loader);
+        Ok((path, origin))
+    }
+
+    /// Reads a model that the scene names.
+    #[cfg(feature = "import")]
+    pub(super) fn model(&mut self, file: &str) -> Result<Model> {
+        let (path, origin) = self.find(file)?;
+        Model::read(&path, origin, &self.loader)
     }
 
     /// A copy for a scene whose bodies are numbered afresh.
@@ -190,24 +204,29 @@ impl Shelf {
             return Ok(shape.clone());
         }
         let place = if usage == Use::Mesh { "shape.mesh.file" } else { "shape.hull.file" };
+        if self.refuses_files {
+            let problem =
+                format!("{} is a file, which a snapshot never names; save it again", quoted(file));
+            return Err(Error::invalid(place, problem));
+        }
         let (shape, warnings) = self
-            .path_of(file)
-            .and_then(|path| read(&path, usage, scale))
+            .read(file, usage, scale)
             .map_err(|error| Error::invalid(place, error.to_string()))?;
         self.note(&quoted(file), &[&warnings, shape.warnings()].concat());
         self.files.insert(key, shape.clone());
         Ok(shape)
     }
-}
 
-#[cfg(feature = "import")]
-fn read(path: &Path, usage: Use, scale: [f32; 3]) -> Result<(Shape, Vec<String>)> {
-    let file = crate::import::MeshFile::load(path)?;
-    let shape = if usage == Use::Mesh { file.to_mesh(scale) } else { file.to_hull(scale) };
-    Ok((shape?, file.warnings().to_vec()))
-}
+    #[cfg(feature = "import")]
+    fn read(&mut self, file: &str, usage: Use, scale: [f32; 3]) -> Result<(Shape, Vec<String>)> {
+        let (path, origin) = self.find(file)?;
+        let file = MeshFile::read(&path, origin, &self.loader)?;
+        let shape = if usage == Use::Mesh { file.to_mesh(scale) } else { file.to_hull(scale) };
+        Ok((shape?, file.warnings().to_vec()))
+    }
 
-#[cfg(not(feature = "import"))]
-fn read(_: &Path, _: Use, _: [f32; 3]) -> Result<(Shape, Vec<String>)> {
-    Err(Error::invalid("this build reads no mesh files", "turn on rockfall's import feature"))
+    #[cfg(not(feature = "import"))]
+    fn read(&mut self, _: &str, _: Use, _: [f32; 3]) -> Result<(Shape, Vec<String>)> {
+        Err(Error::invalid("this build reads no mesh files", "turn on rockfall's import feature"))
+    }
 }

@@ -101,10 +101,12 @@ fn read_attachment(bytes: &[u8]) -> Result<(Roster, Script, Shelf)> {
     let Attachment { roster, mut script, shapes, .. } =
         serde_json::from_slice(bytes).map_err(damaged)?;
     let mut shelf = Shelf::default();
+    shelf.refuses_files = true;
     shelf.stock(shapes)?;
     let added = script.timeline.iter_mut().filter_map(|entry| entry.add.as_deref_mut());
     let emitted = script.emitters.iter_mut().map(|emitter| &mut emitter.body);
     added.chain(emitted).try_for_each(|body| shelf.resolve(&mut body.shape))?;
+    shelf.refuses_files = false;
     script.validate()?;
     Ok((roster.into(), script, shelf))
 }
@@ -118,5 +120,16 @@ mod tests {
         let refusal = |bytes: &[u8]| read_attachment(bytes).unwrap_err().to_string();
         assert!(refusal(br#"{"version": 2, "joints": []}"#).contains("version 2"));
         assert!(refusal(br#"{"version": 1}"#).contains("cannot be read"));
+    }
+
+    #[test]
+    fn an_attachment_that_names_a_file_is_refused() {
+        let scene = crate::scene::Scene::from_json(r#"{"bodies": []}"#).unwrap();
+        let bytes = Simulation::new(scene).unwrap().save().unwrap();
+        let (_, attachment) = World::restore_with(&bytes, |_| Ok(())).unwrap();
+        let mut attachment: serde_json::Value = serde_json::from_slice(&attachment).unwrap();
+        attachment["shapes"] = serde_json::json!({"part": {"mesh": {"file": "part.obj"}}});
+        let refusal = read_attachment(attachment.to_string().as_bytes()).unwrap_err().to_string();
+        assert!(refusal.contains(r#""part.obj" is a file, which a snapshot never"#), "{refusal}");
     }
 }

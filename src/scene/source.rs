@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::file::Input;
 use super::script::{blame, check_room};
-use super::{Scale, Scene, Simulation, built_ins, read};
+use super::{Loader, Scale, Scene, Simulation, built_ins, read};
 use crate::world::is_snapshot;
 use crate::{Error, Result, Settings};
 
@@ -41,12 +41,52 @@ impl Source {
         scale: Scale,
         adjust: impl FnOnce(&mut Settings) -> Result<()>,
     ) -> Result<Self> {
+        Loader::default().open(source, scale, adjust)
+    }
+}
+
+impl Loader {
+    /// Reads the text of a scene file as [`Scene::from_json`] does.
+    pub fn scene_from_json(&self, text: &str) -> Result<Scene> {
+        read::scene(text, None, Path::new(""), self, |_, _| Ok(()))
+    }
+
+    /// Reads a scene file as [`Scene::load`] does.
+    pub fn scene(&self, path: impl AsRef<Path>) -> Result<Scene> {
+        let input = Input::open(path.as_ref())?;
+        let name = input.name().to_owned();
+        read::scene(&input.text()?, Some(&name), path.as_ref(), self, |_, _| Ok(()))
+    }
+
+    /// Opens a built-in scene, a scene file, a snapshot or a model as [`Source::open`] does.
+    pub fn open(
+        &self,
+        source: &str,
+        scale: Scale,
+        adjust: impl FnOnce(&mut Settings) -> Result<()>,
+    ) -> Result<Source> {
+        let mut opened = self.read(source, scale, adjust)?;
+        // A driver's requests may name more files later.
+        let shelf = match &mut opened {
+            Source::Scene(scene) => &mut scene.shelf,
+            Source::Snapshot(simulation) => &mut simulation.shelf,
+        };
+        shelf.loader = self.clone();
+        Ok(opened)
+    }
+
+    fn read(
+        &self,
+        source: &str,
+        scale: Scale,
+        adjust: impl FnOnce(&mut Settings) -> Result<()>,
+    ) -> Result<Source> {
         let path = Path::new(source);
         let is_word = !source.contains(['.', '/', '\\']);
         if built_ins().iter().any(|scene| scene.name == source) || is_word && !path.exists() {
             let mut scene = Scene::built_in(source, scale)?;
             adjust(scene.settings_mut())?;
-            return Ok(Self::Scene(Box::new(scene)));
+            return Ok(Source::Scene(Box::new(scene)));
         }
         let input = Input::open(path)?;
         let name = input.name().to_owned();
@@ -56,12 +96,12 @@ impl Source {
         }
         #[cfg(feature = "import")]
         if crate::import::Model::reads(path) {
-            let (model, placement) = (crate::import::Model::load(path)?, Default::default());
-            return Ok(Self::Scene(Box::new(Scene::of_model(&model, &placement, adjust)?)));
+            let (model, placement) = (self.model(path)?, Default::default());
+            return Ok(Source::Scene(Box::new(Scene::of_model(&model, &placement, adjust)?)));
         } else if crate::import::MotionFile::reads(path) {
             let mut scene = crate::import::MotionFile::load(path)?.to_scene()?;
             adjust(scene.settings_mut())?;
-            return Ok(Self::Scene(Box::new(scene)));
+            return Ok(Source::Scene(Box::new(scene)));
         } else if crate::import::MeshFile::reads(path) {
             let problem = r#"a mesh is no scene; give it to a body as {"mesh": {"file": …}}"#;
             return Err(Error::invalid(name, problem));
@@ -69,13 +109,13 @@ impl Source {
         // The extension gets a snapshot whose first bytes are damaged refused as a snapshot.
         let named_snapshot = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("snap"));
         if is_snapshot(input.head()) || named_snapshot {
-            return Ok(Self::Snapshot(Box::new(Simulation::resume(input, adjust)?)));
+            return Ok(Source::Snapshot(Box::new(Simulation::resume(input, adjust)?)));
         }
-        let scene = read::scene(&input.text()?, Some(&name), path, |settings, listed| {
+        let scene = read::scene(&input.text()?, Some(&name), path, self, |settings, listed| {
             adjust(settings)?;
             settings.validate()?;
             check_room(listed, settings).map_err(|error| blame(&name, error))
         })?;
-        Ok(Self::Scene(Box::new(scene)))
+        Ok(Source::Scene(Box::new(scene)))
     }
 }

@@ -7,7 +7,7 @@ use crate::import_kit::*;
 use crate::scene_kit::{assert_near, assert_refused, run};
 
 /// The unit tetrahedron: four corners, and twelve indices.
-fn tetrahedron() -> Vec<u8> {
+pub fn tetrahedron() -> Vec<u8> {
     let corners = [0f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0];
     corners
         .iter()

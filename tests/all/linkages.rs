@@ -210,7 +210,7 @@ fn rotors_and_whirled_weights_gain_no_energy(backend: Backend) {
     world.run(0.5);
     let speeds = weights.map(|weight| world.velocity(weight).length());
     world.run(3.0);
-    assert_near(world.spin(rotor).dot(askew) / 10.0, 10.0, 0.05);
+    assert_near(world.spin(rotor).dot(askew) / 10.0, 10.0, 0.02);
     assert_near(world.velocity(bob).length(), 30.0, 0.6);
     for (weight, speed) in weights.into_iter().zip(speeds) {
         assert_near(world.velocity(weight).length(), speed, 0.01 * speed);

@@ -16,6 +16,8 @@ mod forces;
 mod free_motion;
 mod gpu_costs;
 mod impacts;
+#[cfg(feature = "cli")]
+mod import_folders;
 #[cfg(feature = "import")]
 mod import_gltf;
 #[cfg(feature = "import")]
@@ -53,10 +55,14 @@ mod program_pictures;
 mod program_run;
 #[cfg(feature = "cli")]
 mod program_schema;
+#[cfg(all(feature = "cli", unix))]
+mod program_signals;
 #[cfg(feature = "cli")]
 mod program_skins;
 mod queries;
 mod refusals;
+#[cfg(feature = "cli")]
+mod released;
 mod repeatability;
 mod resident;
 mod resting;

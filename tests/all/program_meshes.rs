@@ -10,7 +10,7 @@ fn corners((vertices, triangles): &Lists) -> impl Iterator<Item = [[f32; 3]; 3]>
 }
 
 /// Its title starts as a text file would.
-fn binary_stl(lists: &Lists) -> Vec<u8> {
+pub fn binary_stl(lists: &Lists) -> Vec<u8> {
     let mut bytes = format!("{:80}", "solid made by CAD\n").into_bytes();
     bytes.extend((lists.1.len() as u32).to_le_bytes());
     for triangle in corners(lists) {

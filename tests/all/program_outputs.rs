@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use crate::program_folder::{Folder, number};
 
-const ENDLESS: &str = "run drop.json --no-sleep --steps 1000000000000";
-const ALL_OUTPUTS: &str = "--out path.csv --out end.json --out end.snap --trace trace.csv";
+pub const ENDLESS: &str = "run drop.json --no-sleep --steps 1000000000000";
+pub const ALL_OUTPUTS: &str = "--out path.csv --out end.json --out end.snap --trace trace.csv";
 
 /// Checks that `ALL_OUTPUTS` are whole, and end in the state that `report` describes.
-fn assert_outputs_end_at(folder: &Folder, report: &Value) {
+pub fn assert_outputs_end_at(folder: &Folder, report: &Value) {
     assert!(folder.files().iter().all(|name| !name.starts_with('.')), "{:?}", folder.files());
     assert_eq!(folder.numbers("path.csv", "step").last(), Some(&number(&report["last_step"])));
     assert_eq!(folder.numbers("trace.csv", "step").len() as u64, report["steps"]);
@@ -182,30 +182,6 @@ fn a_failed_step_names_its_body_and_keeps_the_last_good_state() {
     let report = folder.ending(&format!("run blast.json --every 4 {ALL_OUTPUTS}"), 4);
     assert_eq!((&report["error"]["kind"], &report["steps"]), (&json!("non_finite"), &json!(6)));
     assert!(report["error"]["message"].as_str().unwrap().contains("speck"));
-    assert_outputs_end_at(&folder, &report);
-}
-
-#[cfg(unix)]
-#[test]
-fn ctrl_c_keeps_the_last_state() {
-    use std::process::{Command, Stdio};
-
-    let folder = Folder::new();
-    let mut command = folder.command(&format!("{ENDLESS} --every 7 {ALL_OUTPUTS} --json"));
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let has_rows = |name: &String| {
-        name.ends_with(".partial") && folder.path(name).metadata().is_ok_and(|file| file.len() > 0)
-    };
-    while !folder.files().iter().any(has_rows) {
-        assert_eq!(child.try_wait().unwrap(), None);
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    let appeared_early = folder.path("path.csv").exists();
-    // The shell's own `kill` is there even on systems without procps.
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    let report = crate::program_folder::document(&child.wait_with_output().unwrap(), 130);
-    assert!(!appeared_early);
-    assert_eq!(report["status"], "interrupted");
     assert_outputs_end_at(&folder, &report);
 }
 

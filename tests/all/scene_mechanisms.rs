@@ -181,9 +181,10 @@ fn the_tensegrity_pulls_itself_into_shape() {
 #[test]
 fn the_car_slides_round_by_a_hundred_degrees_and_stops_upright() {
     let mut car = built_in("car", 1);
-    run(&mut car, 600);
+    // The brakes are dampers, which leave a third of the speed after each second: 0.018 m/s at 10 s.
+    run(&mut car, 720);
     let ahead = facing(&car, 1, Vec3::X);
     let yaw = (-ahead.z).atan2(ahead.x).to_degrees();
     assert!((yaw - 100.0).abs() < 10.0, "{yaw}°");
-    assert!(facing(&car, 1, Vec3::Y).y > 0.99 && speed(&car, 1) < 0.05);
+    assert!(facing(&car, 1, Vec3::Y).y > 0.99 && speed(&car, 1) < 0.01);
 }

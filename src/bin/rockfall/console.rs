@@ -6,6 +6,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Writes to standard output. A reader that has left, as `head` does, is no failure.
 pub fn print(text: &str) -> io::Result<()> {
+    // `drive` may end with a reply stuck in a full pipe, which holds the lock.
+    if text.is_empty() {
+        return Ok(());
+    }
     let mut out = io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -1,21 +1,25 @@
 //! `rockfall drive`: requests on standard input, and a reply to each on standard output.
 
 use std::io::{self, BufRead, Read, Write};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use clap::Args;
-use rockfall::scene::{Driver, Scene};
+use rockfall::scene::Driver;
 
 use crate::failure::Failure;
 use crate::files::{Claims, Destination, extension};
-use crate::flags::ScaleFlags;
+use crate::flags::{FolderFlags, ScaleFlags};
 use crate::run::SettingFlags;
 use crate::{Outcome, console, interrupt};
 
-/// How long Ctrl-C may go unnoticed while no request comes.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// How long the last reply may take to be written, after a request to stop.
+const LAST_REPLY: Duration = Duration::from_millis(250);
+/// The usual stack of a main thread, which the importers' limits on nesting allow for.
+const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Args)]
 pub struct Flags {
@@ -23,6 +27,8 @@ pub struct Flags {
     scene: Option<String>,
     #[command(flatten)]
     scale: ScaleFlags,
+    #[command(flatten)]
+    folders: FolderFlags,
     /// At the end, write a scene whose timeline replays the requests
     #[arg(long, value_name = "FILE.json")]
     record: Option<PathBuf>,
@@ -32,12 +38,14 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let record = flags.record.as_deref().map(|path| claim(path, flags)).transpose()?;
-    let mut driver = open(flags, record.is_some())?;
+    let driver = open(flags, record.is_some())?;
     for warning in driver.simulation().warnings() {
         console::note(&format!("warning: {warning}"));
     }
     interrupt::listen();
-    let ending = converse(&mut driver).err();
+    let driver = Arc::new(Mutex::new(driver));
+    let ending = converse_until_stopped(&driver).err();
+    let driver = lock(&driver);
     if let Some((destination, scene)) = record.zip(driver.recording()) {
         destination.write(|file| scene.write_json(file))?;
         let (path, steps) = (destination.path.display(), driver.simulation().world().steps());
@@ -56,46 +64,60 @@ fn claim(path: &Path, flags: &Flags) -> Result<Destination, Failure> {
 }
 
 fn open(flags: &Flags, record: bool) -> Result<Driver, Failure> {
-    let scale = flags.scale.scale();
+    let (scale, loader) = (flags.scale.scale(), flags.folders.loader()?);
     if let Some(source) = &flags.scene {
-        return Ok(Driver::open(source, scale, record, |settings| flags.settings.apply(settings))?);
+        return Ok(loader.driver(source, scale, record, |settings| flags.settings.apply(settings))?);
     }
     if scale != Default::default() {
         return Err(Failure::arguments("--size and --count scale a built-in scene; name one"));
     }
-    let mut scene = Scene::from_json(r#"{"bodies": []}"#)?;
+    let mut scene = loader.scene_from_json(r#"{"bodies": []}"#)?;
     flags.settings.apply(scene.settings_mut())?;
     Ok(Driver::new(scene, record)?)
 }
 
-/// Answers until the input ends or the reader of the replies leaves.
-fn converse(driver: &mut Driver) -> Result<(), Failure> {
-    let (lines, mut out) = (listen(), io::stdout().lock());
+/// Answers on a thread of its own, since a request to stop ends neither a read nor a write to a full pipe.
+fn converse_until_stopped(driver: &Arc<Mutex<Driver>>) -> Result<(), Failure> {
+    let ((sender, ended), shared) = (mpsc::channel(), Arc::clone(driver));
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || _ = sender.send(converse(&shared)))
+        .map_err(|error| Failure::io("starting a thread", &error))?;
     while !interrupt::requested() {
-        let line = match lines.recv_timeout(PATIENCE) {
-            Ok(line) => line.map_err(|error| Failure::io("standard input", &error))?,
-            Err(RecvTimeoutError::Timeout) => continue,
-            Err(RecvTimeoutError::Disconnected) => return Ok(()),
-        };
-        let reply = driver.reply(&line, || !interrupt::requested()) + "\n";
-        match out.write_all(reply.as_bytes()).and_then(|()| out.flush()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
-            written => written.map_err(|error| Failure::io("standard output", &error))?,
+        match ended.recv_timeout(interrupt::PATIENCE) {
+            Ok(ending) if !interrupt::requested() => return ending,
+            Ok(_) | Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => {
+                resume_unwind(thread.join().expect_err("only a panic sends no ending"))
+            }
         }
     }
-    let steps = driver.simulation().world().steps();
+    // The lock waits for the request in hand, whose reply then gets a moment to go out.
+    let steps = lock(driver).simulation().world().steps();
+    _ = ended.recv_timeout(LAST_REPLY);
     Err(Failure::interrupted(format!("interrupted after step {steps}")))
 }
 
-/// Reads on a thread of its own, since Ctrl-C does not end a read.
-fn listen() -> Receiver<io::Result<Vec<u8>>> {
-    let (sender, receiver) = mpsc::sync_channel(1);
-    std::thread::spawn(move || {
-        let mut input = io::stdin().lock();
-        std::iter::from_fn(|| next_line(&mut input).transpose())
-            .try_for_each(|line| sender.send(line))
-    });
-    receiver
+/// Answers until the input ends, the reader of the replies leaves, or the program is asked to stop.
+fn converse(driver: &Mutex<Driver>) -> Result<(), Failure> {
+    let (mut input, go_on) = (io::stdin().lock(), || !interrupt::requested());
+    let unread = |error| Failure::io("standard input", &error);
+    while let Some(line) = next_line(&mut input).map_err(unread)? {
+        let reply = match lock(driver) {
+            mut driver if go_on() => driver.reply(&line, go_on) + "\n",
+            _ => break,
+        };
+        let mut out = io::stdout().lock();
+        match out.write_all(reply.as_bytes()).and_then(|()| out.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
+            written => written.map_err(|error| Failure::io("standard output", &error))?,
+        }
+    }
+    Ok(())
+}
+
+fn lock(driver: &Mutex<Driver>) -> MutexGuard<'_, Driver> {
+    driver.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A line without its end. Of one that is too long, only enough is kept to have it refused.

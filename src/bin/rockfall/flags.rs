@@ -1,8 +1,12 @@
 //! Flags and kinds of value that several commands share.
 
+use std::path::PathBuf;
+
 use clap::Args;
-use rockfall::scene::Scale;
+use rockfall::scene::{Loader, Scale};
 use rockfall::{Backend, Settings};
+
+use crate::failure::Failure;
 
 #[derive(Args)]
 pub struct ScaleFlags {
@@ -17,6 +21,20 @@ pub struct ScaleFlags {
 impl ScaleFlags {
     pub fn scale(&self) -> Scale {
         self.size.map(Scale::Size).or(self.count.map(Scale::Count)).unwrap_or(Scale::Default)
+    }
+}
+
+#[derive(Args)]
+pub struct FolderFlags {
+    /// Let scenes and models read any file in this folder or below, as in their own (repeatable)
+    #[arg(long, value_name = "FOLDER")]
+    allow_folder: Vec<PathBuf>,
+}
+
+impl FolderFlags {
+    pub fn loader(&self) -> Result<Loader, Failure> {
+        let loader = self.allow_folder.iter().try_fold(Loader::default(), Loader::allow_folder);
+        loader.map_err(|error| Failure::arguments(format!("--allow-folder {error}")))
     }
 }
 

@@ -3,18 +3,21 @@
 use clap::Args;
 use glam::Vec3;
 use rockfall::import::{Base, MeshFile, Model, MotionFile, Placement};
-use rockfall::scene::{Scale, Scene, Simulation};
+use rockfall::scene::{Loader, Scale, Scene, Simulation};
 use rockfall::{Backend, BodyKind, BodyRef, ShapeKind};
 use serde::Serialize;
 
 use crate::Outcome;
 use crate::console::{counted, grouped, rounded};
 use crate::failure::Failure;
+use crate::flags::FolderFlags;
 
 #[derive(Args)]
 pub struct Flags {
     /// A mesh, a URDF, MJCF or glTF model, a BVH clip, a scene file, a snapshot or a built-in scene
     file: String,
+    #[command(flatten)]
+    folders: FolderFlags,
 }
 
 #[derive(Serialize)]
@@ -76,12 +79,13 @@ struct MotionFacts<'a> {
     warnings: &'a [String],
 }
 
-pub fn run(Flags { file }: &Flags) -> Result<Outcome, Failure> {
-    match Model::reads(file).then(|| Model::load(file)).transpose()? {
+pub fn run(Flags { file, folders }: &Flags) -> Result<Outcome, Failure> {
+    let loader = folders.loader()?;
+    match Model::reads(file).then(|| loader.model(file)).transpose()? {
         Some(found) if found.has_physics() => model(file, &found),
-        _ if MeshFile::reads(file) => mesh(file),
+        _ if MeshFile::reads(file) => mesh(file, &loader),
         _ if MotionFile::reads(file) => motion(file),
-        _ => scene(file),
+        _ => scene(file, &loader),
     }
 }
 
@@ -129,8 +133,8 @@ fn add_mass(sum: f64, body: BodyRef) -> f64 {
     sum + f64::from(body.mass())
 }
 
-fn mesh(file: &str) -> Result<Outcome, Failure> {
-    let contents = MeshFile::load(file)?;
+fn mesh(file: &str, loader: &Loader) -> Result<Outcome, Failure> {
+    let contents = loader.mesh(file)?;
     let shape = contents.to_mesh([1.0; 3])?;
     let ShapeKind::Mesh(mesh) = shape.kind() else { unreachable!("it was made as a mesh") };
     let corners = || mesh.vertices().iter().copied().map(Vec3::from);
@@ -183,12 +187,13 @@ fn motion(file: &str) -> Result<Outcome, Failure> {
     Ok(Outcome::new(text(&lines, warnings), &facts, None))
 }
 
-fn scene(file: &str) -> Result<Outcome, Failure> {
+fn scene(file: &str, loader: &Loader) -> Result<Outcome, Failure> {
     // Nothing is stepped, so whatever device the file asks for is not needed.
-    let simulation = Simulation::open(file, Scale::Default, |settings| {
+    let source = loader.open(file, Scale::Default, |settings| {
         (settings.backend, settings.require_hardware) = (Backend::Cpu, false);
         Ok(())
     })?;
+    let simulation = source.into_simulation()?;
     let world = simulation.world();
     let moving = || world.bodies().filter(|body| body.kind() != BodyKind::Static);
     let facts = SceneFacts {

@@ -1,20 +1,26 @@
-//! Ctrl-C: the first asks the command to end after its step, and a later one ends it at once.
+//! Requests to stop: Ctrl-C, SIGTERM and SIGHUP. The first asks the command to end after its step, and
+//! a later one ends it at once.
 
+use std::process::Command;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+/// How long a request may go unnoticed by a command that waits for input.
+pub const PATIENCE: Duration = Duration::from_millis(100);
 /// `timeout` and some CI runners deliver one request as two signals, which must not count twice.
 const SAME_REQUEST: Duration = Duration::from_secs(1);
 
 static FIRST_REQUEST: OnceLock<Instant> = OnceLock::new();
 
-/// Takes over Ctrl-C, which until then ends the program in the system's way.
+/// Takes over the requests to stop, which until then end the program in the system's way.
 pub fn listen() {
-    let installed = ctrlc::set_handler(|| {
-        if FIRST_REQUEST.get_or_init(Instant::now).elapsed() > SAME_REQUEST {
-            crate::files::discard_unfinished();
-            std::process::exit(130);
-        }
+    let installed = keeping_nohup(|| {
+        ctrlc::set_handler(|| {
+            if FIRST_REQUEST.get_or_init(Instant::now).elapsed() > SAME_REQUEST {
+                crate::files::discard_unfinished();
+                std::process::exit(130);
+            }
+        })
     });
     if let Err(error) = installed {
         crate::console::note(&format!("warning: Ctrl-C will not save the outputs: {error}"));
@@ -24,3 +30,47 @@ pub fn listen() {
 pub fn requested() -> bool {
     FIRST_REQUEST.get().is_some()
 }
+
+/// Calls `install`, and then ignores SIGHUP again if the program was started so, as `nohup` starts it.
+#[cfg(unix)]
+fn keeping_nohup<T>(install: impl FnOnce() -> T) -> T {
+    // SAFETY: ignoring a signal runs no code of ours.
+    let ignore = || unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+    let was_ignored = ignore() == libc::SIG_IGN;
+    let installed = install();
+    if was_ignored {
+        ignore();
+    }
+    installed
+}
+
+#[cfg(not(unix))]
+fn keeping_nohup<T>(install: impl FnOnce() -> T) -> T {
+    install()
+}
+
+/// Keeps requests to stop from a child that must last until its input ends. A terminal sends them to its
+/// whole process group, and a CI runner to every process of the job.
+#[cfg(unix)]
+pub fn shield(child: &mut Command) {
+    use std::os::unix::process::CommandExt;
+
+    // The signals are blocked and not ignored, since the child may install handlers of its own.
+    let block = || {
+        // SAFETY: the set is plain data that `sigemptyset` fills in, and it outlives each call.
+        unsafe {
+            let mut set = std::mem::zeroed();
+            libc::sigemptyset(&mut set);
+            for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+                libc::sigaddset(&mut set, signal);
+            }
+            libc::sigprocmask(libc::SIG_BLOCK, &set, std::ptr::null_mut());
+        }
+        Ok(())
+    };
+    // SAFETY: `block` allocates nothing, and calls only async-signal-safe functions.
+    unsafe { child.process_group(0).pre_exec(block) };
+}
+
+#[cfg(not(unix))]
+pub fn shield(_: &mut Command) {}

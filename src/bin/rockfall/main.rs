@@ -35,7 +35,7 @@ Exit status:
   3    no device, device lost, or out of memory
   4    the simulation failed
   5    timed out
-  130  interrupted";
+  130  interrupted by Ctrl-C, SIGTERM or SIGHUP";
 
 /// A rigid-body physics engine for large scenes.
 #[derive(Parser)]

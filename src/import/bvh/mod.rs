@@ -38,7 +38,8 @@ impl MotionFile {
     /// Reads a file of up to 1,000 joints and 200,000 frames.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut motion = read_with(path, |bytes| Motion::read(&text_of(bytes)?))?;
+        let mut motion =
+            read_with(path, super::Origin::Inside, |bytes| Motion::read(&text_of(bytes)?))?;
         let mut warnings = std::mem::take(&mut motion.warnings);
         if motion.joints.iter().filter(|joint| joint.parent.is_none()).count() > 1 {
             warnings.push("only the first of its skeletons is followed".into());

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use super::{Document, Json};
 use crate::Shape;
-use crate::import::{LARGEST_FILE, Refusal, locate, read_with};
+use crate::import::{LARGEST_FILE, Refusal, confine};
 
 /// An accessor without a buffer may declare any count at no cost to the file.
 const MOST_ROWS: usize = 3 * Shape::MOST_TRIANGLES;
@@ -124,8 +124,10 @@ impl Document {
                 .split_once(";base64,")
                 .and_then(|(_, digits)| STANDARD_PAD_INDIFFERENT.decode(digits).ok())
                 .ok_or_else(|| "its data is not base64; export the file again".to_owned()),
-            None => locate::local(&self.folder, &percent_decode_str(text).decode_utf8_lossy())
-                .and_then(|path| read_with(&path, Ok).map_err(|error| error.to_string())),
+            None => {
+                let name = percent_decode_str(text).decode_utf8_lossy();
+                confine::raw_data(&self.folder, &name, &self.loader)
+            }
         };
         let bytes = bytes.map_err(|why| uri.refuse(why))?;
         self.spend(&uri, bytes.len())?;

@@ -54,7 +54,7 @@ impl<'a> Colliders<'a> {
             document,
             filters: Filters(Vec::new()),
             classes: HashMap::new(),
-            meshes: Meshes::default(),
+            meshes: Meshes::new(&document.loader),
             shapes: HashMap::new(),
             mixtures: Default::default(),
         }

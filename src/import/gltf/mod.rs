@@ -17,12 +17,14 @@ pub(super) use json::Json;
 pub(super) use physics::model;
 
 use super::{Refusal, is_blank, text_of};
+use crate::loader::Loader;
 
 const MOST_NODES: usize = 1_000_000;
 
 pub(super) struct Document {
     json: Value,
     folder: PathBuf,
+    loader: Loader,
     /// A GLB's own buffer.
     binary: Option<Vec<u8>>,
     /// Each is read when it is first needed.
@@ -45,7 +47,7 @@ pub(super) struct Node {
 
 impl Document {
     /// Reads the `bytes` of the file at `path`, whose folder holds its buffers.
-    pub fn read(path: &Path, bytes: Vec<u8>) -> Result<Self, Refusal> {
+    pub fn read(path: &Path, bytes: Vec<u8>, loader: &Loader) -> Result<Self, Refusal> {
         let (text, binary) =
             if bytes.starts_with(b"glTF") { chunks(&bytes)? } else { (bytes, None) };
         let json: Value =
@@ -63,6 +65,7 @@ impl Document {
         }
         let mut document = Self {
             folder: path.parent().unwrap_or(path).into(),
+            loader: loader.clone(),
             binary,
             buffers: vec![OnceCell::new(); root.key("buffers").len()],
             spent: Cell::new(0),

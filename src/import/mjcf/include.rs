@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::import::xml::{self, Element};
-use crate::import::{LARGEST_FILE, Refusal, locate, quoted, read_with};
+use crate::import::xml::{self, Element, Included};
+use crate::import::{LARGEST_FILE, Origin, Refusal, locate, problem_of, quoted, read_with};
+use crate::loader::Loader;
 
 const MOST_INCLUDES: usize = 1000;
 
 struct Expansion<'a> {
     /// That of the main file.
     folder: &'a Path,
+    loader: &'a Loader,
     /// The files that are being read, each included by the one before.
     open: Vec<PathBuf>,
     includes: usize,
@@ -17,9 +19,9 @@ struct Expansion<'a> {
     bytes: u64,
 }
 
-pub(super) fn expand(root: &mut Element, path: &Path) -> Result<(), Refusal> {
+pub(super) fn expand(root: &mut Element, path: &Path, loader: &Loader) -> Result<(), Refusal> {
     let (folder, open) = (path.parent().unwrap_or(path), path.canonicalize().into_iter().collect());
-    Expansion { folder, open, includes: 0, elements: 0, bytes: 0 }.within(root, 1)
+    Expansion { folder, loader, open, includes: 0, elements: 0, bytes: 0 }.within(root, 1)
 }
 
 impl Expansion<'_> {
@@ -62,8 +64,16 @@ impl Expansion<'_> {
             let limit = format!("the limit of {MOST_INCLUDES} includes, or of 1 GiB in them");
             return Err(refuse(&format!("it is past {limit}; use fewer")));
         }
-        let root = read_with(&path, |bytes| xml::parse(bytes, Some(path.as_path().into())));
+        let origin = Origin::of(&path, self.folder, self.loader);
+        let root = read_with(&path, origin, |bytes| {
+            let root = xml::parse(bytes, Some(Included { path: path.clone(), origin }.into()))?;
+            match origin == Origin::Inside || super::ROOTS.contains(&root.tag.as_str()) {
+                true => Ok(root),
+                false => Err("this is no MJCF".into()),
+            }
+        });
         self.open.push(path);
-        root.map_err(|error| include.refuse(error.to_string()))
+        // The resolved path would tell where a link leads, so the file goes by the name it was given.
+        root.map_err(|error| refuse(&problem_of(error)))
     }
 }

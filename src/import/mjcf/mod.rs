@@ -17,7 +17,11 @@ use super::model::{Filters, Format, Model, Pose};
 use super::solids::Meshes;
 use super::xml::Element;
 use super::{Refusal, quoted};
+use crate::loader::Loader;
 use defaults::{Defaults, Styled};
+
+/// The tags that an MJCF starts with.
+pub(super) const ROOTS: [&str; 2] = ["mujoco", "mujocoinclude"];
 
 /// The sections that are read, and those that have no effect on the motion.
 const SECTIONS: [&str; 14] = [
@@ -61,8 +65,8 @@ struct Reader<'a> {
     visited: usize,
 }
 
-pub(super) fn read(mut root: Element, path: &Path) -> Result<Model, Refusal> {
-    include::expand(&mut root, path)?;
+pub(super) fn read(mut root: Element, path: &Path, loader: &Loader) -> Result<Model, Refusal> {
+    include::expand(&mut root, path, loader)?;
     let root = &root;
     let mut reader = Reader {
         root,
@@ -70,7 +74,7 @@ pub(super) fn read(mut root: Element, path: &Path) -> Result<Model, Refusal> {
         compiler: Compiler::of(root)?,
         defaults: Defaults::of(root)?,
         assets: root.all("asset").flat_map(|it| &it.children).filter_map(named_asset).collect(),
-        meshes: Meshes::default(),
+        meshes: Meshes::new(loader),
         solids: HashMap::new(),
         ellipsoids: HashMap::new(),
         filters: Filters(Vec::new()),

@@ -29,7 +29,8 @@ pub(super) use link::{
 pub(crate) use pose::Pose;
 
 use super::notes::Notes;
-use super::{Base, Refusal, extension, gltf, mjcf, name_of, read_with, urdf, xml};
+use super::{Base, Origin, Refusal, extension, gltf, mjcf, name_of, read_with, urdf, xml};
+use crate::loader::Loader;
 use crate::{Error, JointKind, Result};
 
 /// In a URDF or an MJCF file.
@@ -84,6 +85,13 @@ pub struct Model {
     pub(super) notes: Notes,
 }
 
+impl Loader {
+    /// Reads a model as [`Model::load`] does.
+    pub fn model(&self, path: impl AsRef<Path>) -> Result<Model> {
+        Model::read(path.as_ref(), Origin::Inside, self)
+    }
+}
+
 impl Model {
     pub(super) fn new(format: Format) -> Self {
         let mut model = Self {
@@ -115,12 +123,16 @@ impl Model {
     /// Reads a file, and those that it names. A glTF without physics gives a rag-doll of its skins, or
     /// else one body of its meshes.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, name) = (path.as_ref(), name_of(path.as_ref()));
+        Loader::default().model(path)
+    }
+
+    pub(crate) fn read(path: &Path, origin: Origin, loader: &Loader) -> Result<Self> {
+        let name = name_of(path);
         if !Self::reads(path) {
             let problem = "a model's file ends in .urdf, .xml, .mjcf, .gltf or .glb; convert it";
             return Err(Error::invalid(name, problem));
         }
-        let mut model = read_with(path, |bytes| read(path, bytes))?;
+        let mut model = read_with(path, origin, |bytes| parse(path, bytes, loader))?;
         model.files.push(path.into());
         Ok(Self { name, ..model })
     }
@@ -199,14 +211,14 @@ impl Model {
     }
 }
 
-fn read(path: &Path, bytes: Vec<u8>) -> Result<Model, Refusal> {
+fn parse(path: &Path, bytes: Vec<u8>, loader: &Loader) -> Result<Model, Refusal> {
     if extension(path).starts_with("gl") {
-        return gltf::model(&gltf::Document::read(path, bytes)?);
+        return gltf::model(&gltf::Document::read(path, bytes, loader)?);
     }
     let root = xml::parse(bytes, None)?;
     match root.tag.as_str() {
-        "robot" => urdf::read(root, path.parent().unwrap_or(path)),
-        "mujoco" | "mujocoinclude" => mjcf::read(root, path),
+        "robot" => urdf::read(root, path.parent().unwrap_or(path), loader),
+        tag if mjcf::ROOTS.contains(&tag) => mjcf::read(root, path, loader),
         _ => Err(root.refuse("a URDF starts with <robot>, and an MJCF with <mujoco>; convert it")),
     }
 }

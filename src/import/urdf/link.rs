@@ -12,6 +12,7 @@ use crate::import::model::{Collider, Inertia, Link, Pose, Surface};
 use crate::import::notes::Notes;
 use crate::import::solids::{self, Meshes};
 use crate::import::xml::Element;
+use crate::loader::Loader;
 
 pub(super) struct LinkReader<'a> {
     folder: &'a Path,
@@ -50,11 +51,11 @@ fn friction_of(gazebo: &Element) -> Option<(&str, f32)> {
 }
 
 impl<'a> LinkReader<'a> {
-    pub fn new(robot: &'a Element, folder: &'a Path) -> Self {
+    pub fn new(robot: &'a Element, folder: &'a Path, loader: &Loader) -> Self {
         let materials = robot.descendants().filter(|element| element.tag == "material");
         Self {
             folder,
-            meshes: Meshes::default(),
+            meshes: Meshes::new(loader),
             shapes: HashMap::new(),
             colors: materials.filter_map(|it| Some((it.get("name")?, color(it)?))).collect(),
             frictions: robot.all("gazebo").filter_map(friction_of).collect(),

@@ -15,17 +15,18 @@ use crate::import::model::{
 use crate::import::notes::Notes;
 use crate::import::xml::Element;
 use crate::import::{Refusal, quoted};
+use crate::loader::Loader;
 use link::{LinkReader, origin};
 
 /// The name of the link that stands for the ground.
 const WORLD: &str = "world";
 
-pub(super) fn read(mut robot: Element, folder: &Path) -> Result<Model, Refusal> {
+pub(super) fn read(mut robot: Element, folder: &Path, loader: &Loader) -> Result<Model, Refusal> {
     let mut model = Model::new(Format::Urdf);
     tidy::tidy(&mut robot, &mut model.notes)?;
     let robot = &robot;
     let Tree { links, roots, children } = Tree::of(robot, &mut model.notes)?;
-    let mut reader = LinkReader::new(robot, folder);
+    let mut reader = LinkReader::new(robot, folder, loader);
     let (mut mimics, mut bases, mut seen) = (Vec::new(), Vec::new(), 0);
     let mut waiting: Vec<_> = roots.into_iter().rev().map(|name| (name, None, None)).collect();
     while let Some((name, joint, parent)) = waiting.pop() {

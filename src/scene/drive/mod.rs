@@ -12,7 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::renumber::Numbering;
 use super::source::Source;
-use super::{Lists, Origin, Parts, Scale, Scene, SceneEvent, Simulation};
+use super::{Lists, Loader, Origin, Parts, Scale, Scene, SceneEvent, Simulation};
 use crate::{Error, Result, Settings};
 use request::{Command, Request};
 
@@ -46,6 +46,27 @@ pub struct Driver {
     events_left_out: usize,
 }
 
+impl Loader {
+    /// Opens a driver as [`Driver::open`] does. Its requests may name files in the allowed folders too.
+    pub fn driver(
+        &self,
+        source: &str,
+        scale: Scale,
+        record: bool,
+        adjust: impl FnOnce(&mut Settings) -> Result<()>,
+    ) -> Result<Driver> {
+        match self.open(source, scale, adjust)? {
+            Source::Scene(scene) => Driver::new(*scene, record),
+            Source::Snapshot(_) if record => Err(Error::invalid(
+                crate::text::printable(source),
+                "a recording is a scene, which cannot hold a snapshot's solver state; \
+                 save the snapshot as a .json scene, and drive that",
+            )),
+            Source::Snapshot(simulation) => Driver::of(*simulation, None),
+        }
+    }
+}
+
 impl Driver {
     /// The most bytes that a request may have.
     pub const LONGEST_LINE: usize = 64 << 20;
@@ -62,15 +83,7 @@ impl Driver {
         record: bool,
         adjust: impl FnOnce(&mut Settings) -> Result<()>,
     ) -> Result<Self> {
-        match Source::open(source, scale, adjust)? {
-            Source::Scene(scene) => Self::new(*scene, record),
-            Source::Snapshot(_) if record => Err(Error::invalid(
-                crate::text::printable(source),
-                "a recording is a scene, which cannot hold a snapshot's solver state; \
-                 save the snapshot as a .json scene, and drive that",
-            )),
-            Source::Snapshot(simulation) => Self::of(*simulation, None),
-        }
+        Loader::default().driver(source, scale, record, adjust)
     }
 
     fn of(mut simulation: Simulation, mut start: Option<Scene>) -> Result<Self> {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use glam::{DQuat, DVec3, Quat, Vec3};
 use rockfall::Backend;
-use rockfall::scene::{Scale, Simulation};
+use rockfall::scene::{Loader, Scale, Simulation};
 
 use crate::failure::Failure;
 use crate::files::extension;
@@ -52,7 +52,7 @@ impl Frame {
     }
 
     /// The state in a scene file or a snapshot, or the last one of a trajectory.
-    pub fn last_in(path: &Path) -> Result<Self, Failure> {
+    pub fn last_in(path: &Path, loader: &Loader) -> Result<Self, Failure> {
         match extension(path).as_str() {
             "csv" => {
                 let (mut trajectory, mut last) = (Trajectory::open(path)?, None);
@@ -66,12 +66,12 @@ impl Frame {
                     Failure::input(path.display(), "the name is not Unicode; rename the file")
                 })?;
                 // Nothing is stepped, so a state from a GPU run opens where there is no GPU.
-                let simulation = Simulation::open(name, Scale::Default, |settings| {
+                let source = loader.open(name, Scale::Default, |settings| {
                     (settings.backend, settings.require_hardware) = (Backend::Cpu, false);
                     (settings.adapter, settings.threads) = (None, Some(1));
                     Ok(())
                 })?;
-                Ok(Self::of(&simulation))
+                Ok(Self::of(&source.into_simulation()?))
             }
             _ => Err(Failure::arguments(format!(
                 "{}: diff reads .json, .snap and .csv files, as `run --out` writes them",

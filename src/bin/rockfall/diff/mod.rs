@@ -16,7 +16,7 @@ use crate::Outcome;
 use crate::console::{counted, grouped, length, rounded, table};
 use crate::failure::Failure;
 use crate::files::extension;
-use crate::flags::not_negative;
+use crate::flags::{FolderFlags, not_negative};
 
 /// Times this close, as a share, are one time: a `dt` of 0.016666667 meets one of 1/60.
 const SAME_TIME: f64 = 1e-7;
@@ -30,6 +30,8 @@ pub struct Flags {
     /// Fail unless every body is within X metres of its counterpart
     #[arg(long, value_name = "X", value_parser = not_negative)]
     within: Option<f64>,
+    #[command(flatten)]
+    folders: FolderFlags,
 }
 
 /// The largest difference in one quantity, and where it first occurs.
@@ -181,12 +183,14 @@ fn angle_between(a: DQuat, b: DQuat) -> f64 {
 }
 
 pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
+    let loader = flags.folders.loader()?;
     let trajectories = extension(&flags.a) == "csv" && extension(&flags.b) == "csv";
     let mut difference = Difference::default();
     if trajectories {
         difference = Difference::of_trajectories(&flags.a, &flags.b)?;
     } else {
-        let (mut a, mut b) = (Frame::last_in(&flags.a)?, Frame::last_in(&flags.b)?);
+        let (mut a, mut b) =
+            (Frame::last_in(&flags.a, &loader)?, Frame::last_in(&flags.b, &loader)?);
         // A scene file numbers its bodies afresh, without the gaps that removals left in the run.
         if extension(&flags.a) == "json" {
             a.renumber_as(&b);

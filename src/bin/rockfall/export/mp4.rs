@@ -6,6 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use crate::failure::Failure;
 use crate::files::{Destination, Draft};
+use crate::interrupt;
 use crate::render::Picture;
 
 /// Players want even sides and this pixel format, and take the colours for BT.709's.
@@ -58,9 +59,7 @@ impl Mp4 {
             command.args(["-framerate", &format!("{:.4}", (1.0 / frame_time).clamp(0.01, 240.0))]);
             command.args(["-i", "pipe:0"]).args(ENCODING.split(' ')).arg(draft.temporary_path());
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?);
-            // Ctrl-C reaches a terminal's whole group, and ffmpeg must last until the final frame.
-            #[cfg(unix)]
-            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+            interrupt::shield(&mut command);
             Ok((Ffmpeg(command.spawn()?), log))
         };
         let (ffmpeg, log) = start().map_err(|error: io::Error| destination.failure(&error))?;

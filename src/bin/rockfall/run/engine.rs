@@ -39,7 +39,7 @@ pub struct ExactWork {
 impl Engine {
     pub fn open(flags: &Flags) -> Result<Self, Failure> {
         let adjust = |settings: &mut Settings| flags.settings.apply(settings);
-        let scene = match Source::open(&flags.scene, flags.scale.scale(), adjust)? {
+        let scene = match flags.folders.loader()?.open(&flags.scene, flags.scale.scale(), adjust)? {
             Source::Scene(scene) if scene.settings().backend == Backend::Exact => scene,
             other => return Ok(Self { simulation: other.into_simulation()?, exact: None }),
         };

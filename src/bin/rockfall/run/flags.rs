@@ -6,7 +6,7 @@ use clap::Args;
 use rockfall::{Backend, Settings, Solver};
 
 use super::expect::Expectation;
-use crate::flags::{self, DeviceFlags, ScaleFlags, at_least_one, positive};
+use crate::flags::{self, DeviceFlags, FolderFlags, ScaleFlags, at_least_one, positive};
 use crate::render::PictureFlags;
 
 #[derive(Args)]
@@ -18,6 +18,8 @@ pub struct Flags {
     pub steps: u64,
     #[command(flatten)]
     pub scale: ScaleFlags,
+    #[command(flatten)]
+    pub folders: FolderFlags,
     /// Stop after S seconds of wall time, with exit status 5
     #[arg(long, value_name = "S", value_parser = positive)]
     pub timeout: Option<f64>,

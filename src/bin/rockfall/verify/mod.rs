@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use glam::{DQuat, DVec3, Quat};
-use rockfall::scene::{Motion, Reference, Scene, Simulation, Source};
+use rockfall::scene::{Motion, Reference, Scene, Simulation};
 use rockfall::{Backend, Settings};
 
 use crate::failure::Failure;
-use crate::flags::{ScaleFlags, at_least_one, positive};
+use crate::flags::{FolderFlags, ScaleFlags, at_least_one, positive};
 use crate::run::{SettingFlags, check_time};
 use crate::{Outcome, console, interrupt};
 use report::Report;
@@ -30,6 +30,8 @@ pub struct Flags {
     steps: u64,
     #[command(flatten)]
     scale: ScaleFlags,
+    #[command(flatten)]
+    folders: FolderFlags,
     /// The error in position to meet, in metres; exit with 1 if no setting does [default: 0.01, and exit with 0]
     #[arg(long, value_name = "X", value_parser = positive)]
     within: Option<f64>,
@@ -85,7 +87,8 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
         }
         flags.settings.apply(settings)
     };
-    let scene = Source::open(&flags.scene, flags.scale.scale(), adjust)?.into_scene();
+    let scene =
+        flags.folders.loader()?.open(&flags.scene, flags.scale.scale(), adjust)?.into_scene();
     if scene.settings().backend == Backend::Exact {
         let problem = "verify judges a fast backend against exact; name cpu, gpu or gpu-resident";
         return Err(Failure::arguments(format!("--backend exact: {problem}")));

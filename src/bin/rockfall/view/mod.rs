@@ -3,16 +3,17 @@
 mod grip;
 mod panel;
 mod session;
+mod times;
 mod window;
 
 use clap::Args;
 use rockfall::scene::Simulation;
 
 use crate::failure::Failure;
-use crate::flags::ScaleFlags;
+use crate::flags::{FolderFlags, ScaleFlags};
 use crate::render::PictureFlags;
 use crate::run::SettingFlags;
-use crate::{Outcome, console};
+use crate::{Outcome, console, interrupt};
 use session::Session;
 
 #[derive(Args)]
@@ -21,6 +22,8 @@ pub struct Flags {
     scene: String,
     #[command(flatten)]
     scale: ScaleFlags,
+    #[command(flatten)]
+    folders: FolderFlags,
     /// Start paused
     #[arg(long)]
     paused: bool,
@@ -35,8 +38,9 @@ pub struct Flags {
 
 impl Flags {
     fn open(&self) -> Result<Simulation, Failure> {
-        let mut simulation =
-            Simulation::open(&self.scene, self.scale.scale(), |it| self.settings.apply(it))?;
+        let loader = self.folders.loader()?;
+        let source = loader.open(&self.scene, self.scale.scale(), |it| self.settings.apply(it))?;
+        let mut simulation = source.into_simulation()?;
         simulation.world_mut().prepare()?;
         Ok(simulation)
     }
@@ -47,10 +51,13 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     for warning in session.simulation.warnings() {
         console::note(&format!("warning: {warning}"));
     }
+    interrupt::listen();
     window::show(&mut session)?;
     let world = session.simulation.world();
     let report = serde_json::json!({
         "last_step": world.steps(), "time": world.time(), "hash": format!("{:016x}", world.hash()),
     });
-    Ok(Outcome::new(String::new(), &report, session.failure))
+    let stopped = interrupt::requested()
+        .then(|| Failure::interrupted(format!("interrupted after step {}", world.steps())));
+    Ok(Outcome::new(String::new(), &report, stopped.or(session.failure)))
 }

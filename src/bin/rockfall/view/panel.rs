@@ -40,11 +40,11 @@ pub fn text(session: &Session) -> String {
             count(counts.islands, "island", "islands")
         ),
         format!("coloured by {colours}"),
-        format!("frame          {:7.2} ms", 1e3 * session.frame_time),
-        format!("step           {:7.2} ms", 1e3 * session.step_time),
+        format!("frame          {:7.2} ms", 1e3 * session.times.frame),
+        format!("step           {:7.2} ms", 1e3 * session.times.step),
     ];
-    for (name, time) in world.stats().stages.iter() {
-        lines.push(format!("  {:13}{:7.2}", name.replace('_', " "), 1e3 * time.as_secs_f64()));
+    for (name, time) in &session.times.stages {
+        lines.push(format!("  {:13}{:7.2}", name.replace('_', " "), 1e3 * time));
     }
     if let Some(failure) = &session.failure {
         let letters: Vec<_> = format!("error: {}", failure.message).chars().collect();

@@ -8,6 +8,7 @@ use rockfall::scene::Simulation;
 
 use super::Flags;
 use super::grip::Grip;
+use super::times::Times;
 use crate::failure::Failure;
 use crate::render::{Colouring, Director, Look, Overlay, Stage};
 
@@ -38,9 +39,7 @@ pub struct Session<'a> {
     pub shows_panel: bool,
     /// Why the last step or reset failed.
     pub failure: Option<Failure>,
-    /// Running means, in seconds.
-    pub frame_time: f64,
-    pub step_time: f64,
+    pub times: Times,
     /// Whether the director moves the camera, as it does until the user takes over.
     is_framing: bool,
     cursor: DVec2,
@@ -64,8 +63,7 @@ impl<'a> Session<'a> {
             paused: flags.paused,
             shows_panel: true,
             failure: None,
-            frame_time: 0.0,
-            step_time: 0.0,
+            times: Times::default(),
             is_framing: true,
             cursor: DVec2::ZERO,
             drag: None,
@@ -139,7 +137,7 @@ impl<'a> Session<'a> {
     pub fn advance(&mut self, elapsed: f64) -> Result<(), Failure> {
         let started = Instant::now();
         if !self.paused {
-            smooth(&mut self.frame_time, elapsed);
+            self.times.add_frame(elapsed);
             self.owed += elapsed.min(LONGEST_FRAME);
         }
         // Rounding to the nearest step keeps to one a frame when the two rates are equal.
@@ -174,7 +172,10 @@ impl<'a> Session<'a> {
             .map(|error| Failure { kind: error.kind(), message: self.simulation.describe(&error) });
         self.taken += 1;
         self.halt_on_failure();
-        smooth(&mut self.step_time, started.elapsed().as_secs_f64());
+        // After a failure the stages may be those of an earlier step.
+        if self.failure.is_none() {
+            self.times.add_step(started.elapsed(), &self.simulation.world().stats().stages);
+        }
     }
 
     /// Opens the scene again, so that changes to its file show. A broken file leaves the old run.
@@ -184,6 +185,7 @@ impl<'a> Session<'a> {
                 (self.simulation, self.stage, self.is_new_stage) =
                     (simulation, Stage::default(), true);
                 (self.failure, self.drag, self.owed) = (None, None, 0.0);
+                self.times = Times::default();
                 self.director.cut();
             }
             Err(failure) => self.failure = Some(failure),
@@ -203,10 +205,6 @@ impl<'a> Session<'a> {
             self.look.show.push(overlay);
         }
     }
-}
-
-fn smooth(mean: &mut f64, value: f64) {
-    *mean += (value - *mean) * if *mean == 0.0 { 1.0 } else { 0.1 };
 }
 
 #[cfg(test)]
@@ -242,6 +240,28 @@ mod tests {
         }
         let panel = crate::view::panel::text(&session);
         assert!(panel.contains("step 3,") && panel.contains("coloured by island"), "{panel}");
+    }
+
+    #[test]
+    fn the_panels_stages_fit_in_its_step_when_the_work_jumps() {
+        let flags = flags();
+        let mut session = Session::new(&flags).unwrap();
+        play(&mut session, 30);
+        let cube = rockfall::Body::dynamic(rockfall::Shape::cuboid(0.5, 0.5, 0.5));
+        let place = |at: u16| [f32::from(at % 40) + 2.0, f32::from(at / 40) + 0.5, 0.0];
+        let wall = (0..1000).map(|at| cube.clone().at(place(at)));
+        session.simulation.world_mut().add_all(wall).unwrap();
+        for key in ['.', '.', 'r', '.'] {
+            session.press_key(key);
+            let panel = crate::view::panel::text(&session);
+            let times = panel.lines().skip_while(|line| !line.starts_with("frame")).skip(1);
+            let times: Vec<f64> =
+                times.take(8).map(|it| it[15..22].trim().parse().unwrap()).collect();
+            // Each of the eight figures is rounded by up to 0.005.
+            assert!(times[1..].iter().sum::<f64>() <= times[0] + 0.04, "{panel}");
+            let has_wall = session.simulation.world().counts().bodies > 1000;
+            assert!(!has_wall || times[6] > 0.0, "the solve is not shown: {panel}");
+        }
     }
 
     #[test]

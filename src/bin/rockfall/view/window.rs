@@ -9,22 +9,22 @@ use wgpu::CurrentSurfaceTexture;
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalSize;
 use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::{Key, NamedKey};
 use winit::window::{Window, WindowId};
 
 use super::panel;
 use super::session::Session;
-use crate::console;
 use crate::failure::Failure;
 use crate::render::{Gpu, Renderer};
+use crate::{console, interrupt};
 
 /// A touchpad scrolls this many pixels for a wheel's notch.
 const PIXELS_PER_NOTCH: f64 = 40.0;
 /// A hidden window has no display to set its pace.
 const HIDDEN_FRAME: Duration = Duration::from_millis(16);
 
-/// Returns when the window is closed.
+/// Returns when the window is closed, or the program is asked to stop.
 pub fn show(session: &mut Session) -> Result<(), Failure> {
     let events = EventLoop::new().map_err(no_display)?;
     let mut viewer = Viewer { session, screen: None, last_frame: Instant::now(), result: Ok(()) };
@@ -182,6 +182,14 @@ impl ApplicationHandler for Viewer<'_, '_> {
             self.last_frame = Instant::now();
         }
         screen.window.request_redraw();
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        if interrupt::requested() {
+            events.exit();
+        }
+        // A paused window gets no events, and a request to stop is not one.
+        events.set_control_flow(ControlFlow::wait_duration(interrupt::PATIENCE));
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
