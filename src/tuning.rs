@@ -134,3 +134,7 @@ pub(crate) const REST_SPEED: f32 = 0.02;
 pub(crate) const REST_FALL_TIME: f32 = 0.005;
 /// An island sleeps when all its bodies have rested for this many seconds.
 pub(crate) const REST_TIME: f32 = 0.5;
+
+/// Poses that are given to links may open a reduced joint by this share of a width, or by this many
+/// radians. That admits poses that were rounded for print, and the next step closes the gap.
+pub(crate) const PLACED_MISFIT: f64 = 1e-2;

@@ -178,11 +178,11 @@ pub(super) fn nearest(turns: Option<&[Option<f64>; 3]>, otherwise: DVec3) -> DVe
 }
 
 impl Joint {
-    /// Takes the starting coordinates out, and returns those of the angles.
+    /// Takes the coordinates and speeds out, and returns the coordinates that are angles.
     fn take_turns(&mut self) -> Option<Box<[Option<f64>; 3]>> {
         let turns = [Axis::Twist, Axis::SwingY, Axis::SwingZ].map(|it| self.freedom(it).coordinate);
         self.terms.freedoms.retain_mut(|(_, freedom)| {
-            freedom.coordinate = None;
+            *freedom = freedom.rules();
             freedom.locked || freedom.has_rules()
         });
         (turns != [None; 3]).then(|| Box::new(turns))

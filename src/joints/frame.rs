@@ -1,7 +1,5 @@
 //! A joint's place on a body, and how anchors and axes in world space come to one.
 
-use std::f64::consts::TAU;
-
 use glam::{DMat3, DQuat, DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -120,7 +118,8 @@ impl Joint {
                 (None, None) if has_length => origins(self.bodies, &poses),
                 (None, None) => [origins(self.bodies, &poses)[1]; 2],
             };
-            let (shift, turn) = self.starting_pose();
+            let Pose { position: shift, rotation: turn } =
+                self.pose_for(Axis::ALL.map(|axis| self.start(axis)));
             let axes = match (old, axis.or(across)) {
                 (Some(old), None) => old[1].rotation,
                 _ => self.axes(axis, across),
@@ -151,19 +150,6 @@ impl Joint {
         }
         let cross = DQuat::from_mat3(&DMat3::from_cols(third, axis, across));
         cross * DQuat::from_rotation_z(self.start(Axis::SwingZ))
-    }
-
-    /// The second frame in the first, when every coordinate has its starting value.
-    fn starting_pose(&self) -> (DVec3, DQuat) {
-        let [x, y, z, twist, swing_y, swing_z, _] = Axis::ALL.map(|axis| self.start(axis));
-        let x = self.terms.pitch.map_or(x, |pitch| f64::from(pitch) * twist / TAU);
-        let turn = if self.is_cardan() {
-            DQuat::from_rotation_y(swing_y) * DQuat::from_rotation_z(swing_z)
-        } else {
-            DQuat::from_scaled_axis(DVec3::new(0.0, swing_y, swing_z))
-                * DQuat::from_rotation_x(twist)
-        };
-        (DVec3::new(x, y, z), turn)
     }
 }
 

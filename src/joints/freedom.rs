@@ -81,6 +81,10 @@ pub struct Freedom {
     pub(crate) damping: Option<f32>,
     pub(crate) armature: Option<f32>,
     pub(crate) coordinate: Option<f64>,
+    pub(crate) speed: Option<f32>,
+    /// Whether a world filled `coordinate` in, in which case an edit moves no body for it.
+    #[serde(skip)]
+    pub(crate) is_measured: bool,
 }
 
 impl Freedom {
@@ -124,15 +128,28 @@ impl Freedom {
         Self { armature: Some(armature), ..self }
     }
 
-    /// The value that it starts at, 0 by default. Where frames are given they decide that, and
-    /// this only says which turn an angle is in.
+    /// On a new joint, the value that it starts at, 0 by default. Where frames are given they
+    /// decide that, and this only says which turn an angle is in.
+    ///
+    /// In [`World::edit_joint`](crate::World::edit_joint), the value that its bodies are moved to.
     pub fn coordinate(self, coordinate: f64) -> Self {
-        Self { coordinate: Some(coordinate), ..self }
+        Self { coordinate: Some(coordinate), is_measured: false, ..self }
+    }
+
+    /// The speed that [`World::edit_joint`](crate::World::edit_joint) gives it, once. A new joint
+    /// takes none, since its bodies' velocities decide that.
+    pub fn speed(self, speed: f32) -> Self {
+        Self { speed: Some(speed), ..self }
+    }
+
+    /// It without a coordinate or a speed.
+    pub(crate) fn rules(self) -> Self {
+        Self { coordinate: None, speed: None, is_measured: false, ..self }
     }
 
     /// Whether it asks for any row of its own.
     pub(crate) fn has_rules(&self) -> bool {
-        Self { locked: false, coordinate: None, ..*self } != Self::default()
+        Self { locked: false, ..self.rules() } != Self::default()
     }
 }
 

@@ -228,10 +228,14 @@ impl Joint {
         self.terms.freedom(axis)
     }
 
-    fn on_main_axis(self, change: impl FnOnce(Freedom) -> Freedom) -> Self {
-        let axis = self.kind.main_axis();
+    fn on_axis(self, axis: Axis, change: impl FnOnce(Freedom) -> Freedom) -> Self {
         let freedom = change(self.freedom(axis));
         self.with(axis, freedom)
+    }
+
+    fn on_main_axis(self, change: impl FnOnce(Freedom) -> Freedom) -> Self {
+        let axis = self.kind.main_axis();
+        self.on_axis(axis, change)
     }
 
     /// [`Freedom::limits`] on the main coordinate.
@@ -267,6 +271,21 @@ impl Joint {
     /// [`Freedom::coordinate`] of the main coordinate.
     pub fn coordinate(self, coordinate: f64) -> Self {
         self.on_main_axis(|freedom| freedom.coordinate(coordinate))
+    }
+
+    /// [`Freedom::speed`] of the main coordinate.
+    pub fn speed(self, speed: f32) -> Self {
+        self.on_main_axis(|freedom| freedom.speed(speed))
+    }
+
+    /// [`Freedom::coordinate`] of any coordinate, whose rules stay as they are.
+    pub fn coordinate_on(self, axis: Axis, coordinate: f64) -> Self {
+        self.on_axis(axis, |freedom| freedom.coordinate(coordinate))
+    }
+
+    /// [`Freedom::speed`] of any coordinate, whose rules stay as they are.
+    pub fn speed_on(self, axis: Axis, speed: f32) -> Self {
+        self.on_axis(axis, |freedom| freedom.speed(speed))
     }
 
     /// Keeps the second body's axis within this angle of the first's.

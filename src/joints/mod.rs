@@ -17,6 +17,8 @@ mod joint;
 mod lines;
 mod lower;
 mod motor;
+mod placing;
+mod sides;
 mod store;
 mod tie;
 mod tracker;
@@ -34,6 +36,8 @@ pub use freedom::{Axis, Freedom, Spring};
 pub(crate) use joint::Terms;
 pub use joint::{Joint, JointHandle, JointKind};
 pub use motor::{AngularMotor, Motor};
+pub(crate) use placing::WantedState;
+pub(crate) use sides::{Attachment, free_side};
 pub(crate) use store::{Joints, Placements, TieLink};
 #[cfg(test)]
 pub(crate) use tie::End;

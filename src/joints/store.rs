@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::tracker::Tracker;
 use super::{
-    Axis, Coordinates, Description, Element, Force, ForceHandle, Joint, JointHandle, Line,
+    Axis, Coordinates, Description, Element, Force, ForceHandle, Freedom, Joint, JointHandle, Line,
     Placement, Tie,
 };
 use crate::bodies::Bodies;
@@ -316,7 +316,8 @@ impl Joints {
             let value = now.values[axis as usize];
             let is_main = axis == joint.kind.main_axis() && locks >> 3 != 0;
             if is_main || axis.is_angular() && value.abs() > 3.0 {
-                joint.terms.set_freedom(axis, joint.freedom(axis).coordinate(value));
+                let freedom = joint.freedom(axis).coordinate(value);
+                joint.terms.set_freedom(axis, Freedom { is_measured: true, ..freedom });
             }
         }
         joint

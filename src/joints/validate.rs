@@ -85,6 +85,7 @@ impl Freedom {
         check("damping", self.damping, 0.0, STRONGEST)?;
         check("armature", self.armature, 0.0, STRONGEST)?;
         check_range("coordinate", self.coordinate.unwrap_or(0.0), -1e15, 1e15)?;
+        check("speed", self.speed, -FARTHEST, FARTHEST)?;
         if let Some(spring) = self.spring {
             check_range("spring.stiffness", spring.stiffness, 0.0, STRONGEST)?;
             check_range("spring.damping", spring.damping, 0.0, STRONGEST)?;
@@ -197,6 +198,7 @@ impl Joint {
             ("damping", freedom.damping.is_some()),
             ("armature", freedom.armature.is_some()),
             ("coordinate", freedom.coordinate.is_some()),
+            ("speed", freedom.speed.is_some()),
         ];
         let (key, problem) = match keys.into_iter().find(|&(_, given)| given) {
             Some((key, _)) if held => {
@@ -218,7 +220,10 @@ impl Joint {
                 (key, "a reduced joint takes no rule on its distance; put it on x")
             }
             _ if axis == Axis::Distance && freedom.coordinate.is_some() => {
-                ("coordinate", "a distance starts as that between the anchors; leave it out")
+                ("coordinate", "a distance is that between the anchors; place the bodies instead")
+            }
+            _ if axis == Axis::Distance && freedom.speed.is_some() => {
+                ("speed", "a distance changes as its anchors move; set a body's velocity instead")
             }
             _ if axis == Axis::Distance && self.range(axis)[1] < 0.0 => {
                 ("limits", "a distance is never negative; raise the high end")

@@ -161,17 +161,17 @@ pub(super) fn amend_all(
     world: &mut World,
     roster: &Roster,
 ) -> Result<()> {
-    let checked = found.iter().map(|&(index, bits)| {
-        let changed = amended(described(noun, bits, world)?, keys).and_then(|changed| {
-            world.check_element(&changed).map_err(|error| within("set", error))?;
-            Ok((bits, changed))
-        });
-        changed.map_err(|error| called(noun, roster.ledgers[noun as usize].name(index), error))
-    });
-    checked.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(|(bits, changed)| match changed {
-        Description::Joint(joint) => world.edit_joint(JointHandle::from_bits(bits), |_| joint),
-        Description::Force(force) => world.edit_force(ForceHandle::from_bits(bits), |_| force),
-    })
+    let named = |index, error| called(noun, roster.ledgers[noun as usize].name(index), error);
+    let (mut joints, mut forces) = (Vec::new(), Vec::new());
+    for &(index, bits) in found {
+        match amended(described(noun, bits, world)?, keys).map_err(|error| named(index, error))? {
+            Description::Joint(joint) => joints.push((JointHandle::from_bits(bits), joint)),
+            Description::Force(force) => forces.push((ForceHandle::from_bits(bits), force)),
+        }
+    }
+    world.edit_joints(joints, |number, error| named(found[number].0, within("set", error)))?;
+    // Amending a force element has checked all that the world would.
+    forces.into_iter().try_for_each(|(handle, force)| world.edit_force(handle, |_| force))
 }
 
 pub(super) fn remove_all(

@@ -15,8 +15,8 @@ use crate::{
 };
 
 /// The keys that the main coordinate's rules have when they stand in the joint itself.
-const MAIN_KEYS: [&str; 7] =
-    ["limits", "motor", "spring", "friction", "damping", "armature", "coordinate"];
+const MAIN_KEYS: [&str; 8] =
+    ["limits", "motor", "spring", "friction", "damping", "armature", "coordinate", "speed"];
 
 /// A whole joint, or the keys that an edit changes.
 #[serde_with::apply(
@@ -44,6 +44,7 @@ pub(super) struct JointSpec {
     damping: Key<f32>,
     armature: Key<f32>,
     coordinate: Option<f64>,
+    speed: Option<f32>,
     #[serde(deserialize_with = "super::key::without_repeats")]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     axes: BTreeMap<Axis, Freedom>,
@@ -100,7 +101,11 @@ impl ElementSpec for JointSpec {
                 return Err(Error::invalid("bodies", problem));
             }
         };
-        self.applied_to(joint).map(Description::Joint)
+        let (main_axis, joint) = (kind.main_axis(), self.applied_to(joint)?);
+        joint
+            .refuse_speeds()
+            .map_err(|error| map_place(error, |key| self.place_of(key, main_axis)))?;
+        Ok(Description::Joint(joint))
     }
 }
 
@@ -131,14 +136,17 @@ impl JointSpec {
         self.friction.write(&mut main.friction);
         self.damping.write(&mut main.damping);
         self.armature.write(&mut main.armature);
-        terms.set_freedom(
-            main_axis,
-            Freedom { coordinate: self.coordinate.or(main.coordinate), ..main },
-        );
-        for (&axis, &freedom) in &self.axes {
-            // New rules must not lose the count of turns.
-            let kept = terms.freedom(axis).coordinate.filter(|_| !freedom.locked);
-            terms.set_freedom(axis, Freedom { coordinate: freedom.coordinate.or(kept), ..freedom });
+        terms.set_freedom(main_axis, with_state(main, self.coordinate, self.speed));
+        for (&axis, &given) in &self.axes {
+            let old = terms.freedom(axis);
+            let rules = match given {
+                Freedom { locked: true, .. } => given,
+                // A coordinate or a speed alone leaves the rules as they are.
+                _ if !given.has_rules() && given != Freedom::free() => old,
+                // New rules must not lose the count of turns.
+                _ => Freedom { coordinate: old.coordinate, is_measured: old.is_measured, ..given },
+            };
+            terms.set_freedom(axis, with_state(rules, given.coordinate, given.speed));
         }
 
         self.cone.write(&mut terms.cone);
@@ -180,6 +188,7 @@ impl JointSpec {
             self.damping.is_absent(),
             self.armature.is_absent(),
             self.coordinate.is_none(),
+            self.speed.is_none(),
         ];
         MAIN_KEYS.into_iter().zip(absent).find(|(_, absent)| !absent).map_or(Ok(()), |(key, _)| {
             let problem =
@@ -227,6 +236,7 @@ impl JointSpec {
             damping: main.damping.into(),
             armature: main.armature.into(),
             coordinate: main.coordinate,
+            speed: main.speed,
             axes,
             cone: terms.cone.into(),
             angular_motor: terms.angular_motor.into(),
@@ -242,4 +252,10 @@ impl JointSpec {
             reduced: terms.reduced.into(),
         }
     }
+}
+
+/// `freedom` with this coordinate and this speed, where they are given.
+fn with_state(freedom: Freedom, coordinate: Option<f64>, speed: Option<f32>) -> Freedom {
+    let freedom = coordinate.map_or(freedom, |coordinate| freedom.coordinate(coordinate));
+    speed.map_or(freedom, |speed| freedom.speed(speed))
 }

@@ -280,7 +280,7 @@ impl Simulation {
                 edits.extend(changes.map(|change| (body.handle(), change)));
             }
         }
-        self.world.edit_all(&edits)
+        self.world.edit_as_given(&edits)
     }
 
     /// A body's motion in double precision, if this simulation follows a [`Reference`].

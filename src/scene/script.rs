@@ -161,7 +161,13 @@ pub(super) fn apply(entry: &Entry, world: &mut World, roster: &mut Roster) -> Re
         return Ok(());
     }
     let edits = handles.iter().flat_map(|&handle| entry.edits().map(move |edit| (handle, edit)));
-    world.edit_all(&edits.collect::<Vec<_>>())
+    world.edit_each(&edits.collect::<Vec<_>>(), |number, error| match error {
+        Error::Invalid { place, problem } => {
+            let (index, _) = found[number / entry.edits().count()];
+            Error::invalid(place, format!("body {index}: {problem}"))
+        }
+        other => other,
+    })
 }
 
 /// Adds the `count` bodies that were made from `spec`, all or none.

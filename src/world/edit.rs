@@ -13,8 +13,12 @@ use crate::settings::Settings;
 #[non_exhaustive]
 pub enum Edit {
     /// Moves the shape's origin there at once.
+    ///
+    /// A link of a floating [tree](crate::TreeRef) takes the whole tree along, as does a static or
+    /// kinematic body from which a tree hangs. Any other pose of a link must keep its joints closed.
     Position([f64; 3]),
-    /// Turns the body about its shape's origin at once, to this quaternion.
+    /// Turns the body about its shape's origin at once, to this quaternion. A tree follows as it
+    /// does a [position](Self::Position).
     Rotation([f32; 4]),
     /// Sets the velocity of the mass centre. Not for static bodies.
     Velocity([f32; 3]),
@@ -40,6 +44,11 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// Whether it changes the body's pose.
+    fn is_jump(&self) -> bool {
+        matches!(self, Self::Position(_) | Self::Rotation(_))
+    }
+
     /// Refuses an edit that a body of this kind cannot take.
     pub(crate) fn validate(&self, kind: BodyKind) -> Result<()> {
         let (key, vector, is_push) = match *self {
@@ -146,23 +155,67 @@ impl World {
 
     /// Changes a body.
     pub fn edit(&mut self, handle: BodyHandle, edit: Edit) -> Result<()> {
-        let slot = self.bodies.slot(handle)?;
-        edit.validate(self.bodies.kind(slot))?;
-        self.with_current(&[slot], |world| world.apply(slot, edit))
+        self.edit_each(&[(handle, edit)], |_, error| error)
     }
 
     /// Makes all these changes in order, or none of them. An error's place starts with the
     /// change's index.
+    ///
+    /// If it places several links of one tree, they take no other link along, and the tree's joints
+    /// must be closed in the poses that result.
     pub fn edit_all(&mut self, edits: &[(BodyHandle, Edit)]) -> Result<()> {
-        for (index, (handle, edit)) in edits.iter().enumerate() {
+        self.edit_each(edits, in_list)
+    }
+
+    /// [`edit_all`](Self::edit_all), where `blame` gets the index of the edit that is refused.
+    pub(crate) fn edit_each(
+        &mut self,
+        edits: &[(BodyHandle, Edit)],
+        blame: impl Fn(usize, Error) -> Error,
+    ) -> Result<()> {
+        self.check_edits(edits, &blame)?;
+        let carried = self.keep_trees_whole(edits).map_err(|(index, error)| blame(index, error))?;
+        self.fetch_and_apply(carried.iter().chain(edits))
+    }
+
+    /// [`edit_all`](Self::edit_all) for a caller that places the links of trees itself.
+    pub(crate) fn edit_as_given(&mut self, edits: &[(BodyHandle, Edit)]) -> Result<()> {
+        self.check_edits(edits, in_list)?;
+        self.fetch_and_apply(edits.iter())
+    }
+
+    fn check_edits(
+        &self,
+        edits: &[(BodyHandle, Edit)],
+        blame: impl Fn(usize, Error) -> Error,
+    ) -> Result<()> {
+        edits.iter().enumerate().try_for_each(|(index, (handle, edit))| {
             let kind = self.bodies.kind(self.bodies.slot(*handle)?);
-            edit.validate(kind).map_err(|error| error.within(&format!("edits[{index}]")))?;
-        }
-        let slots =
-            edits.iter().map(|(handle, _)| handle.slot).filter(|_| self.resident().is_some());
-        self.with_current(&slots.collect::<Vec<_>>(), |world| {
-            edits.iter().try_for_each(|&(handle, edit)| world.apply(handle.slot, edit))
+            edit.validate(kind).map_err(|error| blame(index, error))
         })
+    }
+
+    fn fetch_and_apply<'a>(
+        &mut self,
+        edits: impl Iterator<Item = &'a (BodyHandle, Edit)> + Clone,
+    ) -> Result<()> {
+        let slots = edits.clone().map(|(body, _)| body.slot).filter(|_| self.resident().is_some());
+        self.with_current(&slots.collect::<Vec<_>>(), |world| world.apply_all(edits))
+    }
+
+    /// Makes valid edits of bodies that are up to date. Joints see only the poses at the end, since
+    /// one that saw a body moved without its neighbour could lose count of its turns.
+    pub(super) fn apply_all<'a>(
+        &mut self,
+        edits: impl Iterator<Item = &'a (BodyHandle, Edit)> + Clone,
+    ) -> Result<()> {
+        let applied = edits.clone().try_for_each(|&(body, edit)| self.apply(body.slot, edit));
+        edits.for_each(|(body, edit)| self.follow_body(body.slot, edit.is_jump()));
+        applied
+    }
+
+    pub(super) fn has_reduced_joint(&self, body: u32) -> bool {
+        self.joints.on_body(body).iter().any(|&joint| self.joints.reduced.contains(joint))
     }
 
     /// Changes gravity, and wakes every body.
@@ -185,13 +238,13 @@ impl World {
     }
 
     fn apply(&mut self, slot: u32, edit: Edit) -> Result<()> {
+        let is_link = self.has_reduced_joint(slot);
         let Self { bodies, contacts, joints, islands, settings, .. } = self;
         islands.disturb(slot, bodies, contacts, joints);
         let (state, fixture) = (&mut bodies.states[slot as usize], &bodies.fixtures[slot as usize]);
         let (origin, centre) = (fixture.origin(state), state.position);
         let dynamics = &mut state.dynamics;
         // Only a step can share a blow out among the links of a tree, so there it is a force.
-        let is_link = joints.on_body(slot).iter().any(|&joint| joints.reduced.contains(joint));
         let mut strike = |impulse: Vec3, angular_impulse: Vec3| {
             if !is_link {
                 return dynamics.strike(impulse, angular_impulse);
@@ -238,11 +291,13 @@ impl World {
         }
         bodies.note_change(slot);
         bodies.refit(slot, settings.dt as f32, settings.fall());
-        let jumped = matches!(edit, Edit::Position(_) | Edit::Rotation(_));
-        self.note_edit(slot, if jumped { Change::Jumped } else { Change::Touched });
-        self.follow_body(slot, jumped);
+        self.note_edit(slot, if edit.is_jump() { Change::Jumped } else { Change::Touched });
         Ok(())
     }
+}
+
+fn in_list(index: usize, error: Error) -> Error {
+    error.within(&format!("edits[{index}]"))
 }
 
 /// Keeps a sum that overflowed finite, so that the world can be saved. The next step names the body.

@@ -21,6 +21,10 @@ impl World {
     /// Replaces a joint's description by what `change` makes of it, and wakes its bodies. Its kind
     /// and what it joins must stay. New targets, limits and bounds cost only their upload.
     ///
+    /// A [coordinate](Joint::coordinate) or a [speed](Joint::speed) that `change` gives is set at
+    /// once. The second body moves with all that hangs from it, or if that side is held the first.
+    /// Every other joint keeps its coordinates and speeds, unless a gear ties it to this one.
+    ///
     /// ```
     /// # use rockfall::{Body, Joint, Motor, Settings, Shape, World};
     /// # let mut world = World::new(Settings::default())?;
@@ -29,6 +33,8 @@ impl World {
     /// world.edit_joint(axle, |joint| joint.motor(Motor::velocity(2.0)))?;
     /// world.step()?;
     /// assert!((world.joint(axle)?.speed() - 2.0).abs() < 1e-3);
+    /// world.edit_joint(axle, |joint| joint.coordinate(1.5).speed(0.0))?;
+    /// assert!((world.joint(axle)?.coordinate() - 1.5).abs() < 1e-6);
     /// # Ok::<(), rockfall::Error>(())
     /// ```
     pub fn edit_joint(
@@ -37,10 +43,31 @@ impl World {
         change: impl FnOnce(Joint) -> Joint,
     ) -> Result<()> {
         self.joints.joint(handle)?;
-        self.with_element(handle.slot, |world| {
+        let moves = self.with_element(handle.slot, |world| {
             let changed = change(world.joint(handle)?.to_joint());
-            world.edit_element(handle.slot, Description::Joint(changed))
-        })
+            let moves = world.plan_joint_edit(handle, &changed)?;
+            world.edit_element(handle.slot, Description::Joint(changed)).map(|()| moves)
+        })?;
+        moves.iter().try_for_each(|planned| self.make_move(planned))
+    }
+
+    /// Gives all these joints their new descriptions, or none of them. `blame` gets the index of
+    /// one that is refused.
+    pub(crate) fn edit_joints(
+        &mut self,
+        edits: Vec<(JointHandle, Joint)>,
+        blame: impl Fn(usize, Error) -> Error,
+    ) -> Result<()> {
+        let plan = |(index, (handle, joint)): (usize, &(JointHandle, Joint))| {
+            let checked = self.check_element(&Description::Joint(joint.clone()));
+            let planned = checked.and_then(|()| self.plan_joint_edit(*handle, joint));
+            planned.map_err(|error| blame(index, error))
+        };
+        let moves: Vec<_> = edits.iter().enumerate().map(plan).collect::<Result<_>>()?;
+        for (JointHandle { slot, .. }, joint) in edits {
+            self.with_element(slot, |world| world.edit_element(slot, Description::Joint(joint)))?;
+        }
+        moves.iter().flatten().try_for_each(|planned| self.make_move(planned))
     }
 
     /// The same for a force element, which this also switches on and off.
@@ -96,7 +123,7 @@ impl World {
     }
 
     /// Refuses what adding it, or an edit that makes it, would refuse.
-    pub(crate) fn check_element(&self, description: &Description) -> Result<()> {
+    fn check_element(&self, description: &Description) -> Result<()> {
         Element::new(description.clone(), &self.bodies, &self.joints).map(drop)
     }
 
@@ -113,6 +140,9 @@ impl World {
     }
 
     fn insert_element(&mut self, description: Description) -> Result<u32> {
+        if let Description::Joint(joint) = &description {
+            joint.refuse_speeds()?;
+        }
         let element = Element::new(description, &self.bodies, &self.joints)?;
         if element.is_reduced() {
             self.trees.replant();

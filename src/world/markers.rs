@@ -12,7 +12,7 @@ use super::{BodyRef, JointRef, World};
 use crate::bodies::{Body, BodyHandle, checked_position};
 use crate::error::{Error, Result, check_range};
 use crate::geometry::Shape;
-use crate::joints::{AngularMotor, Description, Frame, Freedom, Joint, JointHandle, Motor};
+use crate::joints::{AngularMotor, Frame, Freedom, Joint, JointHandle, Motor};
 use crate::settings::{Backend, Settings};
 use crate::tuning::SERVO_STEPS;
 
@@ -113,10 +113,7 @@ impl World {
         markers: &[Marker],
     ) -> Result<()> {
         let driven = self.try_markers(root.into(), markers)?;
-        driven
-            .iter()
-            .try_for_each(|(_, it)| self.check_element(&Description::Joint(it.clone())))?;
-        driven.into_iter().try_for_each(|(handle, joint)| self.edit_joint(handle, |_| joint))
+        self.edit_joints(driven, |_, error| error)
     }
 
     /// Refuses a marker's body unless some motor lies between it and the root.

@@ -2,6 +2,7 @@
 
 mod backend;
 mod body_ref;
+mod carry;
 mod collide;
 mod commit;
 mod depict;
@@ -13,6 +14,7 @@ mod halves;
 #[cfg(test)]
 mod invariants;
 mod joint_ref;
+mod joint_state;
 mod joints;
 mod markers;
 mod measure;

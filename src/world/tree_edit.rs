@@ -39,7 +39,7 @@ impl World {
             turns.push((part.limb.joint, angles));
         }
         let speeds: Vec<_> = model.speeds().take(model.dof).collect();
-        self.edit_all(&edits)?;
+        self.edit_as_given(&edits)?;
         let mut outdated = Vec::new();
         for (joint, angles) in turns {
             self.joints.element_mut(joint).turns = Some(Box::new(angles.to_array().map(Some)));

@@ -48,7 +48,7 @@ fn run_script(host: &Host, backend: Backend) -> Vec<(&'static str, Contents)> {
     let lift = Body::kinematic(Shape::sphere(0.5)).at([6.0, 0.0, 0.0]).velocity([0.0, 3.0, 0.0]);
     let lift = world.add(lift).unwrap();
     let post = world.add(Body::fixed(Shape::sphere(0.5)).at([9.0, 0.0, 0.0])).unwrap();
-    world.add(ball([12.0, 0.0, 0.0])).unwrap();
+    let sleeper = world.add(ball([12.0, 0.0, 0.0])).unwrap();
     look(&mut world, "the start");
     world.step().unwrap();
     let before = look(&mut world, "a step");
@@ -86,13 +86,14 @@ fn run_script(host: &Host, backend: Backend) -> Vec<(&'static str, Contents)> {
     look(&mut world, "growth before a step");
     world.remove_all(&crowd).unwrap();
     world.step_many(60).unwrap();
-    assert_eq!(look(&mut world, "sleep").velocities[4].asleep, 1);
+    assert_eq!(look(&mut world, "sleep").velocities[sleeper.slot()].asleep, 1);
 
     world.edit(first, Edit::Force([3e38, 0.0, 0.0])).unwrap();
     world.edit(first, Edit::Velocity([3e38, 0.0, 0.0])).unwrap();
     assert!(world.step().is_err());
     world.remove(first).unwrap();
-    world.edit(world.bodies().nth(2).unwrap().handle(), Edit::Wake).unwrap();
+    // A step that fails on `gpu-resident` wakes every body.
+    world.edit(sleeper, Edit::Wake).unwrap();
     look(&mut world, "a step that failed");
     world.step().unwrap();
     world.set_backend(Backend::Cpu).unwrap();

@@ -3,6 +3,7 @@
 mod allocations;
 mod changing;
 mod characters;
+mod edit_audit;
 mod embed_backends;
 mod embed_device;
 mod embed_frames;
@@ -28,6 +29,7 @@ mod import_mjcf;
 mod import_urdf;
 mod joint_kit;
 mod joint_life;
+mod joint_resets;
 mod linkages;
 mod markers;
 #[cfg(feature = "import")]

@@ -14,8 +14,8 @@ use crate::exact::state::{Pose, State};
 use crate::exact::tolerances::TOUCH;
 
 /// The keys of a joint that are rules of its main coordinate.
-const MAIN_KEYS: [&str; 7] =
-    ["limits", "motor", "spring", "friction", "damping", "armature", "coordinate"];
+const MAIN_KEYS: [&str; 8] =
+    ["limits", "motor", "spring", "friction", "damping", "armature", "coordinate", "speed"];
 /// The keys that say where the frames are, and so are used only once.
 const PLACING_KEYS: [&str; 5] = ["anchor", "anchors", "axis", "second_axis", "frames"];
 
@@ -28,11 +28,11 @@ pub struct Joint {
     /// The two joints of a gear.
     pub geared: Option<[usize; 2]>,
     /// From the mass centres.
-    frames: [Pose; 2],
+    pub(super) frames: [Pose; 2],
     pub freedoms: [Freedom; 7],
     pub main_axis: usize,
     /// Each coordinate as the step began, which tells the turn that an angle is in.
-    near: [f64; 7],
+    pub(super) near: [f64; 7],
     /// Whether the motor to a speed on each coordinate has run into a limit.
     pub stalled: [bool; 7],
     /// The acceleration that a unit force gives each coordinate, and then each spin.
@@ -75,7 +75,7 @@ fn merged(mut keys: Keys, changes: &Keys) -> Keys {
     for (key, value) in changes {
         match (&key[..], value) {
             ("axes", Value::Object(new)) => {
-                new.iter().for_each(|(axis, it)| axes[axis] = it.clone())
+                new.iter().for_each(|(axis, given)| merge_axis(&mut axes[axis], given))
             }
             (rule, _) if MAIN_KEYS.contains(&rule) => axes[main][rule] = value.clone(),
             _ => drop(keys.insert(key.clone(), value.clone())),
@@ -83,6 +83,16 @@ fn merged(mut keys: Keys, changes: &Keys) -> Keys {
     }
     keys.insert("axes".into(), axes);
     keys
+}
+
+/// The keys of an axis replace its rules, unless they are only a coordinate and a speed.
+fn merge_axis(rules: &mut Value, given: &Value) {
+    let asked = || given.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    if asked().count() == 0 || asked().any(|(key, _)| key != "coordinate" && key != "speed") {
+        *rules = given.clone();
+    } else {
+        asked().for_each(|(key, value)| rules[key] = value.clone());
+    }
 }
 
 impl Joint {
@@ -124,7 +134,10 @@ impl Joint {
         self.keys.insert("phase".into(), self.spec.phase.into());
         self.keys.retain(|key, _| !PLACING_KEYS.contains(&&key[..]));
         let axes = self.keys["axes"].as_object_mut().into_iter().flat_map(Keys::values_mut);
-        axes.for_each(|rules| rules["coordinate"] = Value::Null);
+        for rules in axes {
+            rules["coordinate"] = Value::Null;
+            rules["speed"] = Value::Null;
+        }
     }
 
     fn fixed_frames(&self, model: &Model, old: Option<&Self>) -> [Pose; 2] {
@@ -148,7 +161,7 @@ impl Joint {
             None => [usual[1]; 2],
         };
         let axes = old.filter(|_| !has_axes).map_or_else(|| self.axes(), |old| old[1].rotation);
-        let start = self.starting_pose();
+        let start = self.pose_at(self.near);
         let before = axes * start.rotation.inverse();
         [
             poses[0].view(&Pose { position: first - before * start.position, rotation: before }),
@@ -169,9 +182,9 @@ impl Joint {
         cross * DQuat::from_rotation_z(self.near[SWING_Z])
     }
 
-    /// The second frame in the first, at the coordinates that it starts with.
-    fn starting_pose(&self) -> Pose {
-        let [x, y, z, twist, swing_y, swing_z, _] = self.near;
+    /// The second frame in the first, at these coordinates.
+    pub(super) fn pose_at(&self, coordinates: [f64; 7]) -> Pose {
+        let [x, y, z, twist, swing_y, swing_z, _] = coordinates;
         let rotation = match self.is_cardan() {
             true => DQuat::from_rotation_y(swing_y) * DQuat::from_rotation_z(swing_z),
             false => swung(twist, DVec3::new(0.0, swing_y, swing_z)),
@@ -181,9 +194,13 @@ impl Joint {
     }
 
     /// Whether its angles are those of a cross, and not a twist and a swing.
-    fn is_cardan(&self) -> bool {
+    pub(super) fn is_cardan(&self) -> bool {
         let [twist, y, z] = [TWIST, SWING_Y, SWING_Z].map(|axis| self.freedoms[axis].locked);
         twist && !(y && z) && self.spec.cone.is_none()
+    }
+
+    pub(super) fn is_reduced(&self) -> bool {
+        self.spec.others.get("reduced").is_some_and(|reduced| *reduced == true)
     }
 
     pub fn has_frames(&self) -> bool {

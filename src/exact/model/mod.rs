@@ -4,6 +4,7 @@ mod body;
 mod force;
 mod gauge;
 mod joint;
+mod placing;
 mod rules;
 mod script;
 mod spec;

@@ -105,11 +105,14 @@ impl Model {
         let set = entry.set.clone().unwrap_or_default();
         for index in self.all(&entry.edit_joint, Self::joint) {
             self.put_joint(index, &set)?;
+            self.set_joint_state(index, &set)?;
         }
         for index in self.all(&entry.edit_force, Self::force) {
             self.put_force(index, &set)?;
         }
-        self.all(&entry.edit, Self::body).into_iter().for_each(|body| self.edit(body, entry));
+        let edited = self.all(&entry.edit, Self::body);
+        edited.iter().try_for_each(|&body| self.place(body, &edited, entry))?;
+        edited.into_iter().for_each(|body| self.push(body, entry));
         self.all(&entry.remove_joint, Self::joint)
             .into_iter()
             .for_each(|at| self.joints[at] = None);
@@ -134,13 +137,24 @@ impl Model {
         found
     }
 
-    fn edit(&mut self, index: usize, entry: &Entry) {
-        let (body, state) = (&mut self.bodies[index], &mut self.states[index]);
-        let origin = body.origin(state).pose;
-        state.pose = body.pose_at(Pose {
+    /// Gives one of the `edited` bodies the entry's pose, if it has one.
+    fn place(&mut self, index: usize, edited: &[usize], entry: &Entry) -> Result<()> {
+        let key = entry.position.map(|_| "position").or(entry.rotation.map(|_| "rotation"));
+        let Some(key) = key else { return Ok(()) };
+        let (body, state) = (&self.bodies[index], self.states[index]);
+        let origin = body.origin(&state).pose;
+        let pose = body.pose_at(Pose {
             position: entry.position.map_or(origin.position, DVec3::from),
             rotation: entry.rotation.map_or(origin.rotation, |it| spec::rotation(Some(it))),
         });
+        let tree = self.tree_on(index, edited, key)?;
+        self.carry(index, State { pose, ..state }, &tree);
+        Ok(())
+    }
+
+    /// Gives a body the entry's velocities, impulses and forces.
+    fn push(&mut self, index: usize, entry: &Entry) {
+        let (body, state) = (&mut self.bodies[index], &mut self.states[index]);
         let velocity = &mut state.velocity;
         velocity.linear = entry.velocity.map_or(velocity.linear, DVec3::from);
         velocity.angular = entry.angular_velocity.map_or(velocity.angular, DVec3::from);

@@ -151,6 +151,7 @@ pub struct Freedom {
     pub damping: Option<f64>,
     pub armature: Option<f64>,
     pub coordinate: Option<f64>,
+    pub speed: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
