@@ -6,6 +6,8 @@ use crate::bodies::{BodyHandle, BodyKind};
 use crate::error::{Error, Result};
 use crate::joints::{Attachment, Joint, JointHandle, Pose, WantedState, free_side};
 
+type Edits = Vec<(BodyHandle, Edit)>;
+
 /// One joint's part in an edit. It depends on how bodies are joined and on none of their poses, so
 /// the moves of several edits can all be checked before the first is made.
 pub(super) struct JointMove {
@@ -133,7 +135,7 @@ impl World {
     }
 
     /// The edits of bodies that make a move, and the coordinates that the joint then has.
-    fn edits_for(&self, planned: &JointMove) -> Option<(Vec<(BodyHandle, Edit)>, [f64; 7])> {
+    fn edits_for(&self, planned: &JointMove) -> Option<(Edits, [f64; 7])> {
         let JointMove { wanted, side, .. } = *planned;
         let (joint, bodies) = (self.joint_in(planned.joint), &self.bodies);
         let (frames, now) = (joint.terms.frames?, self.joints.coordinates(planned.joint, bodies)?);

@@ -123,7 +123,8 @@ fn a_joint_that_cannot_be_set_is_refused_and_nothing_changes() {
     let (idle, screw) = (add(Joint::hinge(None, post)), add(Joint::screw(None, c, 1.0)));
     add(Joint::gear(crank, screw, 2.0));
     let before = world.save().unwrap();
-    let edits: [(_, fn(Joint) -> Joint, _); 6] = [
+    type Change = fn(Joint) -> Joint;
+    let edits: [(_, Change, _); 6] = [
         (crank, |it| it.friction(1.0).coordinate(1.0), "coordinate: it is in a closed loop"),
         (idle, |it| it.speed(1.0), "speed: it joins no dynamic"),
         (screw, |it| it.speed(1.0), "speed: a joint that is geared to it is in a closed loop"),
@@ -261,7 +262,7 @@ fn a_timeline_a_driver_and_the_exact_backend_reset_a_figure_alike() {
 
         keys["timeline"] = requests.map(|it| exact_kit::with(it, json!({"time": 0}))).into();
         let mut timed = Simulation::new(exact_kit::scene(keys.clone())).unwrap();
-        (0..6).for_each(|_| _ = timed.step().unwrap());
+        (0..6).for_each(|_| timed.step().unwrap());
         assert_eq!(timed.world().hash(), driver.simulation().world().hash());
         let mut exact = exact_kit::exact(keys);
         exact_kit::run(&mut exact, 6);
