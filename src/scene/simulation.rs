@@ -166,6 +166,13 @@ impl Simulation {
     pub fn find(&self, index_or_name: &str) -> Result<u64> {
         let next = self.roster.count(Noun::Body);
         let foresee = |target| next.checked_add(self.script.foresee(&target, &self.world)?);
+        // Names come first, since one such as "+1" also reads as a number.
+        let name = Target::Name(index_or_name.into());
+        let named = self.roster.resolve(Noun::Body, &name);
+        let is_coming = || self.script.names(Noun::Body).any(|it| it == index_or_name);
+        if let Some(index) = named.or_else(|| is_coming().then(|| foresee(name))?) {
+            return Ok(index);
+        }
         let problem = match index_or_name.parse::<u64>() {
             Ok(index) if index < next => return Ok(index),
             Ok(index) => match foresee(Target::Index(index - next)) {
@@ -173,15 +180,8 @@ impl Simulation {
                 None => format!("the scene never has a body {index}; it has had {next} so far"),
             },
             Err(_) => {
-                let target = Target::Name(index_or_name.into());
-                match self.roster.resolve(Noun::Body, &target).or_else(|| foresee(target)) {
-                    Some(index) => return Ok(index),
-                    None => {
-                        let names =
-                            self.roster.names(Noun::Body).chain(self.script.names(Noun::Body));
-                        unknown("name", index_or_name, names)
-                    }
-                }
+                let names = self.roster.names(Noun::Body).chain(self.script.names(Noun::Body));
+                unknown("name", index_or_name, names)
             }
         };
         Err(Error::invalid("bodies", problem))
@@ -253,12 +253,18 @@ impl Simulation {
         self.world.joints().map(of_joint).sum()
     }
 
+    /// How far the living body with this scene index is from where it started.
+    pub fn drift(&self, index: u64) -> Option<f64> {
+        self.drift_of(self.roster.member(index)?)
+    }
+
     /// The farthest that a living body is from where it started.
     pub fn max_drift(&self) -> f64 {
-        let drifts = self.roster.members().filter_map(|(_, member)| {
-            let position = self.world.body(member.handle).ok()?.precise_position();
-            Some(DVec3::from(position).distance(member.start.into()))
-        });
-        drifts.fold(0.0, f64::max)
+        self.roster.members().filter_map(|(_, member)| self.drift_of(member)).fold(0.0, f64::max)
+    }
+
+    fn drift_of(&self, member: &Member) -> Option<f64> {
+        let position = self.world.body(member.handle).ok()?.precise_position();
+        Some(DVec3::from(position).distance(member.start.into()))
     }
 }

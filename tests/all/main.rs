@@ -44,6 +44,8 @@ mod program_drive;
 #[cfg(feature = "cli")]
 mod program_exact;
 #[cfg(feature = "cli")]
+mod program_expect;
+#[cfg(feature = "cli")]
 mod program_exports;
 #[cfg(feature = "cli")]
 mod program_folder;

@@ -99,6 +99,14 @@ impl Engine {
         (&mut self.simulation, self.exact.as_ref().map_or(&[], |exact| exact.reference.events()))
     }
 
+    /// The deepest overlap in the present state, measured afresh.
+    pub fn max_penetration(&self) -> rockfall::Result<f32> {
+        match &self.exact {
+            Some(exact) => Ok(exact.reference.max_penetration() as f32),
+            None => self.simulation.world().max_penetration(),
+        }
+    }
+
     /// Puts the exact backend's own figures in a report that was made from the simulation.
     pub fn amend(&self, report: &mut Report) {
         let Some(exact) = &self.exact else { return };

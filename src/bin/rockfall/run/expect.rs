@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::report::Report;
+use super::watch::Course;
 use crate::failure::{self, Failure};
 
 /// Each operator with the orderings that satisfy it; longer ones first, so that `<=` is not `<`.
@@ -23,10 +24,15 @@ const OPERATORS: [(&str, &[Ordering]); 7] = {
     ]
 };
 
+/// The key of the report under which single bodies are found.
+const BODIES: &str = "bodies";
+const OPERATOR_SIGNS: [char; 4] = ['<', '>', '=', '!'];
+
 #[derive(Clone)]
 pub struct Expectation {
-    text: String,
-    key: String,
+    pub text: String,
+    /// The parts of the key. A body's name is one part, whatever it holds.
+    pub path: Vec<String>,
     accepted: &'static [Ordering],
     wanted: Value,
 }
@@ -43,16 +49,23 @@ impl FromStr for Expectation {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let form = "use KEY, one of < <= > >= == !=, and a value, as in 'quality.max_drift<0.1'";
-        let (key, rest) = text.split_at(text.find(['<', '>', '=', '!']).ok_or(form)?);
+        let (quoted_name, tail) = split_quoted_name(text)?;
+        let (key, rest) = tail.split_at(tail.find(OPERATOR_SIGNS).ok_or(form)?);
         let (operator, accepted) =
             OPERATORS.into_iter().find(|(operator, _)| rest.starts_with(operator)).ok_or(form)?;
         let (key, word) = (key.trim(), rest[operator.len()..].trim());
-        if key.is_empty() || word.is_empty() || word.starts_with(['<', '>', '=']) {
+        if (key.is_empty() && quoted_name.is_none())
+            || word.is_empty()
+            || word.starts_with(['<', '>', '='])
+        {
             return Err(form.to_owned());
         }
-        let template = template();
-        let example = look_up(&template, key).ok_or_else(|| unknown_key(&template, key))?;
-        let wanted = match example {
+        let (path, example) = match quoted_name {
+            None if key.split('.').next() != Some(BODIES) => report_key(key)?,
+            _ => body_key(quoted_name, key)?,
+        };
+        let key = text[..text.len() - rest.len()].trim();
+        let wanted = match &example {
             _ if word == "null" => Value::Null,
             Value::Number(_) => match word.parse::<f64>() {
                 Ok(number) if number.is_finite() => json!(number),
@@ -74,13 +87,65 @@ impl FromStr for Expectation {
         if operator.starts_with(['<', '>']) && !wanted.is_number() {
             return Err(format!("only numbers have an order; compare {key} by == or !="));
         }
-        Ok(Self { text: text.to_owned(), key: key.to_owned(), accepted, wanted })
+        Ok(Self { text: text.to_owned(), path, accepted, wanted })
     }
 }
 
+/// Takes `bodies."NAME"` off the front of a condition that starts so. The name is a JSON string.
+fn split_quoted_name(text: &str) -> Result<(Option<String>, &str), String> {
+    let inner = text.trim_start().strip_prefix("bodies.").filter(|rest| rest.starts_with('"'));
+    let Some(inner) = inner else { return Ok((None, text)) };
+    let mut strings = serde_json::Deserializer::from_str(inner).into_iter::<String>();
+    let name = strings.next().and_then(Result::ok).ok_or(
+        r#"close the quotes round the body's name, and write \" and \\ for a quote and a backslash in it"#,
+    )?;
+    Ok((Some(name), &inner[strings.byte_offset()..]))
+}
+
+/// The parts of a key outside `bodies`, and a value of its type.
+fn report_key(key: &str) -> Result<(Vec<String>, Value), String> {
+    let (template, path) = (template(), key.split('.').map(str::to_owned).collect::<Vec<_>>());
+    let example = look_up(&template, &path).ok_or_else(|| unknown_key(&template, key))?;
+    Ok((path, example.clone()))
+}
+
+/// The parts of a key in `bodies`, and a value of its type. After a quoted name, `key` is what
+/// follows the quotes. A bare name is all that comes before the longest ending that a body has.
+fn body_key(quoted_name: Option<String>, key: &str) -> Result<(Vec<String>, Value), String> {
+    let (course, mut endings) = (json!(Course::template()), Vec::new());
+    collect_keys(&course, ".", &mut endings);
+    let name_before = |ending: &str| match &quoted_name {
+        Some(name) => (key == ending).then_some(name.as_str()),
+        None => key.strip_prefix("bodies.")?.strip_suffix(ending),
+    };
+    let readings = endings.iter().filter_map(|ending| Some((name_before(ending)?, ending)));
+    let Some((name, ending)) = readings.max_by_key(|(_, ending)| ending.len()) else {
+        endings.retain(|ending| course.get(&ending[1..]).is_none_or(|value| !value.is_object()));
+        return Err(format!(
+            "use bodies.NAME and then one of {}; put a name that holds < > = or ! in double quotes",
+            endings.join(" ")
+        ));
+    };
+    let parts = [BODIES, name].into_iter().chain(ending[1..].split('.'));
+    let path: Vec<_> = parts.map(str::to_owned).collect();
+    let example = look_up(&course, &path[2..]).cloned().unwrap_or_default();
+    Ok((path, example))
+}
+
 impl Expectation {
+    /// The name or index of the body that it is about, if it is about one.
+    pub fn body(&self) -> Option<&str> {
+        self.path.get(1).filter(|_| self.path[0] == BODIES).map(String::as_str)
+    }
+
+    fn complaint(&self, found: &Value) -> String {
+        let absent = self.body().is_some() && found.is_null();
+        let cause = if absent { ", since the body is not in the world at the end" } else { "" };
+        format!("expected {}, found {found}{cause}", self.text)
+    }
+
     fn judge(&self, report: &Value) -> Verdict {
-        let found = look_up(report, &self.key).cloned().unwrap_or_default();
+        let found = look_up(report, &self.path).cloned().unwrap_or_default();
         let ordering = match (found.as_f64(), self.wanted.as_f64()) {
             (Some(found), Some(wanted)) => found.partial_cmp(&wanted),
             // What this run lacks, such as the GPU's figures on the CPU, meets no condition.
@@ -107,10 +172,11 @@ fn alike(a: &Value, b: &Value) -> bool {
 pub fn judge(expectations: &[Expectation], report: &Report) -> (Vec<Verdict>, Option<Failure>) {
     let report = as_printed(report);
     let verdicts: Vec<_> = expectations.iter().map(|each| each.judge(&report)).collect();
-    let unmet: Vec<_> = verdicts
+    let unmet: Vec<_> = expectations
         .iter()
-        .filter(|verdict| !verdict.met)
-        .map(|verdict| format!("expected {}, found {}", verdict.condition, verdict.found))
+        .zip(&verdicts)
+        .filter(|(_, verdict)| !verdict.met)
+        .map(|(expectation, verdict)| expectation.complaint(&verdict.found))
         .collect();
     (verdicts, (!unmet.is_empty()).then(|| Failure::expectation(unmet.join("; "))))
 }
@@ -130,6 +196,8 @@ fn template() -> Value {
         ..Report::default()
     };
     report.quality.max_penetration = Some(0.0);
+    let worst = &mut report.quality.worst;
+    (worst.drift, worst.speed, worst.penetration) = (Some(0.0), Some(0.0), Some(0.0));
     let settings = &mut report.settings;
     (settings.substeps, settings.tolerance, settings.threads) = (Some(0), Some(0.0), Some(0));
     settings.bounds = Some(Default::default());
@@ -142,8 +210,8 @@ fn template() -> Value {
     template
 }
 
-fn look_up<'a>(report: &'a Value, key: &str) -> Option<&'a Value> {
-    key.split('.').try_fold(report, |value, part| value.get(part))
+fn look_up<'a>(report: &'a Value, path: &[String]) -> Option<&'a Value> {
+    path.iter().try_fold(report, |value, part| value.get(part))
 }
 
 fn unknown_key(template: &Value, key: &str) -> String {

@@ -23,7 +23,8 @@ pub struct Flags {
     /// Stop after S seconds of wall time, with exit status 5
     #[arg(long, value_name = "S", value_parser = positive)]
     pub timeout: Option<f64>,
-    /// A condition on the report, such as 'quality.max_penetration<0.02' (repeatable)
+    /// A condition on the report, such as 'quality.worst.drift<0.1' or
+    /// 'bodies.NAME.position.y>2' (repeatable)
     #[arg(long, value_name = "CONDITION")]
     pub expect: Vec<Expectation>,
     #[command(flatten, next_help_heading = "Settings (they override the scene's)")]

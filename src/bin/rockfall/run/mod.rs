@@ -8,6 +8,7 @@ mod report;
 mod summary;
 mod tables;
 mod tally;
+mod watch;
 
 use std::path::Path;
 use std::time::Instant;
@@ -17,6 +18,7 @@ pub use flags::{Flags, SettingFlags};
 use outputs::{Outputs, Plan};
 use report::Report;
 use tally::Tally;
+use watch::Watch;
 
 use crate::failure::Failure;
 use crate::{Outcome, console, interrupt};
@@ -28,17 +30,21 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let started = Instant::now();
     let plan = Plan::new(&flags.outputs, Path::new(&flags.scene))?;
     let mut engine = Engine::open(flags)?;
+    let mut watch = Watch::new(&flags.expect, &engine.simulation)?;
     let backend = engine.simulation.world_mut().prepare()?.clone();
     interrupt::listen();
     let mut outputs = plan.begin(&flags.outputs, &mut engine.simulation, flags.steps)?;
     let mut tally = Tally::new(engine.simulation.world());
+    watch.observe(&engine);
 
-    let ending = take_steps(flags, started, &mut engine, &mut outputs, &mut tally).err();
+    let ending =
+        take_steps(flags, started, &mut engine, &mut outputs, &mut tally, &mut watch).err();
 
     // Whatever ended the run, the world holds its last good state, and that is worth keeping.
     let (written, unwritten) = outputs.finish(&mut engine.simulation);
     let mut report = Report::new(flags, &engine.simulation, &backend, &tally, ending.as_ref());
     engine.amend(&mut report);
+    watch.amend(&mut report);
     report.outputs = written;
     report.wall_seconds = started.elapsed().as_secs_f64();
     let mut failures = ending.into_iter().chain(unwritten);
@@ -64,6 +70,7 @@ fn take_steps(
     engine: &mut Engine,
     outputs: &mut Outputs,
     tally: &mut Tally,
+    watch: &mut Watch,
 ) -> Result<(), Failure> {
     let progress = console::progress(flags.steps, "step {pos}/{len} {wide_bar:.cyan} {eta} left");
     for taken in 0..flags.steps {
@@ -74,6 +81,7 @@ fn take_steps(
         let residuals = engine.step(traced, check)?;
         let time = before.elapsed();
         engine.catch_up()?;
+        watch.observe(engine);
         let (simulation, timed_events) = engine.parts();
         tally.add(simulation.world(), time);
         outputs.record(simulation, time, &residuals, timed_events)?;

@@ -1,5 +1,7 @@
 //! The report of a run: what `--json` prints, `--expect` reads and the summary puts in words.
 
+use std::collections::BTreeMap;
+
 use rockfall::scene::Simulation;
 use rockfall::{AdapterInfo, Backend, BackendInfo, Counts, Settings, World};
 use serde::Serialize;
@@ -8,6 +10,7 @@ use super::Flags;
 use super::engine::ExactWork;
 use super::expect::Verdict;
 use super::tally::{EventTotals, GpuWork, Stages, StepTimes, Tally};
+use super::watch::Course;
 use crate::failure::Failure;
 
 /// The most substeps that the `substeps` setting takes.
@@ -34,6 +37,8 @@ pub struct Report {
     pub kernels_ms: Option<Stages>,
     pub counts: Counts,
     pub quality: Quality,
+    /// The bodies that expectations name.
+    pub bodies: BTreeMap<String, Course>,
     pub over_tolerance: Option<OverTolerance>,
     pub events: EventTotals,
     pub gpu: Option<GpuWork>,
@@ -65,10 +70,15 @@ pub struct Quality {
     steps_over_tolerance: u64,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Default, Serialize)]
 pub struct Worst {
     pub overlap: f32,
     pub gap: f32,
+    /// This and the next two are measured only when an expectation names them.
+    pub drift: Option<f64>,
+    pub speed: Option<f64>,
+    pub penetration: Option<f32>,
 }
 
 #[derive(Default, Serialize)]
@@ -126,7 +136,11 @@ impl Report {
                 max_speed: max_speed(world),
                 energy_start: tally.energy_start,
                 energy_end: world.energy(),
-                worst: Worst { overlap: tally.worst_overlap, gap: tally.worst_gap },
+                worst: Worst {
+                    overlap: tally.worst_overlap,
+                    gap: tally.worst_gap,
+                    ..Worst::default()
+                },
                 steps_over_tolerance: tally.steps_over_tolerance,
             },
             over_tolerance: world.stats().over_tolerance.map(|over| with_cure(over, &settings)),
