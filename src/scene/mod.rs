@@ -58,7 +58,7 @@ use body::BodySpec;
 use built_in::Layout;
 #[cfg(feature = "import")]
 pub(crate) use built_in::figure;
-pub use built_in::{BuiltIn, Scale, built_ins};
+pub use built_in::{BuiltIn, Parameter, Scale, built_ins};
 pub use drive::Driver;
 use emitter::Emitter;
 pub use events::SceneEvent;
@@ -164,7 +164,7 @@ impl Scene {
 }
 
 impl Origin {
-    fn parts(&self) -> Parts<'_> {
+    fn parts(&self, settings: &Settings) -> Parts<'_> {
         match self {
             Self::Listed(lists) => Parts {
                 bodies: Box::new(lists.bodies.iter().cloned()),
@@ -174,7 +174,7 @@ impl Origin {
                 timeline: lists.timeline.clone(),
                 tracks: lists.tracks.clone(),
             },
-            Self::BuiltIn(layout) => layout.parts(),
+            Self::BuiltIn(layout) => layout.parts(settings),
         }
     }
 

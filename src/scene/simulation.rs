@@ -51,7 +51,8 @@ impl Simulation {
         scene.settings.validate()?;
         check_room(scene.origin.count(), &scene.settings).map_err(in_scene)?;
         let (mut world, mut roster) = (World::new(scene.settings.clone())?, Roster::default());
-        let Parts { bodies, joints, forces, emitters, timeline, tracks } = scene.origin.parts();
+        let Parts { bodies, joints, forces, emitters, timeline, tracks } =
+            scene.origin.parts(&scene.settings);
         for spec in bodies {
             script::add(&spec, spec.count(), spec.copies()?, &mut world, &mut roster)
                 .map_err(in_scene)?;

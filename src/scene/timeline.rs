@@ -69,6 +69,15 @@ impl Entry {
         }
     }
 
+    /// An entry that removes the bodies with these indices.
+    pub(super) fn removing(time: f64, indices: std::ops::Range<u64>) -> Self {
+        Self {
+            time,
+            remove: Some(Targets(indices.map(Target::Index).collect())),
+            ..Self::default()
+        }
+    }
+
     /// Checks all but references, joints and force elements, which depend on the rest of the scene.
     pub(super) fn validate(&self) -> Result<()> {
         check_range("time", self.time, 0.0, LATEST)?;

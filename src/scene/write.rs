@@ -23,7 +23,8 @@ impl Scene {
         write_value(&mut out, "gravity", self.gravity())?;
         write_value(&mut out, "dt", self.settings.dt)?;
         write_value(&mut out, "settings", settings)?;
-        let Parts { bodies, joints, forces, emitters, timeline, tracks } = self.origin.parts();
+        let Parts { bodies, joints, forces, emitters, timeline, tracks } =
+            self.origin.parts(&self.settings);
         let mut table = ShapeTable::new(&self.shelf);
         write_list(&mut out, "bodies", bodies.map(|body| table.body(body)))?;
         write_unless_empty(&mut out, "joints", joints)?;

@@ -72,6 +72,7 @@ mod resident;
 mod resting;
 mod scene_built_in;
 mod scene_errors;
+mod scene_experiments;
 mod scene_files;
 mod scene_joints;
 mod scene_kit;

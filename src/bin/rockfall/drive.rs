@@ -65,8 +65,16 @@ fn claim(path: &Path, flags: &Flags) -> Result<Destination, Failure> {
 
 fn open(flags: &Flags, record: bool) -> Result<Driver, Failure> {
     let (scale, loader) = (flags.scale.scale(), flags.folders.loader()?);
+    let has_parameters = !flags.scale.parameters().is_empty();
     if let Some(source) = &flags.scene {
-        return Ok(loader.driver(source, scale, record, |settings| flags.settings.apply(settings))?);
+        let adjust = |settings: &mut _| flags.settings.apply(settings);
+        return Ok(match has_parameters {
+            true => Driver::new(flags.scale.open(&loader, source, adjust)?.into_scene(), record)?,
+            false => loader.driver(source, scale, record, adjust)?,
+        });
+    }
+    if has_parameters {
+        return Err(Failure::arguments("--grain and --param shape a built-in scene; name one"));
     }
     if scale != Default::default() {
         return Err(Failure::arguments("--size and --count scale a built-in scene; name one"));

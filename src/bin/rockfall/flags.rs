@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use rockfall::scene::{Loader, Scale};
+use rockfall::scene::{Loader, Scale, Source};
 use rockfall::{Backend, Settings};
 
 use crate::failure::Failure;
@@ -16,11 +16,41 @@ pub struct ScaleFlags {
     /// Scale a built-in scene to about N bodies
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     pub count: Option<u64>,
+    /// The size of a grain or stone in silo, column-collapse or arch [default: 1]
+    #[arg(long, value_name = "METRES", value_parser = positive)]
+    grain: Option<f64>,
+    /// A parameter of a built-in scene, as `rockfall scenes` lists them (repeatable)
+    #[arg(long, value_name = "NAME=NUMBER", value_parser = parameter)]
+    param: Vec<(String, f64)>,
 }
 
 impl ScaleFlags {
     pub fn scale(&self) -> Scale {
         self.size.map(Scale::Size).or(self.count.map(Scale::Count)).unwrap_or(Scale::Default)
+    }
+
+    /// What to set in a built-in scene. `--grain` comes last, and so overrides `--param`.
+    pub fn parameters(&self) -> Vec<(&str, f64)> {
+        let listed = self.param.iter().map(|(name, value)| (name.as_str(), *value));
+        listed.chain(self.grain.map(|grain| ("grain", grain))).collect()
+    }
+
+    /// Opens a scene or a snapshot at this scale, and with these parameters.
+    pub fn open(
+        &self,
+        loader: &Loader,
+        source: &str,
+        adjust: impl FnOnce(&mut Settings) -> rockfall::Result<()>,
+    ) -> Result<Source, Failure> {
+        let (mut opened, parameters) =
+            (loader.open(source, self.scale(), adjust)?, self.parameters());
+        if let Source::Scene(scene) = &mut opened {
+            scene.set_parameters(&parameters)?;
+        } else if let Some((name, _)) = parameters.first() {
+            let problem = format!("a snapshot has no {name:?} to set; its bodies are made already");
+            return Err(Failure::arguments(format!("{source}: {problem}")));
+        }
+        Ok(opened)
     }
 }
 
@@ -57,6 +87,13 @@ impl DeviceFlags {
         settings.require_hardware |= self.require_hardware;
         settings.threads = self.threads.or(settings.threads);
     }
+}
+
+fn parameter(text: &str) -> Result<(String, f64), &'static str> {
+    let parts = text.split_once('=');
+    let parsed =
+        parts.and_then(|(name, value)| Some((name.trim().into(), value.trim().parse().ok()?)));
+    parsed.ok_or("use NAME=NUMBER, as in friction=0.3")
 }
 
 pub fn backend(text: &str) -> Result<Backend, String> {

@@ -6,18 +6,24 @@ use crate::Outcome;
 use crate::console::{bytes, grouped, table};
 
 pub fn scenes() -> Outcome {
-    let (mut rows, mut entries) = (Vec::new(), Vec::new());
+    let (mut rows, mut parameters, mut entries) = (Vec::new(), Vec::new(), Vec::new());
     for scene in rockfall::scene::built_ins() {
         let size = format!("{} ({})", scene.size_means, grouped(scene.default_size));
         rows.push([scene.name.to_owned(), scene.description.to_owned(), size]);
+        parameters.extend(scene.parameters().iter().map(|it| {
+            [scene.name.to_owned(), format!("{} ({})", it.name, it.default), it.meaning.to_owned()]
+        }));
         entries.push(json!({
             "name": scene.name,
             "description": scene.description,
             "size_means": scene.size_means,
             "default_size": scene.default_size,
+            "parameters": scene.parameters(),
         }));
     }
-    let text = table(["Scene", "What it is", "--size (default)"], &rows);
+    let text = table(["Scene", "What it is", "--size (default)"], &rows)
+        + "\n"
+        + &table(["Scene", "--param (default)", "Meaning"], &parameters);
     Outcome::new(text, &json!({ "scenes": entries }), None)
 }
 

@@ -1,8 +1,8 @@
 //! The list of built-in scenes.
 
 use super::{
-    BuiltIn, chains, exact, figure, hanging, humanoid, loose, nets, quadruped, ragdoll, scenery,
-    stacks, stairs, tensegrity, vehicles,
+    BuiltIn, arch, chains, exact, figure, granular, hanging, humanoid, loose, nets, quadruped,
+    ragdoll, scenery, stacks, stairs, tensegrity, vehicles,
 };
 
 /// A scene whose size counts the moving bodies on a ground.
@@ -15,6 +15,7 @@ const PLAIN: BuiltIn = BuiltIn {
     moving_bodies: |size| size,
     parts: stacks::tower,
     settings: |_| {},
+    experiment: None,
 };
 
 const RAGDOLLS: BuiltIn = BuiltIn {
@@ -279,6 +280,32 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         default_size: 5000,
         fixed_bodies: 5,
         parts: loose::hull_pile,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "silo",
+        description: "Spheres settle in a round silo, then drain through a hole in its floor",
+        size_means: "grains",
+        default_size: 4000,
+        fixed_bodies: 3 + granular::SIDES,
+        experiment: Some(&granular::SILO),
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "column-collapse",
+        description: "Angular grains settle in a tube, and spread when it is taken away",
+        size_means: "grains",
+        default_size: 2000,
+        fixed_bodies: 1 + granular::SIDES,
+        experiment: Some(&granular::COLUMN_COLLAPSE),
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "arch",
+        description: "A half circle of 21 dry stones",
+        size_means: "arches",
+        moving_bodies: |arches| arches * arch::STONES as f64,
+        experiment: Some(&arch::ARCH),
         ..PLAIN
     },
     BuiltIn {

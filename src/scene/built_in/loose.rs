@@ -100,19 +100,25 @@ impl Lattice {
     }
 }
 
-/// Chooses among 16 hulls, each round 16 points of an ellipsoid.
-pub(super) fn stones() -> impl Maker {
+/// The corners of 16 stones, each 16 points of an ellipsoid.
+pub(super) fn stone_corners() -> [[DVec3; 16]; 16] {
     let mut random = Twister::new(2);
     let mut point = || {
         let ([x, y], [z, _]) = (random.normal_pair(), random.normal_pair());
         dvec3(x, y, z).normalize() * dvec3(0.65, 0.5, 0.55)
     };
-    let hulls = [(); 16].map(|()| {
+    [(); 16].map(|()| {
         let points = [(); 16].map(|()| point());
         // Otherwise a stone's origin, which is what outputs show, can lie outside it.
         let mean = points.iter().sum::<DVec3>() / 16.0;
-        let points = points.map(|point| (point - mean).to_array().map(|it| rounded(it, 3) as f32));
-        Shape::hull(&points).expect("none is flat")
+        points.map(|point| (point - mean).map(|it| rounded(it, 3)))
+    })
+}
+
+/// Chooses among the hulls of those stones.
+pub(super) fn stones() -> impl Maker {
+    let hulls = stone_corners().map(|corners| {
+        Shape::hull(&corners.map(|corner| corner.as_vec3().to_array())).expect("none is flat")
     });
     move |random: &mut Twister, position| {
         let shape = &hulls[random.below(16) as usize];

@@ -1,9 +1,12 @@
 //! The scenes that need no file. In each, y is up, and body 0 is the ground.
 
+mod arch;
 mod catalogue;
 mod chains;
 mod exact;
+mod experiment;
 pub(crate) mod figure;
+mod granular;
 mod hanging;
 mod humanoid;
 mod kit;
@@ -19,10 +22,12 @@ mod stairs;
 mod tensegrity;
 mod vehicles;
 
-use super::messages::{check_body_count, unknown};
+use super::messages::{check_body_count, in_source, quoted, unknown};
 use super::{MOST_BODIES, Origin, Parts, Scene};
 use crate::{Error, Result, Settings};
 use catalogue::BUILT_INS;
+pub use experiment::Parameter;
+use experiment::{Experiment, Plan, Values};
 
 /// How large to make a built-in scene.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,6 +59,8 @@ pub struct BuiltIn {
     parts: fn(u64) -> Parts<'static>,
     /// What it needs besides the defaults.
     settings: fn(&mut Settings),
+    /// Lays out a scene that has parameters, in place of `parts`.
+    experiment: Option<&'static Experiment>,
 }
 
 /// The built-in scenes.
@@ -66,11 +73,16 @@ pub fn built_ins() -> &'static [BuiltIn] {
 pub(super) struct Layout {
     built_in: &'static BuiltIn,
     size: u64,
+    values: Values,
 }
 
 impl Layout {
-    pub(super) fn parts(&self) -> Parts<'static> {
-        (self.built_in.parts)(self.size)
+    pub(super) fn parts(&self, settings: &Settings) -> Parts<'static> {
+        self.plan(settings).map_or_else(|| (self.built_in.parts)(self.size), |plan| plan.parts)
+    }
+
+    fn plan(&self, settings: &Settings) -> Option<Plan> {
+        Some((self.built_in.experiment?.plan)(self.size, &self.values.under(settings)))
     }
 
     /// The most bodies that the scene holds at once.
@@ -79,7 +91,60 @@ impl Layout {
     }
 }
 
+impl Scene {
+    /// Sets [parameters](BuiltIn::parameters) of a built-in scene: all of them, or after an error none.
+    ///
+    /// ```
+    /// use rockfall::scene::{Scale, Scene};
+    ///
+    /// let mut silo = Scene::built_in("silo", Scale::Default)?;
+    /// silo.set_parameters(&[("grain", 0.002), ("orifice", 8.0)])?;
+    /// assert!(silo.duration().is_some_and(|seconds| seconds < 2.0));
+    /// # Ok::<(), rockfall::Error>(())
+    /// ```
+    pub fn set_parameters(&mut self, changes: &[(&str, f64)]) -> Result<()> {
+        let Some(&(first, _)) = changes.first() else { return Ok(()) };
+        let in_scene = |error| in_source(self.source.as_deref(), error);
+        if let Origin::BuiltIn(layout) = &mut self.origin
+            && let Some(experiment) = layout.built_in.experiment
+        {
+            let values = layout.values.changed(experiment.parameters, changes).map_err(in_scene)?;
+            (experiment.check)(&values).map_err(in_scene)?;
+            layout.values = values;
+            return Ok(());
+        }
+        let others: Vec<_> =
+            BUILT_INS.iter().filter(|it| it.experiment.is_some()).map(|it| it.name).collect();
+        let problem = format!(
+            "this scene has no {} to set; the scenes with parameters are {}",
+            quoted(first),
+            others.join(", ")
+        );
+        Err(Error::invalid(self.source.as_deref().unwrap_or("the scene"), problem))
+    }
+
+    /// The name and value of each of its parameters. Only some built-in scenes have any.
+    pub fn parameters(&self) -> &[(&'static str, f64)] {
+        match &self.origin {
+            Origin::BuiltIn(layout) => &layout.values.list,
+            Origin::Listed(_) => &[],
+        }
+    }
+
+    /// The seconds that a built-in scene with parameters takes to play out. Like the times in its
+    /// timeline, this goes as √(grain / gravity).
+    pub fn duration(&self) -> Option<f64> {
+        let Origin::BuiltIn(layout) = &self.origin else { return None };
+        Some(layout.plan(&self.settings)?.seconds)
+    }
+}
+
 impl BuiltIn {
+    /// What [`Scene::set_parameters`] can set in it.
+    pub fn parameters(&self) -> &'static [Parameter] {
+        self.experiment.map_or(&[], |experiment| experiment.parameters)
+    }
+
     fn moving(&self, size: u64) -> u64 {
         (self.moving_bodies)(size as f64) as u64
     }
@@ -111,7 +176,7 @@ pub(super) fn scene(name: &str, scale: Scale) -> Result<Scene> {
             (format!("{name} of count {count}"), built_in.size_for(count))
         }
     };
-    let layout = Layout { built_in, size };
+    let layout = Layout { built_in, size, values: Values::defaults(built_in.parameters()) };
     check_body_count(&place, layout.count())?;
     // They are benchmarks, which would otherwise time a sleeping world.
     let mut settings = Settings { sleep: false, ..Settings::default() };

@@ -2,6 +2,7 @@
 
 use crate::scene::body::{BodySpec, Type};
 use crate::scene::shape::ShapeSpec;
+use crate::{Body, Shape};
 
 pub(super) fn slab(half_extents: [f64; 3], position: [f64; 3]) -> BodySpec {
     let mut slab = BodySpec::new(ShapeSpec::Box(half_extents), position);
@@ -11,6 +12,11 @@ pub(super) fn slab(half_extents: [f64; 3], position: [f64; 3]) -> BodySpec {
 
 pub(super) fn ground(half_width: f64) -> BodySpec {
     slab([half_width, 1.0, half_width], [0.0, -1.0, 0.0])
+}
+
+/// A ground without edges, for grains that roll far.
+pub(super) fn plane(friction: f32) -> BodySpec {
+    BodySpec::from(&Body::fixed(Shape::plane([0.0, 1.0, 0.0])).friction(friction))
 }
 
 /// Where place `number` lies in a row of `length` places, 1 apart and centred on 0.

@@ -150,7 +150,8 @@ impl Driver {
     pub fn recording(&self) -> Option<Scene> {
         let (start, script) = (self.start.as_ref()?, &self.simulation.script);
         let dt = start.settings.dt;
-        let Parts { bodies, joints, forces, emitters, tracks, .. } = start.origin.parts();
+        let Parts { bodies, joints, forces, emitters, tracks, .. } =
+            start.origin.parts(&start.settings);
         let (bodies, joints): (Vec<_>, Vec<_>) = (bodies.collect(), joints.collect());
         // Bodies keep their indices, as if all were still to come.
         let numberings = [joints.len(), forces.len(), 0].map(Numbering::unchanged);

@@ -13,8 +13,15 @@ use crate::files::extension;
 const EXACT_SETTINGS: [&str; 7] =
     ["gravity", "dt", "backend", "precision", "sleep", "threads", "memory_limit_mb"];
 
+/// The steps of a run, unless the flags or the scene give a number.
+const USUAL_STEPS: u64 = 600;
+
 pub struct Engine {
     pub simulation: Simulation,
+    /// How many steps the run is to take.
+    pub steps: u64,
+    /// Those of a built-in scene.
+    parameters: Vec<(&'static str, f64)>,
     exact: Option<Exact>,
 }
 
@@ -39,9 +46,25 @@ pub struct ExactWork {
 impl Engine {
     pub fn open(flags: &Flags) -> Result<Self, Failure> {
         let adjust = |settings: &mut Settings| flags.settings.apply(settings);
-        let scene = match flags.folders.loader()?.open(&flags.scene, flags.scale.scale(), adjust)? {
+        let source = flags.scale.open(&flags.folders.loader()?, &flags.scene, adjust)?;
+        let (own_steps, parameters) = match &source {
+            Source::Scene(scene) => {
+                let steps = |seconds: f64| (seconds / scene.settings().dt).ceil() as u64;
+                (scene.duration().map(steps), scene.parameters().to_vec())
+            }
+            _ => (None, Vec::new()),
+        };
+        let steps = flags.steps.or(own_steps).unwrap_or(USUAL_STEPS);
+        let scene = match source {
             Source::Scene(scene) if scene.settings().backend == Backend::Exact => scene,
-            other => return Ok(Self { simulation: other.into_simulation()?, exact: None }),
+            other => {
+                return Ok(Self {
+                    simulation: other.into_simulation()?,
+                    steps,
+                    parameters,
+                    exact: None,
+                });
+            }
         };
         let outputs = &flags.outputs;
         if outputs.trace.is_some() || outputs.out.iter().any(|path| extension(path) == "snap") {
@@ -60,7 +83,7 @@ impl Engine {
             began: 0,
             ended: 0,
         };
-        Ok(Self { simulation, exact: Some(exact) })
+        Ok(Self { simulation, steps, parameters, exact: Some(exact) })
     }
 
     /// Takes a step. On the exact backend one may be long, so it ends where `check` fails.
@@ -107,8 +130,10 @@ impl Engine {
         }
     }
 
-    /// Puts the exact backend's own figures in a report that was made from the simulation.
+    /// Adds to a report what the simulation does not know: the scene's parameters, and the exact
+    /// backend's own figures.
     pub fn amend(&self, report: &mut Report) {
+        report.scene.parameters.extend(self.parameters.iter().copied());
         let Some(exact) = &self.exact else { return };
         let (reference, quality) = (&exact.reference, &mut report.quality);
         (report.backend, report.instruction_set) = (Backend::Exact, None);

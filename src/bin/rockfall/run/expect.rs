@@ -203,6 +203,9 @@ fn template() -> Value {
     settings.bounds = Some(Default::default());
     let mut template = as_printed(&report);
     template["scene"] = json!({ "source": "", "size": 0, "count": 0 });
+    for parameter in rockfall::scene::built_ins().iter().flat_map(|scene| scene.parameters()) {
+        template["scene"]["parameters"][parameter.name] = json!(0);
+    }
     template["adapter"] = json!({
         "index": 0, "name": "", "api": "", "driver": "", "hardware": false,
         "max_buffer_bytes": 0, "timestamps": false,

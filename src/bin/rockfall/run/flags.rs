@@ -13,9 +13,9 @@ use crate::render::PictureFlags;
 pub struct Flags {
     /// A built-in scene (see `rockfall scenes`), a scene file, a snapshot, or a URDF, MJCF or glTF
     pub scene: String,
-    /// Steps to take
-    #[arg(long, value_name = "N", default_value_t = 600)]
-    pub steps: u64,
+    /// Steps to take [default: 600, or as many as a scene with a --grain takes to play out]
+    #[arg(long, value_name = "N")]
+    pub steps: Option<u64>,
     #[command(flatten)]
     pub scale: ScaleFlags,
     #[command(flatten)]

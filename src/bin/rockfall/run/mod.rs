@@ -33,7 +33,7 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let mut watch = Watch::new(&flags.expect, &engine.simulation)?;
     let backend = engine.simulation.world_mut().prepare()?.clone();
     interrupt::listen();
-    let mut outputs = plan.begin(&flags.outputs, &mut engine.simulation, flags.steps)?;
+    let mut outputs = plan.begin(&flags.outputs, &mut engine.simulation, engine.steps)?;
     let mut tally = Tally::new(engine.simulation.world());
     watch.observe(&engine);
 
@@ -72,9 +72,10 @@ fn take_steps(
     tally: &mut Tally,
     watch: &mut Watch,
 ) -> Result<(), Failure> {
-    let progress = console::progress(flags.steps, "step {pos}/{len} {wide_bar:.cyan} {eta} left");
-    for taken in 0..flags.steps {
-        let check = || check_time(flags.timeout, started, taken, flags.steps);
+    let steps = engine.steps;
+    let progress = console::progress(steps, "step {pos}/{len} {wide_bar:.cyan} {eta} left");
+    for taken in 0..steps {
+        let check = || check_time(flags.timeout, started, taken, steps);
         check()?;
         let traced = flags.outputs.trace_step == Some(engine.simulation.world().steps() + 1);
         let before = Instant::now();

@@ -55,6 +55,7 @@ pub struct Source {
     pub source: String,
     size: Option<u64>,
     count: Option<u64>,
+    pub parameters: BTreeMap<&'static str, f64>,
 }
 
 #[derive(Default, Serialize)]
@@ -115,6 +116,7 @@ impl Report {
                 source: flags.scene.clone(),
                 size: flags.scale.size,
                 count: flags.scale.count,
+                parameters: BTreeMap::new(),
             },
             backend: backend.backend,
             backend_reason: backend.reason.clone(),

@@ -87,8 +87,7 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
         }
         flags.settings.apply(settings)
     };
-    let scene =
-        flags.folders.loader()?.open(&flags.scene, flags.scale.scale(), adjust)?.into_scene();
+    let scene = flags.scale.open(&flags.folders.loader()?, &flags.scene, adjust)?.into_scene();
     if scene.settings().backend == Backend::Exact {
         let problem = "verify judges a fast backend against exact; name cpu, gpu or gpu-resident";
         return Err(Failure::arguments(format!("--backend exact: {problem}")));

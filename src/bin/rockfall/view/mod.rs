@@ -39,7 +39,7 @@ pub struct Flags {
 impl Flags {
     fn open(&self) -> Result<Simulation, Failure> {
         let loader = self.folders.loader()?;
-        let source = loader.open(&self.scene, self.scale.scale(), |it| self.settings.apply(it))?;
+        let source = self.scale.open(&loader, &self.scene, |it| self.settings.apply(it))?;
         let mut simulation = source.into_simulation()?;
         simulation.world_mut().prepare()?;
         Ok(simulation)
