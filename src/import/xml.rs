@@ -51,7 +51,11 @@ pub(super) fn parse(bytes: Vec<u8>, file: Option<Rc<Included>>) -> Result<Elemen
         let malformed = |error: &dyn ToString| {
             refuse(&format!("malformed XML ({}); mend it", excerpt(&error.to_string(), 160)))
         };
-        match reader.read_event().map_err(|error| malformed(&error))? {
+        // The reader's own error gives only the kind of fault. Its source names the tag.
+        let unread = |error: quick_xml::Error| {
+            malformed(&std::error::Error::source(&error).unwrap_or(&error))
+        };
+        match reader.read_event().map_err(unread)? {
             Event::Start(_) if open.len() == DEEPEST => return Err(refuse(&too_deep())),
             Event::Start(_) if count == MOST_ELEMENTS => return Err(refuse(&too_many())),
             Event::Start(start) => {

@@ -45,6 +45,8 @@ fn lacks_a_value(line: &str) -> bool {
         "=", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "&", "|", "^", "&&", "||",
         "<<", ">>", "?",
     ];
+    // naga's own function for the dot product of integers starts its sum with a unary plus.
+    let line = line.replace("return ( + a.x * b.x", "return (a.x * b.x");
     // naga puts a space on each side of a binary operator, so each is a word here.
     let words: Vec<_> = line.trim_start().split(' ').collect();
     let is_beside_a_gap = |[before, word, after]: [&str; 3]| {

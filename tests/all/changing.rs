@@ -125,10 +125,11 @@ fn a_fountain_levels_off_and_its_events_balance(backend: Backend) {
             early_memory = world.memory_bytes();
         }
     }
+    // This comes first, since listing the contacts on `gpu-resident` copies them to the host.
+    assert!(world.memory_bytes() < early_memory * 3 / 2);
     assert!(open > 50);
     assert_eq!(open as usize, world.contacts().unwrap().len());
     assert_eq!(world.counts().bodies, 1 + 5 * 59);
-    assert!(world.memory_bytes() < early_memory * 3 / 2);
 }
 
 fn a_non_finite_body_is_named_and_spoils_no_other(backend: Backend) {

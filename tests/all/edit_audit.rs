@@ -142,7 +142,7 @@ fn joint_keys() -> Vec<(&'static str, Value, &'static str, &'static str)> {
         ("type", json!("ball"), "", ""),
         ("bodies", json!([null, 1]), "", ""),
         ("joints", json!([0, 1]), "", ""),
-        ("anchor", json!([0.2, -0.6, 0.4]), FRAMED, "slider fixed rope general"),
+        ("anchor", json!([0.2, -0.6, 0.4]), FRAMED, "slider fixed planar rope general"),
         ("anchors", json!([[0.5, 0.3, 0.1], [0.6, 0.2, 0.3]]), FRAMED, "rope general"),
         ("axis", json!([0, 1, -1]), FRAMED, "ball fixed distance rope general"),
         ("second_axis", json!([0, 1, -1]), FRAMED, "ball fixed distance rope general"),
@@ -176,7 +176,8 @@ fn joint_keys() -> Vec<(&'static str, Value, &'static str, &'static str)> {
             "distance rope general custom",
             "ball hinge slider universal fixed planar screw",
         ),
-        ("break_force", json!(0), ALL, "rope general"),
+        // A gear between hinges carries a torque, and no force.
+        ("break_force", json!(0), ALL, "rope general gear"),
         ("break_torque", json!(0), ALL, "ball distance rope general custom"),
         ("assembly_time", json!(0.5), "", FRAMED),
         ("reduced", json!(true), "", REDUCIBLE),
@@ -189,6 +190,10 @@ fn joint_cases() -> Vec<Case> {
     for (kind, reduced) in ordinary.chain(REDUCIBLE.split(' ').map(|kind| (kind, true))) {
         let mut rig = json!({"bodies": balls("static", "dynamic")});
         rig["joints"] = json!([with(joint_of(kind), json!({"reduced": reduced}))]);
+        if kind == "fixed" {
+            // Balls that collide while welded into each other have no exact motion.
+            rig["bodies"][1]["position"][0] = json!(1.01);
+        }
         if kind == "gear" {
             let wheel = json!({"shape": {"sphere": 0.5}, "position": [0, 2, 0], "mass": 1});
             rig["bodies"].as_array_mut().unwrap().push(wheel);

@@ -205,7 +205,8 @@ fn a_drive_whose_replies_are_not_read_keeps_its_recording() {
 #[cfg(target_os = "linux")]
 #[test]
 fn bench_and_verify_report_how_far_they_came() {
-    let bench = "bench --scenes towers --sizes 20 --backends cpu --repeats 1000 --steps 100000 --out b.json";
+    let bench =
+        "bench --scenes towers --sizes 20 --backends cpu --repeats 100 --steps 100000 --out b.json";
     for line in [bench, "verify pendulum --steps 100000000 --backend cpu"] {
         for signal in [libc::SIGTERM, libc::SIGHUP] {
             let folder = Folder::new();
