@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_range};
+use crate::tuning::{CONTACT_FREQUENCY, MOST_SUBSTEPS};
 
 /// The most colours that rows can be given: one bit each in a body's mask.
 pub(crate) const MOST_COLOURS: u32 = 32;
@@ -76,10 +77,14 @@ pub struct Settings {
     pub solver: Solver,
     /// Biased sweeps per substep, 1 by default.
     pub iterations: u32,
-    /// Exactly this many substeps everywhere. With `None`, each island chooses its own.
+    /// Exactly this many substeps everywhere, in a step that is never divided. With `None`, each
+    /// island takes what it needs.
     pub substeps: Option<u32>,
+    /// The most substeps that an island takes in one step, its divisions included, for those with
+    /// a frame to meet. What that costs in error is in [`StepStats`](crate::StepStats). `None` is no cap.
+    pub max_substeps: Option<u32>,
     /// The overlap or joint gap to aim for, as a share of the smaller body's least width, or in
-    /// radians. When given, it holds for islands of every size. `None` is 0.0075, with less effort spent on large islands.
+    /// radians. `None` is 0.0075.
     pub tolerance: Option<f32>,
     /// The error that the `exact` backend allows in one of its own steps, in metres and radians.
     /// 1e-10 by default.
@@ -120,6 +125,7 @@ impl Default for Settings {
             solver: Solver::Pgs,
             iterations: 1,
             substeps: None,
+            max_substeps: None,
             tolerance: None,
             precision: 1e-10,
             threads: None,
@@ -145,7 +151,14 @@ impl Settings {
         }
         check_range("dt", self.dt, 1e-7, 10.0)?;
         check_range("iterations", self.iterations, 1, 1000)?;
-        check_range("substeps", self.substeps.unwrap_or(1), 1, 1024)?;
+        check_range("substeps", self.substeps.unwrap_or(1), 1, MOST_SUBSTEPS)?;
+        check_range("max_substeps", self.max_substeps.unwrap_or(1), 1, MOST_SUBSTEPS)?;
+        if let Some((exactly, most)) = self.substeps.zip(self.max_substeps).filter(|it| it.0 > it.1)
+        {
+            let problem =
+                format!("{exactly} is more than max_substeps, {most}; leave out one of the two");
+            return Err(Error::invalid("substeps", problem));
+        }
         check_range("tolerance", self.tolerance.unwrap_or(1.0), 1e-6, 1.0)?;
         check_range("precision", self.precision, 1e-13, 1e-4)?;
         check_range("threads", self.threads.unwrap_or(1), 1, 256)?;
@@ -168,6 +181,11 @@ impl Settings {
     /// The most distance that gravity adds to a step's travel.
     pub(crate) fn fall(&self) -> f32 {
         glam::Vec3::from(self.gravity).length() * (self.dt * self.dt) as f32
+    }
+
+    /// A contact's natural frequency, in radians per substep.
+    pub(crate) fn frequency(&self) -> f32 {
+        CONTACT_FREQUENCY * self.stiffness
     }
 
     /// Whether biased sweeps solve all friction. As in Box3D, they leave it to the warm start and the

@@ -89,6 +89,32 @@ impl SlotSet {
         }
     }
 
+    /// Moves the members that are `chosen` to `other`.
+    pub fn move_to(&mut self, other: &mut Self, chosen: impl Fn(u32) -> bool) {
+        other.bits.grow(self.bits.len());
+        let words = self.bits.as_mut_slice().iter_mut().zip(other.bits.as_mut_slice());
+        for (first, (from, to)) in (0..).step_by(usize::BITS as usize).zip(words) {
+            let (mut left, mut moved) = (*from, 0usize);
+            while left != 0 {
+                moved |=
+                    usize::from(chosen(first + left.trailing_zeros())) << left.trailing_zeros();
+                left &= left - 1;
+            }
+            self.length -= moved.count_ones() as usize;
+            other.length += (moved & !*to).count_ones() as usize;
+            (*from, *to) = (*from & !moved, *to | moved);
+        }
+    }
+
+    /// Moves all the members of `other` here.
+    pub fn take_all(&mut self, other: &mut Self) {
+        if !other.is_empty() {
+            self.bits.union_with(&other.bits);
+            self.length = self.bits.count_ones(..);
+            other.clear();
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = u32> {
         self.within(0..if self.is_empty() { 0 } else { self.bits.len() })
     }

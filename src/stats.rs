@@ -104,8 +104,10 @@ pub struct Counts {
     pub colours: usize,
     /// Rows that the last step solved by Jacobi.
     pub jacobi_rows: usize,
-    /// The most substeps that an island took in the last step.
+    /// The most substeps that an island took in the last step, its divisions included.
     pub max_substeps: u32,
+    /// The most times that an island's contacts were found in the last step.
+    pub divisions: u32,
 }
 
 /// The work that the world gave the GPU from the end of one step to the end of the next.
@@ -129,6 +131,18 @@ pub struct GpuStats {
     pub kernel_times: Vec<(&'static str, Duration)>,
 }
 
+impl GpuStats {
+    /// Adds these times to those of the same kernels, which stay in order of name.
+    pub(crate) fn add_kernel_times(&mut self, times: Vec<(&'static str, Duration)>) {
+        for (kernel, time) in times {
+            match self.kernel_times.binary_search_by_key(&kernel, |known| known.0) {
+                Ok(place) => self.kernel_times[place].1 += time,
+                Err(place) => self.kernel_times.insert(place, (kernel, time)),
+            }
+        }
+    }
+}
+
 /// Islands whose overlap or joint gap stayed above the tolerance although they took all the substeps they may.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -143,7 +157,8 @@ pub struct OverTolerance {
     pub tolerance: f32,
     /// The substeps that it took.
     pub substeps: u32,
-    /// The substeps that should bring it within the tolerance.
+    /// The substeps that should bring it within the tolerance. They are no more than it took if
+    /// more would not help, as when a body is held between two that cannot move.
     pub substeps_needed: u32,
 }
 

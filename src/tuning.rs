@@ -9,6 +9,11 @@ pub(crate) const SKIN: f32 = 0.02;
 /// A manifold is reused until its bodies have slipped or turned this far. The error in its
 /// separations is then about half the square of this.
 pub(crate) const REUSE_SLIP: f32 = 0.02;
+/// A manifold's arms are taken at the middle of the time for which it will be reused, looking at
+/// most this many divisions ahead. Arms that lag a rocking block would take energy from it.
+pub(crate) const MOST_LEAD: f32 = 8.0;
+/// They are turned ahead by no more than this many radians.
+pub(crate) const MOST_LEAD_TURN: f32 = 0.1;
 /// Motion along the normal is tracked exactly, so a stack may sag much more before a refresh.
 pub(crate) const REUSE_SINK: f32 = 0.1;
 /// A refreshed manifold inherits the forces of old points within this distance of its own...
@@ -36,9 +41,14 @@ pub(crate) const BOUNDS_STEPS_AHEAD: f32 = 2.0;
 /// A contact's natural frequency, in radians per substep: 36 Hz at 240 substeps a second. Tall
 /// stacks turn unstable near √2. Against a body that cannot move it is doubled.
 pub(crate) const CONTACT_FREQUENCY: f32 = 0.3 * std::f32::consts::PI;
-/// The steps in which an unloaded overlap shrinks by a factor e. Contacts are far overdamped, so
-/// that pushing one apart launches nothing.
+/// The steps in which an unloaded overlap shrinks by a factor e, or for a small body the divisions.
+/// Contacts are far overdamped, so that pushing one apart launches nothing.
 pub(crate) const RECOVERY_STEPS: f32 = 5.5;
+/// A static body gives no further than this, whatever the load, so that too few substeps cannot
+/// press anything through the floor.
+pub(crate) const DEEPEST_IN_STATIC: f32 = 0.1;
+/// The share of its give that it keeps beyond that, so that a body held between two has a finite load.
+pub(crate) const BOTTOMED_GIVE: f32 = 1.0 / 64.0;
 /// Jacobi rows use this share of the stiffness at which they would become unstable. It is small
 /// because friction, which has no damper, rings on well below that.
 pub(crate) const JACOBI_MARGIN: f32 = 0.22;
@@ -114,22 +124,60 @@ pub(crate) const IMPACT_PASSES_PER_STEP: u32 = 64;
 pub(crate) const SMALL_ISLAND: u32 = 256;
 /// The overlap that islands aim for unless the settings say otherwise.
 pub(crate) const TOLERANCE: f32 = 0.0075;
-/// The substeps that an island starts with, and that a very large one stays at.
+/// The substeps that an island starts with, in each division of a step.
 pub(crate) const FEWEST_SUBSTEPS: u32 = 4;
-/// The substeps that a small island may reach, and any island when a tolerance is given.
-pub(crate) const MOST_SUBSTEPS: u32 = 64;
+/// An island takes up to this many in a division for any error. Beyond it, it must have the weight
+/// or the motors to cause that error: see `islands::effort::ceiling`.
+pub(crate) const UNQUESTIONED_SUBSTEPS: u32 = 64;
+/// The most that wedges, levers and a push at a corner are taken to multiply a load by.
+pub(crate) const LEVERAGE: f32 = 16.0;
+/// The most substeps in a step. A scene that needs more has a mistake in its units or its `dt`.
+pub(crate) const MOST_SUBSTEPS: u32 = 16_384;
+
+/// A step is divided until gravity adds no more than this to a body's travel in a division. At
+/// 60 Hz that leaves bodies of 9 cm and more undivided.
+pub(crate) const DIVISION_FALL: f32 = 0.03;
+/// It is also divided until no two bodies that the solver moves would close by more than their
+/// gap and this much, since what they then meet is not known yet...
+pub(crate) const DIVISION_APPROACH: f32 = 0.5;
+/// ...but by no more than this many levels. A faster body is swept all the same.
+pub(crate) const MOST_HURRY: u8 = 6;
+
+/// An island's stacks are surveyed again after this many divisions. Buckling takes longer.
+pub(crate) const SURVEY_DIVISIONS: u16 = 32;
+/// The flat contacts along a load path may give by this many times the tolerance in all.
+pub(crate) const PATH_TOLERANCES: f32 = 10.0;
+/// The share of its buckling load that a stack may carry.
+pub(crate) const BUCKLING_SHARE: f32 = 0.5;
+/// The most that an overhanging load multiplies a contact's give by. An arch, whose stones hang far
+/// out over their springing and stand by their thrust, gets this much.
+pub(crate) const MOST_OVERHANG: f32 = 32.0;
+/// A flat contact is plumb while its normal is within this many radians of the vertical.
+pub(crate) const PLUMB: f32 = 0.001;
+
+/// A body that lands on one edge as it leaves another loses up to three substeps' worth of the speed
+/// that gravity gives it. A squat one stops anyway. A slender one goes on rocking, and takes this
+/// many substeps in each division while it does.
+pub(crate) const ROCKING_SUBSTEPS: u32 = 32;
+/// It is slender if its mass centre is this many widths above the contact...
+pub(crate) const SLENDER: f32 = 0.75;
+/// ...and stands on it if the cosine between the normal and the vertical is above this.
+pub(crate) const LEVEL_GROUND: f32 = 0.9;
+
 /// A body may press on one this many times lighter before their island braces with more substeps.
 pub(crate) const EASY_MASS_RATIO: f32 = 8.0;
-/// An overlap that shrank below this share of the last step's is mending without more substeps.
-pub(crate) const MENDING: f32 = 0.9;
-/// Half the substeps look sufficient when this many times the error is within the tolerance: 4 for
-/// the softer rows, and 3 for the overshoot as a stack settles on them.
-pub(crate) const CALM_MARGIN: f32 = 7.0;
-/// Steps for which half the substeps must look sufficient before an island drops to them.
+/// An error that shrinks by more than this share in a step is mending without more substeps.
+pub(crate) const MENDING: f32 = 0.1;
+/// Fewer substeps look sufficient when this many times the error that they would leave is within
+/// the tolerance. That allows for the overshoot as a stack settles on softer rows.
+pub(crate) const CALM_MARGIN: f32 = 1.75;
+/// Divisions for which fewer substeps must look sufficient before an island drops to them.
 pub(crate) const CALM_STEPS: u32 = 20;
 
 /// A body rests while no point of it moves faster than this many widths a second...
 pub(crate) const REST_SPEED: f32 = 0.02;
+/// ...or, which is more for a small body, this share of √(gravity · width)...
+pub(crate) const SMALL_REST_SPEED: f32 = 0.002;
 /// ...nor faster than it would fall in this many seconds, which keeps large bodies awake.
 pub(crate) const REST_FALL_TIME: f32 = 0.005;
 /// An island sleeps when all its bodies have rested for this many seconds.

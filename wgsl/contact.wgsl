@@ -115,7 +115,7 @@ fn friction_centre(contact: ptr<function, Contact>) -> vec3f {
 
 fn warm_start_row(contact: ptr<function, Contact>) {
     let slot = contact.slot;
-    rows[slot].offset.w = 0.0;
+    rows[slot].offset.w = contact.load * dispatch.carried;
     if !WARM_START {
         return;
     }
@@ -205,7 +205,9 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     let slot = contact.slot;
     let normal = contact.normal;
     let centre = friction_centre(contact);
-    let soft = softness((contact.flags & ROW_ANCHORED) != 0u, h);
+    let soft = softness((contact.flags & ROW_ANCHORED) != 0u, contact.width, h);
+    // The most speed that its give may take back from the push.
+    let deepest = select(1e30, soft.rate * DEEPEST_IN_STATIC * contact.width, (contact.flags & ROW_STATIC) != 0u);
     // The most speed at which an overlap is pushed apart.
     let push_limit = max(PUSH_SPEED * contact.width, sqrt(length(dispatch.gravity) * contact.width));
     let split_give = dispatch.split_give;
@@ -226,6 +228,8 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     var added = 0.0;
     var grip = 0.0;
     var overlap = 0.0;
+    // The part of the overlap that is give under load, times the rate.
+    var sunk = 0.0;
     let count = contact.flags & ROW_COUNT;
     var done = 0u;
     loop {
@@ -244,15 +248,17 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         var bias = 0.0;
         var give = 0.0;
         var idle = false;
+        let whole = responses.x + responses.y;
+        let yielding = (whole + (split - whole) * split_give) * soft.compliance;
         if biased {
-            let whole = responses.x + responses.y;
-            give = select((whole + (split - whole) * split_give) * soft.compliance, 0.0, separation > closed);
-            bias = max(separation * soft.rate + give * old, -push_limit);
+            give = select(yielding, 0.0, separation > closed);
+            bias = max(separation * soft.rate + min(give * old, deepest + BOTTOMED_GIVE * give * old), -push_limit);
         } else {
             let opening = parted + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
             separation += h * opening;
             set_separation(slot, index, separation);
             overlap = max(overlap, -separation);
+            sunk = max(sunk, min(yielding * old, -separation * soft.rate));
             let asked = max(-separation, 0.0) * soft.rate + SHED_SPEED * push_limit;
             held *= select(select(1.0, 1.0 - SHED_SHARE, opening > asked), 0.0, opening > RELEASE_SPEED * push_limit);
             // Slowing an approach here would rob the next substep's bounce of its speed.
@@ -282,7 +288,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         solve_friction(contact, centre, pressure, grip, cold);
     }
     if !biased {
-        rows[slot].offset.w = contact.load + pressure * h / dispatch.dt;
-        contact.depths = max(contact.depths, vec2f(overlap / contact.width, overlap).xyxy);
+        rows[slot].offset.w = contact.load + pressure * h / dispatch.elapsed;
+        contact.depths = max(contact.depths, vec2f(sunk / (soft.rate * contact.width), overlap).xyxy);
     }
 }

@@ -33,8 +33,8 @@ fn run_coupling(entry: Entry, phase: u32, cold: bool, h: f32) {
     var added = line.force * f32(WARM_START);
     var error = 0.0;
     if phase == LINEARISE {
-        ties[slot].work.angles.x = 0.0;
-        ties[slot].tie.lines[0].load = 0.0;
+        ties[slot].work.angles.x = select(0.0, ties[slot].work.angles.x, dispatch.tie_age > 0.0);
+        ties[slot].tie.lines[0].load = line.load * dispatch.carried;
     } else {
         let give = tie_give(max(max(splits.x, splits.y), max(splits.z, splits.w)), ties[slot].tie.width, h);
         let solved = solve_line(line, Reading(ties[slot].work.angles.x, sums.x, sums.z), sums.x, give, phase == BIASED, h, 0.0);
@@ -42,7 +42,7 @@ fn run_coupling(entry: Entry, phase: u32, cold: bool, h: f32) {
         added = force - line.force;
         ties[slot].tie.lines[0].force = force;
         if phase == CLOSING {
-            let load = line.load + force * h / dispatch.dt;
+            let load = line.load + force * h / dispatch.elapsed;
             error = solved.error;
             ties[slot].work.angles.x += sums.y * h;
             ties[slot].tie.lines[0].load = load;

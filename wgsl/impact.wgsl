@@ -20,7 +20,7 @@ fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
     let fall = -dot(dispatch.gravity, contact.normal);
     // Gravity closes the gap only if it leaves one of the bodies alone.
     let pull = select(0.0, fall, (contact.flags & ROW_ANCHORED) != 0u);
-    let threshold = BOUNCE_FALL_STEPS * abs(fall) * dispatch.dt + BOUNCE_SPEED * width;
+    let threshold = BOUNCE_FALL_STEPS * abs(fall) * beat(width, h) + BOUNCE_SPEED * width;
     var strike: Strike;
     var fastest = 0.0;
     var gap = 0.0;
@@ -93,7 +93,7 @@ fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
     }
     let arm = arms * (forces / total);
     apply(contact, normal * total, cross(arm + contact.offset, normal * total), cross(arm, normal * total));
-    rows[slot].offset.w += total * h / dispatch.dt;
+    rows[slot].offset.w += total * h / dispatch.elapsed;
 
     var slip = relative_velocity(contact.a, contact.b, arm, contact.offset);
     slip -= normal * dot(normal, slip);

@@ -16,7 +16,7 @@ struct Give {
 
 // `split` is the most parts that one of the bodies is split into.
 fn tie_give(split: f32, width: f32, h: f32) -> Give {
-    let soft = softness(false, h);
+    let soft = softness(false, width, h);
     let looseness = (1.0 - 1.0 / split) * dispatch.split_give + 1.0 / split;
     return Give(soft.rate, looseness * soft.compliance / (JOINT_STIFFNESS * JOINT_STIFFNESS), looseness, width);
 }
@@ -66,7 +66,7 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
     } else if (line.flags & LINE_SERVO) != 0u {
         // It comes no faster than half its force could stop. Without a little give, its pull would
         // wind up the slow modes of a long chain.
-        let servo_rate = 1.0 / (SERVO_STEPS * dispatch.dt);
+        let servo_rate = 1.0 / (SERVO_STEPS * dispatch.step);
         let fastest = min(sqrt(abs(excess) * response / h) * sqrt(max(line.bounds.y, 0.0)), line.damping);
         of_force = response * give.looseness * servo_rate * h;
         pull = clamp(excess * servo_rate, -fastest, fastest);

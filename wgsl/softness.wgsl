@@ -7,9 +7,15 @@ struct Softness {
     compliance: f32,
 }
 
-fn softness(anchored: bool, h: f32) -> Softness {
+// The time that stands for a step to a row of this width.
+fn beat(width: f32, h: f32) -> f32 {
+    let longest = sqrt(width * (DIVISION_FALL / max(length(dispatch.gravity), 1e-20)));
+    return min(max(longest, f32(FEWEST_SUBSTEPS) * h), dispatch.step);
+}
+
+fn softness(anchored: bool, width: f32, h: f32) -> Softness {
     let factor = select(1.0, 2.0, anchored);
     let frequency = factor * dispatch.frequency;
-    let rate = factor / (RECOVERY_STEPS * dispatch.dt);
+    let rate = factor / (RECOVERY_STEPS * beat(width, h));
     return Softness(rate, rate * h / (frequency * frequency));
 }

@@ -20,14 +20,14 @@ struct BodyPose {
     travel: vec3f,
 }
 
-// Where an end's body is `time` into the step. One that the solver does not move counts from no
+// Where an end's body is `time` into the division. One that the solver does not move counts from no
 // rotation, since its frame is in world axes.
 fn end_pose(slot: u32, end: u32, motion: Six, time: f32) -> BodyPose {
     let body = ties[slot].tie.ends[end].body;
     if tie_has(slot, TIE_SOLVED << end) {
         return BodyPose(dynamics[body].rotation, bodies[body].travel);
     }
-    return BodyPose(exp_map(motion.angular * time), motion.linear * time);
+    return BodyPose(exp_map(motion.angular * (time + dispatch.tie_age)), motion.linear * time);
 }
 
 // Notes the poses, which the bodies will have left by the closing sweep.
@@ -35,8 +35,8 @@ fn note_poses(slot: u32, a: Six, b: Six, time: f32) {
     let pose_a = end_pose(slot, 0u, a, time);
     let pose_b = end_pose(slot, 1u, b, time);
     ties[slot].work.rotations = array(pose_a.rotation, pose_b.rotation);
-    ties[slot].work.centres = ties[slot].work.offset + (pose_b.travel - pose_a.travel) - ties[slot].tie.drift.xyz * time;
-    ties[slot].work.time = time;
+    ties[slot].work.centres = ties[slot].work.offset + (pose_b.travel - pose_a.travel) - ties[slot].tie.drift.xyz * (time + dispatch.tie_age);
+    ties[slot].work.time = time + dispatch.tie_age;
 }
 
 struct Stance {

@@ -127,12 +127,21 @@ fn sweep_tie(slot: u32, stance: Stance, a: Six, b: Six, give: Give, phase: u32, 
     return Swept(change, error);
 }
 
+// Starts a division's loads from what the earlier ones left.
+fn carry_loads(slot: u32) {
+    ties[slot].tie.load_force *= dispatch.carried;
+    ties[slot].tie.load_torque *= dispatch.carried;
+    for (var index = 0u; index < ties[slot].tie.line_count; index++) {
+        ties[slot].tie.lines[index].load *= dispatch.carried;
+    }
+}
+
 // Adds the substep to the loads, and keeps what the next one starts from.
 fn close_tie(slot: u32, stance: Stance, h: f32) {
     let forces = ties[slot].work.forces;
     let held = stance_wrench(stance, six_each(forces, stance.locks));
     let wrench = stance_wrench(stance, forces);
-    let share = h / dispatch.dt;
+    let share = h / dispatch.elapsed;
     ties[slot].tie.lock_force = held.linear;
     ties[slot].tie.lock_torque = held.angular;
     ties[slot].tie.load_force += wrench.linear * share;
@@ -168,6 +177,9 @@ fn run_tie(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
     let b = end_motion(slot, 1u, before_b);
     if phase == LINEARISE {
         note_poses(slot, a, b, f32(substep) * h);
+        if substep == 0u {
+            carry_loads(slot);
+        }
     }
     let splits = moved_splits(entry).xy;
     let stance = stance_of(slot, splits * h);

@@ -165,6 +165,7 @@ struct Entry {
 
 struct Dispatch {
     gravity: vec3f,
+    // The length of the division of the step that is being taken.
     dt: f32,
     // Where its items start in `schedule`, and how many there are.
     first: u32,
@@ -184,6 +185,13 @@ struct Dispatch {
     jacobi: u32,
     // On `gpu-resident`, the list from which the device fills in `first` and `count`.
     list: u32,
+    // The length of the whole step, and the time from its top to the division's end.
+    step: f32,
+    elapsed: f32,
+    // A load is a mean over the step so far. This is the weight that the earlier divisions keep in it.
+    carried: f32,
+    // How long before the division the host made the ties. It is 0 unless the device divides the step.
+    tie_age: f32,
 }
 
 // A long dispatch is folded into lines of `GROUPS_PER_LINE` workgroups.

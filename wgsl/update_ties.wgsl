@@ -31,10 +31,4 @@ fn update_ties(@builtin(global_invocation_id) thread: vec3u) {
 fn start_tie(slot: u32, offset: vec3f, angles: vec3f) {
     ties[slot].work.offset = offset;
     ties[slot].work.angles = angles;
-    // A tree starts from the last step's tension.
-    ties[slot].tie.load_force = select(vec3f(), ties[slot].tie.load_force, tie_has(slot, TIE_IN_TREE));
-    ties[slot].tie.load_torque = vec3f();
-    for (var index = 0u; index < ties[slot].tie.line_count; index++) {
-        ties[slot].tie.lines[index].load = 0.0;
-    }
 }

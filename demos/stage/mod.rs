@@ -49,6 +49,8 @@ impl Stage {
         let mut settings = Settings::default();
         let is_software = self.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
         settings.backend = if is_software { Backend::Cpu } else { Backend::Gpu };
+        // There is a frame to meet, so a deep heap may overlap more than the tolerance.
+        settings.max_substeps = Some(8);
         settings
     }
 

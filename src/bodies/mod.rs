@@ -2,6 +2,7 @@
 
 mod body;
 mod outlook;
+mod pace;
 mod shared;
 mod state;
 mod store;
@@ -10,5 +11,6 @@ pub(crate) use crate::geometry::checked_rotation;
 pub use body::{Body, BodyHandle, BodyKind};
 pub(crate) use body::{Mass, checked_direction, checked_position};
 pub(crate) use outlook::Outlook;
+pub(crate) use pace::{Division, FINEST_LEVEL, Horizon, Pace, TICKS, level_of, stride};
 pub(crate) use state::{Dynamics, Fixture, State, Surface, Vitals};
 pub(crate) use store::Bodies;

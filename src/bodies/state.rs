@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, Quat, Vec3, Vec3A};
 
-use super::{Body, BodyKind, Mass};
+use super::{Body, BodyKind, Horizon, Mass};
 use crate::geometry::{Bounds, Party, Shape};
 use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, ROD_RATIO, SKIN};
 
@@ -50,15 +50,15 @@ impl Dynamics {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Vitals {
-    /// Its deepest overlap after the last step, in widths.
+    /// The most that its rows gave under their loads in the last division, in widths.
     pub error: f32,
     /// Steps for which it has rested.
     pub rest: u32,
-    /// Steps for which half the substeps would have done.
+    /// Divisions for which fewer substeps than it asks for would have done.
     pub calm: u32,
-    /// The substeps that it took last.
-    pub taken: u16,
-    /// The substeps that it asks for.
+    /// The most substeps per step that it needed in those.
+    pub peak: u16,
+    /// The substeps per step that it asks for.
     pub wanted: u16,
 }
 
@@ -73,7 +73,7 @@ pub(crate) struct State {
     pub width: f32,
     pub dynamics: Dynamics,
     pub vitals: Vitals,
-    /// Padded bounds that hold the body throughout the coming step.
+    /// Padded bounds that hold the body throughout its coming division.
     pub bounds: Bounds,
     /// The distance from the mass centre to the farthest point.
     pub radius: f32,
@@ -147,9 +147,9 @@ impl State {
         Bounds::around(fixture.origin(self), -low, high)
     }
 
-    /// Replaces the bounds if they would not hold the body for a step, or have become much too
-    /// large, and says whether it did. `fall` is the distance that gravity adds to a step.
-    pub fn refit(&mut self, fixture: &Fixture, dt: f32, fall: f32) -> bool {
+    /// Replaces the bounds if they would not hold the body up to the horizon, or have become much
+    /// too large, and says whether it did.
+    pub fn refit(&mut self, fixture: &Fixture, Horizon { dt, fall }: Horizon) -> bool {
         let [low, high] = fixture.shape.extent(self.dynamics.rotation);
         let origin = fixture.origin(self);
         let moves = if fixture.kind == BodyKind::Static { 0.0 } else { 1.0 };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::{DMat3, Quat, Vec3};
 
 use super::shared::SharedShapes;
-use super::{Body, BodyHandle, BodyKind, Fixture, Mass, Outlook, State};
+use super::{Body, BodyHandle, BodyKind, Fixture, Horizon, Mass, Outlook, Pace, State};
 use crate::error::{Error, Result};
 use crate::geometry::Shape;
 use crate::lazy::Lazy;
@@ -30,6 +30,7 @@ pub(crate) struct Bodies {
     /// While `gpu-resident` decides on sleep, each body's island, or `NONE` unless it is awake.
     pub islands: Lazy<u32>,
     pub outlooks: Vec<Outlook>,
+    pub paces: Vec<Pace>,
     pub fixtures: Vec<Fixture>,
     pub records: Vec<Record>,
     pub shapes: SharedShapes,
@@ -37,6 +38,12 @@ pub(crate) struct Bodies {
     pub alive: SlotSet,
     /// Dynamic and passive bodies that are being stepped.
     pub awake: SlotSet,
+    /// Within a divided step, those that are not asleep but wait for others to take their turn.
+    pub waiting: SlotSet,
+    /// Bodies whose level is above 0.
+    pub divided: SlotSet,
+    /// Bodies whose size asks for a finer level than there is.
+    pub too_small: SlotSet,
     /// Kinematic bodies with a velocity.
     pub driven: SlotSet,
     /// Bodies whose `Dynamics` the solver has yet to see.
@@ -66,6 +73,7 @@ impl Bodies {
         self.shapes.hold(&body.shape);
         put(&mut self.states, slot, State::new(body, rotation, slot));
         put(&mut self.outlooks, slot, Outlook::default());
+        put(&mut self.paces, slot, Pace::default());
         put(&mut self.fixtures, slot, Fixture::new(body));
         put(
             &mut self.records,
@@ -89,6 +97,7 @@ impl Bodies {
         let more = more.saturating_sub(self.free.len());
         self.states.reserve(more);
         self.outlooks.reserve(more);
+        self.paces.reserve(more);
         self.fixtures.reserve(more);
         self.records.reserve(more);
     }
@@ -99,6 +108,8 @@ impl Bodies {
         self.shapes.release(&shape);
         self.unhoused.remove(slot);
         self.massless.remove(slot);
+        self.divided.remove(slot);
+        self.too_small.remove(slot);
         let record = &mut self.records[slot as usize];
         if let Some(step) = record.expiry.take() {
             self.expiries.remove(&(step, slot));
@@ -136,10 +147,28 @@ impl Bodies {
         self.forced.clear();
     }
 
-    /// Brings the body's bounds up to date; see [`State::refit`].
-    pub fn refit(&mut self, slot: u32, dt: f32, fall: f32) {
-        self.outlooks[slot as usize] = Outlook::new(&self.states[slot as usize], dt);
-        if self.states[slot as usize].refit(&self.fixtures[slot as usize], dt, fall) {
+    /// The level that the body's own size asks for. One that touches nothing has no contacts to find.
+    #[inline]
+    pub fn own_level(&self, slot: u32, step: Horizon) -> u8 {
+        let level = step.level_for(self.states[slot as usize].width);
+        let collides =
+            |it: &Fixture| it.kind.is_solved() && !it.sensor && it.mask != 0 && it.group != 0;
+        if level > 0 && collides(&self.fixtures[slot as usize]) { level } else { 0 }
+    }
+
+    /// Changes how far ahead the body looks, from when it is next refitted.
+    #[inline]
+    pub fn set_level(&mut self, slot: u32, level: u8) {
+        if std::mem::replace(&mut self.paces[slot as usize].level, level) != level {
+            self.divided.set(slot, level > 0);
+        }
+    }
+
+    /// Brings the body's bounds up to date for its level of the `step`; see [`State::refit`].
+    pub fn refit(&mut self, slot: u32, step: Horizon) {
+        let horizon = step.at(self.paces[slot as usize].level);
+        self.outlooks[slot as usize] = Outlook::new(&self.states[slot as usize], horizon.dt);
+        if self.states[slot as usize].refit(&self.fixtures[slot as usize], horizon) {
             self.refitted.insert(slot);
             self.unhoused.insert(slot);
         }
@@ -233,6 +262,7 @@ impl Bodies {
     pub fn memory_bytes(&self) -> usize {
         self.states.bytes()
             + slots::bytes(&self.outlooks)
+            + slots::bytes(&self.paces)
             + slots::bytes(&self.fixtures)
             + slots::bytes(&self.records)
             + self.shapes.bytes()

@@ -35,6 +35,8 @@ impl Pair {
     pub const SENSES: u32 = 1 << 2;
     /// One of the bodies has restitution.
     pub const BOUNCY: u32 = 1 << 3;
+    /// Neither shape is curved, so their contact points turn with them.
+    pub const FACETED: u32 = 1 << 4;
 
     pub fn new(bodies: &Bodies, [first, second]: [u32; 2]) -> Self {
         let rank = |slot: u32| {
@@ -50,6 +52,7 @@ impl Pair {
         let is_tile = !a.kind.is_solved() && matches!(a.shape.kind(), ShapeKind::Cuboid { .. });
         let flags = (u32::from(!a.shape.is_convex() || !b.shape.is_convex()) * Self::IN_PIECES)
             | (u32::from(is_tile) * Self::ON_TILE)
+            | (u32::from(a.shape.is_faceted() && b.shape.is_faceted()) * Self::FACETED)
             | (u32::from(a.sensor || b.sensor) * Self::SENSES)
             | (u32::from(a.restitution.max(b.restitution) > 0.0) * Self::BOUNCY);
         Self { bodies: slots, row: NONE, gap: f32::NEG_INFINITY, flags, ..Zeroable::zeroed() }
@@ -135,6 +138,7 @@ impl Pair {
         let [a, b] = self.bodies.map(|slot| &bodies.fixtures[slot as usize]);
         let [width_a, width_b] = self.bodies.map(|slot| bodies.states[slot as usize].width);
         let flags = match (a.kind.is_solved(), a.kind == b.kind) {
+            _ if a.kind == BodyKind::Static => Row::ONE_WAY | Row::ANCHORED | Row::STATIC,
             (false, _) => Row::ONE_WAY | Row::ANCHORED,
             (true, false) => Row::ONE_WAY,
             (true, true) => 0,

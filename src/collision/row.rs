@@ -66,6 +66,12 @@ impl Row {
     pub const HEIRS_SHIFT: u32 = 8;
     /// Its restitution is above 0.
     pub const BOUNCY: u32 = 1 << 20;
+    /// At least three of its points are within a skin of touching: a face lies on a face.
+    pub const FLAT: u32 = 1 << 21;
+    /// A is static.
+    pub const STATIC: u32 = 1 << 22;
+    /// The flags that come from the two bodies, and not from where they stand.
+    const OF_BODIES: u32 = Self::ONE_WAY | Self::ANCHORED | Self::BOUNCY | Self::STATIC;
 
     pub fn count(&self) -> usize {
         (self.flags & Self::COUNT) as usize
@@ -94,8 +100,7 @@ impl Row {
         centre_offset: Vec3A,
         offset: Vec3A,
     ) {
-        self.flags =
-            self.flags & (Self::ONE_WAY | Self::ANCHORED | Self::BOUNCY) | manifold.count as u32;
+        self.flags = self.flags & Self::OF_BODIES | manifold.count as u32;
         self.normal = manifold.normal.into();
         self.offset = offset.into();
         self.points = Zeroable::zeroed();
@@ -113,6 +118,15 @@ impl Row {
             (sum, total) = (sum + weight * point.arm, total + weight);
         }
         self.centre = sum / total;
+        let near = self.points().iter().filter(|point| point.separation < skin).count();
+        self.flags |= if near >= 3 { Self::FLAT } else { 0 };
+    }
+
+    /// Turns its arms on as A and B will have turned them after these small rotations.
+    pub(super) fn lead(&mut self, [turn_a, turn_b]: [Vec3; 2]) {
+        self.offset += turn_a.cross(self.centre + self.offset) - turn_b.cross(self.centre);
+        self.centre += turn_b.cross(self.centre);
+        self.points.iter_mut().for_each(|point| point.arm += turn_b.cross(point.arm));
     }
 
     /// Hands each old point's force to the nearest new point. No feature ids are involved, so

@@ -1,17 +1,21 @@
 //! How hard an island is worked, from the error that it measured.
 //!
 //! A soft contact sinks by load / (mass · ω²), and ω follows the substep rate. So doubling an
-//! island's substeps quarters its overlaps.
+//! island's substeps quarters its overlaps. A rate is counted in substeps per step, however the
+//! step is divided.
 
 use glam::Vec3;
 
-use crate::bodies::{State, Vitals};
+use crate::bodies::{Bodies, BodyHandle, Division, State, Vitals};
 use crate::collision::Row;
+use crate::error::Error;
+use crate::joints::Joints;
 use crate::settings::Settings;
+use crate::stats::OverTolerance;
 use crate::tuning::{
     CALM_MARGIN, CALM_STEPS, EASY_MASS_RATIO, FEWEST_SUBSTEPS, IMPACT_PASSES_PER_STEP,
-    LARGE_ISLAND_IMPACT_PASSES, MENDING, MOST_SUBSTEPS, REST_FALL_TIME, REST_SPEED, SMALL_ISLAND,
-    SMALL_ISLAND_IMPACT_PASSES, TOLERANCE,
+    LARGE_ISLAND_IMPACT_PASSES, LEVERAGE, MENDING, MOST_SUBSTEPS, REST_FALL_TIME, REST_SPEED,
+    SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, SMALL_REST_SPEED, TOLERANCE, UNQUESTIONED_SUBSTEPS,
 };
 
 /// Beyond this, a workgroup's substep could outlast the loop limit of some drivers.
@@ -20,10 +24,12 @@ const MOST_PACKED_ITERATIONS: u32 = 8;
 /// Islands with equal effort can be solved together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Effort {
+    pub division: Division,
+    /// Within the division.
     pub substeps: u32,
     /// The most passes per substep that carry impacts. 0 where nothing bounces.
     pub impact_passes: u32,
-    /// Whether one workgroup, or one thread, takes the island through the whole step.
+    /// Whether one workgroup, or one thread, takes the island through the whole division.
     pub packed: bool,
     /// Whether it has joints or force elements.
     pub jointed: bool,
@@ -32,7 +38,9 @@ pub(crate) struct Effort {
 /// What an island's effort is chosen from. None of it depends on other islands.
 pub(super) struct Needs {
     pub bodies: u32,
-    pub wanted: u32,
+    pub division: Division,
+    /// In substeps per step.
+    pub rate: u32,
     pub bouncing: bool,
     pub packable: bool,
     pub jointed: bool,
@@ -44,9 +52,18 @@ impl Effort {
         self.jointed || self.impact_passes > 0
     }
 
+    /// Its substeps per step.
+    pub fn rate(&self) -> f32 {
+        self.substeps as f32 / self.division.share()
+    }
+
+    /// The length of a substep, in seconds.
+    pub fn substep(&self, settings: &Settings) -> f32 {
+        self.division.seconds(settings.dt) as f32 / self.substeps as f32
+    }
+
     pub(super) fn new(needs: &Needs, settings: &Settings) -> Self {
         let small = needs.bodies <= SMALL_ISLAND;
-        let cap = substep_cap(needs.bodies, settings);
         let packed = small && needs.packable && settings.iterations <= MOST_PACKED_ITERATIONS;
         let impact_passes = match (needs.bouncing, small) {
             (false, _) => 0,
@@ -56,76 +73,144 @@ impl Effort {
                 .clamp(LARGE_ISLAND_IMPACT_PASSES, SMALL_ISLAND_IMPACT_PASSES),
             (true, false) => LARGE_ISLAND_IMPACT_PASSES,
         };
-        let substeps =
-            settings.substeps.unwrap_or_else(|| needs.wanted.clamp(FEWEST_SUBSTEPS, cap));
+        let share = needs.division.share();
+        let wanted = (needs.rate as f32 * share).ceil() as u32;
+        let allowed = (settings.most_substeps() as f32 * share) as u32;
+        let substeps = settings.substeps.unwrap_or(wanted.min(allowed));
         let budget = if packed { u32::MAX } else { (IMPACT_PASSES_PER_STEP / substeps).max(2) };
-        Self { substeps, impact_passes: impact_passes.min(budget), packed, jointed: needs.jointed }
+        let (division, jointed) = (needs.division, needs.jointed);
+        Self { division, substeps, impact_passes: impact_passes.min(budget), packed, jointed }
     }
 }
 
-/// The most substeps that an island of this size takes.
-pub(crate) fn substep_cap(bodies: u32, settings: &Settings) -> u32 {
-    let by_size = MOST_SUBSTEPS * SMALL_ISLAND / bodies.next_power_of_two();
-    let chosen = if settings.tolerance.is_some() { MOST_SUBSTEPS } else { by_size };
-    settings.substeps.unwrap_or(chosen.clamp(FEWEST_SUBSTEPS, MOST_SUBSTEPS))
-}
-
-pub(super) fn tolerance(settings: &Settings) -> f32 {
+pub(crate) fn tolerance(settings: &Settings) -> f32 {
     settings.tolerance.unwrap_or(TOLERANCE)
 }
 
-/// The substeps that should bring `error`, measured at `taken` substeps, within `tolerance`.
-pub(crate) fn substeps_needed(taken: u32, error: f32, tolerance: f32) -> u32 {
-    taken * ((error / tolerance).sqrt().ceil().min(1024.0) as u32).next_power_of_two()
+/// Rounds a rate up to one of 4, 6, 8, 12, 16, 24 and so on, so that islands fall into few groups.
+#[inline]
+pub(crate) fn rung(rate: f32) -> u32 {
+    let rate = (rate.ceil() as u32).clamp(FEWEST_SUBSTEPS, MOST_SUBSTEPS);
+    let power = rate.next_power_of_two();
+    if 4 * rate <= 3 * power { 3 * power / 4 } else { power }
+}
+
+/// The rate that should bring `error`, measured at `rate`, within `tolerance`.
+#[inline]
+pub(crate) fn substeps_needed(rate: f32, error: f32, tolerance: f32) -> u32 {
+    rung(rate * (error / tolerance).sqrt())
+}
+
+/// The most force that these bodies' weights, the forces on them, and their joints' motors and
+/// springs can put on any one of them. A motor without a bound adds nothing.
+pub(crate) fn heaviest_load(
+    members: impl Iterator<Item = u32>,
+    bodies: &Bodies,
+    joints: &Joints,
+    settings: &Settings,
+) -> f32 {
+    let gravity = Vec3::from(settings.gravity).length();
+    let of_body = |slot: u32| {
+        let State { dynamics, width, .. } = &bodies.states[slot as usize];
+        let weight =
+            if dynamics.inverse_mass > 0.0 { gravity / dynamics.inverse_mass } else { 0.0 };
+        let ties = joints.on_body(slot).iter().flat_map(|&element| joints.element(element).ties());
+        let drive = ties.map(|&tie| joints.ties[tie as usize].strength()).fold(0.0, f32::max);
+        f64::from(weight + dynamics.force.length() + dynamics.torque.length() / width + drive)
+    };
+    members.map(of_body).sum::<f64>().min(1e30) as f32
+}
+
+/// The rate at which a body would bear `load` within the tolerance, however it is levered.
+///
+/// An error that lasts at this rate is no give under load. The body is held in overlap by things
+/// that cannot move, or by joints that cannot all close, and more substeps would only raise the forces.
+pub(crate) fn ceiling(state: &State, load: f32, settings: &Settings) -> u32 {
+    let acceleration = LEVERAGE * load * state.dynamics.inverse_mass;
+    let per_second = (acceleration / (tolerance(settings) * state.width)).sqrt();
+    rung(settings.dt as f32 * per_second / settings.frequency())
 }
 
 /// Asks for more substeps ahead of time if a new row has a heavy body pressing on a light one.
 /// Waiting for the overlap would cost a step, in which the light body can be squeezed out.
-pub(crate) fn brace(row: &Row, states: &mut [State], settings: &Settings) {
-    let [a, b] = [row.body_a, row.body_b].map(|slot| &states[slot as usize].dynamics);
+pub(crate) fn brace(row: &Row, bodies: &mut Bodies, settings: &Settings) {
+    let [a, b] = [row.body_a, row.body_b].map(|slot| &bodies.states[slot as usize].dynamics);
     let (heavy, light, towards_light) =
         if a.inverse_mass < b.inverse_mass { (a, b, row.normal) } else { (b, a, -row.normal) };
     let ratio = light.inverse_mass / heavy.inverse_mass;
     let presses =
         (heavy.linear + Vec3::from(settings.gravity) * settings.dt as f32).dot(towards_light) > 0.0;
     if !row.has(Row::ONE_WAY) && ratio > EASY_MASS_RATIO && presses {
-        let wanted = substeps_needed(FEWEST_SUBSTEPS, ratio, EASY_MASS_RATIO).min(MOST_SUBSTEPS);
-        let vitals = &mut states[row.body_b as usize].vitals;
-        (vitals.wanted, vitals.calm) = (vitals.wanted.max(wanted as u16), 0);
+        let each = substeps_needed(FEWEST_SUBSTEPS as f32, ratio, EASY_MASS_RATIO);
+        ask_for(each.min(UNQUESTIONED_SUBSTEPS), row.body_b, bodies);
     }
 }
 
-/// Updates a body's vitals after a step of `taken` substeps, in which it moved by `travel` and
-/// was left overlapping by `error` widths.
+/// Has a body's island take at least these substeps in `each` of its next divisions.
+pub(crate) fn ask_for(each: u32, body: u32, bodies: &mut Bodies) {
+    let wanted = (each << bodies.paces[body as usize].level).min(MOST_SUBSTEPS);
+    let vitals = &mut bodies.states[body as usize].vitals;
+    (vitals.wanted, vitals.calm) = (vitals.wanted.max(wanted as u16), 0);
+}
+
+/// Updates a body's vitals after a division, in which it moved by `travel` and was left with an
+/// `error` that more substeps would lessen.
 #[inline]
 pub(crate) fn take_vitals(
     state: &mut State,
-    taken: u32,
+    effort: &Effort,
     travel: Vec3,
     error: f32,
     settings: &Settings,
 ) {
-    let tolerance = tolerance(settings);
-    let before = state.vitals;
-    let calm = if CALM_MARGIN * error < tolerance && u32::from(before.taken) == taken {
-        before.calm.saturating_add(1)
-    } else {
-        0
-    };
-    let wanted = if error > tolerance && error > MENDING * before.error {
-        substeps_needed(taken, error, tolerance).min(MOST_SUBSTEPS)
-    } else if calm >= CALM_STEPS {
-        taken / 2
-    } else {
-        taken
-    };
+    let (tolerance, rate, share) = (tolerance(settings), effort.rate(), effort.division.share());
+    let Vitals { error: before, rest, mut calm, mut peak, mut wanted } = state.vitals;
+    let ample = substeps_needed(rate, CALM_MARGIN * error, tolerance) as u16;
+    if error > tolerance && error > (1.0 - MENDING * share) * before {
+        wanted = wanted.max(substeps_needed(rate, error, tolerance) as u16);
+    }
+    // A body that needs the rate that another asked for keeps it up when that one lets go.
+    wanted = wanted.max(ample.min(rung(rate) as u16));
+    (calm, peak) = if ample < wanted { (calm + 1, peak.max(ample)) } else { (0, 0) };
+    if calm >= CALM_STEPS {
+        (wanted, calm, peak) = (peak.max(wanted / 2), 0, 0);
+    }
 
     // Travel counts as well as velocity, since an overlap is pushed apart without any.
-    let speed = state.dynamics.linear.length().max(travel.length() / settings.dt as f32)
+    let speed = state.dynamics.linear.length().max(travel.length() / (share * settings.dt as f32))
         + state.dynamics.angular.length() * state.radius;
     let gravity = Vec3::from(settings.gravity).length();
-    let slow =
-        speed < REST_SPEED * state.width && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
-    let rest = if slow { before.rest.saturating_add(1) } else { 0 };
-    state.vitals = Vitals { error, rest, calm, taken: taken as u16, wanted: wanted as u16 };
+    let resting = (REST_SPEED * state.width).max(SMALL_REST_SPEED * (gravity * state.width).sqrt());
+    let slow = speed < resting && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
+    let rest = if slow { rest.saturating_add(effort.division.is_last().into()) } else { 0 };
+    state.vitals = Vitals { error, rest, calm, peak, wanted };
+}
+
+/// What to report of an island that a division left with this `error`, unless it will take more
+/// substeps by itself. No rate above `useful` would help it.
+pub(crate) fn judge(
+    bodies: usize,
+    error: f32,
+    effort: Effort,
+    useful: u32,
+    settings: &Settings,
+) -> Option<OverTolerance> {
+    let (tolerance, substeps) = (tolerance(settings), effort.rate().round() as u32);
+    let is_capped =
+        effort.substeps >= (settings.most_substeps() as f32 * effort.division.share()) as u32;
+    let is_jammed = substeps >= useful && useful < MOST_SUBSTEPS;
+    let substeps_needed =
+        if is_jammed { substeps } else { substeps_needed(effort.rate(), error, tolerance) };
+    let over = OverTolerance { islands: 1, bodies, error, tolerance, substeps, substeps_needed };
+    (error > tolerance && (is_capped || is_jammed)).then_some(over)
+}
+
+/// The error for a body whose load is past what the most substeps can carry.
+pub(crate) fn crushing_load(body: BodyHandle) -> Error {
+    let problem = format!(
+        "{body} is so light or so thin for its load that a step would need {MOST_SUBSTEPS} substeps \
+         or more; check its mass and the units, make it passive if it is debris, lower dt, or set \
+         max_substeps to accept the error"
+    );
+    Error::invalid("dt", problem)
 }

@@ -5,26 +5,29 @@ mod effort;
 mod jacobi;
 mod linked;
 mod partition;
+mod plan;
 mod schedule;
 mod sleep;
+mod survey;
+mod waiting;
 
 use glam::Vec3;
 
 pub(crate) use colouring::Colouring;
-pub(crate) use effort::{Effort, brace, substep_cap, substeps_needed, take_vitals};
+pub(crate) use effort::{Effort, ask_for, brace, crushing_load, judge, take_vitals};
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
+pub(crate) use plan::Planning;
 pub(crate) use schedule::{Family, Group, Part, Schedule};
+pub(crate) use survey::Survey;
+use waiting::Waiting;
 
-use crate::articulation::Trees;
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
-use crate::crew::Crew;
 use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::slots::{NONE, indices};
-use crate::stats::OverTolerance;
-use crate::tuning::{FEWEST_SUBSTEPS, REST_TIME};
+use crate::tuning::REST_TIME;
 
 /// Which small islands one thread or workgroup may take through a whole step.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,9 +41,13 @@ pub(crate) enum Packing {
 #[derive(Default)]
 pub(crate) struct Islands {
     pub schedule: Schedule,
-    /// Bodies that may bounce in the coming step. `plan` empties it.
+    /// Bodies that may bounce in their coming division. Each leaves the list when it is scheduled.
     pub bouncing: Vec<u32>,
+    pub waiting: Waiting,
     partition: Partition,
+    survey: Survey,
+    /// Whether the partition or an effort has changed since the schedule was made.
+    unscheduled: bool,
     /// Whether an awake body or row has come or gone since the partition was made.
     outdated: bool,
     stack: Vec<u32>,
@@ -57,6 +64,11 @@ impl Islands {
         let island = islands.get(*island_of.get(body as usize)? as usize)?;
         let members = &members[indices(&island.members)];
         members.binary_search(&body).ok().map(|_| members[0])
+    }
+
+    /// How many bodies the island of an awake body has.
+    pub fn size_of_island(&self, body: u32) -> usize {
+        self.partition.islands[self.partition.island_of[body as usize] as usize].members.len()
     }
 
     /// Records that an awake body or row has come or gone.
@@ -101,62 +113,6 @@ impl Islands {
         }
     }
 
-    /// Sends resting islands to sleep, chooses the effort of the others, and schedules them.
-    pub fn plan(
-        &mut self,
-        (bodies, contacts, joints): (&mut Bodies, &mut Contacts, &mut Joints),
-        (colouring, trees): (&Colouring, &Trees),
-        settings: &Settings,
-        packing: Packing,
-        crew: &mut Crew,
-    ) {
-        let mut changed = self.repartition(bodies, contacts, (joints, trees), colouring, crew);
-        if settings.sleep {
-            self.send_to_sleep(bodies, contacts, joints, settings);
-            changed |= self.repartition(bodies, contacts, (joints, trees), colouring, crew);
-        }
-        let Partition { islands, members, island_of, .. } = &mut self.partition;
-        for body in self.bouncing.drain(..).filter(|&body| bodies.awake.contains(body)) {
-            islands[island_of[body as usize] as usize].bouncing = true;
-        }
-        for island in islands {
-            let members = &members[indices(&island.members)];
-            let size = members.len() as u32;
-            let has_choice = settings.substeps.is_none()
-                && effort::substep_cap(size, settings) > FEWEST_SUBSTEPS;
-            let wishes = Partition::leaders(members, island, bodies)
-                .map(|body| bodies.states[body as usize].vitals.wanted);
-            let needs = effort::Needs {
-                bodies: size,
-                wanted: if has_choice { wishes.max().map_or(0, u32::from) } else { 0 },
-                bouncing: std::mem::take(&mut island.bouncing),
-                packable: !island.has_jacobi_rows
-                    && (island.links == 0 || packing != Packing::WithoutTrees),
-                jointed: island.has_ties,
-            };
-            let mut effort = Effort::new(&needs, settings);
-            effort.packed &= packing != Packing::None;
-            changed |= std::mem::replace(&mut island.effort, effort) != effort;
-        }
-        if changed {
-            self.schedule.rebuild(&self.partition, contacts, (joints, trees), crew);
-        }
-    }
-
-    fn repartition(
-        &mut self,
-        bodies: &Bodies,
-        contacts: &Contacts,
-        joints: (&Joints, &Trees),
-        colouring: &Colouring,
-        crew: &mut Crew,
-    ) -> bool {
-        if self.outdated {
-            self.partition.rebuild(bodies, contacts, joints, colouring, crew);
-        }
-        std::mem::take(&mut self.outdated)
-    }
-
     fn send_to_sleep(
         &mut self,
         bodies: &mut Bodies,
@@ -192,46 +148,7 @@ impl Islands {
         }
     }
 
-    /// The islands that the last step left over the tolerance, with no substeps in reserve.
-    /// `errors` gives each body's error, and `largest` is the largest of those.
-    pub fn over_tolerance(
-        &self,
-        largest: f32,
-        errors: impl Fn(u32) -> f32,
-        bodies: &Bodies,
-        settings: &Settings,
-    ) -> Option<OverTolerance> {
-        let tolerance = effort::tolerance(settings);
-        if largest <= tolerance {
-            return None;
-        }
-        let (mut worst, mut count) = (None::<OverTolerance>, 0);
-        for island in &self.partition.islands {
-            let members = self.partition.members_of(island);
-            let substeps = island.effort.substeps;
-            if substeps < effort::substep_cap(members.len() as u32, settings) {
-                continue;
-            }
-            let error = Partition::leaders(members, island, bodies)
-                .fold(0.0, |error, body| errors(body).max(error));
-            count += usize::from(error > tolerance);
-            if error > worst.map_or(tolerance, |worst| worst.error) {
-                let substeps_needed = effort::substeps_needed(substeps, error, tolerance);
-                let bodies = members.len();
-                worst = Some(OverTolerance {
-                    islands: 0,
-                    bodies,
-                    error,
-                    tolerance,
-                    substeps,
-                    substeps_needed,
-                });
-            }
-        }
-        worst.map(|worst| OverTolerance { islands: count, ..worst })
-    }
-
     pub fn memory_bytes(&self) -> usize {
-        self.partition.memory_bytes() + self.schedule.memory_bytes()
+        self.partition.memory_bytes() + self.schedule.memory_bytes() + self.survey.memory_bytes()
     }
 }

@@ -87,7 +87,7 @@ pub(crate) struct Schedule {
     /// How many of `rows`, from the first, are ties with frames. Those of trees are among
     /// them, though in no group's part.
     pub framed_ties: u32,
-    /// Per awake body, its index in `bodies` and its substeps.
+    /// Per awake body, its index in `bodies` and that of its group.
     pub places: Vec<(u32, u32)>,
     /// A bit for each colour in use.
     pub colours_used: u32,
@@ -134,6 +134,12 @@ impl Schedule {
             .extend(contacts.watched_rows.iter().filter(|&row| contacts.awake_rows.contains(row)));
     }
 
+    /// The effort of an awake body's group.
+    #[inline]
+    pub fn effort_of(&self, body: u32) -> &Effort {
+        &self.groups[self.places[body as usize].1 as usize].effort
+    }
+
     pub fn colours_of(&self, part: &Part) -> &[Range<u32>] {
         &self.colours[indices(&part.colours)]
     }
@@ -170,15 +176,15 @@ impl Schedule {
         self.bodies.resize(first as usize, 0);
         self.places.resize(partition.island_of.len(), (0, 0));
         let Self { groups, group_of, bodies, places, .. } = self;
-        let mut list = |body: u32, group: &mut Group| {
+        let mut list = |body: u32, index: u32, group: &mut Group| {
             bodies[group.bodies.end as usize] = body;
-            places[body as usize] = (group.bodies.end, group.effort.substeps);
+            places[body as usize] = (group.bodies.end, index);
             group.bodies.end += 1;
         };
         for (island, &group) in partition.islands.iter().zip(&*group_of) {
             let is_free = |&&body: &&u32| island.links == 0 || !trees.holds(body);
             for &body in partition.members_of(island).iter().filter(is_free) {
-                list(body, &mut groups[group as usize]);
+                list(body, group, &mut groups[group as usize]);
             }
         }
         let group_of = |&tree: &u32| {
@@ -190,7 +196,7 @@ impl Schedule {
             let (group, links) = (&mut groups[group_of(tree)], trees.links_of(*tree));
             group.trees = if group.links == 0 { index } else { group.trees.start }..index + 1;
             group.links += links.len() as u32;
-            links.iter().for_each(|link| list(link.body, group));
+            links.iter().for_each(|link| list(link.body, group_of(tree) as u32, group));
         }
     }
 

@@ -38,7 +38,9 @@ pub(super) fn wake(
     joints: &mut Joints,
 ) -> bool {
     let rouse = |body: u32, bodies: &mut Bodies| {
-        let asleep = !bodies.awake.contains(body) && bodies.kind(body).is_solved();
+        let asleep = !bodies.awake.contains(body)
+            && !bodies.waiting.contains(body)
+            && bodies.kind(body).is_solved();
         if asleep {
             bodies.awake.insert(body);
             bodies.states[body as usize].vitals.rest = 0;

@@ -38,7 +38,7 @@ pub use joint::{Joint, JointHandle, JointKind};
 pub use motor::{AngularMotor, Motor};
 pub(crate) use placing::WantedState;
 pub(crate) use sides::{Attachment, free_side};
-pub(crate) use store::{Joints, Placements, TieLink};
+pub(crate) use store::{Joints, Placements, Progress, TieLink};
 #[cfg(test)]
 pub(crate) use tie::End;
 pub(crate) use tie::{Line, Tie};

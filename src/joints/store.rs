@@ -46,6 +46,9 @@ impl Placements<'_> {
     }
 }
 
+/// An element's tracker and assembly at some time, kept to undo a step.
+pub(crate) struct Progress(Tracker, Option<Box<super::Assembly>>);
+
 #[derive(Default)]
 pub(crate) struct Joints {
     elements: Vec<Option<Element>>,
@@ -332,29 +335,62 @@ impl Joints {
         Placements { trackers: &self.trackers, links: &self.links }
     }
 
-    /// Brings the awake trackers up to a step's end. Returns the largest gap.
-    pub fn follow(&mut self, bodies: &Bodies, dt: f64, crew: &mut Crew) -> f32 {
+    /// The elements with awake ties.
+    pub fn awake_elements(&self) -> impl Iterator<Item = u32> {
+        self.awake.iter()
+    }
+
+    /// What stepping changes of an element, apart from its ties.
+    pub fn progress(&self, slot: u32) -> Progress {
+        Progress(self.trackers[slot as usize], self.element(slot).assembly.clone())
+    }
+
+    /// Puts an element back as it was. It must then be lowered.
+    pub fn rewind(&mut self, slot: u32, Progress(tracker, assembly): Progress) {
+        (self.trackers[slot as usize], self.element_mut(slot).assembly) = (tracker, assembly);
+    }
+
+    /// Brings the awake trackers up to the end of a division, whose length for each solved body is
+    /// `elapsed`. Returns the largest gap.
+    pub fn follow(
+        &mut self,
+        bodies: &Bodies,
+        elapsed: impl Fn(u32) -> f64 + Sync,
+        crew: &mut Crew,
+    ) -> f32 {
         // The bits of positive floats are ordered as the floats are.
         let (largest, awake) = (AtomicU32::new(0), &self.awake);
         let count = if awake.is_empty() { 0 } else { self.trackers.len() };
         crew.chunks(&mut self.trackers[..count], TRACKERS_PER_TASK, |first, trackers| {
-            let slots = awake.within(first..first + TRACKERS_PER_TASK);
-            let gaps = slots.map(|slot| trackers[slot as usize - first].follow(bodies, dt as f32));
+            let gaps = awake.within(first..first + TRACKERS_PER_TASK).map(|slot| {
+                let tracker = &mut trackers[slot as usize - first];
+                let solved = tracker.bodies.into_iter().find(|&body| bodies.awake.contains(body));
+                tracker.follow(bodies, solved.map_or(0.0, &elapsed) as f32)
+            });
             largest.fetch_max(gaps.fold(0.0, f32::max).to_bits(), Relaxed);
         });
         f32::from_bits(largest.into_inner())
     }
 
-    /// Moves assemblies on by a step, and lists the elements whose ties the step has outdated.
-    pub fn advance(&mut self, bodies: &Bodies, dt: f64, outdated: &mut Vec<u32>) {
+    /// Moves the awake assemblies on by a division, and lists the elements whose ties it has outdated.
+    pub fn advance(
+        &mut self,
+        bodies: &Bodies,
+        elapsed: impl Fn(u32) -> f64,
+        outdated: &mut Vec<u32>,
+    ) {
         outdated.extend(self.volatile.iter().filter(|&slot| self.awake.contains(slot)));
         for &slot in &*outdated {
+            let solved = self.element(slot).bodies().find(|&body| bodies.awake.contains(body));
             self.element_mut(slot).assembly.take_if(|assembly| {
-                assembly.advance(dt);
+                assembly.advance(solved.map_or(0.0, &elapsed));
                 assembly.is_done()
             });
         }
-        outdated.extend(bodies.driven.iter().flat_map(|body| self.on_body(body)));
+        // The ties of a waiting body stay as they were at the start of its division.
+        let waits = |slot: u32| self.element(slot).bodies().any(|it| bodies.waiting.contains(it));
+        let driven = bodies.driven.iter().flat_map(|body| self.on_body(body));
+        outdated.extend(driven.filter(|&&slot| !waits(slot)));
     }
 
     /// The elements that the host must look at after every step, in ascending order.

@@ -125,6 +125,22 @@ impl Tie {
         &self.lines[..self.line_count as usize]
     }
 
+    /// The most force that one of its motors or springs can put on a body, with a spring stretched
+    /// by a width or a radian, and a torque acting at a width. A motor without a bound counts as none.
+    pub fn strength(&self) -> f32 {
+        let of_line = |line: &Line| {
+            let (is_linear, bound) =
+                (line.flags & Line::LINEAR != 0, line.bounds[1].max(-line.bounds[0]));
+            let most = match line.flags & Line::SPRING {
+                0 => bound,
+                _ => bound.min(line.stiffness * if is_linear { self.width } else { 1.0 }),
+            };
+            let most = if most < UNBOUNDED { most } else { 0.0 };
+            if is_linear { most } else { most / self.width }
+        };
+        self.lines().iter().map(of_line).fold(0.0, f32::max)
+    }
+
     /// Takes the forces of `old`, for each line that still does the same job.
     pub fn inherit(&mut self, old: &Self) {
         (self.lock_force, self.lock_torque) = (old.lock_force, old.lock_torque);

@@ -1,4 +1,4 @@
-//! A step as a list of dispatches, whose lengths the device decides.
+//! One division of a step as a list of dispatches. The device decides their lengths, and its own.
 
 use std::collections::HashMap;
 
@@ -163,6 +163,7 @@ impl Step<'_> {
         self.control(Before::Voting);
         self.over(List::Slots, &["vote", "doze"]);
         self.control(Before::Counting);
+        self.over_if(self.plan.fixed_substeps == 0, List::Stacks, "find_stacks");
         self.over(List::Slots, &["flag_bodies"]);
         self.scan(self.plan.starts, self.plan.slots + 1);
         self.over(List::Slots, &["list_bodies"]);
@@ -255,6 +256,7 @@ impl Step<'_> {
         self.over(List::SolvedSlots, &["judge"]);
         self.control(Before::Commit);
         self.over_if(self.errands.keeps_previous, List::Slots, "keep_previous");
+        self.over_if(self.plan.undos > 0, List::Slots, "keep_for_undo");
         self.over(List::Slots, &["commit"]);
         self.over_ties(List::AwakeTies, "follow_ties");
         self.over_if(self.errands.watches, List::Pairs, "note_touches");

@@ -1,16 +1,18 @@
 //! Brings back what the host asks for: poses, ties, notices, or all contacts.
 
+use std::mem::offset_of;
 use std::ops::Range;
 
 use glam::Vec3;
 
 use super::Resident;
-use super::header::UNCOLOURED;
+use super::header::{ROW_IS_LIVE, Status, UNCOLOURED};
 use super::records::{Anchor, Leash, Note, Notice, Pair, Place, UNKNOWN_GAP};
 use crate::bodies::Bodies;
 use crate::collision::{self, Contacts, Link, Row};
 use crate::error::Result;
 use crate::geometry::Bounds;
+use crate::islands::Survey;
 use crate::joints::{Joints, Tie};
 use crate::slots::{NONE, runs};
 use crate::solver::shader::TieSlot;
@@ -18,8 +20,9 @@ use crate::solver::shader::TieSlot;
 /// What the last step saw for the host's events.
 #[derive(Default)]
 pub(crate) struct Seen {
-    /// Watched pairs that touch, with the speed at which they met if that was in this step.
-    pub touching: Vec<([u32; 2], f32)>,
+    /// For each of its divisions, the watched pairs that touch, with the speed at which they met if
+    /// that was in this one.
+    pub touching: Vec<Vec<([u32; 2], f32)>>,
     /// In ascending order.
     pub escaped: Vec<u32>,
 }
@@ -112,14 +115,53 @@ impl Resident {
         !joints.changed_ties.contains(tie) || joints.ties[tie as usize].has(Tie::INHERITS)
     }
 
-    pub fn fetch_notices(&self) -> Result<Seen> {
-        let (mut seen, all) = (Seen::default(), [0..self.status.notices as usize; 1]);
+    /// Adds what the last division saw to `self.seen`.
+    pub(super) fn fetch_notices(&mut self) -> Result<()> {
+        let (mut touching, mut escaped) = (Vec::new(), Vec::new());
+        let all = [0..self.status.notices as usize; 1];
         self.tables.notices.read(&self.gpu, all, |_, notice: &Notice| match notice.other {
-            NONE => seen.escaped.push(notice.body),
-            other => seen.touching.push(([notice.body, other], notice.speed)),
+            NONE => escaped.push(notice.body),
+            other => touching.push(([notice.body, other], notice.speed)),
         })?;
-        seen.escaped.sort_unstable();
-        Ok(seen)
+        escaped.sort_unstable();
+        self.seen.touching.push(touching);
+        self.seen.escaped = escaped;
+        Ok(())
+    }
+
+    /// All that the last step saw.
+    pub fn take_notices(&mut self) -> Result<Seen> {
+        self.fetch_notices()?;
+        Ok(std::mem::take(&mut self.seen))
+    }
+
+    /// Surveys the stacks among the awake bodies, and gives each body what it asks for.
+    pub(super) fn survey(&mut self, bodies: &Bodies) -> Result<()> {
+        let Self { gpu, tables, status, plan, settings, .. } = self;
+        let mut notes: Vec<Note> = tables.notes.read_first(gpu, plan.slots as usize)?;
+        let (mut is_live, mut survey) = (Vec::new(), Survey::default());
+        let rows = [0..status.row_end as usize; 1];
+        tables
+            .anchors
+            .read(gpu, rows.clone(), |_, it: &Anchor| is_live.push(it.state == ROW_IS_LIVE))?;
+        tables.rows.read(gpu, rows, |slot, row: &Row| {
+            if is_live[slot as usize] && notes[row.body_b as usize].island != NONE {
+                survey.add(row, bodies, settings);
+            }
+        })?;
+        notes
+            .iter_mut()
+            .filter(|note| note.island != NONE)
+            .for_each(|note| *note = note.with_least(0));
+        let mut most = 0;
+        for verdict in survey.finish(bodies, settings) {
+            let note = &mut notes[verdict.body as usize];
+            (*note, most) = (note.with_least(verdict.stack), most.max(verdict.stack));
+        }
+        tables.notes.write(gpu, [0..notes.len(); 1], |slot| notes[slot as usize])?;
+        self.set_words(offset_of!(Status, surveyed), &[1]);
+        self.set_words(offset_of!(Status, least), &[most.into()]);
+        Ok(())
     }
 
     /// The pairs and rows as the last step left them, but for those of bodies that have since
@@ -145,6 +187,11 @@ impl Resident {
                 let state = &mut bodies.states[slot as usize];
                 (state.bounds, state.vitals) = (note.bounds(), note.vitals());
                 reported[slot as usize] = state.bounds;
+                if bodies.kind(slot).is_solved() {
+                    bodies.set_level(slot, status.level as u8);
+                    let pace = &mut bodies.paces[slot as usize];
+                    (pace.least, pace.survey_in) = (note.least(), status.survey_in as u16 + 1);
+                }
                 if note.island == NONE {
                     bodies.awake.remove(slot);
                     if bodies.kind(slot).is_solved() {

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::bodies::{FINEST_LEVEL, TICKS};
 use crate::collision::{GRIPPING, UPRIGHT};
 use crate::islands::Family;
 use crate::tuning;
@@ -33,12 +34,30 @@ macro_rules! numbered {
 }
 
 // The part of the header that the host reads after each submission. `control` clears the fields
-// from `queued` to `bouncing` together, and those from `error` to `notices`.
+// from `queued` to `bouncing` together, those from `wanted` to `crushed`, and those from `error` to `notices`.
 header!(Status {
     halt: u32,
     culprit: u32,
     stage: u32,
     steps: u32,
+    /// The divisions that have been taken, in all steps.
+    rounds_taken: u32,
+    /// Where the coming division starts, and the level for which its contacts are found.
+    tick: u32,
+    level: u32,
+    /// The level of the division that is being solved, or last was.
+    division: u32,
+    /// The substeps and the divisions of that step so far.
+    step_substeps: u32,
+    step_divisions: u32,
+    /// Divisions until the stacks are due for a survey.
+    survey_in: u32,
+    /// Whether a body is new, whether there is a stack to survey, and whether the host has done so.
+    newcomers: u32,
+    stacked: u32,
+    surveyed: u32,
+    /// Whether a survey was due and found no stack.
+    unstacked: u32,
     /// Whether pairs must be found again, rows surveyed, and the schedule made.
     rebuild: u32,
     rewired: u32,
@@ -53,10 +72,18 @@ header!(Status {
     drafts: u32,
     new_rows: u32,
     taken_rows: u32,
+    hurried: u32,
     bouncing: u32,
     rounds: u32,
+    /// What the awake bodies ask for: substeps per step, and a level.
     wanted: u32,
     wanted_by_passive: u32,
+    least: u32,
+    needed_level: u32,
+    /// Whether one was refused substeps that would not help it.
+    jammed: u32,
+    /// One more than the slot of a body that asks for the most substeps that there are.
+    crushed: u32,
     awake: u32,
     islands: u32,
     hubs: u32,
@@ -68,6 +95,8 @@ header!(Status {
     substeps: u32,
     impact_passes: u32,
     error: f32,
+    /// Whether a body asks for so many substeps that its island's load must be known.
+    strained: u32,
     overlap: f32,
     joint_gap: f32,
     notices: u32,
@@ -98,6 +127,8 @@ numbered!(
     Halt {
         Running RUNNING,
         Outgrown OUTGROWN,
+        Unsurveyed UNSURVEYED,
+        Crushed CRUSHING,
         TooDense TOO_DENSE,
         TooIntricate TOO_INTRICATE,
         TooFar TOO_FAR,
@@ -139,6 +170,7 @@ numbered!(
         Queue QUEUE,
         Rows ROWS,
         Ties TIES,
+        Stacks STACKS,
         Scan SCAN,
         OneGroup ONE_GROUP,
         SolvedSlots SOLVED_SLOTS,
@@ -196,6 +228,8 @@ flags! {
     SURFACED = 1 << 13;
     /// Its island has a tie.
     JOINTED = 1 << 14;
+    /// Its shape has flat faces only.
+    FACETED = 1 << 15;
     /// A leash's lowest three flags are the linear locks that its gap is measured along.
     LEASH_LIVE = 1 << 3;
     LEASH_COUPLING = 1 << 4;
@@ -220,6 +254,10 @@ pub(super) fn constants() -> String {
         ("LEVEL_LIMIT", LEVEL_LIMIT),
         ("ROW_LISTS", ROW_LISTS),
         ("TALLY_WORDS", TALLY_WORDS),
+        ("TICKS", TICKS.into()),
+        ("FINEST_LEVEL", FINEST_LEVEL.into()),
+        ("MOST_HURRY", tuning::MOST_HURRY.into()),
+        ("SURVEY_DIVISIONS", tuning::SURVEY_DIVISIONS.into()),
         ("JACOBI_WORDS", size_of::<crate::islands::JacobiRow>() / 4),
         ("PARAMETER_VECTORS", crate::solver::DISPATCH_STRIDE / 16),
         ("FRAMED_TIES", Family::Ties as usize),
@@ -227,10 +265,11 @@ pub(super) fn constants() -> String {
         ("CONTACTS", Family::Contacts as usize),
     ];
     let limits = [("UNCOLOURED", UNCOLOURED), ("MOST_PAIRS_OF_A_BODY", MOST_PAIRS_OF_A_BODY)];
-    let counts = tuned!(SMALL_ISLAND FEWEST_SUBSTEPS MOST_SUBSTEPS CALM_STEPS IMPACT_PASSES_PER_STEP
+    let counts = tuned!(SMALL_ISLAND UNQUESTIONED_SUBSTEPS MOST_SUBSTEPS CALM_STEPS ROCKING_SUBSTEPS IMPACT_PASSES_PER_STEP
         SMALL_ISLAND_IMPACT_PASSES LARGE_ISLAND_IMPACT_PASSES);
     let floats = tuned!(SKIN REUSE_SLIP REUSE_SINK MATCH_DISTANCE MATCH_COSINE LASTING_TOUCH TOUCH
-        BOUNDS_PADDING BOUNDS_STEPS_AHEAD EASY_MASS_RATIO MENDING CALM_MARGIN REST_SPEED REST_FALL_TIME);
+        BOUNDS_PADDING BOUNDS_STEPS_AHEAD EASY_MASS_RATIO MENDING CALM_MARGIN REST_SPEED REST_FALL_TIME
+        SMALL_REST_SPEED LEVERAGE DIVISION_APPROACH MOST_LEAD MOST_LEAD_TURN SLENDER LEVEL_GROUND);
     let more = [("GRIPPING", GRIPPING), ("UPRIGHT", UPRIGHT), ("FARTHEST", FARTHEST as f32)];
 
     let offsets = [Status::OFFSETS, Header::OFFSETS, &sizes].concat();

@@ -56,6 +56,8 @@ pub(crate) struct Resident {
     underway: Option<Reading>,
     /// The steps that were asked for and have not been taken.
     owed: u32,
+    /// What the divisions of the step have seen so far.
+    seen: Seen,
     showing: Showing,
     shapes: ShapeTable,
     /// How much of the shape table the device has, and how long that was when it was last made anew.
@@ -74,7 +76,7 @@ pub(crate) struct Resident {
 
 impl Resident {
     pub const SIMPLIFICATIONS: &[&str] = &[
-        "one substep count serves the whole world",
+        "one division of the step, and one substep count, serve the whole world",
         "a fast body's contacts are speculative, and allow for no second blow within a step",
     ];
 
@@ -97,6 +99,7 @@ impl Resident {
             readback,
             underway: None,
             owed: 0,
+            seen: Seen::default(),
             showing: Showing::default(),
             shapes: ShapeTable::default(),
             shapes_sent: [0; 2],
@@ -148,6 +151,7 @@ impl Resident {
     pub fn vacate(&mut self) {
         (self.is_occupied, self.ties_fetched) = (false, true);
         (self.edits, self.status) = (Edits::default(), Status::zeroed());
+        self.seen = Seen::default();
         let watch = self.gpu.watch();
         (self.tables, self.showing) = (Tables::new(&self.gpu), Showing::default());
         (self.commands, self.plan) = (Commands::default(), Plan::new(&self.settings));
@@ -174,7 +178,8 @@ impl Resident {
             islands: status.islands as usize,
             colours: (colours & !(1 << UNCOLOURED)).count_ones() as usize,
             jacobi_rows: status.jacobi_rows as usize,
-            max_substeps: if status.awake > 0 { status.substeps } else { 0 },
+            max_substeps: if status.awake > 0 { status.step_substeps } else { 0 },
+            divisions: if status.awake > 0 { status.step_divisions } else { 0 },
             ..on_host
         }
     }

@@ -15,8 +15,8 @@ const MOST_COLOURS: u32 = 20;
 /// Rounds of colouring: enough for the rows that one step of a pile adds.
 const USUAL_ROUNDS: u32 = 10;
 const MOST_ROUNDS: u32 = 160;
-/// Dispatches for colours that have emptied are dropped once in this many steps.
-const PRUNING_STEPS: u32 = 32;
+/// Dispatches for colours that have emptied are dropped once in this many divisions.
+const PRUNING_ROUNDS: u32 = 32;
 
 impl Plan {
     pub fn new(settings: &Settings) -> Self {
@@ -32,7 +32,8 @@ impl Plan {
         self.colour_cap = settings.colours().min(MOST_COLOURS);
         self.fixed_substeps = settings.substeps.unwrap_or(0);
         self.tolerance = settings.tolerance.unwrap_or(TOLERANCE);
-        self.strict = settings.tolerance.is_some().into();
+        self.most_substeps = settings.substeps.or(settings.max_substeps).unwrap_or(NONE);
+        self.finest_level = settings.finest_level().into();
         self.fall = settings.fall();
         self.bounded = settings.bounds.is_some().into();
         let corner = |corner: [f64; 3]| {
@@ -61,15 +62,16 @@ impl Plan {
                 *planned |= needed;
             }
             (room.hubs, room.schedule) = (status.hubs as usize, status.schedule_words as usize);
+            room.undos = if status.division > 0 { self.slots as usize } else { 0 };
             self.rounds = USUAL_ROUNDS;
         }
         room
     }
 
-    /// Takes in that `taken` steps went through.
+    /// Takes in that `taken` divisions went through.
     pub fn relax(&mut self, status: &Status, taken: u32) {
         self.rounds = (status.rounds + 2).clamp(USUAL_ROUNDS, 2 * USUAL_ROUNDS);
-        if status.steps % PRUNING_STEPS < taken {
+        if status.rounds_taken % PRUNING_ROUNDS < taken {
             self.colours = status.colours();
         }
     }

@@ -14,7 +14,7 @@ use crate::solver::Gpu;
 use crate::solver::shader::{Dispatch, Extras, shared_source, wgsl};
 
 const FILES: &str = wgsl!(
-    "resident/types" "resident/common" "resident/control" "resident/scan" "resident/refit"
+    "resident/types" "resident/common" "resident/effort" "resident/control" "resident/scan" "resident/refit"
     "resident/grid" "resident/pairs" "resident/triage" "resident/measure" "resident/rows"
     "resident/islands" "resident/colouring" "resident/schedule" "resident/tallies"
     "resident/tracker" "resident/commit" "resident/notices" "resident/show"

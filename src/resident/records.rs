@@ -60,7 +60,8 @@ records! {
         bounded: u32, slots: u32, tie_slots: u32, pairs: u32, drafts: u32, rows: u32, hubs: u32,
         schedule: u32, buckets: u32, starts: u32, partials: u32, free: u32, queue: u32,
         general_queue: u32, colour_cap: u32, rest_steps: u32, fixed_substeps: u32, tolerance: f32,
-        strict: u32, fall: f32, two: u32,
+        most_substeps: u32, fall: f32, two: u32, finest_level: u32, last_step: u32, undos: u32,
+        drive: f32,
     }
 }
 
@@ -88,6 +89,7 @@ impl Place {
             (DRIVEN, bodies.driven.contains(slot)),
             (WATCHED, fixture.contact_events),
             (IN_PIECES, !fixture.shape.is_convex()),
+            (FACETED, fixture.shape.is_faceted()),
             (TILE, is_box && !fixture.kind.is_solved()),
             (BOUNCY, fixture.restitution > 0.0),
             (SURFACED, fixture.surface.is_some()),
@@ -139,15 +141,15 @@ impl Fixture {
 }
 
 impl Note {
-    pub fn new(bounds: Bounds, vitals: Vitals, pairs: [u32; 2]) -> Self {
+    pub fn new(bounds: Bounds, vitals: Vitals, least: u16, pairs: [u32; 2]) -> Self {
         let finite = |corner: Vec3| corner.clamp(Vec3::splat(-FAR), Vec3::splat(FAR)).extend(0.0);
         Self {
             low: finite(bounds.low).into(),
             high: finite(bounds.high).into(),
             error: vitals.error,
             rest: vitals.rest,
-            calm: vitals.calm,
-            substeps: u32::from(vitals.taken) | u32::from(vitals.wanted) << 16,
+            calm: vitals.calm.min(0xffff) | u32::from(least) << 16,
+            substeps: u32::from(vitals.peak) | u32::from(vitals.wanted) << 16,
             first_pair: pairs[0],
             pair_count: pairs[1],
             rank: 0,
@@ -161,7 +163,22 @@ impl Note {
 
     pub fn vitals(&self) -> Vitals {
         let Self { error, rest, calm, substeps, .. } = *self;
-        Vitals { error, rest, calm, taken: substeps as u16, wanted: (substeps >> 16) as u16 }
+        Vitals {
+            error,
+            rest,
+            calm: calm & 0xffff,
+            peak: substeps as u16,
+            wanted: (substeps >> 16) as u16,
+        }
+    }
+
+    /// The substeps per step that the last survey of its stack asked for.
+    pub fn least(&self) -> u16 {
+        (self.calm >> 16) as u16
+    }
+
+    pub fn with_least(self, least: u16) -> Self {
+        Self { calm: self.calm & 0xffff | u32::from(least) << 16, ..self }
     }
 }
 

@@ -8,12 +8,17 @@ use super::Resident;
 use super::commands::{Errands, Length};
 use super::header::{Halt, MOST_PAIRS_OF_A_BODY, Status};
 use super::tables::Room;
-use crate::bodies::Bodies;
+use crate::bodies::{Bodies, Division, TICKS};
 use crate::error::{Error, Result};
+use crate::islands::{Effort, crushing_load, judge};
 use crate::slots::NONE;
 use crate::solver::shader::{Dispatch, GROUPS_PER_LINE, WORKGROUP};
 use crate::solver::{DISPATCH_STRIDE, Reading};
-use crate::stats::{GpuStats, OverTolerance, StepStats};
+use crate::stats::{GpuStats, StepStats};
+use crate::tuning::MOST_SUBSTEPS;
+
+/// The most divisions in one queue, which bounds the commands that are held at once.
+const LONGEST_QUEUE: u32 = 64;
 
 /// Why a step could not be taken. The device then holds the poses from before it, and nothing else
 /// that can be trusted.
@@ -38,6 +43,7 @@ impl Failure {
         match self {
             Self::Error(error) => error,
             Self::NotFinite(slot) => Error::NonFinite { body: bodies.handle(slot), step },
+            Self::Body(slot, Halt::Crushed) => crushing_load(bodies.handle(slot)),
             Self::Body(slot, Halt::TooFar) => {
                 Resident::too_far(bodies.handle(slot), Some(bodies.handle(slot)))
             }
@@ -66,7 +72,8 @@ impl Resident {
     pub fn launch(&mut self, count: u32, keeps_previous: bool) -> Result<()> {
         let watch = self.gpu.watch();
         (self.owed, self.ties_fetched) = (count, false);
-        let queued = self.keep_previous(keeps_previous).and_then(|()| self.queue(count));
+        self.plan.last_step = self.status.steps.wrapping_add(count);
+        let queued = self.keep_previous(keeps_previous).and_then(|()| self.queue(LONGEST_QUEUE));
         watch.end(queued)
     }
 
@@ -80,37 +87,48 @@ impl Resident {
     }
 
     /// Waits until the queued steps are taken. Returns how many were, and what stopped the others.
-    pub fn land(&mut self) -> (u32, Result<(), Failure>) {
+    pub fn land(&mut self, bodies: &Bodies) -> (u32, Result<(), Failure>) {
         let (watch, asked) = (self.gpu.watch(), self.owed);
-        let landed = self.see_through();
+        let landed = self.see_through(bodies);
+        if landed.is_err() && self.status.tick > 0 {
+            // If the device is lost, the failure says so already.
+            _ = self.run("undo_step", self.plan.slots as usize, 0);
+        }
         (asked - self.owed, watch.end(Ok(())).map_err(Failure::from).and(landed))
     }
 
-    fn see_through(&mut self) -> Result<(), Failure> {
+    fn see_through(&mut self, bodies: &Bodies) -> Result<(), Failure> {
         while let Some(reading) = self.underway.take() {
             let status: Status = reading.wait(&self.gpu, pod_read_unaligned)?;
             let taken = status.steps.wrapping_sub(self.status.steps);
+            let divisions = status.rounds_taken.wrapping_sub(self.status.rounds_taken);
             (self.status, self.owed) = (status, self.owed - taken);
             if taken > 0 {
                 self.edits = Default::default();
                 let kept_slots = if self.showing.keeps_previous { self.plan.slots } else { 0 };
                 (self.showing.kept_slots, self.showing.shown_slots) = (kept_slots, None);
             }
-            let fatal = [Halt::TooDense, Halt::TooIntricate, Halt::TooFar];
+            let fatal = [Halt::Crushed, Halt::TooDense, Halt::TooIntricate, Halt::TooFar];
             if let Some(halt) = fatal.into_iter().find(|&halt| halt as u32 == status.halt) {
                 return Err(Failure::Body(status.culprit, halt));
             } else if status.halt == Halt::NotFinite as u32 {
                 return Err(Failure::NotFinite(status.culprit));
             } else if status.halt == Halt::Running as u32 {
-                self.plan.relax(&status, taken);
+                self.plan.relax(&status, divisions);
+                if self.owed > 0 && !self.watched.is_empty() {
+                    self.fetch_notices()?;
+                }
             } else {
+                if status.halt == Halt::Unsurveyed as u32 {
+                    self.survey(bodies)?;
+                }
                 let needed = self.plan.amend(&status);
                 self.make_room(needed)?;
                 self.set_words(offset_of!(Status, halt), &[Halt::Running as u32, NONE]);
             }
             if self.owed > 0 {
-                // Where steps halt often, a long queue would mostly be dispatched empty.
-                self.queue(self.owed.min(4 * taken.max(1)))?;
+                // Where divisions halt often, a long queue would mostly be dispatched empty.
+                self.queue((4 * divisions.max(1)).min(LONGEST_QUEUE))?;
             }
         }
         Ok(())
@@ -136,7 +154,12 @@ impl Resident {
         self.gpu.queue.write_buffer(self.tables.words.buffer(), offset as u64, bytes);
     }
 
-    fn queue(&mut self, count: u32) -> Result<()> {
+    /// Queues up to `most` divisions: as many as the steps that are owed have at the present level.
+    /// The device leaves out any that are too many. Watched contacts are fetched after each.
+    fn queue(&mut self, most: u32) -> Result<()> {
+        let ticks = u64::from(self.owed) * u64::from(TICKS) - u64::from(self.status.tick);
+        let most = if self.watched.is_empty() { most } else { 1 };
+        let count = ticks.div_ceil(u64::from(TICKS) >> self.status.level).min(most.into());
         let errands = Errands {
             takes_edits: self.edits.is_sent,
             watches: !self.watched.is_empty(),
@@ -207,18 +230,13 @@ impl Resident {
 
     /// Fills in what the last step measured, with the device's memory and the kernels' times.
     pub fn take_stats(&mut self, stats: &mut StepStats) -> Result<()> {
-        let Status { error, overlap, joint_gap, substeps, awake, .. } = self.status;
-        let tolerance = self.plan.tolerance;
-        let is_capped = substeps >= crate::islands::substep_cap(awake, &self.settings);
+        let Status { error, overlap, joint_gap, substeps, awake, division, jammed, .. } =
+            self.status;
+        let effort =
+            Effort { substeps, division: Division::at(0, division as u8), ..Effort::default() };
+        let useful = if jammed != 0 { effort.rate() as u32 } else { MOST_SUBSTEPS };
         (stats.max_overlap, stats.max_joint_gap) = (overlap, joint_gap);
-        stats.over_tolerance = (is_capped && error > tolerance).then(|| OverTolerance {
-            islands: 1,
-            bodies: awake as usize,
-            error,
-            tolerance,
-            substeps,
-            substeps_needed: crate::islands::substeps_needed(substeps, error, tolerance),
-        });
+        stats.over_tolerance = judge(awake as usize, error, effort, useful, &self.settings);
         let watch = self.gpu.watch();
         let kernel_times = self.timer.as_mut().map(|timer| timer.collect(&self.gpu)).transpose();
         stats.gpu = Some(GpuStats {

@@ -29,6 +29,8 @@ pub(super) struct Room {
     pub schedule: usize,
     pub notices: usize,
     pub shapes: usize,
+    /// Bodies as they were at the top of a divided step.
+    pub undos: usize,
 }
 
 impl Room {
@@ -36,7 +38,7 @@ impl Room {
         macro_rules! each {
             ($($field:ident)*) => { Self { $($field: by(self.$field, other.$field),)* } };
         }
-        each!(bodies ties pairs drafts rows hubs schedule notices shapes)
+        each!(bodies ties pairs drafts rows hubs schedule notices shapes undos)
     }
 
     /// Says where the parts of `words` start, and returns their end.
@@ -51,6 +53,7 @@ impl Room {
             [buckets, starts, partials, free, queue, general_queue].map(|word| word as u32);
         [plan.pairs, plan.drafts, plan.rows, plan.hubs, plan.schedule] =
             [self.pairs, self.drafts, self.rows, self.hubs, self.schedule].map(|it| it as u32);
+        plan.undos = self.undos as u32;
         general_queue + self.drafts
     }
 
@@ -111,6 +114,7 @@ tables! {
     dynamics: "Dynamics" 0, "bodies", true, |room| room.bodies;
     bodies: "Body" 0, "bodies", true, |room| room.bodies;
     places: "Place" 0, "bodies", true, |room| room.bodies;
+    undos: "Place" 0, "bodies", false, |room| room.undos;
     fixtures: "Fixture" 0, "bodies", true, |room| room.bodies;
     notes: "Note" 0, "bodies", true, |room| room.bodies;
     marks: "Marks" 0, "bodies", true, |room| room.bodies;

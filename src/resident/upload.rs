@@ -119,6 +119,7 @@ impl Resident {
         self.fit(sources, contacts.live_rows.len().max(settings.reserve_contacts as usize))?;
         let slots = self.plan.slots as usize;
         let lists = self.send_contacts(contacts, slots)?;
+        self.send_pace(bodies);
 
         // A body that does not move has its pairs looked at only if it was edited.
         let mut edited = bodies.refitted.clone();
@@ -137,7 +138,12 @@ impl Resident {
         let Self { gpu, tables, .. } = self;
         tables.notes.write(gpu, all(slots), |slot| {
             let vitals = bodies.states[slot as usize].vitals;
-            Note::new(broad_phase.reported(slot), vitals, lists[slot as usize])
+            Note::new(
+                broad_phase.reported(slot),
+                vitals,
+                bodies.paces[slot as usize].least,
+                lists[slot as usize],
+            )
         })?;
         let mut encoder = gpu.encoder();
         let scratch = tables.marks.buffers.iter().chain(&tables.tallies.buffers);
@@ -149,6 +155,19 @@ impl Resident {
         self.send_ties(sources, &ties, true)?;
         (self.edits, self.is_occupied) = (Edits { is_sent: true, ..Edits::default() }, true);
         Ok(())
+    }
+
+    /// The device has one level and one count to the next survey, for all the bodies.
+    fn send_pace(&mut self, bodies: &Bodies) {
+        let solved = bodies.alive.iter().filter(|&slot| bodies.kind(slot).is_solved());
+        for pace in solved.map(|slot| bodies.paces[slot as usize]) {
+            self.status.level = self.status.level.max(pace.level.into());
+            self.status.survey_in =
+                self.status.survey_in.max(pace.survey_in.saturating_sub(1).into());
+        }
+        (self.status.level, self.status.strained) =
+            (self.status.level.min(self.plan.finest_level), 1);
+        self.set_words(0, bytemuck::cast_slice(&[self.status]));
     }
 
     /// Sends the pairs that have rows, and starts the header. Returns each body's part of them.
@@ -194,7 +213,6 @@ impl Resident {
             ..Status::zeroed()
         };
         self.status = status;
-        self.set_words(0, bytemuck::cast_slice(&[status]));
         Ok(lists)
     }
 
@@ -316,6 +334,8 @@ impl Resident {
             self.set_words(offset_of!(Status, rebuild), &[1, 1]);
         }
         let live: Vec<_> = slots.iter().copied().filter(is_live).collect();
+        let strengths = live.iter().map(|&slot| joints.ties[slot as usize].strength());
+        self.plan.drive = strengths.fold(self.plan.drive, f32::max);
         let most = TIES_PER_PARCEL.min(self.gpu.info.max_buffer_bytes as usize / size_of::<Tie>());
         for parcel in live.chunks(most) {
             let Self { gpu, tables, .. } = self;

@@ -22,7 +22,7 @@ pub(crate) use cpu::cpu_solver;
 pub use gpu::adapters;
 pub(crate) use gpu::{DISPATCH_STRIDE, Gpu, GpuSolver, Reading, Timer, Traffic, shader};
 
-use softness::Softness;
+use softness::{Softness, beat};
 
 use crate::articulation::Trees;
 use crate::bodies::Bodies;
@@ -34,7 +34,7 @@ use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::stats::{GpuStats, SweepResidual};
 
-/// One step's work for a solver.
+/// One round's work for a solver.
 pub(crate) struct Job<'a> {
     pub bodies: &'a Bodies,
     /// The solver brings the separations and load of watched rows up to date here.
@@ -51,25 +51,25 @@ pub(crate) struct Job<'a> {
     pub trace: Option<&'a mut Vec<SweepResidual>>,
 }
 
+/// What a GPU has done in the rounds of a step so far.
 #[derive(Default)]
 pub(crate) struct Report {
-    /// The part of the time that went into feeding the GPU.
-    pub upload: Duration,
     pub gpu: Option<GpuStats>,
 }
 
 /// A backend. It learns of changes from `Bodies::changed`, `Contacts::changed_rows` and
 /// `Joints::changed_ties`, which the caller clears after a successful `collect`.
 pub(crate) trait RowSolver: Send + Sync {
-    /// Does the job, or hands it to a device without waiting.
-    fn solve(&mut self, job: Job) -> Result<Report>;
+    /// Does the job, or hands it to a device without waiting. Returns the part of the time that
+    /// went into feeding the device.
+    fn solve(&mut self, job: Job) -> Result<Duration>;
 
     /// Whether `collect` would return without waiting.
     fn is_ready(&self) -> bool {
         true
     }
 
-    /// Completes the job that `solve` was given, and its report.
+    /// Completes the job that `solve` was given, and adds it to the report.
     fn collect(&mut self, _job: Job, _report: &mut Report) -> Result<()> {
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::islands::{Family, Group, Schedule};
 use crate::settings::Settings;
 use crate::slots::indices;
 use crate::stats::SweepResidual;
-use crate::tuning::{CLOSED, PUSH_SPEED};
+use crate::tuning::{BOTTOMED_GIVE, CLOSED, DEEPEST_IN_STATIC, PUSH_SPEED};
 
 /// Fills in `rms` and `max` of `sweep`, from the state of each row and body of `group`.
 pub(super) fn measure(
@@ -18,9 +18,9 @@ pub(super) fn measure(
     body: impl Fn(u32) -> (Motion, Response),
     settings: &Settings,
 ) -> SweepResidual {
-    let h = settings.dt as f32 / sweep.substeps as f32;
+    let h = group.effort.substep(settings);
     let gravity = Vec3::from(settings.gravity).length();
-    let (softness, split_give) = (Softness::both(settings, h), Softness::split_give(settings));
+    let split_give = Softness::split_give(settings);
     let (mut squares, mut count, mut max) = (0.0, 0u64, 0f32);
     let group = group.part(Family::Contacts);
     let coloured =
@@ -32,7 +32,10 @@ pub(super) fn measure(
         let row = row(slot);
         let ((a, response_a), (b, response_b)) = (body(row.body_a), body(row.body_b));
         let response_a = if row.has(Row::ONE_WAY) { Response::default() } else { response_a };
-        let soft = softness[usize::from(row.has(Row::ANCHORED))];
+        let factor = if row.has(Row::ANCHORED) { Softness::ANCHORED } else { 1.0 };
+        let soft = Softness::new(settings, factor, row.width, h);
+        let deepest =
+            if row.has(Row::STATIC) { soft.rate * DEEPEST_IN_STATIC * row.width } else { f32::MAX };
         let push_limit = (PUSH_SPEED * row.width).max((gravity * row.width).sqrt());
         for (point, force) in row.points().iter().zip(row.forces) {
             let (turn_a, turn_b) =
@@ -45,7 +48,10 @@ pub(super) fn measure(
             let give = soft.compliance * (response + (split - response) * split_give);
             let bias = match (point.separation > CLOSED * row.width, sweep.biased) {
                 (true, _) => point.separation / h,
-                (false, true) => (soft.rate * point.separation + give * force).max(-push_limit),
+                (false, true) => {
+                    let yielded = (give * force).min(deepest + BOTTOMED_GIVE * give * force);
+                    (soft.rate * point.separation + yielded).max(-push_limit)
+                }
                 (false, false) => 0.0,
             };
             let residual = (speed + bias).min(force * response).abs();

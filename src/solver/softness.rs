@@ -2,7 +2,9 @@
 //! wgsl/softness.wgsl.
 
 use crate::settings::Settings;
-use crate::tuning::{CONTACT_FREQUENCY, JACOBI_MARGIN, RECOVERY_STEPS};
+use crate::tuning::{
+    CONTACT_FREQUENCY, DIVISION_FALL, FEWEST_SUBSTEPS, JACOBI_MARGIN, RECOVERY_STEPS,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Softness {
@@ -12,22 +14,27 @@ pub(super) struct Softness {
     pub compliance: f32,
 }
 
+/// The time that stands for a step to a row of this `width`, whose substeps are `h` long.
+///
+/// It is the step itself, or for a small body the longest division that its size allows. So a grain
+/// recovers, and stops bouncing, as a boulder does on its own scale of time.
+pub(super) fn beat(settings: &Settings, width: f32, h: f32) -> f32 {
+    let gravity = glam::Vec3::from(settings.gravity).length();
+    (DIVISION_FALL * width / gravity).sqrt().max(FEWEST_SUBSTEPS as f32 * h).min(settings.dt as f32)
+}
+
 impl Softness {
-    /// Between two solved bodies, and against an anchored one.
+    /// Against an anchored body, a contact is this many times as quick.
+    pub const ANCHORED: f32 = 2.0;
+
+    /// That of a contact whose frequency is `factor` times the usual one.
     ///
     /// The spring stiffens with the substep rate, but the time in which an overlap recovers stays
     /// the same. Otherwise a squeezed stack would be launched when its island takes more substeps.
-    pub fn both(settings: &Settings, h: f32) -> [Self; 2] {
-        [1.0, 2.0].map(|factor| {
-            let frequency = factor * Self::frequency(settings);
-            let rate = factor / (RECOVERY_STEPS * settings.dt as f32);
-            Self { rate, compliance: rate * h / (frequency * frequency) }
-        })
-    }
-
-    /// In radians per substep.
-    pub fn frequency(settings: &Settings) -> f32 {
-        CONTACT_FREQUENCY * settings.stiffness
+    pub fn new(settings: &Settings, factor: f32, width: f32, h: f32) -> Self {
+        let frequency = factor * settings.frequency();
+        let rate = factor / (RECOVERY_STEPS * beat(settings, width, h));
+        Self { rate, compliance: rate * h / (frequency * frequency) }
     }
 
     /// How much of the response that splitting adds to a Jacobi row counts towards its give.

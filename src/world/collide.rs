@@ -3,8 +3,9 @@
 use super::World;
 use crate::collision::{Changes, Crowd, Pair};
 use crate::error::Result;
-use crate::islands::brace;
+use crate::islands::{ask_for, brace};
 use crate::slots::{NONE, SlotSet};
+use crate::tuning::ROCKING_SUBSTEPS;
 
 impl World {
     pub(super) fn find_pairs(&mut self) -> Result<()> {
@@ -23,7 +24,7 @@ impl World {
     }
 
     pub(super) fn update_rows(&mut self) -> Result<()> {
-        self.scratch.sensing.clear();
+        self.scratch.laggards.clear();
         self.scratch.jolts.clear();
         self.run_narrow_phase(None)?;
         if self.scratch.jolts.is_empty() {
@@ -93,8 +94,11 @@ impl World {
         for &pair in &changes.parted {
             self.part_pair(pair);
             self.contacts.remove_pair(pair);
+            self.islands.waiting.pairs.remove(pair);
+            self.scratch.unsensed.remove(pair);
         }
-        self.scratch.sensing.extend(changes.sensing.iter().map(|&pair| (pair, false)));
+        changes.sensing.iter().for_each(|&pair| self.scratch.unsensed.insert(pair));
+        self.scratch.laggards.extend_from_slice(&changes.laggards);
         self.scratch.jolts.extend_from_slice(&changes.jolts);
         changes.idle.iter().for_each(|&pair| self.contacts.active_pairs.remove(pair));
     }
@@ -105,7 +109,7 @@ impl World {
             let slot = contacts.add_row(pair, *row, bodies);
             let link = contacts.links[slot as usize];
             colouring.add(slot, &link);
-            brace(row, &mut bodies.states, settings);
+            brace(row, bodies, settings);
             islands.invalidate();
             link.solved_bodies()
                 .iter()
@@ -116,6 +120,11 @@ impl World {
             changes.started = Vec::new();
         }
         islands.bouncing.extend_from_slice(&changes.bouncing);
+        changes.rocking.iter().for_each(|&body| ask_for(ROCKING_SUBSTEPS, body, bodies));
+        for &(body, level) in &changes.hurried {
+            let hurried = &mut bodies.paces[body as usize].hurried;
+            *hurried = level.max(*hurried);
+        }
     }
 
     /// Takes away all of a pair's rows, and ends its contact or overlap.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use glam::{DVec3, Quat, Vec3};
 
 use super::{Event, World};
-use crate::bodies::{Outlook, State};
+use crate::bodies::{Division, Horizon, Outlook, State, TICKS};
 use crate::crew::Disjoint;
 use crate::error::{Error, Result};
 use crate::islands::take_vitals;
@@ -22,6 +22,8 @@ pub(super) struct Findings {
     escaped: Vec<u32>,
     error: f32,
     overlap: f32,
+    /// The most substeps and divisions that a body has taken in the step.
+    taken: [u16; 2],
 }
 
 fn is_sound(numbers: &[f32]) -> bool {
@@ -29,43 +31,59 @@ fn is_sound(numbers: &[f32]) -> bool {
 }
 
 impl World {
-    pub(super) fn commit(&mut self) -> Result<()> {
+    /// Moves the scheduled bodies, and the kinematic ones, on to `tick` of the step.
+    pub(super) fn commit(&mut self, tick: u16) -> Result<()> {
         self.refuse_overflow()?;
-        self.clock.steps += 1;
-        let Self { bodies, islands, settings, crew, scratch, stats, .. } = self;
-        bodies.clear_forces();
+        let is_last = tick == TICKS;
+        if !is_last {
+            self.save_for_undo();
+        }
+        let Self { bodies, joints, islands, settings, crew, scratch, stats, .. } = self;
+        for (slot, start) in &scratch.undo.driven {
+            let state = &mut bodies.states[*slot as usize];
+            (state.position, state.dynamics.rotation) = (start.position, start.dynamics.rotation);
+        }
 
-        let (dt, fall) = (settings.dt as f32, settings.fall());
-        let (outcomes, places) = (&scratch.outcomes, &islands.schedule.places);
-        let outlooks = Disjoint::new(&mut bodies.outlooks);
+        let (step, elapsed) =
+            (Horizon::of_step(settings), Division { start: 0, end: tick }.seconds(settings.dt));
+        let (outcomes, schedule) = (&scratch.outcomes, &islands.schedule);
+        let (outlooks, paces) =
+            (Disjoint::new(&mut bodies.outlooks), Disjoint::new(&mut bodies.paces));
         let task = |first: usize, states: &mut [State], findings: &mut Findings| {
-            (findings.error, findings.overlap) = (0.0, 0.0);
+            (findings.error, findings.overlap, findings.taken) = (0.0, 0.0, [0; 2]);
             let range = first..first + BODIES_PER_TASK;
-            let mut settle = |slot: u32, state: &mut State| {
+            let mut settle = |slot: u32, state: &mut State, horizon: Horizon| {
                 // SAFETY: the slot is one of this task's.
-                *unsafe { outlooks.get_mut(slot as usize) } = Outlook::new(state, dt);
-                findings
-                    .refitted
-                    .extend(state.refit(&bodies.fixtures[slot as usize], dt, fall).then_some(slot));
+                *unsafe { outlooks.get_mut(slot as usize) } = Outlook::new(state, horizon.dt);
+                let refitted = state.refit(&bodies.fixtures[slot as usize], horizon);
+                findings.refitted.extend(refitted.then_some(slot));
                 let inside = |[low, high]: [[f64; 3]; 2]| {
                     (state.position.cmpge(low.into()) & state.position.cmple(high.into())).all()
                 };
-                findings.escaped.extend((!settings.bounds.is_none_or(inside)).then_some(slot));
+                findings
+                    .escaped
+                    .extend((is_last && !settings.bounds.is_none_or(inside)).then_some(slot));
             };
             for slot in bodies.awake.within(range.clone()) {
-                let (state, (place, substeps)) =
-                    (&mut states[slot as usize - first], places[slot as usize]);
-                let outcome = &outcomes[place as usize];
+                let (state, effort) =
+                    (&mut states[slot as usize - first], schedule.effort_of(slot));
+                let outcome = &outcomes[schedule.places[slot as usize].0 as usize];
                 take_outcome(state, outcome);
-                take_vitals(state, substeps, outcome.travel, outcome.error, settings);
+                take_vitals(state, effort, outcome.travel, outcome.error, settings);
+                // SAFETY: the slot is one of this task's.
+                let pace = unsafe { paces.get_mut(slot as usize) };
+                let taken =
+                    [pace.substeps.saturating_add(effort.substeps as u16), pace.divisions + 1];
+                [pace.substeps, pace.divisions] = if is_last { [0; 2] } else { taken };
+                findings.taken = [0, 1].map(|index| taken[index].max(findings.taken[index]));
                 findings.error = findings.error.max(outcome.error);
                 findings.overlap = findings.overlap.max(outcome.overlap);
-                settle(slot, state);
+                settle(slot, state, step.at(pace.level));
             }
             for slot in bodies.driven.within(range) {
                 let state = &mut states[slot as usize - first];
-                drive(state, settings.dt);
-                settle(slot, state);
+                drive(state, elapsed);
+                settle(slot, state, step);
             }
         };
         let moving = if bodies.awake.is_empty() && bodies.driven.is_empty() {
@@ -80,16 +98,20 @@ impl World {
             task,
         );
 
-        let mut error = 0f32;
-        stats.max_overlap = 0.0;
+        let (mut error, mut overlap, mut taken) = (0f32, 0f32, [0; 2]);
         for findings in all {
             findings.refitted.drain(..).for_each(|slot| bodies.refitted.insert(slot));
             scratch.departing.append(&mut findings.escaped);
-            (error, stats.max_overlap) =
-                (error.max(findings.error), stats.max_overlap.max(findings.overlap));
+            (error, overlap) = (error.max(findings.error), overlap.max(findings.overlap));
+            taken = [0, 1].map(|index| taken[index].max(findings.taken[index]));
         }
-        let error_of = |body: u32| outcomes[places[body as usize].0 as usize].error;
-        stats.over_tolerance = islands.over_tolerance(error, error_of, bodies, settings);
+        // The last round has every awake body.
+        if is_last {
+            let error_of = |body: u32| outcomes[schedule.places[body as usize].0 as usize].error;
+            stats.over_tolerance =
+                islands.over_tolerance(error, error_of, (bodies, joints), settings);
+            (stats.max_overlap, scratch.taken) = (overlap, taken);
+        }
         Ok(())
     }
 

@@ -109,7 +109,7 @@ impl World {
         let steps = |seconds: f64| (seconds / self.settings.dt - 1e-4).ceil() as u64;
         let expiry = body.lifetime.map(|seconds| self.clock.steps.saturating_add(steps(seconds)));
         let slot = self.bodies.insert(body, checked_rotation(body.rotation)?, expiry);
-        self.bodies.refit(slot, self.settings.dt as f32, self.settings.fall());
+        self.reset_level(slot);
         if body.kind.is_solved() {
             self.islands.invalidate();
         }
@@ -232,7 +232,7 @@ impl World {
     pub(super) fn wake_all(&mut self) {
         for slot in self.bodies.alive.clone().iter() {
             self.islands.disturb(slot, &mut self.bodies, &mut self.contacts, &mut self.joints);
-            self.bodies.refit(slot, self.settings.dt as f32, self.settings.fall());
+            self.reset_level(slot);
             self.note_stir(slot);
         }
     }
@@ -290,7 +290,7 @@ impl World {
             _ => {}
         }
         bodies.note_change(slot);
-        bodies.refit(slot, settings.dt as f32, settings.fall());
+        bodies.refit(slot, crate::bodies::Horizon::of_step(settings));
         self.note_edit(slot, if edit.is_jump() { Change::Jumped } else { Change::Touched });
         Ok(())
     }

@@ -3,19 +3,28 @@
 use super::{Event, World};
 
 impl World {
-    /// Runs once the step's poses are committed.
+    /// Runs once a round's poses are committed.
     pub(super) fn follow_joints(&mut self) {
-        let Self { joints, bodies, crew, settings, .. } = self;
-        self.stats.max_joint_gap = joints.follow(bodies, settings.dt, crew);
-        self.renew_ties();
+        let mut outdated = std::mem::take(&mut self.scratch.elements);
+        let Self { joints, bodies, islands, crew, settings, .. } = self;
+        let elapsed = |body: u32| islands.schedule.effort_of(body).division.seconds(settings.dt);
+        self.stats.max_joint_gap = joints.follow(bodies, elapsed, crew);
+        joints.advance(bodies, elapsed, &mut outdated);
+        self.lower_in_order(&mut outdated);
+        self.scratch.elements = outdated;
     }
 
-    /// Makes anew the ties that a step has outdated, and removes the joints that it broke.
-    pub(super) fn renew_ties(&mut self) {
+    /// Makes anew the ties that `elapsed` seconds have outdated, in all islands alike.
+    pub(super) fn renew_ties(&mut self, elapsed: f64) {
         let mut outdated = std::mem::take(&mut self.scratch.elements);
-        self.joints.advance(&self.bodies, self.settings.dt, &mut outdated);
+        self.joints.advance(&self.bodies, |_| elapsed, &mut outdated);
         self.lower_in_order(&mut outdated);
+        self.scratch.elements = outdated;
+    }
 
+    /// Removes the joints whose mean load over the step was more than they bear.
+    pub(super) fn break_joints(&mut self) {
+        let mut outdated = std::mem::take(&mut self.scratch.elements);
         outdated.extend(self.joints.overloaded());
         for slot in outdated.drain(..) {
             // A gear goes with a joint that broke before it.

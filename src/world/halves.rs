@@ -40,7 +40,7 @@ const UNFINISHED: &str = "finishing a step consumes it";
 
 impl World {
     /// The first half of a [`step`](Self::step): it finds the contacts and starts the solver, and
-    /// does not wait for the GPU. An error is kept for [`Step::finish`].
+    /// does not wait for the GPU. A step that divides itself leaves its solving to the second half. An error is kept for [`Step::finish`].
     pub fn begin_step(&mut self) -> Step<&mut World> {
         Step::begin(self)
     }
@@ -87,7 +87,7 @@ impl<W: BorrowMut<World>> Step<W> {
             Progress::Gathering => world.launch(None),
             Progress::Launched(launched) => launched,
         };
-        world.land(launched?)
+        world.land(launched?, None)
     }
 }
 

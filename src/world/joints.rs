@@ -218,7 +218,13 @@ impl World {
     /// Makes the element's ties anew. They keep their slots, colours and forces if they can.
     pub(super) fn lower_element(&mut self, slot: u32) {
         let Self { bodies, joints, trees, colouring, islands, settings, .. } = self;
-        let lowered = joints.lower(slot, bodies, settings.dt);
+        let level =
+            joints.element(slot).bodies().map(|body| bodies.paces[body as usize].level).max();
+        let lowered = joints.lower(
+            slot,
+            bodies,
+            settings.dt * f64::from(crate::bodies::stride(level.unwrap_or(0))),
+        );
         joints.trackers.hold(slot);
         lowered.gone.iter().for_each(|(tie, link)| colouring.remove_tie(*tie, link));
         for &tie in &lowered.come {

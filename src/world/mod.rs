@@ -6,6 +6,7 @@ mod carry;
 mod collide;
 mod commit;
 mod depict;
+mod divide;
 mod edit;
 mod embedding;
 mod events;
@@ -199,12 +200,8 @@ impl World {
             islands: self.islands.count(),
             colours: schedule.colours_used.count_ones() as usize,
             jacobi_rows: schedule.jacobi.rows.len(),
-            max_substeps: schedule
-                .groups
-                .iter()
-                .map(|group| group.effort.substeps)
-                .max()
-                .unwrap_or(0),
+            max_substeps: self.scratch.taken[0].into(),
+            divisions: self.scratch.taken[1].into(),
         };
         self.resident().map_or(on_host, |resident| resident.counts(on_host))
     }

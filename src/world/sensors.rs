@@ -10,10 +10,16 @@ use crate::geometry::{Encounter, Motion};
 const PAIRS_PER_TASK: usize = 64;
 
 impl World {
-    /// Runs once the bodies have moved, on the pairs that the narrow phase set aside.
+    /// Runs once the bodies have moved, on the pairs that the narrow phase set aside. One with a
+    /// waiting body is kept for when that has moved too.
     pub(super) fn note_overlaps(&mut self) {
         let mut sensing = std::mem::take(&mut self.scratch.sensing);
-        let Self { bodies, contacts, crew, .. } = self;
+        let Self { bodies, contacts, crew, scratch, .. } = self;
+        let is_due = |&pair: &u32| {
+            !contacts.pairs[pair as usize].bodies.iter().any(|&it| bodies.waiting.contains(it))
+        };
+        sensing.extend(scratch.unsensed.iter().filter(is_due).map(|pair| (pair, false)));
+        sensing.iter().for_each(|&(pair, _)| scratch.unsensed.remove(pair));
         crew.chunks(&mut sensing, PAIRS_PER_TASK, |_, pairs| {
             for (slot, overlaps) in pairs {
                 let was_inside = contacts.touching_pairs.contains(*slot);

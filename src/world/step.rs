@@ -1,4 +1,8 @@
 //! One step, stage by stage.
+//!
+//! A step is taken in rounds. Each finds the contacts of the awake bodies, gives every island its
+//! next division of the step, and solves those whose divisions end first. Unless a body is small or
+//! fast, the first round is the whole step.
 
 use std::time::{Duration, Instant};
 
@@ -7,9 +11,12 @@ use bytemuck::Zeroable;
 use super::World;
 use super::backend::Driver;
 use super::commit::Findings;
+use super::divide::Undo;
+use crate::bodies::TICKS;
 use crate::collision::NarrowPhase;
 use crate::error::Result;
-use crate::islands::Packing;
+use crate::islands::{Islands, Packing, Planning};
+use crate::slots::SlotSet;
 use crate::solver::{Job, Outcome, Report, RowSolver};
 use crate::stats::{StageTimes, SweepResidual};
 
@@ -17,14 +24,23 @@ use crate::stats::{StageTimes, SweepResidual};
 #[derive(Default)]
 pub(super) struct Scratch {
     pub narrow_phase: NarrowPhase,
-    /// Pairs with a sensor, and whether they overlap.
+    /// Pairs with a sensor that are yet to be looked at.
+    pub unsensed: SlotSet,
+    /// Those of them that are due, and whether they overlap.
     pub sensing: Vec<(u32, bool)>,
     pub outcomes: Vec<Outcome>,
     pub findings: Vec<Findings>,
     pub departing: Vec<u32>,
     pub elements: Vec<u32>,
     pub jolts: Vec<(u32, f32)>,
-    pub jolted_pairs: crate::slots::SlotSet,
+    pub jolted_pairs: SlotSet,
+    /// Waiting bodies that an awake one may be about to touch.
+    pub laggards: Vec<u32>,
+    /// The tick of the step that the awake bodies have reached.
+    pub now: u16,
+    pub undo: Undo,
+    /// The most substeps, and the most divisions, that a body took in the last step.
+    pub taken: [u16; 2],
     /// Whether a step was launched and has not landed.
     underway: bool,
 }
@@ -34,6 +50,9 @@ pub(super) struct Scratch {
 pub(super) struct Launched {
     pub stages: StageTimes,
     pub report: Report,
+    /// Where the first round ends, if that is short of the step's end. The solver has then not been
+    /// started.
+    pub first_tick: Option<u16>,
 }
 
 /// Each call gives the time since the last.
@@ -70,7 +89,7 @@ impl World {
                 0 | 1 => self.step(),
                 queued => self
                     .launch_on_device(queued as u32, false)
-                    .and_then(|launched| self.land(launched)),
+                    .and_then(|launched| self.land(launched, None)),
             };
             events.extend_from_slice(if result.is_ok() { self.events() } else { &[] });
         }
@@ -87,14 +106,16 @@ impl World {
         Ok(residuals)
     }
 
-    fn advance(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<()> {
-        let launched = self.launch(trace)?;
-        self.land(launched)
+    fn advance(&mut self, mut trace: Option<&mut Vec<SweepResidual>>) -> Result<()> {
+        let launched = self.launch(trace.as_deref_mut())?;
+        self.land(launched, trace)
     }
 
-    /// The first half, which ends by handing the rows to the solver. It moves no body.
+    /// The first half, which ends by handing the rows to the solver if the step is not divided. It
+    /// moves no body.
     pub(super) fn launch(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<Launched> {
         self.prepare()?;
+        self.refuse_small_bodies()?;
         if self.resident().is_some() {
             match self.launch_on_device(1, trace.is_some()) {
                 Err(error) => self.fall_back(error)?,
@@ -108,51 +129,152 @@ impl World {
         }
         self.tend_trees();
         self.take_pushes()?;
-        let mut lap = stopwatch();
-        let mut stages = StageTimes::default();
-
-        self.find_pairs()?;
-        stages.broad_phase = lap();
-        self.update_rows()?;
-        stages.narrow_phase = lap();
-        self.colouring.update(&mut self.contacts, &mut self.joints, self.settings.colours());
-        stages.colouring = lap();
-        let packing = if trace.is_some() { Packing::None } else { self.packing() };
-        let Self { bodies, contacts, joints, trees, islands, colouring, settings, crew, .. } = self;
-        islands.plan((bodies, contacts, joints), (colouring, trees), settings, packing, crew);
-        self.note_approaches();
-        stages.islands = lap();
-        let (solver, job) = self.job(trace);
-        let report = solver.solve(job)?;
-        (stages.upload, stages.solve) = (report.upload, lap().saturating_sub(report.upload));
-        self.scratch.underway = true;
-        Ok(Launched { stages, report })
+        self.scratch.unsensed.clear();
+        let mut launched = Launched::default();
+        self.find_contacts(&mut launched.stages)?;
+        match self.divide(&mut launched.stages) {
+            TICKS => self.start_round(TICKS, &mut launched, trace)?,
+            tick => launched.first_tick = Some(tick),
+        }
+        Ok(launched)
     }
 
-    /// The second half, which waits for the solver and commits its outcomes.
-    pub(super) fn land(&mut self, Launched { mut stages, mut report }: Launched) -> Result<()> {
+    /// The second half, which waits for the solver and commits its outcomes, round after round.
+    pub(super) fn land(
+        &mut self,
+        mut launched: Launched,
+        trace: Option<&mut Vec<SweepResidual>>,
+    ) -> Result<()> {
         if self.resident().is_some() {
-            return self.land_on_device(Launched { stages, report });
+            return self.land_on_device(launched);
         }
+        match launched.first_tick {
+            None => self.finish_round(TICKS, &mut launched)?,
+            Some(tick) => {
+                self.take_rounds(tick, &mut launched, trace).inspect_err(|_| self.undo_step())?
+            }
+        }
+        let mut lap = stopwatch();
+        self.scratch.undo.clear();
+        self.scratch.now = 0;
+        self.clock.steps += 1;
+        self.bodies.clear_forces();
+        self.break_joints();
+        self.remove_departed();
+        self.events.publish();
+        self.reflect(|mirror, bodies| mirror.stepped(bodies));
+        launched.stages.integrate += lap();
+
+        let Launched { stages, report, .. } = launched;
+        (self.stats.stages, self.stats.gpu) = (stages, self.take_gpu_stats(report.gpu));
+        Ok(())
+    }
+
+    /// Takes every round of a divided step, of which the first ends at `tick`.
+    fn take_rounds(
+        &mut self,
+        mut tick: u16,
+        launched: &mut Launched,
+        mut trace: Option<&mut Vec<SweepResidual>>,
+    ) -> Result<()> {
+        loop {
+            self.start_round(tick, launched, trace.as_deref_mut())?;
+            self.finish_round(tick, launched)?;
+            if tick == TICKS {
+                return Ok(());
+            }
+            self.scratch.now = tick;
+            self.find_contacts(&mut launched.stages)?;
+            while !self.scratch.laggards.is_empty() {
+                let laggards = std::mem::take(&mut self.scratch.laggards);
+                let (islands, mut planning) = self.planning(trace.is_some());
+                islands.plan_catching_up(&laggards, tick, &mut planning);
+                self.solve(launched, trace.as_deref_mut())?;
+                self.finish_round(tick, launched)?;
+                self.islands.resume(tick, &mut self.bodies, &mut self.contacts, &mut self.joints);
+                self.find_contacts(&mut launched.stages)?;
+            }
+            tick = self.divide(&mut launched.stages);
+        }
+    }
+
+    fn find_contacts(&mut self, stages: &mut StageTimes) -> Result<()> {
+        let mut lap = stopwatch();
+        self.find_pairs()?;
+        stages.broad_phase += lap();
+        self.update_rows()?;
+        stages.narrow_phase += lap();
+        self.colouring.update(&mut self.contacts, &mut self.joints, self.settings.colours());
+        stages.colouring += lap();
+        Ok(())
+    }
+
+    /// Gives each awake island its next division. Returns the tick at which the round ends.
+    fn divide(&mut self, stages: &mut StageTimes) -> u16 {
+        let (mut lap, now) = (stopwatch(), self.scratch.now);
+        let (islands, mut planning) = self.planning(false);
+        let tick = islands.divide(now, &mut planning);
+        stages.islands += lap();
+        tick
+    }
+
+    /// Hands the solver the islands whose divisions end at `tick`.
+    fn start_round(
+        &mut self,
+        tick: u16,
+        launched: &mut Launched,
+        trace: Option<&mut Vec<SweepResidual>>,
+    ) -> Result<()> {
+        let mut lap = stopwatch();
+        let (islands, mut planning) = self.planning(trace.is_some());
+        islands.plan(tick, &mut planning);
+        launched.stages.islands += lap();
+        self.solve(launched, trace)
+    }
+
+    fn solve(
+        &mut self,
+        Launched { stages, .. }: &mut Launched,
+        trace: Option<&mut Vec<SweepResidual>>,
+    ) -> Result<()> {
+        let mut lap = stopwatch();
+        self.refuse_crushing_loads()?;
+        self.note_approaches();
+        stages.islands += lap();
+        let (solver, job) = self.job(trace);
+        let upload = solver.solve(job)?;
+        stages.upload += upload;
+        stages.solve += lap().saturating_sub(upload);
+        self.scratch.underway = true;
+        Ok(())
+    }
+
+    /// Waits for the solver, and moves the scheduled bodies on to `tick`.
+    fn finish_round(
+        &mut self,
+        tick: u16,
+        Launched { stages, report, .. }: &mut Launched,
+    ) -> Result<()> {
         let mut lap = stopwatch();
         self.scratch.underway = false;
         let (solver, job) = self.job(None);
-        solver.collect(job, &mut report)?;
+        solver.collect(job, report)?;
         self.bodies.changed.clear();
         self.contacts.changed_rows.clear();
         self.joints.changed_ties.clear();
         stages.solve += lap();
-        self.commit()?;
+        self.commit(tick)?;
         self.follow_joints();
         self.note_touches();
         self.note_overlaps();
-        self.remove_departed();
-        self.events.publish();
-        self.reflect(|mirror, bodies| mirror.stepped(bodies));
-        stages.integrate = lap();
-
-        (self.stats.stages, self.stats.gpu) = (stages, self.take_gpu_stats(report.gpu));
+        stages.integrate += lap();
         Ok(())
+    }
+
+    fn planning(&mut self, is_traced: bool) -> (&mut Islands, Planning<'_>) {
+        let packing = if is_traced { Packing::None } else { self.packing() };
+        let Self { bodies, contacts, joints, trees, islands, colouring, settings, crew, .. } = self;
+        (islands, Planning { bodies, contacts, joints, colouring, trees, settings, packing, crew })
     }
 
     fn job<'a>(

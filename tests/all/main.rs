@@ -3,6 +3,7 @@
 mod allocations;
 mod changing;
 mod characters;
+mod divisions;
 mod edit_audit;
 mod embed_backends;
 mod embed_device;
@@ -70,6 +71,7 @@ mod released;
 mod repeatability;
 mod resident;
 mod resting;
+mod scale;
 mod scene_built_in;
 mod scene_errors;
 mod scene_experiments;

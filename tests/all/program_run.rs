@@ -90,10 +90,28 @@ fn the_summary_says_where_it_ran_and_how_well_and_a_pipe_gets_no_progress() {
 #[test]
 fn the_cure_for_a_soft_island_cures_it() {
     let (folder, run) = (Folder::new(), "run tower --size 30 --steps 120 --no-sleep");
-    let soft = folder.report(&format!("{run} --substeps 4"));
-    let needed = &soft["over_tolerance"]["substeps_needed"];
-    assert!(folder.text(&format!("{run} --substeps 4")).contains(&format!("--substeps {needed}")));
-    folder.report(&format!("{run} --substeps {needed} --expect over_tolerance==null"));
+    for flag in ["--substeps", "--max-substeps"] {
+        let soft = folder.report(&format!("{run} {flag} 4"));
+        assert!(
+            soft["over_tolerance"]["cure"].as_str().unwrap().contains(&format!("without {flag}"))
+        );
+        let needed = &soft["over_tolerance"]["substeps_needed"];
+        folder.report(&format!("{run} {flag} {needed} --expect over_tolerance==null"));
+    }
+    folder.report(&format!("{run} --expect over_tolerance==null"));
+}
+
+#[test]
+fn more_substeps_are_not_advised_where_they_would_not_help() {
+    let folder = Folder::new();
+    let wall =
+        |y: f32| format!(r#"{{"type":"static","shape":{{"box":[2,0.5,2]}},"position":[0,{y},0]}}"#);
+    let held =
+        format!(r#"{{"bodies":[{},{},{{"shape":{{"sphere":0.5}}}}]}}"#, wall(-0.9), wall(0.9));
+    folder.write("held.json", held);
+    let report = folder.report("run held.json --steps 60 --no-sleep");
+    assert!(report["over_tolerance"]["cure"].as_str().unwrap().contains("would not help"));
+    assert!(report["counts"]["max_substeps"].as_u64().unwrap() <= 64);
 }
 
 #[test]

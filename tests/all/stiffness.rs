@@ -24,7 +24,7 @@ fn a_column_near_the_tolerance_settles_on_one_number_of_substeps() {
     world.run(5.0);
     for _ in 0..300 {
         world.step().unwrap();
-        assert_eq!(world.counts().max_substeps, 8);
+        assert_eq!(world.counts().max_substeps, 12);
     }
 }
 

@@ -21,29 +21,12 @@ fn judge(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let motion = bodies[slot].motion;
-    let travel = select(motion.linear.xyz * dispatch.dt, bodies[slot].travel, is_solved(u32(whole.w)));
+    let travel = select(motion.linear.xyz * division_length(), bodies[slot].travel, is_solved(u32(whole.w)));
     let is_sound = are_sound(motion.linear) & are_sound(motion.angular) & are_sound(dynamics[slot].rotation) & are_sound(travel.xyzz);
     if !is_sound || any(abs(vec3f(whole.xyz) + travel) > vec3f(FARTHEST)) {
         atomicMax(&words[HALT], select(NOT_FINITE, TOO_FAR, is_sound));
         atomicMin(&words[CULPRIT], slot);
     }
-}
-
-// The twin of `take_vitals` in src/islands/effort.rs.
-fn take_vitals(slot: u32, error: f32, speed: f32, width: f32) {
-    let taken = plan.substeps;
-    let was_calm = (notes[slot].substeps & 0xffffu) == taken && CALM_MARGIN * error < plan.tolerance;
-    let calm = select(0u, min(select(notes[slot].calm, 0u, atomicLoad(&marks[slot].braced) != 0u), 1000000u) + 1u, was_calm);
-    var wanted = select(taken, taken / 2u, calm >= CALM_STEPS);
-    if error > plan.tolerance && error > MENDING * notes[slot].error {
-        wanted = min(substeps_needed(taken, error, plan.tolerance), MOST_SUBSTEPS);
-    }
-    let gravity = length(dispatch.gravity);
-    let is_slow = speed < REST_SPEED * width && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
-    notes[slot].error = error;
-    notes[slot].rest = select(0u, min(notes[slot].rest, 1000000000u) + 1u, is_slow);
-    notes[slot].calm = calm;
-    notes[slot].substeps = taken | (wanted << 16u);
 }
 
 // Rounds to the 53 bits that the host can hold, or a run would change by being saved.
@@ -75,24 +58,54 @@ fn commit(@builtin(global_invocation_id) thread: vec3u) {
         dynamics[slot].linear = end.linear.xyz;
         dynamics[slot].angular = end.angular.xyz;
         // Travel counts as well as velocity, since an overlap is pushed apart without any.
-        let speed = max(length(end.linear.xyz), length(travel) / dispatch.dt) + length(end.angular.xyz) * angular.w;
+        let speed = max(length(end.linear.xyz), length(travel) / division_length()) + length(end.angular.xyz) * angular.w;
         take_vitals(slot, end.linear.w, speed, bitcast<f32>(fraction.w));
         raise_word(OVERLAP, bitcast<u32>(abs(end.angular.w)));
         raise_word(ERROR, bitcast<u32>(abs(end.linear.w)) * u32((flags & KIND) == DYNAMIC));
     } else if (flags & DRIVEN) != 0u {
-        position = moved_by(position, linear.xyz * dispatch.dt);
+        position = moved_by(position, linear.xyz * division_length());
         if any(angular.xyz != vec3f()) {
-            places[slot].rotation = after(exp_map(angular.xyz * dispatch.dt), places[slot].rotation);
+            places[slot].rotation = after(exp_map(angular.xyz * division_length()), places[slot].rotation);
         }
     }
-    if (flags & UPLOADED) != 0u {
+    // Forces last for the whole step.
+    let ends = select(0u, UPLOADED, is_last_division());
+    if (flags & ends) != 0u {
         dynamics[slot].force = vec3f();
         dynamics[slot].torque = vec3f();
     }
     position = as_double(position);
-    places[slot].whole = vec4i(position.whole, i32(flags & ~(UPLOADED | TOUCHED | JUMPED | RENEWED)));
+    places[slot].whole = vec4i(position.whole, i32(flags & ~(ends | TOUCHED | JUMPED | RENEWED)));
     places[slot].fraction = vec4u(position.fraction, fraction.w);
     atomicStore(&marks[slot].votes, 0u);
+    atomicStore(&marks[slot].members, 0u);
+    atomicStore(&marks[slot].heaviest, 0u);
     atomicStore(&marks[slot].stirred, 0u);
     atomicStore(&marks[slot].braced, 0u);
+}
+
+// Runs just before the first division of a divided step commits its poses.
+@compute @workgroup_size(WORKGROUP)
+fn keep_for_undo(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if is_listed(SLOTS, slot) && is_first_division() && !is_last_division() {
+        undos[slot].whole = places[slot].whole;
+        undos[slot].fraction = places[slot].fraction;
+        undos[slot].rotation = places[slot].rotation;
+        undos[slot].linear = places[slot].linear;
+        undos[slot].angular = places[slot].angular;
+    }
+}
+
+// Puts the bodies back at the top of a step that failed in a later division.
+@compute @workgroup_size(WORKGROUP)
+fn undo_step(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if slot < dispatch.count {
+        places[slot].whole = undos[slot].whole;
+        places[slot].fraction = undos[slot].fraction;
+        places[slot].rotation = undos[slot].rotation;
+        places[slot].linear = undos[slot].linear;
+        places[slot].angular = undos[slot].angular;
+    }
 }

@@ -99,8 +99,3 @@ fn are_sound(values: vec4f) -> bool {
 fn power_of_two_from(least: u32) -> u32 {
     return 1u << (32u - countLeadingZeros(max(least, 1u) - 1u));
 }
-
-// The twin of the function in src/islands/effort.rs.
-fn substeps_needed(taken: u32, error: f32, tolerance: f32) -> u32 {
-    return taken * power_of_two_from(u32(min(ceil(sqrt(error / tolerance)), 1024.0)));
-}

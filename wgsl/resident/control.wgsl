@@ -1,6 +1,6 @@
 // The one thread that decides, between stages, how long the next dispatches are.
 //
-// A step goes through stages, each of which either fits its buffers and the recorded commands or
+// Each division of a step goes through stages, each of which either fits its buffers and the recorded commands or
 // changes nothing. If one does not, the step halts: every later dispatch, those of the steps queued
 // behind it too, is empty. The host mends the cause, and the step goes on from that stage.
 
@@ -15,7 +15,7 @@ fn set_scan(count: u32) {
 }
 
 fn is_at(stage: u32) -> bool {
-    return word(HALT) == 0u && word(STAGE) == stage;
+    return word(HALT) == 0u && word(STAGE) == stage && word(STEPS) != plan.last_step;
 }
 
 fn halt_if(condition: bool) {
@@ -34,19 +34,6 @@ fn list_everything() {
     set_list(SLOTS, plan.slots);
     set_list(ROWS, word(ROW_END));
     set_list(TIES, plan.tie_slots);
-}
-
-// The twin of `Effort::new`, for one island of all the awake bodies.
-fn choose_effort() {
-    let awake = word(AWAKE);
-    let by_size = MOST_SUBSTEPS * SMALL_ISLAND / power_of_two_from(awake);
-    let cap = clamp(select(by_size, MOST_SUBSTEPS, plan.strict != 0u), FEWEST_SUBSTEPS, MOST_SUBSTEPS);
-    let wanted = select(word(WANTED), word(WANTED_BY_PASSIVE), word(WANTED) == 0u);
-    let substeps = select(plan.fixed_substeps, clamp(wanted, FEWEST_SUBSTEPS, cap), plan.fixed_substeps == 0u);
-    let few = clamp(2u * power_of_two_from(awake), LARGE_ISLAND_IMPACT_PASSES, SMALL_ISLAND_IMPACT_PASSES);
-    let passes = min(select(LARGE_ISLAND_IMPACT_PASSES, few, awake <= SMALL_ISLAND), max(IMPACT_PASSES_PER_STEP / substeps, 2u));
-    set_word(SUBSTEPS, substeps);
-    set_word(IMPACT_PASSES, passes * word(BOUNCING));
 }
 
 // Lays out the lists of rows, and halts if one of them has no room or no dispatch.
@@ -76,6 +63,13 @@ fn before_solving() {
         lay_out_rows();
         choose_effort();
         halt_if(word(SUBSTEPS) != plan.substeps || word(IMPACT_PASSES) != plan.impact_passes);
+        halt_if(word(DIVISION) > 0u && plan.undos < plan.slots);
+        if word(STACKED) > word(SURVEYED) {
+            set_word(HALT, UNSURVEYED);
+        } else if word(CRUSHED) != 0u && word(AWAKE) > SMALL_ISLAND && plan.most_substeps == NONE {
+            set_word(HALT, CRUSHING);
+            set_word(CULPRIT, word(CRUSHED) - 1u);
+        }
     }
     let goes = u32(is_at(SCHEDULING));
     if goes * word(RESCHEDULE) != 0u {
@@ -150,24 +144,26 @@ fn control_solving(checkpoint: u32) {
         if is_at(COLOURING) {
             set_word(STAGE, SCHEDULING);
             set_word(REWIRED, 0u);
-            set_word(WANTED, 0u);
-            set_word(WANTED_BY_PASSIVE, 0u);
+            clear_words(WANTED, CRUSHED + 1u - WANTED);
             set_list(SLOTS, plan.slots);
         }
-    } else if checkpoint == BEFORE_COUNTING && is_at(SCHEDULING) && word(RESCHEDULE) != 0u {
-        clear_words(LIST_COUNTS, ROW_LISTS);
-        set_word(HUBS, 0u);
-        set_word(ISLANDS, 0u);
-        set_word(plan.starts + plan.slots, 0u);
-        list_everything();
-        set_scan(plan.slots + 1u);
+    } else if checkpoint == BEFORE_COUNTING && is_at(SCHEDULING) {
+        set_list(STACKS, word(ROW_END) * u32(word(SURVEY_IN) == 0u || word(NEWCOMERS) != 0u));
+        if word(RESCHEDULE) != 0u {
+            clear_words(LIST_COUNTS, ROW_LISTS);
+            set_word(HUBS, 0u);
+            set_word(ISLANDS, 0u);
+            set_word(plan.starts + plan.slots, 0u);
+            list_everything();
+            set_scan(plan.slots + 1u);
+        }
     } else if checkpoint == BEFORE_SOLVING {
         before_solving();
     } else if checkpoint == BEFORE_COMMIT {
         set_list(AWAKE_TIES, plan.tie_slots * u32(is_at(SCHEDULING)));
         if is_at(SCHEDULING) {
             set_word(STAGE, PAIRING);
-            set_word(STEPS, word(STEPS) + 1u);
+            end_division();
             set_word(RESCHEDULE, 0u);
             clear_words(ERROR, NOTICES + 1u - ERROR);
             set_list(SLOTS, plan.slots);
@@ -186,8 +182,9 @@ fn control(@builtin(global_invocation_id) thread: vec3u) {
     control_solving(veiled(dispatch.option, thread));
 }
 
-// Gives each of the solver's dispatches the start and length of its list. A thread per entry, of
-// which `first` and `count` start the second `vec4`, and `list` ends the fourth.
+// Gives each of the solver's dispatches the start and length of its list, and the division's times.
+// A thread per entry, of which `dt` ends the first `vec4`, `first` and `count` start the second,
+// `list` ends the fourth, and the other times are the fifth.
 @compute @workgroup_size(WORKGROUP)
 fn fill_parameters(@builtin(global_invocation_id) thread: vec3u) {
     let at = item_index(thread) * PARAMETER_VECTORS;
@@ -198,5 +195,10 @@ fn fill_parameters(@builtin(global_invocation_id) thread: vec3u) {
             first = word(LIST_FIRSTS + list - FIRST_ROW_LIST);
         }
         parameters[at + 1u] = vec4u(first, lists[list].w, parameters[at + 1u].zw);
+        let start = f32(word(TICK)) / f32(TICKS);
+        let end = start + stride(word(DIVISION));
+        let step = bitcast<f32>(parameters[at + 4u].x);
+        parameters[at].w = bitcast<u32>(step * stride(word(DIVISION)));
+        parameters[at + 4u] = bitcast<vec4u>(vec4f(step, step * end, start / end, step * start));
     }
 }

@@ -65,9 +65,10 @@ fn brace(row: u32, a: u32, b: u32) {
     let inverse = vec2f(fixtures[a].centre.w, fixtures[b].centre.w);
     let a_is_heavy = inverse.x < inverse.y;
     let ratio = max(inverse.x, inverse.y) / min(inverse.x, inverse.y);
-    let speed = places[select(b, a, a_is_heavy)].linear.xyz + dispatch.gravity * dispatch.dt;
+    let speed = places[select(b, a, a_is_heavy)].linear.xyz + dispatch.gravity * dispatch.step;
     if ratio > EASY_MASS_RATIO && dot(speed, rows[row].normal.xyz) * select(-1.0, 1.0, a_is_heavy) > 0.0 {
-        atomicMax(&marks[b].braced, min(substeps_needed(FEWEST_SUBSTEPS, ratio, EASY_MASS_RATIO), MOST_SUBSTEPS));
+        let each = min(substeps_needed(f32(FEWEST_SUBSTEPS), ratio, EASY_MASS_RATIO), UNQUESTIONED_SUBSTEPS);
+        atomicMax(&marks[b].braced, min(each << word(LEVEL), MOST_SUBSTEPS));
     }
 }
 
@@ -162,6 +163,29 @@ fn vote(@builtin(global_invocation_id) thread: vec3u) {
     if (says & ~atomicLoad(&marks[slot_of(root)].votes)) != 0u {
         atomicOr(&marks[slot_of(root)].votes, says);
     }
+    if word(STRAINED) != 0u {
+        atomicAdd(&marks[slot_of(root)].members, 1u);
+        atomicMax(&marks[slot_of(root)].heaviest, bitcast<u32>(load_of(slot)));
+    }
+}
+
+// Says what an awake body asks for, as far as its island's load could need it.
+fn ask_for_effort(slot: u32, flags: u32, root: u32) {
+    var wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));
+    let unquestioned = UNQUESTIONED_SUBSTEPS << word(LEVEL);
+    if wanted > unquestioned {
+        let each = bitcast<f32>(atomicLoad(&marks[root].heaviest)) + select(0.0, plan.drive, (flags & JOINTED) != 0u);
+        let useful = max(ceiling(slot, each * f32(atomicLoad(&marks[root].members))), unquestioned);
+        raise_word(JAMMED, u32(useful < wanted));
+        wanted = min(wanted, useful);
+    }
+    let least = notes[slot].calm >> 16u;
+    // Passive bodies have a say only where there is nothing else.
+    let is_passive = (flags & KIND) == PASSIVE;
+    raise_word(select(WANTED, WANTED_BY_PASSIVE, is_passive), max(wanted, 1u));
+    raise_word(LEAST, least);
+    raise_word(NEEDED_LEVEL, own_level(slot));
+    raise_word(CRUSHED, (slot + 1u) * u32(!is_passive && max(wanted, least) >= MOST_SUBSTEPS));
 }
 
 // Each body follows its island's vote, and if it is awake says how many substeps it wants.
@@ -193,9 +217,7 @@ fn doze(@builtin(global_invocation_id) thread: vec3u) {
         }
         island = select(root, NONE, sleeps);
         if !sleeps {
-            // Passive bodies have a say only where there is nothing else.
-            let wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));
-            raise_word(select(WANTED, WANTED_BY_PASSIVE, (flags & KIND) == PASSIVE), max(wanted, 1u));
+            ask_for_effort(slot, now, root);
         }
     }
     if notes[slot].island != island {

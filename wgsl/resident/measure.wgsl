@@ -8,7 +8,7 @@ fn fast_above(reach: Reach) -> f32 {
 
 // The gap within which a pair is in contact.
 fn touch_within(reach: Reach) -> f32 {
-    return select(LASTING_TOUCH * reach.width + plan.fall, 0.0, reach.row == NONE);
+    return select(LASTING_TOUCH * reach.width + horizon_fall(), 0.0, reach.row == NONE);
 }
 
 fn last_normal(reach: Reach) -> vec3f {
@@ -91,7 +91,7 @@ fn measure_convex(@builtin(global_invocation_id) thread: vec3u) {
             let draft = take_drafts(pair, u32(touches), u32(reach.row != NONE));
             if draft != NONE {
                 write_draft(draft, reach, found.manifold, centre_b, reach.offset, vec4f(normal, found.gap), 1u);
-                note_bounce(reach, normal);
+                note_blow(reach, vec4f(normal, found.gap));
             }
         }
     }
@@ -131,7 +131,7 @@ fn is_covered(point: vec3f) -> bool {
 
 fn party_of(slot: u32, flags: u32) -> Party {
     let place = places[slot].travel;
-    return Party(fixtures[slot].sort.x, places[slot].rotation, centre_offset(slot), is_solved(flags), place.xyz, places[slot].angular.xyz * dispatch.dt);
+    return Party(fixtures[slot].sort.x, places[slot].rotation, centre_offset(slot), is_solved(flags), place.xyz, places[slot].angular.xyz * horizon());
 }
 
 fn least_separation_of(manifold: Manifold) -> f32 {
@@ -175,7 +175,7 @@ fn measure_any(@builtin(global_invocation_id) thread: vec3u) {
         for (var index = 0u; index < found.count; index++) {
             write_draft(first + index, reach, patches[index].manifold, vec3f(), patches[index].offset, record, found.count);
         }
-        note_bounce(reach, record.xyz);
+        note_blow(reach, record);
     }
     if !found.complete || loops_were_cut() {
         set_word(CULPRIT, reach.b);

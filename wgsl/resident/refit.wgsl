@@ -1,4 +1,4 @@
-// Starts each body's step: takes in an edit, and keeps its bounds true. The twin of `State::refit`
+// Starts each body's division: takes in an edit, and keeps its bounds true. The twin of `State::refit`
 // in src/bodies/state.rs.
 
 struct Bounds {
@@ -39,6 +39,8 @@ fn take_edits(@builtin(global_invocation_id) thread: vec3u) {
         notes[slot].calm = 0u;
         notes[slot].substeps = 0u;
         set_word(REWIRED, 1u);
+        raise_word(NEWCOMERS, 1u);
+        raise_word(LEVEL, own_level(slot));
     }
     if (flags & TOUCHED) != 0u {
         notes[slot].rest = 0u;
@@ -76,15 +78,15 @@ fn refit(@builtin(global_invocation_id) thread: vec3u) {
     let rotation = places[slot].rotation;
     let linear = places[slot].linear;
     let centre = fixtures[slot].centre;
-    let travel = (linear.xyz + dynamics[slot].force * (centre.w * dispatch.dt)) * dispatch.dt;
-    let sweep = min(length(places[slot].angular.xyz) * dispatch.dt, 2.0) * linear.w;
+    let travel = (linear.xyz + dynamics[slot].force * (centre.w * horizon())) * horizon();
+    let sweep = min(length(places[slot].angular.xyz) * horizon(), 2.0) * linear.w;
     places[slot].travel = vec4f(travel, sweep);
 
     let width = bitcast<f32>(fraction.w);
     let extent = shape_extent(fixtures[slot].sort.x, rotation);
     let origin = between(Position(), Position(whole.xyz, fraction.xyz)) - turn(rotation, centre.xyz);
     let moves = f32((flags & KIND) != STATIC);
-    let margin = moves * (SKIN * width + sweep + plan.fall);
+    let margin = moves * (SKIN * width + sweep + horizon_fall());
     let below = margin - extent[0];
     let above = margin + extent[1];
     let padding = moves * BOUNDS_PADDING * width;

@@ -33,11 +33,57 @@ fn heir_of(old: vec3f, points: mat4x4f, count: u32, slip: vec3f, width: f32) -> 
     return heir;
 }
 
+// How far a body will have turned by the middle of the time for which its row is used. The twin of
+// `Stage::lead` in src/collision/narrow_phase/measure.rs.
+fn lead_turn(reach: Reach, slot: u32, normal: vec3f) -> vec3f {
+    let travel = reach.travel_b - reach.travel_a;
+    let slip = length(travel - normal * dot(normal, travel)) + reach.sweep;
+    let divisions = min(0.5 * ceil(min(REUSE_SLIP * reach.width / slip, 1e9)), MOST_LEAD);
+    return within(places[slot].angular.xyz * (divisions * horizon()), MOST_LEAD_TURN);
+}
+
+// The twin of `Stage::rocking_body`, for a row with three or four points.
+fn brace_if_rocking(reach: Reach, normal: vec3f, arms: mat2x3f, least: f32, most: f32) {
+    let rise = -dot(normal, dispatch.gravity);
+    let upper = select(reach.a, reach.b, rise > 0.0);
+    let height = abs(dot(select(arms[0], arms[1], rise > 0.0), normal));
+    let is_borne = abs(rise) > LEVEL_GROUND * length(dispatch.gravity) && (rise > 0.0 || (reach.flags_a & KIND) == (reach.flags_b & KIND));
+    let is_tilted = least < TOUCH * reach.width && most > least + TOUCH * reach.width;
+    if is_borne && is_tilted && height > SLENDER * bitcast<f32>(places[upper].fraction.w) {
+        atomicMax(&marks[upper].braced, min(ROCKING_SUBSTEPS << word(LEVEL), MOST_SUBSTEPS));
+    }
+}
+
 fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
     let normal = drafts[draft].normal.xyz;
     let count = u32(drafts[draft].normal.w);
-    let offset = drafts[draft].offset.xyz;
-    let points = mat4x4f(drafts[draft].first, drafts[draft].second, drafts[draft].third, drafts[draft].fourth);
+    var offset = drafts[draft].offset.xyz;
+    var points = mat4x4f(drafts[draft].first, drafts[draft].second, drafts[draft].third, drafts[draft].fourth);
+    var record = drafts[draft].record;
+
+    // Friction acts among the points that can carry load, so a tilted box pivots on its edge.
+    let is_used = vec4u(0u, 1u, 2u, 3u) < vec4u(count);
+    let separations = select(vec4f(FAR), transpose(points)[3], is_used);
+    let least = min(min(separations.x, separations.y), min(separations.z, separations.w));
+    let nearest = max(least, 0.0);
+    let weights = select(vec4f(), saturate(1.25 - (transpose(points)[3] - nearest) / (0.5 * SKIN * reach.width)), is_used);
+    var centre = (points * weights).xyz / dot(weights, vec4f(1.0));
+    let is_flat = dot(select(vec4f(), vec4f(1.0), separations < vec4f(SKIN * reach.width)), vec4f(1.0)) >= 3.0;
+
+    if (reach.flags_a & reach.flags_b & FACETED) != 0u && (reach.flags_a & DRIVEN) == 0u && reach.sweep > 0.0 && record.w > UNKNOWN_GAP {
+        let turn_a = lead_turn(reach, reach.a, normal);
+        let turn_b = lead_turn(reach, reach.b, normal);
+        offset += cross(turn_a, centre + offset) - cross(turn_b, centre);
+        centre += cross(turn_b, centre);
+        points += mat4x4f(vec4f(cross(turn_b, points[0].xyz), 0.0), vec4f(cross(turn_b, points[1].xyz), 0.0), vec4f(cross(turn_b, points[2].xyz), 0.0), vec4f(cross(turn_b, points[3].xyz), 0.0));
+        // Arms that are far ahead serve once, in case the bodies stop short.
+        record.w = select(record.w, UNKNOWN_GAP, reach.sweep > REUSE_SLIP * reach.width);
+    }
+
+    if count > 2u && plan.finest_level > 0u {
+        let most = max(max(separations.x, separations.y), max(separations.z, select(least, separations.w, count > 3u)));
+        brace_if_rocking(reach, normal, mat2x3f(centre + offset, centre), least, most);
+    }
 
     var forces = vec4f();
     var keeps_friction = false;
@@ -53,18 +99,12 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
     }
     let friction_force = select(vec4f(), rows[row].friction_force, keeps_friction);
 
-    // Friction acts among the points that can carry load, so a tilted box pivots on its edge.
-    let is_used = vec4u(0u, 1u, 2u, 3u) < vec4u(count);
-    let separations = select(vec4f(FAR), transpose(points)[3], is_used);
-    let nearest = max(min(min(separations.x, separations.y), min(separations.z, separations.w)), 0.0);
-    let weights = select(vec4f(), saturate(1.25 - (transpose(points)[3] - nearest) / (0.5 * SKIN * reach.width)), is_used);
-    let centre = (points * weights).xyz / dot(weights, vec4f(1.0));
-
     let grip_a = fixtures[reach.a].grip;
     let grip_b = fixtures[reach.b].grip;
     var friction = mixed_friction(grip_a.x, grip_b.x);
     var flags = count | select(0u, ROW_BOUNCY, either_is(reach, BOUNCY));
     flags |= select(0u, ROW_ONE_WAY, (reach.flags_a & KIND) != (reach.flags_b & KIND));
+    flags |= select(0u, ROW_STATIC, (reach.flags_a & KIND) == STATIC) | select(0u, ROW_FLAT, is_flat);
     flags |= select(ROW_ANCHORED, 0u, is_solved(reach.flags_a));
     if SURFACES && either_is(reach, SURFACED) {
         // Where both have an axis, B's decides the directions.
@@ -86,7 +126,7 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
     rows[row].forces = forces;
     set_row_points(row, points, vec4f(centre, max(grip_a.y, grip_b.y)));
 
-    anchors[row].record = drafts[draft].record;
+    anchors[row].record = record;
     anchors[row].offset = vec4f(reach.offset, 0.0);
     anchors[row].rotation_a = places[reach.a].rotation;
     anchors[row].rotation_b = places[reach.b].rotation;

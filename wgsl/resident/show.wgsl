@@ -13,12 +13,12 @@ fn shown_pose(slot: u32) -> ShownPose {
     return ShownPose(vec4f(between(Position(), position_of(slot)) - centre_offset(slot), 0.0), places[slot].rotation);
 }
 
-// Runs just before a step commits its poses. It leaves the application's buffers alone, since
+// Runs just before a step commits its first poses. It leaves the application's buffers alone, since
 // they may be drawn from while the step is under way.
 @compute @workgroup_size(WORKGROUP)
 fn keep_previous(@builtin(global_invocation_id) thread: vec3u) {
     let slot = item_index(thread);
-    if is_listed(SLOTS, slot) {
+    if is_listed(SLOTS, slot) && is_first_division() {
         let pose = shown_pose(slot);
         previous_poses[2u * slot] = pose.position;
         previous_poses[2u * slot + 1u] = pose.rotation;

@@ -1,6 +1,6 @@
 // Queues the pairs that must be measured again. The twin of src/collision/narrow_phase/mod.rs.
 
-// Where a pair stands, and how far it may close in the coming step.
+// Where a pair stands, and how far it may close in the coming division.
 struct Reach {
     a: u32,
     b: u32,
@@ -28,7 +28,7 @@ fn reach_of(pair: u32) -> Reach {
     let travel_b = places[b].travel;
     let width = min(bitcast<f32>(fraction_a.w), bitcast<f32>(fraction_b.w));
     let offset = between(Position(whole_a.xyz, fraction_a.xyz), Position(whole_b.xyz, fraction_b.xyz));
-    let skin = SKIN * width * select(2.0, 1.0, row == NONE) + plan.fall;
+    let skin = SKIN * width * select(2.0, 1.0, row == NONE) + horizon_fall();
     return Reach(a, b, u32(whole_a.w), u32(whole_b.w), row, offset, width, skin, travel_a.w + travel_b.w, travel_a.xyz, travel_b.xyz);
 }
 
@@ -42,12 +42,19 @@ fn reach_along(reach: Reach, normal: vec3f) -> f32 {
     return reach.skin + reach.sweep + select(along, length(reach.travel_a) + length(reach.travel_b), all(normal == vec3f()));
 }
 
-fn note_bounce(reach: Reach, normal: vec3f) {
-    let closing = reach.sweep - dot(reach.travel_b - reach.travel_a, normal);
-    // One step of falling is still to come.
-    let fall = (BOUNCE_FALL_STEPS - 1.0) * abs(dot(dispatch.gravity, normal)) * dispatch.dt;
-    if either_is(reach, BOUNCY) && closing > (fall + BOUNCE_SPEED * reach.width) * dispatch.dt {
+// Takes note of what an approaching pair with a row may do to its bodies.
+fn note_blow(reach: Reach, record: vec4f) {
+    let closing = reach.sweep - dot(reach.travel_b - reach.travel_a, record.xyz);
+    let beat = min(horizon(), sqrt(DIVISION_FALL * reach.width / max(length(dispatch.gravity), 1e-20)));
+    // One division of falling is still to come.
+    let fall = (BOUNCE_FALL_STEPS - 1.0) * abs(dot(dispatch.gravity, record.xyz)) * beat;
+    if either_is(reach, BOUNCY) && closing > (fall + BOUNCE_SPEED * reach.width) * horizon() {
         raise_word(BOUNCING, 1u);
+    }
+    let room = max(record.w, 0.0) + DIVISION_APPROACH * reach.width;
+    if 2.0 * closing > room && (reach.flags_a & KIND) == DYNAMIC && (reach.flags_b & KIND) == DYNAMIC {
+        let most = min(level_for(reach.width) + MOST_HURRY, plan.finest_level);
+        raise_word(HURRIED, min(word(LEVEL) + level_with(closing / room), most));
     }
 }
 
@@ -90,7 +97,7 @@ fn triage(@builtin(global_invocation_id) thread: vec3u) {
         let record = anchors[reach.row].record;
         outdated = !is_current(reach, record);
         if !outdated {
-            note_bounce(reach, record.xyz);
+            note_blow(reach, record);
         }
     }
     if outdated {

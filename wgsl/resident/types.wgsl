@@ -13,7 +13,7 @@ struct Place {
     linear: vec4f,
     // With the radius in w.
     angular: vec4f,
-    // In the coming step, with the sweep in w.
+    // In the coming division, with the sweep in w.
     travel: vec4f,
 }
 
@@ -35,8 +35,9 @@ struct Note {
     // As `Vitals` in src/bodies/state.rs.
     error: f32,
     rest: u32,
+    // With the substeps per step that the last survey asked for in the high half.
     calm: u32,
-    // The substeps taken, and in the high half those wanted.
+    // The peak, and in the high half those wanted.
     substeps: u32,
     // Its part of `pairs`.
     first_pair: u32,
@@ -59,6 +60,9 @@ struct Marks {
     bonds: atomic<u32>,
     // Of an island's root, what its members say in this step.
     votes: atomic<u32>,
+    // The same, if a body is strained: their number, and the bits of the most force on one.
+    members: atomic<u32>,
+    heaviest: atomic<u32>,
     // Whether its wait for sleep starts again.
     stirred: atomic<u32>,
     // The substeps that a new row asks for.
@@ -191,9 +195,17 @@ struct Plan {
     // 0 unless the settings give them.
     fixed_substeps: u32,
     tolerance: f32,
-    // Whether the settings give a tolerance.
-    strict: u32,
+    // `NONE` unless the settings give a bound.
+    most_substeps: u32,
+    // In a whole step.
     fall: f32,
     // A 2 that the compiler cannot see.
     two: u32,
+    finest_level: u32,
+    // The count of steps at which the device stops.
+    last_step: u32,
+    // The bodies that `undos` has room for.
+    undos: u32,
+    // The most force of any motor or spring.
+    drive: f32,
 }

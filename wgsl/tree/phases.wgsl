@@ -222,15 +222,16 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         var error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
         error = max(error, (tautness(at) - 1.0) * (TOLERANCE / EASY_TAUTNESS));
         var drive = vec3f();
+        let is_first = veiled(dispatch.first_substep, thread) == 0u;
         for (var index = 0u; index < node.rule_count; index++) {
             let rule = rule_at(at, index);
             let tie = &ties[rule / MOST_LINES].tie;
             let line = &tie.lines[rule % MOST_LINES];
-            line.load += line.force * (h / dispatch.dt);
+            line.load = line.load * select(1.0, dispatch.carried, is_first) + line.force * (h / dispatch.elapsed);
             drive += rules[rule].way * line.force;
             error = max(error, rules[rule].error / select(1.0, tie.width, (line.flags & LINE_LINEAR) != 0u));
         }
-        node.drive = select(node.drive, vec3f(), veiled(dispatch.first_substep, thread) == 0u) + drive * (h / dispatch.dt);
+        node.drive = select(node.drive, vec3f(), is_first) + drive * (h / dispatch.elapsed);
         let motion = bodies[node.link.body].motion;
         show_link(at, node.own.velocity, vec2f(max(motion.linear.w, error), motion.angular.w));
     }
@@ -254,9 +255,9 @@ fn trees_finish(@builtin(global_invocation_id) thread: vec3u) {
         let lever = stand(at, mount);
         // The second body's anchor is the parent's, if that is the second.
         let load = back(node.load, select(lever - turn(mount.parent.rotation, mount.near.linear), vec3f(), mount.sign > 0.0));
-        tie.lock_force = node.drive;
+        tie.lock_force = tie.lock_force * dispatch.carried + node.drive;
         tie.lock_torque = node.speeds - measure_speeds(at, mount, lever);
-        tie.load_force = load.linear * (mount.sign / dispatch.dt);
-        tie.load_torque = load.angular * (mount.sign / dispatch.dt);
+        tie.load_force = tie.load_force * dispatch.carried + load.linear * (mount.sign / dispatch.elapsed);
+        tie.load_torque = tie.load_torque * dispatch.carried + load.angular * (mount.sign / dispatch.elapsed);
     }
 }

@@ -98,11 +98,11 @@ fn aim_rule(place: u32, speeds: vec3f, inertia: mat3x3f, h: f32) {
     if (line.flags & LINE_STOP) != 0u {
         let gap = select(gaps.y, gaps.x, rule.allowed.x == 0.0);
         // The closing sweep aims past rest by as much as the remembered force lets through.
-        targets = select(vec2f(1.0 / FIRMNESS, -1.0) * (excess / (RECOVERY_STEPS * dispatch.dt)), vec2f(gap / h), excess == 0.0);
+        targets = select(vec2f(1.0 / FIRMNESS, -1.0) * (excess / (RECOVERY_STEPS * dispatch.step)), vec2f(gap / h), excess == 0.0);
         rule.error = abs(excess);
     } else if (line.flags & LINE_SERVO) != 0u {
         let fastest = min(sqrt(abs(excess) / felt) * sqrt(line.bounds.y), line.damping);
-        targets = vec2f(line.speed - clamp(excess / (SERVO_STEPS * dispatch.dt), -fastest, fastest));
+        targets = vec2f(line.speed - clamp(excess / (SERVO_STEPS * dispatch.step), -fastest, fastest));
     }
     rule.grip = FIRMNESS * felt / h;
     rule.memory = 1.0;
@@ -116,8 +116,8 @@ fn aim_rule(place: u32, speeds: vec3f, inertia: mat3x3f, h: f32) {
         let lack = line.speed - rate;
         let pull = (line.damping + ahead * spring) * lack - line.stiffness * excess;
         let hold = rule.grip + felt / h;
-        let least = min(line.force, 0.0) + hold * min(lack - DRIVEN_TURN / dispatch.dt, 0.0);
-        let most = max(line.force, 0.0) + hold * max(lack + DRIVEN_TURN / dispatch.dt, 0.0);
+        let least = min(line.force, 0.0) + hold * min(lack - DRIVEN_TURN / dispatch.step, 0.0);
+        let most = max(line.force, 0.0) + hold * max(lack + DRIVEN_TURN / dispatch.step, 0.0);
         rule.pulls = vec2f(select(clamp(pull, least, most), pull, (line.flags & LINE_LINEAR) != 0u));
     }
 }

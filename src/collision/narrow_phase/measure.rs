@@ -1,6 +1,6 @@
 //! Collides a pair's shapes, and turns what is found into its rows.
 
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
 
 use super::{Changes, Reach, Stage};
 use crate::collision::contacts::rows_from;
@@ -11,7 +11,21 @@ use crate::geometry::{
 };
 use crate::geometry::{HORIZON, PIERCING, STRIKING, ShapeKind, Sieve, meets_squarely};
 use crate::slots::NONE;
-use crate::tuning::{LASTING_TOUCH, MATCH_COSINE};
+use crate::tuning::{
+    LASTING_TOUCH, LEVEL_GROUND, MATCH_COSINE, MOST_LEAD, MOST_LEAD_TURN, REUSE_SLIP, SLENDER,
+    TOUCH,
+};
+
+/// How a manifold's points become a row's arms.
+struct Placing {
+    /// B's mass centre, from where the points are measured.
+    centre: Vec3A,
+    /// From A's mass centre to B's.
+    offset: Vec3A,
+    lead: Option<[Vec3; 2]>,
+    /// B's in the coming division, as A sees it.
+    travel: Vec3A,
+}
 
 impl Stage<'_> {
     /// Most pairs are two slow convex shapes, for which one look gives the one row.
@@ -35,8 +49,12 @@ impl Stage<'_> {
                     return self.encounter(slot, pair, reach, changes);
                 }
                 let centre = self.bodies.fixtures[pair.bodies[1] as usize].centre_offset(b);
-                self.write((slot, pair), pair.row, manifold, [centre, reach.offset], changes);
+                let lead = self.lead(pair, reach);
+                let placing =
+                    Placing { centre, offset: reach.offset, lead, travel: reach.travel() };
+                self.write((slot, pair), pair.row, manifold, &placing, changes);
                 self.note_blow(pair, reach, changes);
+                self.expire_if_far_ahead(pair, reach, lead);
             }
             _ => changes.ended.extend((pair.row != NONE).then_some(pair.row)),
         }
@@ -51,7 +69,7 @@ impl Stage<'_> {
     /// The gap within which a pair is in contact, and needs no sweep to say whether it will be.
     #[inline]
     fn touch(&self, pair: &Pair, reach: &Reach) -> f32 {
-        if pair.row == NONE { 0.0 } else { LASTING_TOUCH * reach.width + self.fall }
+        if pair.row == NONE { 0.0 } else { LASTING_TOUCH * reach.width + reach.horizon.fall }
     }
 
     /// Whether a pair that has just been measured is fast, and its row would stop it.
@@ -90,7 +108,8 @@ impl Stage<'_> {
         let [a, b] = self.states(pair);
         let still = pair.encounter(self.bodies);
         let is_covered = |point: Vec3A| self.is_covered(pair.bodies, point);
-        let turns = [a, b].map(|state| Vec3A::from(state.dynamics.angular) * self.dt);
+        let dt = reach.horizon.dt;
+        let turns = [a, b].map(|state| Vec3A::from(state.dynamics.angular) * dt);
         // Of a vast body that turns, only the part near B matters.
         let lever = reach.offset.length() + b.radius + reach.travel().length();
         let encounter = Encounter {
@@ -98,7 +117,7 @@ impl Stage<'_> {
             skin: reach.skin,
             touch: self.touch(pair, reach),
             fast: self.fast(pair, reach),
-            swing: a.sweep(self.dt).min(turns[0].length() * lever) + b.sweep(self.dt),
+            swing: a.sweep(dt).min(turns[0].length() * lever) + b.sweep(dt),
             deflection: self.deflection(pair),
             is_covered: if still.parties[0].is_solid { None } else { Some(&is_covered) },
             ..still
@@ -128,14 +147,60 @@ impl Stage<'_> {
         pair.record(gap, normal, reach.offset, [a.dynamics.rotation, b.dynamics.rotation]);
 
         let rows = self.share_rows(pair, &found.list, &mut changes.ended);
+        let lead = self.lead(pair, reach);
         for (index, (patch, row)) in found.list.iter().zip(rows).enumerate() {
             changes.further += usize::from(row == NONE && (index > 0 || pair.row != NONE));
-            self.write((slot, pair), row, &patch.manifold, [Vec3A::ZERO, patch.offset], changes);
+            let lead = lead.filter(|_| patch.time == 0.0);
+            let placing =
+                Placing { centre: Vec3A::ZERO, offset: patch.offset, lead, travel: reach.travel() };
+            self.write((slot, pair), row, &patch.manifold, &placing, changes);
         }
         if hardest.is_some() {
             self.note_blow(pair, reach, changes);
+            self.expire_if_far_ahead(pair, reach, lead);
         }
         changes.patches = Some(found);
+    }
+
+    /// How far A and B will have turned by the middle of the time for which a row made now is used.
+    /// With the arms of its start, a block that rocks on an edge would lose energy all the way.
+    #[inline]
+    fn lead(&self, pair: &Pair, reach: &Reach) -> Option<[Vec3; 2]> {
+        if !pair.has(Pair::FACETED) || reach.sweep == 0.0 {
+            return None;
+        }
+        let slip = reach.travel().reject_from_normalized(pair.normal.into()).length() + reach.sweep;
+        let divisions = (0.5 * (REUSE_SLIP * reach.width / slip).ceil()).min(MOST_LEAD);
+        let turn = |body: u32| {
+            let angular = self.bodies.states[body as usize].dynamics.angular;
+            (angular * (divisions * reach.horizon.dt)).clamp_length_max(MOST_LEAD_TURN)
+        };
+        // The row of a driven body has a shift of its own.
+        Some(pair.bodies.map(turn)).filter(|_| !self.bodies.driven.contains(pair.bodies[0]))
+    }
+
+    /// The slender body, if any, that stands on one edge of this row and is about to land on another.
+    fn rocking_body(&self, row: &Row) -> Option<u32> {
+        let rise = -self.gravity.normalize_or_zero().dot(row.normal.into());
+        let (upper, arm) = match rise > 0.0 {
+            true => (row.body_b, row.centre),
+            false => (row.body_a, row.centre + row.offset),
+        };
+        let (least, touch) = (row.least_separation(), TOUCH * row.width);
+        let rocks = rise.abs() > LEVEL_GROUND
+            && (rise > 0.0 || !row.has(Row::ONE_WAY))
+            && least < touch
+            && row.points().iter().any(|point| point.separation > least + touch)
+            && arm.dot(row.normal).abs() > SLENDER * self.bodies.states[upper as usize].width;
+        rocks.then_some(upper)
+    }
+
+    /// Arms that are far ahead serve once, in case the bodies stop short.
+    #[inline]
+    fn expire_if_far_ahead(&self, pair: &mut Pair, reach: &Reach, lead: Option<[Vec3; 2]>) {
+        if lead.is_some() && reach.sweep > REUSE_SLIP * reach.width {
+            pair.gap = f32::NEG_INFINITY;
+        }
     }
 
     /// The first time at which either body is thrown off its course.
@@ -203,25 +268,31 @@ impl Stage<'_> {
         (slot, pair): (u32, &Pair),
         row: u32,
         manifold: &Manifold,
-        [centre_offset, offset]: [Vec3A; 2],
+        placing: &Placing,
         changes: &mut Changes,
     ) {
         // On a turntable, the arm of the step's start would let its load creep outwards.
-        let [a, b] = self.outlooks(pair);
         let offset = match self.bodies.driven.contains(pair.bodies[0]) {
-            true => offset + Vec3A::from(b.travel - a.travel) * 0.5,
-            false => offset,
+            true => placing.offset + placing.travel * 0.5,
+            false => placing.offset,
+        };
+        let rocking = &mut changes.rocking;
+        let mut place = |row: &mut Row| {
+            row.set_geometry(manifold, placing.centre, offset);
+            placing.lead.into_iter().for_each(|turns| row.lead(turns));
+            row.set_surface(self.bodies);
+            if self.finest > 0 && row.count() > 2 {
+                rocking.extend(self.rocking_body(row));
+            }
         };
         if row == NONE {
             let mut fresh = pair.blank_row(self.bodies);
-            fresh.set_geometry(manifold, centre_offset, offset);
-            fresh.set_surface(self.bodies);
+            place(&mut fresh);
             return changes.started.push((slot, fresh));
         }
         let old = self.rows[row as usize].get();
         let mut kept = old;
-        kept.set_geometry(manifold, centre_offset, offset);
-        kept.set_surface(self.bodies);
+        place(&mut kept);
         kept.inherit_forces(&old);
         if !self.unsent.contains(row) {
             kept.flags |= Row::INHERITS;

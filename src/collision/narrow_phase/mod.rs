@@ -6,6 +6,7 @@
 //! A fast pair whose shapes miss each other gets no row. But a body that strikes something else
 //! leaves its course, so such pairs wait for a second pass, which knows when that happens.
 
+mod lagging;
 mod measure;
 
 use std::cell::Cell;
@@ -14,12 +15,15 @@ use glam::Vec3A;
 
 use super::contacts::Kin;
 use super::{BroadPhase, Contacts, Pair, Row};
-use crate::bodies::{Bodies, Outlook, State};
+use crate::bodies::{Bodies, BodyKind, Horizon, Outlook, State, level_of, stride};
 use crate::crew::{Crew, Lent, cells};
 use crate::geometry::{Motion, Patches};
 use crate::settings::Settings;
 use crate::slots::{self, NONE, SlotSet, prefetch};
-use crate::tuning::{BOUNCE_FALL_STEPS, BOUNCE_SPEED, JOLT, REUSE_SINK, REUSE_SLIP, SKIN};
+use crate::tuning::{
+    BOUNCE_FALL_STEPS, BOUNCE_SPEED, DIVISION_APPROACH, DIVISION_FALL, JOLT, MOST_HURRY,
+    REUSE_SINK, REUSE_SLIP, SKIN,
+};
 
 const PAIRS_PER_TASK: usize = 512;
 /// How many pairs ahead their data are fetched.
@@ -42,6 +46,12 @@ pub(crate) struct Changes {
     pub bouncing: Vec<u32>,
     /// Bodies that a blow may send far enough to pass through something, and how far.
     pub jolts: Vec<(u32, f32)>,
+    /// Bodies that approach another too fast for their level, and the level that would do.
+    pub hurried: Vec<(u32, u8)>,
+    /// Slender bodies that rock from one edge to another.
+    pub rocking: Vec<u32>,
+    /// Waiting bodies that an awake one may be about to touch.
+    pub laggards: Vec<u32>,
     /// Pairs with a sensor, which are looked at once the bodies have moved.
     pub sensing: Vec<u32>,
     /// How many of `started` are not their pair's first row.
@@ -59,9 +69,12 @@ impl Changes {
         self.refreshed.clear();
         self.strikes.clear();
         self.jolts.clear();
+        self.hurried.clear();
         self.further = 0;
-        let Self { ended, parted, idle, bouncing, sensing, .. } = self;
-        [ended, parted, idle, bouncing, sensing].into_iter().for_each(Vec::clear);
+        let Self { ended, parted, idle, bouncing, rocking, laggards, sensing, .. } = self;
+        [ended, parted, idle, bouncing, rocking, laggards, sensing]
+            .into_iter()
+            .for_each(Vec::clear);
     }
 }
 
@@ -97,8 +110,10 @@ impl NarrowPhase {
             jolted,
             strikes: None,
             gravity: settings.gravity.into(),
-            fall: settings.fall(),
-            dt: settings.dt as f32,
+            step: Horizon::of_step(settings),
+            finest: settings.finest_level(),
+            is_divided: !bodies.divided.is_empty(),
+            any_waits: !bodies.waiting.is_empty(),
         };
         // SAFETY: a row belongs to one pair, and a pair to one task.
         let stage = unsafe { Lent::new(&stage) };
@@ -165,12 +180,19 @@ struct Stage<'a> {
     /// In the second pass, the strikes that the first found, by body and then by time.
     strikes: Option<&'a [(u32, f32)]>,
     gravity: Vec3A,
-    fall: f32,
-    dt: f32,
+    step: Horizon,
+    /// The finest level that the settings allow.
+    finest: u8,
+    /// Whether any body has a level above 0.
+    is_divided: bool,
+    any_waits: bool,
 }
 
-/// Where a pair stands, and how far it may close in the coming step.
+/// Where a pair stands, and how far it may close before it is looked at again.
 struct Reach {
+    /// That is one stride of this level.
+    level: u8,
+    horizon: Horizon,
     /// From A's mass centre to B's.
     offset: Vec3A,
     width: f32,
@@ -227,12 +249,35 @@ impl Stage<'_> {
         let jolt =
             if self.jolted { self.states(pair).map(|state| state.jolt).iter().sum() } else { 0.0 };
         let width = a.width.min(b.width);
+        let (mut level, mut horizon) = (0, self.step);
+        let (mut sweep, mut travels) = (a.sweep + b.sweep, [a.travel, b.travel].map(Vec3A::from));
+        if self.is_divided {
+            let own = pair.bodies.map(|body| self.bodies.paces[body as usize].level);
+            level = if own[0] == own[1] { own[0] } else { self.level_of_pair(pair, own) };
+            horizon = horizon.at(level);
+            let [of_a, of_b] = own.map(|own| stride(level) / stride(own));
+            (sweep, travels) =
+                (a.sweep * of_a + b.sweep * of_b, [travels[0] * of_a, travels[1] * of_b]);
+        }
         Reach {
+            level,
+            horizon,
             offset: (b.position - a.position).as_vec3a(),
             width,
-            skin: SKIN * width * if pair.row == NONE { 1.0 } else { 2.0 } + self.fall + jolt,
-            sweep: a.sweep + b.sweep,
-            travels: [a.travel.into(), b.travel.into()],
+            skin: SKIN * width * if pair.row == NONE { 1.0 } else { 2.0 } + horizon.fall + jolt,
+            sweep,
+            travels,
+        }
+    }
+
+    /// A pair looks as far ahead as either of its awake bodies may go at once.
+    #[inline]
+    fn level_of_pair(&self, pair: &Pair, own: [u8; 2]) -> u8 {
+        match pair.bodies.map(|body| self.bodies.awake.contains(body)) {
+            [true, true] => own[0].min(own[1]),
+            [true, false] => own[0],
+            [false, false] if self.bodies.driven.contains(pair.bodies[0]) => 0,
+            [false, _] => own[1],
         }
     }
 
@@ -246,6 +291,10 @@ impl Stage<'_> {
             && !self.broad_phase.reported(slot_a).overlaps(&self.broad_phase.reported(slot_b))
         {
             changes.parted.push(slot);
+            return false;
+        }
+        if self.any_waits && (bodies.waiting.contains(slot_a) | bodies.waiting.contains(slot_b)) {
+            self.watch_for_laggard(slot, pair, changes);
             return false;
         }
         if !bodies.is_moving(slot_b) && !bodies.is_moving(slot_a) {
@@ -289,13 +338,33 @@ impl Stage<'_> {
     fn note_blow(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
         let normal = Vec3A::from(pair.normal);
         let closing = reach.sweep - reach.travel().dot(normal);
-        // One step of falling is still to come.
-        let fall = (BOUNCE_FALL_STEPS - 1.0) * self.gravity.dot(normal).abs() * self.dt;
-        if pair.has(Pair::BOUNCY) && closing > (fall + BOUNCE_SPEED * reach.width) * self.dt {
-            changes.bouncing.push(pair.bodies[1]);
+        if pair.has(Pair::BOUNCY) {
+            let dt = reach.horizon.dt;
+            let beat = dt.min((DIVISION_FALL * reach.width / self.gravity.length()).sqrt());
+            // One division of falling is still to come.
+            let fall = (BOUNCE_FALL_STEPS - 1.0) * self.gravity.dot(normal).abs() * beat;
+            if closing > (fall + BOUNCE_SPEED * reach.width) * dt {
+                changes.bouncing.push(pair.bodies[1]);
+            }
         }
         if 2.0 * (closing - pair.gap.max(0.0)) > JOLT * reach.width {
             self.note_jolts(pair, reach, closing, changes);
+        }
+        let room = pair.gap.max(0.0) + DIVISION_APPROACH * reach.width;
+        if 2.0 * closing > room {
+            self.note_hurry(pair, reach, closing / room, changes);
+        }
+    }
+
+    /// Asks for a level at which two bodies that push each other close by less than their room, of
+    /// which they would now close `excess` times. From a half up, that is at least the one they have.
+    #[cold]
+    fn note_hurry(&self, pair: &Pair, reach: &Reach, excess: f32, changes: &mut Changes) {
+        let most = (self.step.level_for(reach.width) + MOST_HURRY).min(self.finest);
+        let level = (reach.level + level_of(excess)).min(most);
+        if level > 0 && pair.bodies.iter().all(|&body| self.bodies.kind(body) == BodyKind::Dynamic)
+        {
+            changes.hurried.push((pair.bodies[1], level));
         }
     }
 

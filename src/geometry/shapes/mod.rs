@@ -169,6 +169,15 @@ impl Shape {
         }
     }
 
+    /// Whether it has flat faces only.
+    pub(crate) fn is_faceted(&self) -> bool {
+        use ShapeKind::{Capsule, Compound, Cone, Cylinder, Sphere};
+        match self.kind() {
+            Compound(compound) => compound.parts().iter().all(|part| part.shape.is_faceted()),
+            kind => !matches!(kind, Sphere { .. } | Capsule { .. } | Cylinder { .. } | Cone { .. }),
+        }
+    }
+
     pub(crate) fn is_convex(&self) -> bool {
         !matches!(self.0, ShapeKind::Compound(_) | ShapeKind::Mesh(_) | ShapeKind::HeightField(_))
     }

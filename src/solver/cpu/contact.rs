@@ -9,6 +9,7 @@ use super::friction::{Facing, Friction};
 use super::group::{Batch, Substep};
 use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
 
+use super::party::recovery_rate;
 use super::shared::{Motions, Responses, Scheduled, Shared};
 use crate::collision::{Point, Row};
 use crate::crew::{elements, field};
@@ -16,7 +17,10 @@ use crate::islands::{Family, JacobiRow};
 use crate::slots::{NONE, prefetch};
 use crate::solver::phases::RowPhase;
 use crate::solver::{Motion, Softness};
-use crate::tuning::{BOUNCE_SPEED, CLOSED, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED};
+use crate::tuning::{
+    BOTTOMED_GIVE, BOUNCE_SPEED, CLOSED, DEEPEST_IN_STATIC, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE,
+    SHED_SPEED,
+};
 
 /// In a lane whose row has fewer points, every step is 0, so the point does nothing.
 #[derive(Clone, Copy)]
@@ -52,6 +56,8 @@ pub(super) struct RowBatch<S: Simd> {
     /// The speed that a metre of overlap asks for, and the most that any does.
     push_rate: Floats<S>,
     push_limit: Floats<S>,
+    /// The most of that speed that its give may take back; see `DEEPEST_IN_STATIC`.
+    deepest: Floats<S>,
     width: Floats<S>,
     load: Floats<S>,
     friction: Friction<S>,
@@ -79,6 +85,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             responses: [Responses::zero(simd); 2],
             push_rate: zero,
             push_limit: zero,
+            deepest: zero,
             width: zero,
             load: zero,
             friction: Friction::blank(simd),
@@ -97,7 +104,15 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
     }
 
     #[inline(always)]
-    fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32) {
+    fn prepare(
+        &mut self,
+        simd: S,
+        slots: &[u32],
+        plan: &[JacobiRow],
+        shared: &Shared,
+        substep: Substep,
+    ) {
+        let h = substep.length;
         let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
         self.length = slots.len();
         self.rows = padded(slots);
@@ -117,16 +132,18 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
         self.responses = [own_a.scaled(splits[0]), own_b.scaled(splits[1])];
 
         let (normal, width) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 1));
-        let (offset, _) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 2));
+        let (offset, load) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 2));
         let (centre, restitution) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 9));
-        let (free, [soft, anchored]) =
-            ((flags & Row::ANCHORED).simd_eq(0), Softness::both(shared.settings, h));
-        let compliance =
-            free.select(splat(simd, soft.compliance), splat(simd, anchored.compliance));
-        self.push_rate = free.select(splat(simd, soft.rate), splat(simd, anchored.rate));
+        let factor =
+            (flags & Row::ANCHORED).simd_eq(0).select(one, splat(simd, Softness::ANCHORED));
+        let frequency = factor * shared.settings.frequency();
+        self.push_rate = recovery_rate::<S>(width, shared, h) * factor;
+        let compliance = self.push_rate * h / (frequency * frequency);
+        let deepest = self.push_rate * width * DEEPEST_IN_STATIC;
+        self.deepest = (flags & Row::STATIC).simd_eq(0).select(splat(simd, 1e30), deepest);
         let gravity = Vec3::from(shared.settings.gravity).length();
         self.push_limit = (width * PUSH_SPEED).max((width * gravity).sqrt());
-        (self.normal, self.width, self.load) = (normal, width, zero);
+        (self.normal, self.width, self.load) = (normal, width, load * substep.carried);
         self.bouncy = restitution.simd_gt(0.0);
 
         let split_give = Softness::split_give(shared.settings);
@@ -182,8 +199,10 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                 }
             }
             RowPhase::Closing => {
-                let kept =
-                    self.follow_separations(&self.motions(simd, &shared.moved), &mut pair, h);
+                let kept = self.follow_separations(&self.motions(simd, &shared.moved), h);
+                if substep.is_last {
+                    self.report_error(&mut pair);
+                }
                 if settings.unbiased_sweep {
                     self.solve_normals(&mut pair, Some(&kept), h);
                     self.solve_friction(&mut pair, Mask::<S>::splat(simd, true));
@@ -284,14 +303,9 @@ impl<S: Simd> RowBatch<S> {
 
     /// Returns the share of its force that each point keeps; see `SHED_SHARE`.
     #[inline(always)]
-    fn follow_separations(
-        &mut self,
-        [a, b]: &[Motions<S>; 2],
-        pair: &mut [Motions<S>; 2],
-        h: f32,
-    ) -> [Floats<S>; 4] {
+    fn follow_separations(&mut self, [a, b]: &[Motions<S>; 2], h: f32) -> [Floats<S>; 4] {
         let (simd, parting) = (self.width.token(), self.normal.dot(b.linear - a.linear));
-        let (mut overlap, mut kept) = (splat(simd, 0.0), [splat(simd, 1.0); 4]);
+        let mut kept = [splat(simd, 1.0); 4];
         for (point, kept) in self.points[..self.count].iter_mut().zip(&mut kept) {
             let speed = point.speed(parting, a, b);
             point.separation = speed.mul_add(h, point.separation);
@@ -299,13 +313,24 @@ impl<S: Simd> RowBatch<S> {
                 (-point.separation).max(0.0).mul_add(self.push_rate, self.push_limit * SHED_SPEED);
             *kept = speed.simd_gt(asked).select(splat(simd, 1.0 - SHED_SHARE), *kept);
             *kept = speed.simd_gt(self.push_limit * RELEASE_SPEED).select(splat(simd, 0.0), *kept);
-            overlap = overlap.max(-point.separation);
         }
-        let error = overlap / self.width;
+        kept
+    }
+
+    /// Tells the bodies of their overlap, and of the part of it that is give under load. More
+    /// substeps would lessen only that part.
+    #[inline(always)]
+    fn report_error(&self, pair: &mut [Motions<S>; 2]) {
+        let zero = splat(self.width.token(), 0.0);
+        let (mut overlap, mut sunk) = (zero, zero);
+        for point in &self.points[..self.count] {
+            overlap = overlap.max(-point.separation);
+            sunk = sunk.max((point.give * point.force).min(-point.separation * self.push_rate));
+        }
+        let error = sunk / (self.push_rate * self.width);
         for body in pair {
             (body.error, body.overlap) = (body.error.max(error), body.overlap.max(overlap));
         }
-        kept
     }
 
     /// A closing sweep gives `kept`, and a biased one does not.
@@ -328,7 +353,9 @@ impl<S: Simd> RowBatch<S> {
             let point = &mut self.points[index];
             let apart = point.separation.simd_gt(self.width * CLOSED);
             let (bias, step) = if kept.is_none() {
-                let spring = point.give.mul_add(point.force, point.separation * self.push_rate);
+                let given = point.give * point.force;
+                let given = given.min(given.mul_add(BOTTOMED_GIVE, self.deepest));
+                let spring = point.separation.mul_add(self.push_rate, given);
                 (spring.max(-self.push_limit), apart.select(point.rigid_step, point.soft_step))
             } else {
                 // Slowing an approach here would rob the next substep's bounce of its speed.

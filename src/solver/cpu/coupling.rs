@@ -59,7 +59,14 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
     }
 
     #[inline(always)]
-    fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32) {
+    fn prepare(
+        &mut self,
+        simd: S,
+        slots: &[u32],
+        plan: &[JacobiRow],
+        shared: &Shared,
+        substep: Substep,
+    ) {
         (self.ties, self.length) = (padded(slots), slots.len());
         let [.., flags] = shared.ties.gather(simd, &self.ties, quad::LOCK_FORCE);
         let [.., width] = shared.ties.gather(simd, &self.ties, quad::LOCK_TORQUE);
@@ -78,8 +85,8 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
             (self.response, split) =
                 (self.response + term.jacobian.dot(&effect), split.max(party.split));
         }
-        self.give = Give::new(split, width, shared, h);
-        self.line = Some(Lines::load(simd, &self.ties, 0, shared));
+        self.give = Give::new(split, width, shared, substep.length);
+        self.line = Some(Lines::load(simd, &self.ties, 0, substep.carried, shared));
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Takes one group through a step, on one thread or on all.
+//! Takes one group through its division of a step, on one thread or on all.
 //!
 //! Each loop lends the shared arrays to its tasks, and says why they do not race. races.rs checks
 //! those reasons against every schedule that the library's tests make.
@@ -31,8 +31,14 @@ const LINKS_PER_TASK: usize = 32;
 pub(super) struct Substep {
     /// In seconds.
     pub length: f32,
-    /// Its share of the step.
+    /// That of its division.
+    pub division: f32,
+    /// A load is a mean over the step so far. This is the weight that the earlier divisions keep in it...
+    pub carried: f32,
+    /// ...and this is the weight of one substep.
     pub share: f32,
+    /// Whether it ends its division.
+    pub is_last: bool,
 }
 
 /// What the sum of a body's Jacobi pushes stands for.
@@ -51,7 +57,14 @@ pub(super) trait Batch<S: Simd>: Clone + Send {
     fn blank(simd: S) -> Self;
 
     /// Loads the rows `slots`. `plan` has an entry for each if they are solved by Jacobi.
-    fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32);
+    fn prepare(
+        &mut self,
+        simd: S,
+        slots: &[u32],
+        plan: &[JacobiRow],
+        shared: &Shared,
+        substep: Substep,
+    );
 
     fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, substep: Substep);
 
@@ -139,7 +152,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 (Phase::Swept(_), _) => {}
             }
             if let Some(phase) = phase.of_trees().filter(|_| !trees.is_empty()) {
-                self.tree_phase(trees, phase);
+                self.tree_phase(trees, phase, closed == effort.substeps);
             }
         }
     }
@@ -150,8 +163,16 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         first(batches, count, || B::blank(self.simd))
     }
 
-    fn substep(&self) -> f32 {
-        self.shared.settings.dt as f32 / self.group.effort.substeps as f32
+    fn substep(&self, is_last: bool) -> Substep {
+        let (effort, settings) = (self.group.effort, self.shared.settings);
+        let carried = effort.division.carried();
+        Substep {
+            length: effort.substep(settings),
+            division: effort.division.seconds(settings.dt) as f32,
+            carried,
+            share: (1.0 - carried) / effort.substeps as f32,
+            is_last,
+        }
     }
 
     /// The Jacobi rows, then each colour: its batches, and its part of the schedule's rows.
@@ -198,7 +219,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     fn body_phase(&mut self, batches: &mut [BodyBatch<S>], phase: BodyPhase) {
         // SAFETY: a body phase reaches each body and its outcome through one lane of one batch.
         let shared = &unsafe { Lent::new(self.shared) };
-        let (simd, h) = (self.simd, self.substep());
+        let (simd, h) = (self.simd, self.substep(false).length);
         let jointed = self.group.effort.jointed;
         let publishes = self.group.effort.needs_poses()
             && matches!(phase, BodyPhase::Begin | BodyPhase::Advance);
@@ -222,12 +243,11 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         );
     }
 
-    fn tree_phase(&mut self, runs: &mut [TreeRun], phase: TreePhase) {
+    fn tree_phase(&mut self, runs: &mut [TreeRun], phase: TreePhase, is_last: bool) {
         // SAFETY: a tree writes only its own links and ties. Beyond those it reads only its base,
         // which is static or kinematic.
         let shared = &unsafe { Lent::new(self.shared) };
-        let (effort, h) = (self.group.effort, self.substep());
-        let substep = Substep { length: h, share: (effort.substeps as f32).recip() };
+        let (effort, substep) = (self.group.effort, self.substep(is_last));
         let trees = &self.schedule.trees[indices(&self.group.trees)];
         let task = |first: usize, runs: &mut [TreeRun]| {
             for (run, &tree) in runs.iter_mut().zip(&trees[first..]) {
@@ -250,9 +270,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         // of a colour share no body that the solver moves, and Jacobi rows write no body, but only
         // pushes of their own.
         let shared = &unsafe { Lent::new(self.shared) };
-        let (simd, h) = (self.simd, self.substep());
+        let (simd, substep) = (self.simd, self.substep(is_last));
         let is_large = !self.group.effort.packed;
-        let substep = Substep { length: h, share: (self.group.effort.substeps as f32).recip() };
         for (section, (range, rows)) in self.sections(B::FAMILY).enumerate() {
             let (slots, plan) = (&self.schedule.rows[rows], self.plan(B::FAMILY, section));
             self.each(
@@ -271,7 +290,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                             part(slots, index, Self::LANES),
                             part(plan, index, Self::LANES),
                             shared,
-                            h,
+                            substep,
                         );
                     }
                     batch.run(simd, phase, shared, substep);
@@ -349,7 +368,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         // SAFETY: the batches are one section. The rows of a colour share no body that the solver
         // moves, and Jacobi rows write only pushes of their own.
         let shared = &unsafe { Lent::new(self.shared) };
-        let (simd, h) = (self.simd, self.substep());
+        let (simd, Substep { length: h, share, .. }) = (self.simd, self.substep(false));
         let struck = AtomicBool::new(false);
         self.each(
             batches,
@@ -366,7 +385,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                     if let Some(force) =
                         impact(&batch.row(lane, shared), plan.get(lane), pass, shared, h)
                     {
-                        batch.add_load(lane, force * h / shared.settings.dt as f32);
+                        batch.add_load(lane, force * share);
                         struck.store(true, Relaxed);
                     }
                 }

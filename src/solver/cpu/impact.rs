@@ -29,8 +29,7 @@ pub(super) fn impact(
 ) -> Option<f32> {
     let bodies = [row.body_a, row.body_b];
     let before = bodies.map(|body| shared.motions.get(body));
-    let strike =
-        find_strike(row, &before, shared.settings.gravity.into(), shared.settings.dt as f32, h)?;
+    let strike = find_strike(row, &before, shared.settings, h)?;
     let moved = usize::from(row.has(Row::ONE_WAY))..2;
     if let (Some(plan), ImpactPass::Count) = (plan, pass) {
         let one = Motion { linear: Vec3::X, ..Motion::default() };
@@ -83,10 +82,16 @@ fn turns(row: &Row, index: usize) -> [Vec3; 2] {
     [(arm + row.offset).cross(row.normal), arm.cross(row.normal)]
 }
 
-fn find_strike(row: &Row, [a, b]: &[Motion; 2], gravity: Vec3, dt: f32, h: f32) -> Option<Strike> {
-    let fall = -gravity.dot(row.normal);
+fn find_strike(
+    row: &Row,
+    [a, b]: &[Motion; 2],
+    settings: &crate::settings::Settings,
+    h: f32,
+) -> Option<Strike> {
+    let fall = -Vec3::from(settings.gravity).dot(row.normal);
     let pull = if row.has(Row::ANCHORED) { fall } else { 0.0 };
-    let threshold = BOUNCE_FALL_STEPS * fall.abs() * dt + BOUNCE_SPEED * row.width;
+    let threshold = BOUNCE_FALL_STEPS * fall.abs() * crate::solver::beat(settings, row.width, h)
+        + BOUNCE_SPEED * row.width;
     let mut strike = Strike { shares: Vec4::ZERO, approach: Vec4::ZERO, restitution: 0.0 };
     let (mut fastest, mut gap) = (0.0, 0.0);
     for (index, point) in row.points().iter().enumerate() {

@@ -50,12 +50,12 @@ pub(super) struct Lines<S: Simd> {
 
 impl<S: Simd> Lines<S> {
     #[inline(always)]
-    pub fn load(simd: S, ties: &Slots, index: usize, shared: &Shared) -> Self {
+    pub fn load(simd: S, ties: &Slots, index: usize, carried: f32, shared: &Shared) -> Self {
         let (first, zero) = (quad::LINES + 4 * index, splat(simd, 0.0));
         let (linear, flags) = Vector::<S>::split(shared.ties.gather(simd, ties, first));
         let (angular, speed) = Vector::<S>::split(shared.ties.gather(simd, ties, first + 1));
         let [low, high, least, most] = shared.ties.gather(simd, ties, first + 2);
-        let [stiffness, damping, force, _] = shared.ties.gather(simd, ties, first + 3);
+        let [stiffness, damping, force, load] = shared.ties.gather(simd, ties, first + 3);
         Self {
             flags,
             weights: [linear, angular],
@@ -65,7 +65,7 @@ impl<S: Simd> Lines<S> {
             stiffness,
             damping,
             force,
-            load: zero,
+            load: load * carried,
             updates: [Update { leak: zero, step: zero, offset: zero }; 2],
             allowed: [zero; 2],
             error: zero,

@@ -21,10 +21,11 @@ mod tie;
 mod tree;
 
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use fearless_simd::{Level, Simd};
 
-use super::{Job, Motion, Report, Response, RowSolver};
+use super::{Job, Motion, Response, RowSolver};
 use crate::bodies::Bodies;
 use crate::crew::Lent;
 use crate::error::Result;
@@ -106,7 +107,7 @@ impl<S: Simd> CpuSolver<S> {
 }
 
 impl<S: Simd> RowSolver for CpuSolver<S> {
-    fn solve(&mut self, job: Job) -> Result<Report> {
+    fn solve(&mut self, job: Job) -> Result<Duration> {
         let Job { bodies, contacts, joints, trees, schedule, settings, crew, outcomes, mut trace } =
             job;
         self.load_changed_bodies(bodies);
@@ -147,7 +148,7 @@ impl<S: Simd> RowSolver for CpuSolver<S> {
             let run = GroupRun { simd, group, schedule, shared, crew: Some(crew) };
             run.solve(&mut self.wide, trace.as_deref_mut());
         }
-        Ok(Report::default())
+        Ok(Duration::ZERO)
     }
 
     fn memory_bytes(&self) -> usize {

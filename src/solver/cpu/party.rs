@@ -8,7 +8,7 @@ use crate::islands::JacobiRow;
 use crate::joints::Tie;
 use crate::slots::{NONE, prefetch};
 use crate::solver::Softness;
-use crate::tuning::JOINT_STIFFNESS;
+use crate::tuning::{DIVISION_FALL, FEWEST_SUBSTEPS, JOINT_STIFFNESS, RECOVERY_STEPS};
 
 /// The places of a tie's parts, in `vec4`s.
 pub(super) mod quad {
@@ -115,6 +115,15 @@ impl<S: Simd> Party<S> {
     }
 }
 
+/// [`Softness::rate`] between two solved bodies, in lanes.
+#[inline(always)]
+pub(super) fn recovery_rate<S: Simd>(width: Floats<S>, shared: &Shared, h: f32) -> Floats<S> {
+    let gravity = glam::Vec3::from(shared.settings.gravity).length();
+    let longest = (width * (DIVISION_FALL / gravity.max(1e-20))).sqrt();
+    let beat = longest.max(FEWEST_SUBSTEPS as f32 * h).min(shared.settings.dt as f32);
+    (beat * RECOVERY_STEPS).recip()
+}
+
 /// What a tie's rows share in a step. `Give` in wgsl/line.wgsl is its twin.
 #[derive(Clone, Copy)]
 pub(super) struct Give<S: Simd> {
@@ -135,10 +144,11 @@ impl<S: Simd> Give<S> {
     /// `split` is the most parts that one of the bodies is split into.
     #[inline(always)]
     pub fn new(split: Floats<S>, width: Floats<S>, shared: &Shared, h: f32) -> Self {
-        let ([soft, _], whole) = (Softness::both(shared.settings, h), split.recip());
+        let (rate, whole) = (recovery_rate::<S>(width, shared, h), split.recip());
         let looseness = (splat(width.token(), 1.0) - whole)
             .mul_add(Softness::split_give(shared.settings), whole);
-        let compliance = looseness * (soft.compliance / (JOINT_STIFFNESS * JOINT_STIFFNESS));
-        Self { rate: splat(width.token(), soft.rate), compliance, looseness, width }
+        let frequency = JOINT_STIFFNESS * shared.settings.frequency();
+        let compliance = looseness * rate * (h / (frequency * frequency));
+        Self { rate, compliance, looseness, width }
     }
 }

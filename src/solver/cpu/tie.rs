@@ -82,7 +82,15 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
     }
 
     #[inline(always)]
-    fn prepare(&mut self, simd: S, slots: &[u32], plan: &[JacobiRow], shared: &Shared, h: f32) {
+    fn prepare(
+        &mut self,
+        simd: S,
+        slots: &[u32],
+        plan: &[JacobiRow],
+        shared: &Shared,
+        substep: Substep,
+    ) {
+        let Substep { length: h, carried, .. } = substep;
         (self.ties, self.length) = (padded(slots), slots.len());
         let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
         let [.., flags] = shared.ties.gather(simd, &self.ties, quad::LOCK_FORCE);
@@ -117,9 +125,14 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         self.give = Give::new(a.party.split.max(b.party.split), width, shared, h);
         self.setup.tumbles = (a.gyroscopic | b.gyroscopic).any_true();
         (self.load, self.forces, self.misses) = (Six::zero(simd), Six::zero(simd), Six::zero(simd));
+        if carried > 0.0 {
+            let [linear, angular] =
+                [0, 1].map(|next| self.vector(simd, shared, quad::LOAD_FORCE + next));
+            self.load = self.load.plus(&Six { linear, angular }, splat(simd, carried));
+        }
         self.lines.clear();
         for index in 0..count.to_bits().reduce_max() as usize {
-            let (line, six) = (Lines::load(simd, &self.ties, index, shared), self.load);
+            let (line, six) = (Lines::load(simd, &self.ties, index, carried, shared), self.forces);
             self.lines.push(Aimed {
                 line,
                 value: zero,

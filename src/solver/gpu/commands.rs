@@ -1,4 +1,4 @@
-//! A step as a list of dispatches.
+//! A round of a step as a list of dispatches.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -14,7 +14,7 @@ use crate::slots::indices;
 use crate::solver::phases::{BodyPhase, Phase, RowPhase, TreePhase, phases};
 use crate::stats::SweepResidual;
 
-/// In the order of `Lists::packed`.
+/// By `PackedList::kind`.
 const PACKED_KERNELS: [Kernel; 4] = [
     Kernel::SolveIslands,
     Kernel::SolveBouncingIslands,
@@ -81,7 +81,9 @@ impl Commands {
             Kernel::PlaceTies,
             Dispatch { first: lists.rows, count: schedule.framed_ties, ..base },
         );
-        for (kernel, list) in PACKED_KERNELS.into_iter().zip(lists.packed) {
+        for list in &lists.packed {
+            let (kernel, base) =
+                (PACKED_KERNELS[list.kind], Dispatch::within(list.division, settings));
             for first_substep in (0..list.substeps).step_by(list.substeps_per_dispatch as usize) {
                 let (first, count, end_substep) =
                     (list.first, list.count, first_substep + list.substeps_per_dispatch);
@@ -89,7 +91,10 @@ impl Commands {
             }
         }
         for group in schedule.groups.iter().filter(|group| !group.effort.packed) {
-            let base = Dispatch { substeps: group.effort.substeps, ..base };
+            let base = Dispatch {
+                substeps: group.effort.substeps,
+                ..Dispatch::within(group.effort.division, settings)
+            };
             GroupCommands { commands: self, group, schedule, lists, base }.add(settings);
         }
         let (rows, ties) = (schedule.watched.len() as u32, schedule.watched_ties.len() as u32);

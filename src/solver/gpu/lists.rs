@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::shader::WORKGROUP;
 use crate::articulation::Trees;
+use crate::bodies::Division;
 use crate::error::{Error, Result};
 use crate::islands::{Effort, Family, Schedule};
 use crate::joints::{Joints, Tie};
@@ -38,14 +39,16 @@ pub(super) struct Lists {
     pub trees: u32,
     pub watched: u32,
     pub watched_ties: u32,
-    /// Plain groups, those in which something bounces, and then the same two with joints.
-    pub packed: [PackedList; 4],
+    pub packed: Vec<PackedList>,
     headers: Vec<PackedGroup>,
 }
 
 /// Groups that one kernel solves, a workgroup each.
 #[derive(Clone, Copy, Default)]
 pub(super) struct PackedList {
+    /// 0 for plain groups, 1 for those in which something bounces, and 2 more with joints.
+    pub kind: usize,
+    pub division: Division,
     pub first: u32,
     pub count: u32,
     /// The most substeps of any of them.
@@ -65,15 +68,34 @@ impl Lists {
         self.words.extend(spans.flat_map(|span| [span.start, span.end]));
         self.watched = append(&mut self.words, &schedule.watched);
         self.watched_ties = append(&mut self.words, &schedule.watched_ties);
-        self.packed = [0, 1, 2, 3].map(|kind| self.list_packed(schedule, settings, kind));
+        self.packed.clear();
+        for effort in
+            schedule.groups.iter().map(|group| group.effort).filter(|effort| effort.packed)
+        {
+            let key = (kind_of(&effort), effort.division);
+            if !self.packed.iter().any(|list| (list.kind, list.division) == key) {
+                let list = self.list_packed(schedule, settings, key);
+                self.packed.push(list);
+            }
+        }
     }
 
-    fn list_packed(&mut self, schedule: &Schedule, settings: &Settings, kind: usize) -> PackedList {
-        let mut list = PackedList { substeps_per_dispatch: LOOP_BUDGET, ..PackedList::default() };
+    fn list_packed(
+        &mut self,
+        schedule: &Schedule,
+        settings: &Settings,
+        (kind, division): (usize, Division),
+    ) -> PackedList {
+        let mut list = PackedList {
+            kind,
+            division,
+            substeps_per_dispatch: LOOP_BUDGET,
+            ..PackedList::default()
+        };
         self.headers.clear();
         for group in &schedule.groups {
-            let Effort { substeps, impact_passes, packed, jointed } = group.effort;
-            if !packed || kind != usize::from(impact_passes > 0) + 2 * usize::from(jointed) {
+            let Effort { substeps, impact_passes, packed, .. } = group.effort;
+            if !packed || (kind, division) != (kind_of(&group.effort), group.effort.division) {
                 continue;
             }
             let rounds = [Family::Contacts, Family::Ties, Family::Couplings].map(|family| {
@@ -105,6 +127,10 @@ impl Lists {
             ..list
         }
     }
+}
+
+fn kind_of(effort: &Effort) -> usize {
+    usize::from(effort.impact_passes > 0) + 2 * usize::from(effort.jointed)
 }
 
 /// Returns where `more` starts.

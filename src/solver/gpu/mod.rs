@@ -1,6 +1,6 @@
 //! The `gpu` backend: rows solved by compute shaders.
 //!
-//! Bodies and rows live on the device, in the slots that they have on the host. A step uploads
+//! Bodies and rows live on the device, in the slots that they have on the host. A round of a step uploads
 //! what changed, submits once, and waits once for the outcomes.
 
 mod buffers;
@@ -13,7 +13,7 @@ pub(crate) mod shader;
 mod timer;
 
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 
@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::joints::{Joints, Tie};
 use crate::settings::Settings;
 use crate::slots;
-use crate::stats::{GpuStats, SweepResidual};
+use crate::stats::SweepResidual;
 pub(crate) use buffers::DISPATCH_STRIDE;
 use buffers::{Buffers, Needs, Port};
 use commands::{Commands, Updates};
@@ -277,7 +277,7 @@ impl GpuSolver {
 }
 
 impl RowSolver for GpuSolver {
-    fn solve(&mut self, mut job: Job) -> Result<Report> {
+    fn solve(&mut self, mut job: Job) -> Result<Duration> {
         self.gpu.check()?;
         let watch = self.gpu.watch();
         // A step that was leaked still holds the readback buffer.
@@ -292,8 +292,7 @@ impl RowSolver for GpuSolver {
         if count > 0 || self.gpu.queue.upload_bytes() > sent {
             self.submit(encoder, &job)?;
         }
-        let stats = GpuStats { memory_bytes: self.buffers.bytes(), ..GpuStats::default() };
-        watch.end(Ok(Report { upload, gpu: Some(stats) }))
+        watch.end(Ok(upload))
     }
 
     fn is_ready(&self) -> bool {
@@ -303,8 +302,10 @@ impl RowSolver for GpuSolver {
     fn collect(&mut self, job: Job, report: &mut Report) -> Result<()> {
         let watch = self.gpu.watch();
         self.receive(job)?;
-        if let (Some(timer), Some(stats)) = (&mut self.timer, &mut report.gpu) {
-            stats.kernel_times = timer.collect(&self.gpu)?;
+        let stats = report.gpu.get_or_insert_default();
+        stats.memory_bytes = self.buffers.bytes();
+        if let Some(timer) = &mut self.timer {
+            stats.add_kernel_times(timer.collect(&self.gpu)?);
         }
         watch.end(Ok(()))
     }

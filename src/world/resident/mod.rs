@@ -163,7 +163,10 @@ impl World {
         let mut lap = stopwatch();
         let Self { engine, bodies, joints, .. } = self;
         let Some(resident) = resident_of(engine) else { return Ok(()) };
-        let (taken, landed) = resident.land();
+        // A survey reads only masses, and must not fetch poses from the middle of a step.
+        let is_stale = bodies.states.suspend();
+        let (taken, landed) = resident.land(bodies);
+        is_stale.then(|| bodies.states.resume());
         stages.solve += lap();
         if taken > 0 {
             resident.defer(bodies, joints);
@@ -182,7 +185,7 @@ impl World {
             };
             return Err(failure.explain(&self.bodies, self.clock.steps + 1));
         }
-        let seen = self.resident().map(Resident::fetch_notices).transpose()?;
+        let seen = self.resident_mut().map(Resident::take_notices).transpose()?;
         self.attend(seen.unwrap_or_default())?;
         self.events.publish();
         self.reflect(|mirror, bodies| match mirror.is_read {
@@ -206,21 +209,25 @@ impl World {
         let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
         let handles =
             |(pair, speed): ([u32; 2], f32)| (pair.map(|it| self.bodies.handle(it)), speed);
-        let touching: Vec<_> = touching.into_iter().map(handles).collect();
+        let divisions: Vec<Vec<_>> =
+            touching.into_iter().map(|it| it.into_iter().map(handles).collect()).collect();
         self.with_current(&attended, |world| {
-            world.renew_ties();
+            world.renew_ties(world.settings.dt);
+            world.break_joints();
             world.scratch.departing.extend(escaped);
             world.remove_departed();
         });
 
-        let mut before = std::mem::take(&mut self.absence.touching);
-        for (bodies, speed) in touching {
-            if !before.remove(&bodies) {
-                self.events.push(Event::ContactBegan { bodies, speed });
+        for touching in divisions {
+            let mut before = std::mem::take(&mut self.absence.touching);
+            for (bodies, speed) in touching {
+                if !before.remove(&bodies) {
+                    self.events.push(Event::ContactBegan { bodies, speed });
+                }
+                self.absence.touching.insert(bodies);
             }
-            self.absence.touching.insert(bodies);
+            before.into_iter().for_each(|bodies| self.events.push(Event::ContactEnded { bodies }));
         }
-        before.into_iter().for_each(|bodies| self.events.push(Event::ContactEnded { bodies }));
         self.end_contacts_of_the_gone();
         Ok(())
     }
@@ -237,8 +244,8 @@ impl World {
     /// Gives the bodies bounds for where the device has put them, as queries need.
     pub(super) fn refit_from_device(&mut self) {
         if std::mem::take(&mut self.absence.lacks_bounds) {
-            let (dt, fall) = (self.settings.dt as f32, self.settings.fall());
-            self.bodies.alive.clone().iter().for_each(|slot| self.bodies.refit(slot, dt, fall));
+            let step = crate::bodies::Horizon::of_step(&self.settings);
+            self.bodies.alive.clone().iter().for_each(|slot| self.bodies.refit(slot, step));
         }
     }
 }

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
 use serde::{Deserialize, Serialize};
 
 use super::encode;
-use crate::bodies::Vitals;
+use crate::bodies::{FINEST_LEVEL, Horizon, Outlook, Pace, Vitals};
 use crate::collision::{BroadPhase, Contacts, Link, Pair, Row};
 use crate::geometry::{Bounds, MOST_PATCHES};
 use crate::islands::Colouring;
@@ -30,6 +30,16 @@ struct Cache<'a> {
     /// Element by element.
     ties: &'a [u8],
     tie_colours: &'a [u8],
+}
+
+/// How a body divides its steps. These follow the [`Cache`], one for each body. Without them, each
+/// body starts as a new one does.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct CachedPace {
+    level: u16,
+    least: u16,
+    survey_in: u16,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -87,14 +97,21 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     let ties: Vec<_> = slots.iter().map(|&slot| world.joints.ties[slot as usize]).collect();
     let tie_colours: Vec<_> =
         slots.iter().map(|&slot| world.joints.links[slot as usize].colour).collect();
-    encode(&Cache {
+    let pace = |slot: u32| {
+        let Pace { level, least, survey_in, .. } = world.bodies.paces[slot as usize];
+        CachedPace { level: level.into(), least, survey_in }
+    };
+    let paces: Vec<_> = world.bodies.alive.iter().map(pace).collect();
+    let mut bytes = encode(&Cache {
         ties: cast_slice(&ties),
         tie_colours: &tie_colours,
         layout: LAYOUT.to_ne_bytes(),
         bodies: cast_slice(&bodies),
         pairs: cast_slice(&pairs),
         rows: cast_slice(&rows),
-    })
+    });
+    bytes.extend_from_slice(cast_slice(&paces));
+    bytes
 }
 
 fn tie_slots(joints: &Joints) -> Vec<u32> {
@@ -108,10 +125,10 @@ pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<
     if bytes.is_empty() {
         return Err("the device was lost before it was saved");
     }
-    let cache = postcard::from_bytes::<Cache>(bytes)
+    let cache = postcard::take_from_bytes::<Cache>(bytes)
         .ok()
-        .filter(|cache| cache.layout == LAYOUT.to_ne_bytes());
-    let cache = cache.ok_or("another version of rockfall wrote it")?;
+        .filter(|(cache, _)| cache.layout == LAYOUT.to_ne_bytes());
+    let (cache, paces) = cache.ok_or("another version of rockfall wrote it")?;
     let cached: Vec<CachedBody> = pod_collect_to_vec(cache.bodies);
     let is_finite = |body: &CachedBody| body.bounds.low.is_finite() && body.bounds.high.is_finite();
     if cached.len() != world.bodies.alive.len() || !cached.iter().all(is_finite) {
@@ -144,6 +161,17 @@ pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<
         if body.bounds == body.reported {
             bodies.refitted.remove(slot);
         }
+    }
+    let step = Horizon::of_step(&world.settings);
+    for (slot, cached) in
+        bodies.alive.clone().iter().zip(pod_collect_to_vec::<u8, CachedPace>(paces))
+    {
+        let level = cached.level.min(FINEST_LEVEL.into()) as u8;
+        bodies.set_level(slot, level);
+        let pace = &mut bodies.paces[slot as usize];
+        (pace.least, pace.survey_in) = (cached.least, cached.survey_in);
+        bodies.outlooks[slot as usize] =
+            Outlook::new(&bodies.states[slot as usize], step.at(level).dt);
     }
     bodies.awake = awake;
     world.broad_phase = BroadPhase::resume(bodies, reported, crew);
@@ -194,7 +222,8 @@ fn read_contacts(
             if straddles || !(1..=4).contains(&row.count()) || usize::from(part) >= MOST_PATCHES {
                 return Err(INCONSISTENT);
             }
-            let flags = pair.blank_row(bodies).flags | row.flags & (Row::COUNT | Row::SURFACE);
+            let flags =
+                pair.blank_row(bodies).flags | row.flags & (Row::COUNT | Row::SURFACE | Row::FLAT);
             let row = contacts.add_row(slot, Row { body_a: a, body_b: b, flags, ..row }, bodies);
             let link = &mut contacts.links[row as usize];
             (link.colour, link.part) = (if recolour { link.colour } else { colour }, part);

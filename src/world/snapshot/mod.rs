@@ -120,8 +120,13 @@ impl World {
                 "the snapshot's solver cache was dropped, since {reason}; the run goes on without warm starts"
             );
             world.warnings.push(warning);
-        } else if (saved.gravity, saved.dt, saved.sleep)
-            != (world.settings.gravity, world.settings.dt, world.settings.sleep)
+        } else if (saved.gravity, saved.dt, saved.sleep, saved.finest_level())
+            != (
+                world.settings.gravity,
+                world.settings.dt,
+                world.settings.sleep,
+                world.settings.finest_level(),
+            )
         {
             world.wake_all();
         }

@@ -190,7 +190,6 @@ pub(super) fn read(
 }
 
 fn place_bodies(world: &mut World, saved: &Saved) -> Result<()> {
-    let (dt, fall) = (world.settings.dt as f32, world.settings.fall());
     world.bodies.reserve(saved.generations.len());
     let shapes = restore_shapes(&saved.shapes)?;
     world.check_shape_room(shapes.iter())?;
@@ -213,7 +212,7 @@ fn place_bodies(world: &mut World, saved: &Saved) -> Result<()> {
         if body.force_and_torque != [[0.0; 3]; 2] {
             world.bodies.forced.insert(slot);
         }
-        world.bodies.refit(slot, dt, fall);
+        world.reset_level(slot);
     }
     empty.iter().for_each(|slot| world.bodies.remove(slot));
     for (record, &generation) in world.bodies.records.iter_mut().zip(&saved.generations) {

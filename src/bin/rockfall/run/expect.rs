@@ -199,7 +199,8 @@ fn template() -> Value {
     let worst = &mut report.quality.worst;
     (worst.drift, worst.speed, worst.penetration) = (Some(0.0), Some(0.0), Some(0.0));
     let settings = &mut report.settings;
-    (settings.substeps, settings.tolerance, settings.threads) = (Some(0), Some(0.0), Some(0));
+    (settings.substeps, settings.max_substeps) = (Some(0), Some(0));
+    (settings.tolerance, settings.threads) = (Some(0.0), Some(0));
     settings.bounds = Some(Default::default());
     let mut template = as_printed(&report);
     template["scene"] = json!({ "source": "", "size": 0, "count": 0 });

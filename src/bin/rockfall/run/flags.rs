@@ -46,10 +46,13 @@ pub struct SettingFlags {
     /// Sweeps per substep [default: 1]
     #[arg(long, value_name = "N")]
     iterations: Option<u32>,
-    /// Exactly N substeps everywhere [default: each island chooses]
+    /// Exactly N substeps everywhere, in a step that is not divided [default: each island chooses]
     #[arg(long, value_name = "N")]
     substeps: Option<u32>,
-    /// The overlap or joint gap to aim for in all islands, as a share of the smaller body's width
+    /// At most N substeps in a step, to meet a frame at some cost in error [default: no cap]
+    #[arg(long, value_name = "N")]
+    max_substeps: Option<u32>,
+    /// The overlap or joint gap to aim for, as a share of the smaller body's width
     #[arg(long, value_name = "X")]
     tolerance: Option<f32>,
     /// Keep stepping bodies that are at rest
@@ -74,6 +77,7 @@ impl SettingFlags {
         settings.solver = self.solver.unwrap_or(settings.solver);
         settings.iterations = self.iterations.unwrap_or(settings.iterations);
         settings.substeps = self.substeps.or(settings.substeps);
+        settings.max_substeps = self.max_substeps.or(settings.max_substeps);
         settings.tolerance = self.tolerance.or(settings.tolerance);
         settings.sleep &= !self.no_sleep;
         Ok(())

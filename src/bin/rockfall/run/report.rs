@@ -13,11 +13,6 @@ use super::tally::{EventTotals, GpuWork, Stages, StepTimes, Tally};
 use super::watch::Course;
 use crate::failure::Failure;
 
-/// The most substeps that the `substeps` setting takes.
-const MOST_SUBSTEPS: u32 = 1024;
-/// The most that an island chooses for itself.
-const MOST_CHOSEN_SUBSTEPS: u32 = 64;
-
 #[derive(Default, Serialize)]
 pub struct Report {
     pub scene: Source,
@@ -164,16 +159,17 @@ fn max_speed(world: &World) -> f64 {
 
 fn with_cure(over: rockfall::OverTolerance, settings: &Settings) -> OverTolerance {
     let needed = over.substeps_needed;
-    let cure = if needed > MOST_SUBSTEPS {
-        "no number of substeps is enough: shorten the step with --set dt=, or lighten the load"
-            .into()
-    } else if settings.substeps.is_none()
-        && settings.tolerance.is_none()
-        && needed <= MOST_CHOSEN_SUBSTEPS
-    {
-        format!("--tolerance {} lets it take the {needed} substeps that it needs", over.tolerance)
-    } else {
-        format!("--substeps {needed} should bring it within")
+    let cure = match (settings.substeps, settings.max_substeps) {
+        _ if needed <= over.substeps => "more substeps would not help: look for bodies that are \
+            held inside each other, or for joints that cannot all close"
+            .into(),
+        (Some(_), _) => format!("without --substeps it would take what it needs, about {needed}"),
+        (_, Some(_)) => {
+            format!("without --max-substeps it would take what it needs, about {needed}")
+        }
+        (None, None) => "no number of substeps is enough: shorten the step with --set dt=, or \
+            lighten the load"
+            .into(),
     };
     OverTolerance {
         islands: over.islands,

@@ -128,8 +128,12 @@ fn world(report: &Report) -> Vec<String> {
         });
     }
     if counts.islands > 0 {
+        let divided = match counts.divisions {
+            0 | 1 => String::new(),
+            divisions => format!(" in {} divisions", grouped(divisions.into())),
+        };
         lines.push(format!(
-            "{}, {}, up to {}",
+            "{}, {}, up to {}{divided}",
             counted(counts.colours as u64, "colour", "colours"),
             counted(counts.jacobi_rows as u64, "Jacobi row", "Jacobi rows"),
             counted(counts.max_substeps.into(), "substep", "substeps"),

@@ -126,7 +126,7 @@ pub fn steps_header() -> String {
     format!(
         "step,time,step_ms,{stages}bodies,awake,pairs,manifolds,islands,colours,jacobi_rows,\
          max_substeps,joints,max_overlap,max_joint_gap,islands_over_tolerance,energy,memory_bytes,\
-         dispatches,upload_bytes,readback_bytes,gpu_memory_bytes"
+         dispatches,upload_bytes,readback_bytes,gpu_memory_bytes,divisions"
     )
 }
 
@@ -150,6 +150,7 @@ pub fn write_step(file: &mut impl Write, world: &World, time: Duration) -> io::R
     for count in [gpu.dispatches.into(), gpu.upload_bytes, gpu.readback_bytes, gpu.memory_bytes] {
         cell(file, count)?;
     }
+    cell(file, counts.divisions)?;
     file.write_all(b"\n")
 }
 

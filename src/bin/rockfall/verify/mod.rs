@@ -120,7 +120,9 @@ impl Race {
         ladder.dedup();
         let trial = |substeps: Option<u32>| {
             let mut scene = scene.clone();
-            scene.settings_mut().substeps = substeps;
+            let settings = scene.settings_mut();
+            (settings.substeps, settings.max_substeps) =
+                (substeps, settings.max_substeps.filter(|_| substeps.is_none()));
             let mut simulation = Simulation::new(scene)?;
             simulation.world_mut().prepare()?;
             Ok(Trial { simulation, spent: Duration::ZERO, misses: Vec::new(), failure: None })

@@ -27,7 +27,7 @@ pub(super) struct TreeRun {
     tree: Tree,
     /// What a fixed root hangs from.
     base: Carrier,
-    /// Since the top of the step.
+    /// Since the top of the division.
     time: f32,
     /// The angular momentum that it should have, while it floats and nothing has pushed it.
     momentum: Option<Vec3A>,
@@ -76,7 +76,7 @@ impl TreeRun {
     ) {
         let h = substep.length;
         match phase {
-            TreePhase::Bodies(BodyPhase::Begin) => self.begin(links, shared, h),
+            TreePhase::Bodies(BodyPhase::Begin) => self.begin(links, shared, substep),
             TreePhase::Bodies(BodyPhase::Bank(_)) => {
                 for node in &mut self.tree.nodes {
                     node.held += absorb(node, shared);
@@ -87,7 +87,7 @@ impl TreeRun {
             TreePhase::Sweep => self.sweep(true, shared, h),
             TreePhase::Bodies(BodyPhase::Advance) => self.advance(shared, h),
             TreePhase::Close => self.close(shared, substep),
-            TreePhase::Bodies(BodyPhase::Finish) => self.finish(shared),
+            TreePhase::Bodies(BodyPhase::Finish) => self.finish(shared, substep),
         }
         if publishes && matches!(phase, TreePhase::Bodies(BodyPhase::Begin | BodyPhase::Advance)) {
             for Node { link, own, .. } in &self.tree.nodes {
@@ -96,7 +96,7 @@ impl TreeRun {
         }
     }
 
-    fn begin(&mut self, links: &[Link], shared: &Shared, h: f32) {
+    fn begin(&mut self, links: &[Link], shared: &Shared, substep: Substep) {
         let Tree { nodes, rules, .. } = &mut self.tree;
         nodes.clear();
         rules.clear();
@@ -110,7 +110,7 @@ impl TreeRun {
             nodes.push(Node::new(link, own));
             let place = nodes.len() - 1;
             let (node, parent) = with_parent(nodes, place);
-            Self::face_rows(node, shared, h);
+            Self::face_rows(node, shared, substep);
             if link.is_floating() {
                 continue;
             }
@@ -137,11 +137,12 @@ impl TreeRun {
             let lever = node.stand(parent);
             let unseen = Vec3A::from(field!(tie, Tie.lock_torque).get());
             node.speeds = node.measure_speeds(parent, lever) + unseen;
+            node.drive = Vec3A::from(field!(tie, Tie.lock_force).get()) * substep.carried;
             let first = rules.len();
             for tie in link.tie_slots().map(|slot| shared.ties.cell(slot)) {
                 let count = field!(tie, Tie.line_count).get() as usize;
                 let lines = &elements(field!(tie, Tie.lines))[..count];
-                rules.extend(lines.iter().map(|line| Rule::new(line.get())));
+                rules.extend(lines.iter().map(|line| Rule::new(line.get(), substep.carried)));
             }
             node.rules = first..rules.len();
         }
@@ -149,12 +150,11 @@ impl TreeRun {
         self.momentum = is_free.then(|| momentum::Whole::of(&self.tree.nodes).momentum);
     }
 
-    /// Sets the response that rows see for the whole step. The further the link may turn in it, the
+    /// Sets the response that rows see for the whole division. The further the link may turn in it, the
     /// less they can count on its large moments.
-    fn face_rows(node: &mut Node, shared: &Shared, h: f32) {
+    fn face_rows(node: &mut Node, shared: &Shared, Substep { length: h, division, .. }: Substep) {
         let (link, axes) = (&node.link, Mat3A::from_quat(node.own.rotation));
-        let turn =
-            (node.own.velocity.angular * shared.settings.dt as f32).length_squared().min(1.0);
+        let turn = (node.own.velocity.angular * division).length_squared().min(1.0);
         let own = tensor(link.inverse_moments + turn * link.spread, link.inverse_products);
         let inverse = axes * own * axes.transpose();
         node.seen = inverse_tensor(&inverse);
@@ -270,7 +270,7 @@ impl TreeRun {
         }
     }
 
-    fn close(&mut self, shared: &Shared, Substep { length: h, share }: Substep) {
+    fn close(&mut self, shared: &Shared, Substep { length: h, share, is_last, .. }: Substep) {
         if shared.settings.unbiased_sweep {
             self.sweep(false, shared, h);
         }
@@ -321,7 +321,6 @@ impl TreeRun {
                 };
             });
         }
-        let is_last = self.time + 0.5 * h > shared.settings.dt as f32;
         if let Some(momentum) = self.momentum.filter(|_| is_last) {
             momentum::restore(nodes, momentum);
             for Node { link, own, .. } in nodes {
@@ -331,8 +330,8 @@ impl TreeRun {
         }
     }
 
-    fn finish(&mut self, shared: &Shared) {
-        let (Tree { nodes, rules, .. }, dt) = (&mut self.tree, shared.settings.dt as f32);
+    fn finish(&mut self, shared: &Shared, Substep { division, carried, .. }: Substep) {
+        let Tree { nodes, rules, .. } = &mut self.tree;
         for place in 0..nodes.len() {
             let (node, parent) = with_parent(nodes, place);
             let (Carrier { rotation, travel, .. }, body) = (node.own, node.link.body);
@@ -359,8 +358,11 @@ impl TreeRun {
             let tie = shared.ties.cell(node.link.ties[0]);
             field!(tie, Tie.lock_force).set(node.drive.into());
             field!(tie, Tie.lock_torque).set(unseen.into());
-            field!(tie, Tie.load_force).set((load.linear * (node.sign / dt)).into());
-            field!(tie, Tie.load_torque).set((load.angular * (node.sign / dt)).into());
+            let weight = node.sign * (1.0 - carried) / division;
+            let means = [field!(tie, Tie.load_force), field!(tie, Tie.load_torque)];
+            for (mean, impulse) in means.into_iter().zip([load.linear, load.angular]) {
+                mean.set(mean.get() * carried + Vec3::from(impulse * weight));
+            }
             for (slot, rules) in
                 node.link.tie_slots().zip(rules[node.rules.clone()].chunks(Tie::MOST_LINES))
             {

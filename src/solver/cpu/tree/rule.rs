@@ -36,9 +36,9 @@ fn rotation_vector(turn: Quat) -> Vec3A {
 }
 
 impl Rule {
-    pub fn new(line: Line) -> Self {
+    pub fn new(line: Line, carried: f32) -> Self {
         Self {
-            line: Line { load: 0.0, ..line },
+            line: Line { load: line.load * carried, ..line },
             way: Vec3A::ZERO,
             value: 0.0,
             grip: 0.0,

@@ -7,6 +7,7 @@ use glam::Vec3;
 
 use super::buffers::Port;
 use crate::articulation::Link;
+use crate::bodies::Division;
 use crate::collision::Row;
 use crate::joints::{Line, Tie};
 use crate::settings::Settings;
@@ -66,6 +67,9 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("WARM_FROM_BANK", WarmSource::Banked as u32),
         ("ROW_SURFACE", Row::SURFACE),
         ("ROW_BOUNCY", Row::BOUNCY),
+        ("ROW_STATIC", Row::STATIC),
+        ("ROW_FLAT", Row::FLAT),
+        ("FEWEST_SUBSTEPS", tuning::FEWEST_SUBSTEPS),
         ("MOST_LINES", Tie::MOST_LINES as u32),
         ("MOST_TIES", Link::MOST_TIES as u32),
         ("TIE_PRESENT", Tie::PRESENT),
@@ -91,6 +95,9 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
     let floats = [
         ("RECOVERY_STEPS", tuning::RECOVERY_STEPS),
         ("CLOSED", tuning::CLOSED),
+        ("DIVISION_FALL", tuning::DIVISION_FALL),
+        ("DEEPEST_IN_STATIC", tuning::DEEPEST_IN_STATIC),
+        ("BOTTOMED_GIVE", tuning::BOTTOMED_GIVE),
         ("SLIPPING", tuning::SLIPPING),
         ("SHED_SHARE", tuning::SHED_SHARE),
         ("SHED_SPEED", tuning::SHED_SPEED),
@@ -297,15 +304,27 @@ pub(crate) struct Dispatch {
     pub phase: u32,
     pub jacobi: u32,
     pub list: u32,
+    pub step: f32,
+    pub elapsed: f32,
+    pub carried: f32,
+    pub tie_age: f32,
 }
 
 impl Dispatch {
     /// With what the settings decide, and no items.
     pub fn new(settings: &Settings) -> Self {
+        Self::within(Division::WHOLE, settings)
+    }
+
+    /// The same for one division of a step.
+    pub fn within(division: Division, settings: &Settings) -> Self {
         Self {
             gravity: settings.gravity.into(),
-            dt: settings.dt as f32,
-            frequency: Softness::frequency(settings),
+            dt: division.seconds(settings.dt) as f32,
+            step: settings.dt as f32,
+            elapsed: Division { start: 0, ..division }.seconds(settings.dt) as f32,
+            carried: division.carried(),
+            frequency: settings.frequency(),
             iterations: settings.iterations,
             split_give: Softness::split_give(settings),
             ..Zeroable::zeroed()

@@ -58,7 +58,7 @@ fn structs_have_the_layout_of_their_rust_twins() {
         Outcome { travel rotation linear angular error overlap }
         Sighting { values }
         Dispatch { gravity dt first count substeps option first_substep end_substep iterations frequency
-                   split_give phase jacobi list }
+                   split_give phase jacobi list step elapsed carried tie_age }
     }
     for (name, size) in [("Node", size_of::<Node>()), ("Rule", size_of::<Rule>())] {
         let (_, found) =

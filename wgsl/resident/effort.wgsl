@@ -1,0 +1,156 @@
+// How a step is divided, and how hard it is worked. The twin of src/bodies/pace.rs and
+// src/islands/effort.rs, which give the reasons. Here the whole world shares one division.
+
+// The share of a step that one stride of this level is.
+fn stride(level: u32) -> f32 {
+    return bitcast<f32>((127u - level) << 23u);
+}
+
+// How far ahead bounds and rows look, in seconds.
+fn horizon() -> f32 {
+    return dispatch.step * stride(word(LEVEL));
+}
+
+// The most that gravity adds to a body's travel in that time.
+fn horizon_fall() -> f32 {
+    return plan.fall * stride(2u * word(LEVEL));
+}
+
+// The length of the division that is being solved.
+fn division_length() -> f32 {
+    return dispatch.step * stride(word(DIVISION));
+}
+
+// These two are for the division that is being committed.
+fn is_first_division() -> bool {
+    return word(STEP_DIVISIONS) == 1u;
+}
+
+fn is_last_division() -> bool {
+    return word(TICK) == 0u;
+}
+
+// The coarsest level that has at least this many divisions.
+fn level_with(divisions: f32) -> u32 {
+    return countTrailingZeros(power_of_two_from(u32(ceil(min(divisions, 1e9)))));
+}
+
+fn level_for(width: f32) -> u32 {
+    return level_with(sqrt(plan.fall / (DIVISION_FALL * width)));
+}
+
+fn own_level(slot: u32) -> u32 {
+    let sort = fixtures[slot].sort;
+    let collides = is_solved(flags_of(slot)) && sort.y != 0u && sort.z != 0u;
+    return select(0u, min(level_for(bitcast<f32>(places[slot].fraction.w)), plan.finest_level), collides);
+}
+
+fn rung(rate: f32) -> u32 {
+    let whole = clamp(u32(ceil(min(rate, 1e9))), FEWEST_SUBSTEPS, MOST_SUBSTEPS);
+    let power = power_of_two_from(whole);
+    return select(power, 3u * power / 4u, 4u * whole <= 3u * power);
+}
+
+fn substeps_needed(rate: f32, error: f32, tolerance: f32) -> u32 {
+    return rung(rate * sqrt(error / tolerance));
+}
+
+// The most force that its weight and the forces on it put on a body.
+fn load_of(slot: u32) -> f32 {
+    let weight = length(dispatch.gravity) / max(fixtures[slot].centre.w, 1e-30);
+    let width = bitcast<f32>(places[slot].fraction.w);
+    return min(weight + length(dynamics[slot].force) + length(dynamics[slot].torque) / width, 1e30);
+}
+
+// The rate at which a body would bear `load` within the tolerance, however it is levered.
+fn ceiling(slot: u32, load: f32) -> u32 {
+    let width = bitcast<f32>(places[slot].fraction.w);
+    let per_second = sqrt(min(LEVERAGE * load * fixtures[slot].centre.w / (plan.tolerance * width), 1e30));
+    return rung(dispatch.step * per_second / dispatch.frequency);
+}
+
+fn take_vitals(slot: u32, error: f32, speed: f32, width: f32) {
+    let share = stride(word(DIVISION));
+    let rate = f32(plan.substeps) / share;
+    let braced = atomicLoad(&marks[slot].braced);
+    var calm = select(notes[slot].calm & 0xffffu, 0u, braced != 0u);
+    var peak = notes[slot].substeps & 0xffffu;
+    var wanted = max(notes[slot].substeps >> 16u, braced);
+    let ample = substeps_needed(rate, CALM_MARGIN * error, plan.tolerance);
+    if error > plan.tolerance && error > (1.0 - MENDING * share) * notes[slot].error {
+        wanted = max(wanted, substeps_needed(rate, error, plan.tolerance));
+    }
+    wanted = max(wanted, min(ample, rung(rate)));
+    calm = select(0u, calm + 1u, ample < wanted);
+    peak = select(0u, max(peak, ample), ample < wanted);
+    if calm >= CALM_STEPS {
+        wanted = max(peak, wanted / 2u);
+        calm = 0u;
+        peak = 0u;
+    }
+    raise_word(STRAINED, u32(wanted > UNQUESTIONED_SUBSTEPS));
+
+    let gravity = length(dispatch.gravity);
+    let resting = max(REST_SPEED * width, SMALL_REST_SPEED * sqrt(gravity * width));
+    let is_slow = speed < resting && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
+    let least = select(notes[slot].calm >> 16u, 0u, word(UNSTACKED) != 0u);
+    notes[slot].error = error;
+    notes[slot].rest = select(0u, min(notes[slot].rest, 1000000000u) + u32(is_last_division()), is_slow);
+    notes[slot].calm = calm | (least << 16u);
+    notes[slot].substeps = peak | (wanted << 16u);
+}
+
+// The twin of `Effort::new` and of `choose_rate`, for one island of all the awake bodies.
+fn choose_effort() {
+    let awake = word(AWAKE);
+    let level = select(0u, max(word(LEVEL), needed_level()), awake > 0u || word(TICK) > 0u);
+    let wanted = select(word(WANTED), word(WANTED_BY_PASSIVE), word(WANTED) == 0u);
+    let rate = max(max(wanted, word(LEAST)), FEWEST_SUBSTEPS << level);
+    let allowed = max(min(plan.most_substeps, MOST_SUBSTEPS) >> level, 1u);
+    let substeps = select(plan.fixed_substeps, min((rate + (1u << level) - 1u) >> level, allowed), plan.fixed_substeps == 0u);
+    let few = clamp(2u * power_of_two_from(awake), LARGE_ISLAND_IMPACT_PASSES, SMALL_ISLAND_IMPACT_PASSES);
+    let passes = min(select(LARGE_ISLAND_IMPACT_PASSES, few, awake <= SMALL_ISLAND), max(IMPACT_PASSES_PER_STEP / substeps, 2u));
+    set_word(DIVISION, level);
+    set_word(SUBSTEPS, substeps);
+    set_word(IMPACT_PASSES, passes * word(BOUNCING));
+}
+
+fn needed_level() -> u32 {
+    return max(word(NEEDED_LEVEL), word(HURRIED));
+}
+
+// Moves the clock on by the division that was solved. The level falls by one at a time, and only
+// where a coarser division would start.
+fn end_division() {
+    let level = word(DIVISION);
+    let is_first = word(TICK) == 0u;
+    let tick = (word(TICK) + (TICKS >> level)) % TICKS;
+    let may_fall = level > needed_level() && tick % (2u * (TICKS >> level)) == 0u;
+    set_word(STEP_SUBSTEPS, select(word(STEP_SUBSTEPS), 0u, is_first) + plan.substeps);
+    set_word(STEP_DIVISIONS, select(word(STEP_DIVISIONS), 0u, is_first) + 1u);
+    set_word(TICK, tick);
+    set_word(LEVEL, level - u32(may_fall));
+    set_word(STEPS, word(STEPS) + u32(tick == 0u));
+    set_word(ROUNDS_TAKEN, word(ROUNDS_TAKEN) + 1u);
+
+    // A survey reads every row back, so a large world has one less often.
+    let period = SURVEY_DIVISIONS * clamp(word(AWAKE) / 4096u, 1u, 8u);
+    let was_due = word(SURVEY_IN) == 0u;
+    set_word(UNSTACKED, u32(was_due && word(SURVEYED) == 0u));
+    set_word(SURVEY_IN, select(word(SURVEY_IN), period, was_due || word(SURVEYED) != 0u) - 1u);
+    clear_words(NEWCOMERS, SURVEYED + 1u - NEWCOMERS);
+}
+
+// Says whether a face lies on a face among the awake bodies, or among the new ones if no survey is due.
+@compute @workgroup_size(WORKGROUP)
+fn find_stacks(@builtin(global_invocation_id) thread: vec3u) {
+    let row = item_index(thread);
+    if !is_listed(STACKS, row) || anchors[row].state != ROW_IS_LIVE {
+        return;
+    }
+    let head = rows[row].head;
+    let is_new = ((flags_of(head.x) | flags_of(head.y)) & RENEWED) != 0u;
+    if (head.z & (ROW_FLAT | ROW_ANCHORED)) == ROW_FLAT && is_awake(flags_of(head.y)) && (is_new || word(SURVEY_IN) == 0u) {
+        raise_word(STACKED, 1u);
+    }
+}
