@@ -92,7 +92,10 @@ fn act(world: &mut World, (kind, power, at, [group, mask], which, what): Action)
     let target = *which.get(&handles);
     match what {
         0 | 1 => world.remove(target).unwrap(),
-        2 => world.edit(target, Edit::Position(at.map(|component| f64::from(-component)))).unwrap(),
+        2 => {
+            let moved = world.edit(target, Edit::Position(at.map(|it| f64::from(-it))));
+            unless_refused(moved, "would open a reduced joint");
+        }
         3 => world.edit(target, Edit::Position([1e9, 0.0, 0.0])).unwrap(),
         4 if kind > 0 => world.edit(added, Edit::Velocity(at)).unwrap(),
         _ => {}
@@ -133,7 +136,14 @@ fn join(world: &mut World, (what, which, reduced): Joining) {
         (8, _) if !joints.is_empty() => world.remove_joint(*which[0].get(&joints)),
         _ => world.add_joint(hinge).map(drop),
     };
-    done.unwrap();
+    unless_refused(done, "both dynamic and passive");
+}
+
+/// Fails on any error but the refusal that has these words.
+fn unless_refused(outcome: crate::Result<()>, words: &str) {
+    if let Err(error) = outcome {
+        assert!(error.to_string().contains(words), "{error}");
+    }
 }
 
 /// The kinds of work in the last step's schedule.
