@@ -9,8 +9,8 @@ pub(crate) const SKIN: f32 = 0.02;
 /// A manifold is reused until its bodies have slipped or turned this far. The error in its
 /// separations is then about half the square of this.
 pub(crate) const REUSE_SLIP: f32 = 0.02;
-/// A manifold's arms are taken at the middle of the time for which it will be reused, looking at
-/// most this many divisions ahead. Arms that lag a rocking block would take energy from it.
+/// On a static body, a manifold's arms are those of the middle of the time for which it will be
+/// reused, at most this many divisions ahead. Arms that lag a rocking block would take its energy.
 pub(crate) const MOST_LEAD: f32 = 8.0;
 /// They are turned ahead by no more than this many radians.
 pub(crate) const MOST_LEAD_TURN: f32 = 0.1;
@@ -163,6 +163,9 @@ pub(crate) const ROCKING_SUBSTEPS: u32 = 32;
 pub(crate) const SLENDER: f32 = 0.75;
 /// ...and stands on it if the cosine between the normal and the vertical is above this.
 pub(crate) const LEVEL_GROUND: f32 = 0.9;
+/// It rocks if that height times the square of its angular speed is above this share of gravity. A
+/// body that is wedged in a heap only creeps.
+pub(crate) const LEAST_ROCKING: f32 = 0.002;
 
 /// A body may press on one this many times lighter before their island braces with more substeps.
 pub(crate) const EASY_MASS_RATIO: f32 = 8.0;

@@ -122,11 +122,11 @@ impl Row {
         self.flags |= if near >= 3 { Self::FLAT } else { 0 };
     }
 
-    /// Turns its arms on as A and B will have turned them after these small rotations.
-    pub(super) fn lead(&mut self, [turn_a, turn_b]: [Vec3; 2]) {
-        self.offset += turn_a.cross(self.centre + self.offset) - turn_b.cross(self.centre);
-        self.centre += turn_b.cross(self.centre);
-        self.points.iter_mut().for_each(|point| point.arm += turn_b.cross(point.arm));
+    /// Turns its arms on as B will have turned them after this small rotation.
+    pub(super) fn lead(&mut self, turn: Vec3) {
+        self.offset -= turn.cross(self.centre);
+        self.centre += turn.cross(self.centre);
+        self.points.iter_mut().for_each(|point| point.arm += turn.cross(point.arm));
     }
 
     /// Hands each old point's force to the nearest new point. No feature ids are involved, so

@@ -33,13 +33,13 @@ fn heir_of(old: vec3f, points: mat4x4f, count: u32, slip: vec3f, width: f32) -> 
     return heir;
 }
 
-// How far a body will have turned by the middle of the time for which its row is used. The twin of
+// How far B will have turned by the middle of the time for which its row is used. The twin of
 // `Stage::lead` in src/collision/narrow_phase/measure.rs.
-fn lead_turn(reach: Reach, slot: u32, normal: vec3f) -> vec3f {
+fn lead_turn(reach: Reach, normal: vec3f) -> vec3f {
     let travel = reach.travel_b - reach.travel_a;
     let slip = length(travel - normal * dot(normal, travel)) + reach.sweep;
     let divisions = min(0.5 * ceil(min(REUSE_SLIP * reach.width / slip, 1e9)), MOST_LEAD);
-    return within(places[slot].angular.xyz * (divisions * horizon()), MOST_LEAD_TURN);
+    return within(places[reach.b].angular.xyz * (divisions * horizon()), MOST_LEAD_TURN);
 }
 
 // The twin of `Stage::rocking_body`, for a row with three or four points.
@@ -49,7 +49,8 @@ fn brace_if_rocking(reach: Reach, normal: vec3f, arms: mat2x3f, least: f32, most
     let height = abs(dot(select(arms[0], arms[1], rise > 0.0), normal));
     let is_borne = abs(rise) > LEVEL_GROUND * length(dispatch.gravity) && (rise > 0.0 || (reach.flags_a & KIND) == (reach.flags_b & KIND));
     let is_tilted = least < TOUCH * reach.width && most > least + TOUCH * reach.width;
-    if is_borne && is_tilted && height > SLENDER * bitcast<f32>(places[upper].fraction.w) {
+    let swings = height * dot(places[upper].angular.xyz, places[upper].angular.xyz) > LEAST_ROCKING * length(dispatch.gravity);
+    if is_borne && is_tilted && swings && height > SLENDER * bitcast<f32>(places[upper].fraction.w) {
         atomicMax(&marks[upper].braced, min(ROCKING_SUBSTEPS << word(LEVEL), MOST_SUBSTEPS));
     }
 }
@@ -70,12 +71,11 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
     var centre = (points * weights).xyz / dot(weights, vec4f(1.0));
     let is_flat = dot(select(vec4f(), vec4f(1.0), separations < vec4f(SKIN * reach.width)), vec4f(1.0)) >= 3.0;
 
-    if (reach.flags_a & reach.flags_b & FACETED) != 0u && (reach.flags_a & DRIVEN) == 0u && reach.sweep > 0.0 && record.w > UNKNOWN_GAP {
-        let turn_a = lead_turn(reach, reach.a, normal);
-        let turn_b = lead_turn(reach, reach.b, normal);
-        offset += cross(turn_a, centre + offset) - cross(turn_b, centre);
-        centre += cross(turn_b, centre);
-        points += mat4x4f(vec4f(cross(turn_b, points[0].xyz), 0.0), vec4f(cross(turn_b, points[1].xyz), 0.0), vec4f(cross(turn_b, points[2].xyz), 0.0), vec4f(cross(turn_b, points[3].xyz), 0.0));
+    if (reach.flags_a & reach.flags_b & FACETED) != 0u && (reach.flags_a & KIND) == STATIC && reach.sweep > 0.0 && record.w > UNKNOWN_GAP {
+        let turn = lead_turn(reach, normal);
+        offset -= cross(turn, centre);
+        centre += cross(turn, centre);
+        points += mat4x4f(vec4f(cross(turn, points[0].xyz), 0.0), vec4f(cross(turn, points[1].xyz), 0.0), vec4f(cross(turn, points[2].xyz), 0.0), vec4f(cross(turn, points[3].xyz), 0.0));
         // Arms that are far ahead serve once, in case the bodies stop short.
         record.w = select(record.w, UNKNOWN_GAP, reach.sweep > REUSE_SLIP * reach.width);
     }

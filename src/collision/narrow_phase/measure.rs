@@ -3,6 +3,7 @@
 use glam::{Vec3, Vec3A};
 
 use super::{Changes, Reach, Stage};
+use crate::bodies::BodyKind;
 use crate::collision::contacts::rows_from;
 use crate::collision::{Filter, Pair, Row};
 use crate::crew::field;
@@ -12,8 +13,8 @@ use crate::geometry::{
 use crate::geometry::{HORIZON, PIERCING, STRIKING, ShapeKind, Sieve, meets_squarely};
 use crate::slots::NONE;
 use crate::tuning::{
-    LASTING_TOUCH, LEVEL_GROUND, MATCH_COSINE, MOST_LEAD, MOST_LEAD_TURN, REUSE_SLIP, SLENDER,
-    TOUCH,
+    LASTING_TOUCH, LEAST_ROCKING, LEVEL_GROUND, MATCH_COSINE, MOST_LEAD, MOST_LEAD_TURN,
+    REUSE_SLIP, SLENDER, TOUCH,
 };
 
 /// How a manifold's points become a row's arms.
@@ -22,7 +23,7 @@ struct Placing {
     centre: Vec3A,
     /// From A's mass centre to B's.
     offset: Vec3A,
-    lead: Option<[Vec3; 2]>,
+    lead: Option<Vec3>,
     /// B's in the coming division, as A sees it.
     travel: Vec3A,
 }
@@ -162,21 +163,20 @@ impl Stage<'_> {
         changes.patches = Some(found);
     }
 
-    /// How far A and B will have turned by the middle of the time for which a row made now is used.
-    /// With the arms of its start, a block that rocks on an edge would lose energy all the way.
+    /// How far B will have turned on a static A by the middle of the time for which a row made now
+    /// is used. With the arms of its start, a block that rocks on an edge would lose energy all the
+    /// way. Where both turn, so does the normal, and arms that went ahead of it would do harm.
     #[inline]
-    fn lead(&self, pair: &Pair, reach: &Reach) -> Option<[Vec3; 2]> {
-        if !pair.has(Pair::FACETED) || reach.sweep == 0.0 {
+    fn lead(&self, pair: &Pair, reach: &Reach) -> Option<Vec3> {
+        let [a, b] = pair.bodies;
+        if !pair.has(Pair::FACETED) || reach.sweep == 0.0 || self.bodies.kind(a) != BodyKind::Static
+        {
             return None;
         }
         let slip = reach.travel().reject_from_normalized(pair.normal.into()).length() + reach.sweep;
         let divisions = (0.5 * (REUSE_SLIP * reach.width / slip).ceil()).min(MOST_LEAD);
-        let turn = |body: u32| {
-            let angular = self.bodies.states[body as usize].dynamics.angular;
-            (angular * (divisions * reach.horizon.dt)).clamp_length_max(MOST_LEAD_TURN)
-        };
-        // The row of a driven body has a shift of its own.
-        Some(pair.bodies.map(turn)).filter(|_| !self.bodies.driven.contains(pair.bodies[0]))
+        let angular = self.bodies.states[b as usize].dynamics.angular;
+        Some((angular * (divisions * reach.horizon.dt)).clamp_length_max(MOST_LEAD_TURN))
     }
 
     /// The slender body, if any, that stands on one edge of this row and is about to land on another.
@@ -187,17 +187,20 @@ impl Stage<'_> {
             false => (row.body_a, row.centre + row.offset),
         };
         let (least, touch) = (row.least_separation(), TOUCH * row.width);
+        let (state, height) = (&self.bodies.states[upper as usize], arm.dot(row.normal).abs());
         let rocks = rise.abs() > LEVEL_GROUND
             && (rise > 0.0 || !row.has(Row::ONE_WAY))
             && least < touch
             && row.points().iter().any(|point| point.separation > least + touch)
-            && arm.dot(row.normal).abs() > SLENDER * self.bodies.states[upper as usize].width;
+            && height > SLENDER * state.width
+            && height * state.dynamics.angular.length_squared()
+                > LEAST_ROCKING * self.gravity.length();
         rocks.then_some(upper)
     }
 
     /// Arms that are far ahead serve once, in case the bodies stop short.
     #[inline]
-    fn expire_if_far_ahead(&self, pair: &mut Pair, reach: &Reach, lead: Option<[Vec3; 2]>) {
+    fn expire_if_far_ahead(&self, pair: &mut Pair, reach: &Reach, lead: Option<Vec3>) {
         if lead.is_some() && reach.sweep > REUSE_SLIP * reach.width {
             pair.gap = f32::NEG_INFINITY;
         }
@@ -279,7 +282,7 @@ impl Stage<'_> {
         let rocking = &mut changes.rocking;
         let mut place = |row: &mut Row| {
             row.set_geometry(manifold, placing.centre, offset);
-            placing.lead.into_iter().for_each(|turns| row.lead(turns));
+            placing.lead.into_iter().for_each(|turn| row.lead(turn));
             row.set_surface(self.bodies);
             if self.finest > 0 && row.count() > 2 {
                 rocking.extend(self.rocking_body(row));
