@@ -49,6 +49,27 @@ fn a_baseline_passes_a_faster_run_and_fails_an_unfinished_one() {
 }
 
 #[test]
+fn equal_error_takes_more_substeps_and_a_baseline_keeps_its_mode() {
+    let folder = Folder::new();
+    let tall = "bench --scenes pyramid --sizes 500 --steps 10 --repeats 2 --backends cpu";
+    let fixed = folder.report(&format!("{tall} --out fixed.json"));
+    let free = folder.report(&format!("{tall} --equal-error --out free.json"));
+    assert_eq!([&fixed["substeps"], &free["substeps"]], [&json!(4), &Value::Null]);
+    let figures = |key: &str| [&fixed, &free].map(|results| number(&results["cases"][0][key]));
+    let ([four, more], [soft, stiff]) = (figures("mean_substeps"), figures("max_drift"));
+    assert!(four == 4.0 && more > 4.0 && more <= figures("max_substeps")[1], "{four}, {more}");
+    assert!(stiff < soft, "{stiff} against {soft}");
+    for (file, then) in [("fixed.json", &fixed), ("free.json", &free)] {
+        let now = folder.report(&format!("bench --baseline {file} --repeats 2 --margin 1e9"));
+        assert_eq!(now["equal_error"], file == "free.json");
+        assert_eq!(now["cases"][0]["hash"], then["cases"][0]["hash"]);
+    }
+    assert!(
+        folder.text(&format!("{TINY} --backends cpu --equal-error")).contains("default settings")
+    );
+}
+
+#[test]
 fn what_does_not_fit_the_budget_is_listed() {
     let folder = Folder::new();
     let results = folder.ending(&format!("{TINY} --backends cpu --budget 1e-9"), 5);
@@ -72,6 +93,7 @@ fn bad_arguments_and_baselines_are_refused_before_any_timing() {
         ("--baseline drop.json", "bench --out"),
         ("--baseline future.json", "version is 2"),
         ("--baseline base.json --steps 6", "5 steps"),
+        ("--baseline base.json --equal-error", "timed at 4 substeps"),
         ("--baseline base.json --scenes pile", "no case"),
         ("--baseline base.json --out base.json", "is the input"),
     ] {

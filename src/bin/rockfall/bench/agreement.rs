@@ -4,7 +4,7 @@ use rockfall::scene::{Scale, Scene, Simulation};
 use rockfall::{Backend, Solver};
 use serde::Serialize;
 
-use super::{Flags, configure};
+use super::{Flags, SUBSTEPS, configure};
 use crate::console::length;
 use crate::diff::{Difference, Frame};
 use crate::failure::Failure;
@@ -46,7 +46,7 @@ pub fn check_all(flags: &Flags, resident: bool, checks: &mut Vec<Check>) -> Resu
             if interrupt::requested() {
                 return Err(Failure::interrupted("interrupted while checking the GPU"));
             }
-            configure(scene.settings_mut(), flags, backend);
+            configure(scene.settings_mut(), flags, backend, Some(SUBSTEPS));
             scene.settings_mut().solver = solver;
             let mut simulation = Simulation::new(scene)?;
             (0..steps).try_for_each(|_| simulation.step())?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::measure::{Case, Measurement};
-use super::{Flags, Machine};
+use super::{Flags, Machine, SUBSTEPS};
 use crate::FORMAT_VERSION;
 use crate::console::rounded;
 use crate::failure::Failure;
@@ -19,6 +19,8 @@ const MOST_BYTES: u64 = 16 << 20;
 #[derive(Deserialize)]
 pub struct Baseline {
     pub steps: u64,
+    #[serde(default)]
+    pub equal_error: bool,
     #[serde(default)]
     machine: Value,
     cases: Vec<Entry>,
@@ -65,6 +67,10 @@ impl Baseline {
         }
         if flags.steps.is_some_and(|steps| steps != baseline.steps) {
             return Err(refuse(format!("it timed {} steps; leave out --steps", baseline.steps)));
+        }
+        if flags.equal_error && !baseline.equal_error {
+            let cure = "leave out --equal-error, or record it again with that flag";
+            return Err(refuse(format!("it was timed at {SUBSTEPS} substeps; {cure}")));
         }
         baseline.cases.retain(|Entry { case, .. }| {
             (flags.scenes.is_empty() || flags.scenes.contains(&case.scene))
@@ -140,7 +146,8 @@ mod tests {
     /// Whether `samples` pass against 10 ms with a noise of 1 ms, at a margin of 5%.
     fn passes(samples: &[f64]) -> bool {
         let entry = Entry { case: Case::default(), step_ms: 10.0, noise_ms: Some(1.0) };
-        let baseline = Baseline { steps: 1, machine: Value::Null, cases: vec![entry] };
+        let baseline =
+            Baseline { steps: 1, equal_error: false, machine: Value::Null, cases: vec![entry] };
         let mut measurement = Measurement::default();
         samples.iter().for_each(|&sample| measurement.add_sample(sample));
         let measured = if samples.is_empty() { vec![] } else { vec![measurement] };

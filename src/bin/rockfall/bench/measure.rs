@@ -60,6 +60,11 @@ pub struct Measurement {
     pub noise_ms: Option<f64>,
     /// Each run's mean time per step.
     pub samples_ms: Vec<f64>,
+    /// The mean, over the timed steps, of the most substeps that an island took.
+    pub mean_substeps: f64,
+    pub max_substeps: u32,
+    /// The timed steps that left an island over the tolerance.
+    pub steps_over_tolerance: u64,
     pub max_drift: f64,
     pub max_penetration: f32,
     pub stages_ms: Stages,
@@ -89,6 +94,7 @@ impl Measurement {
         &mut self,
         flags: &Flags,
         steps: u64,
+        substeps: Option<u32>,
         out_of_time: impl Fn() -> bool,
     ) -> Result<(), Failure> {
         let go_on = || match (interrupt::requested(), out_of_time()) {
@@ -98,20 +104,30 @@ impl Measurement {
         };
         go_on()?;
         let mut scene = Scene::built_in(&self.case.scene, Scale::Count(self.case.size))?;
-        configure(scene.settings_mut(), flags, self.case.backend);
+        configure(scene.settings_mut(), flags, self.case.backend, substeps);
         scene.settings_mut().solver = self.case.solver;
         let mut simulation = Simulation::new(scene)?;
         let adapter = simulation.world_mut().prepare()?.adapter.clone();
         let mut timings = Timings::default();
-        for _ in 0..steps.saturating_add(Timings::WARM_UP_STEPS) {
+        let (mut all_substeps, mut max_substeps, mut steps_over_tolerance) = (0.0, 0, 0);
+        for step in 0..steps.saturating_add(Timings::WARM_UP_STEPS) {
             go_on()?;
             let before = Instant::now();
             simulation.step()?;
-            timings.add(simulation.world().stats(), before.elapsed());
+            let (time, world) = (before.elapsed(), simulation.world());
+            timings.add(world.stats(), time);
+            if step >= Timings::WARM_UP_STEPS {
+                let taken = world.counts().max_substeps;
+                all_substeps += f64::from(taken);
+                max_substeps = max_substeps.max(taken);
+                steps_over_tolerance += u64::from(world.stats().over_tolerance.is_some());
+            }
         }
         if self.samples_ms.is_empty() {
             let world = simulation.world();
             (self.bodies, self.manifolds) = (world.counts().bodies, world.counts().manifolds);
+            (self.mean_substeps, self.max_substeps) = (all_substeps / steps as f64, max_substeps);
+            self.steps_over_tolerance = steps_over_tolerance;
             self.max_drift = simulation.max_drift();
             self.max_penetration = world.max_penetration()?;
             self.stages_ms = timings.stages_ms();

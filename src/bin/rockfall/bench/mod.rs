@@ -51,6 +51,10 @@ pub struct Flags {
     /// Timed steps in a run, after 10 untimed ones [default: 100]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     steps: Option<u64>,
+    /// Time at default settings, where each backend takes the substeps that the tolerance needs,
+    /// and not at 4 substeps
+    #[arg(long)]
+    equal_error: bool,
     /// Runs of each case; their spread is the noise
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(2..=100))]
     repeats: u32,
@@ -98,7 +102,9 @@ struct Machine {
 #[derive(Serialize)]
 struct Results {
     machine: Machine,
-    substeps: u32,
+    equal_error: bool,
+    /// Absent at equal error, where each case has its own.
+    substeps: Option<u32>,
     steps: u64,
     budget_seconds: f64,
     wall_seconds: f64,
@@ -124,6 +130,8 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     cases.retain(|case| case.backend == Backend::Cpu || machine.adapter.is_some());
     warnings.extend(baseline.iter().flat_map(|baseline| baseline.differences(&machine)));
     let steps = baseline.as_ref().map_or(flags.steps.unwrap_or(STEPS), |baseline| baseline.steps);
+    let equal_error = baseline.as_ref().map_or(flags.equal_error, |baseline| baseline.equal_error);
+    let substeps = (!equal_error).then_some(SUBSTEPS);
     interrupt::listen();
 
     let resident = cases.iter().any(|case| case.backend == Backend::GpuResident);
@@ -138,7 +146,7 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
         schedule.run(flags.repeats, flags.budget, clock, |measurement, deadline| {
             let Measurement { case, samples_ms, .. } = measurement;
             progress.set_message(format!("{case}, run {}", samples_ms.len() + 1));
-            measurement.sample(flags, steps, || clock() > deadline)
+            measurement.sample(flags, steps, substeps, || clock() > deadline)
         })
     };
     let ending = work().err();
@@ -148,7 +156,8 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     let baseline = baseline.map(|baseline| baseline.compare(&cases, flags.margin));
     let results = Results {
         machine,
-        substeps: SUBSTEPS,
+        equal_error,
+        substeps,
         steps,
         budget_seconds: flags.budget,
         wall_seconds: clock(),
@@ -199,9 +208,11 @@ fn grid(flags: &Flags) -> Vec<Case> {
     cases
 }
 
-/// The suite's settings: the same work for every backend, whatever the state of the scene.
-fn configure(settings: &mut Settings, flags: &Flags, backend: Backend) {
-    (settings.backend, settings.substeps, settings.sleep) = (backend, Some(SUBSTEPS), false);
+/// The suite's settings. With `substeps`, every backend does the same work, whatever the state of
+/// the scene. Without, the scene keeps its own setting.
+fn configure(settings: &mut Settings, flags: &Flags, backend: Backend, substeps: Option<u32>) {
+    (settings.backend, settings.sleep) = (backend, false);
+    settings.substeps = substeps.or(settings.substeps);
     settings.threads = flags.device.threads;
     if backend != Backend::Cpu {
         flags.device.apply(settings);
@@ -216,7 +227,7 @@ fn find_machine(
 ) -> Result<Machine, Failure> {
     let open = |backend| {
         let mut settings = Settings::default();
-        configure(&mut settings, flags, backend);
+        configure(&mut settings, flags, backend, None);
         World::new(settings)?.prepare().cloned()
     };
     let cpu = open(Backend::Cpu)?;

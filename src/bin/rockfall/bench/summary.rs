@@ -69,8 +69,10 @@ fn times(results: &Results) -> String {
             noise.map_or("unknown".to_owned(), |percent| format!("{percent:.1}%")),
             rounded(around),
             measurement.gpu.map(|gpu| format!("{:.0}", gpu.dispatches)).unwrap_or_default(),
+            format!("{:.1}", measurement.mean_substeps),
             length(measurement.max_drift),
             length(measurement.max_penetration.into()),
+            measurement.steps_over_tolerance.to_string(),
         ]
     };
     let mut cases: Vec<_> = results.cases.iter().collect();
@@ -87,11 +89,14 @@ fn times(results: &Results) -> String {
         ">Noise",
         ">Outside solver",
         ">Dispatches",
+        ">Substeps",
         ">Drift",
         ">Overlap",
+        ">Steps over tolerance",
     ];
     let steps = counted(results.steps, "step", "steps");
-    format!("{}({steps} at {} substeps, sleep off)\n", table(headings, &rows), results.substeps)
+    let effort = results.substeps.map_or("default settings".into(), |it| format!("{it} substeps"));
+    format!("{}({steps} at {effort}, sleep off)\n", table(headings, &rows))
 }
 
 /// The kernels of the largest case; the JSON has those of every case.
