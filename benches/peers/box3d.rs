@@ -1,10 +1,14 @@
 //! Box3D, through its C API, on its own task scheduler.
 
 use box3d_sys::*;
-use rockfall::{BodyKind, BodyRef, Mesh, ShapeKind, World};
+use rockfall::{BodyKind, BodyRef, Mesh, ShapeKind};
 
-use crate::judge::Socket;
-use crate::{Engine, Pose, Result, SUBSTEPS};
+use crate::judge::{Measure, Socket};
+use crate::search::Tuning;
+use crate::{Course, Engine, PILE_RECYCLING, Pose, Result};
+
+/// Box3D clamps a contact's frequency to this share of the substep rate, and a joint's to twice it.
+pub const STIFFEST: f64 = 0.125;
 
 /// Owns a world: it and its bodies stay valid until this is dropped.
 pub struct Box3d {
@@ -13,44 +17,66 @@ pub struct Box3d {
     /// Its shapes point into these.
     meshes: Vec<*mut b3MeshData>,
     dt: f32,
+    substeps: i32,
 }
 
 fn vector([x, y, z]: [f32; 3]) -> b3Vec3 {
     b3Vec3 { x, y, z }
 }
 
-pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Box3d> {
+/// Box3D keeps a pair's separating axis while that changes by less than its slop of 5 mm, which
+/// leaves hulls overlapping by several slops. So in a pile the slop shrinks as the contacts' give
+/// does, through the length unit. All worlds share that, so only one tuning may be alive at a time.
+fn slop_scale(substeps: u32) -> f32 {
+    (2.0 / substeps as f32).powi(2).clamp(0.01, 1.0)
+}
+
+pub fn copy(course: &Course, threads: u32, tuning: Tuning) -> Result<Box3d> {
+    let &Course { start, ref sockets, measure, .. } = course;
     if sockets.iter().any(|socket| socket.reduced.is_some()) {
         return Err("Box3D has no reduced joints; leave it out of --engines".into());
     }
+    let (dt, substeps) = (start.settings().dt, tuning.substeps as i32);
+    let hertz = tuning.hertz(dt);
+    let is_tuned_pile = hertz.is_some() && measure == Measure::Overlap;
     // SAFETY: the definition starts from Box3D's defaults, and is read during the call only.
     let (world, workers) = unsafe {
+        // The default speeds are taken in metres, so that only the tolerances shrink.
+        b3SetLengthUnitsPerMeter(1.0);
         let mut definition = b3DefaultWorldDef();
+        if is_tuned_pile {
+            b3SetLengthUnitsPerMeter(slop_scale(tuning.substeps));
+        }
         definition.gravity = vector(start.settings().gravity);
-        definition.enableSleep = false;
+        definition.enableSleep = start.settings().sleep;
+        definition.contactHertz = hertz.unwrap_or(definition.contactHertz);
         // With no task callbacks, Box3D starts threads of its own.
         definition.workerCount = threads;
         let world = b3CreateWorld(&definition);
+        if is_tuned_pile {
+            b3World_SetContactRecycleDistance(world, PILE_RECYCLING);
+        }
         (world, b3World_GetWorkerCount(world))
     };
     let mut engine =
-        Box3d { world, bodies: Vec::new(), meshes: Vec::new(), dt: start.settings().dt as f32 };
+        Box3d { world, bodies: Vec::new(), meshes: Vec::new(), dt: dt as f32, substeps };
     if workers as u32 != threads {
         return Err(format!("Box3D took {workers} threads, not {threads}").into());
     }
     start.bodies().try_for_each(|body| engine.add(&body))?;
-    sockets.iter().for_each(|socket| engine.join(socket));
+    sockets.iter().for_each(|socket| engine.join(socket, hertz.map(|hertz| 2.0 * hertz)));
     Ok(engine)
 }
 
 impl Box3d {
-    fn join(&mut self, socket: &Socket) {
+    fn join(&mut self, socket: &Socket, hertz: Option<f32>) {
         // SAFETY: the world and its bodies are alive, and the definition is read during the call.
         unsafe {
             let mut definition = b3DefaultSphericalJointDef();
             let base = &mut definition.base;
             [base.bodyIdA, base.bodyIdB] = socket.bodies.map(|body| self.bodies[body]);
             [base.localFrameA.p, base.localFrameB.p] = socket.anchors.map(vector);
+            base.constraintHertz = hertz.unwrap_or(base.constraintHertz);
             b3CreateSphericalJoint(self.world, &definition);
         }
     }
@@ -86,6 +112,8 @@ impl Box3d {
             BodyKind::Dynamic => b3BodyType_b3_dynamicBody,
             other => return Err(format!("no Box3D body is set up for {other:?}").into()),
         };
+        // SAFETY: this takes nothing and returns a plain value.
+        definition.sleepThreshold /= unsafe { b3GetLengthUnitsPerMeter() };
         let [x, y, z, w] = body.rotation();
         definition.position = vector(body.position());
         definition.rotation = b3Quat { v: vector([x, y, z]), s: w };
@@ -147,7 +175,7 @@ impl Box3d {
 impl Engine for Box3d {
     fn step(&mut self) -> Result<()> {
         // SAFETY: the world is alive.
-        unsafe { b3World_Step(self.world, self.dt, SUBSTEPS as i32) };
+        unsafe { b3World_Step(self.world, self.dt, self.substeps) };
         Ok(())
     }
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use glam::{DVec3, Quat};
-use rockfall::{Axis, JointKind, World};
+use rockfall::{Axis, Backend, JointKind, World};
 
-use crate::{Pose, Result};
+use crate::{Engine, Pose, Result};
 
 /// A joint that holds two points together, as every engine is given it.
 pub struct Socket {
@@ -60,6 +60,38 @@ pub fn sockets(start: &World) -> Result<Vec<Socket>> {
     start.joints().map(socket).collect()
 }
 
+/// The one error by which a kind of scene is compared.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure {
+    Drift,
+    Overlap,
+    Gap,
+}
+
+impl Measure {
+    /// A scene without ordinary joints is a stack if nothing in it falls at the start, and else a pile.
+    pub fn of(start: &World, sockets: &[Socket], threads: u32) -> Result<Self> {
+        const STEPS: u32 = 30;
+        if sockets.iter().any(|socket| socket.reduced.is_none()) {
+            return Ok(Self::Gap);
+        }
+        let mut world = crate::native::copy(start, Backend::Cpu, None, threads, None)?;
+        (0..STEPS).try_for_each(|_| world.step())?;
+        let gravity = f64::from(glam::Vec3::from(start.settings().gravity).length());
+        let fall = gravity * (f64::from(STEPS) * start.settings().dt).powi(2) / 2.0;
+        let stands = drift(start, &Engine::poses(&world)) < 0.8 * fall;
+        Ok(if stands { Self::Drift } else { Self::Overlap })
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Drift => "drift",
+            Self::Overlap => "the 99th percentile of overlap",
+            Self::Gap => "the worst joint gap",
+        }
+    }
+}
+
 /// The farthest apart that a joint's two anchors are.
 pub fn gap(sockets: &[Socket], poses: &[Pose]) -> f64 {
     let gap_of = |socket: &Socket| {
@@ -77,6 +109,12 @@ pub fn gap(sockets: &[Socket], poses: &[Pose]) -> f64 {
 pub fn drift(start: &World, poses: &[Pose]) -> f64 {
     let places = start.bodies().map(|body| DVec3::from(body.precise_position()));
     places.zip(poses).map(|(place, pose)| place.distance(pose.position.into())).fold(0.0, f64::max)
+}
+
+/// The mean distance between the bodies' places at two times. It is not finite if a place is not.
+pub fn travel(before: &[Pose], after: &[Pose]) -> f64 {
+    let distance = |(a, b): (&Pose, &Pose)| DVec3::from(a.position).distance(b.position.into());
+    before.iter().zip(after).map(distance).sum::<f64>() / before.len() as f64
 }
 
 /// The 99th percentile and the deepest of the overlaps that no joint allows.

@@ -7,23 +7,51 @@ use rapier3d::prelude::{
     PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, Rotation, SharedShape, SphericalJointBuilder,
     Vector,
 };
-use rockfall::{BodyKind, Shape, ShapeKind, World};
+use rockfall::{BodyKind, Shape, ShapeKind};
 
-use crate::judge::{Reduced, Socket};
-use crate::{Engine, Pose, Result, SUBSTEPS};
+use crate::judge::{Measure, Reduced, Socket};
+use crate::search::{Tuning, USUAL_STIFFNESS};
+use crate::{Course, Engine, PILE_RECYCLING, Pose, Result};
+
+/// At its default damping ratio of 10, a stiffened pyramid spreads, and drifts ten times as far.
+const STACK_DAMPING: f32 = 2.0;
+
+/// Rapier clamps no frequency, so the search stiffens it until that stops helping. Its joints are
+/// rigid by default, and every softer setting widens their gaps.
+pub fn stiffnesses(measure: Measure) -> &'static [f64] {
+    match measure {
+        Measure::Drift => &[USUAL_STIFFNESS, 0.175, 0.25, 0.35, 0.5],
+        Measure::Overlap => &[USUAL_STIFFNESS, 0.25, 0.5, 1.0],
+        Measure::Gap => &[USUAL_STIFFNESS],
+    }
+}
 
 pub struct Rapier {
     world: PhysicsWorld,
     bodies: Vec<RigidBodyHandle>,
 }
 
-pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Rapier> {
+pub fn copy(course: &Course, threads: u32, tuning: Tuning) -> Result<Rapier> {
+    let &Course { start, ref sockets, measure, .. } = course;
     let mut world = PhysicsWorld::new();
     world.configure_thread_pool(threads as usize)?;
     world.gravity = start.settings().gravity.into();
-    world.integration_parameters.dt = start.settings().dt as f32;
+    let (parameters, dt) = (&mut world.integration_parameters, start.settings().dt);
+    parameters.dt = dt as f32;
     // Rapier's solver iterations are substeps.
-    world.integration_parameters.num_solver_iterations = SUBSTEPS as usize;
+    parameters.num_solver_iterations = tuning.substeps as usize;
+    if let Some(hertz) = tuning.hertz(dt) {
+        let (moving, fixed) =
+            (&mut parameters.contact_softness, &mut parameters.static_contact_softness);
+        (moving.natural_frequency, fixed.natural_frequency) = (hertz, 2.0 * hertz);
+        match measure {
+            Measure::Drift if tuning.stiffness > Some(USUAL_STIFFNESS) => {
+                (moving.damping_ratio, fixed.damping_ratio) = (STACK_DAMPING, STACK_DAMPING);
+            }
+            Measure::Overlap => parameters.normalized_contact_recycle_distance = PILE_RECYCLING,
+            Measure::Drift | Measure::Gap => {}
+        }
+    }
 
     let (mut bodies, mut shapes) = (Vec::new(), Shapes::default());
     for body in start.bodies() {
@@ -34,9 +62,10 @@ pub fn copy(start: &World, sockets: &[Socket], threads: u32) -> Result<Rapier> {
             .restitution_combine_rule(CoefficientCombineRule::Max);
         let (builder, collider) = match body.kind() {
             BodyKind::Static => (RigidBodyBuilder::fixed(), collider),
-            BodyKind::Dynamic => {
-                (RigidBodyBuilder::dynamic().can_sleep(false), collider.mass(body.mass()))
-            }
+            BodyKind::Dynamic => (
+                RigidBodyBuilder::dynamic().can_sleep(start.settings().sleep),
+                collider.mass(body.mass()),
+            ),
             other => return Err(format!("no Rapier body is set up for {other:?}").into()),
         };
         let (position, rotation) = (body.position().into(), Rotation::from_array(body.rotation()));

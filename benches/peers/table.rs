@@ -1,10 +1,20 @@
 //! Prints the engines' times beside their errors.
 
-use crate::{Name, Score};
+use crate::goal::Goal;
+use crate::judge::Measure;
+use crate::{Course, Name, Score, WARM_UP_STEPS};
 
 impl Score {
     fn total(&self) -> f64 {
         self.blocks.iter().sum()
+    }
+
+    fn error(&self, measure: Measure) -> f64 {
+        match measure {
+            Measure::Drift => self.drift,
+            Measure::Overlap => self.penetration[0].into(),
+            Measure::Gap => self.worst_gap,
+        }
     }
 
     /// This engine's time over another's, with the standard error of that ratio. Both took the
@@ -33,7 +43,7 @@ impl Score {
 }
 
 impl Name {
-    fn label(self) -> &'static str {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Cpu => "rockfall cpu",
             Self::Gpu => "rockfall gpu",
@@ -43,11 +53,12 @@ impl Name {
     }
 }
 
-/// `steps` were timed, in turns of `block`. The scores come thread count by thread count.
-pub fn print(scores: &[Score], steps: u32, block: u32) {
+/// The scores come thread count by thread count.
+pub fn print(scores: &[Score], course: &Course, goal: Option<&Goal>) {
+    let steps = course.steps - WARM_UP_STEPS;
     for alike in scores.chunk_by(|a, b| a.threads == b.threads) {
         println!("  {} threads", alike[0].threads);
-        print_times(alike, steps, block);
+        print_times(alike, course, goal);
         for score in alike.iter().filter(|score| !score.stages.is_empty()) {
             let stages = score
                 .stages
@@ -68,12 +79,18 @@ pub fn print(scores: &[Score], steps: u32, block: u32) {
     println!();
 }
 
-fn print_times(scores: &[Score], steps: u32, block: u32) {
+fn print_times(scores: &[Score], course: &Course, goal: Option<&Goal>) {
+    let (steps, block) = (course.steps - WARM_UP_STEPS, course.block);
+    let missed = |score: &Score| {
+        score.tuning.is_some() && goal.is_some_and(|goal| score.error(course.measure) > goal.error)
+    };
     let rapier = scores.iter().find(|score| score.name == Name::Rapier);
     let peers = scores.iter().filter(|score| matches!(score.name, Name::Rapier | Name::Box3d));
-    let faster_peer = peers.min_by(|a, b| a.total().total_cmp(&b.total()));
+    // A peer that matched the error comes before one that did not.
+    let faster_peer =
+        peers.min_by(|a, b| missed(a).cmp(&missed(b)).then(a.total().total_cmp(&b.total())));
     println!(
-        "  engine         ms/step  spread     × Rapier × faster peer  around solver  drift, m  \
+        "  engine       substeps  stiffness   error, m   ms/step  spread     × Rapier × faster peer  around solver  drift, m  \
          overlap: 99%, worst   gap: end, worst"
     );
     for score in scores {
@@ -83,8 +100,14 @@ fn print_times(scores: &[Score], steps: u32, block: u32) {
             let stages = score.stages.iter().filter(|(name, _)| *name != "solve");
             format!("{:.1}%", 100.0 * stages.map(|(_, time)| time).sum::<f64>() / peer.total())
         });
+        let (substeps, stiffness) = match score.tuning {
+            Some(tuning) => (tuning.substeps.to_string(), tuning.label(course.start.settings().dt)),
+            None => (format!("{:.1}", score.substeps as f64 / f64::from(steps)), "default".into()),
+        };
+        let error = score.error(course.measure);
+        let note = if missed(score) { "  did not reach rockfall's error" } else { "" };
         println!(
-            "  {:12} {:9.3} {:7.2} {:>12} {:>13} {:>14} {:9.4} {:13.4} {:6.4} {:10.4} {:6.4}",
+            "  {:12} {substeps:>8} {stiffness:>10} {error:10.5} {:9.3} {:7.2} {:>12} {:>13} {:>14} {:9.4} {:13.4} {:6.4} {:10.4} {:6.4}{note}",
             score.name.label(),
             score.total() / f64::from(steps),
             score.spread(steps, block),

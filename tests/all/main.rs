@@ -36,6 +36,7 @@ mod markers;
 #[cfg(feature = "import")]
 mod motion_capture;
 mod motors;
+mod peer_search;
 #[cfg(feature = "cli")]
 mod program_bench;
 #[cfg(feature = "cli")]
