@@ -201,4 +201,14 @@ impl Settings {
             Solver::Jacobi => 0,
         }
     }
+
+    /// How many of them rows between two moving bodies may have. The rest are kept for rows against
+    /// the ground. Under a cap a heap may be crushed, and use up every colour that it is offered, so
+    /// enough are then kept for a floor and the walls around it.
+    pub(crate) fn shared_colours(&self) -> u32 {
+        let colours = self.colours();
+        let kept =
+            if self.max_substeps.is_some() && self.substeps.is_none() { colours / 3 } else { 0 };
+        colours.saturating_sub(kept.max(1))
+    }
 }

@@ -126,13 +126,15 @@ pub(crate) const SMALL_ISLAND: u32 = 256;
 pub(crate) const TOLERANCE: f32 = 0.0075;
 /// The substeps that an island starts with, in each division of a step.
 pub(crate) const FEWEST_SUBSTEPS: u32 = 4;
-/// An island takes up to this many in a division for any error. Beyond it, it must have the weight
-/// or the motors to cause that error: see `islands::effort::ceiling`.
+/// An island takes up to this many in a division for any error. Beyond it, it must have the weight,
+/// speed or motors to cause that error: see `islands::effort::ceiling`.
 pub(crate) const UNQUESTIONED_SUBSTEPS: u32 = 64;
 /// The most that wedges, levers and a push at a corner are taken to multiply a load by.
 pub(crate) const LEVERAGE: f32 = 16.0;
 /// The most substeps in a step. A scene that needs more has a mistake in its units or its `dt`.
 pub(crate) const MOST_SUBSTEPS: u32 = 16_384;
+/// The most bodies in an island that takes that many. Its step then lasts about a minute.
+pub(crate) const MOST_BODIES_AT_LIMIT: u32 = 16_384;
 
 /// A step is divided until gravity adds no more than this to a body's travel in a division. At
 /// 60 Hz that leaves bodies of 9 cm and more undivided.

@@ -6,6 +6,7 @@
 use super::linked::Linked;
 use crate::collision::{Contacts, Link};
 use crate::joints::{Joints, TieLink};
+use crate::settings::Settings;
 use crate::slots::SlotSet;
 
 #[derive(Default)]
@@ -51,9 +52,10 @@ impl Colouring {
             || (u32::from(link.colour()) < colours && self.used_by(link) >> link.colour() & 1 == 0)
     }
 
-    /// Colours every row that can be, with at most `colours` colours.
-    pub fn update(&mut self, contacts: &mut Contacts, joints: &mut Joints, colours: u32) {
-        if std::mem::take(&mut self.worth_trying) && colours > 0 {
+    /// Colours every row that can be, with the colours that the settings allow.
+    pub fn update(&mut self, contacts: &mut Contacts, joints: &mut Joints, settings: &Settings) {
+        let colours = [settings.shared_colours(), settings.colours()];
+        if std::mem::take(&mut self.worth_trying) && settings.colours() > 0 {
             self.colour(|it| &mut it.uncoloured_ties, &mut joints.links, colours);
             self.colour(|it| &mut it.uncoloured_rows, &mut contacts.links, colours);
         }
@@ -63,7 +65,7 @@ impl Colouring {
         &mut self,
         set: fn(&mut Self) -> &mut SlotSet,
         links: &mut [impl Linked],
-        colours: u32,
+        colours: [u32; 2],
     ) {
         let (mut uncoloured, mut queue) =
             (std::mem::take(set(self)), std::mem::take(&mut self.queue));
@@ -111,8 +113,8 @@ impl Colouring {
 
     /// Rows against the ground fill the colours from the top, which is kept for them. They are
     /// then never left to Jacobi, and come last in a sweep, so that nothing is pushed through it.
-    fn choose(&self, link: &impl Linked, colours: u32) -> Option<u8> {
-        let offered = if link.is_grounded() { colours } else { colours - 1 };
+    fn choose(&self, link: &impl Linked, [shared, all]: [u32; 2]) -> Option<u8> {
+        let offered = if link.is_grounded() { all } else { shared };
         let free = !self.used_by(link) & ((1u64 << offered) - 1) as u32;
         (free != 0)
             .then(|| if link.is_grounded() { free.ilog2() } else { free.trailing_zeros() } as u8)

@@ -6,7 +6,7 @@
 
 use glam::Vec3;
 
-use crate::bodies::{Bodies, BodyHandle, Division, State, Vitals};
+use crate::bodies::{Bodies, BodyHandle, Division, Horizon, State, Vitals};
 use crate::collision::Row;
 use crate::error::Error;
 use crate::joints::Joints;
@@ -14,8 +14,9 @@ use crate::settings::Settings;
 use crate::stats::OverTolerance;
 use crate::tuning::{
     CALM_MARGIN, CALM_STEPS, EASY_MASS_RATIO, FEWEST_SUBSTEPS, IMPACT_PASSES_PER_STEP,
-    LARGE_ISLAND_IMPACT_PASSES, LEVERAGE, MENDING, MOST_SUBSTEPS, REST_FALL_TIME, REST_SPEED,
-    SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, SMALL_REST_SPEED, TOLERANCE, UNQUESTIONED_SUBSTEPS,
+    LARGE_ISLAND_IMPACT_PASSES, LEVERAGE, MENDING, MOST_HURRY, MOST_SUBSTEPS, REST_FALL_TIME,
+    REST_SPEED, SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, SMALL_REST_SPEED, TOLERANCE,
+    UNQUESTIONED_SUBSTEPS,
 };
 
 /// Beyond this, a workgroup's substep could outlast the loop limit of some drivers.
@@ -90,7 +91,9 @@ pub(crate) fn tolerance(settings: &Settings) -> f32 {
 /// Rounds a rate up to one of 4, 6, 8, 12, 16, 24 and so on, so that islands fall into few groups.
 #[inline]
 pub(crate) fn rung(rate: f32) -> u32 {
-    let rate = (rate.ceil() as u32).clamp(FEWEST_SUBSTEPS, MOST_SUBSTEPS);
+    // `ceil` is a call into the C library in a portable build.
+    let whole = (rate as u32).min(MOST_SUBSTEPS);
+    let rate = (whole + u32::from((whole as f32) < rate)).clamp(FEWEST_SUBSTEPS, MOST_SUBSTEPS);
     let power = rate.next_power_of_two();
     if 4 * rate <= 3 * power { 3 * power / 4 } else { power }
 }
@@ -101,8 +104,8 @@ pub(crate) fn substeps_needed(rate: f32, error: f32, tolerance: f32) -> u32 {
     rung(rate * (error / tolerance).sqrt())
 }
 
-/// The most force that these bodies' weights, the forces on them, and their joints' motors and
-/// springs can put on any one of them. A motor without a bound adds nothing.
+/// The most force that these bodies' weights and momenta, the forces on them, and their joints'
+/// motors and springs can put on any one of them. A motor without a bound adds nothing.
 pub(crate) fn heaviest_load(
     members: impl Iterator<Item = u32>,
     bodies: &Bodies,
@@ -110,13 +113,23 @@ pub(crate) fn heaviest_load(
     settings: &Settings,
 ) -> f32 {
     let gravity = Vec3::from(settings.gravity).length();
+    let of_element = |&element: &u32| {
+        let ties = joints.element(element).ties().iter();
+        let strengths = ties.map(|&tie| joints.ties[tie as usize].strength());
+        strengths.fold(joints.push(element, bodies), f32::max)
+    };
     let of_body = |slot: u32| {
-        let State { dynamics, width, .. } = &bodies.states[slot as usize];
-        let weight =
-            if dynamics.inverse_mass > 0.0 { gravity / dynamics.inverse_mass } else { 0.0 };
-        let ties = joints.on_body(slot).iter().flat_map(|&element| joints.element(element).ties());
-        let drive = ties.map(|&tie| joints.ties[tie as usize].strength()).fold(0.0, f32::max);
-        f64::from(weight + dynamics.force.length() + dynamics.torque.length() / width + drive)
+        let State { dynamics, width, radius, .. } = &bodies.states[slot as usize];
+        // It may be stopped, or swung round, within its own width.
+        let swerve =
+            dynamics.linear.length_squared() / width + dynamics.angular.length_squared() * radius;
+        let own = if dynamics.inverse_mass > 0.0 {
+            (gravity + swerve) / dynamics.inverse_mass
+        } else {
+            0.0
+        };
+        let drive = joints.on_body(slot).iter().map(of_element).fold(0.0, f32::max);
+        f64::from(own + dynamics.force.length() + dynamics.torque.length() / width + drive)
     };
     members.map(of_body).sum::<f64>().min(1e30) as f32
 }
@@ -126,7 +139,11 @@ pub(crate) fn heaviest_load(
 /// An error that lasts at this rate is no give under load. The body is held in overlap by things
 /// that cannot move, or by joints that cannot all close, and more substeps would only raise the forces.
 pub(crate) fn ceiling(state: &State, load: f32, settings: &Settings) -> u32 {
-    let acceleration = LEVERAGE * load * state.dynamics.inverse_mass;
+    rate_to_bear(state, LEVERAGE * load, settings)
+}
+
+fn rate_to_bear(state: &State, load: f32, settings: &Settings) -> u32 {
+    let acceleration = load * state.dynamics.inverse_mass;
     let per_second = (acceleration / (tolerance(settings) * state.width)).sqrt();
     rung(settings.dt as f32 * per_second / settings.frequency())
 }
@@ -146,6 +163,27 @@ pub(crate) fn brace(row: &Row, bodies: &mut Bodies, settings: &Settings) {
     }
 }
 
+/// Asks for the substeps and the divisions that a body needs if a new `drive` presses it on others
+/// like it. Says whether that is more substeps than it had.
+pub(crate) fn brace_for_drive(
+    body: u32,
+    drive: f32,
+    bodies: &mut Bodies,
+    settings: &Settings,
+) -> bool {
+    let state = &mut bodies.states[body as usize];
+    let wanted = rate_to_bear(state, CALM_MARGIN * drive, settings) as u16;
+    let step = Horizon::of_step(settings);
+    let fall = drive * state.dynamics.inverse_mass * step.dt * step.dt;
+    let hurried = &mut bodies.paces[body as usize].hurried;
+    *hurried = Horizon { fall, ..step }.level_for(state.width).min(MOST_HURRY).max(*hurried);
+    let is_more = wanted > state.vitals.wanted.max(FEWEST_SUBSTEPS as u16);
+    if is_more {
+        (state.vitals.wanted, state.vitals.calm) = (wanted, 0);
+    }
+    is_more
+}
+
 /// Has a body's island take at least these substeps in `each` of its next divisions.
 pub(crate) fn ask_for(each: u32, body: u32, bodies: &mut Bodies) {
     let wanted = (each << bodies.paces[body as usize].level).min(MOST_SUBSTEPS);
@@ -163,27 +201,43 @@ pub(crate) fn take_vitals(
     error: f32,
     settings: &Settings,
 ) {
-    let (tolerance, rate, share) = (tolerance(settings), effort.rate(), effort.division.share());
-    let Vitals { error: before, rest, mut calm, mut peak, mut wanted } = state.vitals;
+    if settings.substeps.is_none() {
+        follow_error(&mut state.vitals, effort, error, tolerance(settings));
+    }
+    state.vitals.error = error;
+    if settings.sleep {
+        let is_slow =
+            is_slow(state, travel / (effort.division.share() * settings.dt as f32), settings);
+        let rest = state.vitals.rest.saturating_add(effort.division.is_last().into());
+        state.vitals.rest = if is_slow { rest } else { 0 };
+    }
+}
+
+/// Raises the rate that a body wants at once, and lowers it only after a calm spell.
+#[inline]
+fn follow_error(vitals: &mut Vitals, effort: &Effort, error: f32, tolerance: f32) {
+    let Vitals { error: before, calm, peak, wanted, .. } = vitals;
+    let rate = effort.rate();
     let ample = substeps_needed(rate, CALM_MARGIN * error, tolerance) as u16;
-    if error > tolerance && error > (1.0 - MENDING * share) * before {
-        wanted = wanted.max(substeps_needed(rate, error, tolerance) as u16);
+    if error > tolerance && error > (1.0 - MENDING * effort.division.share()) * *before {
+        *wanted = (substeps_needed(rate, error, tolerance) as u16).max(*wanted);
     }
     // A body that needs the rate that another asked for keeps it up when that one lets go.
-    wanted = wanted.max(ample.min(rung(rate) as u16));
-    (calm, peak) = if ample < wanted { (calm + 1, peak.max(ample)) } else { (0, 0) };
-    if calm >= CALM_STEPS {
-        (wanted, calm, peak) = (peak.max(wanted / 2), 0, 0);
+    *wanted = ample.min(rung(rate) as u16).max(*wanted);
+    (*calm, *peak) = if ample < *wanted { (*calm + 1, ample.max(*peak)) } else { (0, 0) };
+    if *calm >= CALM_STEPS {
+        (*wanted, *calm, *peak) = ((*wanted / 2).max(*peak), 0, 0);
     }
+}
 
-    // Travel counts as well as velocity, since an overlap is pushed apart without any.
-    let speed = state.dynamics.linear.length().max(travel.length() / (share * settings.dt as f32))
+/// Its `mean` velocity counts as well as its last, since an overlap is pushed apart without any.
+#[inline]
+fn is_slow(state: &State, mean: Vec3, settings: &Settings) -> bool {
+    let speed = state.dynamics.linear.length_squared().max(mean.length_squared()).sqrt()
         + state.dynamics.angular.length() * state.radius;
     let gravity = Vec3::from(settings.gravity).length();
     let resting = (REST_SPEED * state.width).max(SMALL_REST_SPEED * (gravity * state.width).sqrt());
-    let slow = speed < resting && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
-    let rest = if slow { rest.saturating_add(effort.division.is_last().into()) } else { 0 };
-    state.vitals = Vitals { error, rest, calm, peak, wanted };
+    speed < resting && (gravity == 0.0 || speed < REST_FALL_TIME * gravity)
 }
 
 /// What to report of an island that a division left with this `error`, unless it will take more
@@ -199,8 +253,13 @@ pub(crate) fn judge(
     let is_capped =
         effort.substeps >= (settings.most_substeps() as f32 * effort.division.share()) as u32;
     let is_jammed = substeps >= useful && useful < MOST_SUBSTEPS;
-    let substeps_needed =
-        if is_jammed { substeps } else { substeps_needed(effort.rate(), error, tolerance) };
+    let substeps_needed = match substeps_needed(effort.rate(), error, tolerance) {
+        _ if is_jammed => substeps,
+        MOST_SUBSTEPS => {
+            MOST_SUBSTEPS.max((effort.rate() * (error / tolerance).sqrt()).ceil() as u32)
+        }
+        within_limit => within_limit,
+    };
     let over = OverTolerance { islands: 1, bodies, error, tolerance, substeps, substeps_needed };
     (error > tolerance && (is_capped || is_jammed)).then_some(over)
 }
@@ -208,9 +267,9 @@ pub(crate) fn judge(
 /// The error for a body whose load is past what the most substeps can carry.
 pub(crate) fn crushing_load(body: BodyHandle) -> Error {
     let problem = format!(
-        "{body} is so light or so thin for its load that a step would need {MOST_SUBSTEPS} substeps \
-         or more; check its mass and the units, make it passive if it is debris, lower dt, or set \
-         max_substeps to accept the error"
+        "the load on or under {body} is so great for what bears it that a large island would need \
+         more than {MOST_SUBSTEPS} substeps in a step; check the masses and the units, make debris \
+         passive, lower dt, or set max_substeps to accept the error"
     );
     Error::invalid("dt", problem)
 }

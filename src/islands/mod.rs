@@ -14,7 +14,9 @@ mod waiting;
 use glam::Vec3;
 
 pub(crate) use colouring::Colouring;
-pub(crate) use effort::{Effort, ask_for, brace, crushing_load, judge, take_vitals};
+pub(crate) use effort::{
+    Effort, ask_for, brace, brace_for_drive, crushing_load, judge, take_vitals,
+};
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
 pub(crate) use plan::Planning;

@@ -151,16 +151,17 @@ impl Islands {
     }
 
     /// The islands that the step's last division left over the tolerance, with no substeps in
-    /// reserve. `errors` gives each body's error, and `largest` is the largest of those.
+    /// reserve. `errors` gives each body's error, and `largest` is the largest of those. The body
+    /// that has it comes first.
     pub fn over_tolerance(
         &self,
         largest: f32,
         errors: impl Fn(u32) -> f32,
         (bodies, joints): (&Bodies, &Joints),
         settings: &Settings,
-    ) -> Option<OverTolerance> {
+    ) -> Option<(u32, OverTolerance)> {
         let tolerance = effort::tolerance(settings);
-        let (mut worst, mut count) = (None::<OverTolerance>, 0);
+        let (mut worst, mut count) = (None::<(u32, OverTolerance)>, 0);
         for island in self.partition.islands.iter().filter(|_| largest > tolerance) {
             let members = self.partition.members_of(island);
             let leaders = Partition::leaders(members, island, bodies);
@@ -171,13 +172,19 @@ impl Islands {
                 continue;
             }
             let load = effort::heaviest_load(members.iter().copied(), bodies, joints, settings);
-            let (state, level) = (&bodies.states[body as usize], bodies.paces[body as usize].level);
-            let useful = effort::ceiling(state, load, settings).max(UNQUESTIONED_SUBSTEPS << level);
+            // Both bodies of a row have its error, and it is the lighter one that gives.
+            let strained =
+                Partition::leaders(members, island, bodies).filter(|&it| errors(it) > tolerance);
+            let ceilings =
+                strained.map(|it| effort::ceiling(&bodies.states[it as usize], load, settings));
+            let useful =
+                ceilings.fold(UNQUESTIONED_SUBSTEPS << bodies.paces[body as usize].level, u32::max);
             let over = effort::judge(members.len(), errors(body), island.effort, useful, settings);
             count += usize::from(over.is_some());
-            worst = over.filter(|over| worst.is_none_or(|it| over.error > it.error)).or(worst);
+            let over = over.filter(|over| worst.is_none_or(|(_, it)| over.error > it.error));
+            worst = over.map(|over| (body, over)).or(worst);
         }
-        worst.map(|worst| OverTolerance { islands: count, ..worst })
+        worst.map(|(body, worst)| (body, OverTolerance { islands: count, ..worst }))
     }
 }
 

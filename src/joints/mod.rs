@@ -18,6 +18,7 @@ mod lines;
 mod lower;
 mod motor;
 mod placing;
+mod push;
 mod sides;
 mod store;
 mod tie;

@@ -236,7 +236,10 @@ impl Resident {
             Effort { substeps, division: Division::at(0, division as u8), ..Effort::default() };
         let useful = if jammed != 0 { effort.rate() as u32 } else { MOST_SUBSTEPS };
         (stats.max_overlap, stats.max_joint_gap) = (overlap, joint_gap);
-        stats.over_tolerance = judge(awake as usize, error, effort, useful, &self.settings);
+        // Sleep keeps overlaps as they were, so it does not end their report.
+        if awake > 0 {
+            stats.over_tolerance = judge(awake as usize, error, effort, useful, &self.settings);
+        }
         let watch = self.gpu.watch();
         let kernel_times = self.timer.as_mut().map(|timer| timer.collect(&self.gpu)).transpose();
         stats.gpu = Some(GpuStats {

@@ -108,8 +108,12 @@ impl World {
         // The last round has every awake body.
         if is_last {
             let error_of = |body: u32| outcomes[schedule.places[body as usize].0 as usize].error;
-            stats.over_tolerance =
-                islands.over_tolerance(error, error_of, (bodies, joints), settings);
+            // Sleep keeps an island's overlaps as they were, so it does not end their report.
+            let sleeps =
+                |&(body, _): &(u32, _)| bodies.alive.contains(body) && bodies.is_asleep(body);
+            let over = islands.over_tolerance(error, error_of, (bodies, joints), settings);
+            scratch.over_tolerance = over.or(scratch.over_tolerance.filter(sleeps));
+            stats.over_tolerance = scratch.over_tolerance.map(|(_, over)| over);
             (stats.max_overlap, scratch.taken) = (overlap, taken);
         }
         Ok(())

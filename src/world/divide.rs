@@ -5,7 +5,7 @@ use crate::bodies::{FINEST_LEVEL, Horizon, State};
 use crate::error::{Error, Result};
 use crate::joints::Progress;
 use crate::slots::SlotSet;
-use crate::tuning::{FEWEST_SUBSTEPS, MOST_SUBSTEPS, SMALL_ISLAND};
+use crate::tuning::{FEWEST_SUBSTEPS, MOST_BODIES_AT_LIMIT, MOST_SUBSTEPS};
 
 /// The state at the top of the step, of all that its divisions have moved so far.
 #[derive(Default)]
@@ -101,8 +101,8 @@ impl World {
         Err(Error::invalid("dt", problem))
     }
 
-    /// Refuses a step in which a large island has run into the limit on substeps. A small one gets
-    /// through that many quickly, and is reported as over the tolerance.
+    /// Refuses a step in which a large island has run into the limit on substeps. A smaller one gets
+    /// through that many, and if they are too few is reported as over the tolerance.
     pub(super) fn refuse_crushing_loads(&self) -> Result<()> {
         if self.settings.substeps.or(self.settings.max_substeps).is_some() {
             return Ok(());
@@ -115,7 +115,7 @@ impl World {
         let crushed = members.copied().find(|&body| {
             let wanted = self.bodies.states[body as usize].vitals.wanted;
             u32::from(wanted.max(self.bodies.paces[body as usize].least)) >= MOST_SUBSTEPS
-                && self.islands.size_of_island(body) > SMALL_ISLAND as usize
+                && self.islands.size_of_island(body) > MOST_BODIES_AT_LIMIT as usize
         });
         crushed.map_or(Ok(()), |body| Err(crate::islands::crushing_load(self.bodies.handle(body))))
     }

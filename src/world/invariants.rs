@@ -178,8 +178,11 @@ fn floored() -> World {
 fn step_and_check(world: &mut World) {
     let mut twin = World::restore(&world.save().unwrap(), |_| {}).unwrap();
     for _ in 0..8 {
-        world.step().unwrap();
-        twin.step().unwrap();
+        // Random joints contradict each other, and may diverge.
+        for world in [&mut *world, &mut twin] {
+            let stepped = world.step();
+            assert!(matches!(stepped, Ok(()) | Err(crate::Error::NonFinite { .. })), "{stepped:?}");
+        }
         check_invariants(world);
     }
     assert_eq!(twin.hash(), world.hash());

@@ -150,6 +150,7 @@ impl World {
         let slot = self.joints.insert(element);
         self.rouse_element(slot);
         self.lower_element(slot);
+        self.brace_element(slot);
         self.update_pair(slot);
         Ok(slot)
     }
@@ -174,6 +175,7 @@ impl World {
         self.joints.replace(slot, element);
         self.rouse_element(slot);
         self.lower_element(slot);
+        self.brace_element(slot);
         for gear in self.joints.gears_on(slot) {
             self.lower_element(gear);
         }
@@ -203,6 +205,19 @@ impl World {
         self.joints.remove(slot);
         if let Some(pair) = pair {
             self.filter_pair(pair);
+        }
+    }
+
+    /// Readies the element's bodies for the force that it now puts on them.
+    fn brace_element(&mut self, slot: u32) {
+        let Self { bodies, joints, settings, .. } = self;
+        let drive = if settings.substeps.is_none() { joints.push(slot, bodies) } else { 0.0 };
+        for body in joints.element(slot).bodies().filter(|_| drive > 0.0) {
+            if bodies.kind(body).is_solved()
+                && crate::islands::brace_for_drive(body, drive, bodies, settings)
+            {
+                bodies.changed.insert(body);
+            }
         }
     }
 

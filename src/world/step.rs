@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::islands::{Islands, Packing, Planning};
 use crate::slots::SlotSet;
 use crate::solver::{Job, Outcome, Report, RowSolver};
-use crate::stats::{StageTimes, SweepResidual};
+use crate::stats::{OverTolerance, StageTimes, SweepResidual};
 
 /// Lists that a step fills and empties, kept so that it need not allocate them again.
 #[derive(Default)]
@@ -41,6 +41,8 @@ pub(super) struct Scratch {
     pub undo: Undo,
     /// The most substeps, and the most divisions, that a body took in the last step.
     pub taken: [u16; 2],
+    /// What the stats say is over the tolerance, and its worst body.
+    pub over_tolerance: Option<(u32, OverTolerance)>,
     /// Whether a step was launched and has not landed.
     underway: bool,
 }
@@ -204,7 +206,7 @@ impl World {
         stages.broad_phase += lap();
         self.update_rows()?;
         stages.narrow_phase += lap();
-        self.colouring.update(&mut self.contacts, &mut self.joints, self.settings.colours());
+        self.colouring.update(&mut self.contacts, &mut self.joints, &self.settings);
         stages.colouring += lap();
         Ok(())
     }

@@ -23,6 +23,7 @@ on_every_backend!(
     a_contact_force_is_the_mean_over_the_step,
     a_snapshot_between_divided_steps_resumes_to_the_same_bits,
     a_cap_holds_and_keeps_bodies_out_of_the_floor,
+    a_crushed_heap_stays_in_its_box_and_in_the_report,
     absurd_effort_is_refused_with_its_cure;
     crumbs_do_not_change_the_path_of_boulders,
 );
@@ -96,16 +97,46 @@ fn a_cap_holds_and_keeps_bodies_out_of_the_floor(backend: Backend) {
     assert!(over.substeps_needed > 6);
 }
 
+fn a_crushed_heap_stays_in_its_box_and_in_the_report(backend: Backend) {
+    let mut world = world_with(backend, |it| (it.max_substeps, it.sleep) = (Some(4), true));
+    for normal in [Vec3::Y, Vec3::X, -Vec3::X, Vec3::Z, -Vec3::Z] {
+        let half = Vec3::splat(0.1) - 0.0995 * normal.abs();
+        let wall = Body::fixed(Shape::cuboid(half.x, half.y, half.z));
+        world.add(wall.at(-0.0005 * normal - 0.0045 * normal.with_y(0.0))).unwrap();
+    }
+    let places = (0..12).flat_map(|layer| grid(4, 0.0022, 0.0012 + 0.0023 * layer as f32));
+    let nudged = |(index, at): (usize, [f32; 3])| Vec3::from(at) + 3e-5 * (index % 7) as f32;
+    let crumbs = world.add_all(places.enumerate().map(|it| crumb(nudged(it).into()))).unwrap();
+    world.run(0.5);
+    for at in crumbs.into_iter().map(|crumb| world.place(crumb)) {
+        assert!(at.y > 0.0005 && at.x.abs().max(at.z.abs()) < 0.004, "{at}");
+    }
+    assert!(world.stats().over_tolerance.is_some());
+}
+
+#[test]
+fn an_island_that_sleeps_over_the_tolerance_is_still_reported() {
+    let mut world = world_with(Backend::Cpu, |it| (it.max_substeps, it.sleep) = (Some(4), true));
+    world.add(floor()).unwrap();
+    column(&mut world, 0.0, 1);
+    let heavy = world.add(cube([0.0, 1.5, 0.0]).mass(40.0)).unwrap();
+    world.run(6.0);
+    assert!(world.counts().awake == 0 && world.stats().over_tolerance.is_some());
+    world.remove(heavy).unwrap();
+    world.run(2.0);
+    assert_eq!(world.stats().over_tolerance, None);
+}
+
 fn absurd_effort_is_refused_with_its_cure(backend: Backend) {
     let dust = |max_substeps| {
         let mut world = world_with(backend, |it| (it.dt, it.max_substeps) = (1.0, max_substeps));
-        world.add(Body::dynamic(Shape::sphere(5e-7))).unwrap();
+        world.add(Body::dynamic(Shape::sphere(1e-5))).unwrap();
         (world.step(), world.steps())
     };
     let (refusal, steps) = dust(None);
     let message = refusal.unwrap_err().to_string();
     assert!(
-        ["1e-6 m wide", "lower dt", "max_substeps"].iter().all(|it| message.contains(it)),
+        ["2e-5 m wide", "lower dt", "max_substeps"].iter().all(|it| message.contains(it)),
         "{message}"
     );
     assert_eq!((steps, dust(Some(8)).1), (0, 1));

@@ -1,7 +1,7 @@
 //! Islands that choose their own substeps.
 
 use glam::Vec3;
-use rockfall::{Backend, Body, Shape};
+use rockfall::{Backend, Body, Force, Joint, Shape};
 
 use crate::support::*;
 
@@ -57,6 +57,8 @@ on_every_backend!(
     a_tolerance_holds_for_a_large_island,
     an_island_over_tolerance_is_reported_with_its_cure,
     centimetre_cubes_stack_as_metre_ones_do,
+    a_stretched_spring_is_borne_from_the_first_step,
+    a_whirled_chain_takes_the_substeps_that_its_tension_needs,
 );
 
 fn a_light_cube_carries_a_thousand_times_its_mass(backend: Backend) {
@@ -99,6 +101,34 @@ fn centimetre_cubes_stack_as_metre_ones_do(backend: Backend) {
     let top = world.add_all((0..10).map(small)).unwrap()[9];
     world.run(10.0);
     assert_below(world.place(top).distance(Vec3::Y * 0.095), 0.001);
+}
+
+fn a_stretched_spring_is_borne_from_the_first_step(backend: Backend) {
+    let mut world = floored(backend);
+    let small = |y: f32| Body::dynamic(Shape::cuboid(0.01, 0.01, 0.01)).at([0.0, y, 0.0]);
+    let [lower, upper] = [0.01, 0.03].map(|y| world.add(small(y)).unwrap());
+    // It pulls with 100 times their weight.
+    let spring = Force::spring(None, upper, 500.0).anchors([0.0; 3], [0.0, 0.03, 0.0]);
+    world.add_force(spring.rest_length(0.0)).unwrap();
+    for _ in 0..10 {
+        world.step().unwrap();
+        assert_below(world.stats().max_overlap, 0.01 * 0.02);
+    }
+    assert_below(world.place(lower).distance(Vec3::Y * 0.01), 2e-4);
+}
+
+fn a_whirled_chain_takes_the_substeps_that_its_tension_needs(backend: Backend) {
+    let (mut world, mut last) = (weightless(backend), None);
+    for (link, mass) in [(1.0, 0.05), (2.0, 0.05), (3.0, 5.0)] {
+        let bead = Body::dynamic(Shape::sphere(0.02)).at([0.2 * link, 0.0, 0.0]).mass(mass);
+        let bead = bead.velocity([0.0, 0.0, -2.0 * link]).angular_velocity([0.0, 10.0, 0.0]);
+        let bead = world.add(bead).unwrap();
+        world.add_joint(Joint::ball(last, bead).anchor([0.2 * (link - 1.0), 0.0, 0.0])).unwrap();
+        last = Some(bead);
+    }
+    world.run(0.3);
+    assert_eq!(world.stats().over_tolerance, None);
+    assert_below(world.stats().max_joint_gap, 0.0075 * 0.04);
 }
 
 fn substeps_fall_again_when_the_load_goes(backend: Backend) {

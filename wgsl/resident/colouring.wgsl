@@ -51,7 +51,8 @@ fn colour_round(@builtin(global_invocation_id) thread: vec3u) {
         wins &= atomicLoad(&marks[bidder.ends[end]].bids[(round + 2u) % 3u]) == bidder.priority;
     }
     // As in src/islands/colouring.rs, rows against the ground fill the colours from the top.
-    let offered = max(plan.colour_cap + u32(bidder.is_grounded), 1u) - 1u;
+    let kept = max(select(plan.colour_cap / 3u, 0u, plan.most_substeps == NONE || plan.fixed_substeps != 0u), 1u);
+    let offered = select(max(plan.colour_cap, kept) - kept, plan.colour_cap, bidder.is_grounded);
     let free = ~used & ((1u << offered) - 1u);
     let colour = select(firstTrailingBit(free), firstLeadingBit(free), bidder.is_grounded);
     let is_done = wins || free == 0u;

@@ -66,7 +66,7 @@ fn before_solving() {
         halt_if(word(DIVISION) > 0u && plan.undos < plan.slots);
         if word(STACKED) > word(SURVEYED) {
             set_word(HALT, UNSURVEYED);
-        } else if word(CRUSHED) != 0u && word(AWAKE) > SMALL_ISLAND && plan.most_substeps == NONE {
+        } else if word(CRUSHED) != 0u && word(AWAKE) > MOST_BODIES_AT_LIMIT && plan.most_substeps == NONE {
             set_word(HALT, CRUSHING);
             set_word(CULPRIT, word(CRUSHED) - 1u);
         }

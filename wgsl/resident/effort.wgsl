@@ -55,11 +55,14 @@ fn substeps_needed(rate: f32, error: f32, tolerance: f32) -> u32 {
     return rung(rate * sqrt(error / tolerance));
 }
 
-// The most force that its weight and the forces on it put on a body.
+// The most force that its weight, its momentum and the forces on it put on a body.
 fn load_of(slot: u32) -> f32 {
-    let weight = length(dispatch.gravity) / max(fixtures[slot].centre.w, 1e-30);
     let width = bitcast<f32>(places[slot].fraction.w);
-    return min(weight + length(dynamics[slot].force) + length(dynamics[slot].torque) / width, 1e30);
+    let linear = places[slot].linear.xyz;
+    let angular = places[slot].angular.xyz;
+    let swerve = dot(linear, linear) / width + dot(angular, angular) * places[slot].angular.w;
+    let own = (length(dispatch.gravity) + swerve) / max(fixtures[slot].centre.w, 1e-30);
+    return min(own + length(dynamics[slot].force) + length(dynamics[slot].torque) / width, 1e30);
 }
 
 // The rate at which a body would bear `load` within the tolerance, however it is levered.

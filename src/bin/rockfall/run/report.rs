@@ -163,9 +163,9 @@ fn with_cure(over: rockfall::OverTolerance, settings: &Settings) -> OverToleranc
         _ if needed <= over.substeps => "more substeps would not help: look for bodies that are \
             held inside each other, or for joints that cannot all close"
             .into(),
-        (Some(_), _) => format!("without --substeps it would take what it needs, about {needed}"),
+        (Some(_), _) => format!("without --substeps it would take what it needs, {needed} or more"),
         (_, Some(_)) => {
-            format!("without --max-substeps it would take what it needs, about {needed}")
+            format!("without --max-substeps it would take what it needs, {needed} or more")
         }
         (None, None) => "no number of substeps is enough: shorten the step with --set dt=, or \
             lighten the load"

@@ -1,0 +1,49 @@
+//! How hard an element's springs and thrusters push just now, so that effort can be chosen before
+//! anything has given way to them.
+
+use glam::{DVec3, Vec3};
+
+use super::{Description, ForceKind, Joints, Line, Pose};
+use crate::bodies::Bodies;
+
+impl Joints {
+    /// The force along a line, in newtons. Torques, and motors that hold a speed, are left out.
+    pub fn push(&self, slot: u32, bodies: &Bodies) -> f32 {
+        let element = self.element(slot);
+        let lines = element.ties().iter().flat_map(|&tie| self.ties[tie as usize].lines());
+        let mut springs = lines
+            .filter(|it| it.flags & Line::SPRING != 0 && it.flags & Line::LINEAR != 0)
+            .peekable();
+        let offset = match &element.description {
+            Description::Force(force) if force.kind == ForceKind::Thruster => {
+                let is_on = force.terms.enabled != Some(false);
+                return force
+                    .terms
+                    .force
+                    .filter(|_| is_on)
+                    .map_or(0.0, |it| Vec3::from(it).length());
+            }
+            _ if springs.peek().is_none() => None,
+            Description::Force(force) if force.kind == ForceKind::Spring => {
+                force.terms.local_anchors.map(|anchors| {
+                    let [first, second] = [0, 1].map(|end| {
+                        let pose = Pose::of(force.bodies[end], bodies);
+                        pose.position + pose.rotation * DVec3::from(anchors[end])
+                    });
+                    second - first
+                })
+            }
+            _ => self.coordinates(slot, bodies).map(|now| DVec3::from_slice(&now.values)),
+        };
+        let Some(offset) = offset.map(|it| it.as_vec3()) else { return 0.0 };
+        let of_line = |line: &Line| {
+            let value = match line.flags & Line::RADIAL {
+                0 => line.linear.dot(offset),
+                _ => (line.linear * offset).length(),
+            };
+            let stretch = value.min(line.range[1]).max(line.range[0]) - value;
+            (line.stiffness * stretch).min(line.bounds[1]).max(line.bounds[0]).abs()
+        };
+        springs.map(of_line).fold(0.0, f32::max)
+    }
+}
