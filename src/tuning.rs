@@ -173,6 +173,8 @@ pub(crate) const LEAST_ROCKING: f32 = 0.002;
 pub(crate) const EASY_MASS_RATIO: f32 = 8.0;
 /// An error that shrinks by more than this share in a step is mending without more substeps.
 pub(crate) const MENDING: f32 = 0.1;
+/// One that shrinks by even this share is not reported as a jam.
+pub(crate) const CLOSING: f32 = 0.01;
 /// Fewer substeps look sufficient when this many times the error that they would leave is within
 /// the tolerance. That allows for the overshoot as a stack settles on softer rows.
 pub(crate) const CALM_MARGIN: f32 = 1.75;

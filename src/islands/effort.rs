@@ -13,7 +13,7 @@ use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::stats::OverTolerance;
 use crate::tuning::{
-    CALM_MARGIN, CALM_STEPS, EASY_MASS_RATIO, FEWEST_SUBSTEPS, IMPACT_PASSES_PER_STEP,
+    CALM_MARGIN, CALM_STEPS, CLOSING, EASY_MASS_RATIO, FEWEST_SUBSTEPS, IMPACT_PASSES_PER_STEP,
     LARGE_ISLAND_IMPACT_PASSES, LEVERAGE, MENDING, MOST_HURRY, MOST_SUBSTEPS, REST_FALL_TIME,
     REST_SPEED, SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, SMALL_REST_SPEED, TOLERANCE,
     UNQUESTIONED_SUBSTEPS,
@@ -262,6 +262,11 @@ pub(crate) fn judge(
     };
     let over = OverTolerance { islands: 1, bodies, error, tolerance, substeps, substeps_needed };
     (error > tolerance && (is_capped || is_jammed)).then_some(over)
+}
+
+/// Whether an error is closing by itself, so that its island is not jammed, whatever its effort.
+pub(crate) fn is_closing(error: f32, before: f32) -> bool {
+    error < (1.0 - CLOSING) * before
 }
 
 /// The error for a body whose load is past what the most substeps can carry.

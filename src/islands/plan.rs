@@ -12,7 +12,7 @@ use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::slots::indices;
 use crate::stats::OverTolerance;
-use crate::tuning::{FEWEST_SUBSTEPS, SURVEY_DIVISIONS, UNQUESTIONED_SUBSTEPS};
+use crate::tuning::{FEWEST_SUBSTEPS, MOST_SUBSTEPS, SURVEY_DIVISIONS, UNQUESTIONED_SUBSTEPS};
 
 /// What planning reads and changes.
 pub(crate) struct Planning<'a> {
@@ -151,11 +151,11 @@ impl Islands {
     }
 
     /// The islands that the step's last division left over the tolerance, with no substeps in
-    /// reserve. `errors` gives each body's error, and `largest` is the largest of those. The body
-    /// that has it comes first.
+    /// reserve. `errors` gives each body's error, `largest` is the largest of those, and
+    /// `before` was a step ago. The worst island comes with its worst body.
     pub fn over_tolerance(
         &self,
-        largest: f32,
+        [largest, before]: [f32; 2],
         errors: impl Fn(u32) -> f32,
         (bodies, joints): (&Bodies, &Joints),
         settings: &Settings,
@@ -179,6 +179,7 @@ impl Islands {
                 strained.map(|it| effort::ceiling(&bodies.states[it as usize], load, settings));
             let useful =
                 ceilings.fold(UNQUESTIONED_SUBSTEPS << bodies.paces[body as usize].level, u32::max);
+            let useful = if effort::is_closing(largest, before) { MOST_SUBSTEPS } else { useful };
             let over = effort::judge(members.len(), errors(body), island.effort, useful, settings);
             count += usize::from(over.is_some());
             let over = over.filter(|over| worst.is_none_or(|(_, it)| over.error > it.error));

@@ -58,6 +58,8 @@ pub(crate) struct Resident {
     owed: u32,
     /// What the divisions of the step have seen so far.
     seen: Seen,
+    /// The largest error of the last step.
+    last_error: f32,
     showing: Showing,
     shapes: ShapeTable,
     /// How much of the shape table the device has, and how long that was when it was last made anew.
@@ -100,6 +102,7 @@ impl Resident {
             underway: None,
             owed: 0,
             seen: Seen::default(),
+            last_error: 0.0,
             showing: Showing::default(),
             shapes: ShapeTable::default(),
             shapes_sent: [0; 2],

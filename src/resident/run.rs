@@ -10,7 +10,7 @@ use super::header::{Halt, MOST_PAIRS_OF_A_BODY, Status};
 use super::tables::Room;
 use crate::bodies::{Bodies, Division, TICKS};
 use crate::error::{Error, Result};
-use crate::islands::{Effort, crushing_load, judge};
+use crate::islands::{Effort, crushing_load, is_closing, judge};
 use crate::slots::NONE;
 use crate::solver::shader::{Dispatch, GROUPS_PER_LINE, WORKGROUP};
 use crate::solver::{DISPATCH_STRIDE, Reading};
@@ -234,7 +234,8 @@ impl Resident {
             self.status;
         let effort =
             Effort { substeps, division: Division::at(0, division as u8), ..Effort::default() };
-        let useful = if jammed != 0 { effort.rate() as u32 } else { MOST_SUBSTEPS };
+        let is_closing = is_closing(error, std::mem::replace(&mut self.last_error, error));
+        let useful = if jammed != 0 && !is_closing { effort.rate() as u32 } else { MOST_SUBSTEPS };
         (stats.max_overlap, stats.max_joint_gap) = (overlap, joint_gap);
         // Sleep keeps overlaps as they were, so it does not end their report.
         if awake > 0 {

@@ -111,7 +111,8 @@ impl World {
             // Sleep keeps an island's overlaps as they were, so it does not end their report.
             let sleeps =
                 |&(body, _): &(u32, _)| bodies.alive.contains(body) && bodies.is_asleep(body);
-            let over = islands.over_tolerance(error, error_of, (bodies, joints), settings);
+            let errors = [error, std::mem::replace(&mut scratch.error, error)];
+            let over = islands.over_tolerance(errors, error_of, (bodies, joints), settings);
             scratch.over_tolerance = over.or(scratch.over_tolerance.filter(sleeps));
             stats.over_tolerance = scratch.over_tolerance.map(|(_, over)| over);
             (stats.max_overlap, scratch.taken) = (overlap, taken);

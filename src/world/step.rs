@@ -41,6 +41,8 @@ pub(super) struct Scratch {
     pub undo: Undo,
     /// The most substeps, and the most divisions, that a body took in the last step.
     pub taken: [u16; 2],
+    /// The largest error of the last step.
+    pub error: f32,
     /// What the stats say is over the tolerance, and its worst body.
     pub over_tolerance: Option<(u32, OverTolerance)>,
     /// Whether a step was launched and has not landed.

@@ -129,7 +129,7 @@ fn an_island_that_sleeps_over_the_tolerance_is_still_reported() {
 
 fn absurd_effort_is_refused_with_its_cure(backend: Backend) {
     let dust = |max_substeps| {
-        let mut world = world_with(backend, |it| (it.dt, it.max_substeps) = (1.0, max_substeps));
+        let mut world = world_with(backend, |it| (it.dt, it.max_substeps) = (10.0, max_substeps));
         world.add(Body::dynamic(Shape::sphere(1e-5))).unwrap();
         (world.step(), world.steps())
     };

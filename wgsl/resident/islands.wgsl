@@ -173,7 +173,8 @@ fn vote(@builtin(global_invocation_id) thread: vec3u) {
 fn ask_for_effort(slot: u32, flags: u32, root: u32) {
     var wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));
     let unquestioned = UNQUESTIONED_SUBSTEPS << word(LEVEL);
-    if wanted > unquestioned {
+    // Loads are summed only once a body is strained. Until then, more is asked for only by the host.
+    if wanted > unquestioned && word(STRAINED) != 0u {
         let each = bitcast<f32>(atomicLoad(&marks[root].heaviest)) + select(0.0, plan.drive, (flags & JOINTED) != 0u);
         let useful = max(ceiling(slot, each * f32(atomicLoad(&marks[root].members))), unquestioned);
         raise_word(JAMMED, u32(useful < wanted));
