@@ -88,7 +88,7 @@ macro_rules! tables {
                     $($name: Table::new(gpu, stringify!($name), $element, $stride),)*
                     parameters: Table::new(gpu, "parameters", "vec4u", DISPATCH_STRIDE),
                     tie_updates: Table::new(gpu, "tie_updates", "Tie", 0),
-                    stirs: Table::new(gpu, "stirs", "u32", 4),
+                    stirs: Table::new(gpu, "stirs", "vec2u", 8),
                     previous_poses: Table::new(gpu, "previous_poses", "vec4f", size_of::<Pose>()),
                     plan: gpu.allocate("plan", size_of::<Plan>() as u64, plan),
                     lists: gpu.allocate("lists", 16 * LISTS as u64, lists),

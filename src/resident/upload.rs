@@ -38,6 +38,8 @@ pub(crate) struct Edits {
     pub renewed: SlotSet,
     /// Bodies whose wait for sleep starts again.
     pub stirred: SlotSet,
+    /// Those of them that the host has made ask for more substeps.
+    pub braced: SlotSet,
     /// Pairs of bodies that a joint may have come to keep apart, or ceased to.
     pub refiltered: Vec<[u32; 2]>,
     /// The touched bodies that the device has yet to see.
@@ -251,11 +253,17 @@ impl Resident {
         }
         self.send_ties(sources, &ties, false)?;
 
-        let stirred: Vec<_> = self.edits.stirred.iter().filter(is_held).collect();
+        let Edits { stirred, renewed, braced, .. } = &self.edits;
+        let wanted = |slot: u32| match renewed.contains(slot) || braced.contains(slot) {
+            true => [slot, bodies.states[slot as usize].vitals.wanted.into()],
+            false => [slot, NONE],
+        };
+        let stirred = stirred.iter().filter(|&slot| !renewed.contains(slot)).chain(renewed.iter());
+        let stirs: Vec<_> = stirred.filter(is_held).map(wanted).collect();
         let Self { gpu, tables, .. } = self;
-        tables.stirs.grow(gpu, stirred.len().next_power_of_two(), 0)?;
-        tables.stirs.write(gpu, all(stirred.len()), |at| stirred[at as usize])?;
-        self.run("stir_bodies", stirred.len(), 0)
+        tables.stirs.grow(gpu, stirs.len().next_power_of_two(), 0)?;
+        tables.stirs.write(gpu, all(stirs.len()), |at| stirs[at as usize])?;
+        self.run("stir_bodies", stirs.len(), 0)
     }
 
     fn note_watch(&mut self, slot: u32, bodies: &Bodies) {

@@ -210,13 +210,14 @@ impl World {
 
     /// Readies the element's bodies for the force that it now puts on them.
     fn brace_element(&mut self, slot: u32) {
-        let Self { bodies, joints, settings, .. } = self;
-        let drive = if settings.substeps.is_none() { joints.push(slot, bodies) } else { 0.0 };
-        for body in joints.element(slot).bodies().filter(|_| drive > 0.0) {
+        let is_chosen = self.settings.substeps.is_none();
+        let drive = if is_chosen { self.joints.push(slot, &self.bodies) } else { 0.0 };
+        for body in self.joints.element(slot).bodies().filter(|_| drive > 0.0) {
+            let Self { bodies, settings, .. } = self;
             if bodies.kind(body).is_solved()
                 && crate::islands::brace_for_drive(body, drive, bodies, settings)
             {
-                bodies.changed.insert(body);
+                self.note_brace(body);
             }
         }
     }

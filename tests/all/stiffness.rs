@@ -107,6 +107,7 @@ fn a_stretched_spring_is_borne_from_the_first_step(backend: Backend) {
     let mut world = floored(backend);
     let small = |y: f32| Body::dynamic(Shape::cuboid(0.01, 0.01, 0.01)).at([0.0, y, 0.0]);
     let [lower, upper] = [0.01, 0.03].map(|y| world.add(small(y)).unwrap());
+    world.step().unwrap();
     // It pulls with 100 times their weight.
     let spring = Force::spring(None, upper, 500.0).anchors([0.0; 3], [0.0, 0.03, 0.0]);
     world.add_force(spring.rest_length(0.0)).unwrap();

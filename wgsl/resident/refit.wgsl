@@ -37,7 +37,6 @@ fn take_edits(@builtin(global_invocation_id) thread: vec3u) {
         set_bounds(slot, Bounds(vec3f(FAR), vec3f(-FAR)));
         notes[slot].error = 0.0;
         notes[slot].calm = 0u;
-        notes[slot].substeps = 0u;
         set_word(REWIRED, 1u);
         raise_word(NEWCOMERS, 1u);
         raise_word(LEVEL, own_level(slot));
@@ -55,11 +54,17 @@ fn take_edits(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-// Restarts the wait for sleep of the bodies that the host lists.
+// Restarts the wait for sleep of the bodies that the host lists, and takes the substeps that it
+// gives for any of them.
 @compute @workgroup_size(WORKGROUP)
 fn stir_bodies(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        notes[stirs[item_index(thread)]].rest = 0u;
+        let stir = stirs[item_index(thread)];
+        notes[stir.x].rest = 0u;
+        if stir.y != NONE {
+            notes[stir.x].substeps = stir.y << 16u;
+            notes[stir.x].calm &= 0xffff0000u;
+        }
     }
 }
 

@@ -105,6 +105,14 @@ impl World {
         }
     }
 
+    /// Has the device take the substeps that the host has just given a stirred body.
+    pub(super) fn note_brace(&mut self, slot: u32) {
+        if let Some(resident) = resident_of(&mut self.engine) {
+            resident.edits.braced.insert(slot);
+            self.bodies.states.hold(slot);
+        }
+    }
+
     /// How many steps could be queued before the host has anything to do.
     pub(super) fn steps_without_host(&mut self) -> u64 {
         let is_watched = self.mirror.as_ref().is_some_and(|mirror| mirror.is_read)
