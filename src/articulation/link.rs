@@ -123,8 +123,8 @@ pub(super) fn links(forest: &Forest, bodies: &Bodies, joints: &Joints) -> Vec<Li
 
 fn link(limb: &Limb, loan: Option<Loan>, bodies: &Bodies, joints: &Joints) -> Link {
     let (mass, inertia, seen) = match loan {
-        Some(Loan { mass, moment, seen }) => {
-            (mass * GHOST_SHARE, DMat3::IDENTITY * (moment * GHOST_SHARE), seen / GHOST_SHARE)
+        Some(Loan { mass, moment, .. }) => {
+            (mass * GHOST_SHARE, DMat3::IDENTITY * (moment * GHOST_SHARE), GHOST_SHARE.recip())
         }
         None => (bodies.mass_of(limb.body).0, bodies.mass_of(limb.body).1, 1.0),
     };
@@ -153,6 +153,9 @@ fn link(limb: &Limb, loan: Option<Loan>, bodies: &Bodies, joints: &Joints) -> Li
             ((link.turning, link.lead), link.armature) = (joint.gait(), joint.armatures());
         }
     }
+    if let Some(Loan { backing: [mass, moment], .. }) = loan {
+        link.armature += link.turning * moment as f32 + Vec3::X * (link.lead.powi(2) * mass as f32);
+    }
     link
 }
 
@@ -161,13 +164,15 @@ fn link(limb: &Limb, loan: Option<Loan>, bodies: &Bodies, joints: &Joints) -> Li
 struct Loan {
     mass: f64,
     moment: f64,
-    /// The share of that which rows see.
-    seen: f64,
+    /// The armature that its joint is given where it slides, and where it turns.
+    backing: [f64; 2],
 }
 
 /// Rows push a link as if it were free, and the tree then answers. They overshoot if they take it
 /// for heavier than it feels, and a massless one would give way without end. So to rows it is as
-/// heavy as a part of the nearest link that has to move with it. Empty if all links have mass.
+/// heavy as a part of the nearest link that has to move with it. At a tip no link has
+/// to, so its joint is given that much inertia as an armature, which weighs nothing. Empty if all
+/// links have mass.
 fn loans(limbs: &[Limb], bodies: &Bodies, joints: &Joints) -> Vec<Option<Loan>> {
     if !limbs.iter().any(|limb| bodies.is_massless(limb.body)) {
         return Vec::new();
@@ -209,8 +214,30 @@ fn loans(limbs: &[Limb], bodies: &Bodies, joints: &Joints) -> Vec<Option<Loan>> 
     let loan = |(place, found): (usize, Option<(Lender, usize, bool)>)| {
         let (lender, owner, bound) = found.filter(|found| found.1 != place)?;
         let share = LENT_SHARE / (sharers[owner] - 1.0);
-        let seen = if bound { 1.0 } else { GHOST_SHARE };
-        Some(Loan { mass: lender.felt() * share, moment: lender.moment * share, seen })
+        let (mass, moment) = (lender.felt() * share, lender.moment * share);
+        // A small wheel with the moment of a whole cart would brake that.
+        let radius = f64::from(bodies.states[limbs[place].body as usize].radius);
+        let moment = if bound { moment } else { moment.min(mass * radius * radius) };
+        Some(Loan { mass, moment, backing: [0.0; 2] })
     };
-    found.into_iter().enumerate().map(loan).collect()
+    let mut loans: Vec<_> = found.iter().copied().enumerate().map(loan).collect();
+    let is_loose = |place: &usize| found.get(*place).is_some_and(|it| it.is_some_and(|it| !it.2));
+    for tip in (0..limbs.len()).filter(is_loose) {
+        let Some(Loan { mass, moment, .. }) = loans[tip] else { continue };
+        let above = |&place: &usize| Some(limbs[place].parent as usize).filter(is_loose);
+        // The joints between it and its lender together give way as far as the lender does.
+        let firmness = std::iter::successors(Some(tip), above).count() as f64 / LENT_SHARE;
+        let mut reach = 0.0;
+        for place in std::iter::successors(Some(tip), above) {
+            let Limb { joint, side, .. } = limbs[place];
+            let arms = joints.trackers[joint as usize].arms.map(|arm| f64::from(arm.length()));
+            reach += arms[side];
+            if let Some(Loan { backing, .. }) = &mut loans[place] {
+                backing[0] += firmness * mass;
+                backing[1] += firmness * (moment + mass * reach * reach);
+            }
+            reach += arms[1 - side];
+        }
+    }
+    loans
 }

@@ -7,6 +7,7 @@
 mod forest;
 mod link;
 mod model;
+mod outset;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 pub(crate) use forest::{Forest, Limb};
 pub(crate) use link::Link;
 pub(crate) use model::Model;
+pub(crate) use outset::first_rate;
 
 use crate::bodies::Bodies;
 use crate::error::{Error, Result};

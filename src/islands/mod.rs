@@ -15,7 +15,7 @@ use glam::Vec3;
 
 pub(crate) use colouring::Colouring;
 pub(crate) use effort::{
-    Effort, ask_for, brace, brace_for_drive, crushing_load, is_closing, judge, take_vitals,
+    Effort, ask_for, brace, brace_for_drive, crushing_load, is_closing, judge, rung, take_vitals,
 };
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;

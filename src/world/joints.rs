@@ -151,6 +151,7 @@ impl World {
         self.rouse_element(slot);
         self.lower_element(slot);
         self.brace_element(slot);
+        self.brace_reduced_joint(slot);
         self.update_pair(slot);
         Ok(slot)
     }

@@ -1,7 +1,9 @@
 //! Keeps the trees true to the joints.
 
 use super::World;
-use crate::articulation::Forest;
+use crate::articulation::{Forest, first_rate};
+use crate::islands::rung;
+use crate::tuning::{FEWEST_SUBSTEPS, MOST_SUBSTEPS};
 
 impl World {
     pub(super) fn forest(&self) -> &Forest {
@@ -14,6 +16,19 @@ impl World {
             self.sort_reduced_joints();
             self.trees.relink(&mut self.bodies, &self.joints);
             self.islands.invalidate();
+        }
+    }
+
+    /// Asks for the substeps that a new element needs in its first step, if it is a reduced joint.
+    pub(super) fn brace_reduced_joint(&mut self, slot: u32) {
+        let Self { bodies, joints, settings, .. } = self;
+        if !joints.reduced.contains(slot) || settings.substeps.is_some() {
+            return;
+        }
+        let rate = first_rate(slot, bodies, joints, settings).min(MOST_SUBSTEPS as f32);
+        for body in joints.element(slot).bodies().filter(|_| rate > FEWEST_SUBSTEPS as f32) {
+            let wanted = &mut bodies.states[body as usize].vitals.wanted;
+            *wanted = (rung(rate) as u16).max(*wanted);
         }
     }
 

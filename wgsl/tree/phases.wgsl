@@ -70,6 +70,7 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
         let node = &nodes[at];
         let body = node.link.body;
         is_free &= dynamics[body].linear_damping + dynamics[body].angular_damping == 0.0;
+        span += sqrt(dot(node.link.moments, vec3f(1.0)) / node.link.mass);
         node.home = vec3f();
         node.own = Carrier(dynamics[body].rotation, vec3f(), Six(dynamics[body].linear, dynamics[body].angular));
         node.held = Six();
@@ -99,6 +100,7 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
             node.rule_count += ties[node.link.ties[index]].tie.line_count;
         }
     }
+    nodes[tree.x].span = span;
     place_tree(tree, 0.0, 0.0, ROUNDED_SHIFT * span);
     nodes[tree.x].momentum = vec4f(whole_tree(tree).momentum, f32(is_free));
 }
@@ -132,6 +134,8 @@ fn trees_accelerate(@builtin(global_invocation_id) thread: vec3u) {
         node.shown = velocities(bodies[node.link.body].motion);
         let velocity = node.own.velocity;
         node.own.velocity = Six((velocity.linear + dispatch.gravity * h) / (1.0 + body.linear_damping * h), velocity.angular / (1.0 + body.angular_damping * h));
+        node.spun = node.own.velocity.angular;
+        node.surplus = -spin_energy(at, node.spun);
         start_tumbling(at, h);
         calm(at, min(parent_of(tree, at), at));
         if !is_floating(at) {
@@ -183,7 +187,10 @@ fn trees_advance(@builtin(global_invocation_id) thread: vec3u) {
     for (var at = tree.x; at < tree.y; at++) {
         let node = &nodes[at];
         node.tumble = turn(node.own.rotation, node.tumble);
-        bodies[node.link.body].moved = motion_of(Six((node.own.travel - node.told) / h, node.shown.angular), vec2f());
+        let linear = (node.own.travel - node.told) / h;
+        // Its joint may have lifted it further than its velocity paid for.
+        node.surplus += node.link.mass * dot(dispatch.gravity * h, node.shown.linear - linear);
+        bodies[node.link.body].moved = motion_of(Six(linear, node.shown.angular), vec2f());
         node.told = node.own.travel;
     }
 }
@@ -197,6 +204,15 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
     let tree = tree_of(thread);
     let h = substep_length();
     var momentum = nodes[tree.x].momentum;
+    let is_held = !is_floating(tree.x);
+    var base: Carrier;
+    if is_held {
+        base = mount_of(tree, tree.x, f32(dispatch.first_substep + 1u) * h).parent;
+    }
+    let frame = select(nodes[tree.x].own.velocity.linear, base.velocity.linear, is_held);
+    var excess = 0.0;
+    var sinking = 0.0;
+    var mass = 0.0;
     for (var end = tree.y; end > tree.x; end--) {
         let at = end - 1u;
         let node = &nodes[at];
@@ -213,31 +229,51 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
             let parent = &nodes[parent_of(tree, at)];
             parent.impulse = six_plus(parent.impulse, back(given, node.reach), 1.0);
             parent.tension += pull * distance(node.reach, parent.arm);
+        } else {
+            excess -= dot(back(given, node.reach).angular, base.velocity.angular);
         }
 
         node.own.velocity = six_plus(node.own.velocity, Six(change.linear, change.angular + node.tumble), 1.0);
         node.speeds += node.gain;
+        excess += unearned(at, change, frame, h);
+        sinking += node.link.mass * dot(dispatch.gravity * h, node.own.velocity.linear - frame);
+        mass += node.link.mass;
+    }
+    let gravity = length(dispatch.gravity);
+    let span = nodes[tree.x].span;
+    excess -= TREE_ROUNDING * mass * gravity * span;
+    nodes[tree.x].momentum = momentum;
+    var shedding = Shedding(base, excess, 0.0, h);
+    if !is_held && (excess > 0.0 || momentum.w * (f32(dispatch.first_substep) + 1.5) * h > dispatch.dt) {
+        shedding = restore_momentum(tree, momentum, excess);
+    }
+    if shedding.excess > 0.0 {
+        shed_energy(tree, shedding);
+    }
+
+    // Velocities are half a substep behind poses, which shows as energy that comes and goes. A tree
+    // that is held keeps that within the tolerance, as a share of its weight times its length, at
+    // any speed that a fall through twice that length gives.
+    let behind = 0.5 * sinking / max(mass * gravity * span, 1e-30);
+    let lag = min(behind * behind, gravity * h * h / span) * (f32(is_held) / TOLERANCE);
+    for (var at = tree.x; at < tree.y; at++) {
+        let node = &nodes[at];
         let turning = node.speeds * node.link.turning;
         let fastest = max(dot(turning, turning), dot(node.own.velocity.angular, node.own.velocity.angular));
-        var error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+        var error = max(lag, fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN))));
         error = max(error, (tautness(at) - 1.0) * (TOLERANCE / EASY_TAUTNESS));
         var drive = vec3f();
         let is_first = veiled(dispatch.first_substep, thread) == 0u;
         for (var index = 0u; index < node.rule_count; index++) {
             let rule = rule_at(at, index);
-            let tie = &ties[rule / MOST_LINES].tie;
-            let line = &tie.lines[rule % MOST_LINES];
+            let line = &ties[rule / MOST_LINES].tie.lines[rule % MOST_LINES];
             line.load = line.load * select(1.0, dispatch.carried, is_first) + line.force * (h / dispatch.elapsed);
             drive += rules[rule].way * line.force;
-            error = max(error, rules[rule].error / select(1.0, tie.width, (line.flags & LINE_LINEAR) != 0u));
+            error = max(error, rules[rule].error);
         }
         node.drive = select(node.drive, vec3f(), is_first) + drive * (h / dispatch.elapsed);
         let motion = bodies[node.link.body].motion;
         show_link(at, node.own.velocity, vec2f(max(motion.linear.w, error), motion.angular.w));
-    }
-    nodes[tree.x].momentum = momentum;
-    if momentum.w * (f32(dispatch.first_substep) + 1.5) * h > dispatch.dt {
-        restore_momentum(tree, momentum.xyz);
     }
 }
 

@@ -94,12 +94,13 @@ fn aim_rule(place: u32, speeds: vec3f, inertia: mat3x3f, h: f32) {
     let gaps = line.range - rule.value;
     let scale = max(dot(rule.way, rule.way), 1e-12);
     let felt = max(dot(rule.way, inertia * rule.way) / (scale * scale), 1e-30);
+    let unit = select(1.0, ties[place / MOST_LINES].tie.width, (line.flags & LINE_LINEAR) != 0u);
     var targets = vec2f(clamp(line.speed, min(gaps.x / h, 0.0), max(gaps.y / h, 0.0)));
     if (line.flags & LINE_STOP) != 0u {
         let gap = select(gaps.y, gaps.x, rule.allowed.x == 0.0);
         // The closing sweep aims past rest by as much as the remembered force lets through.
         targets = select(vec2f(1.0 / FIRMNESS, -1.0) * (excess / (RECOVERY_STEPS * dispatch.step)), vec2f(gap / h), excess == 0.0);
-        rule.error = abs(excess);
+        rule.error = abs(excess) / unit;
     } else if (line.flags & LINE_SERVO) != 0u {
         let fastest = min(sqrt(abs(excess) / felt) * sqrt(line.bounds.y), line.damping);
         targets = vec2f(line.speed - clamp(excess / (SERVO_STEPS * dispatch.step), -fastest, fastest));
@@ -108,12 +109,18 @@ fn aim_rule(place: u32, speeds: vec3f, inertia: mat3x3f, h: f32) {
     rule.memory = 1.0;
     rule.pulls = rule.grip * (targets - rate);
     if (line.flags & LINE_SPRING) != 0u {
-        // A slow spring looks no way ahead, and keeps its energy. The quarter makes that stable.
+        // Up to a radian of phase per substep a spring looks no way ahead, and keeps its energy. The
+        // quarter makes that stable. `phase` is the square of that angle.
         let spring = line.stiffness * h;
-        let ahead = min(4.0 * spring * h / felt, 1.0);
+        let phase = spring * h / felt;
+        let ahead = clamp(phase - 1.0, 0.0, 1.0);
         rule.grip = line.damping + max(ahead, 0.25) * spring;
         rule.memory = 0.0;
         let lack = line.speed - rate;
+        // One that rings asks for substeps as a turning link does, until its swing is too small to matter.
+        let swing = abs(lack) * h / (sqrt(max(phase, 1e-20)) * unit);
+        let rings = rule.firm == 1u && line.damping * line.damping < line.stiffness * felt;
+        rule.error = select(0.0, min(swing, phase * (TOLERANCE / (EASY_TURN * EASY_TURN))), rings);
         let pull = (line.damping + ahead * spring) * lack - line.stiffness * excess;
         let hold = rule.grip + felt / h;
         let least = min(line.force, 0.0) + hold * min(lack - DRIVEN_TURN / dispatch.step, 0.0);

@@ -47,6 +47,8 @@ struct Node {
     offset: vec3f,
     shift: f32,
     home: vec3f,
+    // In a root: the sum of its tree's offsets and radii of gyration.
+    span: f32,
     // In a root: the tree's angular momentum, then 1 while it floats and nothing has pushed it.
     momentum: vec4f,
     angles: vec3f,
@@ -66,6 +68,8 @@ struct Node {
     axes: Columns,
     lag: Six,
     tumble: vec3f,
+    spun: vec3f,
+    surplus: f32,
     held: Six,
     pushed: Six,
     shown: Six,

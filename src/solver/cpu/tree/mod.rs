@@ -1,5 +1,6 @@
 //! The phases of a tree, on one thread. The twin of wgsl/tree/phases.wgsl, which explains them.
 
+mod energy;
 mod momentum;
 mod node;
 mod rule;
@@ -29,6 +30,9 @@ pub(super) struct TreeRun {
     base: Carrier,
     /// Since the top of the division.
     time: f32,
+    /// The sum of its links' masses, and that of their offsets and their radii of gyration.
+    mass: f32,
+    length: f32,
     /// The angular momentum that it should have, while it floats and nothing has pushed it.
     momentum: Option<Vec3A>,
 }
@@ -58,7 +62,7 @@ impl TreeRun {
     pub fn blank() -> Self {
         let base =
             Carrier { rotation: Quat::IDENTITY, travel: Vec3A::ZERO, velocity: Six::default() };
-        Self { tree: Tree::default(), base, time: 0.0, momentum: None }
+        Self { tree: Tree::default(), base, time: 0.0, mass: 0.0, length: 0.0, momentum: None }
     }
 
     pub fn memory_bytes(&self) -> usize {
@@ -101,12 +105,15 @@ impl TreeRun {
         nodes.clear();
         rules.clear();
         (self.base, self.time) = (Self::blank().base, 0.0);
-        let (mut is_free, mut length) = (links[0].is_floating(), 0.0);
+        (self.mass, self.length) = (0.0, 0.0);
+        let mut is_free = links[0].is_floating();
         for link in links {
             let dynamics = &shared.states[link.body as usize].dynamics;
             let velocity = Six { linear: dynamics.linear.into(), angular: dynamics.angular.into() };
             let own = Carrier { rotation: dynamics.rotation, travel: Vec3A::ZERO, velocity };
             is_free &= dynamics.linear_damping == 0.0 && dynamics.angular_damping == 0.0;
+            self.mass += link.mass;
+            self.length += (link.moments.element_sum() / link.mass).sqrt();
             nodes.push(Node::new(link, own));
             let place = nodes.len() - 1;
             let (node, parent) = with_parent(nodes, place);
@@ -126,7 +133,7 @@ impl TreeRun {
             (node.offset, node.angles) =
                 ((placement.offset * node.sign).into(), placement.angles.into());
             node.home = node.offset + parent.as_ref().map_or(Vec3A::ZERO, |parent| parent.home);
-            length += node.offset.length();
+            self.length += node.offset.length();
             let pull = field!(tie, Tie.load_force).get().length();
             node.tension = pull * node.arms[1].length();
             let parent = parent.map_or(&self.base, |parent| {
@@ -142,11 +149,13 @@ impl TreeRun {
             for tie in link.tie_slots().map(|slot| shared.ties.cell(slot)) {
                 let count = field!(tie, Tie.line_count).get() as usize;
                 let lines = &elements(field!(tie, Tie.lines))[..count];
-                rules.extend(lines.iter().map(|line| Rule::new(line.get(), substep.carried)));
+                let width = field!(tie, Tie.width).get();
+                rules
+                    .extend(lines.iter().map(|line| Rule::new(line.get(), width, substep.carried)));
             }
             node.rules = first..rules.len();
         }
-        self.place(|_| Vec3A::ZERO, ROUNDED_SHIFT * length);
+        self.place(|_| Vec3A::ZERO, ROUNDED_SHIFT * self.length);
         self.momentum = is_free.then(|| momentum::Whole::of(&self.tree.nodes).momentum);
     }
 
@@ -209,6 +218,8 @@ impl TreeRun {
                     / (1.0 + dynamics.linear_damping * h),
                 angular: angular / (1.0 + dynamics.angular_damping * h),
             };
+            node.spun = node.own.velocity.angular;
+            node.surplus = -node.spin_energy(node.spun);
             node.start_tumbling(h);
             if node.link.is_floating() {
                 continue;
@@ -252,6 +263,7 @@ impl TreeRun {
 
     fn advance(&mut self, shared: &Shared, h: f32) {
         self.time += h;
+        let fall = Vec3A::from(shared.settings.gravity) * h;
         let Six { linear, angular } = self.base.velocity;
         (self.base.travel, self.base.rotation) = (linear * self.time, exp_map(angular * self.time));
         for node in &mut self.tree.nodes {
@@ -266,6 +278,8 @@ impl TreeRun {
         for node in &mut self.tree.nodes {
             node.tumble = node.own.rotation * node.tumble;
             let linear = (node.own.travel - std::mem::replace(&mut node.told, node.own.travel)) / h;
+            // Its joint may have lifted it further than its velocity paid for.
+            node.surplus += node.link.mass * fall.dot(node.shown.linear - linear);
             shared.moved.set(node.link.body, motion_of(Six { linear, ..node.shown }));
         }
     }
@@ -275,6 +289,11 @@ impl TreeRun {
             self.sweep(false, shared, h);
         }
         let Tree { nodes, rules, .. } = &mut self.tree;
+        let (fall, is_held) =
+            (Vec3A::from(shared.settings.gravity) * h, !nodes[0].link.is_floating());
+        let frame = if is_held { self.base.velocity } else { nodes[0].own.velocity }.linear;
+        let mut excess = -energy::rounded_lift(self.mass * fall.length() / h, self.length);
+        let mut sinking = 0.0;
         for place in (0..nodes.len()).rev() {
             let (node, parent) = with_parent(nodes, place);
             let change = node.change.onward(node.arm);
@@ -293,24 +312,34 @@ impl TreeRun {
             if let Some(parent) = parent {
                 parent.impulse += given.back(node.reach);
                 parent.tension += pull * node.reach.distance(parent.arm);
+            } else {
+                excess -= given.back(node.reach).angular.dot(self.base.velocity.angular);
             }
 
             node.own.velocity += change + Six { linear: Vec3A::ZERO, angular: node.tumble };
             node.speeds += node.gain;
+            excess += node.unearned(change, &rules[node.rules.clone()], fall, frame, h);
+            sinking += node.link.mass * fall.dot(node.own.velocity.linear - frame);
+        }
+        if is_held {
+            energy::shed(nodes, &self.base, excess, 0.0, h);
+        } else if excess > 0.0 || is_last && self.momentum.is_some() {
+            momentum::settle(nodes, self.momentum, excess);
+        }
+
+        let gravity = fall.length() / h;
+        let lag = (0.5 * sinking / (self.mass * gravity * self.length).max(1e-30)).powi(2);
+        let lag = lag.min(gravity * h * h / self.length) * (f32::from(is_held) / TOLERANCE);
+        for node in nodes {
             let fastest = (node.speeds * Vec3A::from(node.link.turning))
                 .length_squared()
                 .max(node.own.velocity.angular.length_squared());
-            let mut error = fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+            let mut error = lag.max(fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN))));
             error = error.max((node.tautness() - 1.0) * (TOLERANCE / EASY_TAUTNESS));
             for rule in &mut rules[node.rules.clone()] {
-                let width = if rule.has(Line::LINEAR) {
-                    field!(shared.ties.cell(node.link.ties[0]), Tie.width).get()
-                } else {
-                    1.0
-                };
                 node.drive += rule.way * (rule.line.force * share);
                 (rule.line.load, error) =
-                    (rule.line.load + rule.line.force * share, error.max(rule.error / width));
+                    (rule.line.load + rule.line.force * share, error.max(rule.error));
             }
             node.shown = node.own.velocity;
             shared.motions.update(node.link.body, |motion| {
@@ -320,13 +349,6 @@ impl TreeRun {
                     ..motion_of(node.shown)
                 };
             });
-        }
-        if let Some(momentum) = self.momentum.filter(|_| is_last) {
-            momentum::restore(nodes, momentum);
-            for Node { link, own, .. } in nodes {
-                let Motion { linear, angular, .. } = motion_of(own.velocity);
-                shared.motions.update(link.body, |it| (it.linear, it.angular) = (linear, angular));
-            }
         }
     }
 

@@ -1,13 +1,15 @@
 //! A floating tree's angular momentum. The twin of wgsl/tree/momentum.wgsl, which explains it.
 
-use glam::{Mat3A, Vec3, Vec3A};
+use glam::{Mat3A, Quat, Vec3, Vec3A};
 
-use super::node::Node;
+use super::energy::shed;
+use super::node::{Carrier, Node};
 use super::spatial::{Operator, Six, inverse_tensor, tensor, trace};
 use crate::tuning::SLIMMEST_TREE;
 
 impl Node {
-    fn position(&self) -> Vec3A {
+    /// From the base's mass centre at the top of the division, or from a floating root's.
+    pub fn position(&self) -> Vec3A {
         self.home + self.own.travel
     }
 
@@ -20,6 +22,7 @@ impl Node {
 /// A tree as one body, about its mass centre.
 pub(super) struct Whole {
     centre: Vec3A,
+    velocity: Vec3A,
     inertia: Mat3A,
     pub momentum: Vec3A,
 }
@@ -29,11 +32,17 @@ impl Whole {
         let weighed = nodes.iter().map(|node| node.position().extend(1.0) * node.link.mass);
         let sum: glam::Vec4 = weighed.sum();
         let centre = Vec3A::from_vec4(sum) / sum.w;
-        let mut whole = Self { centre, inertia: Mat3A::ZERO, momentum: Vec3A::ZERO };
+        let mut whole = Self {
+            centre,
+            velocity: nodes[0].own.velocity.linear,
+            inertia: Mat3A::ZERO,
+            momentum: Vec3A::ZERO,
+        };
         for node in nodes {
             let (arm, inertia) = (node.position() - centre, node.turned_inertia());
             let Six { linear, angular } = node.own.velocity;
             let relative = linear - nodes[0].own.velocity.linear;
+            whole.velocity += relative * (node.link.mass / sum.w);
             whole.inertia += Operator::rigid(node.link.mass, inertia, arm).angular;
             whole.momentum += inertia * angular + arm.cross(relative * node.link.mass);
         }
@@ -41,13 +50,20 @@ impl Whole {
     }
 }
 
-/// Adds the rigid spin that gives the tree this angular momentum.
-pub(super) fn restore(nodes: &mut [Node], momentum: Vec3A) {
+/// Adds the rigid spin that gives the tree this angular `momentum`, if that is known. Then takes
+/// the `excess` of energy, with what that spin added, out of the motion of its joints.
+pub(super) fn settle(nodes: &mut [Node], momentum: Option<Vec3A>, excess: f32) {
     let whole = Whole::of(nodes);
-    let padding = Mat3A::from_diagonal(Vec3::splat(SLIMMEST_TREE * trace(&whole.inertia)));
-    let angular = inverse_tensor(&(whole.inertia + padding)) * (momentum - whole.momentum);
-    for node in nodes {
+    let padding = SLIMMEST_TREE * trace(&whole.inertia);
+    let ease = inverse_tensor(&(whole.inertia + Mat3A::from_diagonal(Vec3::splat(padding))));
+    let momentum = momentum.unwrap_or(whole.momentum);
+    let (angular, spin) = (ease * (momentum - whole.momentum), ease * momentum);
+    for node in nodes.iter_mut() {
         let arm = node.position() - whole.centre;
         node.own.velocity += Six { linear: angular.cross(arm), angular };
     }
+    let added = angular.dot(whole.momentum + whole.inertia * angular * 0.5);
+    let velocity = Six { linear: whole.velocity, angular: spin };
+    let rigid = Carrier { rotation: Quat::IDENTITY, travel: whole.centre, velocity };
+    shed(nodes, &rigid, excess + added, 0.5 * padding * spin.length_squared(), 0.0);
 }

@@ -62,6 +62,10 @@ pub(super) struct Node {
     /// How its spin would change of itself: at first in half a substep, in its own axes; once it
     /// has advanced, in the rest, in the world's.
     pub tumble: Vec3A,
+    /// Its angular velocity at the top of the substep.
+    pub spun: Vec3A,
+    /// What is known so far of the energy that it gains in the substep.
+    pub surplus: f32,
     /// The impulse of the rows, which is the next substep's warm start; and that of all else.
     pub held: Six,
     pub pushed: Six,
@@ -97,7 +101,7 @@ pub(super) struct Node {
 
 /// The mean velocity over `h` of the end of `arm`, against its root, as it turns at `spin`.
 #[inline]
-fn chord(spin: Vec3A, arm: Vec3A, h: f32) -> Vec3A {
+pub(super) fn chord(spin: Vec3A, arm: Vec3A, h: f32) -> Vec3A {
     let (swept, square) = (spin.cross(arm), spin.length_squared() * (h * h));
     // Past a radian the series is no guide, and the island is about to take more substeps.
     let (square, half) = (square.min(1.0), 0.5 * h / square.max(1.0));
@@ -149,6 +153,8 @@ impl Node {
             axes: Columns::ZERO,
             lag: six,
             tumble: vector,
+            spun: vector,
+            surplus: 0.0,
             held: six,
             pushed: six,
             shown: six,

@@ -5,7 +5,7 @@ use glam::{Mat3A, Quat, Vec3A};
 
 use super::node::Node;
 use crate::joints::Line;
-use crate::tuning::{DRIVEN_TURN, FIRMNESS, RECOVERY_STEPS, SERVO_STEPS};
+use crate::tuning::{DRIVEN_TURN, EASY_TURN, FIRMNESS, RECOVERY_STEPS, SERVO_STEPS, TOLERANCE};
 
 const OPEN: f32 = 1e30;
 /// A force this near its bound is at it.
@@ -25,7 +25,9 @@ pub(super) struct Rule {
     allowed: [f32; 2],
     /// Whether the tree's factors hold it, which they can only while it is within its bounds.
     pub firm: bool,
-    /// In metres or radians.
+    /// The joint's width, or 1 for an angle.
+    unit: f32,
+    /// In that unit.
     pub error: f32,
 }
 
@@ -36,7 +38,7 @@ fn rotation_vector(turn: Quat) -> Vec3A {
 }
 
 impl Rule {
-    pub fn new(line: Line, carried: f32) -> Self {
+    pub fn new(line: Line, width: f32, carried: f32) -> Self {
         Self {
             line: Line { load: line.load * carried, ..line },
             way: Vec3A::ZERO,
@@ -46,6 +48,7 @@ impl Rule {
             pulls: [0.0; 2],
             allowed: [0.0; 2],
             firm: false,
+            unit: if line.flags & Line::LINEAR != 0 { width } else { 1.0 },
             error: 0.0,
         }
     }
@@ -110,7 +113,7 @@ impl Rule {
         let felt = (self.way.dot(*inertia * self.way) / (scale * scale)).max(1e-30);
         (self.grip, self.memory, self.error) = (FIRMNESS * felt / h, 1.0, 0.0);
         let targets = if self.has(Line::STOP) {
-            self.error = excess.abs();
+            self.error = excess.abs() / self.unit;
             let gap = if self.allowed[0] == 0.0 { low - value } else { high - value };
             let back = -excess / (RECOVERY_STEPS * dt);
             if excess == 0.0 { [gap / h; 2] } else { [-back / FIRMNESS, back] }
@@ -120,10 +123,15 @@ impl Rule {
             [line.speed - (excess / (SERVO_STEPS * dt)).max(-fastest).min(fastest); 2]
         } else if self.has(Line::SPRING) {
             let spring = line.stiffness * h;
-            let ahead = (4.0 * spring * h / felt).min(1.0);
+            let phase = spring * h / felt;
+            let ahead = (phase - 1.0).clamp(0.0, 1.0);
             let drag = line.damping + ahead * spring;
             (self.grip, self.memory) = (line.damping + ahead.max(0.25) * spring, 0.0);
             let (lack, top, hold) = (line.speed - rate, DRIVEN_TURN / dt, self.grip + felt / h);
+            if self.firm && line.damping * line.damping < line.stiffness * felt {
+                let swing = lack.abs() * h / (phase.max(1e-20).sqrt() * self.unit);
+                self.error = swing.min(phase * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+            }
             let pull = drag * lack - line.stiffness * excess;
             let least = line.force.min(0.0) + hold * (lack - top).min(0.0);
             let most = line.force.max(0.0) + hold * (lack + top).max(0.0);

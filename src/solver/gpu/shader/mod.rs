@@ -34,7 +34,7 @@ const SHARED: &str = wgsl!(
 );
 const OWN: &str = wgsl!(
     "bindings" "solve_islands" "sum_pushes" "finish" "transfer" "tree/types" "tree/spatial"
-    "tree/node" "tree/rule" "tree/solve" "tree/momentum" "tree/phases"
+    "tree/node" "tree/rule" "tree/solve" "tree/momentum" "tree/energy" "tree/phases"
 );
 
 /// The code that is left out while no body needs it.
@@ -276,7 +276,7 @@ pub(crate) struct TieSlot {
 pub(super) struct Node {
     pub link: Link,
     /// Only the shader looks inside, as at a `Rule`.
-    pub work: [[f32; 4]; 73],
+    pub work: [[f32; 4]; 74],
 }
 
 pub(super) type Rule = [[f32; 4]; 3];
