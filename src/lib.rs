@@ -25,6 +25,7 @@ mod bodies;
 mod collision;
 mod crew;
 pub mod embed;
+mod energy;
 mod error;
 mod exact;
 mod geometry;
@@ -47,6 +48,7 @@ mod tuning;
 mod world;
 
 pub use bodies::{Body, BodyHandle, BodyKind};
+pub use energy::{EnergyGain, GainingIsland};
 pub use error::{Error, Result};
 pub use geometry::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
 pub use joints::{

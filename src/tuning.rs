@@ -193,3 +193,7 @@ pub(crate) const REST_TIME: f32 = 0.5;
 /// Poses that are given to links may open a reduced joint by this share of a width, or by this many
 /// radians. That admits poses that were rounded for print, and the next step closes the gap.
 pub(crate) const PLACED_MISFIT: f64 = 1e-2;
+
+/// An island has gained much energy when it has gained this share of its kinetic energy and of its
+/// weight times its radius. Squeezed contacts and ringing springs give back less than that.
+pub(crate) const LARGE_GAIN: f64 = 0.1;

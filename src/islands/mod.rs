@@ -68,6 +68,11 @@ impl Islands {
         members.binary_search(&body).ok().map(|_| members[0])
     }
 
+    /// The bodies of each awake island.
+    pub fn members(&self) -> impl Iterator<Item = &[u32]> {
+        self.partition.islands.iter().map(|island| self.partition.members_of(island))
+    }
+
     /// How many bodies the island of an awake body has.
     pub fn size_of_island(&self, body: u32) -> usize {
         self.partition.islands[self.partition.island_of[body as usize] as usize].members.len()

@@ -21,6 +21,7 @@ mod placing;
 mod push;
 mod sides;
 mod store;
+mod stored;
 mod tie;
 mod tracker;
 mod validate;

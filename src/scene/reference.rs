@@ -262,9 +262,12 @@ impl Simulation {
     /// Catches up with the reference's steps, and takes its poses and velocities.
     pub fn follow(&mut self, reference: &Reference) -> Result<()> {
         while self.world.steps() < reference.steps {
-            self.step_by(|world| {
+            // The reference makes an edit within a step, and the world only before the next. So the
+            // energy is judged a step late, once those edits are known.
+            self.followed_gain = self.step_by(|world| {
+                let gain = world.is_audited().then(|| world.audit_energy(true)).flatten();
                 world.skip_step();
-                Ok(())
+                Ok(gain)
             })?;
         }
         self.followed = reference.bodies().collect();
@@ -280,7 +283,7 @@ impl Simulation {
                 edits.extend(changes.map(|change| (body.handle(), change)));
             }
         }
-        self.world.edit_as_given(&edits)
+        self.world.take_motions(&edits)
     }
 
     /// A body's motion in double precision, if this simulation follows a [`Reference`].

@@ -10,8 +10,8 @@ use super::source::Source;
 use super::target::{Noun, Target};
 use super::{Motion, Parts, Scale, Scene, element};
 use crate::{
-    Axis, BodyHandle, BodyRef, Error, ForceHandle, JointHandle, JointKind, JointRef, Result,
-    Settings, SweepResidual, World,
+    Axis, BodyHandle, BodyRef, EnergyGain, Error, ForceHandle, JointHandle, JointKind, JointRef,
+    Result, Settings, SweepResidual, World,
 };
 
 /// A [`World`] with a scene's indices and names for what is in it, its timeline, emitters and tracks.
@@ -38,6 +38,8 @@ pub struct Simulation {
     pub(super) followed: Vec<(u64, Motion)>,
     /// The settings of that reference, which a saved scene keeps.
     pub(super) followed_settings: Option<Box<Settings>>,
+    /// What the audit of energy found as it last followed.
+    pub(super) followed_gain: Option<EnergyGain>,
 }
 
 impl Simulation {
@@ -68,6 +70,7 @@ impl Simulation {
             lent: false,
             followed: Vec::new(),
             followed_settings: None,
+            followed_gain: None,
         })
     }
 
@@ -118,6 +121,15 @@ impl Simulation {
         self.script.after_step();
         self.roster.after_step(self.world.events());
         Ok(outcome)
+    }
+
+    /// [`World::audit_energy`]. One that follows a [`Reference`](super::Reference) looks at every
+    /// step, and answers for the one before.
+    pub fn audit_energy(&mut self, now: bool) -> Option<EnergyGain> {
+        if self.followed_settings.is_some() && self.world.is_audited() {
+            return self.followed_gain.take();
+        }
+        self.world.audit_energy(now)
     }
 
     /// The living bodies, by ascending scene index.
@@ -213,12 +225,16 @@ impl Simulation {
         else {
             return message;
         };
-        let Some(index) = self.index_of(*body) else { return message };
-        let called = match self.roster.member(index).and_then(Member::name) {
+        message.replacen(&body.to_string(), &self.called(*body), 1)
+    }
+
+    /// What a message calls the body: its scene index and its name, or else its handle.
+    pub fn called(&self, body: BodyHandle) -> String {
+        let Some(index) = self.index_of(body) else { return body.to_string() };
+        match self.roster.member(index).and_then(Member::name) {
             Some(name) => format!("body {index} ({})", quoted(name)),
             None => format!("body {index}"),
-        };
-        message.replacen(&body.to_string(), &called, 1)
+        }
     }
 
     /// What was repaired in the scene's shapes, and the [world's](World::warnings) own warnings.

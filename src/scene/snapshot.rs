@@ -82,6 +82,7 @@ impl Simulation {
             lent: false,
             followed: Vec::new(),
             followed_settings: None,
+            followed_gain: None,
         })
     }
 }

@@ -234,6 +234,7 @@ impl World {
             self.islands.disturb(slot, &mut self.bodies, &mut self.contacts, &mut self.joints);
             self.reset_level(slot);
             self.note_stir(slot);
+            self.audit_edit(slot, false);
         }
     }
 

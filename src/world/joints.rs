@@ -224,6 +224,7 @@ impl World {
     }
 
     fn rouse_element(&mut self, slot: u32) {
+        self.joints.element(slot).bodies().for_each(|body| self.audit_edit(body, false));
         let Self { bodies, contacts, joints, islands, .. } = self;
         for body in joints.element(slot).bodies() {
             islands.wake(body, bodies, contacts, joints);

@@ -1,5 +1,6 @@
 //! The world: the public face of all the stages, and the order in which a step runs them.
 
+mod audit;
 mod backend;
 mod body_ref;
 mod carry;
@@ -80,6 +81,8 @@ pub struct World {
     tenancy: Option<Box<Tenancy>>,
     /// The work on all its devices since the last step ended.
     traffic: Arc<Traffic>,
+    /// Kept from the first time that the energy is audited.
+    audit: Option<Box<audit::Audit>>,
     events: events::Events,
     scratch: step::Scratch,
     stats: StepStats,
@@ -127,6 +130,7 @@ impl World {
             mirror: None,
             tenancy: tenancy.map(Box::new),
             traffic,
+            audit: None,
             events: events::Events::default(),
             scratch: step::Scratch::default(),
             stats: StepStats::default(),

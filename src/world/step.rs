@@ -269,6 +269,7 @@ impl World {
         stages.solve += lap();
         self.commit(tick)?;
         self.follow_joints();
+        self.audit_round(tick == TICKS);
         self.note_touches();
         self.note_overlaps();
         stages.integrate += lap();

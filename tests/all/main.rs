@@ -44,6 +44,8 @@ mod program_diff;
 #[cfg(feature = "cli")]
 mod program_drive;
 #[cfg(feature = "cli")]
+mod program_energy;
+#[cfg(feature = "cli")]
 mod program_exact;
 #[cfg(feature = "cli")]
 mod program_expect;
@@ -92,5 +94,6 @@ mod sleeping;
 mod stiffness;
 mod support;
 mod tree_dynamics;
+mod tree_energy;
 mod tree_life;
 mod tree_motion;

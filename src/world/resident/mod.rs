@@ -86,6 +86,7 @@ impl World {
 
     /// Records that the host's body is now newer than the device's.
     pub(super) fn note_edit(&mut self, slot: u32, change: Change) {
+        self.audit_edit(slot, true);
         let Self { engine, bodies, joints, .. } = self;
         let Some(resident) = resident_of(engine) else { return };
         resident.edits.note(slot, change);

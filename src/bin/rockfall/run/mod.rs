@@ -3,6 +3,7 @@
 mod engine;
 mod expect;
 mod flags;
+mod gain;
 mod outputs;
 mod report;
 mod summary;
@@ -35,11 +36,12 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
     interrupt::listen();
     let mut outputs = plan.begin(&flags.outputs, &mut engine.simulation, engine.steps)?;
     let mut tally = Tally::new(engine.simulation.world());
-    watch.observe(&engine);
+    watch.observe(&mut engine);
 
     let ending =
         take_steps(flags, started, &mut engine, &mut outputs, &mut tally, &mut watch).err();
 
+    watch.finish(&mut engine);
     // Whatever ended the run, the world holds its last good state, and that is worth keeping.
     let (written, unwritten) = outputs.finish(&mut engine.simulation);
     let mut report = Report::new(flags, &engine.simulation, &backend, &tally, ending.as_ref());

@@ -71,6 +71,7 @@ pub struct Quality {
 pub struct Worst {
     pub overlap: f32,
     pub gap: f32,
+    pub energy_gain: f64,
     /// This and the next two are measured only when an expectation names them.
     pub drift: Option<f64>,
     pub speed: Option<f64>,

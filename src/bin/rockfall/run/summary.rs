@@ -188,7 +188,8 @@ fn quality(report: &Report) -> Vec<String> {
         lines.push(format!("widest joint gap {gap} (the solver's worst in the run: {worst})"));
     }
     let [start, end] = [quality.energy_start, quality.energy_end].map(rounded);
-    lines.push(format!("energy {start} J to {end} J"));
+    let gain = rounded(quality.worst.energy_gain);
+    lines.push(format!("energy {start} J to {end} J (the most gained from nothing: {gain} J)"));
     lines
 }
 

@@ -2,7 +2,7 @@
 //! penetration of a run, and the course of single bodies.
 //!
 //! Each look costs time, and on `gpu-resident` a copy from the device, so a figure is measured only
-//! when an expectation names it.
+//! when an expectation names it. The gain of energy takes few looks, and is always measured.
 
 use std::collections::BTreeMap;
 
@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use super::engine::Engine;
 use super::expect::Expectation;
+use super::gain::Gain;
 use super::report::Report;
 use crate::failure::Failure;
 
@@ -95,6 +96,7 @@ pub struct Watch {
     drift: Option<f64>,
     speed: Option<f64>,
     penetration: Option<f32>,
+    gain: Gain,
     /// By the name or index that the expectation gives.
     bodies: BTreeMap<String, Course>,
     warnings: Vec<String>,
@@ -119,13 +121,15 @@ impl Watch {
             drift: named("drift").then_some(0.0),
             speed: named("speed").then_some(0.0),
             penetration: named("penetration").then_some(0.0),
+            gain: Gain::default(),
             bodies,
             warnings: Vec::new(),
         })
     }
 
     /// Takes in the present state: that of the start, or the one after a step.
-    pub fn observe(&mut self, engine: &Engine) {
+    pub fn observe(&mut self, engine: &mut Engine) {
+        self.gain.observe(&mut engine.simulation, false);
         let simulation = &engine.simulation;
         self.drift = self.drift.map(|worst| worst.max(simulation.max_drift()));
         self.speed = self.speed.map(|worst| {
@@ -142,7 +146,13 @@ impl Watch {
         self.bodies.values_mut().for_each(|course| course.observe(simulation));
     }
 
+    /// Takes in the state that the run ended in.
+    pub fn finish(&mut self, engine: &mut Engine) {
+        self.gain.observe(&mut engine.simulation, true);
+    }
+
     pub fn amend(self, report: &mut Report) {
+        self.gain.amend(report);
         let worst = &mut report.quality.worst;
         (worst.drift, worst.speed, worst.penetration) = (self.drift, self.speed, self.penetration);
         report.bodies = self.bodies;

@@ -1,0 +1,85 @@
+//! The energy that an element can still give its bodies.
+
+use glam::{DVec3, Quat, Vec3};
+
+use super::{Axis, Joints, Line, Tie};
+use crate::bodies::Bodies;
+use crate::tuning::SKIN;
+
+impl Line {
+    /// Whether it can do work that no spring has stored. Brakes and friction cannot.
+    fn is_powered(&self) -> bool {
+        let aims =
+            self.flags & Self::SERVO != 0 || self.flags & Self::SPIN != 0 && self.stiffness > 0.0;
+        aims || self.speed != 0.0 || self.bounds[0] > 0.0 || self.bounds[1] < 0.0
+    }
+}
+
+impl Joints {
+    /// The most energy that its springs hold, where speeds may be `lag` seconds behind poses.
+    ///
+    /// `None` if it can do work without a known limit: it is driven or assembling, or it has more
+    /// than a skin's worth of a gap or a limit to close.
+    pub fn stored_energy(&self, slot: u32, bodies: &Bodies, lag: f32) -> Option<f64> {
+        let element = self.element(slot);
+        let ties = || element.ties().iter().map(|&tie| &self.ties[tie as usize]);
+        let Some(tie) = ties().next() else { return Some(0.0) };
+        if element.assembly.is_some() || ties().flat_map(Tie::lines).any(Line::is_powered) {
+            return None;
+        }
+        let is_open = |excess: f64, is_linear: bool| {
+            excess.abs() > f64::from(SKIN * if is_linear { tie.width } else { 1.0 })
+        };
+        // A coupling's line measures from where it now stands.
+        let (mut shift, mut angles, mut speeds) = (DVec3::ZERO, DVec3::ZERO, [0.0; 2]);
+        if !tie.has(Tie::COUPLING) {
+            (shift, speeds) = self.stretch(slot, bodies);
+        }
+        if let Some((joint, now)) = element.joint().zip(self.coordinates(slot, bodies)) {
+            if Axis::ALL.iter().any(|&axis| is_open(now.excess(joint, axis), !axis.is_angular())) {
+                return None;
+            }
+            angles = DVec3::from_slice(&now.values[3..]);
+        }
+        ties().flat_map(Tie::lines).try_fold(0.0, |energy, line| {
+            let parts = [line.linear.as_dvec3() * shift, line.angular.as_dvec3() * angles];
+            let value = match line.flags & Line::RADIAL {
+                0 => (parts[0] + parts[1]).element_sum(),
+                _ => parts[0].length() + parts[1].length(),
+            };
+            let ([low, high], is_linear) =
+                (line.range.map(f64::from), line.flags & Line::LINEAR != 0);
+            let excess = (value - value.max(low).min(high)).abs();
+            if line.flags & Line::STOP != 0 && is_open(excess, is_linear) {
+                return None;
+            }
+            let is_taut = line.flags & Line::SPRING != 0 && (excess > 0.0 || low == high);
+            let stretch = excess + f64::from(speeds[usize::from(!is_linear)] * lag);
+            Some(
+                energy
+                    + if is_taut {
+                        0.5 * f64::from(line.stiffness) * stretch * stretch
+                    } else {
+                        0.0
+                    },
+            )
+        })
+    }
+
+    /// Its second frame's origin in its first frame, and the frames' relative speed and spin.
+    fn stretch(&self, slot: u32, bodies: &Bodies) -> (DVec3, [f32; 2]) {
+        let tracker = &self.trackers[slot as usize];
+        let end = |side: usize| match bodies.states.get(tracker.bodies[side] as usize) {
+            Some(state) => {
+                let (own, arm) = (&state.dynamics, state.dynamics.rotation * tracker.arms[side]);
+                let velocity = own.linear + own.angular.cross(arm);
+                (state.position + arm.as_dvec3(), own.rotation, velocity, own.angular)
+            }
+            None => (tracker.fixed, Quat::IDENTITY, Vec3::ZERO, Vec3::ZERO),
+        };
+        let ((from, rotation, velocity, spin), (to, _, other_velocity, other_spin)) =
+            (end(0), end(1));
+        let shift = (rotation * tracker.rotations[0]).as_dquat().inverse() * (to - from);
+        (shift, [velocity.distance(other_velocity), spin.distance(other_spin)])
+    }
+}

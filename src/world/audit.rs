@@ -1,0 +1,157 @@
+//! Tells the ledger of energy which bodies meet and what works on them, and when to look.
+
+use super::{Edit, World};
+use crate::bodies::BodyHandle;
+use crate::energy::{EnergyGain, Ledger};
+use crate::error::Result;
+use crate::slots::{NONE, SlotSet};
+use crate::tuning::SKIN;
+
+/// The fewest steps between two looks, but for the first.
+const STEPS_PER_LOOK: u64 = 8;
+/// A step with no awake body costs about what this many add to it.
+const IDLE_COST: usize = 256;
+
+pub(super) struct Audit {
+    pub ledger: Ledger,
+    /// The count of steps at its start.
+    began: u64,
+    /// Of the steps since the last look: those whose islands it has seen, and their cost in bodies.
+    seen: u64,
+    cost: usize,
+    /// The version of the schedule whose islands it has joined.
+    joined: Option<u64>,
+    /// Static and kinematic bodies that were added or edited, whose neighbours are yet to be stirred.
+    moved: SlotSet,
+}
+
+impl World {
+    /// Looks for energy that the solver has made, which is a fault of the solver or its settings.
+    ///
+    /// Call it before the first step, and after each. It looks only as often as costs little, unless
+    /// it is to look `now`, and gives `None` otherwise. An island is left out while a motor, a
+    /// thruster, a moving kinematic body or an edit may work on it. docs/cli.md has the details.
+    pub fn audit_energy(&mut self, now: bool) -> Option<EnergyGain> {
+        let (steps, slots) = (self.steps(), self.bodies.fixtures.len());
+        let mut audit = self.audit.take().unwrap_or_else(|| {
+            let (mut ledger, moved) = (Ledger::new(steps), SlotSet::default());
+            ledger.grow(slots, steps);
+            Box::new(Audit { ledger, began: steps, seen: 0, cost: 0, joined: None, moved })
+        });
+        let (age, since) = (steps - audit.began, steps - audit.ledger.looked);
+        let is_due = match self.resident() {
+            // Each look fetches every pose.
+            Some(_) => 2 * since >= age,
+            None => since == age || since >= STEPS_PER_LOOK && audit.cost >= 2 * slots,
+        };
+        let gain = (since > 0 && (now || is_due)).then(|| self.look(&mut audit));
+        self.audit = Some(audit);
+        gain
+    }
+
+    fn look(&self, audit: &mut Audit) -> EnergyGain {
+        let Self { bodies, joints, islands, scratch, settings, .. } = self;
+        let knows_islands = audit.seen == self.steps() - audit.ledger.looked;
+        if !knows_islands {
+            self.join_all_that_may_meet(audit);
+        }
+        let schedule = &islands.schedule;
+        let overlap = |body: u32| {
+            if !knows_islands {
+                return Some(if self.collides(body) { self.stats.max_overlap } else { 0.0 });
+            }
+            let place = schedule.places.get(body as usize)?.0 as usize;
+            let outcome = scratch.outcomes.get(place)?;
+            (schedule.bodies.get(place) == Some(&body)).then_some(outcome.overlap)
+        };
+        let clear = |body: u32| {
+            overlap(body).is_some_and(|depth| depth <= SKIN * bodies.states[body as usize].width)
+        };
+        (audit.seen, audit.cost, audit.joined) = (0, 0, None);
+        audit.ledger.look(self.steps(), (bodies, joints, &self.trees.links), clear, settings)
+    }
+
+    fn collides(&self, body: u32) -> bool {
+        let fixture = &self.bodies.fixtures[body as usize];
+        fixture.mask != 0 && fixture.group != 0 && !fixture.sensor
+    }
+
+    /// Where the host finds no contacts, all bodies that collide are taken to touch.
+    fn join_all_that_may_meet(&self, Audit { ledger, moved, .. }: &mut Audit) {
+        let Self { bodies, joints, .. } = self;
+        let is_solved = |body: &u32| bodies.kind(*body).is_solved();
+        let colliding = || bodies.alive.iter().filter(is_solved).filter(|&it| self.collides(it));
+        // A body that has gone may have passed its energy on.
+        let gone = (0..bodies.fixtures.len() as u32).filter(|&it| bodies.handle(it).generation > 0);
+        ledger.join(colliding().chain(gone));
+        joints.iter().for_each(|(_, element)| ledger.join(element.bodies().filter(is_solved)));
+        let mut latest = None;
+        for mover in moved.iter().chain(bodies.driven.iter()) {
+            let is_driven = bodies.driven.contains(mover);
+            let when = if is_driven { self.steps() } else { ledger.stirred(mover) };
+            self.joined_to(mover).for_each(|body| ledger.stir(body, when));
+            // An empty slot, or one that was filled again, says nothing of the body that moved.
+            let is_known = bodies.handle(mover).generation == 0;
+            latest = latest.max((!is_known || self.collides(mover)).then_some(when));
+        }
+        latest.into_iter().for_each(|when| colliding().for_each(|body| ledger.stir(body, when)));
+        // One that was moved just now has yet to push.
+        let pending = moved.iter().filter(|&it| ledger.stirred(it) == self.steps());
+        let pending: Vec<_> = pending.collect();
+        moved.clear();
+        pending.into_iter().for_each(|mover| moved.insert(mover));
+    }
+
+    fn joined_to(&self, body: u32) -> impl Iterator<Item = u32> {
+        self.joints.on_body(body).iter().flat_map(|&slot| self.joints.element(slot).bodies())
+    }
+
+    /// Runs when a round is committed, which with `is_last` ends the step.
+    pub(super) fn audit_round(&mut self, is_last: bool) {
+        let Some(mut audit) = self.audit.take() else { return };
+        let Self { bodies, contacts, islands, .. } = &*self;
+        let Audit { ledger, moved, joined, .. } = &mut *audit;
+        if joined.replace(islands.schedule.version) != Some(islands.schedule.version) {
+            islands.members().for_each(|members| ledger.join(members.iter().copied()));
+        }
+        for mover in
+            moved.iter().filter(|&it| bodies.alive.contains(it)).chain(bodies.driven.iter())
+        {
+            self.joined_to(mover).for_each(|body| ledger.stir(body, self.steps()));
+            let mut pairs = contacts.pairs_of(mover);
+            while let Some((pair, other)) = pairs.next(contacts) {
+                if contacts.pairs[pair as usize].row != NONE {
+                    ledger.stir(other, self.steps());
+                }
+            }
+        }
+        if is_last {
+            moved.clear();
+            (audit.seen, audit.cost) =
+                (audit.seen + 1, audit.cost + bodies.awake.len() + IDLE_COST);
+        }
+        self.audit = Some(audit);
+    }
+
+    /// Records that the body or one of its elements was added, edited or removed. With `itself`, it
+    /// was the body.
+    pub(super) fn audit_edit(&mut self, body: u32, itself: bool) {
+        let Some(audit) = &mut self.audit else { return };
+        audit.ledger.stir(body, self.clock.steps);
+        if itself && !self.bodies.kind(body).is_solved() {
+            audit.moved.insert(body);
+        }
+    }
+
+    /// Gives the bodies the poses and velocities that another solver has stepped them to.
+    pub(crate) fn take_motions(&mut self, edits: &[(BodyHandle, Edit)]) -> Result<()> {
+        let audit = self.audit.take();
+        let outcome = self.edit_as_given(edits);
+        self.audit = audit;
+        outcome
+    }
+
+    pub(crate) fn is_audited(&self) -> bool {
+        self.audit.is_some()
+    }
+}
