@@ -80,7 +80,8 @@ pub(crate) const SERVO_STEPS: f32 = 3.0;
 /// A pivot that elimination has cut below this share of its first value is only rounding.
 pub(crate) const LEAST_PIVOT: f32 = 1e-6;
 
-/// A tree's link may turn this far in a substep before its island takes more.
+/// A tree's link may turn this far in a substep before its island takes more, and so may the phase
+/// of a spring that rings.
 pub(crate) const EASY_TURN: f32 = 0.15;
 /// When a tree's angular momentum is restored, this share of the sum of its moments is added to
 /// each. Otherwise rounding would spin a straight chain about its length.
@@ -91,8 +92,6 @@ pub(crate) const ROUNDED_SHIFT: f32 = 1e-5;
 /// A link's moments of inertia sum to at least this many times its tension times the substep
 /// squared, which holds a taut chain's zig-zag to about a radian per substep.
 pub(crate) const TAUT_INERTIA: f32 = 2.0;
-/// An island takes more substeps when that would add more than this many times a link's inertia.
-pub(crate) const EASY_TAUTNESS: f32 = 30.0;
 /// A reduced joint's spring or drive stops pulling harder once it turns this far in a step. Past half
 /// a turn the whole turns would be miscounted, and it would never arrive.
 pub(crate) const DRIVEN_TURN: f32 = 1.0;

@@ -23,24 +23,29 @@ fn run(scene: &Value, flags: &str, exit: i32) -> Value {
     folder.ending(&format!("run scene.json {flags}"), exit)
 }
 
-/// Contacts that are far too stiff for their substeps shake a tower apart.
+/// Without the sweep that takes their push back, very stiff contacts throw a top-heavy stack apart.
 #[test]
 fn an_unstable_island_is_measured_and_named() {
-    let tower =
-        (0..12).map(|it| cube(&format!("brick{it}"), [0.0, f64::from(it) + 0.5, 0.0], json!({})));
-    let fan = cube("fan", [9.0, 5.0, 0.0], json!({"mask": 0}));
-    let scene = json!({
-        "bodies": [floor(), fan].into_iter().chain(tower).collect::<Vec<_>>(),
-        "joints": [{"type": "hinge", "bodies": [null, "fan"], "motor": {"velocity": 50, "max_force": 5}}],
-    });
+    let brick = |level: u8| {
+        let position = [0.02 * f64::from(level % 3), f64::from(level) + 0.5, 0.0];
+        cube(&format!("brick{level}"), position, json!({"mass": 4u32.pow(level.into())}))
+    };
+    let mut bodies = vec![floor(), cube("fan", [9.0, 5.0, 0.0], json!({"mask": 0}))];
+    bodies.extend((0..5).map(brick));
+    let motor = json!({"velocity": 50, "max_force": 5});
+    let fan = json!({"type": "hinge", "bodies": [null, "fan"], "motor": motor});
+    let scene = json!({"bodies": bodies, "joints": [fan]});
+    let unstable = "--substeps 4 --set stiffness=100 --set unbiased_sweep=false";
     for backend in BACKENDS {
-        let flags = format!("--backend {backend} --steps 64 --expect quality.worst.energy_gain<1");
+        let flags =
+            format!("--backend {backend} --steps 64 --expect quality.worst.energy_gain<100");
         assert_eq!(run(&scene, &flags, 0)["warnings"], json!([]));
-        let report = run(&scene, &format!("{flags} UNSTABLE"), 1);
-        let warning = report["warnings"][0].as_str().unwrap();
-        assert!(warning.contains("brick") && warning.contains("12 bodies"), "{warning}");
-        let quality = &report["quality"];
-        assert!(number(&quality["worst"]["energy_gain"]) > 70.0, "{quality}");
+        let report = run(&scene, &format!("{flags} {unstable}"), 1);
+        let (warning, quality) = (report["warnings"][0].to_string(), &report["quality"]);
+        assert!(warning.contains("brick") && warning.contains("5 bodies"), "{report}");
+        // The fan's motor adds less than 100 J.
+        let rise = number(&quality["energy_end"]) - number(&quality["energy_start"]);
+        assert!(number(&quality["worst"]["energy_gain"]) > 0.8 * rise - 100.0, "{quality}");
     }
 }
 
@@ -54,13 +59,9 @@ fn honest_scenes() -> Vec<(Value, bool)> {
         json!({"bodies": [aloft()], "joints": [joint]})
     };
     let with = |key: &str, entry: Value| json!({"bodies": [floor(), resting()], key: [entry]});
-    let ram = |speed: f64| {
-        cube(
-            "ram",
-            [-1.5, 0.55, 0.0],
-            json!({"type": "kinematic", "mass": null, "velocity": [speed, 0, 0]}),
-        )
-    };
+    let ram = json!({
+        "type": "kinematic", "shape": {"sphere": 0.5}, "position": [-1.5, 0.5, 0], "velocity": [4, 0, 0],
+    });
     let spring = json!({"type": "spring", "bodies": [null, "a"], "anchors": [[0, 9, 0], [0, 0.5, 0]], "stiffness": 30, "rest_length": 2});
     let apart = json!({"type": "ball", "bodies": [null, "a"], "anchors": [[0, 6, 0], [0, 3, 0]]});
     let drop = json!({"shape": {"sphere": 0.2}, "position": [0.2, 4, 0], "velocity": [0, -9, 0], "lifetime": 0.4});
@@ -81,7 +82,7 @@ fn honest_scenes() -> Vec<(Value, bool)> {
         (with("timeline", json!({"time": 0.3, "edit": 0, "position": [0, -0.2, 0]})), false),
         (with("timeline", json!({"time": 0.3, "gravity": [0, 9, 0]})), false),
         (with("emitters", json!({"body": drop, "rate": 4})), false),
-        (json!({"bodies": [floor(), resting(), ram(4.0)]}), true),
+        (json!({"bodies": [floor(), resting(), ram]}), true),
         (json!({"bodies": [floor(), cube("a", [0.0, -0.3, 0.0], json!({}))]}), false),
         (json!({"bodies": [floor(), resting(), cube("b", [0.0, 0.6, 0.0], json!({}))]}), false),
         (json!({"bodies": [aloft()], "joints": [apart]}), false),

@@ -261,7 +261,6 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         let turning = node.speeds * node.link.turning;
         let fastest = max(dot(turning, turning), dot(node.own.velocity.angular, node.own.velocity.angular));
         var error = max(lag, fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN))));
-        error = max(error, (tautness(at) - 1.0) * (TOLERANCE / EASY_TAUTNESS));
         var drive = vec3f();
         let is_first = veiled(dispatch.first_substep, thread) == 0u;
         for (var index = 0u; index < node.rule_count; index++) {

@@ -17,7 +17,7 @@ use crate::joints::{Line, Tie};
 use crate::slots;
 use crate::solver::phases::{BodyPhase, TreePhase, WarmSource};
 use crate::solver::{Motion, Outcome, Response};
-use crate::tuning::{EASY_TAUTNESS, EASY_TURN, ROUNDED_SHIFT, TOLERANCE};
+use crate::tuning::{EASY_TURN, ROUNDED_SHIFT, TOLERANCE};
 use node::{Carrier, Node, after, exp_map};
 use rule::Rule;
 use solve::{Tree, with_parent};
@@ -335,7 +335,6 @@ impl TreeRun {
                 .length_squared()
                 .max(node.own.velocity.angular.length_squared());
             let mut error = lag.max(fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN))));
-            error = error.max((node.tautness() - 1.0) * (TOLERANCE / EASY_TAUTNESS));
             for rule in &mut rules[node.rules.clone()] {
                 node.drive += rule.way * (rule.line.force * share);
                 (rule.line.load, error) =

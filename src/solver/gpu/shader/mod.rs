@@ -104,7 +104,6 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
         ("SERVO_STEPS", tuning::SERVO_STEPS),
         ("LEAST_PIVOT", tuning::LEAST_PIVOT),
-        ("EASY_TAUTNESS", tuning::EASY_TAUTNESS),
         ("SLIMMEST_TREE", tuning::SLIMMEST_TREE),
         ("ROUNDED_SHIFT", tuning::ROUNDED_SHIFT),
         ("DRIVEN_TURN", tuning::DRIVEN_TURN),
