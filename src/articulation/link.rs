@@ -215,9 +215,9 @@ fn loans(limbs: &[Limb], bodies: &Bodies, joints: &Joints) -> Vec<Option<Loan>> 
         let (lender, owner, bound) = found.filter(|found| found.1 != place)?;
         let share = LENT_SHARE / (sharers[owner] - 1.0);
         let (mass, moment) = (lender.felt() * share, lender.moment * share);
-        // A small wheel with the moment of a whole cart would brake that.
+        // A small wheel with the moment of a whole cart would brake that, so it has a ball's.
         let radius = f64::from(bodies.states[limbs[place].body as usize].radius);
-        let moment = if bound { moment } else { moment.min(mass * radius * radius) };
+        let moment = if bound { moment } else { moment.min(0.4 * mass * radius * radius) };
         Some(Loan { mass, moment, backing: [0.0; 2] })
     };
     let mut loans: Vec<_> = found.iter().copied().enumerate().map(loan).collect();

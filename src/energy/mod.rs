@@ -47,7 +47,7 @@ struct Entry {
     parent: u32,
     budget: f64,
     /// The last count of steps at which something may have been about to work on it.
-    stirred: u64,
+    stirred: Option<u64>,
 }
 
 /// An account's sums in one look.
@@ -71,31 +71,36 @@ struct Suspect {
 pub(crate) struct Ledger {
     /// By slot.
     entries: Vec<Entry>,
-    /// The count of steps at the last look.
-    pub looked: u64,
+    looked: Option<u64>,
 }
 
 impl Ledger {
-    /// One in which every body is yet to be given a budget.
-    pub fn new(now: u64) -> Self {
-        Self { entries: Vec::new(), looked: now }
+    /// One for so many slots, whose first look gives out the budgets.
+    pub fn new(slots: usize) -> Self {
+        let mut ledger = Self { entries: Vec::new(), looked: None };
+        ledger.grow(slots);
+        ledger
     }
 
-    /// Makes sure of this many entries. New ones count as stirred `now`.
-    pub fn grow(&mut self, slots: usize, now: u64) {
+    fn grow(&mut self, slots: usize) {
         let fresh = self.entries.len() as u32..slots as u32;
-        self.entries.extend(fresh.map(|parent| Entry { parent, budget: 0.0, stirred: now }));
+        self.entries.extend(fresh.map(|parent| Entry { parent, budget: 0.0, stirred: None }));
+    }
+
+    /// The count of steps at the last look.
+    pub fn looked(&self) -> u64 {
+        self.looked.unwrap_or(0)
     }
 
     /// Records that something may work on the body in the step after the count `now`.
     pub fn stir(&mut self, body: u32, now: u64) {
-        self.grow(body as usize + 1, now);
+        self.grow(body as usize + 1);
         let stirred = &mut self.entries[body as usize].stirred;
-        *stirred = now.max(*stirred);
+        *stirred = Some(now).max(*stirred);
     }
 
     pub fn stirred(&self, body: u32) -> u64 {
-        self.entries[body as usize].stirred
+        self.entries[body as usize].stirred.unwrap_or(0)
     }
 
     /// Makes one account of those of these bodies.
@@ -177,11 +182,11 @@ impl Ledger {
             if accounts[entry.parent as usize].is_stirred {
                 entry.parent = slot;
                 if bodies.alive.contains(slot) && bodies.kind(slot).is_solved() {
-                    if entry.stirred < now && clear(slot) {
+                    if entry.stirred < Some(now) && clear(slot) {
                         entry.budget = Holding::of(slot, bodies, settings).most();
                         fresh.insert(slot);
                     } else {
-                        entry.stirred = now;
+                        entry.stirred = Some(now);
                     }
                 }
             }
@@ -189,7 +194,7 @@ impl Ledger {
         if !fresh.is_empty() {
             self.add_stores(&fresh, now, (bodies, joints, links), settings);
         }
-        self.looked = now;
+        self.looked = Some(now);
         gain
     }
 

@@ -33,12 +33,8 @@ impl World {
     /// thruster, a moving kinematic body or an edit may work on it. docs/cli.md has the details.
     pub fn audit_energy(&mut self, now: bool) -> Option<EnergyGain> {
         let (steps, slots) = (self.steps(), self.bodies.fixtures.len());
-        let mut audit = self.audit.take().unwrap_or_else(|| {
-            let (mut ledger, moved) = (Ledger::new(steps), SlotSet::default());
-            ledger.grow(slots, steps);
-            Box::new(Audit { ledger, began: steps, seen: 0, cost: 0, joined: None, moved })
-        });
-        let (age, since) = (steps - audit.began, steps - audit.ledger.looked);
+        let mut audit = self.audit.take().unwrap_or_else(|| self.open_audit());
+        let (age, since) = (steps - audit.began, steps - audit.ledger.looked());
         let is_due = match self.resident() {
             // Each look fetches every pose.
             Some(_) => 2 * since >= age,
@@ -49,9 +45,28 @@ impl World {
         gain
     }
 
+    /// Overlaps are not known until the first step has found them, nor a tree's armatures.
+    fn open_audit(&self) -> Box<Audit> {
+        let Self { bodies, joints, settings, .. } = self;
+        let (mut ledger, began) = (Ledger::new(bodies.fixtures.len()), self.steps());
+        let is_known = |body: u32| {
+            let geared = joints.on_body(body).iter().any(|&it| joints.element(it).has_armature());
+            !(geared
+                || bodies.is_asleep(body)
+                || bodies.is_massless(body)
+                || bodies.forced.contains(body))
+        };
+        ledger.look(began, (bodies, joints, &[]), is_known, settings);
+        Box::new(Audit { ledger, began, seen: 0, cost: 0, joined: None, moved: SlotSet::default() })
+    }
+
+    fn is_clear(&self, body: u32, overlap: f32) -> bool {
+        overlap <= SKIN * self.bodies.states[body as usize].width
+    }
+
     fn look(&self, audit: &mut Audit) -> EnergyGain {
         let Self { bodies, joints, islands, scratch, settings, .. } = self;
-        let knows_islands = audit.seen == self.steps() - audit.ledger.looked;
+        let knows_islands = audit.seen == self.steps() - audit.ledger.looked();
         if !knows_islands {
             self.join_all_that_may_meet(audit);
         }
@@ -64,9 +79,7 @@ impl World {
             let outcome = scratch.outcomes.get(place)?;
             (schedule.bodies.get(place) == Some(&body)).then_some(outcome.overlap)
         };
-        let clear = |body: u32| {
-            overlap(body).is_some_and(|depth| depth <= SKIN * bodies.states[body as usize].width)
-        };
+        let clear = |body: u32| overlap(body).is_some_and(|depth| self.is_clear(body, depth));
         (audit.seen, audit.cost, audit.joined) = (0, 0, None);
         audit.ledger.look(self.steps(), (bodies, joints, &self.trees.links), clear, settings)
     }
@@ -77,7 +90,7 @@ impl World {
     }
 
     /// Where the host finds no contacts, all bodies that collide are taken to touch.
-    fn join_all_that_may_meet(&self, Audit { ledger, moved, .. }: &mut Audit) {
+    fn join_all_that_may_meet(&self, Audit { ledger, moved, began, .. }: &mut Audit) {
         let Self { bodies, joints, .. } = self;
         let is_solved = |body: &u32| bodies.kind(*body).is_solved();
         let colliding = || bodies.alive.iter().filter(is_solved).filter(|&it| self.collides(it));
@@ -85,7 +98,8 @@ impl World {
         let gone = (0..bodies.fixtures.len() as u32).filter(|&it| bodies.handle(it).generation > 0);
         ledger.join(colliding().chain(gone));
         joints.iter().for_each(|(_, element)| ledger.join(element.bodies().filter(is_solved)));
-        let mut latest = None;
+        // They may have started in overlap.
+        let mut latest = Some(*began);
         for mover in moved.iter().chain(bodies.driven.iter()) {
             let is_driven = bodies.driven.contains(mover);
             let when = if is_driven { self.steps() } else { ledger.stirred(mover) };
@@ -109,8 +123,13 @@ impl World {
     /// Runs when a round is committed, which with `is_last` ends the step.
     pub(super) fn audit_round(&mut self, is_last: bool) {
         let Some(mut audit) = self.audit.take() else { return };
-        let Self { bodies, contacts, islands, .. } = &*self;
-        let Audit { ledger, moved, joined, .. } = &mut *audit;
+        let Self { bodies, contacts, islands, scratch, .. } = &*self;
+        let Audit { ledger, moved, joined, began, .. } = &mut *audit;
+        if self.steps() == *began {
+            let outcomes = islands.schedule.bodies.iter().zip(&scratch.outcomes);
+            let sunk = outcomes.filter(|&(&body, outcome)| !self.is_clear(body, outcome.overlap));
+            sunk.for_each(|(&body, _)| ledger.stir(body, *began));
+        }
         if joined.replace(islands.schedule.version) != Some(islands.schedule.version) {
             islands.members().for_each(|members| ledger.join(members.iter().copied()));
         }

@@ -104,6 +104,7 @@ impl World {
     }
 
     fn apply_beginnings(&mut self, changes: &mut Changes) {
+        changes.started.iter().for_each(|(_, row)| self.brace_massless_links(row));
         let Self { bodies, contacts, joints, islands, colouring, settings, .. } = self;
         for &(pair, ref row) in &changes.started {
             let slot = contacts.add_row(pair, *row, bodies);

@@ -2,8 +2,9 @@
 
 use super::World;
 use crate::articulation::{Forest, first_rate};
-use crate::islands::rung;
-use crate::tuning::{FEWEST_SUBSTEPS, MOST_SUBSTEPS};
+use crate::collision::Row;
+use crate::islands::{ask_for, rung};
+use crate::tuning::{EASY_MASS_RATIO, FEWEST_SUBSTEPS, MOST_SUBSTEPS, UNQUESTIONED_SUBSTEPS};
 
 impl World {
     pub(super) fn forest(&self) -> &Forest {
@@ -29,6 +30,19 @@ impl World {
         for body in joints.element(slot).bodies().filter(|_| rate > FEWEST_SUBSTEPS as f32) {
             let wanted = &mut bodies.states[body as usize].vitals.wanted;
             *wanted = (rung(rate) as u16).max(*wanted);
+        }
+    }
+
+    /// Asks for more substeps ahead of time if a new row touches a massless link, on which all of
+    /// its tree may be about to land.
+    pub(super) fn brace_massless_links(&mut self, row: &Row) {
+        for body in [row.body_a, row.body_b] {
+            let tree = self.bodies.is_massless(body).then(|| self.forest().tree_of(body));
+            let Some(tree) = tree.flatten() else { continue };
+            let mass: f32 = self.trees.links_of(tree).iter().map(|link| link.mass).sum();
+            let ratio = mass * self.bodies.states[body as usize].dynamics.inverse_mass;
+            let each = rung(FEWEST_SUBSTEPS as f32 * (ratio / EASY_MASS_RATIO).sqrt());
+            ask_for(each.min(UNQUESTIONED_SUBSTEPS), body, &mut self.bodies);
         }
     }
 

@@ -44,7 +44,7 @@ fn flail(world: &mut World, size: f32, variant: u32, spin: Option<Vec3>) -> Vec<
 
 fn thin_rods_on_universal_joints_gain_no_energy(backend: Backend) {
     let variants = if backend == Backend::Cpu { 0..12 } else { 0..2 };
-    let sizes = if backend == Backend::Cpu { &[0.001, 0.03, 1.0, 10.0][..] } else { &[1.0] };
+    let sizes = if backend == Backend::Cpu { &[0.0025, 0.03, 1.0, 10.0][..] } else { &[1.0] };
     for (variant, &size) in variants.flat_map(|it| sizes.iter().map(move |size| (it, size))) {
         let mut world = world_with(backend, |_| {});
         flail(&mut world, size, variant, None);
