@@ -9,11 +9,17 @@ pub(crate) const SKIN: f32 = 0.02;
 /// A manifold is reused until its bodies have slipped or turned this far. The error in its
 /// separations is then about half the square of this.
 pub(crate) const REUSE_SLIP: f32 = 0.02;
-/// On a static body, a manifold's arms are those of the middle of the time for which it will be
-/// reused, at most this many divisions ahead. Arms that lag a rocking block would take its energy.
-pub(crate) const MOST_LEAD: f32 = 8.0;
-/// They are turned ahead by no more than this many radians.
-pub(crate) const MOST_LEAD_TURN: f32 = 0.1;
+/// A row stays frozen while turning moves its surfaces by less than this in a division.
+pub(crate) const LEAST_SWEEP: f32 = 0.001;
+/// Beyond that, it follows a body that cannot be moved, or is this many times the other's size...
+pub(crate) const CARRIER_SIZE: f32 = 2.0;
+/// ...and two whose turns differ by less than this share.
+pub(crate) const TOGETHER: f32 = 0.1;
+/// A step is divided until such a body turns by no more than this many radians in a division. Corners
+/// are followed through no more, since by then others have taken their place.
+pub(crate) const MOST_TURN: f32 = 0.2;
+/// It is also divided until a round body rolls by no more than this, or its wobble would grow.
+pub(crate) const MOST_ROLL: f32 = 1.0;
 /// Motion along the normal is tracked exactly, so a stack may sag much more before a refresh.
 pub(crate) const REUSE_SINK: f32 = 0.1;
 /// A refreshed manifold inherits the forces of old points within this distance of its own...
@@ -68,6 +74,15 @@ pub(crate) const SHED_SPEED: f32 = 0.03;
 /// One that opens at this many times that speed sheds it all. A body that slips out from between
 /// two that cannot give would otherwise be shot off by the force that had built up.
 pub(crate) const RELEASE_SPEED: f32 = 1.25;
+
+/// The mean distance from its middle of a face under even pressure, as a share of its corners'. That
+/// of a square; an edge has 0.5 and a disc 0.67.
+pub(crate) const EVEN_LEVER: f32 = 0.541;
+/// With F and T the squares of sliding and twisting friction as shares of their own limits, a face
+/// holds while F + T + this · F T is below 1. That fits a square and a disc under even pressure.
+pub(crate) const SHARED_GRIP: f32 = 0.6;
+/// What a kinematic body squeezes leaves at up to this many times its speed. A free blow gives 2.
+pub(crate) const SQUEEZED_SPEED: f32 = 3.0;
 
 /// A body is a rod if it turns this many times more easily about one axis than about the others.
 pub(crate) const ROD_RATIO: f32 = 8.0;
@@ -159,7 +174,7 @@ pub(crate) const PLUMB: f32 = 0.001;
 /// A body that lands on one edge as it leaves another loses up to three substeps' worth of the speed
 /// that gravity gives it. A squat one stops anyway. A slender one goes on rocking, and takes this
 /// many substeps in each division while it does.
-pub(crate) const ROCKING_SUBSTEPS: u32 = 32;
+pub(crate) const ROCKING_SUBSTEPS: u32 = 48;
 /// It is slender if its mass centre is this many widths above the contact...
 pub(crate) const SLENDER: f32 = 0.75;
 /// ...and stands on it if the cosine between the normal and the vertical is above this.

@@ -23,6 +23,10 @@ fn row_point(slot: u32, index: u32) -> vec4f {
     return rows[slot].points[index];
 }
 
+fn set_row_points(slot: u32, points: mat4x4f, centre: vec4f) {
+    rows[slot].points = array(points[0], points[1], points[2], points[3], centre);
+}
+
 fn set_separation(slot: u32, index: u32, separation: f32) {
     rows[slot].points[index].w = separation;
 }

@@ -145,8 +145,19 @@ fn within(vector: vec3f, most: f32) -> vec3f {
     return select(vector, vector * (most / size), size > most);
 }
 
+// A `square` over that of a `limit`. It is finite even if the limit is 0.
+fn squared_share(square: f32, limit: f32) -> f32 {
+    return square / max(min(limit, 1e18) * min(limit, 1e18), max(1e-36, 1e-15 * square));
+}
+
+// What this much of sliding or twisting friction leaves to the other. Both are squared shares.
+fn left_by(used: f32) -> f32 {
+    return max(1.0 - used, 0.0) / (1.0 + SHARED_GRIP * used);
+}
+
 // Solves twist, rolling and sliding at `centre`, under the normal forces' sum and their moment about it.
-fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32, grip: f32, cold: bool) {
+// `bend` is what the row's drift adds to the slip.
+fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, bend: vec3f, pressure: f32, grip: f32, cold: bool) {
     let slot = contact.slot;
     let normal = contact.normal;
     let old = select(rows[slot].friction_force, vec4f(), cold);
@@ -156,7 +167,6 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32,
     let spin = dot(normal, contact.b.angular - contact.a.angular);
     let twist_response = dot(normal, angular_a * normal + angular_b * normal);
     var most_twist = contact.friction * grip;
-    var torque = vec3f();
     if has_surface(contact) {
         // The step is that of both rolling directions together, which is safe for either.
         let kept = rows[slot].rolling_torque;
@@ -166,13 +176,10 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32,
         var rolling = old_rolling - (contact.b.angular - contact.a.angular) / max(both[0].x + both[1].y + both[2].z - twist_response, twist_response);
         rolling = within(rolling - normal * dot(normal, rolling), most);
         rows[slot].rolling_torque = vec4f(rolling, kept.w);
-        torque = rolling - old_rolling;
+        contact.a.angular -= angular_a * (rolling - old_rolling);
+        contact.b.angular += angular_b * (rolling - old_rolling);
         most_twist += most;
     }
-    let twist = clamp(old.w - spin / twist_response, -most_twist, most_twist);
-    torque += normal * (twist - old.w);
-    contact.a.angular -= angular_a * torque;
-    contact.b.angular += angular_b * torque;
 
     // One step serves every sliding direction: that of the most responsive. A step per direction
     // would converge sooner, but would bend the force away from the slip.
@@ -185,15 +192,35 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32,
         + dot(cross(centre, second), angular_b * cross(centre, first));
     let largest = 0.5 * (along_first + along_second) + length(vec2f(0.5 * (along_first - along_second), across));
 
-    var force = old.xyz - relative_velocity(contact.a, contact.b, centre, contact.offset) * (1.0 / largest);
+    // Sliding and twisting lie within one surface; see `twist_share` in src/solver/cpu/friction.rs.
+    let most = contact.friction * pressure;
+    let wanted = old.w - spin / twist_response;
+    let held = squared_share(dot(old.xyz, old.xyz), most);
+    var left = most_twist;
+    if most_twist > 0.0 && held + squared_share(wanted * wanted, most_twist) > SLIPPING * SLIPPING {
+        let slip = relative_velocity(contact.a, contact.b, centre, contact.offset) + bend;
+        let lean = (1.0 + SHARED_GRIP * min(squared_share(old.w * old.w, most_twist), 1.0)) / (1.0 + SHARED_GRIP * min(held, 1.0));
+        let lever = max(squared_share(most_twist * most_twist, most), 1e-30) * lean;
+        let step = 1.0 / max(largest, twist_response * lever);
+        let trial = old - step * vec4f(slip - normal * dot(normal, slip), spin * lever);
+        let sliding = squared_share(dot(trial.xyz, trial.xyz), most);
+        let twisting = squared_share(trial.w * trial.w, most_twist);
+        let mean = 0.5 * (sliding + twisting) + 1e-18;
+        left *= sqrt(max(twisting / (mean + sqrt(mean * mean + SHARED_GRIP * sliding * twisting)), left_by(sliding)));
+    }
+    let twist = clamp(wanted, -left, left);
+    contact.a.angular -= angular_a * normal * (twist - old.w);
+    contact.b.angular += angular_b * normal * (twist - old.w);
+
+    var force = old.xyz - (relative_velocity(contact.a, contact.b, centre, contact.offset) + bend) * (1.0 / largest);
     force -= normal * dot(normal, force);
     var along = vec3f();
-    if has_surface(contact) {
+    if has_surface(contact) && (contact.flags & ROW_ROUND) == 0u {
         let axis = rows[slot].axis;
         along = axis.xyz * clamp(dot(axis.xyz, force), -axis.w * pressure, axis.w * pressure);
         force -= axis.xyz * dot(axis.xyz, force);
     }
-    force = within(force, contact.friction * pressure) + along;
+    force = within(force, most * sqrt(left_by(squared_share(twist * twist, most_twist)))) + along;
     let change = force - old.xyz;
     apply(contact, change, cross(arm_a, change), cross(centre, change));
     rows[slot].friction_force = vec4f(force, twist);
@@ -202,6 +229,10 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, pressure: f32,
 // A biased sweep pushes overlaps apart, and if it is cold starts from no force. A closing one
 // follows the separations through the substep's motion, and solves without bias.
 fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f32) {
+    var bend = Bend();
+    if (contact.flags & ROW_CARRIED) != 0u {
+        bend = follow(contact, biased, cold, h);
+    }
     let slot = contact.slot;
     let normal = contact.normal;
     let centre = friction_centre(contact);
@@ -243,6 +274,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         let spin_b = contact.angular_b * turn_b;
         let responses = contact.linear + vec2f(dot(turn_a, spin_a), dot(turn_b, spin_b));
         let split = dot(responses, contact.splits);
+        let bent = bend.opening + dot(bend.slope, point.xyz);
         var separation = point.w;
         var held = old;
         var bias = 0.0;
@@ -254,7 +286,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
             give = select(yielding, 0.0, separation > closed);
             bias = max(separation * soft.rate + min(give * old, deepest + BOTTOMED_GIVE * give * old), -push_limit);
         } else {
-            let opening = parted + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
+            let opening = parted + bent + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
             separation += h * opening;
             set_separation(slot, index, separation);
             overlap = max(overlap, -separation);
@@ -266,7 +298,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         }
         // A gap may close within the substep, and no further.
         bias = select(bias, separation * (1.0 / h), separation > closed);
-        let speed = parting + added * (linear.x + linear.y) + (dot(turn_b, contact.b.angular) - dot(turn_a, contact.a.angular));
+        let speed = parting + bent + added * (linear.x + linear.y) + (dot(turn_b, contact.b.angular) - dot(turn_a, contact.a.angular));
         let force = select(max(held - (speed + bias) / (split + give), 0.0), old, idle);
         forces = select(forces, vec4f(force), place_of(index));
         added += force - old;
@@ -284,8 +316,10 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     let pressure = forces.x + forces.y + forces.z + forces.w;
     // `Settings::biased_friction` says why friction keeps out of the biased sweeps.
     let slips = length(rows[slot].friction_force.xyz) > SLIPPING * contact.friction * pressure;
-    if select(UNBIASED_SWEEP, BIASED_FRICTION || slips, biased) {
-        solve_friction(contact, centre, pressure, grip, cold);
+    // With the friction of the substep before, a rolling coin would wobble ever more.
+    let rolls = (contact.flags & ROW_ROUND) != 0u;
+    if select(UNBIASED_SWEEP, BIASED_FRICTION || slips || rolls, biased) {
+        solve_friction(contact, centre, bend.slip, pressure, grip * select(1.0, EVEN_LEVER, (contact.flags & ROW_EVEN) != 0u), cold);
     }
     if !biased {
         rows[slot].offset.w = contact.load + pressure * h / dispatch.elapsed;

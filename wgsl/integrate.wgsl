@@ -18,9 +18,27 @@ fn begin_body(slot: u32, h: f32) {
     );
     bodies[slot].motion = Motion();
     bodies[slot].travel = vec3f();
+    bodies[slot].top_speed = dynamics[slot].top_speed;
+    dynamics[slot].top_speed = 0.0;
     if RODS {
         bodies[slot].swing = vec4f(0.0, 0.0, 0.0, 1.0);
     }
+}
+
+// The twin of `Dynamics::speed`.
+fn speed_of(slot: u32, motion: Six) -> f32 {
+    let gyration = 3.0 * dynamics[slot].inverse_mass / max(dot(dynamics[slot].inverse_moments, vec3f(1.0)), 1e-30);
+    return sqrt(dot(motion.linear, motion.linear) + gyration * dot(motion.angular, motion.angular));
+}
+
+// The velocities, cut down to the top speed; see src/islands/squeeze.rs.
+fn limited(slot: u32, motion: Motion) -> Motion {
+    let top = bodies[slot].top_speed;
+    if top == 0.0 {
+        return motion;
+    }
+    let kept = vec4f(vec3f(top / max(speed_of(slot, velocities(motion)), top)), 1.0);
+    return Motion(motion.linear * kept, motion.angular * kept);
 }
 
 struct SubstepStart {
@@ -37,7 +55,7 @@ fn take_warm_start(slot: u32, source: u32) -> SubstepStart {
     if source == WARM_FROM_BANK {
         return SubstepStart(now, mark);
     }
-    return SubstepStart(now, six_plus(now, mark, -1.0));
+    return SubstepStart(velocities(limited(slot, bodies[slot].motion)), six_plus(now, mark, -1.0));
 }
 
 fn bank_body(slot: u32, source: u32) {
@@ -55,6 +73,10 @@ fn accelerate_body(slot: u32, source: u32, h: f32) {
         (start.now.linear + linear_gain) * (1.0 / (1.0 + dynamics[slot].linear_damping * h)),
         (start.now.angular + angular_gain) * (1.0 / (1.0 + dynamics[slot].angular_damping * h)),
     );
+    // Gravity, forces and bounces are no squeeze.
+    if bodies[slot].top_speed > 0.0 {
+        bodies[slot].top_speed = max(bodies[slot].top_speed, speed_of(slot, free));
+    }
     bodies[slot].mark = motion_of(free, vec2f());
     bodies[slot].motion = motion_of(six_plus(free, start.warm, f32(WARM_START)), vec2f());
 }
@@ -68,7 +90,13 @@ fn rotation_for_rows(slot: u32) -> vec4f {
 }
 
 fn advance_body(slot: u32, jointed: bool, h: f32) {
-    let motion = bodies[slot].motion;
+    let pushed = bodies[slot].motion;
+    let motion = limited(slot, pushed);
+    if bodies[slot].top_speed > 0.0 {
+        bodies[slot].motion = motion;
+        bodies[slot].mark.linear += motion.linear - pushed.linear;
+        bodies[slot].mark.angular += motion.angular - pushed.angular;
+    }
     bodies[slot].moved = motion;
     bodies[slot].travel += motion.linear.xyz * h;
     let gyroscopic = dynamics[slot].gyroscopic > 0.0;
@@ -105,7 +133,7 @@ fn advance_body(slot: u32, jointed: bool, h: f32) {
 
 // The velocities with which the body ends the step.
 fn final_motion(slot: u32) -> Motion {
-    var end = bodies[slot].motion;
+    var end = limited(slot, bodies[slot].motion);
     if is_rod(slot) {
         end.angular = vec4f(turn(bodies[slot].swing, end.angular.xyz), end.angular.w);
     }

@@ -14,7 +14,7 @@ struct Dynamics {
     force: vec3f,
     slot: u32,
     torque: vec3f,
-    unused: f32,
+    top_speed: f32,
 }
 
 // What sweeps read and write is in whole `vec4`s, which take one access each.
@@ -41,7 +41,8 @@ struct Body {
     // The velocities before the rows acted; or the warm start, while it is banked.
     mark: Motion,
     travel: vec3f,
-    unused: f32,
+    // For this division, or 0 for none.
+    top_speed: f32,
     // How a rod's length has turned in this step. Contacts have its arms and inertia as they were
     // at the top, so they are shown its angular velocity turned back by this: spin that they meant
     // to be about its length would otherwise throw it about. Joints follow the poses themselves,
@@ -61,7 +62,7 @@ struct Row {
     forces: vec4f,
     // Four arms, each with its separation in w; and then the centre, with the restitution.
     points: array<vec4f, 5>,
-    // With its friction in w.
+    // With its friction in w. Or with `ROW_ROUND`, the axle and the radius.
     axis: vec4f,
     // With the rolling resistance in w.
     rolling_torque: vec4f,

@@ -28,7 +28,8 @@ pub(crate) struct Dynamics {
     /// The body's slot, so that an upload needs no list beside it.
     pub slot: u32,
     pub torque: Vec3,
-    pub unused: f32,
+    /// The [`speed`](Self::speed) past which rows may not take it in this division, or 0 for none.
+    pub top_speed: f32,
 }
 
 impl Dynamics {
@@ -36,6 +37,12 @@ impl Dynamics {
     pub fn inverse_inertia(&self) -> glam::Mat3 {
         let (d, p) = (self.inverse_moments, self.inverse_products);
         glam::Mat3::from_cols_array(&[d.x, p.x, p.y, p.x, d.y, p.z, p.y, p.z, d.z])
+    }
+
+    /// The speed at which it would have its kinetic energy without turning, if its moments were alike.
+    pub fn speed(&self) -> f32 {
+        let gyration = 3.0 * self.inverse_mass / self.inverse_moments.element_sum().max(1e-30);
+        (self.linear.length_squared() + gyration * self.angular.length_squared()).sqrt()
     }
 
     /// Adds momentum and angular momentum.
@@ -222,6 +229,11 @@ impl Fixture {
             contact_events: body.contact_events,
             sensor: body.sensor,
         }
+    }
+
+    /// Whether it is curved, and may have its mass off the middle of that curve.
+    pub fn is_weighted(&self) -> bool {
+        (self.center_of_mass != Vec3::ZERO || !self.shape.is_convex()) && !self.shape.is_faceted()
     }
 
     /// From the shape's origin to the mass centre, in world axes.

@@ -35,8 +35,11 @@ impl Pair {
     pub const SENSES: u32 = 1 << 2;
     /// One of the bodies has restitution.
     pub const BOUNCY: u32 = 1 << 3;
-    /// Neither shape is curved, so their contact points turn with them.
-    pub const FACETED: u32 = 1 << 4;
+    /// B is curved, and may have its mass off the middle of that curve. So it rocks, however gently.
+    pub const WEIGHTED: u32 = 1 << 4;
+    /// A is static or kinematic.
+    pub const ANCHORED: u32 = 1 << 5;
+    pub const KINEMATIC: u32 = 1 << 6;
 
     pub fn new(bodies: &Bodies, [first, second]: [u32; 2]) -> Self {
         let rank = |slot: u32| {
@@ -52,7 +55,9 @@ impl Pair {
         let is_tile = !a.kind.is_solved() && matches!(a.shape.kind(), ShapeKind::Cuboid { .. });
         let flags = (u32::from(!a.shape.is_convex() || !b.shape.is_convex()) * Self::IN_PIECES)
             | (u32::from(is_tile) * Self::ON_TILE)
-            | (u32::from(a.shape.is_faceted() && b.shape.is_faceted()) * Self::FACETED)
+            | (u32::from(b.is_weighted()) * Self::WEIGHTED)
+            | (u32::from(!a.kind.is_solved()) * Self::ANCHORED)
+            | (u32::from(a.kind == BodyKind::Kinematic) * Self::KINEMATIC)
             | (u32::from(a.sensor || b.sensor) * Self::SENSES)
             | (u32::from(a.restitution.max(b.restitution) > 0.0) * Self::BOUNCY);
         Self { bodies: slots, row: NONE, gap: f32::NEG_INFINITY, flags, ..Zeroable::zeroed() }
@@ -146,7 +151,9 @@ impl Pair {
         Row {
             body_a: self.bodies[0],
             body_b: self.bodies[1],
-            flags: flags | if self.has(Self::BOUNCY) { Row::BOUNCY } else { 0 },
+            flags: flags
+                | (u32::from(self.has(Self::BOUNCY)) * Row::BOUNCY)
+                | (u32::from(b.shape.is_convex()) * Row::EVEN),
             friction: super::surface::mixed_friction(a.friction, b.friction),
             restitution: a.restitution.max(b.restitution),
             width: width_a.min(width_b),

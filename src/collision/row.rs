@@ -16,8 +16,8 @@ pub(crate) struct Point {
 
 /// One to four contact points between bodies A and B, of which B is always solved.
 ///
-/// The geometry is frozen in world axes until the narrow phase replaces it. The solver keeps the
-/// separations and forces current. `Row` in wgsl/types.wgsl has the same layout.
+/// The geometry is in world axes, as the narrow phase found it. The solver keeps the separations and
+/// forces current, and moves the geometry on only in a copy of its own. `Row` in wgsl/types.wgsl has the same layout.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Row {
@@ -42,6 +42,7 @@ pub(crate) struct Row {
     pub restitution: f32,
     /// This and what follows count only with the flag `SURFACE`. Along this unit vector in the
     /// contact's plane, friction has a coefficient of its own. It is zero where there is none.
+    /// With the flag `ROUND` there is none, and these two hold B's axle and radius.
     pub axis: Vec3,
     pub axis_friction: f32,
     pub rolling_torque: Vec3,
@@ -70,8 +71,22 @@ impl Row {
     pub const FLAT: u32 = 1 << 21;
     /// A is static.
     pub const STATIC: u32 = 1 << 22;
-    /// The flags that come from the two bodies, and not from where they stand.
-    const OF_BODIES: u32 = Self::ONE_WAY | Self::ANCHORED | Self::BOUNCY | Self::STATIC;
+    /// B is convex, so it presses on all that lies between the points.
+    pub const EVEN: u32 = 1 << 23;
+    /// Through the substeps, its normal and arms turn with A. It serves for one division.
+    pub const CARRIED: u32 = 1 << 24;
+    /// Its arms turn with B instead...
+    pub const TURNS: u32 = 1 << 25;
+    /// ...but for what B's [`Rounding`](crate::geometry::Rounding) rolls away.
+    pub const ROUND: u32 = 1 << 26;
+    /// On a device, its geometry is that of the substep before.
+    pub const BEHIND: u32 = 1 << 27;
+    /// The flags that come from where the two bodies stand, and how they move.
+    pub const OF_POSES: u32 =
+        Self::COUNT | Self::SURFACE | Self::FLAT | Self::CARRIED | Self::TURNS | Self::ROUND;
+    /// Those that come from the bodies alone.
+    const OF_BODIES: u32 =
+        Self::ONE_WAY | Self::ANCHORED | Self::BOUNCY | Self::STATIC | Self::EVEN;
 
     pub fn count(&self) -> usize {
         (self.flags & Self::COUNT) as usize
@@ -100,6 +115,7 @@ impl Row {
         centre_offset: Vec3A,
         offset: Vec3A,
     ) {
+        (self.axis, self.axis_friction) = (Vec3::ZERO, 0.0);
         self.flags = self.flags & Self::OF_BODIES | manifold.count as u32;
         self.normal = manifold.normal.into();
         self.offset = offset.into();
@@ -120,13 +136,6 @@ impl Row {
         self.centre = sum / total;
         let near = self.points().iter().filter(|point| point.separation < skin).count();
         self.flags |= if near >= 3 { Self::FLAT } else { 0 };
-    }
-
-    /// Turns its arms on as B will have turned them after this small rotation.
-    pub(super) fn lead(&mut self, turn: Vec3) {
-        self.offset -= turn.cross(self.centre);
-        self.centre += turn.cross(self.centre);
-        self.points.iter_mut().for_each(|point| point.arm += turn.cross(point.arm));
     }
 
     /// Hands each old point's force to the nearest new point. No feature ids are involved, so
@@ -169,6 +178,16 @@ impl Row {
         let heirs = (0..4).fold(0, |all, index| all | last(index) << (3 * index));
         let lost = Self::KEEPS_FRICTION & !old.flags | 0o7777 << Self::HEIRS_SHIFT;
         self.flags = self.flags & !lost | heirs << Self::HEIRS_SHIFT | Self::INHERITS;
+    }
+
+    /// Takes the separations and forces of a device's copy of it, whose geometry may have moved on.
+    pub fn take_solution(&mut self, solved: &Self) {
+        (self.forces, self.friction_force) = (solved.forces, solved.friction_force);
+        (self.twist_torque, self.rolling_torque) = (solved.twist_torque, solved.rolling_torque);
+        self.load = solved.load;
+        for (point, solved) in self.points.iter_mut().zip(solved.points) {
+            point.separation = solved.separation;
+        }
     }
 
     /// Forgets everything that the solver has written but the separations.

@@ -12,7 +12,7 @@ use super::meeting::{Meeting, Motion};
 use super::patches::{Patch, Patches};
 use super::pieces::{Piece, Pose, Zone};
 use super::tolerance::{ASKEW, CORE, HORIZON, LOOK_AHEAD, PIERCING, Tolerance, WIDEST_DEFLECTION};
-use super::{Manifold, Pairing, Proximity, Shape, ShapeKind, collide};
+use super::{Manifold, Pairing, Proximity, Rounding, Shape, ShapeKind, collide};
 
 /// A body's shape where it stands.
 #[derive(Clone, Copy)]
@@ -225,19 +225,9 @@ impl<'a> Encounter<'a> {
                 blow = closing.max(blow);
             }
         }
-        let lead = if time == 0.0 { self.lead(offset, manifold.normal) } else { Vec3A::ZERO };
-        Patch { manifold, offset: offset + lead, time, strike, blow }
-    }
-
-    /// A driven wall that turns curves away from the straight lines that the solver follows, so a
-    /// body in a drum would sink a little in each step. The wall's speed this far along it makes up
-    /// for that, to second order.
-    fn lead(&self, offset: Vec3A, normal: Vec3A) -> Vec3A {
-        let turn = self.motion.turns[0];
-        if self.parties[0].is_solid || turn == Vec3A::ZERO {
-            return Vec3A::ZERO;
-        }
-        (self.motion.travel() - 0.5 * turn.cross(offset)).reject_from_normalized(normal)
+        let a = if let Piece::Convex(shape) = meeting.a { Some(shape) } else { None };
+        let rounding = Rounding::between(a, meeting.b, meeting.rotations, manifold.normal);
+        Patch { manifold, offset, time, strike, blow, rounding }
     }
 
     /// The solver follows points along straight lines, so a body that is struck off centre could

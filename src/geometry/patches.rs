@@ -4,7 +4,7 @@ use glam::Vec3A;
 
 use super::spread::spread;
 use super::tolerance::{ALIKE, FACING_COSINE, STRIKING, Tolerance};
-use super::{ContactPoint, Manifold};
+use super::{ContactPoint, Manifold, Rounding};
 
 /// One for each wall of a corner.
 pub(super) const MOST_GUARDS: usize = 3;
@@ -23,6 +23,7 @@ pub(crate) struct Patch {
     pub(super) strike: f32,
     /// The farthest that a point closes in the step.
     pub blow: f32,
+    pub rounding: Option<Rounding>,
 }
 
 /// What an [`Encounter`](super::Encounter) finds. It keeps its room from one to the next.

@@ -13,7 +13,7 @@ use super::shapes::{ENDLESS, FACE_WEIGHT};
 use super::table::{Kinds, Tag, WEDGE_COUNT_BITS};
 use super::tolerance::{self, ALIKE, Tolerance};
 
-const FILES: [&str; 26] = [
+const FILES: [&str; 27] = [
     include_str!("../../wgsl/geometry/vectors.wgsl"),
     include_str!("../../wgsl/geometry/table.wgsl"),
     include_str!("../../wgsl/geometry/measures.wgsl"),
@@ -37,6 +37,7 @@ const FILES: [&str; 26] = [
     include_str!("../../wgsl/geometry/pieces.wgsl"),
     include_str!("../../wgsl/geometry/casts.wgsl"),
     include_str!("../../wgsl/geometry/inner_edges.wgsl"),
+    include_str!("../../wgsl/geometry/rounding.wgsl"),
     include_str!("../../wgsl/geometry/patches.wgsl"),
     include_str!("../../wgsl/geometry/meeting.wgsl"),
     include_str!("../../wgsl/geometry/encounter.wgsl"),

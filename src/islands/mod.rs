@@ -8,6 +8,7 @@ mod partition;
 mod plan;
 mod schedule;
 mod sleep;
+mod squeeze;
 mod survey;
 mod waiting;
 
@@ -21,6 +22,7 @@ pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
 pub(crate) use plan::Planning;
 pub(crate) use schedule::{Family, Group, Part, Schedule};
+use squeeze::Squeezes;
 pub(crate) use survey::Survey;
 use waiting::Waiting;
 
@@ -45,6 +47,7 @@ pub(crate) struct Islands {
     pub schedule: Schedule,
     /// Bodies that may bounce in their coming division. Each leaves the list when it is scheduled.
     pub bouncing: Vec<u32>,
+    pub squeezes: Squeezes,
     pub waiting: Waiting,
     partition: Partition,
     survey: Survey,

@@ -145,6 +145,7 @@ impl Islands {
             effort.packed &= *packing != Packing::None;
             self.unscheduled |= std::mem::replace(&mut island.effort, effort) != effort;
         }
+        self.squeezes.limit(&self.partition, bodies, joints, settings);
         if std::mem::take(&mut self.unscheduled) {
             self.schedule.rebuild(&self.partition, contacts, (joints, trees), crew);
         }

@@ -231,8 +231,10 @@ impl Resident {
                 let mut row = rows[next];
                 if !row.has(Row::SURFACE) {
                     // The slot may have had such a row before.
-                    (row.axis, row.rolling_torque) = (Vec3::ZERO, Vec3::ZERO);
-                    (row.axis_friction, row.rolling_resistance) = (0.0, 0.0);
+                    (row.rolling_torque, row.rolling_resistance) = (Vec3::ZERO, 0.0);
+                }
+                if !row.has(Row::SURFACE | Row::ROUND) {
+                    (row.axis, row.axis_friction) = (Vec3::ZERO, 0.0);
                 }
                 let row = contacts.add_row(slot, row, bodies);
                 contacts.links[row as usize].colour = host_colour(anchor.colour);

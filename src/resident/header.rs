@@ -73,6 +73,8 @@ header!(Status {
     new_rows: u32,
     taken_rows: u32,
     hurried: u32,
+    /// Whether a kinematic body presses on anything.
+    pressed: u32,
     bouncing: u32,
     rounds: u32,
     /// What the awake bodies ask for: substeps per step, and a level.
@@ -228,8 +230,9 @@ flags! {
     SURFACED = 1 << 13;
     /// Its island has a tie.
     JOINTED = 1 << 14;
-    /// Its shape has flat faces only.
-    FACETED = 1 << 15;
+    /// As `Pair::WEIGHTED` says of B.
+    WEIGHTED = 1 << 15;
+    ROD = 1 << 16;
     /// A leash's lowest three flags are the linear locks that its gap is measured along.
     LEASH_LIVE = 1 << 3;
     LEASH_COUPLING = 1 << 4;
@@ -270,8 +273,8 @@ pub(super) fn constants() -> String {
         SMALL_ISLAND_IMPACT_PASSES LARGE_ISLAND_IMPACT_PASSES);
     let floats = tuned!(SKIN REUSE_SLIP REUSE_SINK MATCH_DISTANCE MATCH_COSINE LASTING_TOUCH TOUCH
         BOUNDS_PADDING BOUNDS_STEPS_AHEAD EASY_MASS_RATIO MENDING CALM_MARGIN REST_SPEED REST_FALL_TIME
-        SMALL_REST_SPEED LEVERAGE DIVISION_APPROACH MOST_LEAD MOST_LEAD_TURN SLENDER LEVEL_GROUND
-        LEAST_ROCKING);
+        SMALL_REST_SPEED LEVERAGE DIVISION_APPROACH SLENDER LEVEL_GROUND
+        LEAST_ROCKING LEAST_SWEEP CARRIER_SIZE TOGETHER MOST_TURN MOST_ROLL SQUEEZED_SPEED);
     let more = [("GRIPPING", GRIPPING), ("UPRIGHT", UPRIGHT), ("FARTHEST", FARTHEST as f32)];
 
     let offsets = [Status::OFFSETS, Header::OFFSETS, &sizes].concat();

@@ -16,6 +16,7 @@ use crate::solver::shader::{Dispatch, Extras, shared_source, wgsl};
 const FILES: &str = wgsl!(
     "resident/types" "resident/common" "resident/effort" "resident/control" "resident/scan" "resident/refit"
     "resident/grid" "resident/pairs" "resident/triage" "resident/measure" "resident/rows"
+    "resident/turning" "resident/squeeze"
     "resident/islands" "resident/colouring" "resident/schedule" "resident/tallies"
     "resident/tracker" "resident/commit" "resident/notices" "resident/show"
 );

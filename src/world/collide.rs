@@ -121,6 +121,7 @@ impl World {
             changes.started = Vec::new();
         }
         islands.bouncing.extend_from_slice(&changes.bouncing);
+        islands.squeezes.pressed.extend_from_slice(&changes.pressed);
         changes.rocking.iter().for_each(|&body| ask_for(ROCKING_SUBSTEPS, body, bodies));
         for &(body, level) in &changes.hurried {
             let hurried = &mut bodies.paces[body as usize].hurried;

@@ -33,6 +33,7 @@ fn is_sound(numbers: &[f32]) -> bool {
 impl World {
     /// Moves the scheduled bodies, and the kinematic ones, on to `tick` of the step.
     pub(super) fn commit(&mut self, tick: u16) -> Result<()> {
+        self.islands.squeezes.release(&mut self.bodies);
         self.refuse_overflow()?;
         let is_last = tick == TICKS;
         if !is_last {

@@ -97,3 +97,4 @@ mod tree_dynamics;
 mod tree_energy;
 mod tree_life;
 mod tree_motion;
+mod turning;

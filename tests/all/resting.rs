@@ -5,23 +5,6 @@ use rockfall::{Backend, Body, Shape, Solver, World};
 
 use crate::support::*;
 
-#[test]
-fn a_box_rides_a_turntable_without_creeping() {
-    let mut world = world_with(Backend::Cpu, |_| {});
-    let spin = [0.0, 1.0, 0.0];
-    world
-        .add(
-            Body::kinematic(Shape::cuboid(3.0, 0.5, 3.0))
-                .at([0.0, -0.5, 0.0])
-                .angular_velocity(spin),
-        )
-        .unwrap();
-    let rider = Body::dynamic(Shape::cuboid(0.2, 0.1, 0.2)).at([1.0, 0.1, 0.0]);
-    let rider = world.add(rider.velocity([0.0, 0.0, -1.0]).angular_velocity(spin)).unwrap();
-    world.run(10.0);
-    assert_near(world.place(rider).with_y(0.0).length(), 1.0, 0.01);
-}
-
 on_every_backend!(
     every_shape_rests_on_every_shape,
     a_slope_holds_a_slab_below_its_friction_angle_only,
@@ -113,9 +96,10 @@ fn friction_stops_a_twist(backend: Backend) {
     let mut world = floored(backend);
     let top = world.add(cube([0.0, 0.5, 0.0]).angular_velocity([0.0, 10.0, 0.0])).unwrap();
     world.run(0.2);
-    // The load is at the corners, √½ from the axis, and the moment of inertia is a sixth of the mass.
-    assert_near(world.spin(top).y, 10.0 - 0.2 * 6.0 * 0.6 * G * 0.5f32.sqrt(), 0.1);
-    world.run(0.5);
+    // A unit square's points are on average 0.3826 from its middle, and the moment of inertia is a sixth
+    // of the mass.
+    assert_near(world.spin(top).y, 10.0 - 0.2 * 6.0 * 0.6 * G * 0.3826, 0.1);
+    world.run(0.7);
     assert_below(world.spin(top).length(), 1e-3);
 }
 

@@ -233,11 +233,6 @@ fn touching_from(meeting: Meeting, encounter: Encounter, manifold: Manifold, tim
     let closes = (closing > vec4f(1e-20)) & (then < vec4f(VAST));
     let strikes = select(vec4f(VAST), max(before, vec4f()) / closing, closes);
     let blows = select(vec4f(), closing, closes);
-
-    // A driven wall that turns curves away from those straight lines, so a body in a drum would sink a
-    // little in each step. The wall's speed this far along it makes up for that, to second order.
-    let leads = (time == 0.0) & !encounter.a.is_solid & !is_no_way(encounter.a.turn);
-    let lead = part_across(travel - 0.5 * cross(encounter.a.turn, offset), normal);
     return Touching(
         Manifold(normal, manifold.count, array(
             vec4f(arms[0], before.x),
@@ -245,9 +240,10 @@ fn touching_from(meeting: Meeting, encounter: Encounter, manifold: Manifold, tim
             vec4f(arms[2], before.z),
             vec4f(arms[3], before.w),
         )),
-        offset + select(NO_WAY, lead, leads),
+        offset,
         time,
         min(least_of(strikes.xyz), strikes.w),
         max(greatest_of(blows.xyz), blows.w),
+        rounding_between(meeting.a, meeting.b, meeting.rotation_a, meeting.rotation_b, normal),
     );
 }

@@ -18,6 +18,7 @@ struct Touching {
     strike: f32,
     // The farthest that a point closes in the step.
     blow: f32,
+    rounding: vec4f,
 }
 
 // What `find_patches` found: those of the pieces, deepest first, and then the guards.

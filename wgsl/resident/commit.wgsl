@@ -80,6 +80,8 @@ fn commit(@builtin(global_invocation_id) thread: vec3u) {
     atomicStore(&marks[slot].votes, 0u);
     atomicStore(&marks[slot].members, 0u);
     atomicStore(&marks[slot].heaviest, 0u);
+    atomicStore(&marks[slot].pressed, 0u);
+    atomicStore(&marks[slot].fastest, 0u);
     atomicStore(&marks[slot].stirred, 0u);
     atomicStore(&marks[slot].braced, 0u);
 }

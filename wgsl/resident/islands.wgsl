@@ -7,6 +7,10 @@ const HELD = 1u;
 const JOINTED_BOND = 2u;
 const RESTLESS = 4u;
 const DRIFTING = 8u;
+const SQUEEZED = 16u;
+const STIFF = 32u;
+// A bond of each body that has a tie.
+const TIED = 64u;
 
 fn key_of(slot: u32) -> u32 {
     return slot * 0x9e3779b1u;
@@ -104,6 +108,9 @@ fn survey_rows(@builtin(global_invocation_id) thread: vec3u) {
     if is_anchored {
         atomicOr(&marks[head.y].bonds, HELD);
     }
+    if state == ROW_IS_NEW && (flags_of(head.x) & KIND) == KINEMATIC {
+        note_press(head.x, head.y, anchors[row].offset.xyz);
+    }
     let colour = anchors[row].colour;
     if colour == UNCOLOURED {
         set_word(plan.queue + atomicAdd(&words[QUEUED], 1u), row);
@@ -133,6 +140,7 @@ fn survey_ties(@builtin(global_invocation_id) thread: vec3u) {
     let colour = tie_colours[tie];
     for (var end = 0u; end < 4u; end++) {
         join(ends.x, ends[end]);
+        atomicOr(&marks[ends[end]].bonds, TIED);
         if colour != UNCOLOURED {
             atomicOr(&marks[ends[end]].used, 1u << colour);
         }
@@ -159,7 +167,10 @@ fn vote(@builtin(global_invocation_id) thread: vec3u) {
     }
     let rests = plan.rest_steps != NONE && notes[slot].rest >= plan.rest_steps;
     let is_still = all((places[slot].linear.xyz == vec3f()) & (places[slot].angular.xyz == vec3f()));
-    let says = atomicLoad(&marks[slot].bonds) | select(RESTLESS, 0u, rests) | select(DRIFTING, 0u, is_still);
+    var says = atomicLoad(&marks[slot].bonds) | select(RESTLESS, 0u, rests) | select(DRIFTING, 0u, is_still);
+    if word(PRESSED) != 0u {
+        says |= tell_speed(slot, slot_of(root));
+    }
     if (says & ~atomicLoad(&marks[slot_of(root)].votes)) != 0u {
         atomicOr(&marks[slot_of(root)].votes, says);
     }
@@ -219,6 +230,9 @@ fn doze(@builtin(global_invocation_id) thread: vec3u) {
         island = select(root, NONE, sleeps);
         if !sleeps {
             ask_for_effort(slot, now, root);
+            if (votes & (SQUEEZED | STIFF)) == (SQUEEZED | STIFF) {
+                limit_speed(slot, root);
+            }
         }
     }
     if notes[slot].island != island {

@@ -41,13 +41,12 @@ fn take_drafts(pair: u32, count: u32, rows: u32) -> u32 {
 }
 
 // The manifold's points are `centre` short of being arms.
-fn write_draft(draft: u32, reach: Reach, manifold: Manifold, centre: vec3f, offset: vec3f, record: vec4f, count: u32) {
-    // On a turntable, the arm of the step's start would let its load creep outwards.
-    let lead = (reach.travel_b - reach.travel_a) * select(0.0, 0.5, (reach.flags_a & DRIVEN) != 0u);
+fn write_draft(draft: u32, manifold: Manifold, rounding: vec4f, centre: vec3f, offset: vec3f, record: vec4f, count: u32) {
     let shift = vec4f(centre, 0.0);
     drafts[draft].normal = vec4f(manifold.normal, f32(manifold.count));
-    drafts[draft].offset = vec4f(offset + lead, f32(count));
+    drafts[draft].offset = vec4f(offset, f32(count));
     drafts[draft].record = record;
+    drafts[draft].rounding = rounding;
     drafts[draft].first = manifold.points[0] - shift;
     drafts[draft].second = select(vec4f(), manifold.points[1] - shift, manifold.count > 1u);
     drafts[draft].third = select(vec4f(), manifold.points[2] - shift, manifold.count > 2u);
@@ -90,7 +89,8 @@ fn measure_convex(@builtin(global_invocation_id) thread: vec3u) {
         if !is_general {
             let draft = take_drafts(pair, u32(touches), u32(reach.row != NONE));
             if draft != NONE {
-                write_draft(draft, reach, found.manifold, centre_b, reach.offset, vec4f(normal, found.gap), 1u);
+                let rounding = rounding_between(solid_of(shape_a), solid_of(fixtures[reach.b].sort.x), rotation_a, places[reach.b].rotation, normal);
+                write_draft(draft, found.manifold, rounding, centre_b, reach.offset, vec4f(normal, found.gap), 1u);
                 note_blow(reach, vec4f(normal, found.gap));
             }
         }
@@ -173,7 +173,8 @@ fn measure_any(@builtin(global_invocation_id) thread: vec3u) {
     let first = take_drafts(pair, found.count, rows);
     if first != NONE {
         for (var index = 0u; index < found.count; index++) {
-            write_draft(first + index, reach, patches[index].manifold, vec3f(), patches[index].offset, record, found.count);
+            let rounding = select(AHEAD_OF_TIME, patches[index].rounding, patches[index].time == 0.0);
+            write_draft(first + index, patches[index].manifold, rounding, vec3f(), patches[index].offset, record, found.count);
         }
         note_blow(reach, record);
     }

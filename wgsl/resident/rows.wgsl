@@ -33,15 +33,6 @@ fn heir_of(old: vec3f, points: mat4x4f, count: u32, slip: vec3f, width: f32) -> 
     return heir;
 }
 
-// How far B will have turned by the middle of the time for which its row is used. The twin of
-// `Stage::lead` in src/collision/narrow_phase/measure.rs.
-fn lead_turn(reach: Reach, normal: vec3f) -> vec3f {
-    let travel = reach.travel_b - reach.travel_a;
-    let slip = length(travel - normal * dot(normal, travel)) + reach.sweep;
-    let divisions = min(0.5 * ceil(min(REUSE_SLIP * reach.width / slip, 1e9)), MOST_LEAD);
-    return within(places[reach.b].angular.xyz * (divisions * horizon()), MOST_LEAD_TURN);
-}
-
 // The twin of `Stage::rocking_body`, for a row with three or four points.
 fn brace_if_rocking(reach: Reach, normal: vec3f, arms: mat2x3f, least: f32, most: f32) {
     let rise = -dot(normal, dispatch.gravity);
@@ -55,12 +46,12 @@ fn brace_if_rocking(reach: Reach, normal: vec3f, arms: mat2x3f, least: f32, most
     }
 }
 
-fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
+// Says whether the row follows its bodies, and so serves for one division.
+fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) -> bool {
     let normal = drafts[draft].normal.xyz;
     let count = u32(drafts[draft].normal.w);
-    var offset = drafts[draft].offset.xyz;
-    var points = mat4x4f(drafts[draft].first, drafts[draft].second, drafts[draft].third, drafts[draft].fourth);
-    var record = drafts[draft].record;
+    let offset = drafts[draft].offset.xyz;
+    let points = mat4x4f(drafts[draft].first, drafts[draft].second, drafts[draft].third, drafts[draft].fourth);
 
     // Friction acts among the points that can carry load, so a tilted box pivots on its edge.
     let is_used = vec4u(0u, 1u, 2u, 3u) < vec4u(count);
@@ -68,17 +59,8 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
     let least = min(min(separations.x, separations.y), min(separations.z, separations.w));
     let nearest = max(least, 0.0);
     let weights = select(vec4f(), saturate(1.25 - (transpose(points)[3] - nearest) / (0.5 * SKIN * reach.width)), is_used);
-    var centre = (points * weights).xyz / dot(weights, vec4f(1.0));
+    let centre = (points * weights).xyz / dot(weights, vec4f(1.0));
     let is_flat = dot(select(vec4f(), vec4f(1.0), separations < vec4f(SKIN * reach.width)), vec4f(1.0)) >= 3.0;
-
-    if (reach.flags_a & reach.flags_b & FACETED) != 0u && (reach.flags_a & KIND) == STATIC && reach.sweep > 0.0 && record.w > UNKNOWN_GAP {
-        let turn = lead_turn(reach, normal);
-        offset -= cross(turn, centre);
-        centre += cross(turn, centre);
-        points += mat4x4f(vec4f(cross(turn, points[0].xyz), 0.0), vec4f(cross(turn, points[1].xyz), 0.0), vec4f(cross(turn, points[2].xyz), 0.0), vec4f(cross(turn, points[3].xyz), 0.0));
-        // Arms that are far ahead serve once, in case the bodies stop short.
-        record.w = select(record.w, UNKNOWN_GAP, reach.sweep > REUSE_SLIP * reach.width);
-    }
 
     if count > 2u && plan.finest_level > 0u {
         let most = max(max(separations.x, separations.y), max(separations.z, select(least, separations.w, count > 3u)));
@@ -106,6 +88,8 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
     flags |= select(0u, ROW_ONE_WAY, (reach.flags_a & KIND) != (reach.flags_b & KIND));
     flags |= select(0u, ROW_STATIC, (reach.flags_a & KIND) == STATIC) | select(0u, ROW_FLAT, is_flat);
     flags |= select(ROW_ANCHORED, 0u, is_solved(reach.flags_a));
+    flags |= select(ROW_EVEN, 0u, (reach.flags_b & IN_PIECES) != 0u);
+    var has_axis = false;
     if SURFACES && either_is(reach, SURFACED) {
         // Where both have an axis, B's decides the directions.
         let own_a = friction_axis(reach.a, normal);
@@ -115,9 +99,15 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
         let of_b = frictions_of(reach.b, own_b, axis);
         let rolling = select(vec3f(), rows[row].rolling_torque.xyz, keeps_friction);
         flags |= ROW_SURFACE;
+        has_axis = any(axis != vec3f());
         friction = mixed_friction(of_a.y, of_b.y);
         rows[row].axis = vec4f(axis, mixed_friction(of_a.x, of_b.x));
         rows[row].rolling_torque = vec4f(rolling - normal * dot(normal, rolling), max(grip_a.z, grip_b.z));
+    }
+    let rounding = drafts[draft].rounding;
+    flags |= following(reach, rounding, normal, count, least, has_axis);
+    if (flags & ROW_ROUND) != 0u {
+        rows[row].axis = rounding;
     }
     rows[row].head = vec4u(reach.a, reach.b, flags, bitcast<u32>(friction));
     rows[row].normal = vec4f(normal, reach.width);
@@ -126,10 +116,11 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) {
     rows[row].forces = forces;
     set_row_points(row, points, vec4f(centre, max(grip_a.y, grip_b.y)));
 
-    anchors[row].record = record;
+    anchors[row].record = drafts[draft].record;
     anchors[row].offset = vec4f(reach.offset, 0.0);
     anchors[row].rotation_a = places[reach.a].rotation;
     anchors[row].rotation_b = places[reach.b].rotation;
+    return (flags & ROW_CARRIED) != 0u;
 }
 
 // Which slot a row gets differs from run to run, and no result depends on it.
@@ -205,13 +196,16 @@ fn apply_drafts(@builtin(global_invocation_id) thread: vec3u) {
         } else {
             spares--;
         }
-        write_row(row, is_new, first + index, reach);
+        let follows = write_row(row, is_new, first + index, reach);
         anchors[row].next = NONE;
         anchors[row].identity = 16u * pair + index;
         if last == NONE {
             pairs[pair].row = row;
         } else {
             anchors[last].next = row;
+        }
+        if follows {
+            anchors[pairs[pair].row].record.w = UNKNOWN_GAP;
         }
         last = row;
     }

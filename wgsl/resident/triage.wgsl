@@ -94,6 +94,9 @@ fn triage(@builtin(global_invocation_id) thread: vec3u) {
             atomicStore(&marks[reach.a].stirred, 1u);
             atomicStore(&marks[reach.b].stirred, 1u);
         }
+        if (reach.flags_a & KIND) == KINEMATIC {
+            note_press(reach.a, reach.b, reach.offset);
+        }
         let record = anchors[reach.row].record;
         outdated = !is_current(reach, record);
         if !outdated {

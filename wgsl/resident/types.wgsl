@@ -63,6 +63,10 @@ struct Marks {
     // The same, if a body is strained: their number, and the bits of the most force on one.
     members: atomic<u32>,
     heaviest: atomic<u32>,
+    // The bits of the speed of a kinematic body that presses on it, or 0.
+    pressed: atomic<u32>,
+    // Of an island's root, if any body is pressed: the bits of its top speed.
+    fastest: atomic<u32>,
     // Whether its wait for sleep starts again.
     stirred: atomic<u32>,
     // The substeps that a new row asks for.
@@ -112,6 +116,7 @@ struct Draft {
     second: vec4f,
     third: vec4f,
     fourth: vec4f,
+    rounding: vec4f,
 }
 
 // What is kept beside a row.

@@ -1,31 +1,27 @@
 //! Collides a pair's shapes, and turns what is found into its rows.
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3A;
 
+use super::turning::Turning;
 use super::{Changes, Reach, Stage};
-use crate::bodies::BodyKind;
 use crate::collision::contacts::rows_from;
 use crate::collision::{Filter, Pair, Row};
 use crate::crew::field;
 use crate::geometry::{
-    ASKEW, Bounds, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity,
+    ASKEW, Bounds, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity, Rounding,
 };
 use crate::geometry::{HORIZON, PIERCING, STRIKING, ShapeKind, Sieve, meets_squarely};
 use crate::slots::NONE;
-use crate::tuning::{
-    LASTING_TOUCH, LEAST_ROCKING, LEVEL_GROUND, MATCH_COSINE, MOST_LEAD, MOST_LEAD_TURN,
-    REUSE_SLIP, SLENDER, TOUCH,
-};
+use crate::tuning::{LASTING_TOUCH, LEAST_ROCKING, LEVEL_GROUND, MATCH_COSINE, SLENDER, TOUCH};
 
 /// How a manifold's points become a row's arms.
-struct Placing {
+struct Placing<'a> {
     /// B's mass centre, from where the points are measured.
     centre: Vec3A,
     /// From A's mass centre to B's.
     offset: Vec3A,
-    lead: Option<Vec3>,
-    /// B's in the coming division, as A sees it.
-    travel: Vec3A,
+    /// `None` if the row stays frozen.
+    following: Option<(&'a Turning, Option<Rounding>)>,
 }
 
 impl Stage<'_> {
@@ -49,13 +45,18 @@ impl Stage<'_> {
                 if self.may_strike(pair, reach, manifold) || self.is_at_rim(pair, reach) {
                     return self.encounter(slot, pair, reach, changes);
                 }
-                let centre = self.bodies.fixtures[pair.bodies[1] as usize].centre_offset(b);
-                let lead = self.lead(pair, reach);
+                let [of_a, of_b] = pair.bodies.map(|body| &self.bodies.fixtures[body as usize]);
+                let turning = self.turning(pair, reach);
+                let following = turning.as_ref().map(|turning| {
+                    let turns = [a.dynamics.rotation, b.dynamics.rotation];
+                    (turning, Rounding::between(Some(&of_a.shape), &of_b.shape, turns, normal))
+                });
                 let placing =
-                    Placing { centre, offset: reach.offset, lead, travel: reach.travel() };
-                self.write((slot, pair), pair.row, manifold, &placing, changes);
+                    Placing { centre: of_b.centre_offset(b), offset: reach.offset, following };
+                let follows =
+                    self.write((slot, pair, reach), pair.row, manifold, &placing, changes);
                 self.note_blow(pair, reach, changes);
-                self.expire_if_far_ahead(pair, reach, lead);
+                pair.gap = if follows { f32::NEG_INFINITY } else { pair.gap };
             }
             _ => changes.ended.extend((pair.row != NONE).then_some(pair.row)),
         }
@@ -148,35 +149,19 @@ impl Stage<'_> {
         pair.record(gap, normal, reach.offset, [a.dynamics.rotation, b.dynamics.rotation]);
 
         let rows = self.share_rows(pair, &found.list, &mut changes.ended);
-        let lead = self.lead(pair, reach);
+        let (turning, mut follows) = (self.turning(pair, reach), false);
         for (index, (patch, row)) in found.list.iter().zip(rows).enumerate() {
             changes.further += usize::from(row == NONE && (index > 0 || pair.row != NONE));
-            let lead = lead.filter(|_| patch.time == 0.0);
-            let placing =
-                Placing { centre: Vec3A::ZERO, offset: patch.offset, lead, travel: reach.travel() };
-            self.write((slot, pair), row, &patch.manifold, &placing, changes);
+            let following =
+                turning.as_ref().filter(|_| patch.time == 0.0).map(|it| (it, patch.rounding));
+            let placing = Placing { centre: Vec3A::ZERO, offset: patch.offset, following };
+            follows |= self.write((slot, pair, reach), row, &patch.manifold, &placing, changes);
         }
         if hardest.is_some() {
             self.note_blow(pair, reach, changes);
-            self.expire_if_far_ahead(pair, reach, lead);
         }
+        pair.gap = if follows { f32::NEG_INFINITY } else { pair.gap };
         changes.patches = Some(found);
-    }
-
-    /// How far B will have turned on a static A by the middle of the time for which a row made now
-    /// is used. With the arms of its start, a block that rocks on an edge would lose energy all the
-    /// way. Where both turn, so does the normal, and arms that went ahead of it would do harm.
-    #[inline]
-    fn lead(&self, pair: &Pair, reach: &Reach) -> Option<Vec3> {
-        let [a, b] = pair.bodies;
-        if !pair.has(Pair::FACETED) || reach.sweep == 0.0 || self.bodies.kind(a) != BodyKind::Static
-        {
-            return None;
-        }
-        let slip = reach.travel().reject_from_normalized(pair.normal.into()).length() + reach.sweep;
-        let divisions = (0.5 * (REUSE_SLIP * reach.width / slip).ceil()).min(MOST_LEAD);
-        let angular = self.bodies.states[b as usize].dynamics.angular;
-        Some((angular * (divisions * reach.horizon.dt)).clamp_length_max(MOST_LEAD_TURN))
     }
 
     /// The slender body, if any, that stands on one edge of this row and is about to land on another.
@@ -196,14 +181,6 @@ impl Stage<'_> {
             && height * state.dynamics.angular.length_squared()
                 > LEAST_ROCKING * self.gravity.length();
         rocks.then_some(upper)
-    }
-
-    /// Arms that are far ahead serve once, in case the bodies stop short.
-    #[inline]
-    fn expire_if_far_ahead(&self, pair: &mut Pair, reach: &Reach, lead: Option<Vec3>) {
-        if lead.is_some() && reach.sweep > REUSE_SLIP * reach.width {
-            pair.gap = f32::NEG_INFINITY;
-        }
     }
 
     /// The first time at which either body is thrown off its course.
@@ -264,34 +241,32 @@ impl Stage<'_> {
         given
     }
 
-    /// Puts a manifold into one of a pair's rows, or into a new one if that is `NONE`.
+    /// Puts a manifold into one of a pair's rows, or into a new one if that is `NONE`. Says
+    /// whether the row follows its bodies, and so serves for one division.
     #[inline]
     fn write(
         &self,
-        (slot, pair): (u32, &Pair),
+        (slot, pair, reach): (u32, &Pair, &Reach),
         row: u32,
         manifold: &Manifold,
         placing: &Placing,
         changes: &mut Changes,
-    ) {
-        // On a turntable, the arm of the step's start would let its load creep outwards.
-        let offset = match self.bodies.driven.contains(pair.bodies[0]) {
-            true => placing.offset + placing.travel * 0.5,
-            false => placing.offset,
-        };
-        let rocking = &mut changes.rocking;
+    ) -> bool {
         let mut place = |row: &mut Row| {
-            row.set_geometry(manifold, placing.centre, offset);
-            placing.lead.into_iter().for_each(|turn| row.lead(turn));
+            row.set_geometry(manifold, placing.centre, placing.offset);
             row.set_surface(self.bodies);
+            if let Some(following) = placing.following {
+                self.set_following(row, following, (pair, reach), changes);
+            }
             if self.finest > 0 && row.count() > 2 {
-                rocking.extend(self.rocking_body(row));
+                changes.rocking.extend(self.rocking_body(row));
             }
         };
         if row == NONE {
             let mut fresh = pair.blank_row(self.bodies);
             place(&mut fresh);
-            return changes.started.push((slot, fresh));
+            changes.started.push((slot, fresh));
+            return fresh.has(Row::CARRIED);
         }
         let old = self.rows[row as usize].get();
         let mut kept = old;
@@ -304,5 +279,6 @@ impl Stage<'_> {
         }
         self.rows[row as usize].set(kept);
         changes.refreshed.push((row, manifold.count == 1));
+        kept.has(Row::CARRIED)
     }
 }

@@ -8,6 +8,7 @@
 
 mod lagging;
 mod measure;
+mod turning;
 
 use std::cell::Cell;
 
@@ -22,7 +23,7 @@ use crate::settings::Settings;
 use crate::slots::{self, NONE, SlotSet, prefetch};
 use crate::tuning::{
     BOUNCE_FALL_STEPS, BOUNCE_SPEED, DIVISION_APPROACH, DIVISION_FALL, JOLT, MOST_HURRY,
-    REUSE_SINK, REUSE_SLIP, SKIN,
+    REUSE_SINK, REUSE_SLIP, SKIN, TOLERANCE,
 };
 
 const PAIRS_PER_TASK: usize = 512;
@@ -48,6 +49,8 @@ pub(crate) struct Changes {
     pub jolts: Vec<(u32, f32)>,
     /// Bodies that approach another too fast for their level, and the level that would do.
     pub hurried: Vec<(u32, u8)>,
+    /// Bodies that a kinematic one presses on, and its speed there.
+    pub pressed: Vec<(u32, f32)>,
     /// Slender bodies that rock from one edge to another.
     pub rocking: Vec<u32>,
     /// Waiting bodies that an awake one may be about to touch.
@@ -70,6 +73,7 @@ impl Changes {
         self.strikes.clear();
         self.jolts.clear();
         self.hurried.clear();
+        self.pressed.clear();
         self.further = 0;
         let Self { ended, parted, idle, bouncing, rocking, laggards, sensing, .. } = self;
         [ended, parted, idle, bouncing, rocking, laggards, sensing]
@@ -111,6 +115,7 @@ impl NarrowPhase {
             strikes: None,
             gravity: settings.gravity.into(),
             step: Horizon::of_step(settings),
+            tolerance: settings.tolerance.unwrap_or(TOLERANCE),
             finest: settings.finest_level(),
             is_divided: !bodies.divided.is_empty(),
             any_waits: !bodies.waiting.is_empty(),
@@ -181,6 +186,7 @@ struct Stage<'a> {
     strikes: Option<&'a [(u32, f32)]>,
     gravity: Vec3A,
     step: Horizon,
+    tolerance: f32,
     /// The finest level that the settings allow.
     finest: u8,
     /// Whether any body has a level above 0.
@@ -353,6 +359,20 @@ impl Stage<'_> {
         let room = pair.gap.max(0.0) + DIVISION_APPROACH * reach.width;
         if 2.0 * closing > room {
             self.note_hurry(pair, reach, closing / room, changes);
+        }
+        if pair.has(Pair::KINEMATIC) {
+            self.note_press(pair, reach, changes);
+        }
+    }
+
+    /// A kinematic body presses if it moves, or has stopped with something crushed under it.
+    #[cold]
+    fn note_press(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
+        let [a, b] = self.states(pair);
+        if self.bodies.driven.contains(pair.bodies[0]) || b.vitals.error > self.tolerance {
+            let lever = reach.offset.length() + b.radius;
+            let speed = a.dynamics.linear.length() + a.dynamics.angular.length() * lever;
+            changes.pressed.push((pair.bodies[1], speed));
         }
     }
 

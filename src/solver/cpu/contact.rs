@@ -5,6 +5,7 @@
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use super::follow::Follow;
 use super::friction::{Facing, Friction};
 use super::group::{Batch, Substep};
 use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
@@ -18,8 +19,8 @@ use crate::slots::{NONE, prefetch};
 use crate::solver::phases::RowPhase;
 use crate::solver::{Motion, Softness};
 use crate::tuning::{
-    BOTTOMED_GIVE, BOUNCE_SPEED, CLOSED, DEEPEST_IN_STATIC, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE,
-    SHED_SPEED,
+    BOTTOMED_GIVE, BOUNCE_SPEED, CLOSED, DEEPEST_IN_STATIC, EVEN_LEVER, PUSH_SPEED, RELEASE_SPEED,
+    SHED_SHARE, SHED_SPEED,
 };
 
 /// In a lane whose row has fewer points, every step is 0, so the point does nothing.
@@ -34,8 +35,10 @@ struct Points<S: Simd> {
     rigid_step: Floats<S>,
     separation: Floats<S>,
     force: Floats<S>,
-    /// The distance from the friction centre.
+    /// The distance from the friction centre at which its force grips.
     lever: Floats<S>,
+    /// What the row's drift adds to its speed.
+    bend: Floats<S>,
 }
 
 #[derive(Clone)]
@@ -65,6 +68,22 @@ pub(super) struct RowBatch<S: Simd> {
     pushes: [Slots; 2],
     /// The inverses of the Jacobi splits.
     shares: [Floats<S>; 2],
+    /// A point's give as a share of its response.
+    compliance: Floats<S>,
+    /// A point's lever as a share of its distance; see `EVEN_LEVER`.
+    spread: Floats<S>,
+    stage: Stage,
+    follow: Follow<S>,
+}
+
+/// Where the geometry of a batch stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    /// No lane follows its bodies.
+    Frozen,
+    Current,
+    /// It is that of the substep before.
+    Behind,
 }
 
 impl<S: Simd> Batch<S> for RowBatch<S> {
@@ -97,9 +116,14 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                 separation: zero,
                 force: zero,
                 lever: zero,
+                bend: zero,
             }; 4],
             pushes: Default::default(),
             shares: [zero; 2],
+            compliance: zero,
+            spread: zero,
+            stage: Stage::Frozen,
+            follow: Follow::blank(simd),
         }
     }
 
@@ -138,7 +162,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             (flags & Row::ANCHORED).simd_eq(0).select(one, splat(simd, Softness::ANCHORED));
         let frequency = factor * shared.settings.frequency();
         self.push_rate = recovery_rate::<S>(width, shared, h) * factor;
-        let compliance = self.push_rate * h / (frequency * frequency);
+        self.compliance = self.push_rate * h / (frequency * frequency);
         let deepest = self.push_rate * width * DEEPEST_IN_STATIC;
         self.deepest = (flags & Row::STATIC).simd_eq(0).select(splat(simd, 1e30), deepest);
         let gravity = Vec3::from(shared.settings.gravity).length();
@@ -146,25 +170,31 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
         (self.normal, self.width, self.load) = (normal, width, load * substep.carried);
         self.bouncy = restitution.simd_gt(0.0);
 
+        let round = !(flags & Row::ROUND).simd_eq(0u32);
+        self.follow.lanes = !(flags & Row::CARRIED).simd_eq(0u32);
+        self.stage = if self.follow.lanes.any_true() { Stage::Current } else { Stage::Frozen };
+        if self.stage == Stage::Current {
+            let (axle, radius) = Vector::<S>::split(shared.rows.gather(simd, &self.rows, 10));
+            self.follow.turns = !(flags & Row::TURNS).simd_eq(0u32);
+            self.follow.axle = Vector::select(round, axle, Vector::splat(simd, [0.0; 3]));
+            (self.follow.radius, self.follow.offset) = (round.select(radius, zero), offset);
+        }
+
+        self.spread = (flags & Row::EVEN).simd_eq(0u32).select(one, splat(simd, EVEN_LEVER));
         let split_give = Softness::split_give(shared.settings);
         let forces = shared.rows.gather(simd, &self.rows, 4);
         for (index, force) in forces.into_iter().enumerate().take(self.count) {
             let (arm, separation) =
                 Vector::<S>::split(shared.rows.gather(simd, &self.rows, 5 + index));
             let present = count.simd_gt(index as u32);
-            let turns = [(arm + offset).cross(normal), arm.cross(normal)];
-            let (of_a, of_b) = (own_a.along(turns[0]), own_b.along(turns[1]));
-            let split = of_a.mul_add(splits[0], of_b * splits[1]);
-            let give = (split - (of_a + of_b)).mul_add(split_give, of_a + of_b) * compliance;
-            let lever = (arm - centre).cross(normal);
+            if self.stage == Stage::Current {
+                self.follow.arms[index] = arm;
+            }
+            let separation = present.select(separation, splat(simd, 1e20));
             self.points[index] = Points {
-                turns,
-                give,
-                soft_step: present.select((split + give).recip(), zero),
-                rigid_step: present.select(split.recip(), zero),
-                separation: present.select(separation, splat(simd, 1e20)),
+                separation,
                 force,
-                lever: lever.dot(lever).sqrt(),
+                ..self.point_at(arm, [offset, centre], present, split_give)
             };
         }
         let surfaced = !(flags & Row::SURFACE).simd_eq(0u32);
@@ -173,7 +203,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             coefficient,
             [centre + offset, centre],
             &facing,
-            (&self.rows, surfaced),
+            (&self.rows, surfaced, round),
             shared,
         );
     }
@@ -191,15 +221,28 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                 if cold {
                     self.clear_forces(simd);
                 }
+                match self.stage {
+                    Stage::Current => self.measure_drift(&pair, h, Stage::Current),
+                    Stage::Behind => self.catch_up(&mut pair, shared),
+                    Stage::Frozen => {}
+                }
                 self.solve_normals(&mut pair, None, h);
-                let lanes =
+                let mut lanes =
                     self.slipping_lanes() | Mask::<S>::splat(simd, settings.biased_friction());
+                if self.stage != Stage::Frozen {
+                    // With the friction of the substep before, a rolling coin would wobble ever more.
+                    lanes |= self.follow.radius.simd_gt(0.0);
+                }
                 if lanes.any_true() {
                     self.solve_friction(&mut pair, lanes);
                 }
             }
             RowPhase::Closing => {
-                let kept = self.follow_separations(&self.motions(simd, &shared.moved), h);
+                let moved = self.motions(simd, &shared.moved);
+                if self.stage != Stage::Frozen {
+                    self.measure_drift(&moved, h, Stage::Behind);
+                }
+                let kept = self.follow_separations(&moved, h);
                 if substep.is_last {
                     self.report_error(&mut pair);
                 }
@@ -271,8 +314,37 @@ impl<S: Simd> RowBatch<S> {
                 [splits[0][lane], splits[1][lane], _, _] = entry.splits;
             }
             self.shares = [splits[0].recip(), splits[1].recip()];
+        } else {
+            self.shares = splits;
         }
         splits
+    }
+
+    /// A point at `arm` with no force, in the lanes where it is `present`.
+    #[inline(always)]
+    fn point_at(
+        &self,
+        arm: Vector<S>,
+        [offset, centre]: [Vector<S>; 2],
+        present: Mask<S>,
+        split_give: f32,
+    ) -> Points<S> {
+        let (normal, zero) = (self.normal, splat(self.width.token(), 0.0));
+        let turns = [(arm + offset).cross(normal), arm.cross(normal)];
+        let (of_a, of_b) = (self.responses[0].along(turns[0]), self.responses[1].along(turns[1]));
+        let (split, whole) = (of_a + of_b, of_a.mul_add(self.shares[0], of_b * self.shares[1]));
+        let give = (split - whole).mul_add(split_give, whole) * self.compliance;
+        let lever = (arm - centre).cross(normal);
+        Points {
+            turns,
+            give,
+            soft_step: present.select((split + give).recip(), zero),
+            rigid_step: present.select(split.recip(), zero),
+            separation: zero,
+            force: zero,
+            lever: lever.dot(lever).sqrt() * self.spread,
+            bend: zero,
+        }
     }
 
     #[inline(always)]
@@ -282,6 +354,13 @@ impl<S: Simd> RowBatch<S> {
 
     #[inline(always)]
     fn warm_start(&self, pair: &mut [Motions<S>; 2]) {
+        let (force, torques) = self.held();
+        self.facing().apply(pair, force, torques);
+    }
+
+    /// The sum of its forces, and their torques on A and B.
+    #[inline(always)]
+    fn held(&self) -> (Vector<S>, [Vector<S>; 2]) {
         let (mut force, mut torques) = self.friction.held(self.normal);
         for point in &self.points[..self.count] {
             force = force.plus(self.normal, point.force);
@@ -290,7 +369,38 @@ impl<S: Simd> RowBatch<S> {
                 torques[1].plus(point.turns[1], point.force),
             ];
         }
-        self.facing().apply(pair, force, torques);
+        (force, torques)
+    }
+
+    /// Finds how the geometry moves at these velocities, and goes on to the `next` stage.
+    #[inline(always)]
+    fn measure_drift(&mut self, pair: &[Motions<S>; 2], h: f32, next: Stage) {
+        let bend = self.follow.measure(pair, self.normal, self.friction.centre(), h);
+        for (point, &arm) in self.points[..self.count].iter_mut().zip(&self.follow.arms) {
+            point.bend = bend.opening + bend.slope.dot(arm);
+        }
+        (self.friction.bend, self.stage) = (bend.slip, next);
+    }
+
+    /// Moves the geometry on by a substep, and mends the warm start, which was that of the old.
+    #[inline(always)]
+    fn catch_up(&mut self, pair: &mut [Motions<S>; 2], shared: &Shared) {
+        let (old_force, old_torques) = self.held();
+        self.normal = self.follow.advance(self.normal, self.count);
+        let facing = Facing { normal: self.normal, responses: &self.responses };
+        self.friction.follow(&self.follow.drift, &facing, self.follow.lanes);
+        let places = [self.follow.offset, self.friction.centre()];
+        let split_give = Softness::split_give(shared.settings);
+        for index in 0..self.count {
+            let Points { rigid_step, separation, force, bend, .. } = self.points[index];
+            let moved =
+                self.point_at(self.follow.arms[index], places, rigid_step.simd_gt(0.0), split_give);
+            self.points[index] = Points { separation, force, bend, ..moved };
+        }
+        let (force, torques) = self.held();
+        let torques = [torques[0] - old_torques[0], torques[1] - old_torques[1]];
+        self.facing().apply(pair, force - old_force, torques);
+        self.stage = Stage::Current;
     }
 
     #[inline(always)]
@@ -307,7 +417,7 @@ impl<S: Simd> RowBatch<S> {
         let (simd, parting) = (self.width.token(), self.normal.dot(b.linear - a.linear));
         let mut kept = [splat(simd, 1.0); 4];
         for (point, kept) in self.points[..self.count].iter_mut().zip(&mut kept) {
-            let speed = point.speed(parting, a, b);
+            let speed = point.speed(parting, a, b) + point.bend;
             point.separation = speed.mul_add(h, point.separation);
             let asked =
                 (-point.separation).max(0.0).mul_add(self.push_rate, self.push_limit * SHED_SPEED);
@@ -364,7 +474,7 @@ impl<S: Simd> RowBatch<S> {
                 (zero, awaits_bounce.select(zero, point.rigid_step))
             };
             let bias = apart.select(point.separation * h.recip(), bias);
-            let error = point.speed(total.mul_add(linear, start), a, b) + bias;
+            let error = point.speed(total.mul_add(linear, start), a, b) + (bias + point.bend);
             let held = match kept {
                 Some(kept) => point.force * kept[index],
                 None => point.force,
@@ -422,12 +532,19 @@ impl<S: Simd> RowBatch<S> {
         (strikes & self.bouncy).to_bitmask() as u32 & self.moves[1]
     }
 
-    /// The row in `lane`, with its separations as they now stand.
+    /// The row in `lane`, as it now stands.
     pub fn row(&self, lane: usize, shared: &Shared) -> Row {
         let mut row = shared.rows.get(self.rows[lane]);
         let count = row.count();
         for (point, current) in row.points[..count].iter_mut().zip(&self.points) {
             point.separation = current.separation[lane];
+        }
+        if row.has(Row::CARRIED) {
+            let own = |it: Vector<S>| Vec3::new(it.x[lane], it.y[lane], it.z[lane]);
+            (row.normal, row.offset) = (own(self.normal), own(self.follow.offset));
+            for (point, arm) in row.points[..count].iter_mut().zip(self.follow.arms) {
+                point.arm = own(arm);
+            }
         }
         row
     }

@@ -30,6 +30,8 @@ pub(super) struct BodyBatch<S: Simd> {
     kept: [Floats<S>; 2],
     /// The inverse inertia in the body's axes, scaled to a trace of 1.
     inverse_inertia: Tensor<S>,
+    /// If any body has a top speed: the square of each one's, and of its radius of gyration.
+    limit: Option<[Floats<S>; 2]>,
 }
 
 impl<S: Simd> BodyBatch<S> {
@@ -48,6 +50,7 @@ impl<S: Simd> BodyBatch<S> {
             gain: [vector; 2],
             kept: [zero; 2],
             inverse_inertia: Tensor { moments: vector, products: vector },
+            limit: None,
         }
     }
 
@@ -100,7 +103,7 @@ impl<S: Simd> BodyBatch<S> {
         let (moments, linear_damping) = shared.dynamics(simd, &self.slots, 3);
         let (products, angular_damping) = shared.dynamics(simd, &self.slots, 4);
         let (force, _) = shared.dynamics(simd, &self.slots, 5);
-        let (torque, _) = shared.dynamics(simd, &self.slots, 6);
+        let (torque, top_speed) = shared.dynamics(simd, &self.slots, 6);
         let (h, inverse_inertia) = (splat(simd, h), Tensor { moments, products });
         self.rotation = Rotation { axis, w };
         (self.gyroscopic, self.rods) = (gyroscopic.simd_gt(0.0), gyroscopic.simd_gt(1.0));
@@ -114,8 +117,24 @@ impl<S: Simd> BodyBatch<S> {
             [linear_damping.mul_add(h, 1.0).recip(), angular_damping.mul_add(h, 1.0).recip()];
         self.inverse_inertia = inverse_inertia.scaled((moments.x + moments.y + moments.z).recip());
         self.travel = Vector::splat(simd, [0.0; 3]);
+        let limited = top_speed.simd_gt(0.0);
+        self.limit = None;
+        if limited.any_true() {
+            let top = limited.select(top_speed * top_speed, splat(simd, f32::INFINITY));
+            self.limit = Some([top, inverse_mass * 3.0 / (moments.x + moments.y + moments.z)]);
+        }
         response.store(&shared.responses, &self.slots, self.lanes);
         Motions::zero(simd).store(&shared.motions, &self.slots, self.lanes);
+    }
+
+    /// The velocities, cut down to the top speed; see src/islands/squeeze.rs.
+    #[inline(always)]
+    fn limited(&self, motion: Motions<S>) -> Motions<S> {
+        let Some([top, gyration]) = self.limit else { return motion };
+        let square =
+            motion.angular.dot(motion.angular).mul_add(gyration, motion.linear.dot(motion.linear));
+        let kept = square.simd_gt(top).select((top / square).sqrt(), splat(top.token(), 1.0));
+        Motions { linear: motion.linear * kept, angular: motion.angular * kept, ..motion }
     }
 
     /// The velocities at the top of a substep, and its warm start.
@@ -135,9 +154,10 @@ impl<S: Simd> BodyBatch<S> {
                 );
                 (start, [motion.linear, motion.angular])
             }
-            WarmSource::LastSubstep => {
-                (motion, [motion.linear - self.mark[0], motion.angular - self.mark[1]])
-            }
+            WarmSource::LastSubstep => (
+                self.limited(motion),
+                [motion.linear - self.mark[0], motion.angular - self.mark[1]],
+            ),
             WarmSource::Banked => (motion, self.mark),
         }
     }
@@ -148,6 +168,10 @@ impl<S: Simd> BodyBatch<S> {
         let linear = (motion.linear + self.gain[0]) * self.kept[0];
         let angular = (motion.angular + self.gain[1]) * self.kept[1];
         self.mark = [linear, angular];
+        // Gravity, forces and bounces are no squeeze.
+        if let Some([top, gyration]) = &mut self.limit {
+            *top = top.max(angular.dot(angular).mul_add(*gyration, linear.dot(linear)));
+        }
         let share = splat(simd, f32::from(shared.settings.warm_start));
         let started = Motions::new(linear.plus(warm[0], share), angular.plus(warm[1], share));
         started.store(&shared.motions, &self.slots, self.lanes);
@@ -157,6 +181,13 @@ impl<S: Simd> BodyBatch<S> {
     fn advance(&mut self, simd: S, shared: &Shared, h: f32) {
         let h = splat(simd, h);
         let mut motion = Motions::load(simd, &shared.motions, &self.slots);
+        if self.limit.is_some() {
+            let (before, after) = (motion, self.limited(motion));
+            self.mark[0] = self.mark[0] + (after.linear - before.linear);
+            self.mark[1] = self.mark[1] + (after.angular - before.angular);
+            motion = after;
+            motion.store(&shared.motions, &self.slots, self.lanes);
+        }
         motion.store(&shared.moved, &self.slots, self.lanes);
         self.travel = self.travel.plus(motion.linear, h);
         if self.gyroscopic.all_false() {
@@ -190,6 +221,10 @@ impl<S: Simd> BodyBatch<S> {
 
     #[inline(always)]
     fn finish(&self, simd: S, shared: &Shared) {
+        if self.limit.is_some() {
+            let motion = self.limited(Motions::load(simd, &shared.motions, &self.slots));
+            motion.store(&shared.motions, &self.slots, self.lanes);
+        }
         if let Some(swing) = self.swing {
             let motion = Motions::load(simd, &shared.motions, &self.slots);
             Motions { angular: swing.turn(motion.angular), ..motion }.store(

@@ -4,6 +4,7 @@ mod angles;
 mod block;
 mod contact;
 mod coupling;
+mod follow;
 mod friction;
 mod group;
 mod impact;

@@ -318,7 +318,7 @@ impl RowSolver for GpuSolver {
         self.fetched = true;
         for slot in contacts.live_rows.iter().filter(|&slot| !contacts.changed_rows.contains(slot))
         {
-            contacts.rows[slot as usize] = rows[slot as usize];
+            contacts.rows[slot as usize].take_solution(&rows[slot as usize]);
         }
         Ok(())
     }

@@ -222,8 +222,7 @@ fn read_contacts(
             if straddles || !(1..=4).contains(&row.count()) || usize::from(part) >= MOST_PATCHES {
                 return Err(INCONSISTENT);
             }
-            let flags =
-                pair.blank_row(bodies).flags | row.flags & (Row::COUNT | Row::SURFACE | Row::FLAT);
+            let flags = pair.blank_row(bodies).flags | row.flags & Row::OF_POSES;
             let row = contacts.add_row(slot, Row { body_a: a, body_b: b, flags, ..row }, bodies);
             let link = &mut contacts.links[row as usize];
             (link.colour, link.part) = (if recolour { link.colour } else { colour }, part);

@@ -29,7 +29,7 @@ pub(crate) use wgsl;
 
 /// The solver's arithmetic and its kernels for large groups, which `gpu-resident` runs too.
 const SHARED: &str = wgsl!(
-    "types" "math" "spin" "integrate" "softness" "contact" "impact" "line" "angles" "block" "stance"
+    "types" "math" "spin" "integrate" "softness" "contact" "follow" "impact" "line" "angles" "block" "stance"
     "tie" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_ties"
 );
 const OWN: &str = wgsl!(
@@ -69,6 +69,11 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("ROW_BOUNCY", Row::BOUNCY),
         ("ROW_STATIC", Row::STATIC),
         ("ROW_FLAT", Row::FLAT),
+        ("ROW_EVEN", Row::EVEN),
+        ("ROW_CARRIED", Row::CARRIED),
+        ("ROW_TURNS", Row::TURNS),
+        ("ROW_ROUND", Row::ROUND),
+        ("ROW_BEHIND", Row::BEHIND),
         ("FEWEST_SUBSTEPS", tuning::FEWEST_SUBSTEPS),
         ("MOST_LINES", Tie::MOST_LINES as u32),
         ("MOST_TIES", Link::MOST_TIES as u32),
@@ -99,6 +104,8 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("DEEPEST_IN_STATIC", tuning::DEEPEST_IN_STATIC),
         ("BOTTOMED_GIVE", tuning::BOTTOMED_GIVE),
         ("SLIPPING", tuning::SLIPPING),
+        ("EVEN_LEVER", tuning::EVEN_LEVER),
+        ("SHARED_GRIP", tuning::SHARED_GRIP),
         ("SHED_SHARE", tuning::SHED_SHARE),
         ("SHED_SPEED", tuning::SHED_SPEED),
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
@@ -249,7 +256,7 @@ pub(super) struct Body {
     pub moved: Motion,
     pub mark: Motion,
     pub travel: Vec3,
-    pub unused: f32,
+    pub top_speed: f32,
     pub swing: [f32; 4],
 }
 

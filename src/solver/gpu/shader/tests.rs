@@ -41,10 +41,10 @@ fn structs_have_the_layout_of_their_rust_twins() {
     }
     check! {
         Dynamics { rotation linear inverse_mass angular gyroscopic inverse_moments linear_damping
-                   inverse_products angular_damping force slot torque unused }
+                   inverse_products angular_damping force slot torque top_speed }
         Motion { linear angular }
         Response { moments products }
-        Body { motion response moved mark travel unused swing }
+        Body { motion response moved mark travel top_speed swing }
         Row { head = body_a normal offset friction_force forces points axis rolling_torque }
         Line { linear flags angular speed range bounds stiffness damping force load }
         End { linear body angular }
