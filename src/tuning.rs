@@ -201,6 +201,10 @@ pub(crate) const REST_SPEED: f32 = 0.02;
 pub(crate) const SMALL_REST_SPEED: f32 = 0.002;
 /// ...nor faster than it would fall in this many seconds, which keeps large bodies awake.
 pub(crate) const REST_FALL_TIME: f32 = 0.005;
+/// That much is for a stack, which sways as a whole. What rolls, slides, tips or swings is at rest
+/// only below the speed of a fall of this many seconds. Within the time below, a ball on a slope of
+/// 0.02° gains more.
+pub(crate) const STILL_FALL_TIME: f32 = 1e-4;
 /// An island sleeps when all its bodies have rested for this many seconds.
 pub(crate) const REST_TIME: f32 = 0.5;
 

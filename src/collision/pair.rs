@@ -5,7 +5,7 @@ use glam::{Quat, Vec3, Vec3A, Vec4};
 
 use super::Row;
 use crate::bodies::{Bodies, BodyKind, Outlook};
-use crate::geometry::{Encounter, Pairing, Proximity, ShapeKind, collide};
+use crate::geometry::{Encounter, Pairing, Proximity, collide};
 use crate::slots::NONE;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -29,7 +29,7 @@ pub(crate) struct Pair {
 impl Pair {
     /// One of the shapes is a compound, a mesh or a height field.
     pub const IN_PIECES: u32 = 1;
-    /// A is a box that nothing moves, and so may be flush with others.
+    /// A is a convex shape with flat faces that nothing moves, and so may be flush with others.
     pub const ON_TILE: u32 = 1 << 1;
     /// One of the bodies is a sensor. The pair gets no row, and its offset is the last step's.
     pub const SENSES: u32 = 1 << 2;
@@ -52,7 +52,7 @@ impl Pair {
         };
         let slots = if rank(first) >= rank(second) { [first, second] } else { [second, first] };
         let [a, b] = slots.map(|slot| &bodies.fixtures[slot as usize]);
-        let is_tile = !a.kind.is_solved() && matches!(a.shape.kind(), ShapeKind::Cuboid { .. });
+        let is_tile = !a.kind.is_solved() && a.shape.can_be_tile();
         let flags = (u32::from(!a.shape.is_convex() || !b.shape.is_convex()) * Self::IN_PIECES)
             | (u32::from(is_tile) * Self::ON_TILE)
             | (u32::from(b.is_weighted()) * Self::WEIGHTED)
@@ -131,6 +131,14 @@ impl Pair {
             Vec3A::from(steps.map(|step| step.wrapping_mul(slot) as f32 / 2f32.powi(32)))
         });
         (b - a).normalize_or(Vec3A::Y)
+    }
+
+    /// One of the bodies was put somewhere else, which may be on the far side of a shell.
+    pub fn note_jump(&mut self) {
+        self.gap = f32::NEG_INFINITY;
+        if self.has(Self::IN_PIECES) {
+            self.normal = Vec3::ZERO;
+        }
     }
 
     pub(super) fn record(&mut self, gap: f32, normal: Vec3A, offset: Vec3A, rotations: [Quat; 2]) {

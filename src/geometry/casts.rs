@@ -74,9 +74,4 @@ impl Party<'_> {
         });
         first
     }
-
-    /// Whether a point, relative to the origin, is within a convex shape or part.
-    pub fn contains(&self, point: Vec3A) -> bool {
-        self.cast_ray(point, Vec3A::ZERO).is_some()
-    }
 }

@@ -7,11 +7,13 @@
 use glam::{Quat, Vec3A};
 
 use super::convex::Gap;
-use super::inner_edges::among_boxes;
 use super::meeting::{Meeting, Motion};
 use super::patches::{Patch, Patches};
 use super::pieces::{Piece, Pose, Zone};
-use super::tolerance::{ASKEW, CORE, HORIZON, LOOK_AHEAD, PIERCING, Tolerance, WIDEST_DEFLECTION};
+use super::seams::{Probe, Surroundings, is_at_rim};
+use super::sides::Earlier;
+use super::tolerance::{ASKEW, CORE, FACING_COSINE, HORIZON, LOOK_AHEAD, PIERCING, SNAP_COSINE};
+use super::tolerance::{Tolerance, WIDEST_DEFLECTION};
 use super::{Manifold, Pairing, Proximity, Rounding, Shape, ShapeKind, collide};
 
 /// A body's shape where it stands.
@@ -47,8 +49,10 @@ pub(crate) struct Encounter<'a> {
     pub fallback_normal: Vec3A,
     /// The time at which something throws one of the bodies off its course, if it is known to.
     pub deflection: Option<f32>,
-    /// If nothing moves A: whether a point, from A's origin, is within a body like that.
-    pub is_covered: Option<&'a dyn Fn(Vec3A) -> bool>,
+    /// If nothing moves A: whether a body like that answers a probe, which is from A's origin.
+    pub is_covered: Option<&'a dyn Fn(&Probe) -> bool>,
+    /// Present if B may have been pressed through a triangle of A.
+    pub earlier: Option<Earlier>,
 }
 
 impl<'a> Encounter<'a> {
@@ -67,6 +71,7 @@ impl<'a> Encounter<'a> {
             fallback_normal: Vec3A::Y,
             deflection: None,
             is_covered: None,
+            earlier: None,
         }
     }
 
@@ -78,10 +83,16 @@ impl<'a> Encounter<'a> {
         let around = self.skin
             + self.swing
             + LOOK_AHEAD * self.width
-            + (stopped + deflected).min(WIDEST_DEFLECTION * self.width);
+            + (stopped + deflected).min(WIDEST_DEFLECTION * self.width)
+            + self.earlier.map_or(0.0, |earlier| (earlier.sink - self.width).max(0.0));
         found.start(if self.is_convex() { f32::MAX } else { around });
         self.each_meeting(around, &mut |meeting| {
-            self.meet(meeting, found);
+            let mut meeting = *meeting;
+            if let (Some(earlier), Piece::Triangle(mut triangle)) = (&self.earlier, meeting.a) {
+                triangle.held = earlier.held(&triangle, &meeting);
+                meeting.a = Piece::Triangle(triangle);
+            }
+            self.meet(&meeting, found);
             1.0
         });
         found.is_doubtful |= travel > PIERCING * self.width;
@@ -127,14 +138,25 @@ impl<'a> Encounter<'a> {
         }
         let tolerance = Tolerance::of(self.width.min(meeting.b.width())).touch();
         let approach = -travel.dot(gap.normal);
+        let slide = (travel + gap.normal * approach).length();
         let is_oblique = || {
-            let slide = (travel + gap.normal * approach).length();
             travel.length() + self.swing > self.fast
                 && slide + meeting.swing(motion, gap.normal) > ASKEW * self.width
         };
         let now = now.map(|manifold| self.patch(meeting, manifold, 0.0));
         if gap.separation <= tolerance.max(self.touch) || !is_oblique() {
             self.guard(meeting, gap.separation / approach.max(f32::MIN_POSITIVE), found);
+            let may_fit = !(self.is_convex() && self.parties[0].is_solid);
+            let now = match now {
+                Some(now)
+                    if may_fit
+                        && now.strike <= HORIZON
+                        && gap.separation.min(slide * now.strike) > tolerance =>
+                {
+                    self.past_edge(meeting, now, tolerance)
+                }
+                _ => now,
+            };
             return found.extend(now, self.width);
         }
 
@@ -153,6 +175,21 @@ impl<'a> Encounter<'a> {
         }
     }
 
+    /// The plane between two edges lies across the way of a body that will just miss, as a peg does
+    /// the rim of its hole. If the pieces are still apart when that plane would stop them, and face
+    /// each other in another way, they get the contact of that time.
+    fn past_edge(&self, meeting: &Meeting, now: Patch, tolerance: f32) -> Option<Patch> {
+        let (later, normal) = (meeting.at(now.strike, &self.motion), now.manifold.normal);
+        let margin = (1.0 + HORIZON) * (self.skin + self.swing + self.motion.approach(Vec3A::ZERO));
+        let (gap, manifold) = self.contact(&later, margin, normal, &|_| margin);
+        let cosine = gap.normal.dot(normal);
+        match manifold {
+            _ if gap.separation <= tolerance || cosine > SNAP_COSINE => Some(now),
+            Some(manifold) => Some(self.patch(&later, manifold, now.strike)),
+            None => (cosine > FACING_COSINE).then_some(now),
+        }
+    }
+
     /// The gap, in world axes, and if that is in `reach`, the contact unless a neighbour covers it.
     fn contact(
         &self,
@@ -161,15 +198,21 @@ impl<'a> Encounter<'a> {
         guess: Vec3A,
         reach: &dyn Fn(Vec3A) -> f32,
     ) -> (Gap, Option<Manifold>) {
-        let (axes, slide) = (meeting.axes_a(), self.motion.travel().length());
+        let (axes, origin) = (meeting.axes_a(), meeting.arms[0] + self.parties[0].centre);
+        let around = Surroundings {
+            axes,
+            origin,
+            travel: self.motion.travel(),
+            is_covered: self.is_covered,
+        };
         let a = match meeting.a {
             Piece::Convex(shape) => shape,
             Piece::Triangle(triangle) => {
                 let duo = meeting.duo();
-                let local = duo.gap(margin, Vec3A::ZERO, Vec3A::Y);
+                let local = triangle.gap(&duo, margin);
                 let gap = Gap { normal: axes * local.normal, ..local };
                 let is_near = gap.separation <= margin.min(reach(gap.normal));
-                let manifold = is_near.then(|| triangle.manifold(&duo, &local, slide)).flatten();
+                let manifold = is_near.then(|| triangle.manifold(&duo, &local, &around)).flatten();
                 return (gap, manifold.map(|manifold| manifold.turned(&axes)));
             }
         };
@@ -188,14 +231,13 @@ impl<'a> Encounter<'a> {
             Proximity::Near(manifold) => manifold,
         };
         let gap = gap(manifold.normal, manifold.least_separation());
-        let is_box = matches!(a.kind(), ShapeKind::Cuboid { .. });
         let is_near = gap.separation <= reach(gap.normal);
-        let Some(is_covered) = self.is_covered.filter(|_| is_box && is_near) else {
+        if !is_near || self.is_covered.is_none() {
             return (gap, is_near.then_some(manifold));
-        };
-        let origin = meeting.arms[0] + self.parties[0].centre;
-        let local = manifold.turned(&axes.transpose());
-        let kept = among_boxes(&meeting.duo(), local, slide, |at| is_covered(origin + axes * at));
+        }
+        let (duo, local) = (meeting.duo(), manifold.turned(&axes.transpose()));
+        let is_at_rim = is_at_rim(a, duo.middle_of_b() + duo.offset, local.normal);
+        let kept = if is_at_rim { around.on_solid(&duo, local) } else { Some(local) };
         (gap, kept.map(|kept| if kept == local { manifold } else { kept.turned(&axes) }))
     }
 

@@ -59,7 +59,7 @@ impl Zone<'_> {
         visit: Visit<'_, 'a>,
     ) -> f32 {
         let mut triangle = |mesh: &'a Mesh, index: u32, is_ground: bool| {
-            visit(Piece::Triangle(Triangle { mesh, index, is_ground }), pose)
+            visit(Piece::Triangle(Triangle { mesh, index, is_ground, held: None }), pose)
         };
         match shape.kind() {
             ShapeKind::HeightField(field) => {

@@ -2,7 +2,7 @@
 //!
 //! It has no entry point. The module that it joins brings wgsl/math.wgsl, the words of a
 //! [`ShapeTable`](super::ShapeTable) as `shapes: array<vec4u>`, and
-//! `fn is_covered(point: vec3f) -> bool`, as [`Encounter`](super::Encounter) has it.
+//! `fn is_covered(probe: SeamProbe) -> bool`, as [`Encounter`](super::Encounter) has it.
 
 use std::fmt::Write;
 
@@ -13,7 +13,7 @@ use super::shapes::{ENDLESS, FACE_WEIGHT};
 use super::table::{Kinds, Tag, WEDGE_COUNT_BITS};
 use super::tolerance::{self, ALIKE, Tolerance};
 
-const FILES: [&str; 27] = [
+const FILES: [&str; 28] = [
     include_str!("../../wgsl/geometry/vectors.wgsl"),
     include_str!("../../wgsl/geometry/table.wgsl"),
     include_str!("../../wgsl/geometry/measures.wgsl"),
@@ -35,9 +35,10 @@ const FILES: [&str; 27] = [
     include_str!("../../wgsl/geometry/convex/manifold.wgsl"),
     include_str!("../../wgsl/geometry/pairing.wgsl"),
     include_str!("../../wgsl/geometry/pieces.wgsl"),
-    include_str!("../../wgsl/geometry/casts.wgsl"),
     include_str!("../../wgsl/geometry/inner_edges.wgsl"),
     include_str!("../../wgsl/geometry/rounding.wgsl"),
+    include_str!("../../wgsl/geometry/seams.wgsl"),
+    include_str!("../../wgsl/geometry/sides.wgsl"),
     include_str!("../../wgsl/geometry/patches.wgsl"),
     include_str!("../../wgsl/geometry/meeting.wgsl"),
     include_str!("../../wgsl/geometry/encounter.wgsl"),
@@ -84,6 +85,7 @@ pub(crate) fn source(kinds: Kinds) -> String {
         ("LEVEL_SINE", tolerance::LEVEL_SINE),
         ("COVERED_SINE", tolerance::COVERED_SINE),
         ("FLUSH_SINE", tolerance::FLUSH_SINE),
+        ("CREASE_COSINE", tolerance::CREASE_COSINE),
         ("FAST", tolerance::FAST),
         ("ASKEW", tolerance::ASKEW),
         ("STRIKING", tolerance::STRIKING),
@@ -98,6 +100,7 @@ pub(crate) fn source(kinds: Kinds) -> String {
         ("LEVEL_WIDTHS", per_width.level()),
         ("DEEP_WIDTHS", per_width.deep()),
         ("AHEAD_WIDTHS", per_width.ahead()),
+        ("FLUSH_WIDTHS", per_width.flush()),
         ("NOISE_WIDTHS", per_width.noise()),
         ("SLACK_WIDTHS", per_width.slack()),
         ("MERGE_WIDTHS", per_width.merge()),

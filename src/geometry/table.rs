@@ -15,7 +15,7 @@
 //! |---|---|
 //! | Node | (low, the node after its branch), (high, its part or triangle, or 0) |
 //! | Part | (position, shape), (rotation) |
-//! | Triangle | (three vertices) |
+//! | Triangle | (three vertices, a bit for each that is on a brink) |
 //! | Vertex | (position, where its fan starts, counted in `u32`s); a fan lists triangles |
 //! | Corner of a hull | (position, its first wedge from the first corner and their count) |
 //! | Wedge | (normal, outline), (way to the next corner, corners), (way to the previous, place) |
@@ -224,8 +224,10 @@ impl ShapeTable {
         let triangles = self.end();
         let vertices = triangles + mesh.triangles().len() as u32;
         let fans = 4 * (vertices + mesh.first_fans.len() as u32);
-        let triangle = |&[a, b, c]: &[u32; 3]| [vertices + a, vertices + b, vertices + c, 0];
-        self.push(mesh.triangles().iter().map(triangle));
+        self.push((0..).zip(mesh.triangles()).map(|(index, &[a, b, c])| {
+            let [first, second, third] = mesh.brinks(index).map(u32::from);
+            [vertices + a, vertices + b, vertices + c, first | second << 1 | third << 2]
+        }));
         // One more vertex ends the last fan.
         let points = mesh.vertices().iter().chain(&[[0.0; 3]]);
         self.push(points.zip(&mesh.first_fans).map(|(&point, first)| word(point, fans + first)));

@@ -36,6 +36,9 @@ pub(super) const COVERED_SINE: f32 = 2e-3;
 /// Triangles that fold away from each other by less than this sine (1 degree) are flush.
 pub(super) const FLUSH_SINE: f32 = 0.02;
 
+/// Triangles whose normals have a cosine below this (37 degrees) meet in a sharp crease.
+pub(super) const CREASE_COSINE: f32 = 0.8;
+
 /// Manifolds of one pair are merged if their normals are within the first of these cosines that
 /// leaves no more than its count. Each that is left costs a row and a colour.
 pub(super) const ALIKE: [(f32, usize); 5] =
@@ -60,7 +63,7 @@ pub(crate) const HORIZON: f32 = 2.0;
 pub(crate) const PIERCING: f32 = 0.5;
 
 /// The radius, in widths, of a ball about its middle that fits in any convex shape.
-pub(super) const CORE: f32 = 0.25;
+pub(crate) const CORE: f32 = 0.25;
 
 /// Pieces are sought this many widths beyond a step's reach, so that a body which lies near a mesh
 /// without touching it is not measured in every step.
@@ -112,6 +115,11 @@ impl Tolerance {
     /// The most that a face reaches over an inner edge to meet a body that slides towards it.
     pub(super) fn ahead(self) -> f32 {
         0.15 * self.width
+    }
+
+    /// Surfaces of two bodies that meet to within this are one.
+    pub(super) fn flush(self) -> f32 {
+        1e-2 * self.width
     }
 
     /// What rounding may amount to. A shorter vector has no direction, and points that differ

@@ -192,12 +192,12 @@ pub(crate) fn ask_for(each: u32, body: u32, bodies: &mut Bodies) {
 }
 
 /// Updates a body's vitals after a division, in which it moved by `travel` and was left with an
-/// `error` that more substeps would lessen.
+/// `error` that more substeps would lessen. `spin` is its angular velocity before the division.
 #[inline]
 pub(crate) fn take_vitals(
     state: &mut State,
     effort: &Effort,
-    travel: Vec3,
+    (travel, spin): (Vec3, Vec3),
     error: f32,
     settings: &Settings,
 ) {
@@ -209,7 +209,10 @@ pub(crate) fn take_vitals(
         let is_slow =
             is_slow(state, travel / (effort.division.share() * settings.dt as f32), settings);
         let rest = state.vitals.rest.saturating_add(effort.division.is_last().into());
-        state.vitals.rest = if is_slow { rest } else { 0 };
+        // What turns faster in every step is toppling, however slowly it has started.
+        let topples = state.vitals.rest == 0
+            && state.dynamics.angular.length_squared() > spin.length_squared();
+        state.vitals.rest = if is_slow && !topples { rest } else { 0 };
     }
 }
 

@@ -143,6 +143,10 @@ impl Islands {
         let steps = ((f64::from(REST_TIME) / settings.dt).round() as u32).max(2);
         for island in &self.partition.islands {
             let members = self.partition.members_of(island);
+            let is_jointed = island.has_ties || island.links > 0;
+            if let Some(body) = sleep::creeper(members, is_jointed, bodies, contacts, settings) {
+                bodies.states[body as usize].vitals.rest = 0;
+            }
             let rests = |&body: &u32| bodies.states[body as usize].vitals.rest >= steps;
             let still = |&body: &u32| {
                 let dynamics = &bodies.states[body as usize].dynamics;

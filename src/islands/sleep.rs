@@ -2,10 +2,48 @@
 
 use glam::Vec3;
 
-use crate::bodies::Bodies;
+use crate::bodies::{Bodies, Dynamics, State};
 use crate::collision::Contacts;
 use crate::joints::Joints;
+use crate::settings::Settings;
 use crate::slots::NONE;
+use crate::tuning::{REST_FALL_TIME, REST_SPEED, STILL_FALL_TIME};
+
+/// In an island whose bodies are all slow, one that is yet not in equilibrium, if there is one.
+///
+/// Speed alone does not tell: a tower sways as fast as a ball starts down a gentle slope. But the
+/// tower's blocks keep their places on each other, and the ball moves on what it touches. Where
+/// there are joints any motion counts, since a long chain swings with little turn at each.
+pub(super) fn creeper(
+    members: &[u32],
+    is_jointed: bool,
+    bodies: &Bodies,
+    contacts: &Contacts,
+    settings: &Settings,
+) -> Option<u32> {
+    let state = |body: u32| &bodies.states[body as usize];
+    if members.iter().any(|&body| state(body).vitals.rest == 0) {
+        return None;
+    }
+    let gravity = Vec3::from(settings.gravity).length();
+    members.iter().copied().find(|&body| {
+        let State { position, dynamics, width, radius, .. } = state(body);
+        let scale = if gravity > 0.0 { gravity } else { REST_SPEED / REST_FALL_TIME * width };
+        let moves = |linear: Vec3, angular: Vec3| {
+            linear.length().max(angular.length() * radius) > STILL_FALL_TIME * scale
+        };
+        let moves_on = |other: &State| {
+            let Dynamics { linear, angular, .. } = other.dynamics;
+            let carried = linear + angular.cross((*position - other.position).as_vec3());
+            moves(dynamics.linear - carried, dynamics.angular - angular)
+        };
+        let mut pairs = contacts.pairs_of(body);
+        let mut touched = std::iter::from_fn(|| pairs.next(contacts))
+            .filter(|&(pair, _)| contacts.pairs[pair as usize].row != NONE);
+        moves(dynamics.linear, dynamics.angular)
+            && (is_jointed || touched.any(|(_, other)| moves_on(state(other))))
+    })
+}
 
 /// Stops stepping these bodies, which make up an island.
 pub(super) fn put_to_sleep(

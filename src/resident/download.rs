@@ -219,12 +219,12 @@ impl Resident {
             }
             let mut pair = collision::Pair::new(bodies, [a, b]);
             if let Some(anchor) = anchors.get(row as usize) {
-                let is_known = anchor.gap > UNKNOWN_GAP
-                    && !edits.jumped.contains(a)
-                    && !edits.jumped.contains(b);
-                pair.gap = if is_known { anchor.gap } else { f32::NEG_INFINITY };
+                pair.gap = if anchor.gap > UNKNOWN_GAP { anchor.gap } else { f32::NEG_INFINITY };
                 (pair.normal, pair.offset) = (anchor.record, anchor.offset);
                 pair.rotations = [anchor.rotation_a, anchor.rotation_b];
+                if edits.jumped.contains(a) || edits.jumped.contains(b) {
+                    pair.note_jump();
+                }
             }
             let (slot, mut next) = (contacts.add_pair(pair), row as usize);
             while let Some(anchor) = anchors.get(next) {

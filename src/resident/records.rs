@@ -6,7 +6,7 @@ use glam::{DVec3, Quat, Vec3};
 
 use super::header::*;
 use crate::bodies::{Bodies, BodyKind, State, Vitals};
-use crate::geometry::{Bounds, ShapeKind};
+use crate::geometry::Bounds;
 use crate::joints::Joints;
 use crate::slots::NONE;
 
@@ -84,14 +84,13 @@ impl Place {
             BodyKind::Dynamic => DYNAMIC,
             BodyKind::Passive => PASSIVE,
         };
-        let is_box = matches!(fixture.shape.kind(), ShapeKind::Cuboid { .. });
         let traits = [
             (DRIVEN, bodies.driven.contains(slot)),
             (WATCHED, fixture.contact_events),
             (IN_PIECES, !fixture.shape.is_convex()),
             (WEIGHTED, fixture.is_weighted()),
             (ROD, state.dynamics.gyroscopic > 1.0),
-            (TILE, is_box && !fixture.kind.is_solved()),
+            (TILE, fixture.shape.can_be_tile() && !fixture.kind.is_solved()),
             (BOUNCY, fixture.restitution > 0.0),
             (SURFACED, fixture.surface.is_some()),
         ];

@@ -69,8 +69,9 @@ impl World {
                 let (state, effort) =
                     (&mut states[slot as usize - first], schedule.effort_of(slot));
                 let outcome = &outcomes[schedule.places[slot as usize].0 as usize];
+                let spin = state.dynamics.angular;
                 take_outcome(state, outcome);
-                take_vitals(state, effort, outcome.travel, outcome.error, settings);
+                take_vitals(state, effort, (outcome.travel, spin), outcome.error, settings);
                 // SAFETY: the slot is one of this task's.
                 let pace = unsafe { paces.get_mut(slot as usize) };
                 let taken =

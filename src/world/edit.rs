@@ -285,7 +285,7 @@ impl World {
             Edit::Position(_) | Edit::Rotation(_) => {
                 let mut pairs = contacts.pairs_of(slot);
                 while let Some((pair, _)) = pairs.next(contacts) {
-                    contacts.pairs[pair as usize].gap = f32::NEG_INFINITY;
+                    contacts.pairs[pair as usize].note_jump();
                 }
             }
             _ => {}

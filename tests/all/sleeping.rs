@@ -1,7 +1,7 @@
 //! Sleep, and everything that must end it.
 
-use glam::Vec3;
-use rockfall::{Backend, Body, BodyHandle, Edit, Shape, World};
+use glam::{Quat, Vec3};
+use rockfall::{Backend, Body, BodyHandle, Edit, Joint, Shape, World};
 
 use crate::support::*;
 
@@ -21,6 +21,10 @@ on_every_backend!(
     sleepers_wake_when_gravity_changes,
     a_moving_slab_keeps_its_load_awake,
     a_slow_drifter_never_sleeps,
+    a_gentle_slope_keeps_bodies_awake,
+    a_long_pendulum_swings_on,
+    a_pole_topples_from_any_lean,
+    a_swaying_tower_sleeps,
 );
 
 /// A sleeping column of three on a pedestal 2 m high, and another on the floor.
@@ -115,4 +119,59 @@ fn a_slow_drifter_never_sleeps(backend: Backend) {
     let drifter = world.add(ball([0.0; 3]).velocity([0.001, 0.0, 0.0])).unwrap();
     world.run(2.0);
     assert_below(world.place(drifter).distance(Vec3::X * 0.002), 1e-7);
+}
+
+/// On 0.05°, one ball starts from rest, one comes to the top of its run, and a block slides.
+fn a_gentle_slope_keeps_bodies_awake(backend: Backend) {
+    let pull = G * 0.05f32.to_radians();
+    let mut world = world_with(backend, |it| (it.sleep, it.gravity) = (true, [pull, -G, 0.0]));
+    world.add(floor()).unwrap();
+    let rolling = 5.0 / 7.0 * pull;
+    let mut expected = Vec::new();
+    for (x, r) in [(0.0, 0.1), (40.0, 10.0)] {
+        let ball = |z: f32| Body::dynamic(Shape::sphere(r)).at([x, r, z]);
+        let uphill = ball(30.0).velocity([-rolling, 0.0, 0.0]);
+        let block = Body::dynamic(Shape::cuboid(r, r, r)).at([x, r, 60.0]).friction(0.0);
+        let bodies = [ball(0.0), uphill.angular_velocity([0.0, 0.0, rolling / r]), block];
+        let speeds = [2.0 * rolling, rolling, 2.0 * pull];
+        expected.extend(world.add_all(bodies).unwrap().into_iter().zip(speeds));
+    }
+    world.run(2.0);
+    for (body, speed) in expected {
+        assert_near(world.velocity(body).x, speed, 0.05 * speed);
+    }
+}
+
+fn a_long_pendulum_swings_on(backend: Backend) {
+    let mut world = world_with(backend, |settings| settings.sleep = true);
+    let (length, swing) = (8.0, 0.005);
+    let bob = world.add(ball([swing, -length, 0.0])).unwrap();
+    world.add_joint(Joint::ball(None, bob).anchor([0.0; 3])).unwrap();
+    world.run(std::f64::consts::PI * f64::from(length / G).sqrt());
+    assert_near(world.place(bob).x, -swing, 0.02 * swing);
+}
+
+/// Its lean grows as cosh λt, with λ² = m g l / I about the foot.
+fn a_pole_topples_from_any_lean(backend: Backend) {
+    let mut world = world_with(backend, |settings| settings.sleep = true);
+    let (lean, half, thick) = (2e-5, 4.0, 0.1);
+    let turn = Quat::from_rotation_z(-lean);
+    let pole = Body::dynamic(Shape::cuboid(thick, half, thick)).rotation(turn);
+    let pole = world.add(pole.at(turn * Vec3::Y * half)).unwrap();
+    world.add_joint(Joint::ball(None, pole).anchor([0.0; 3])).unwrap();
+    world.run(3.0);
+    let rate = (3.0 * G * half / (4.0 * half * half + thick * thick)).sqrt();
+    let expected = half * lean * (3.0 * rate).cosh();
+    assert_near(world.place(pole).x, expected, 0.05 * expected);
+}
+
+/// Its top moves faster than the balls on the slope, but its blocks do not move on each other.
+fn a_swaying_tower_sleeps(backend: Backend) {
+    let mut world = world_with(backend, |settings| settings.sleep = true);
+    world.add(floor()).unwrap();
+    let top = *column(&mut world, 0.0, 10).last().unwrap();
+    world.run(0.3);
+    world.edit(top, Edit::Velocity([0.02, 0.0, 0.0])).unwrap();
+    world.run(2.5);
+    assert_eq!(world.counts().awake, 0);
 }

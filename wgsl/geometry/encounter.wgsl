@@ -39,6 +39,7 @@ struct Encounter {
     guess: vec3f,
     // A unit vector that decides the normal where the geometry does not.
     fallback_normal: vec3f,
+    earlier: Earlier,
 }
 
 struct Found {
@@ -81,7 +82,7 @@ fn find_patches(encounter: Encounter) -> Found {
     let b = encounter.b;
     let travel = relative_travel(encounter);
     let stopped = min(approach_along(encounter, NO_WAY) - length(travel), WIDEST_DEFLECTION * encounter.width);
-    let around = encounter.skin + encounter.swing + LOOK_AHEAD * encounter.width + stopped;
+    let around = encounter.skin + encounter.swing + LOOK_AHEAD * encounter.width + stopped + max(encounter.earlier.sink - encounter.width, 0.0);
     let is_convex = shape_is_convex(a.shape) & shape_is_convex(b.shape);
     let near_a = Zone(PlacedShape(a.shape, PiecePose(-encounter.offset, a.rotation)), -travel, around);
     var found = Found(0u, select(around, VAST, is_convex), false, false);
@@ -100,7 +101,7 @@ fn find_patches(encounter: Encounter) -> Found {
             let of_a = next_piece(&walk_a, Zone(PlacedShape(of_b.shape, pose_b), travel, around));
             let pose_a = of_a.placed.pose;
             if of_a.placed.shape != NO_SHAPE {
-                let meeting = Meeting(
+                var meeting = Meeting(
                     solid_of_piece(of_a),
                     solid_of(of_b.shape),
                     pose_a.rotation,
@@ -108,7 +109,11 @@ fn find_patches(encounter: Encounter) -> Found {
                     pose_a.position - a.centre,
                     of_b.pose.position - b.centre,
                     pose_b.position - pose_a.position,
+                    Held(),
                 );
+                if is_triangle(meeting.a) && !is_no_way(encounter.earlier.normal) {
+                    meeting.held = held_by_triangle(encounter.earlier, meeting);
+                }
                 let met = meet_pieces(meeting, encounter, select(NO_WAY, encounter.guess, is_convex));
                 note_meeting(met, encounter.width, &found, &gathering);
             }
@@ -154,11 +159,16 @@ fn note_meeting(met: Met, width: f32, found: ptr<function, Found>, gathering: pt
 // touches, and takes its points there. If B could go on to pierce A, the same is done for a ball at
 // its heart: the solver follows points along straight lines, so a body that is struck off centre
 // could spin on through a wall without any of them closing.
+//
+// A slow pair whose plane would stop it takes a second glance at that time, in case it will just miss,
+// as a peg does the rim of its hole.
 fn meet_pieces(pieces: Meeting, encounter: Encounter, guess: vec3f) -> Met {
     let travel = relative_travel(encounter);
     var met = Met();
     var meeting = pieces;
     var is_heart = false;
+    var is_second = false;
+    var touch_time = 0.0;
     var tolerance = TOUCH_WIDTHS * min(encounter.width, pieces.b.width);
     var advances = 0u;
     var glance = Glance(0.0, encounter_reach(encounter, NO_WAY), guess, true, true);
@@ -169,17 +179,27 @@ fn meet_pieces(pieces: Meeting, encounter: Encounter, guess: vec3f) -> Met {
         let touching = touching_from(later, encounter, seen.manifold, glance.time);
         let closing = meeting_swing(meeting, encounter, gap.normal) - dot(travel, gap.normal);
         var is_advancing = !glance.wants_points;
-        var touch_time = glance.time;
+        var may_miss = false;
+        touch_time = select(glance.time, touch_time, is_second);
         if glance.is_first {
             met.clearance = gap.separation;
             if gap.separation > encounter_reach(encounter, gap.normal) { break; }
             let approach = -dot(travel, gap.normal);
-            let askew = length(travel + gap.normal * approach) + (closing - approach);
+            let slide = length(travel + gap.normal * approach);
+            let askew = slide + (closing - approach);
             let is_oblique = (length(travel) + encounter.swing > encounter.fast) & (askew > ASKEW * encounter.width);
             is_advancing = is_oblique & (gap.separation > max(tolerance, encounter.touch));
             touch_time = max(gap.separation, 0.0) / max(approach, 1e-20);
+            let may_fit = !(shape_is_convex(encounter.a.shape) & shape_is_convex(encounter.b.shape) & encounter.a.is_solid);
+            may_miss = may_fit & !is_advancing & (touching.manifold.count > 0u) & (touching.strike <= HORIZON)
+                & (min(gap.separation, slide * touching.strike) > tolerance);
         }
-        if glance.wants_points {
+        if is_second {
+            let cosine = dot(gap.normal, met.touching.manifold.normal);
+            if (gap.separation > tolerance) & (cosine <= select(FACING_COSINE, SNAP_COSINE, touching.manifold.count > 0u)) {
+                met.touching = touching;
+            }
+        } else if glance.wants_points {
             if is_heart {
                 met.guard = touching;
                 met.guard.manifold.count *= u32(touching.blow > 0.0);
@@ -191,7 +211,10 @@ fn meet_pieces(pieces: Meeting, encounter: Encounter, guess: vec3f) -> Met {
         }
 
         let left = 1.0 - glance.time;
-        if !is_advancing {
+        is_second = may_miss;
+        if may_miss {
+            glance = Glance(touching.strike, (1.0 + HORIZON) * glance.margin, touching.manifold.normal, true, false);
+        } else if !is_advancing {
             let is_piercing = (1.0 - touch_time) * length(travel) >= PIERCING * pieces.b.width;
             if pieces.b.kind == SHAPE_SPHERE || !is_piercing { break; }
             let middle = turn(pieces.rotation_b, pieces.b.middle);

@@ -1,6 +1,6 @@
 // Keeps bodies from bumping on the edges inside a surface.
 //
-// Each triangle or box is collided alone, and so offers edges and sides that its neighbours cover. A
+// Each triangle is collided alone, and so offers edges that its neighbours in the mesh cover. A
 // contact with one of those is replaced by one with the face beside it, or dropped. These routines
 // only rule on that, and leave the clipping to their caller.
 
@@ -28,19 +28,25 @@ fn face_instead(duo: Duo, separation: f32, face: vec3f, slide: f32) -> Ruling {
     return Ruling(false, Clipping(face, min(slide, AHEAD_WIDTHS * duo.width)), lowest, false);
 }
 
-// On the contact with a triangle, which is `duo`'s A. B may slide by `slide` in the step.
-fn rule_on_triangle(duo: Duo, gap: Gap, slide: f32) -> Ruling {
+// On the contact with a triangle, which is `duo`'s A. B's `travel` in the step is in A's axes.
+fn rule_on_triangle(duo: Duo, gap: Gap, travel: vec3f, held: Held) -> Ruling {
     let corners = duo.a.corners;
     let front = triangle_normal(corners);
     let middle = middle_of_b(duo);
     let is_behind = dot(front, middle - corners[0]) < 0.0;
     let is_ground = duo.a.kind == SHAPE_HEIGHT_FIELD;
-    let face = select(front, -front, is_behind);
+    let face = select(held.face, select(front, -front, is_behind), is_no_way(held.face));
     var ruling = keep_contact();
     if is_ground & is_behind & all(triangle_insets(corners, middle, ALONG_Y) >= NO_WAY) {
         ruling.clipping = Clipping(front, VAST);
-    } else if is_ground & (gap.normal.y < 0.0) {
+    } else if is_ground & (gap.normal.y < select(-STEEPEST_COSINE, 0.0, is_behind)) {
         ruling = drop_contact();
+    } else if dot(held.face, gap.normal) < 0.0 {
+        // The shortest way off may lead on through, but B must go back.
+        ruling.clipping = Clipping(face, 0.0);
+        ruling.is_dropped = (gap.separation >= 0.0) | (dot(face, gap.normal) >= -FACING_COSINE);
+    } else if held.is_through {
+        ruling.clipping = Clipping(face, VAST);
     } else if length_squared(face - gap.normal) >= COVERED_SINE * COVERED_SINE {
         // Deep in a corner, the shortest way off one triangle may lead out through the wall.
         if (gap.separation < -DEEP_WIDTHS * duo.width) & all(triangle_insets(corners, middle, front) >= NO_WAY) {
@@ -48,18 +54,20 @@ fn rule_on_triangle(duo: Duo, gap: Gap, slide: f32) -> Ruling {
         } else {
             let on_a = gap.on_b + duo.offset - gap.normal * (gap.separation + duo.b.radius);
             let riser = neighbour_rise(duo.a, on_a, gap.normal, LIFT_WIDTHS * duo.width);
-            if !is_no_way(riser) {
-                ruling = face_instead(duo, gap.separation, face, slide);
-                // Past a ridge the neighbour has the true contact, and this plane goes on through the air.
-                ruling.is_dropped = dot(riser, face) < -FLUSH_SINE;
+            if !is_no_way(riser.xyz) {
+                ruling = face_instead(duo, gap.separation, face, length(part_across(travel, face)));
+                // Past a ridge or a brink the neighbour has the true contact, and this plane goes on
+                // through the air.
+                ruling.is_dropped = (riser.w != 0.0) | (dot(riser.xyz, face) < -FLUSH_SINE);
             }
         }
     }
     return ruling;
 }
 
-// The direction in which a neighbour rises above the contact at `point`, or zero if none does.
-fn neighbour_rise(triangle: Solid, point: vec3f, normal: vec3f, near: f32) -> vec3f {
+// The direction in which a neighbour rises above the contact at `point`, or zero if none does. In w
+// is 1 if the point is at a corner that is on a brink.
+fn neighbour_rise(triangle: Solid, point: vec3f, normal: vec3f, near: f32) -> vec4f {
     let corners = triangle.corners;
     let ways = mat3x3f(point - corners[0], point - corners[1], point - corners[2]);
     let sides = mat3x3f(normalize(corners[1] - corners[0]), normalize(corners[2] - corners[1]), normalize(corners[0] - corners[2]));
@@ -95,57 +103,6 @@ fn neighbour_rise(triangle: Solid, point: vec3f, normal: vec3f, near: f32) -> ve
         entry += 1u;
         if entry >= end { break; }
     }
-    return steepest.xyz;
-}
-
-// Whether `normal` is that of the one face of a box that `middle` is in front of, in the box's frame.
-fn meets_squarely(half: vec3f, middle: vec3f, normal: vec3f) -> bool {
-    let along = abs(normal) > vec3f(1.0 - 1e-6);
-    return any(along) & all((abs(middle) > half) == along);
-}
-
-// The same for a shape that is a box.
-fn box_is_met_squarely(shape: u32, centre: vec3f, normal: vec3f) -> bool {
-    return meets_squarely(table_floats(shape).xyz, centre, normal);
-}
-
-// On the contact with a box, which is `duo`'s A, among neighbours that do not give way. The manifold
-// is in the box's axes, and `origin` is the box's from that of its body, in the world's.
-fn rule_among_boxes(duo: Duo, manifold: Manifold, slide: f32, origin: vec3f) -> Ruling {
-    // A bit for each place that is yet to be probed: four for each axis, just outside the box at each
-    // of the nearest points; and once a side is hidden at all of them, one for each axis at B's middle.
-    const AT_MIDDLE = 12u;
-    let half = duo.a.size;
-    let normal = manifold.normal;
-    let middle = middle_of_b(duo);
-    var ruling = keep_contact();
-    if meets_squarely(half, middle, normal) {
-        return ruling;
-    }
-    let inset = min(half * 0.5, vec3f(0.01 * duo.b.width));
-    let least = least_separation(manifold);
-    let is_nearest = manifold_separations(manifold) < vec4f(least + DEEP_WIDTHS * duo.width);
-    let is_facing = abs(normal) > vec3f(COVERED_SINE);
-    var waiting = dot(vec4u(is_nearest), vec4u(1u, 2u, 4u, 8u)) * dot(vec3u(is_facing), vec3u(0x1u, 0x10u, 0x100u));
-    loop {
-        let probe = firstTrailingBit(waiting);
-        let is_at_middle = probe >= AT_MIDDLE;
-        let axis = vec3u(select(probe / 4u, probe % 4u, is_at_middle)) == vec3u(0u, 1u, 2u);
-        let contact = manifold_point(manifold, probe);
-        let point = select(contact.xyz + duo.offset - normal * contact.w, middle, is_at_middle);
-        let side = signs_of(select(normal, middle, is_at_middle));
-        let outside = select(clamp(point, inset - half, half - inset), (half + inset) * side, axis);
-        let is_hidden = is_covered(origin + duo.axes_a * outside);
-
-        let fellows = 0xfu << (probe & ~3u);
-        waiting &= ~select(fellows, 1u << probe, is_hidden);
-        if is_at_middle & !is_hidden {
-            ruling = face_instead(duo, least, select(NO_WAY, side, axis), slide);
-        } else if !is_at_middle & is_hidden & ((waiting & fellows) == 0u) {
-            ruling = drop_contact();
-            waiting = dot(vec3u(abs(middle) > half), vec3u(1u, 2u, 4u)) << AT_MIDDLE;
-        }
-        if waiting == 0u { break; }
-    }
-    return ruling;
+    let is_on_brink = (shapes[triangle.word].w & dot(vec3u(1u, 2u, 4u), vec3u(at))) != 0u;
+    return vec4f(steepest.xyz, f32(is_at_corner & is_on_brink));
 }

@@ -11,6 +11,7 @@ struct Meeting {
     arm_b: vec3f,
     // From A's origin to B's.
     offset: vec3f,
+    held: Held,
 }
 
 // What is asked of a meeting.
@@ -76,8 +77,8 @@ fn solid_swing(solid: Solid, rotation: vec4f, arm: vec3f, spin: vec3f, normal: v
 fn glance_at(meeting: Meeting, encounter: Encounter, glance: Glance) -> Glimpse {
     let duo = duo_of(meeting.a, meeting.b, meeting.rotation_a, meeting.rotation_b, meeting.offset);
     let on_triangle = is_triangle(duo.a);
-    let slide = length(relative_travel(encounter));
     // These are in A's axes.
+    let travel = relative_travel(encounter) * duo.axes_a;
     var gap: Gap;
     var manifold = no_manifold(NO_WAY);
     var ruling = keep_contact();
@@ -86,9 +87,13 @@ fn glance_at(meeting: Meeting, encounter: Encounter, glance: Glance) -> Glimpse 
         let guess = select(glance.guess * duo.axes_a, NO_WAY, on_triangle & glance.wants_points);
         let fallback = select(encounter.fallback_normal * duo.axes_a, ALONG_Y, on_triangle | !glance.wants_points);
         gap = gap_of_solids(duo, glance.margin, guess, fallback);
+        if HAS_PIECES && meeting.held.is_through {
+            let face = meeting.held.face;
+            gap = Gap(face, dot(support_point(duo, face).difference, face) - duo.b.radius, NO_WAY);
+        }
         needs_clipping = glance.wants_points & (gap.separation <= glance.margin);
         if on_triangle && needs_clipping {
-            ruling = rule_on_triangle(duo, gap, slide);
+            ruling = rule_on_triangle(duo, gap, travel, meeting.held);
             needs_clipping = !ruling.is_dropped & is_in_reach(encounter, glance, duo, gap);
         }
     } else {
@@ -98,7 +103,8 @@ fn glance_at(meeting: Meeting, encounter: Encounter, glance: Glance) -> Glimpse 
     }
 
     // A ruling may ask for a second clipping.
-    var may_be_covered = HAS_BOXES & (duo.a.kind == SHAPE_BOX) & !encounter.a.is_solid;
+    let is_deep = ruling.has_fallback | (ruling.clipping.widening == VAST);
+    var may_be_covered = (HAS_BOXES || HAS_SOLIDS || HAS_PIECES) & !encounter.a.is_solid & !is_deep;
     loop {
         let is_whole = is_no_way(ruling.clipping.face);
         if (HAS_BOXES || HAS_SOLIDS || HAS_PIECES) && needs_clipping {
@@ -112,7 +118,7 @@ fn glance_at(meeting: Meeting, encounter: Encounter, glance: Glance) -> Glimpse 
         needs_clipping = ruling.has_fallback & needs_clipping & (manifold.count == 0u);
         ruling = keep_contact();
         if may_be_covered && manifold.count > 0u {
-            ruling = rule_among_boxes(duo, manifold, slide, meeting.arm_a + encounter.a.centre);
+            ruling = rule_at_seam(duo, manifold, travel, meeting.arm_a + encounter.a.centre);
             manifold.count = select(manifold.count, 0u, ruling.is_dropped);
             needs_clipping = !is_no_way(ruling.clipping.face);
         }

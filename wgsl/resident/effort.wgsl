@@ -72,7 +72,24 @@ fn ceiling(slot: u32, load: f32) -> u32 {
     return rung(dispatch.step * per_second / dispatch.frequency);
 }
 
-fn take_vitals(slot: u32, error: f32, speed: f32, width: f32) {
+// Whether a body that rolls, slides, tips or swings at these speeds is kept awake by that.
+fn is_stirring(slot: u32, linear: vec3f, angular: vec3f) -> bool {
+    let gravity = length(dispatch.gravity);
+    let scale = select(REST_SPEED / REST_FALL_TIME * bitcast<f32>(places[slot].fraction.w), gravity, gravity > 0.0);
+    return max(length(linear), length(angular) * places[slot].angular.w) > STILL_FALL_TIME * scale;
+}
+
+// Whether a body moves on another that it touches, from which it is `offset` away. The twin of
+// `creeper` in src/islands/sleep.rs.
+fn creeps_on(slot: u32, other: u32, offset: vec3f) -> bool {
+    let linear = places[slot].linear.xyz;
+    let angular = places[slot].angular.xyz;
+    let spin = places[other].angular.xyz;
+    let carried = places[other].linear.xyz + cross(spin, offset);
+    return is_stirring(slot, linear, angular) && is_stirring(slot, linear - carried, angular - spin);
+}
+
+fn take_vitals(slot: u32, error: f32, speed: f32, width: f32, is_restless: bool) {
     let share = stride(word(DIVISION));
     let rate = f32(plan.substeps) / share;
     let braced = atomicLoad(&marks[slot].braced);
@@ -95,7 +112,7 @@ fn take_vitals(slot: u32, error: f32, speed: f32, width: f32) {
 
     let gravity = length(dispatch.gravity);
     let resting = max(REST_SPEED * width, SMALL_REST_SPEED * sqrt(gravity * width));
-    let is_slow = speed < resting && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
+    let is_slow = !is_restless && speed < resting && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
     let least = select(notes[slot].calm >> 16u, 0u, word(UNSTACKED) != 0u);
     notes[slot].error = error;
     notes[slot].rest = select(0u, min(notes[slot].rest, 1000000000u) + u32(is_last_division()), is_slow);

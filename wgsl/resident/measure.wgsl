@@ -83,8 +83,8 @@ fn measure_convex(@builtin(global_invocation_id) thread: vec3u) {
         let normal = found.manifold.normal;
         let touches = found.near && found.gap <= reach_along(reach, normal);
         is_general = touches && may_strike(reach, found.gap, normal);
-        if HAS_BOXES && touches && (reach.flags_a & TILE) != 0u {
-            is_general |= !box_is_met_squarely(shape_a, turn_back(rotation_a, reach.offset + centre_a), turn_back(rotation_a, normal));
+        if (HAS_BOXES || HAS_SOLIDS) && touches && (reach.flags_a & TILE) != 0u {
+            is_general |= is_at_rim(solid_of(shape_a), turn_back(rotation_a, reach.offset + centre_a), turn_back(rotation_a, normal));
         }
         if !is_general {
             let draft = take_drafts(pair, u32(touches), u32(reach.row != NONE));
@@ -110,23 +110,40 @@ fn measure_convex(@builtin(global_invocation_id) thread: vec3u) {
 // The pair that this thread measures.
 var<private> measured: vec2u;
 
-// Whether a point, from A's origin, is within a static or kinematic body that B collides with.
-fn is_covered(point: vec3f) -> bool {
+// Whether a static or kinematic body that B collides with answers a probe from A's origin.
+fn is_covered(probe: SeamProbe) -> bool {
     let start = position_of(measured.x);
-    let arm = point - centre_offset(measured.x);
+    let arm = probe.point - centre_offset(measured.x);
     let at = between(Position(), start) + arm;
-    var walk = start_walk(bounds_around(at, vec3f(), vec3f()), fixtures[measured.y].sort.z, 0u);
+    var walk = start_walk(bounds_around(at, vec3f(2.0 * probe.reach), vec3f(2.0 * probe.reach)), fixtures[measured.y].sort.z, 0u);
     var covered = false;
     while !covered && next_run(&walk) {
         for (var leaf = walk.leaves.x; leaf < walk.leaves.y && !covered; leaf++) {
             let other = body_at(&walk, leaf);
             if other != NONE && !is_solved(flags_of(other)) && groups_meet(fixtures[other].sort, fixtures[measured.y].sort) {
                 let from_origin = between(position_of(other), start) + centre_offset(other) + arm;
-                covered = shape_contains(fixtures[other].sort.x, places[other].rotation, from_origin);
+                covered = shape_covers(fixtures[other].sort.x, places[other].rotation, probe, from_origin);
             }
         }
     }
     return covered;
+}
+
+// Where B was at the last measurement, if its middle can have passed a triangle of A since.
+fn earlier_of(reach: Reach) -> Earlier {
+    var earlier = Earlier();
+    if HAS_PIECES && either_is(reach, IN_PIECES) && !either_is(reach, JUMPED) && reach.row != NONE && !is_solved(reach.flags_a) {
+        let record = anchors[reach.row].record;
+        let since_a = after(places[reach.a].rotation, undone(anchors[reach.row].rotation_a));
+        let back = after(since_a, after(anchors[reach.row].rotation_b, undone(places[reach.b].rotation)));
+        let normal = turn(since_a, record.xyz);
+        let offset = turn(since_a, anchors[reach.row].offset.xyz) + normal * select(0.0, max(-record.w, 0.0), record.w > UNKNOWN_GAP);
+        let sink = dot(normal, offset - reach.offset);
+        if sink + 2.0 * length(back.xyz) * places[reach.b].linear.w > HEART_WIDTHS * reach.width {
+            earlier = Earlier(normal, offset, back, sink);
+        }
+    }
+    return earlier;
 }
 
 fn party_of(slot: u32, flags: u32) -> Party {
@@ -138,6 +155,11 @@ fn least_separation_of(manifold: Manifold) -> f32 {
     let all_four = vec4f(manifold.points[0].w, manifold.points[1].w, manifold.points[2].w, manifold.points[3].w);
     let used = select(vec4f(FAR), all_four, vec4u(0u, 1u, 2u, 3u) < vec4u(manifold.count));
     return min(min(used.x, used.y), min(used.z, used.w));
+}
+
+// Of a body that is sunk in a shell, the depth is needed to tell which side it came from.
+fn is_sunk(reach: Reach, gap: f32) -> bool {
+    return either_is(reach, IN_PIECES) & (gap < -HEART_WIDTHS * reach.width);
 }
 
 // Measures a pair of any shapes and speeds.
@@ -155,7 +177,7 @@ fn measure_any(@builtin(global_invocation_id) thread: vec3u) {
     // Of a vast body that turns, only the part near B matters.
     let lever = length(reach.offset) + places[reach.b].angular.w + length(b.travel - a.travel);
     let swing = min(places[reach.a].travel.w, length(a.turn) * lever) + places[reach.b].travel.w;
-    let found = find_patches(Encounter(a, b, offset, reach.skin, touch_within(reach), swing, reach.width, fast_above(reach), last_normal(reach), parting_direction(reach, offset)));
+    let found = find_patches(Encounter(a, b, offset, reach.skin, touch_within(reach), swing, reach.width, fast_above(reach), last_normal(reach), parting_direction(reach, offset), earlier_of(reach)));
 
     var hardest = 0u;
     // A row that was taken ahead of time, or that stands in for another, serves one step.
@@ -164,7 +186,9 @@ fn measure_any(@builtin(global_invocation_id) thread: vec3u) {
         hardest = select(hardest, index, patches[index].blow >= patches[hardest].blow);
         is_lasting &= patches[index].time == 0.0;
     }
-    is_lasting |= either_is(reach, IN_PIECES) & !found.struck;
+    // The plane of a tile that is apart may lie across a way that is free.
+    is_lasting &= ((reach.flags_a & TILE) == 0u) | (found.clearance <= TOUCH * reach.width);
+    is_lasting |= (either_is(reach, IN_PIECES) & !found.struck) | is_sunk(reach, found.clearance);
     let record = vec4f(patches[hardest].manifold.normal, select(UNKNOWN_GAP, found.clearance, is_lasting));
     var rows = 0u;
     for (var row = reach.row; row != NONE; row = anchors[row].next) {

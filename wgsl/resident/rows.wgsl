@@ -204,7 +204,7 @@ fn apply_drafts(@builtin(global_invocation_id) thread: vec3u) {
         } else {
             anchors[last].next = row;
         }
-        if follows {
+        if follows && !is_sunk(reach, drafts[first].record.w) {
             anchors[pairs[pair].row].record.w = UNKNOWN_GAP;
         }
         last = row;

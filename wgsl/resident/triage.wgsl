@@ -69,7 +69,8 @@ fn is_current(reach: Reach, record: vec4f) -> bool {
         & (length(shift - rise * record.xyz) + turned < slip);
     if HAS_PIECES && either_is(reach, IN_PIECES) {
         // Pieces without a row were a skin away, in any direction.
-        holds = length(shift) + turned + reach_along(reach, vec3f()) - reach.skin < slip;
+        let room = select(slip, min(slip, record.w), record.w > TOUCH * reach.width);
+        holds = length(shift) + turned + reach_along(reach, vec3f()) - reach.skin < room;
     }
     return holds & (record.w > UNKNOWN_GAP) & !either_is(reach, JUMPED);
 }
@@ -90,7 +91,8 @@ fn triage(@builtin(global_invocation_id) thread: vec3u) {
         let gap = 0.9999 * length(reach.offset) - places[reach.a].angular.w - places[reach.b].angular.w;
         outdated = gap <= reach_along(reach, vec3f());
     } else {
-        if either_is(reach, TOUCHED | DRIVEN) {
+        let creeps = plan.rest_steps != NONE && (creeps_on(reach.b, reach.a, reach.offset) || creeps_on(reach.a, reach.b, -reach.offset));
+        if creeps || either_is(reach, TOUCHED | DRIVEN) {
             atomicStore(&marks[reach.a].stirred, 1u);
             atomicStore(&marks[reach.b].stirred, 1u);
         }

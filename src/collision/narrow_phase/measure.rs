@@ -5,12 +5,10 @@ use glam::Vec3A;
 use super::turning::Turning;
 use super::{Changes, Reach, Stage};
 use crate::collision::contacts::rows_from;
-use crate::collision::{Filter, Pair, Row};
+use crate::collision::{Pair, Row};
 use crate::crew::field;
-use crate::geometry::{
-    ASKEW, Bounds, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity, Rounding,
-};
-use crate::geometry::{HORIZON, PIERCING, STRIKING, ShapeKind, Sieve, meets_squarely};
+use crate::geometry::{ASKEW, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity};
+use crate::geometry::{CORE, HORIZON, PIERCING, Probe, Rounding, STRIKING};
 use crate::slots::NONE;
 use crate::tuning::{LASTING_TOUCH, LEAST_ROCKING, LEVEL_GROUND, MATCH_COSINE, SLENDER, TOUCH};
 
@@ -85,20 +83,6 @@ impl Stage<'_> {
             }
     }
 
-    /// Whether A is a tile that B does not meet squarely on a face.
-    #[inline]
-    fn is_at_rim(&self, pair: &Pair, reach: &Reach) -> bool {
-        let (fixture, [a, _]) = (&self.bodies.fixtures[pair.bodies[0] as usize], self.states(pair));
-        let (true, &ShapeKind::Cuboid { half_extents }) =
-            (pair.has(Pair::ON_TILE), fixture.shape.kind())
-        else {
-            return false;
-        };
-        let back = a.dynamics.rotation.conjugate();
-        let centre = back * (reach.offset + fixture.centre_offset(a));
-        !meets_squarely(half_extents.into(), centre, back * Vec3A::from(pair.normal))
-    }
-
     /// Measures a pair of any shapes and speeds.
     pub(super) fn encounter(
         &self,
@@ -109,7 +93,7 @@ impl Stage<'_> {
     ) {
         let [a, b] = self.states(pair);
         let still = pair.encounter(self.bodies);
-        let is_covered = |point: Vec3A| self.is_covered(pair.bodies, point);
+        let is_covered = |probe: &Probe| self.is_covered(pair.bodies, probe);
         let dt = reach.horizon.dt;
         let turns = [a, b].map(|state| Vec3A::from(state.dynamics.angular) * dt);
         // Of a vast body that turns, only the part near B matters.
@@ -122,6 +106,7 @@ impl Stage<'_> {
             swing: a.sweep(dt).min(turns[0].length() * lever) + b.sweep(dt),
             deflection: self.deflection(pair),
             is_covered: if still.parties[0].is_solid { None } else { Some(&is_covered) },
+            earlier: self.earlier(pair, reach),
             ..still
         };
         let mut found = changes.patches.take().unwrap_or_default();
@@ -142,10 +127,14 @@ impl Stage<'_> {
         // A row that was taken ahead of time, or that stands in for another, serves one step.
         let is_lasting = match &found.list[..] {
             _ if found.list.iter().any(|patch| patch.time > 0.0) => false,
+            // Its plane may lie across a way that is free.
+            [_] if pair.has(Pair::ON_TILE) && found.clearance > TOUCH * reach.width => false,
             [only] => only.manifold.least_separation() == found.clearance,
             none_or_many => none_or_many.is_empty(),
         } || (pair.has(Pair::IN_PIECES) && found.strike.is_none());
-        let gap = if is_lasting { found.clearance } else { f32::NEG_INFINITY };
+        // Of a body that is sunk in a shell, the depth is needed to tell which side it came from.
+        let is_sunk = pair.has(Pair::IN_PIECES) && found.clearance < -CORE * reach.width;
+        let gap = if is_lasting || is_sunk { found.clearance } else { f32::NEG_INFINITY };
         pair.record(gap, normal, reach.offset, [a.dynamics.rotation, b.dynamics.rotation]);
 
         let rows = self.share_rows(pair, &found.list, &mut changes.ended);
@@ -160,7 +149,7 @@ impl Stage<'_> {
         if hardest.is_some() {
             self.note_blow(pair, reach, changes);
         }
-        pair.gap = if follows { f32::NEG_INFINITY } else { pair.gap };
+        pair.gap = if follows && !is_sunk { f32::NEG_INFINITY } else { pair.gap };
         changes.patches = Some(found);
     }
 
@@ -191,23 +180,6 @@ impl Stage<'_> {
             (strike.0 == body).then_some(strike.1)
         };
         pair.bodies.into_iter().filter_map(first).reduce(f32::min)
-    }
-
-    /// Whether a point, from A's origin, is within a static or kinematic body that B collides with.
-    fn is_covered(&self, [a, b]: [u32; 2], point: Vec3A) -> bool {
-        let (states, fixtures) = (&self.bodies.states, &self.bodies.fixtures);
-        let point = fixtures[a as usize].origin(&states[a as usize]) + point.as_dvec3();
-        let own = Filter::new(&fixtures[b as usize]);
-        let admits = |other: &Filter| {
-            other.is_among(u32::MAX, Filter::STATIC | Filter::KINEMATIC) && other.meets(&own)
-        };
-        let bounds = Bounds::around(point, Vec3A::ZERO, Vec3A::ZERO);
-        let share = self.broad_phase.sweep(admits, &bounds, Vec3A::ZERO, |slot| {
-            let (fixture, state) = (&fixtures[slot as usize], &states[slot as usize]);
-            let from_origin = (point - fixture.origin(state)).as_vec3a();
-            if fixture.party(state).contains(from_origin) { -1.0 } else { 1.0 }
-        });
-        share < 0.0
     }
 
     /// Gives each patch the pair's row that is most like it, or any that is spare, or `NONE`.

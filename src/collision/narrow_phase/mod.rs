@@ -6,6 +6,7 @@
 //! A fast pair whose shapes miss each other gets no row. But a body that strikes something else
 //! leaves its course, so such pairs wait for a second pass, which knows when that happens.
 
+mod floors;
 mod lagging;
 mod measure;
 mod turning;
@@ -23,7 +24,7 @@ use crate::settings::Settings;
 use crate::slots::{self, NONE, SlotSet, prefetch};
 use crate::tuning::{
     BOUNCE_FALL_STEPS, BOUNCE_SPEED, DIVISION_APPROACH, DIVISION_FALL, JOLT, MOST_HURRY,
-    REUSE_SINK, REUSE_SLIP, SKIN, TOLERANCE,
+    REUSE_SINK, REUSE_SLIP, SKIN, TOLERANCE, TOUCH,
 };
 
 const PAIRS_PER_TASK: usize = 512;
@@ -321,9 +322,11 @@ impl Stage<'_> {
         } else if pair.has(Pair::IN_PIECES) {
             // Pieces without a row were a skin away, in any direction.
             let ahead = reach.along(Vec3A::ZERO) - reach.skin;
+            // The planes of pieces that were apart may lie across a way that is free.
+            let room = if pair.gap > TOUCH * reach.width { pair.gap } else { f32::MAX };
             pair.gap > f32::NEG_INFINITY
                 && !self.jolted
-                && shift.length() + turned + ahead < REUSE_SLIP * reach.width
+                && shift.length() + turned + ahead < room.min(REUSE_SLIP * reach.width)
         } else if self.jolted {
             return false;
         } else {

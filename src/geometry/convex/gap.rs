@@ -146,7 +146,7 @@ impl Duo<'_> {
 
     /// The gap between the solids' shadows on `normal`.
     #[inline]
-    pub(super) fn gap_along(&self, normal: Vec3A) -> f32 {
+    pub fn gap_along(&self, normal: Vec3A) -> f32 {
         self.vertex(normal).difference.dot(normal.as_dvec3()) as f32 - self.radii()
     }
 }

@@ -3,22 +3,26 @@
 //! The piece whose surface lies deepest under its own hull is cut in two, by the plane that leaves
 //! the least volume, until none is dented. Planes of the mesh's own faces are among those tried, so
 //! a machined part comes apart exactly at its inner corners, which voxel methods only approach.
-//! No first cut of a ring saves any volume, so a ring is cut through its hole.
+//! No first cut of a ring saves any volume, so a ring is cut through its hole. A round bore is always
+//! cut along its axis, into sectors, so that a shaft still fits.
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 
 use super::bulk::Bulk;
 use super::quickhull::wrap;
 use super::{Compound, Hull, Part, Shape, ShapeKind};
 use crate::geometry::Bounds;
+use crate::geometry::tolerance::CREASE_COSINE;
 
 const MOST_PIECES: usize = 32;
 const CORNERS_OF_A_PIECE: usize = 48;
 const CORNERS_OF_THE_WHOLE: usize = 256;
 /// A dent below this share of the mesh's size is filled in. A flat piece is made this thick.
 const SHALLOW: f32 = 0.005;
+/// A round bore is kept to this share of its radius, which takes 16 sectors.
+const BORE: f32 = 0.02;
 /// Cuts are judged on about this many triangles, and on hulls of this many corners.
 const SAMPLE: usize = 400;
 const CORNERS_OF_A_TRIAL: usize = 32;
@@ -38,19 +42,44 @@ struct Piece {
     triangles: Vec<Triangle>,
     /// Sampled faces, with how far each is below the hull along its normal, deepest first.
     dents: Vec<(f32, Plane)>,
+    /// The bore that it, or a piece that it came from, was cut along.
+    bore: Option<Bore>,
+}
+
+/// A round hole, or a part of the way round one.
+#[derive(Clone, Copy)]
+struct Bore {
+    /// A point of the axis.
+    centre: Vec3,
+    axis: Vec3,
+    radius: f32,
+    /// How far the wall's normals lean along the axis, as in a cone.
+    taper: f32,
+}
+
+impl Bore {
+    fn has(&self, (normal, point): Plane) -> bool {
+        (normal.dot(self.centre - point) - self.radius).abs() < BORE * self.radius
+            && (normal.dot(self.axis) - self.taper).abs() < BORE
+    }
 }
 
 pub(super) fn decompose(triangles: Vec<Triangle>) -> Shape {
     let shallow = SHALLOW * size_of_all(&triangles);
-    let mut pieces = vec![Piece::new(triangles, shallow)];
+    let mut pieces = vec![Piece::new(triangles, shallow, None)];
     while pieces.len() < MOST_PIECES {
         let depth = |&at: &usize| pieces[at].dents.first().map_or(0.0, |dent| dent.0);
         let worst = (0..pieces.len()).max_by(|a, b| depth(a).total_cmp(&depth(b)));
         let Some(worst) = worst.filter(|at| depth(at) > 0.0) else { break };
-        match pieces[worst].best_cut(1e-3 * shallow) {
-            Some(halves) => {
+        let (piece, noise) = (&pieces[worst], 1e-3 * shallow);
+        let parted = match piece.along_bore() {
+            Some((plane, bore)) => Some((cut(piece.triangles.iter(), plane, noise), Some(bore))),
+            None => piece.best_cut(noise).map(|halves| (halves, piece.bore)),
+        };
+        match parted.filter(|(halves, _)| halves.iter().all(|half| !half.is_empty())) {
+            Some((halves, bore)) => {
                 pieces.swap_remove(worst);
-                pieces.extend(halves.map(|half| Piece::new(half, shallow)));
+                pieces.extend(halves.map(|half| Piece::new(half, shallow, bore)));
             }
             None => pieces[worst].dents.clear(),
         }
@@ -109,15 +138,53 @@ fn depth_under(hull: &Hull, (normal, centre): Plane) -> f32 {
 }
 
 impl Piece {
-    fn new(triangles: Vec<Triangle>, shallow: f32) -> Self {
+    fn new(triangles: Vec<Triangle>, shallow: f32, bore: Option<Bore>) -> Self {
         let mut dents = Vec::new();
         if let Some(hull) = Hull::new(triangles.as_flattened(), CORNERS_OF_THE_WHOLE) {
             let dent = |face: Plane| (depth_under(&hull, face), face);
-            dents
-                .extend(sample(&triangles).map(plane_of).map(dent).filter(|dent| dent.0 > shallow));
+            let counts = |&(depth, face): &(f32, Plane)| {
+                depth > shallow || bore.is_some_and(|it| it.has(face) && depth > BORE * it.radius)
+            };
+            dents.extend(sample(&triangles).map(plane_of).map(dent).filter(counts));
         }
         dents.sort_by(|a, b| b.0.total_cmp(&a.0));
-        Self { triangles, dents }
+        Self { triangles, dents, bore }
+    }
+
+    fn deep_dents(&self) -> impl Iterator<Item = Plane> + Clone {
+        self.dents.iter().take_while(|dent| dent.0 > 0.5 * self.dents[0].0).map(|dent| dent.1)
+    }
+
+    /// If the deep dents are all the wall of one bore, the plane along its axis that halves them.
+    fn along_bore(&self) -> Option<(Plane, Bore)> {
+        let walls = self.deep_dents();
+        let most_unlike = |first: Vec3, second: Vec3| {
+            let likeness = |wall: &Plane| wall.0.dot(first).max(wall.0.dot(second));
+            walls.clone().min_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        };
+        let (start, origin) = self.dents[0].1;
+        let first = most_unlike(start, start)?;
+        let last = most_unlike(first.0, first.0)?;
+        let across = first.0 - last.0;
+        let fitted = || {
+            let between = most_unlike(first.0, last.0)?;
+            let aside = first.0 - between.0;
+            let axis = across.cross(aside).try_normalize()?;
+            // The axis is equally far from the planes of the three.
+            let level = |(normal, point): Plane| normal.dot(point - origin);
+            let levels = Vec3::new(level(first) - level(last), level(first) - level(between), 0.0);
+            let centre = Mat3::from_cols(across, aside, axis).transpose().inverse() * levels;
+            let (radius, taper) = (first.0.dot(centre) - level(first), first.0.dot(axis));
+            // A hole with few sides comes apart best at its corners.
+            let is_next = |wall: Plane| (CREASE_COSINE..0.9999).contains(&wall.0.dot(start));
+            let bore = Bore { centre: origin + centre, axis, radius, taper };
+            walls.clone().any(is_next).then_some(bore)
+        };
+        let fits = |bore: &Bore| walls.clone().all(|wall| bore.has(wall));
+        let bore = self.bore.filter(fits).or_else(|| fitted().filter(fits))?;
+        let normal =
+            if first.0.dot(last.0) < 0.0 { across } else { bore.axis.cross(first.0 + last.0) };
+        Some(((normal.try_normalize()?, bore.centre), bore))
     }
 
     fn best_cut(&self, noise: f32) -> Option<[Vec<Triangle>; 2]> {
@@ -146,10 +213,10 @@ impl Piece {
     /// The plane midway between the deep dents that are farthest apart. It halves a ring or an arc
     /// however that is turned.
     fn bisector(&self) -> Option<Plane> {
-        let (deepest, (_, start)) = self.dents[0];
+        let (_, start) = self.dents[0].1;
         let farthest = |from: Vec3| {
-            let deep = self.dents.iter().take_while(|dent| dent.0 > 0.5 * deepest);
-            deep.map(|dent| dent.1.1).max_by(|a, b| a.distance(from).total_cmp(&b.distance(from)))
+            let deep = self.deep_dents().map(|dent| dent.1);
+            deep.max_by(|a, b| a.distance(from).total_cmp(&b.distance(from)))
         };
         let first = farthest(start)?;
         let second = farthest(first)?;

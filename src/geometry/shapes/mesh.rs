@@ -8,6 +8,8 @@ use super::Shape;
 use super::bulk::Bulk;
 use super::decompose::{decompose, envelope};
 use super::repair::Soup;
+use crate::geometry::convex::triangle_normal;
+use crate::geometry::tolerance::CREASE_COSINE;
 use crate::geometry::{Bounds, Tree};
 use crate::slots::{bytes, indices};
 
@@ -19,6 +21,8 @@ pub struct Mesh {
     /// The triangles at each vertex in turn, and where each vertex's start.
     pub(in crate::geometry) fans: Vec<u32>,
     pub(in crate::geometry) first_fans: Vec<u32>,
+    /// Whether each vertex is on a brink: on the surface's rim, or on a sharp crease.
+    brinks: Vec<bool>,
     pub(in crate::geometry) tree: Tree<()>,
     pub(in crate::geometry) bounds: Bounds,
     pub(super) warnings: Vec<String>,
@@ -66,18 +70,37 @@ impl Mesh {
         let least = 1e-9 * f64::from(bounds.low.distance(bounds.high)).powi(3);
         let enclosed = is_sealed.then(|| Bulk::enclosed(triangles.iter().map(corners)));
         let enclosed = enclosed.filter(|bulk| bulk.volume > least);
-        Self {
+        let mut mesh = Self {
             tree: Tree::over(triangles.iter().map(|triangle| Bounds::of(corners(triangle)))),
             vertices: vertices.iter().map(Vec3::to_array).collect(),
             triangles,
             is_closed: enclosed.is_some(),
             fans,
             first_fans,
+            brinks: Vec::new(),
             bounds,
             warnings,
             bulk: enclosed.map_or_else(OnceLock::new, OnceLock::from),
             solid: OnceLock::new(),
-        }
+        };
+        mesh.brinks = (0..vertices.len() as u32).map(|vertex| mesh.is_on_brink(vertex)).collect();
+        mesh
+    }
+
+    fn is_on_brink(&self, vertex: u32) -> bool {
+        // A fan that closes names each other vertex twice.
+        let others = self.fan(vertex).flatten().filter(|&&other| other != vertex);
+        let is_open = others.fold(0, |odd, other| odd ^ other) != 0;
+        let mut normals =
+            self.fan(vertex).map(|triangle| triangle_normal(&triangle.map(|at| self.vertex(at))));
+        let first = normals.next().unwrap_or_default();
+        is_open || normals.any(|normal| normal.dot(first) < CREASE_COSINE)
+    }
+
+    /// Which of a triangle's corners are on the surface's rim, or on a sharp crease.
+    #[inline]
+    pub(in crate::geometry) fn brinks(&self, triangle: u32) -> [bool; 3] {
+        self.triangles[triangle as usize].map(|vertex| self.brinks[vertex as usize])
     }
 
     /// An open mesh has no inside of its own, and takes its hull's.
@@ -107,7 +130,7 @@ impl Mesh {
     }
 
     pub(super) fn memory_bytes(&self) -> usize {
-        let fans = bytes(&self.fans) + bytes(&self.first_fans);
+        let fans = bytes(&self.fans) + bytes(&self.first_fans) + bytes(&self.brinks);
         let lists = bytes(&self.vertices) + bytes(&self.triangles) + fans;
         size_of::<Self>() + lists + self.tree.memory_bytes()
     }

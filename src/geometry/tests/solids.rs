@@ -175,7 +175,10 @@ fn rays_and_casts_agree_with_parry() {
         compare(ray.map(|hit| hit.time), a.cast_ray(&pose_a, &Ray::new(start, way), 1.0, true));
         if let Some(hit) = ray {
             let step = hit.normal * (1e-3 * case.a.width());
-            assert!(!parties[0].contains(case.offset + hit.point + step), "{hit:?}");
+            assert!(
+                parties[0].cast_ray(case.offset + hit.point + step, Vec3A::ZERO).is_none(),
+                "{hit:?}"
+            );
         }
 
         let motion = Motion { travels: [Vec3A::ZERO, travel], ..Motion::default() };
@@ -263,7 +266,10 @@ fn hulls_of_awkward_points_hold_them_all_and_come_back_the_same() {
         let middle = shape.middle();
         for way in Vec3A::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
             let past = (hull.corner(hull.farthest(way)) - middle) * 1.1;
-            assert!(!party(&shape, Quat::IDENTITY).contains(middle + past), "open along {way}");
+            assert!(
+                party(&shape, Quat::IDENTITY).cast_ray(middle + past, Vec3A::ZERO).is_none(),
+                "open along {way}"
+            );
         }
     });
     assert!(made.get() > CASES / 3, "only {} hulls", made.get());
