@@ -35,6 +35,7 @@ mod islands;
 mod joints;
 mod lazy;
 mod loader;
+mod mechanism;
 mod resident;
 pub mod scene;
 mod settings;

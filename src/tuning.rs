@@ -87,9 +87,17 @@ pub(crate) const SQUEEZED_SPEED: f32 = 3.0;
 /// A body is a rod if it turns this many times more easily about one axis than about the others.
 pub(crate) const ROD_RATIO: f32 = 8.0;
 
-/// A joint's natural frequency, as a factor on a contact's. Its locks are solved exactly, so a long
-/// chain stays stable up to 2 radians per substep.
+/// A joint's natural frequency, as a factor on a contact's. Swept joints stay stable up to 2 radians
+/// per substep. In a mechanism only the joints of a loop give, so that a misfit does not jam them.
 pub(crate) const JOINT_STIFFNESS: f32 = 1.75;
+/// Joints turn the links' motion round, and in smooth motion give back just the energy that they take.
+/// If they take less than this share of what they would give, they give only what they took.
+pub(crate) const PASSIVE_SHARE: f32 = 0.9;
+/// Joints whose overloads differ by less than this factor break in the same solution.
+pub(crate) const BREAKING_TOGETHER: f32 = 1.001;
+/// A blow on a link is at most this many times what would stop the link alone. More would be needed
+/// only at a dead centre, where no force moves the mechanism.
+pub(crate) const MOST_LEVERED_BLOW: f32 = 1e4;
 /// The steps in which a position motor without gains closes on its goal by a factor e.
 pub(crate) const SERVO_STEPS: f32 = 3.0;
 /// A pivot that elimination has cut below this share of its first value is only rounding.
@@ -122,17 +130,24 @@ pub(crate) const GHOST_SHARE: f64 = 1e-4;
 pub(crate) const BOUNCE_FALL_STEPS: f32 = 2.0;
 /// ...plus this many widths a second. Anything slower is resting contact.
 pub(crate) const BOUNCE_SPEED: f32 = 0.01;
+/// An approach without restitution is a blow when it is faster than this many steps of free fall,
+/// plus the speed above.
+pub(crate) const BLOW_FALL_STEPS: f32 = 0.5;
 /// Points within this of touching share an impact, so that rounding cannot tip a flat landing.
 pub(crate) const IMPACT_SPREAD: f32 = 0.001;
 /// Sweeps over the points of one manifold in an impact.
 pub(crate) const IMPACT_SWEEPS: u32 = 8;
-/// The most passes per substep in which an impact travels through a small island.
-pub(crate) const SMALL_ISLAND_IMPACT_PASSES: u32 = 32;
-/// The same in a large island, where each pass costs a dispatch per colour.
-pub(crate) const LARGE_ISLAND_IMPACT_PASSES: u32 = 4;
-
-/// Where each pass costs dispatches, an island with many substeps takes about this many in a step.
-pub(crate) const IMPACT_PASSES_PER_STEP: u32 = 64;
+/// The passes per substep in which an impact travels through a large island. Mechanisms whose links
+/// land dead take half as many, since each pass has their exact answer.
+pub(crate) const FEWEST_IMPACT_PASSES: u32 = 4;
+/// The most in a small island. A pass takes a blow two balls along a row, or stops a body by the
+/// share of its mass that the one it lands on has.
+pub(crate) const MOST_IMPACT_PASSES: u32 = 128;
+/// Where each pass costs dispatches, a small island takes about this many in all its substeps.
+pub(crate) const PASSES_PER_DIVISION: u32 = 1024;
+/// A blow between bodies whose masses differ by this factor is stopped by impact passes. Sweeps would
+/// take several substeps over it, and their warm start would then throw the heavier body back.
+pub(crate) const UNEVEN_MASSES: f32 = 1.5;
 
 /// The bodies that share a workgroup, or a CPU thread's cache, for a whole step.
 pub(crate) const SMALL_ISLAND: u32 = 256;

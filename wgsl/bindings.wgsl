@@ -18,6 +18,16 @@
 @group(1) @binding(0) var<storage, read_write> outcomes: array<Outcome>;
 @group(1) @binding(0) var<storage, read_write> sightings: array<Sighting>;
 @group(1) @binding(0) var<storage, read_write> rules: array<Rule>;
+@group(1) @binding(0) var<storage, read_write> workings: array<vec4f>;
+
+fn mechanism_word(at: u32) -> u32 {
+    return schedule[at];
+}
+
+// Only the mechanisms that are awake are listed.
+fn is_scheduled(body: u32) -> bool {
+    return true;
+}
 
 fn row_point(slot: u32, index: u32) -> vec4f {
     return rows[slot].points[index];

@@ -243,6 +243,13 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     let push_limit = max(PUSH_SPEED * contact.width, sqrt(length(dispatch.gravity) * contact.width));
     let split_give = dispatch.split_give;
     let closed = CLOSED * contact.width;
+    // The fastest approach that it answers. The impact passes may have the rest in hand.
+    let is_awaited = (contact.flags & ROW_AWAITED) != 0u;
+    let fastest = select(1e30, BOUNCE_FALL_STEPS * length(dispatch.gravity) * h + BOUNCE_SPEED * contact.width, is_awaited);
+    if is_awaited && !biased {
+        contact.flags &= ~ROW_AWAITED;
+        rows[slot].head.z = contact.flags;
+    }
     var moved_a: Six;
     var moved_b: Six;
     if !biased {
@@ -299,7 +306,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         // A gap may close within the substep, and no further.
         bias = select(bias, separation * (1.0 / h), separation > closed);
         let speed = parting + bent + added * (linear.x + linear.y) + (dot(turn_b, contact.b.angular) - dot(turn_a, contact.a.angular));
-        let force = select(max(held - (speed + bias) / (split + give), 0.0), old, idle);
+        let force = select(max(held - max(speed + bias, -fastest) / (split + give), 0.0), old, idle);
         forces = select(forces, vec4f(force), place_of(index));
         added += force - old;
         contact.a.angular -= spin_a * ((force - old) * contact.splits.x);

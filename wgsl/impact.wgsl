@@ -3,6 +3,34 @@
 // Only rows that approach take part, and passes repeat, so that an impact travels through touching
 // bodies (Kleppmann 2007). A bounce is the impulse that would stop the points, times 1 + e. It
 // comes at the top of the substep in which they would meet, before anything else can slow them.
+//
+// In a small island the passes stop blows without restitution too, and sweeps keep out of it. A force
+// that sweeps built up to stop a blow would be warm started after the blow was over.
+
+// An approach that is slower than this is resting contact.
+fn resting_speed(width: f32, h: f32) -> f32 {
+    return BLOW_FALL_STEPS * length(dispatch.gravity) * beat(width, h) + BOUNCE_SPEED * width;
+}
+
+// Keeps this substep's sweeps from answering a fast approach, unless the bodies are deep in each other.
+fn leave_to_passes(contact: ptr<function, Contact>, h: f32) {
+    var is_fast = false;
+    var is_deep = false;
+    var index = 0u;
+    loop {
+        let point = row_point(contact.slot, index);
+        let approach = -dot(contact.normal, relative_velocity(contact.a, contact.b, point.xyz, contact.offset));
+        is_fast |= (approach > resting_speed(contact.width, h)) & (point.w < (approach + length(dispatch.gravity) * h) * 2.5 * h);
+        is_deep |= point.w < -DEEPEST_IN_STATIC * contact.width;
+        continuing {
+            index++;
+            break if index >= (contact.flags & ROW_COUNT);
+        }
+    }
+    if is_fast && !is_deep {
+        rows[contact.slot].head.z = contact.flags | ROW_AWAITED;
+    }
+}
 
 // The points of a row that meet in this substep.
 struct Strike {
@@ -13,7 +41,7 @@ struct Strike {
     restitution: f32,
 }
 
-fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
+fn find_strike(contact: ptr<function, Contact>, stops: bool, h: f32) -> Strike {
     let slot = contact.slot;
     let restitution = row_point(slot, 4u).w;
     let width = contact.width;
@@ -24,6 +52,8 @@ fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
     var strike: Strike;
     var fastest = 0.0;
     var gap = 0.0;
+    // By how much each point is too fast to come just to the surface.
+    var excess = vec4f();
     var index = 0u;
     loop {
         let point = row_point(slot, index);
@@ -33,6 +63,7 @@ fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
         let current = approach + 0.5 * pull * h;
         let own = place_of(index);
         strike.approach = select(strike.approach, vec4f(current), own);
+        excess = select(excess, vec4f(approach - max(point.w, 0.0) / h), own);
         strike.shares = select(strike.shares, vec4f(f32(point.w < travel + IMPACT_SPREAD * width)), own);
         if point.w < travel && approach > threshold && current > fastest {
             fastest = current;
@@ -48,6 +79,9 @@ fn find_strike(contact: ptr<function, Contact>, h: f32) -> Strike {
         // Turning back short of the surface, it leaves with the speed that it would pass there with.
         let kept = restitution * restitution;
         strike.restitution = sqrt(saturate(kept - (1.0 - kept) * 2.0 * pull * gap / (fastest * fastest)));
+    } else {
+        strike.found = stops && any(excess > vec4f(resting_speed(width, h)));
+        strike.approach = excess;
     }
     return strike;
 }
@@ -61,7 +95,14 @@ fn stopping(forces: vec4f, coupling: mat4x4f, approach: vec4f) -> vec4f {
     return vec4f();
 }
 
-fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
+// A force on B for one substep, friction included.
+struct Blow {
+    force: vec3f,
+    arm: vec3f,
+}
+
+// The blow of a strike, which it does not apply.
+fn blow_of(contact: ptr<function, Contact>, strike: Strike, h: f32) -> Blow {
     let slot = contact.slot;
     let normal = contact.normal;
     // With the inertia of the step's start, a tumbling body would gain energy.
@@ -89,19 +130,25 @@ fn bounce(contact: ptr<function, Contact>, strike: Strike, h: f32) {
     forces = stopping(forces, coupling, strike.approach) * (1.0 + strike.restitution);
     let total = dot(forces, vec4f(1.0));
     if total <= 0.0 {
-        return;
+        return Blow();
     }
     let arm = arms * (forces / total);
-    apply(contact, normal * total, cross(arm + contact.offset, normal * total), cross(arm, normal * total));
-    rows[slot].offset.w += total * h / dispatch.elapsed;
-
-    var slip = relative_velocity(contact.a, contact.b, arm, contact.offset);
+    var pushed = *contact;
+    apply_blow(&pushed, Blow(normal * total, arm));
+    var slip = relative_velocity(pushed.a, pushed.b, arm, contact.offset);
     slip -= normal * dot(normal, slip);
     let speed = length(slip);
-    if speed > 0.0 {
-        let way = slip / speed;
-        let response = dot(responses_along(contact, arm, way), contact.splits);
-        let force = way * -min(speed / response, contact.friction * total);
-        apply(contact, force, cross(arm + contact.offset, force), cross(arm, force));
-    }
+    let way = slip / max(speed, 1e-30);
+    let response = dot(responses_along(contact, arm, way), contact.splits);
+    return Blow(normal * total - way * min(speed / response, contact.friction * total), arm);
+}
+
+fn apply_blow(contact: ptr<function, Contact>, blow: Blow) {
+    apply(contact, blow.force, cross(blow.arm + contact.offset, blow.force), cross(blow.arm, blow.force));
+}
+
+// Applies it, and adds it to the row's load.
+fn deal_blow(contact: ptr<function, Contact>, blow: Blow, h: f32) {
+    apply_blow(contact, blow);
+    rows[contact.slot].offset.w += dot(blow.force, contact.normal) * h / dispatch.elapsed;
 }

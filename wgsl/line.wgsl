@@ -49,6 +49,8 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
     var speed = line.speed;
     var allowed = select(line.bounds, vec2f(-OPEN, OPEN), (line.flags & LINE_SPIN) != 0u);
     var error = 0.0;
+    var blur = 0.0;
+    let unit = select(1.0, give.width, (line.flags & LINE_LINEAR) != 0u);
     if stop {
         // It works against the end that it is heading for, as a speculative contact does.
         let lower = value + (reading.rate - speed) * h < 0.5 * (low + high);
@@ -71,18 +73,25 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
         of_force = response * give.looseness * servo_rate * h;
         pull = clamp(excess * servo_rate, -fastest, fastest);
     } else if (line.flags & LINE_SPRING) != 0u {
-        // A slow spring is explicit, and keeps its energy; a fast one is implicit. Past a radian
+        // Up to half a radian per substep a spring is explicit, and keeps its energy; a faster one
+        // is implicit. Past a radian
         // per substep sweeps cannot carry it, so it is softened, and asks for more substeps.
         let asked = line.stiffness * response * give.looseness * h;
         let kept = 1.0 / max(asked, 1.0);
         let stiffness = line.stiffness * kept;
         of_force = 1.0;
-        of_rate = line.damping + min(4.0 * asked, 1.0) * stiffness * h;
+        of_rate = line.damping + saturate(4.0 * asked - 1.0) * stiffness * h;
         pull = stiffness * excess;
         if value > low && value < high {
             allowed = vec2f();
+        } else if abs(line.force) < max(line.bounds.y, -line.bounds.x) {
+            error = abs(excess) * (1.0 - kept);
+            if line.damping * line.damping * response < line.stiffness * h {
+                // One that rings by more than the tolerance asks for substeps that resolve it.
+                let swing = abs(reading.rate - speed) * h / (sqrt(max(asked, 1e-20)) * unit);
+                blur = min(swing, asked * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+            }
         }
-        error = select(0.0, abs(excess) * (1.0 - kept), abs(line.force) < max(line.bounds.y, -line.bounds.x));
     } else {
         speed = clamp(speed, min((low - value) / h, 0.0), max((high - value) / h, 0.0));
         // Outside its range it does not resist being pushed back in.
@@ -93,5 +102,5 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
     if whole > 0.0 {
         force -= (of_force * line.force + of_rate * (rate - speed) + pull) / whole;
     }
-    return Solved(clamp(force, allowed.x, allowed.y), select(error, error / give.width, (line.flags & LINE_LINEAR) != 0u));
+    return Solved(clamp(force, allowed.x, allowed.y), max(error / unit, blur));
 }

@@ -9,11 +9,15 @@ fn coloured_entry(entry: u32) -> Entry {
 }
 
 // Says whether the row struck.
-fn coloured_impact(entry: u32, h: f32) -> bool {
+fn coloured_impact(entry: u32, stops: bool, h: f32) -> bool {
     var contact = coloured_contact(entry);
-    let strike = find_strike(&contact, h);
+    if stops {
+        leave_to_passes(&contact, h);
+    }
+    let strike = find_strike(&contact, stops, h);
     if strike.found {
-        bounce(&contact, strike, h);
+        let blow = blow_of(&contact, strike, h);
+        deal_blow(&contact, blow, h);
         store_contact(contact);
     }
     return strike.found;
@@ -50,6 +54,6 @@ fn colour_closing(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn colour_impacts(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        _ = coloured_impact(dispatch.first + item_index(thread), substep_length());
+        _ = coloured_impact(dispatch.first + item_index(thread), veiled(dispatch.phase, thread) == 1u, substep_length());
     }
 }

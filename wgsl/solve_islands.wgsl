@@ -49,7 +49,7 @@ fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32, h: f32)
 
 fn packed_row(entry: u32, phase: u32, cold: bool, h: f32) {
     if phase == IMPACTS {
-        if coloured_impact(entry, h) {
+        if coloured_impact(entry, true, h) {
             atomicStore(&strikes, 1u);
         }
         return;

@@ -67,7 +67,11 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, vec2f(1.0));
         var contact = before;
-        let strike = find_strike(&contact, substep_length());
+        let stops = veiled(dispatch.phase, thread) == 1u;
+        if stops {
+            leave_to_passes(&contact, substep_length());
+        }
+        let strike = find_strike(&contact, stops, substep_length());
         if veiled(dispatch.option, thread) == 1u {
             let tally = Motion(vec4f(f32(strike.found), 0.0, 0.0, 0.0), vec4f());
             store_pushes(entry, tally, tally);
@@ -76,7 +80,8 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
         if strike.found {
             let strikes = vec2f(bodies[contact.body_a].response.products.w, bodies[contact.body_b].response.products.w);
             contact.splits = max(strikes, vec2f(1.0));
-            bounce(&contact, strike, substep_length());
+            let blow = blow_of(&contact, strike, substep_length());
+            deal_blow(&contact, blow, substep_length());
         }
         store_changes(entry, before, contact);
     }

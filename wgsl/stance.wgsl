@@ -61,6 +61,10 @@ struct Stance {
     block: Block,
 }
 
+fn locks_of(flags: u32) -> Six {
+    return Six(vec3f((vec3u(flags) >> vec3u(0u, 1u, 2u)) & vec3u(1u)), vec3f((vec3u(flags) >> vec3u(3u, 4u, 5u)) & vec3u(1u)));
+}
+
 fn crossed_by(arm: vec3f, axes: mat3x3f) -> mat3x3f {
     return mat3x3f(cross(arm, axes[0]), cross(arm, axes[1]), cross(arm, axes[2]));
 }
@@ -82,7 +86,7 @@ fn stance_of(slot: u32, scales: vec2f) -> Stance {
     stance.relative = after(vec4f(-frame_a.xyz, frame_a.w), after(rotations[1], end_b.angular));
     let angles = angles_of(stance.relative, (flags & TIE_CARDAN) != 0u, ties[slot].work.angles);
     stance.values = Six((stance.arm_a - turn(rotations[0], end_a.linear)) * stance.axes, angles.values);
-    stance.locks = Six(vec3f((vec3u(flags) >> vec3u(0u, 1u, 2u)) & vec3u(1u)), vec3f((vec3u(flags) >> vec3u(3u, 4u, 5u)) & vec3u(1u)));
+    stance.locks = locks_of(flags);
     stance.basis = stance.axes;
     stance.angle_rows = angles.rows;
     if any(stance.locks.angular > vec3f()) {

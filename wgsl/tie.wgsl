@@ -43,6 +43,29 @@ fn lock_goals(slot: u32, first: u32) -> Six {
     return Six(ties[slot].tie.goals[first].xyz, ties[slot].tie.goals[first + 1u].xyz);
 }
 
+// How far each lock is from its goal.
+fn lock_misses(slot: u32, stance: Stance) -> Six {
+    let goals = six_plus(lock_goals(slot, 0u), lock_goals(slot, 2u), ties[slot].work.time);
+    return six_each(six_plus(stance.values, goals, -1.0), stance.locks);
+}
+
+fn lock_error(misses: Six, width: f32) -> f32 {
+    return max(length(misses.linear) / width, length(misses.angular));
+}
+
+// If `line` is the last of three that share a bound, cuts their torque to that. Returns the change.
+fn bound_trio(slot: u32, index: u32, line: Line) -> vec3f {
+    if (line.flags & LINE_SPIN) == 0u || index % 3u != 2u {
+        return vec3f();
+    }
+    let torque = vec3f(ties[slot].tie.lines[index - 2u].force, ties[slot].tie.lines[index - 1u].force, ties[slot].tie.lines[index].force);
+    let cut = within(torque, line.bounds.y) - torque;
+    ties[slot].tie.lines[index - 2u].force += cut.x;
+    ties[slot].tie.lines[index - 1u].force += cut.y;
+    ties[slot].tie.lines[index].force += cut.z;
+    return cut;
+}
+
 // Notes what depends on how the bodies are about to move. The velocities before the warm start are
 // the best guess at that: the last substep solved them, and a warm start can be far off.
 fn bend_tie(slot: u32, stance: Stance, h: f32) {
@@ -87,7 +110,7 @@ fn sweep_tie(slot: u32, stance: Stance, a: Six, b: Six, give: Give, phase: u32, 
     let block = stance.block;
     let time = ties[slot].work.time;
     let forces = six_plus(Six(), ties[slot].work.forces, f32(!cold));
-    let misses = six_each(six_plus(stance.values, six_plus(lock_goals(slot, 0u), lock_goals(slot, 2u), time), -1.0), stance.locks);
+    let misses = lock_misses(slot, stance);
     let curve = six_plus(ties[slot].work.curve, ties[slot].work.tumble, select(-2.0, 0.0, biased));
     let rates = six_plus(stance_rates(stance, a, b), curve, 1.0);
     var wrong = rates;
@@ -97,7 +120,7 @@ fn sweep_tie(slot: u32, stance: Stance, a: Six, b: Six, give: Give, phase: u32, 
         share /= 1.0 + give.compliance;
     }
     var change = six_plus(Six(), block_solve(block, wrong), share);
-    var error = max(length(misses.linear) / give.width, length(misses.angular));
+    var error = lock_error(misses, give.width);
     for (var index = 0u; index < ties[slot].tie.line_count; index++) {
         var line = ties[slot].tie.lines[index];
         line.force *= f32(!cold);
@@ -112,16 +135,16 @@ fn sweep_tie(slot: u32, stance: Stance, a: Six, b: Six, give: Give, phase: u32, 
         ties[slot].tie.lines[index].force = force;
         change = six_plus(change, unit, force - line.force);
         error = max(error, solved.error);
-        if (line.flags & LINE_SPIN) != 0u && index % 3u == 2u {
-            let torque = vec3f(ties[slot].tie.lines[index - 2u].force, ties[slot].tie.lines[index - 1u].force, force);
-            if length(torque) > line.bounds.y {
-                let cut = torque * (line.bounds.y / length(torque) - 1.0);
-                ties[slot].tie.lines[index - 2u].force += cut.x;
-                ties[slot].tie.lines[index - 1u].force += cut.y;
-                ties[slot].tie.lines[index].force += cut.z;
-                change = six_plus(change, answered(block, Six(vec3f(), cut)), 1.0);
-            }
+        let cut = bound_trio(slot, index, line);
+        if any(cut != vec3f()) {
+            change = six_plus(change, answered(block, Six(vec3f(), cut)), 1.0);
         }
+    }
+    if tie_has(slot, TIE_BREAKS) && solves {
+        let asked = six_plus(forces, change, 1.0);
+        let kept = min(room_to_break(slot, stance_wrench(stance, asked), h), 1.0);
+        change = six_plus(change, asked, kept - 1.0);
+        scale_lines(slot, kept);
     }
     ties[slot].work.forces = six_plus(forces, change, 1.0);
     return Swept(change, error);
@@ -205,7 +228,7 @@ fn run_tie(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
     } else if phase == CLOSING {
         close_tie(slot, stance, h);
     }
-    let error = select(0.0, swept.error, phase == CLOSING);
+    let error = select(0.0, swept.error, phase == CLOSING && !is_broken(slot));
     store_end(entry, 0u, before_a, effects[0], error);
     store_end(entry, 1u, before_b, effects[1], error);
 }

@@ -36,9 +36,11 @@ struct Response {
 struct Body {
     motion: Motion,
     response: Response,
-    // The velocities with which it last advanced.
+    // The velocities with which it last advanced. In impact passes, a link of a mechanism has here
+    // the blows that rows propose, and then the answer to them.
     moved: Motion,
-    // The velocities before the rows acted; or the warm start, while it is banked.
+    // The velocities before the rows acted; or the warm start, while it is banked. In impact passes,
+    // its first w is 1 for a link of a mechanism.
     mark: Motion,
     travel: vec3f,
     // For this division, or 0 for none.
@@ -181,7 +183,8 @@ struct Dispatch {
     // These two are explained in src/solver/softness.rs.
     frequency: f32,
     split_give: f32,
-    // For ties and couplings: the phase, and 1 if the items are Jacobi rows.
+    // For ties, couplings and mechanisms: the phase, and 1 if the items are Jacobi rows. For impacts,
+    // the phase is 1 where they stop all blows.
     phase: u32,
     jacobi: u32,
     // On `gpu-resident`, the list from which the device fills in `first` and `count`.

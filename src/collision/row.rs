@@ -81,6 +81,8 @@ impl Row {
     pub const ROUND: u32 = 1 << 26;
     /// On a device, its geometry is that of the substep before.
     pub const BEHIND: u32 = 1 << 27;
+    /// Only within a substep, on a device: the impact passes have its approach in hand.
+    pub const AWAITED: u32 = 1 << 30;
     /// The flags that come from where the two bodies stand, and how they move.
     pub const OF_POSES: u32 =
         Self::COUNT | Self::SURFACE | Self::FLAT | Self::CARRIED | Self::TURNS | Self::ROUND;

@@ -13,10 +13,9 @@ use crate::joints::Joints;
 use crate::settings::Settings;
 use crate::stats::OverTolerance;
 use crate::tuning::{
-    CALM_MARGIN, CALM_STEPS, CLOSING, EASY_MASS_RATIO, FEWEST_SUBSTEPS, IMPACT_PASSES_PER_STEP,
-    LARGE_ISLAND_IMPACT_PASSES, LEVERAGE, MENDING, MOST_HURRY, MOST_SUBSTEPS, REST_FALL_TIME,
-    REST_SPEED, SMALL_ISLAND, SMALL_ISLAND_IMPACT_PASSES, SMALL_REST_SPEED, TOLERANCE,
-    UNQUESTIONED_SUBSTEPS,
+    CALM_MARGIN, CALM_STEPS, CLOSING, EASY_MASS_RATIO, FEWEST_IMPACT_PASSES, FEWEST_SUBSTEPS,
+    LEVERAGE, MENDING, MOST_HURRY, MOST_IMPACT_PASSES, MOST_SUBSTEPS, PASSES_PER_DIVISION,
+    REST_FALL_TIME, REST_SPEED, SMALL_ISLAND, SMALL_REST_SPEED, TOLERANCE, UNQUESTIONED_SUBSTEPS,
 };
 
 /// Beyond this, a workgroup's substep could outlast the loop limit of some drivers.
@@ -28,12 +27,49 @@ pub(crate) struct Effort {
     pub division: Division,
     /// Within the division.
     pub substeps: u32,
-    /// The most passes per substep that carry impacts. 0 where nothing bounces.
+    /// The most passes per substep that carry impacts. 0 where nothing strikes.
     pub impact_passes: u32,
+    /// Whether those stop blows without restitution too, and sweeps leave all blows to them.
+    pub stops_blows: bool,
     /// Whether one workgroup, or one thread, takes the island through the whole division.
     pub packed: bool,
     /// Whether it has joints or force elements.
     pub jointed: bool,
+    /// Whether some of those make up mechanisms.
+    pub mechanical: bool,
+}
+
+/// The kinds of blow that are about to fall in an island.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Blows(pub u8);
+
+impl Blows {
+    /// One with restitution.
+    pub const BOUNCY: Self = Self(1);
+    /// One between bodies of unlike mass.
+    pub const UNEVEN: Self = Self(1 << 1);
+    /// One on a link of a mechanism.
+    pub const JOINTED: Self = Self(1 << 2);
+
+    /// The passes per substep that carry them through an island of so many bodies.
+    fn passes(self, bodies: u32, stops_early: bool) -> u32 {
+        let has = |kind: Self| self.0 & kind.0 != 0;
+        if bodies > SMALL_ISLAND {
+            return FEWEST_IMPACT_PASSES * u32::from(has(Self::BOUNCY));
+        }
+        match has(Self::UNEVEN) || has(Self::BOUNCY) {
+            false => FEWEST_IMPACT_PASSES / 2 * u32::from(has(Self::JOINTED)),
+            true if stops_early => MOST_IMPACT_PASSES,
+            true if has(Self::UNEVEN) => MOST_IMPACT_PASSES / 2,
+            true => bodies.next_power_of_two().clamp(FEWEST_IMPACT_PASSES, MOST_IMPACT_PASSES),
+        }
+    }
+}
+
+impl std::ops::BitOrAssign for Blows {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
 }
 
 /// What an island's effort is chosen from. None of it depends on other islands.
@@ -42,9 +78,10 @@ pub(super) struct Needs {
     pub division: Division,
     /// In substeps per step.
     pub rate: u32,
-    pub bouncing: bool,
+    pub blows: Blows,
     pub packable: bool,
     pub jointed: bool,
+    pub mechanical: bool,
 }
 
 impl Effort {
@@ -66,21 +103,17 @@ impl Effort {
     pub(super) fn new(needs: &Needs, settings: &Settings) -> Self {
         let small = needs.bodies <= SMALL_ISLAND;
         let packed = small && needs.packable && settings.iterations <= MOST_PACKED_ITERATIONS;
-        let impact_passes = match (needs.bouncing, small) {
-            (false, _) => 0,
-            (true, true) if packed => SMALL_ISLAND_IMPACT_PASSES,
-            // Unpacked passes cannot stop early on a GPU, so they are counted out by size.
-            (true, true) => (2 * needs.bodies.next_power_of_two())
-                .clamp(LARGE_ISLAND_IMPACT_PASSES, SMALL_ISLAND_IMPACT_PASSES),
-            (true, false) => LARGE_ISLAND_IMPACT_PASSES,
-        };
         let share = needs.division.share();
         let wanted = (needs.rate as f32 * share).ceil() as u32;
         let allowed = (settings.most_substeps() as f32 * share) as u32;
         let substeps = settings.substeps.unwrap_or(wanted.min(allowed));
-        let budget = if packed { u32::MAX } else { (IMPACT_PASSES_PER_STEP / substeps).max(2) };
-        let (division, jointed) = (needs.division, needs.jointed);
-        Self { division, substeps, impact_passes: impact_passes.min(budget), packed, jointed }
+        // Unpacked passes cannot stop early on a GPU, so they are counted out.
+        let budget = if small { PASSES_PER_DIVISION } else { PASSES_PER_DIVISION / 16 } / substeps;
+        let passes = needs.blows.passes(needs.bodies, packed);
+        let impact_passes = if packed { passes } else { passes.min(budget.max(2)) };
+        let Needs { division, jointed, mechanical, .. } = *needs;
+        let stops_blows = small && impact_passes > 0;
+        Self { division, substeps, impact_passes, stops_blows, packed, jointed, mechanical }
     }
 }
 
@@ -177,11 +210,26 @@ pub(crate) fn brace_for_drive(
     let fall = drive * state.dynamics.inverse_mass * step.dt * step.dt;
     let hurried = &mut bodies.paces[body as usize].hurried;
     *hurried = Horizon { fall, ..step }.level_for(state.width).min(MOST_HURRY).max(*hurried);
-    let is_more = wanted > state.vitals.wanted.max(FEWEST_SUBSTEPS as u16);
-    if is_more {
-        (state.vitals.wanted, state.vitals.calm) = (wanted, 0);
+    state.vitals.raise(wanted)
+}
+
+/// Asks for the substeps in which a newly jointed body bears its own weight. A small one would
+/// otherwise fall by its own size before its first error is measured. Says whether that is more.
+pub(crate) fn brace_for_joint(state: &mut State, settings: &Settings) -> bool {
+    let weight = Vec3::from(settings.gravity).length() / state.dynamics.inverse_mass.max(1e-30);
+    let wanted = rate_to_bear(state, weight, settings) as u16;
+    state.vitals.raise(wanted)
+}
+
+impl Vitals {
+    /// Says whether `wanted` is more than it asked for.
+    fn raise(&mut self, wanted: u16) -> bool {
+        let is_more = wanted > self.wanted.max(FEWEST_SUBSTEPS as u16);
+        if is_more {
+            (self.wanted, self.calm) = (wanted, 0);
+        }
+        is_more
     }
-    is_more
 }
 
 /// Has a body's island take at least these substeps in `each` of its next divisions.

@@ -6,7 +6,7 @@ use crate::joints::TieLink;
 use crate::slots::NONE;
 
 pub(crate) trait Linked {
-    /// `None` if it is a tree's.
+    /// `None` if it is a tree's or a mechanism's.
     fn family(&self) -> Option<Family>;
 
     /// The bodies whose velocity may change while the row is solved. There is at least one.
@@ -67,7 +67,8 @@ impl Linked for Link {
 
 impl Linked for TieLink {
     fn family(&self) -> Option<Family> {
-        (!self.in_tree).then_some(if self.coupling { Family::Couplings } else { Family::Ties })
+        let family = if self.coupling { Family::Couplings } else { Family::Ties };
+        (!self.in_tree && !self.in_mechanism).then_some(family)
     }
 
     #[inline]

@@ -16,7 +16,8 @@ use glam::Vec3;
 
 pub(crate) use colouring::Colouring;
 pub(crate) use effort::{
-    Effort, ask_for, brace, brace_for_drive, crushing_load, is_closing, judge, rung, take_vitals,
+    Blows, Effort, ask_for, brace, brace_for_drive, brace_for_joint, crushing_load, is_closing,
+    judge, rung, take_vitals,
 };
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
@@ -38,15 +39,16 @@ use crate::tuning::REST_TIME;
 pub(crate) enum Packing {
     /// Every sweep can then be watched from outside.
     None,
-    WithoutTrees,
+    /// Those without trees and mechanisms.
+    SweptOnly,
     All,
 }
 
 #[derive(Default)]
 pub(crate) struct Islands {
     pub schedule: Schedule,
-    /// Bodies that may bounce in their coming division. Each leaves the list when it is scheduled.
-    pub bouncing: Vec<u32>,
+    /// Bodies that may be struck in their coming division. Each leaves the list when it is scheduled.
+    pub struck: Vec<(u32, Blows)>,
     pub squeezes: Squeezes,
     pub waiting: Waiting,
     partition: Partition,

@@ -3,12 +3,14 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::{Colouring, Effort};
+use super::linked::Linked;
+use super::{Blows, Colouring, Effort};
 use crate::articulation::Trees;
 use crate::bodies::Bodies;
 use crate::collision::{Contacts, Link};
 use crate::crew::Crew;
 use crate::joints::Joints;
+use crate::mechanism::Mechanisms;
 use crate::slots;
 
 const ROWS_PER_TASK: usize = 4096;
@@ -22,7 +24,8 @@ pub(crate) struct Island {
     pub has_ties: bool,
     /// How many of its members are links of trees.
     pub links: u32,
-    pub bouncing: bool,
+    pub has_mechanisms: bool,
+    pub blows: Blows,
     pub effort: Effort,
 }
 
@@ -36,6 +39,8 @@ pub(crate) struct Partition {
     pub island_of: Vec<u32>,
     /// The awake trees.
     pub trees: Vec<u32>,
+    /// The awake mechanisms.
+    pub mechanisms: Vec<u32>,
     parents: Vec<AtomicU32>,
 }
 
@@ -46,7 +51,7 @@ impl Partition {
         &mut self,
         bodies: &Bodies,
         contacts: &Contacts,
-        (joints, trees): (&Joints, &Trees),
+        (joints, trees, mechanisms): (&Joints, &Trees, &Mechanisms),
         colouring: &Colouring,
         crew: &mut Crew,
     ) {
@@ -100,7 +105,15 @@ impl Partition {
         for (link, body) in ties().filter_map(|link| Some((link, link.solved_bodies().next()?))) {
             let island = &mut self.islands[self.island_of[body as usize] as usize];
             island.has_ties |= !link.in_tree;
-            island.has_jacobi_rows |= !link.in_tree && link.colour == Link::UNCOLOURED;
+            island.has_jacobi_rows |= link.family().is_some() && link.colour == Link::UNCOLOURED;
+        }
+        self.mechanisms.clear();
+        for mechanism in 0..mechanisms.list.len() as u32 {
+            let first = mechanisms.links_of(mechanism)[0];
+            if bodies.awake.contains(first) {
+                self.islands[self.island_of[first as usize] as usize].has_mechanisms = true;
+                self.mechanisms.push(mechanism);
+            }
         }
         self.trees.clear();
         for (tree, span) in (0..).zip(trees.spans()) {

@@ -9,6 +9,7 @@ use crate::bodies::{Bodies, Division, Horizon, TICKS};
 use crate::collision::Contacts;
 use crate::crew::Crew;
 use crate::joints::Joints;
+use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::slots::indices;
 use crate::stats::OverTolerance;
@@ -21,6 +22,7 @@ pub(crate) struct Planning<'a> {
     pub joints: &'a mut Joints,
     pub colouring: &'a Colouring,
     pub trees: &'a Trees,
+    pub mechanisms: &'a Mechanisms,
     pub settings: &'a Settings,
     pub packing: Packing,
     pub crew: &'a mut Crew,
@@ -107,19 +109,22 @@ impl Islands {
 
     fn repartition(&mut self, with: &mut Planning) {
         if std::mem::take(&mut self.outdated) {
-            let Planning { bodies, contacts, joints, colouring, trees, crew, .. } = with;
-            self.partition.rebuild(bodies, contacts, (joints, trees), colouring, crew);
+            let Planning { bodies, contacts, joints, colouring, trees, mechanisms, crew, .. } =
+                with;
+            self.partition.rebuild(bodies, contacts, (joints, trees, mechanisms), colouring, crew);
             self.unscheduled = true;
         }
     }
 
     fn schedule_awake(&mut self, with: &mut Planning) {
         self.repartition(with);
-        let Planning { bodies, contacts, joints, trees, settings, packing, crew, .. } = with;
+        let Planning {
+            bodies, contacts, joints, trees, mechanisms, settings, packing, crew, ..
+        } = with;
         let Partition { islands, members, island_of, .. } = &mut self.partition;
-        self.bouncing.retain(|&body| {
+        self.struck.retain(|&(body, blows)| {
             if bodies.awake.contains(body) {
-                islands[island_of[body as usize] as usize].bouncing = true;
+                islands[island_of[body as usize] as usize].blows |= blows;
             }
             bodies.waiting.contains(body)
         });
@@ -136,10 +141,12 @@ impl Islands {
                 bodies: members.len() as u32,
                 division,
                 rate,
-                bouncing: std::mem::take(&mut island.bouncing),
+                blows: std::mem::take(&mut island.blows),
                 packable: !island.has_jacobi_rows
-                    && (island.links == 0 || *packing != Packing::WithoutTrees),
+                    && (island.links == 0 && !island.has_mechanisms
+                        || *packing != Packing::SweptOnly),
                 jointed: island.has_ties,
+                mechanical: island.has_mechanisms,
             };
             let mut effort = Effort::new(&needs, settings);
             effort.packed &= *packing != Packing::None;
@@ -147,7 +154,7 @@ impl Islands {
         }
         self.squeezes.limit(&self.partition, bodies, joints, settings);
         if std::mem::take(&mut self.unscheduled) {
-            self.schedule.rebuild(&self.partition, contacts, (joints, trees), crew);
+            self.schedule.rebuild(&self.partition, contacts, (joints, trees, mechanisms), crew);
         }
     }
 

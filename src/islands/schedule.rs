@@ -9,6 +9,7 @@ use crate::articulation::Trees;
 use crate::collision::{Contacts, Link};
 use crate::crew::{Crew, Disjoint};
 use crate::joints::Joints;
+use crate::mechanism::Mechanisms;
 use crate::slots::{self, NONE, SlotSet, indices};
 use crate::tuning::SMALL_ISLAND;
 
@@ -40,6 +41,8 @@ pub(crate) struct Group {
     links: u32,
     /// Its part of [`Schedule::trees`].
     pub trees: Range<u32>,
+    /// Its part of [`Schedule::mechanisms`].
+    pub mechanisms: Range<u32>,
     /// By [`Family`].
     parts: [Part; 3],
 }
@@ -75,6 +78,8 @@ pub(crate) struct Schedule {
     pub bodies: Vec<u32>,
     /// The awake trees.
     pub trees: Vec<u32>,
+    /// The awake mechanisms. Within a group, those of one kind are together.
+    pub mechanisms: Vec<u32>,
     /// The slots of the awake rows, family by family.
     pub rows: Vec<u32>,
     /// The part of `rows` for each colour that a group uses.
@@ -84,8 +89,8 @@ pub(crate) struct Schedule {
     pub watched: Vec<u32>,
     /// The awake ties of joints that can break.
     pub watched_ties: Vec<u32>,
-    /// How many of `rows`, from the first, are ties with frames. Those of trees are among
-    /// them, though in no group's part.
+    /// How many of `rows`, from the first, are ties with frames. Those of trees and mechanisms
+    /// are among them, though in no group's part.
     pub framed_ties: u32,
     /// Per awake body, its index in `bodies` and that of its group.
     pub places: Vec<(u32, u32)>,
@@ -106,12 +111,13 @@ impl Schedule {
         &mut self,
         partition: &Partition,
         contacts: &Contacts,
-        (joints, trees): (&Joints, &Trees),
+        (joints, trees, mechanisms): (&Joints, &Trees, &Mechanisms),
         crew: &mut Crew,
     ) {
         self.version += 1;
         self.form_groups(partition);
         self.list_bodies(partition, trees);
+        self.list_mechanisms(partition, mechanisms);
         self.rows.clear();
         self.colours.clear();
         self.colours_used = 0;
@@ -124,6 +130,7 @@ impl Schedule {
                 .flat_map(|&tree| trees.links_of(tree))
                 .flat_map(|link| link.tie_slots()),
         );
+        self.rows.extend(self.mechanisms.iter().flat_map(|&it| mechanisms.ties_of(it)));
         self.framed_ties = self.rows.len() as u32;
         self.sort_rows(Family::Couplings, (ties, links), partition, crew);
         self.sort_rows(Family::Contacts, (&contacts.awake_rows, &contacts.links), partition, crew);
@@ -197,6 +204,17 @@ impl Schedule {
             group.trees = if group.links == 0 { index } else { group.trees.start }..index + 1;
             group.links += links.len() as u32;
             links.iter().for_each(|link| list(link.body, group_of(tree) as u32, group));
+        }
+    }
+
+    fn list_mechanisms(&mut self, partition: &Partition, mechanisms: &Mechanisms) {
+        let group_of = |&it: &u32| self.places[mechanisms.links_of(it)[0] as usize].1 as usize;
+        self.mechanisms.clone_from(&partition.mechanisms);
+        self.mechanisms
+            .sort_unstable_by_key(|it| (group_of(it), mechanisms.list[*it as usize].kind, *it));
+        for (index, mechanism) in (0..).zip(&self.mechanisms) {
+            let own = &mut self.groups[group_of(mechanism)].mechanisms;
+            *own = if own.end == 0 { index } else { own.start }..index + 1;
         }
     }
 

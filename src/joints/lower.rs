@@ -28,6 +28,14 @@ impl TieLink {
 
     fn new(tie: &Tie, owner: (u32, u8)) -> Self {
         let body = |end: usize| if tie.has(Tie::SOLVED << end) { tie.ends[end].body } else { NONE };
+        let has_line =
+            |weights: fn(&Line) -> Vec3| tie.lines().iter().any(|line| weights(line) != Vec3::ZERO);
+        let rows = [
+            tie.has(0b111),
+            tie.has(0b111_000),
+            has_line(|line| line.linear),
+            has_line(|line| line.angular),
+        ];
         Self {
             bodies: [0, 1, 2, 3].map(body),
             owner,
@@ -36,6 +44,8 @@ impl TieLink {
             coupling: tie.has(Tie::COUPLING),
             turns: tie.has(Tie::TURNS),
             in_tree: tie.has(Tie::IN_TREE),
+            in_mechanism: false,
+            rows: (0..4).map(|bit| u8::from(rows[bit]) << bit).sum(),
         }
     }
 }
@@ -178,6 +188,9 @@ impl Joints {
                         tie.drift = std::mem::take(&mut tie.goals[2]);
                     }
                 }
+                if let Some(tie) = &mut tie {
+                    tie.set_breaking([joint.terms.break_force, joint.terms.break_torque]);
+                }
                 (tracker, tie)
             }
         };
@@ -204,7 +217,9 @@ impl Joints {
                 tie.flags |= Tie::INHERITS;
             }
             *old = Tie { slot, ..tie };
-            self.links[slot as usize].turns = link.turns;
+            let kept = &mut self.links[slot as usize];
+            self.is_rewired |= kept.rows != link.rows;
+            (kept.turns, kept.rows) = (link.turns, link.rows);
             return self.changed_ties.insert(slot);
         }
         let slot = place(&mut self.ties, &mut self.free_ties, tie);
@@ -216,6 +231,7 @@ impl Joints {
         self.awake_ties.set(slot, link.solved_bodies().all(|body| bodies.awake.contains(body)));
         lowered.come.push(slot);
         lowered.reschedule = true;
+        self.is_rewired |= !link.coupling;
     }
 
     /// Takes away all of an element's ties but the first `kept`, and returns them.
@@ -224,6 +240,7 @@ impl Joints {
         let dropped = ties.split_off(kept.min(ties.len()));
         for &tie in &dropped {
             self.free_ties.push(tie);
+            self.is_rewired |= !self.links[tie as usize].coupling;
             for set in [&mut self.live_ties, &mut self.awake_ties, &mut self.changed_ties] {
                 set.remove(tie);
             }

@@ -7,13 +7,16 @@ use super::{Description, ForceKind, Joints, Line, Pose};
 use crate::bodies::Bodies;
 
 impl Joints {
-    /// The force along a line, in newtons. Torques, and motors that hold a speed, are left out.
+    /// The force along a line, in newtons, or for a free spring the most that it will swing to. Torques,
+    /// and motors that hold a speed, are left out.
     pub fn push(&self, slot: u32, bodies: &Bodies) -> f32 {
         let element = self.element(slot);
         let lines = element.ties().iter().flat_map(|&tie| self.ties[tie as usize].lines());
         let mut springs = lines
             .filter(|it| it.flags & Line::SPRING != 0 && it.flags & Line::LINEAR != 0)
             .peekable();
+        // The speed at which a spring is being stretched, times the root of the mass on it.
+        let mut momentum = 0.0;
         let offset = match &element.description {
             Description::Force(force) if force.kind == ForceKind::Thruster => {
                 let is_on = force.terms.enabled != Some(false);
@@ -30,6 +33,14 @@ impl Joints {
                         let pose = Pose::of(force.bodies[end], bodies);
                         pose.position + pose.rotation * DVec3::from(anchors[end])
                     });
+                    let [from, to] = force.bodies.map(|body| {
+                        body.map_or((Vec3::ZERO, 0.0), |body| {
+                            let dynamics = &bodies.states[body.slot as usize].dynamics;
+                            (dynamics.linear, dynamics.inverse_mass)
+                        })
+                    });
+                    let speed = (to.0 - from.0).dot((second - first).normalize_or_zero().as_vec3());
+                    momentum = speed / (from.1 + to.1).sqrt().max(1e-15);
                     second - first
                 })
             }
@@ -42,7 +53,8 @@ impl Joints {
                 _ => (line.linear * offset).length(),
             };
             let stretch = value.min(line.range[1]).max(line.range[0]) - value;
-            (line.stiffness * stretch).min(line.bounds[1]).max(line.bounds[0]).abs()
+            let force = (line.stiffness * stretch).min(line.bounds[1]).max(line.bounds[0]);
+            force.hypot(momentum * line.stiffness.sqrt())
         };
         springs.map(of_line).fold(0.0, f32::max)
     }

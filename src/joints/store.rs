@@ -31,6 +31,15 @@ pub(crate) struct TieLink {
     pub turns: bool,
     /// Whether a tree solves it. It then has no colour, and is in no family of rows.
     pub in_tree: bool,
+    /// Whether a mechanism solves it. It is then in no family of rows either, but keeps its colour.
+    pub in_mechanism: bool,
+    /// Four bits: whether it has linear locks, angular locks, linear lines and angular lines.
+    pub rows: u8,
+}
+
+impl TieLink {
+    /// The bits of `rows` that stand for locks.
+    pub const LOCKS: u8 = 0b11;
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +86,10 @@ pub(crate) struct Joints {
     pub awake_ties: SlotSet,
     /// Ties that the solver has yet to see.
     pub changed_ties: SlotSet,
+    /// Whether a tie has come, gone or changed its rows since the mechanisms were found.
+    pub is_rewired: bool,
+    /// The bodies that are links of mechanisms.
+    pub linked: SlotSet,
     pub(super) free_ties: Vec<u32>,
     /// Room for the lines of the element that is being lowered.
     pub(super) lines: Vec<Line>,
@@ -326,9 +339,9 @@ impl Joints {
         joint
     }
 
-    /// The ties, for a solver to write, and where they start the step.
-    pub fn split(&mut self) -> (&mut [Tie], Placements<'_>) {
-        (&mut self.ties, Placements { trackers: &self.trackers, links: &self.links })
+    /// The ties, for a solver to write, where they start the step, and the links of mechanisms.
+    pub fn split(&mut self) -> (&mut [Tie], Placements<'_>, &SlotSet) {
+        (&mut self.ties, Placements { trackers: &self.trackers, links: &self.links }, &self.linked)
     }
 
     pub fn placements(&self) -> Placements<'_> {

@@ -86,6 +86,7 @@ pub(crate) struct Tie {
     pub slot: u32,
     pub ends: [End; 4],
     /// While it assembles: where the linear and the angular locks hold, and how fast that moves.
+    /// With the flag `BREAKS`, the first two end in the force and the torque that break it.
     pub goals: [[f32; 4]; 4],
     /// Where all of x, y and z are locked, the gap that it is still allowed is not a goal but lies
     /// in world axes, outside the placement's offset. This is that gap's velocity.
@@ -116,6 +117,20 @@ impl Tie {
     pub const INHERITS: u32 = 1 << 24;
     /// A tree holds its locks and solves its lines.
     pub const IN_TREE: u32 = 1 << 25;
+    pub const BREAKS: u32 = 1 << 26;
+
+    /// A joint that breaks carries this many times what it bears, so that its load is surely past that...
+    pub const BREAKING: f32 = 1.002;
+    /// ...and one whose load is past this many times carries nothing more.
+    pub const BROKEN: f32 = 1.001;
+
+    /// Gives it the force and the torque that break it, if either does.
+    pub(super) fn set_breaking(&mut self, bears: [Option<f32>; 2]) {
+        if bears != [None; 2] {
+            self.flags |= Self::BREAKS;
+            [self.goals[0][3], self.goals[1][3]] = bears.map(|it| it.unwrap_or(UNBOUNDED));
+        }
+    }
 
     pub fn has(&self, flag: u32) -> bool {
         self.flags & flag != 0

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use bytemuck::cast;
 
-use super::header::{Before, HEADER_WORDS, List, UNCOLOURED};
+use super::header::{Before, HEADER_WORDS, List, STOPS_BLOWS, UNCOLOURED};
 use super::records::Plan;
 use crate::islands::{Effort, Family};
 use crate::settings::Settings;
-use crate::solver::phases::{BodyPhase, Phase, RowPhase, phases};
+use crate::solver::phases::{BodyPhase, MechanismPhase, Phase, RowPhase, phases};
 use crate::solver::shader::{Dispatch, WORKGROUP, phase_number};
 
 /// Parameters are forgotten once there are this many, in case their settings have passed.
@@ -179,8 +179,17 @@ impl Step<'_> {
         self.over_if(self.errands.watches, List::SolvedPairs, "note_approaches");
         self.over_ties(List::AwakeTies, "place_ties");
         let Plan { substeps, impact_passes, tie_slots, .. } = *self.plan;
-        let effort =
-            Effort { substeps, impact_passes, jointed: tie_slots > 0, ..Effort::default() };
+        let (stops_blows, impact_passes) =
+            (impact_passes & STOPS_BLOWS != 0, impact_passes & !STOPS_BLOWS);
+        let (jointed, mechanical) = (tie_slots > 0, self.plan.mechanism_threads > 0);
+        let effort = Effort {
+            substeps,
+            impact_passes,
+            stops_blows,
+            jointed,
+            mechanical,
+            ..Effort::default()
+        };
         let base = Dispatch { substeps, ..self.base };
         for phase in phases(effort, settings) {
             match phase {
@@ -195,15 +204,30 @@ impl Step<'_> {
                     self.solving(List::AwakeBodies as u32, kernel, Dispatch { option, ..base });
                 }
                 Phase::Rows(phase) => self.row_phase(phase, base),
-                Phase::Impacts => {
-                    for _ in 0..impact_passes {
-                        let counting = Dispatch { option: 1, ..base };
-                        self.jacobi(Family::Contacts, "jacobi_impacts", counting, 1);
-                        self.rows(Family::Contacts, ["jacobi_impacts", "colour_impacts"], base);
-                    }
-                }
+                Phase::Mechanisms(phase) => self.mechanism_phase(phase, base),
+                Phase::Impacts => (0..impact_passes).for_each(|_| self.impact_pass(effort, base)),
                 Phase::Swept(_) => {}
             }
+        }
+    }
+
+    fn impact_pass(&mut self, effort: Effort, base: Dispatch) {
+        let with = Dispatch { phase: effort.stops_blows.into(), ..base };
+        self.jacobi(Family::Contacts, "jacobi_impacts", Dispatch { option: 1, ..with }, 1);
+        if !effort.mechanical {
+            return self.rows(Family::Contacts, ["jacobi_impacts", "colour_impacts"], with);
+        }
+        self.jacobi(Family::Contacts, "jacobi_impacts", with, 0);
+        for (option, answer) in [(1, MechanismPhase::Probe), (0, MechanismPhase::Recoil)] {
+            self.colours(Family::Contacts, "colour_blows", Dispatch { option, ..with });
+            self.mechanism_phase(answer, base);
+        }
+    }
+
+    fn mechanism_phase(&mut self, phase: MechanismPhase, base: Dispatch) {
+        let (with, stands) = base.of_mechanisms(phase, self.plan.mechanism_spacing);
+        for kernel in &["mechanisms_stand", "mechanisms_solve"][usize::from(!stands)..] {
+            self.solving(List::Mechanisms as u32, kernel, with);
         }
     }
 
@@ -238,9 +262,13 @@ impl Step<'_> {
 
     fn rows(&mut self, family: Family, [jacobi, coloured]: [&'static str; 2], with: Dispatch) {
         self.jacobi(family, jacobi, with, 0);
+        self.colours(family, coloured, with);
+    }
+
+    fn colours(&mut self, family: Family, kernel: &'static str, with: Dispatch) {
         for colour in 0..UNCOLOURED {
             if let Some(list) = self.list_of(family, colour) {
-                self.solving(list, coloured, with);
+                self.solving(list, kernel, with);
             }
         }
     }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::bodies::{FINEST_LEVEL, TICKS};
 use crate::collision::{GRIPPING, UPRIGHT};
-use crate::islands::Family;
+use crate::islands::{Blows, Family};
 use crate::tuning;
 
 /// A struct of words, and the offset of each field under its name in capitals.
@@ -34,7 +34,7 @@ macro_rules! numbered {
 }
 
 // The part of the header that the host reads after each submission. `control` clears the fields
-// from `queued` to `bouncing` together, those from `wanted` to `crushed`, and those from `error` to `notices`.
+// from `queued` to `blows` together, those from `wanted` to `crushed`, and those from `error` to `notices`.
 header!(Status {
     halt: u32,
     culprit: u32,
@@ -75,7 +75,8 @@ header!(Status {
     hurried: u32,
     /// Whether a kinematic body presses on anything.
     pressed: u32,
-    bouncing: u32,
+    /// As in [`Blows`].
+    blows: u32,
     rounds: u32,
     /// What the awake bodies ask for: substeps per step, and a level.
     wanted: u32,
@@ -180,6 +181,7 @@ numbered!(
         AwakeTies AWAKE_TIES,
         AwakeBodies AWAKE_BODIES,
         HubBodies HUB_BODIES,
+        Mechanisms MECHANISM_THREADS,
         FirstRows FIRST_ROW_LIST,
     }
 );
@@ -240,6 +242,11 @@ flags! {
     LEASH_APART = 1 << 6;
     /// Shifted by an end's index.
     LEASH_MOVES = 1 << 8;
+    /// Added to the impact passes where they stop blows without restitution too.
+    STOPS_BLOWS = 1 << 16;
+    BOUNCY_BLOW = Blows::BOUNCY.0 as u32;
+    UNEVEN_BLOW = Blows::UNEVEN.0 as u32;
+    JOINTED_BLOW = Blows::JOINTED.0 as u32;
     /// The states of a row's slot. The last two are in use.
     ROW_IS_FREE = 0;
     ROW_IS_DROPPED = 1;
@@ -269,10 +276,9 @@ pub(super) fn constants() -> String {
     ];
     let limits = [("UNCOLOURED", UNCOLOURED), ("MOST_PAIRS_OF_A_BODY", MOST_PAIRS_OF_A_BODY)];
     let counts = tuned!(SMALL_ISLAND UNQUESTIONED_SUBSTEPS MOST_SUBSTEPS CALM_STEPS ROCKING_SUBSTEPS
-        MOST_BODIES_AT_LIMIT IMPACT_PASSES_PER_STEP
-        SMALL_ISLAND_IMPACT_PASSES LARGE_ISLAND_IMPACT_PASSES);
+        MOST_BODIES_AT_LIMIT PASSES_PER_DIVISION FEWEST_IMPACT_PASSES MOST_IMPACT_PASSES);
     let floats = tuned!(SKIN REUSE_SLIP REUSE_SINK MATCH_DISTANCE MATCH_COSINE LASTING_TOUCH TOUCH
-        BOUNDS_PADDING BOUNDS_STEPS_AHEAD EASY_MASS_RATIO MENDING CALM_MARGIN REST_SPEED REST_FALL_TIME
+        BOUNDS_PADDING BOUNDS_STEPS_AHEAD UNEVEN_MASSES EASY_MASS_RATIO MENDING CALM_MARGIN REST_SPEED REST_FALL_TIME
         SMALL_REST_SPEED STILL_FALL_TIME LEVERAGE DIVISION_APPROACH SLENDER LEVEL_GROUND
         LEAST_ROCKING LEAST_SWEEP CARRIER_SIZE TOGETHER MOST_TURN MOST_ROLL SQUEEZED_SPEED);
     let more = [("GRIPPING", GRIPPING), ("UPRIGHT", UPRIGHT), ("FARTHEST", FARTHEST as f32)];

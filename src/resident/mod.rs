@@ -66,6 +66,9 @@ pub(crate) struct Resident {
     shapes_sent: [usize; 2],
     /// The ties that the device has, and those of them that keep two bodies apart.
     sent_ties: [SlotSet; 2],
+    /// The version of the mechanisms that the device has, and their links.
+    sent_mechanisms: Option<u64>,
+    sent_links: SlotSet,
     /// The bodies that ask for contact events.
     watched: SlotSet,
     /// Whether the host has seen the ties since the last step.
@@ -107,6 +110,8 @@ impl Resident {
             shapes: ShapeTable::default(),
             shapes_sent: [0; 2],
             sent_ties: Default::default(),
+            sent_mechanisms: None,
+            sent_links: SlotSet::default(),
             watched: SlotSet::default(),
             ties_fetched: true,
             is_occupied: false,

@@ -61,7 +61,7 @@ records! {
         schedule: u32, buckets: u32, starts: u32, partials: u32, free: u32, queue: u32,
         general_queue: u32, colour_cap: u32, rest_steps: u32, fixed_substeps: u32, tolerance: f32,
         most_substeps: u32, fall: f32, two: u32, finest_level: u32, last_step: u32, undos: u32,
-        drive: f32,
+        drive: f32, mechanism_threads: u32, mechanism_spacing: u32, tie_marks: u32, unused: u32,
     }
 }
 
@@ -124,7 +124,7 @@ impl Place {
 }
 
 impl Fixture {
-    pub fn of(slot: u32, bodies: &Bodies, shape: u32) -> Self {
+    pub fn of(slot: u32, bodies: &Bodies, shape: u32, is_link: bool) -> Self {
         let fixture = &bodies.fixtures[slot as usize];
         let surface = fixture.surface.as_deref().copied().unwrap_or_default();
         let axis = surface.friction_along.map(|(axis, friction)| {
@@ -133,7 +133,7 @@ impl Fixture {
         Self {
             centre: fixture.center_of_mass,
             inverse_mass: bodies.states[slot as usize].dynamics.inverse_mass,
-            sort: [shape, fixture.group, fixture.mask, 0],
+            sort: [shape, fixture.group, fixture.mask, is_link.into()],
             grip: [fixture.friction.min(FAR), fixture.restitution, surface.rolling_resistance, 0.0],
             axis: axis.unwrap_or_default().into(),
         }

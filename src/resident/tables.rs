@@ -31,6 +31,9 @@ pub(super) struct Room {
     pub shapes: usize,
     /// Bodies as they were at the top of a divided step.
     pub undos: usize,
+    /// The words of the mechanisms, and the `vec4`s that they work in.
+    pub mechanisms: usize,
+    pub workings: usize,
 }
 
 impl Room {
@@ -38,7 +41,7 @@ impl Room {
         macro_rules! each {
             ($($field:ident)*) => { Self { $($field: by(self.$field, other.$field),)* } };
         }
-        each!(bodies ties pairs drafts rows hubs schedule notices shapes undos)
+        each!(bodies ties pairs drafts rows hubs schedule notices shapes undos mechanisms workings)
     }
 
     /// Says where the parts of `words` start, and returns their end.
@@ -122,6 +125,8 @@ tables! {
     ties: "TieSlot" 0, "joints", true, |room| room.ties;
     leashes: "Leash" 0, "joints", true, |room| room.ties;
     tie_colours: "u32" 4, "joints", true, |room| room.ties;
+    mechanisms: "u32" 4, "parts of mechanisms", false, |room| room.mechanisms;
+    workings: "vec4f" 16, "parts of mechanisms", false, |room| room.workings;
     shapes: "vec4u" 16, "parts of shapes", true, |room| room.shapes;
     finds: "Find" 0, "contacts", false, |room| room.pairs;
     pairs: "Pair" 0, "contacts", true, |room| room.pairs;

@@ -14,6 +14,7 @@ use crate::collision::{BroadPhase, Contacts, Row};
 use crate::error::Result;
 use crate::geometry::{Bounds, ShapeTable};
 use crate::joints::{Joints, Tie};
+use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::slots::{NONE, SlotSet, runs};
 
@@ -70,6 +71,7 @@ impl Edits {
 pub(crate) struct Sources<'a> {
     pub bodies: &'a Bodies,
     pub joints: &'a Joints,
+    pub mechanisms: &'a Mechanisms,
     pub contacts: &'a Contacts,
     pub broad_phase: &'a BroadPhase,
     pub settings: &'a Settings,
@@ -85,7 +87,32 @@ impl Resident {
         self.gpu.check()?;
         let watch = self.gpu.watch();
         let sent = if self.is_occupied { self.send_changes(sources) } else { self.occupy(sources) };
-        watch.end(sent)
+        watch.end(sent.and_then(|()| self.send_mechanisms(sources)))
+    }
+
+    fn send_mechanisms(
+        &mut self,
+        &Sources { bodies, joints, mechanisms, .. }: &Sources,
+    ) -> Result<()> {
+        if self.sent_mechanisms == Some(mechanisms.version) {
+            return Ok(());
+        }
+        let (count, mut words) = (mechanisms.list.len() as u32, Vec::new());
+        let workings = mechanisms.write(0..count, &mut words);
+        let tie_marks = words.len() as u32;
+        words.extend(joints.links.iter().map(|link| u32::from(link.in_mechanism)));
+        self.make_room(Room { mechanisms: words.len(), workings, ..Room::default() })?;
+        self.tables.mechanisms.write(&self.gpu, all(words.len()), |at| words[at as usize])?;
+        let before = std::mem::replace(&mut self.sent_links, joints.linked.clone());
+        let differs = |&slot: &u32| before.contains(slot) != joints.linked.contains(slot);
+        let changed: Vec<_> = runs((0..self.plan.slots).filter(differs), 0).collect();
+        self.send_shapes(bodies, &changed)?;
+        let plan = &mut self.plan;
+        (plan.mechanism_spacing, plan.tie_marks) = (mechanisms.spacing(), tie_marks);
+        plan.mechanism_threads = count * plan.mechanism_spacing;
+        self.set_words(offset_of!(Status, reschedule), &[1]);
+        self.sent_mechanisms = Some(mechanisms.version);
+        Ok(())
     }
 
     /// Makes room for the bodies and ties, and for this many rows.
@@ -114,7 +141,7 @@ impl Resident {
     }
 
     fn occupy(&mut self, sources: &Sources) -> Result<()> {
-        let Sources { bodies, joints, contacts, broad_phase, settings } = *sources;
+        let Sources { bodies, joints, contacts, broad_phase, settings, .. } = *sources;
         Self::check(bodies, joints)?;
         self.watched.clear();
         bodies.alive.iter().for_each(|slot| self.note_watch(slot, bodies));
@@ -136,6 +163,7 @@ impl Resident {
             false => TOUCHED * u32::from(edited.contains(slot)),
         };
         self.send_bodies(bodies, &all(slots), flags)?;
+        self.sent_links.clone_from(&joints.linked);
         self.send_all_shapes(bodies)?;
         let Self { gpu, tables, .. } = self;
         tables.notes.write(gpu, all(slots), |slot| {
@@ -295,7 +323,7 @@ impl Resident {
 
     /// Sends these bodies' fixtures, and the shapes that are new among them.
     fn send_shapes(&mut self, bodies: &Bodies, runs: &[Range<usize>]) -> Result<()> {
-        let Self { gpu, tables, shapes, .. } = self;
+        let Self { gpu, tables, shapes, sent_links, .. } = self;
         tables.fixtures.write(gpu, runs.iter().cloned(), |slot| {
             let fixture = &bodies.fixtures[slot as usize];
             match bodies.alive.contains(slot) {
@@ -303,6 +331,7 @@ impl Resident {
                     slot,
                     bodies,
                     shapes.intern(&fixture.shape, fixture.kind.is_solved()),
+                    sent_links.contains(slot),
                 ),
                 false => Zeroable::zeroed(),
             }

@@ -31,6 +31,7 @@ use crate::crew::Crew;
 use crate::error::Result;
 use crate::islands::Schedule;
 use crate::joints::Joints;
+use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::stats::{GpuStats, SweepResidual};
 
@@ -42,6 +43,7 @@ pub(crate) struct Job<'a> {
     /// And the loads of ties that can break.
     pub joints: &'a mut Joints,
     pub trees: &'a Trees,
+    pub mechanisms: &'a Mechanisms,
     pub schedule: &'a Schedule,
     pub settings: &'a Settings,
     pub crew: &'a mut Crew,

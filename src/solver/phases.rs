@@ -58,10 +58,28 @@ impl RowPhase {
     }
 }
 
+/// What a group's mechanisms do. Each of these ends with their locks solved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MechanismPhase {
+    /// Before the impacts of a substep, they take their Jacobians and factor them.
+    Stand { substep: u32 },
+    /// They find how hard the blows that rows have proposed must be to have their effect.
+    Probe,
+    /// They answer those blows.
+    Recoil,
+    /// They solve a substep's free motion. Unless they have `stood`, they first do that.
+    Start { substep: u32, stood: bool },
+    /// They answer a biased sweep of the rows.
+    Sweep,
+    /// They answer the closing one, and end the substep.
+    Close,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Phase {
     Bodies(BodyPhase),
     Rows(RowPhase),
+    Mechanisms(MechanismPhase),
     /// Up to `Effort::impact_passes` passes over the rows.
     Impacts,
     /// No work: a sweep has just ended, and its residual may be measured.
@@ -91,6 +109,7 @@ impl Phase {
 
 pub(crate) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item = Phase> {
     use Phase::{Bodies, Impacts, Rows, Swept};
+    let mechanisms = move |phase| effort.mechanical.then_some(Phase::Mechanisms(phase));
     let Settings { iterations, warm_start, unbiased_sweep, .. } = *settings;
     let substeps = (0..effort.substeps).flat_map(move |substep| {
         let source = if substep == 0 { WarmSource::Rows } else { WarmSource::LastSubstep };
@@ -105,18 +124,22 @@ pub(crate) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item 
             })
         };
         let bouncing = effort.impact_passes > 0;
-        let impacts =
-            [Bodies(BodyPhase::Bank(source)), Impacts].into_iter().filter(move |_| bouncing);
+        let stand = mechanisms(MechanismPhase::Stand { substep });
+        let impacts = [Some(Bodies(BodyPhase::Bank(source))), stand, Some(Impacts)];
+        let impacts = impacts.into_iter().flatten().filter(move |_| bouncing);
         let accelerate = BodyPhase::Accelerate(if bouncing { WarmSource::Banked } else { source });
         let biased = (0..iterations).flat_map(move |sweep| {
             let cold = sweep == 0 && !warm_start;
-            [Rows(RowPhase::Biased { cold }), swept(sweep, true)]
+            let answer = mechanisms(MechanismPhase::Sweep);
+            [Some(Rows(RowPhase::Biased { cold })), answer, Some(swept(sweep, true))]
         });
         impacts
             .chain([Bodies(accelerate)])
             .chain(effort.jointed.then_some(Rows(RowPhase::Linearise { substep })))
-            .chain(biased)
+            .chain(mechanisms(MechanismPhase::Start { substep, stood: bouncing }))
+            .chain(biased.flatten())
             .chain([Bodies(BodyPhase::Advance), Rows(RowPhase::Closing)])
+            .chain(mechanisms(MechanismPhase::Close))
             .chain(unbiased_sweep.then_some(swept(iterations, false)))
     });
     [Bodies(BodyPhase::Begin), Rows(RowPhase::WarmStart)]

@@ -136,12 +136,12 @@ impl World {
         Ok(&self.engine.insert(engine).info)
     }
 
-    /// A workgroup would wait on the one thread that has a tree, and its kernel would take minutes
+    /// A workgroup would wait on the one thread that has a tree or a mechanism, and its kernel would take minutes
     /// to compile.
     pub(super) fn packing(&self) -> Packing {
         match self.backend().map(|info| info.backend) {
             Some(Backend::Cpu) => Packing::All,
-            _ => Packing::WithoutTrees,
+            _ => Packing::SweptOnly,
         }
     }
 

@@ -51,12 +51,14 @@ impl World {
     /// Looks at the active pairs, or again at those of the bodies that were `jolted`.
     fn run_narrow_phase(&mut self, mut jolted: Option<&mut SlotSet>) -> Result<()> {
         let mut narrow_phase = std::mem::take(&mut self.scratch.narrow_phase);
-        let Self { contacts, bodies, broad_phase, settings, crew, .. } = self;
+        let Self { contacts, bodies, joints, broad_phase, settings, crew, .. } = self;
+        let bodies_and_links = (&*bodies, &joints.linked);
         let is_again = jolted.is_some();
         let mut swap =
             |active: &mut SlotSet| jolted.iter_mut().for_each(|set| std::mem::swap(*set, active));
         swap(&mut contacts.active_pairs);
-        let changes = narrow_phase.run(contacts, bodies, broad_phase, settings, is_again, crew);
+        let changes =
+            narrow_phase.run(contacts, bodies_and_links, broad_phase, settings, is_again, crew);
         swap(&mut contacts.active_pairs);
         bodies.refitted.clear();
         // Endings first, so that the new rows take their slots.
@@ -120,7 +122,7 @@ impl World {
         if changes.started.capacity() > 128 {
             changes.started = Vec::new();
         }
-        islands.bouncing.extend_from_slice(&changes.bouncing);
+        islands.struck.extend_from_slice(&changes.struck);
         islands.squeezes.pressed.extend_from_slice(&changes.pressed);
         changes.rocking.iter().for_each(|&body| ask_for(ROCKING_SUBSTEPS, body, bodies));
         for &(body, level) in &changes.hurried {

@@ -152,6 +152,15 @@ impl World {
         self.lower_element(slot);
         self.brace_element(slot);
         self.brace_reduced_joint(slot);
+        for body in self.joints.element(slot).bodies() {
+            let Self { bodies, settings, .. } = self;
+            let is_chosen = settings.substeps.is_none() && bodies.kind(body).is_solved();
+            if is_chosen
+                && crate::islands::brace_for_joint(&mut bodies.states[body as usize], settings)
+            {
+                self.note_brace(body);
+            }
+        }
         self.update_pair(slot);
         Ok(slot)
     }

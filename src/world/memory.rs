@@ -31,6 +31,7 @@ impl World {
             self.contacts.memory_bytes(),
             self.joints.memory_bytes(),
             self.trees.memory_bytes(),
+            self.mechanisms.memory_bytes(),
             self.broad_phase.memory_bytes(),
             self.islands.memory_bytes(),
             self.engine.as_ref().map_or(0, |engine| engine.driver.memory_bytes()),

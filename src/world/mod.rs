@@ -53,6 +53,7 @@ use crate::embed::{Mirror, Tenancy};
 use crate::error::Result;
 use crate::islands::{Colouring, Islands};
 use crate::joints::Joints;
+use crate::mechanism::Mechanisms;
 use crate::settings::{Backend, Settings};
 use crate::solver::Traffic;
 use crate::stats::{Counts, StepStats};
@@ -68,6 +69,7 @@ pub struct World {
     contacts: Contacts,
     joints: Joints,
     trees: Trees,
+    mechanisms: Mechanisms,
     broad_phase: BroadPhase,
     colouring: Colouring,
     islands: Islands,
@@ -122,6 +124,7 @@ impl World {
             contacts: Contacts::default(),
             joints: Joints::default(),
             trees: Trees::default(),
+            mechanisms: Mechanisms::default(),
             broad_phase: BroadPhase::default(),
             colouring: Colouring::default(),
             islands: Islands::default(),

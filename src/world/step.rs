@@ -279,7 +279,19 @@ impl World {
     fn planning(&mut self, is_traced: bool) -> (&mut Islands, Planning<'_>) {
         let packing = if is_traced { Packing::None } else { self.packing() };
         let Self { bodies, contacts, joints, trees, islands, colouring, settings, crew, .. } = self;
-        (islands, Planning { bodies, contacts, joints, colouring, trees, settings, packing, crew })
+        let mechanisms = &self.mechanisms;
+        let planning = Planning {
+            bodies,
+            contacts,
+            joints,
+            colouring,
+            trees,
+            mechanisms,
+            settings,
+            packing,
+            crew,
+        };
+        (islands, planning)
     }
 
     fn job<'a>(
@@ -294,9 +306,21 @@ impl World {
         let Some(Driver::Rows(solver)) = engine.as_mut().map(|engine| &mut engine.driver) else {
             unreachable!("the step began by opening a backend that takes rows");
         };
+        let mechanisms = &self.mechanisms;
         (
             &mut **solver,
-            Job { bodies, contacts, joints, trees, schedule, settings, crew, outcomes, trace },
+            Job {
+                bodies,
+                contacts,
+                joints,
+                trees,
+                mechanisms,
+                schedule,
+                settings,
+                crew,
+                outcomes,
+                trace,
+            },
         )
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps the trees true to the joints.
+//! Keeps the trees and the mechanisms true to the joints.
 
 use super::World;
 use crate::articulation::{Forest, first_rate};
@@ -16,6 +16,15 @@ impl World {
         if self.trees.is_outdated() {
             self.sort_reduced_joints();
             self.trees.relink(&mut self.bodies, &self.joints);
+            self.islands.invalidate();
+            self.joints.is_rewired = true;
+        }
+        self.tend_mechanisms();
+    }
+
+    pub(super) fn tend_mechanisms(&mut self) {
+        if std::mem::take(&mut self.joints.is_rewired) {
+            self.mechanisms.find(&mut self.joints, &self.trees, self.bodies.fixtures.len());
             self.islands.invalidate();
         }
     }

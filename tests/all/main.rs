@@ -33,6 +33,7 @@ mod joint_life;
 mod joint_resets;
 mod linkages;
 mod markers;
+mod mechanisms;
 #[cfg(feature = "import")]
 mod motion_capture;
 mod motors;
@@ -68,6 +69,7 @@ mod program_signals;
 #[cfg(feature = "cli")]
 mod program_skins;
 mod queries;
+mod random_mechanisms;
 mod refusals;
 #[cfg(feature = "cli")]
 mod released;

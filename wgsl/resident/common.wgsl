@@ -36,6 +36,14 @@ fn loops_were_cut() -> bool {
     return count < plan.two;
 }
 
+fn mechanism_word(at: u32) -> u32 {
+    return mechanisms[at];
+}
+
+fn is_scheduled(body: u32) -> bool {
+    return notes[body].island != NONE;
+}
+
 fn flags_of(slot: u32) -> u32 {
     return u32(places[slot].whole.w);
 }

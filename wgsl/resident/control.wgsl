@@ -80,6 +80,7 @@ fn before_solving() {
     set_list(AWAKE_TIES, goes * plan.tie_slots);
     set_list(AWAKE_BODIES, goes * word(AWAKE));
     set_list(HUB_BODIES, goes * word(HUBS));
+    set_list(MECHANISM_THREADS, goes * plan.mechanism_threads);
     for (var list = 0u; list < ROW_LISTS; list++) {
         set_list(FIRST_ROW_LIST + list, goes * word(LIST_COUNTS + list));
     }
@@ -108,7 +109,7 @@ fn control_collision(checkpoint: u32) {
         }
     } else if checkpoint == BEFORE_TRIAGE && (is_at(PAIRING) || is_at(MEASURING)) {
         set_word(STAGE, MEASURING);
-        clear_words(QUEUED, BOUNCING + 1u - QUEUED);
+        clear_words(QUEUED, BLOWS + 1u - QUEUED);
         set_list(PAIRS, word(PAIR_COUNT));
     } else if checkpoint == BEFORE_CONVEX && is_at(MEASURING) {
         set_list(QUEUE, word(QUEUED));

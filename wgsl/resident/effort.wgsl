@@ -128,11 +128,23 @@ fn choose_effort() {
     let rate = max(max(wanted, word(LEAST)), FEWEST_SUBSTEPS << level);
     let allowed = max(min(plan.most_substeps, MOST_SUBSTEPS) >> level, 1u);
     let substeps = select(plan.fixed_substeps, min((rate + (1u << level) - 1u) >> level, allowed), plan.fixed_substeps == 0u);
-    let few = clamp(2u * power_of_two_from(awake), LARGE_ISLAND_IMPACT_PASSES, SMALL_ISLAND_IMPACT_PASSES);
-    let passes = min(select(LARGE_ISLAND_IMPACT_PASSES, few, awake <= SMALL_ISLAND), max(IMPACT_PASSES_PER_STEP / substeps, 2u));
     set_word(DIVISION, level);
     set_word(SUBSTEPS, substeps);
-    set_word(IMPACT_PASSES, passes * word(BOUNCING));
+    set_word(IMPACT_PASSES, impact_passes(word(BLOWS), awake, substeps));
+}
+
+// The twin of `Blows::passes`, with the flag `STOPS_BLOWS`.
+fn impact_passes(blows: u32, awake: u32, substeps: u32) -> u32 {
+    if awake > SMALL_ISLAND {
+        return clamp(PASSES_PER_DIVISION / 16u / substeps, 2u, FEWEST_IMPACT_PASSES) * u32((blows & BOUNCY_BLOW) != 0u);
+    }
+    var passes = FEWEST_IMPACT_PASSES / 2u;
+    if (blows & UNEVEN_BLOW) != 0u {
+        passes = MOST_IMPACT_PASSES / 2u;
+    } else if (blows & BOUNCY_BLOW) != 0u {
+        passes = clamp(power_of_two_from(awake), FEWEST_IMPACT_PASSES, MOST_IMPACT_PASSES);
+    }
+    return select(0u, min(passes, max(PASSES_PER_DIVISION / substeps, 2u)) | STOPS_BLOWS, blows != 0u);
 }
 
 fn needed_level() -> u32 {

@@ -40,7 +40,8 @@ fn enlisted_row(row: u32) -> Enlisted {
 
 fn enlisted_tie(tie: u32) -> Enlisted {
     let flags = u32(leashes[tie].whole.w);
-    if (flags & LEASH_LIVE) == 0u || notes[bodies_of_tie(tie).x].island == NONE {
+    let is_in_mechanism = (flags & LEASH_COUPLING) == 0u && mechanisms[plan.tie_marks + tie] != 0u;
+    if (flags & LEASH_LIVE) == 0u || is_in_mechanism || notes[bodies_of_tie(tie).x].island == NONE {
         return Enlisted(NONE, vec4u(NONE));
     }
     let moves = (vec4u(flags) & (vec4u(LEASH_MOVES) << vec4u(0u, 1u, 2u, 3u))) != vec4u();

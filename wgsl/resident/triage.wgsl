@@ -47,9 +47,17 @@ fn note_blow(reach: Reach, record: vec4f) {
     let closing = reach.sweep - dot(reach.travel_b - reach.travel_a, record.xyz);
     let beat = min(horizon(), sqrt(DIVISION_FALL * reach.width / max(length(dispatch.gravity), 1e-20)));
     // One division of falling is still to come.
-    let fall = (BOUNCE_FALL_STEPS - 1.0) * abs(dot(dispatch.gravity, record.xyz)) * beat;
-    if either_is(reach, BOUNCY) && closing > (fall + BOUNCE_SPEED * reach.width) * horizon() {
-        raise_word(BOUNCING, 1u);
+    let falls = (BOUNCE_FALL_STEPS - 1.0) * vec2f(abs(dot(dispatch.gravity, record.xyz)), length(dispatch.gravity)) * beat;
+    let outruns = vec2f(closing) > (falls + BOUNCE_SPEED * reach.width) * horizon();
+    let bounces = either_is(reach, BOUNCY) && outruns.x;
+    if bounces || (outruns.y && record.w < 2.0 * (closing + horizon_fall())) {
+        let inverse = vec2f(fixtures[reach.a].centre.w, fixtures[reach.b].centre.w);
+        let links = vec2u(fixtures[reach.a].sort.w, fixtures[reach.b].sort.w) != vec2u();
+        let is_uneven = !all(links) && inverse.x > 0.0 && max(inverse.x, inverse.y) > UNEVEN_MASSES * min(inverse.x, inverse.y);
+        let blows = BOUNCY_BLOW * u32(bounces) + UNEVEN_BLOW * u32(is_uneven) + JOINTED_BLOW * u32(any(links));
+        if (blows & ~word(BLOWS)) != 0u {
+            atomicOr(&words[BLOWS], blows);
+        }
     }
     let room = max(record.w, 0.0) + DIVISION_APPROACH * reach.width;
     if 2.0 * closing > room && (reach.flags_a & KIND) == DYNAMIC && (reach.flags_b & KIND) == DYNAMIC {

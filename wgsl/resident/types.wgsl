@@ -20,7 +20,7 @@ struct Place {
 struct Fixture {
     // From the shape's origin to the mass centre, with the inverse mass in w.
     centre: vec4f,
-    // The shape, the group and the mask.
+    // The shape, the group, the mask, and 1 for a link of a mechanism.
     sort: vec4u,
     // Friction, restitution and rolling resistance.
     grip: vec4f,
@@ -213,4 +213,10 @@ struct Plan {
     undos: u32,
     // The most force of any motor or spring.
     drive: f32,
+    // The threads that the mechanisms take, and those from one to the next.
+    mechanism_threads: u32,
+    mechanism_spacing: u32,
+    // Where `mechanisms` has a word for each tie with frames, which is 1 if one of them solves it.
+    tie_marks: u32,
+    unused: u32,
 }

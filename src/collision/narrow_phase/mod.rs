@@ -20,11 +20,12 @@ use super::{BroadPhase, Contacts, Pair, Row};
 use crate::bodies::{Bodies, BodyKind, Horizon, Outlook, State, level_of, stride};
 use crate::crew::{Crew, Lent, cells};
 use crate::geometry::{Motion, Patches};
+use crate::islands::Blows;
 use crate::settings::Settings;
 use crate::slots::{self, NONE, SlotSet, prefetch};
 use crate::tuning::{
     BOUNCE_FALL_STEPS, BOUNCE_SPEED, DIVISION_APPROACH, DIVISION_FALL, JOLT, MOST_HURRY,
-    REUSE_SINK, REUSE_SLIP, SKIN, TOLERANCE, TOUCH,
+    REUSE_SINK, REUSE_SLIP, SKIN, TOLERANCE, TOUCH, UNEVEN_MASSES,
 };
 
 const PAIRS_PER_TASK: usize = 512;
@@ -44,8 +45,8 @@ pub(crate) struct Changes {
     pub idle: Vec<u32>,
     /// Rows that were given new geometry, and whether they have one point.
     pub refreshed: Vec<(u32, bool)>,
-    /// Bodies that may bounce in this step.
-    pub bouncing: Vec<u32>,
+    /// Bodies that may take a blow that sweeps alone would get wrong.
+    pub struck: Vec<(u32, Blows)>,
     /// Bodies that a blow may send far enough to pass through something, and how far.
     pub jolts: Vec<(u32, f32)>,
     /// Bodies that approach another too fast for their level, and the level that would do.
@@ -75,11 +76,10 @@ impl Changes {
         self.jolts.clear();
         self.hurried.clear();
         self.pressed.clear();
+        self.struck.clear();
         self.further = 0;
-        let Self { ended, parted, idle, bouncing, rocking, laggards, sensing, .. } = self;
-        [ended, parted, idle, bouncing, rocking, laggards, sensing]
-            .into_iter()
-            .for_each(Vec::clear);
+        let Self { ended, parted, idle, rocking, laggards, sensing, .. } = self;
+        [ended, parted, idle, rocking, laggards, sensing].into_iter().for_each(Vec::clear);
     }
 }
 
@@ -96,7 +96,7 @@ impl NarrowPhase {
     pub fn run(
         &mut self,
         contacts: &mut Contacts,
-        bodies: &Bodies,
+        (bodies, linked): (&Bodies, &SlotSet),
         broad_phase: &BroadPhase,
         settings: &Settings,
         jolted: bool,
@@ -108,6 +108,7 @@ impl NarrowPhase {
         }
         let stage = Stage {
             bodies,
+            linked,
             broad_phase,
             unsent: changed_rows,
             rows: cells(rows),
@@ -178,6 +179,8 @@ impl NarrowPhase {
 
 struct Stage<'a> {
     bodies: &'a Bodies,
+    /// The links of mechanisms.
+    linked: &'a SlotSet,
     broad_phase: &'a BroadPhase,
     unsent: &'a SlotSet,
     rows: &'a [Cell<Row>],
@@ -347,14 +350,8 @@ impl Stage<'_> {
     fn note_blow(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
         let normal = Vec3A::from(pair.normal);
         let closing = reach.sweep - reach.travel().dot(normal);
-        if pair.has(Pair::BOUNCY) {
-            let dt = reach.horizon.dt;
-            let beat = dt.min((DIVISION_FALL * reach.width / self.gravity.length()).sqrt());
-            // One division of falling is still to come.
-            let fall = (BOUNCE_FALL_STEPS - 1.0) * self.gravity.dot(normal).abs() * beat;
-            if closing > (fall + BOUNCE_SPEED * reach.width) * dt {
-                changes.bouncing.push(pair.bodies[1]);
-            }
+        if closing > BOUNCE_SPEED * reach.width * reach.horizon.dt {
+            self.note_kind_of_blow(pair, reach, closing, changes);
         }
         if 2.0 * (closing - pair.gap.max(0.0)) > JOLT * reach.width {
             self.note_jolts(pair, reach, closing, changes);
@@ -377,6 +374,32 @@ impl Stage<'_> {
             let speed = a.dynamics.linear.length() + a.dynamics.angular.length() * lever;
             changes.pressed.push((pair.bodies[1], speed));
         }
+    }
+
+    /// Says what kind of blow a pair is about to take, if it closes faster than resting bodies do.
+    fn note_kind_of_blow(&self, pair: &Pair, reach: &Reach, closing: f32, changes: &mut Changes) {
+        let dt = reach.horizon.dt;
+        let beat = dt.min((DIVISION_FALL * reach.width / self.gravity.length()).sqrt());
+        let outruns = |fall: f32| {
+            // One division of falling is still to come.
+            closing > ((BOUNCE_FALL_STEPS - 1.0) * fall * beat + BOUNCE_SPEED * reach.width) * dt
+        };
+        let bounces = pair.has(Pair::BOUNCY) && outruns(self.gravity.dot(pair.normal.into()).abs());
+        let lands =
+            outruns(self.gravity.length()) && pair.gap < 2.0 * (closing + reach.horizon.fall);
+        if !bounces && !lands {
+            return;
+        }
+        let [a, b] = self.states(pair).map(|state| state.dynamics.inverse_mass);
+        // The masses of links say nothing of what a blow on them has to stop.
+        let links = pair.bodies.map(|body| self.linked.contains(body));
+        let kinds = [
+            (Blows::BOUNCY, bounces),
+            (Blows::UNEVEN, links != [true; 2] && a > 0.0 && a.max(b) > UNEVEN_MASSES * a.min(b)),
+            (Blows::JOINTED, links != [false; 2]),
+        ];
+        let blows = Blows(kinds.into_iter().map(|(kind, is)| kind.0 * u8::from(is)).sum());
+        changes.struck.extend((blows != Blows::default()).then_some((pair.bodies[1], blows)));
     }
 
     /// Asks for a level at which two bodies that push each other close by less than their room, of

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Vector, splat};
+use super::lanes::{Floats, Mask, Vector, splat};
 use super::matrices::{Tensor, Triad};
 use crate::slots::prefetch;
 use crate::tuning::LEAST_PIVOT;
@@ -43,6 +43,14 @@ impl<S: Simd> Six<S> {
             Vector::splat(self.linear.x.token(), [0.0; 3])
         };
         Self { linear: self.linear.each(other.linear), angular }
+    }
+
+    #[inline(always)]
+    pub fn select(mask: Mask<S>, yes: &Self, no: &Self) -> Self {
+        Self {
+            linear: Vector::select(mask, yes.linear, no.linear),
+            angular: Vector::select(mask, yes.angular, no.angular),
+        }
     }
 
     /// `self + direction * by`.

@@ -10,7 +10,7 @@ use super::friction::{Facing, Friction};
 use super::group::{Batch, Substep};
 use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
 
-use super::party::recovery_rate;
+use super::party::{beat_of, recovery_rate};
 use super::shared::{Motions, Responses, Scheduled, Shared};
 use crate::collision::{Point, Row};
 use crate::crew::{elements, field};
@@ -19,8 +19,8 @@ use crate::slots::{NONE, prefetch};
 use crate::solver::phases::RowPhase;
 use crate::solver::{Motion, Softness};
 use crate::tuning::{
-    BOTTOMED_GIVE, BOUNCE_SPEED, CLOSED, DEEPEST_IN_STATIC, EVEN_LEVER, PUSH_SPEED, RELEASE_SPEED,
-    SHED_SHARE, SHED_SPEED,
+    BLOW_FALL_STEPS, BOTTOMED_GIVE, BOUNCE_FALL_STEPS, BOUNCE_SPEED, CLOSED, DEEPEST_IN_STATIC,
+    EVEN_LEVER, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED,
 };
 
 /// In a lane whose row has fewer points, every step is 0, so the point does nothing.
@@ -46,6 +46,8 @@ pub(super) struct RowBatch<S: Simd> {
     /// Lanes past `length` repeat the last row, and are never stored.
     pub rows: Slots,
     pub length: usize,
+    /// A bit for each lane that has proposed a blow to a mechanism in this impact pass.
+    pub proposed: u32,
     bodies: [Slots; 2],
     /// For A and B, a bit for each lane that moves that body.
     moves: [u32; 2],
@@ -53,6 +55,8 @@ pub(super) struct RowBatch<S: Simd> {
     count: usize,
     jacobi: bool,
     bouncy: Mask<S>,
+    /// The fastest approach that a sweep answers. It is finite while impact passes have the row in hand.
+    answered: Floats<S>,
     normal: Vector<S>,
     /// Of the split bodies, under Jacobi.
     responses: [Responses<S>; 2],
@@ -95,11 +99,13 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
         Self {
             rows: Slots::default(),
             length: 0,
+            proposed: 0,
             bodies: Default::default(),
             moves: [0; 2],
             count: 0,
             jacobi: false,
             bouncy: Mask::<S>::splat(simd, false),
+            answered: zero,
             normal: vector,
             responses: [Responses::zero(simd); 2],
             push_rate: zero,
@@ -168,7 +174,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
         let gravity = Vec3::from(shared.settings.gravity).length();
         self.push_limit = (width * PUSH_SPEED).max((width * gravity).sqrt());
         (self.normal, self.width, self.load) = (normal, width, load * substep.carried);
-        self.bouncy = restitution.simd_gt(0.0);
+        (self.bouncy, self.answered) = (restitution.simd_gt(0.0), splat(simd, 1e30));
 
         let round = !(flags & Row::ROUND).simd_eq(0u32);
         self.follow.lanes = !(flags & Row::CARRIED).simd_eq(0u32);
@@ -253,6 +259,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                 for point in &self.points[..self.count] {
                     self.load = point.force.mul_add(substep.share, self.load);
                 }
+                self.answered = splat(simd, 1e30);
             }
         }
         for side in 0..2 {
@@ -475,6 +482,7 @@ impl<S: Simd> RowBatch<S> {
             };
             let bias = apart.select(point.separation * h.recip(), bias);
             let error = point.speed(total.mul_add(linear, start), a, b) + (bias + point.bend);
+            let error = error.max(-self.answered);
             let held = match kept {
                 Some(kept) => point.force * kept[index],
                 None => point.force,
@@ -514,22 +522,33 @@ impl<S: Simd> RowBatch<S> {
         self.friction.solve(&facing, pair, pressure, grip, lanes);
     }
 
-    /// A bit for each lane that may strike in this substep. It errs on the side of yes.
+    /// A bit for each lane that may strike in this substep. It errs on the side of yes. Where passes
+    /// stop all blows, it also leaves to them each row that approaches fast.
     #[inline(always)]
-    pub fn may_strike(&self, simd: S, shared: &Shared, h: f32) -> u32 {
-        if self.bouncy.all_false() {
+    pub fn may_strike(&mut self, simd: S, stops: bool, shared: &Shared, h: f32) -> u32 {
+        if !stops && self.bouncy.all_false() {
             return 0;
         }
         let [a, b] = &self.motions(simd, &shared.motions);
         let parting = self.normal.dot(b.linear - a.linear);
         let fall = Vec3::from(shared.settings.gravity).length() * h;
-        let mut strikes = Mask::<S>::splat(simd, false);
+        let (resting, beat) = (self.width * BOUNCE_SPEED, beat_of::<S>(self.width, shared, h));
+        let slowest = beat.mul_add(fall / h * BLOW_FALL_STEPS, resting);
+        let (mut excess, mut fastest, mut least) = (-slowest, -slowest, self.width);
         for point in &self.points[..self.count] {
-            let approach = -point.speed(parting, a, b);
-            strikes |= approach.simd_gt(self.width * (0.5 * BOUNCE_SPEED))
-                & point.separation.simd_lt((approach + fall) * (1.5 * h));
+            let (approach, gap) = (-point.speed(parting, a, b), point.separation * h.recip());
+            let near = gap.simd_lt((approach + fall) * 2.5).select(approach, -slowest);
+            fastest = fastest.max(near);
+            (excess, least) = (excess.max(approach - gap.max(0.0)), least.min(point.separation));
         }
-        (strikes & self.bouncy).to_bitmask() as u32 & self.moves[1]
+        let mut strikes = self.bouncy & fastest.simd_gt(resting * 0.5);
+        if stops {
+            let is_awaited =
+                fastest.simd_gt(slowest) & least.simd_ge(self.width * -DEEPEST_IN_STATIC);
+            self.answered = is_awaited.select(resting + BOUNCE_FALL_STEPS * fall, self.answered);
+            strikes |= excess.simd_gt(slowest * 0.99);
+        }
+        strikes.to_bitmask() as u32 & self.moves[1]
     }
 
     /// The row in `lane`, as it now stands.

@@ -13,13 +13,14 @@ use super::coupling::CouplingBatch;
 use super::impact::{ImpactPass, impact};
 use super::integrate::BodyBatch;
 use super::lanes::Floats;
+use super::mechanism::MechanismBatch;
 use super::shared::Shared;
 use super::tie::TieBatch;
 use super::tree::TreeRun;
 use crate::crew::{Crew, Lent};
 use crate::islands::{Family, Group, JacobiRow, Schedule, Sum};
 use crate::slots::{self, NONE, indices};
-use crate::solver::phases::{BodyPhase, Phase, RowPhase, TreePhase, phases};
+use crate::solver::phases::{BodyPhase, MechanismPhase, Phase, RowPhase, TreePhase, phases};
 use crate::solver::{Motion, residual};
 use crate::stats::SweepResidual;
 
@@ -86,6 +87,7 @@ pub(super) struct Batches<S: Simd> {
     couplings: Vec<CouplingBatch<S>>,
     rows: Vec<RowBatch<S>>,
     trees: Vec<TreeRun>,
+    mechanisms: Vec<MechanismBatch<S>>,
 }
 
 impl<S: Simd> Batches<S> {
@@ -96,6 +98,7 @@ impl<S: Simd> Batches<S> {
             couplings: Vec::new(),
             rows: Vec::new(),
             trees: Vec::new(),
+            mechanisms: Vec::new(),
         }
     }
 
@@ -104,6 +107,7 @@ impl<S: Simd> Batches<S> {
         slots::bytes(&self.bodies)
             + slots::bytes(&self.rows)
             + joints
+            + self.mechanisms.iter().map(MechanismBatch::memory_bytes).sum::<usize>()
             + self.trees.iter().map(TreeRun::memory_bytes).sum::<usize>()
     }
 }
@@ -130,6 +134,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
             (self.enough(&mut batches.ties), self.enough(&mut batches.couplings));
         let rows = self.enough(&mut batches.rows);
         let trees = first(&mut batches.trees, self.group.trees.len(), TreeRun::blank);
+        let mechanisms = self.deal_mechanisms(&mut batches.mechanisms);
         let (effort, shared) = (self.group.effort, self.shared);
         let mut closed = 0;
         for phase in phases(effort, shared.settings) {
@@ -142,7 +147,10 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                     self.row_phase(couplings, phase, is_last);
                     self.row_phase(rows, phase, is_last);
                 }
-                (Phase::Impacts, _) => self.impacts(rows),
+                (Phase::Mechanisms(phase), _) => {
+                    self.mechanism_phase(mechanisms, phase, closed == effort.substeps);
+                }
+                (Phase::Impacts, _) => self.impacts(rows, mechanisms),
                 (Phase::Swept(sweep), Some(trace)) if !rows.is_empty() => {
                     self.store(rows);
                     let (group, row) = ((self.schedule, self.group), |slot| shared.rows.get(slot));
@@ -161,6 +169,23 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     fn enough<'b, B: Batch<S>>(&self, batches: &'b mut Vec<B>) -> &'b mut [B] {
         let count = self.sections(B::FAMILY).last().map_or(0, |(batches, _)| batches.end);
         first(batches, count, || B::blank(self.simd))
+    }
+
+    /// Gives each batch as many mechanisms of one kind as it has lanes.
+    fn deal_mechanisms<'b>(
+        &self,
+        batches: &'b mut Vec<MechanismBatch<S>>,
+    ) -> &'b mut [MechanismBatch<S>] {
+        let kind = |&index: &u32| self.shared.mechanisms.list[index as usize].kind;
+        let own = &self.schedule.mechanisms[indices(&self.group.mechanisms)];
+        let runs = own.chunk_by(|a, b| kind(a) == kind(b)).flat_map(|run| run.chunks(Self::LANES));
+        let (mut count, mut next) = (0, self.group.mechanisms.start as usize);
+        for run in runs {
+            first(batches, count + 1, || MechanismBatch::blank(self.simd))[count].chosen =
+                next..next + run.len();
+            (count, next) = (count + 1, next + run.len());
+        }
+        &mut batches[..count]
     }
 
     fn substep(&self, is_last: bool) -> Substep {
@@ -261,6 +286,25 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         }
     }
 
+    fn mechanism_phase(
+        &mut self,
+        batches: &mut [MechanismBatch<S>],
+        phase: MechanismPhase,
+        is_last: bool,
+    ) {
+        // SAFETY: a mechanism writes only its own links and ties. Beyond those it reads only static
+        // and kinematic bodies.
+        let shared = &unsafe { Lent::new(self.shared) };
+        let (simd, substep, all) = (self.simd, self.substep(is_last), &self.schedule.mechanisms);
+        let task = |_, batches: &mut [MechanismBatch<S>]| {
+            batches.iter_mut().for_each(|batch| batch.run(simd, phase, all, shared, substep));
+        };
+        match &mut self.crew {
+            Some(crew) => crew.chunks(batches, 2, task),
+            None => task(0, batches),
+        }
+    }
+
     /// The step's last phase stores each batch too, while it is in the cache.
     fn row_phase<B: Batch<S>>(&mut self, batches: &mut [B], phase: RowPhase, is_last: bool) {
         if batches.is_empty() || !phase.concerns(B::FAMILY) {
@@ -339,23 +383,32 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         }
     }
 
-    fn impacts(&mut self, batches: &mut [RowBatch<S>]) {
+    fn impacts(&mut self, batches: &mut [RowBatch<S>], mechanisms: &mut [MechanismBatch<S>]) {
+        let jacobi = self.sections(Family::Contacts).next().map_or(0..0, |(batches, _)| batches);
+        let plan = self.plan(Family::Contacts, 0);
         for _ in 0..self.group.effort.impact_passes {
-            let mut struck = false;
-            for (section, (range, _)) in self.sections(Family::Contacts).enumerate() {
-                let (batches, plan) = (&mut batches[range], self.plan(Family::Contacts, section));
-                if section > 0 {
-                    struck |= self.impact_pass(batches, plan, ImpactPass::Bounce);
-                } else if self.impact_pass(batches, plan, ImpactPass::Count) {
-                    self.sum_pushes(Family::Contacts, Total::Strikes);
-                    struck |= self.impact_pass(batches, plan, ImpactPass::Bounce);
-                    self.sum_pushes(Family::Contacts, Total::Motion);
-                }
+            let mut struck =
+                self.impact_pass(&mut batches[jacobi.clone()], plan, ImpactPass::Count);
+            if struck {
+                self.sum_pushes(Family::Contacts, Total::Strikes);
+                self.impact_pass(&mut batches[jacobi.clone()], plan, ImpactPass::Bounce);
+                self.sum_pushes(Family::Contacts, Total::Motion);
             }
-            if !struck {
+            if !mechanisms.is_empty() && self.coloured_impacts(batches, ImpactPass::Propose) {
+                self.mechanism_phase(mechanisms, MechanismPhase::Probe, false);
+                struck = true;
+            }
+            if !(self.coloured_impacts(batches, ImpactPass::Bounce) || struck) {
                 break;
             }
+            self.mechanism_phase(mechanisms, MechanismPhase::Recoil, false);
         }
+    }
+
+    fn coloured_impacts(&mut self, batches: &mut [RowBatch<S>], pass: ImpactPass) -> bool {
+        let colours = self.sections(Family::Contacts).skip(1);
+        colours
+            .fold(false, |any, (range, _)| self.impact_pass(&mut batches[range], &[], pass) | any)
     }
 
     /// Says whether any row struck.
@@ -369,7 +422,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         // moves, and Jacobi rows write only pushes of their own.
         let shared = &unsafe { Lent::new(self.shared) };
         let (simd, Substep { length: h, share, .. }) = (self.simd, self.substep(false));
-        let struck = AtomicBool::new(false);
+        let (struck, stops) = (AtomicBool::new(false), self.group.effort.stops_blows);
         self.each(
             batches,
             #[inline(always)]
@@ -380,12 +433,14 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 {
                     shared.pushes.set(push, Motion::default());
                 }
-                let candidates = batch.may_strike(simd, shared, h);
+                let candidates =
+                    batch.may_strike(simd, stops, shared, h) | std::mem::take(&mut batch.proposed);
                 for lane in (0..batch.length).filter(|lane| candidates >> lane & 1 == 1) {
                     if let Some(force) =
-                        impact(&batch.row(lane, shared), plan.get(lane), pass, shared, h)
+                        impact(&batch.row(lane, shared), plan.get(lane), (pass, stops), shared, h)
                     {
                         batch.add_load(lane, force * share);
+                        batch.proposed |= u32::from(pass == ImpactPass::Propose) << lane;
                         struck.store(true, Relaxed);
                     }
                 }
@@ -419,7 +474,11 @@ fn part<T>(items: &[T], index: usize, size: usize) -> &[T] {
 }
 
 /// The first `count` items, of which any that are missing are made.
-fn first<T: Clone>(items: &mut Vec<T>, count: usize, blank: impl FnOnce() -> T) -> &mut [T] {
+pub(super) fn first<T: Clone>(
+    items: &mut Vec<T>,
+    count: usize,
+    blank: impl FnOnce() -> T,
+) -> &mut [T] {
     if items.len() < count {
         items.resize(count, blank());
     }

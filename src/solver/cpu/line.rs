@@ -9,7 +9,7 @@ use super::party::{Give, has, quad};
 use super::shared::Shared;
 use crate::crew::field;
 use crate::joints::Line;
-use crate::tuning::SERVO_STEPS;
+use crate::tuning::{EASY_TURN, SERVO_STEPS, TOLERANCE};
 
 const OPEN: f32 = 1e30;
 
@@ -111,7 +111,7 @@ impl<S: Simd> Lines<S> {
         let asked = self.stiffness * response * give.looseness * h;
         let kept = asked.max(1.0).recip();
         let stiffness = self.stiffness * kept;
-        let drag = ((asked * 4.0).min(1.0) * stiffness).mul_add(h, self.damping);
+        let drag = ((asked * 4.0 - 1.0).max(0.0).min(1.0) * stiffness).mul_add(h, self.damping);
 
         let of_rate = spring.select(drag, one);
         let of_force =
@@ -144,7 +144,12 @@ impl<S: Simd> Lines<S> {
         ];
         let unmet = spring & self.force.abs().simd_lt(self.bounds[1].max(-self.bounds[0]));
         let error = excess.abs() * stop.select(one, unmet.select(one - kept, zero));
-        self.error = self.has(Line::LINEAR).select(error / give.width, error);
+        let unit = self.has(Line::LINEAR).select(give.width, one);
+        let rings =
+            unmet & !slack & (self.damping * self.damping * response).simd_lt(self.stiffness * h);
+        let swing = (reading.rate - speed).abs() * h / (asked.max(1e-20).sqrt() * unit);
+        let blur = swing.min(asked * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+        self.error = (error / unit).max(rings.select(blur, zero));
     }
 
     /// Solves the line at this `rate`, and returns the change in its force.

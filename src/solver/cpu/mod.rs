@@ -2,6 +2,7 @@
 
 mod angles;
 mod block;
+mod breaking;
 mod contact;
 mod coupling;
 mod follow;
@@ -12,6 +13,7 @@ mod integrate;
 mod lanes;
 mod line;
 mod matrices;
+mod mechanism;
 mod party;
 #[cfg(test)]
 mod races;
@@ -109,21 +111,33 @@ impl<S: Simd> CpuSolver<S> {
 
 impl<S: Simd> RowSolver for CpuSolver<S> {
     fn solve(&mut self, job: Job) -> Result<Duration> {
-        let Job { bodies, contacts, joints, trees, schedule, settings, crew, outcomes, mut trace } =
-            job;
+        let Job {
+            bodies,
+            contacts,
+            joints,
+            trees,
+            mechanisms,
+            schedule,
+            settings,
+            crew,
+            outcomes,
+            mut trace,
+        } = job;
         self.load_changed_bodies(bodies);
         self.pushes.resize(schedule.jacobi.pushes as usize, Motion::default());
         self.packed.resize_with(crew.threads(), || Mutex::new(Batches::new()));
         if schedule.groups.iter().any(|group| group.effort.needs_poses()) {
             self.poses.resize(bodies.states.len(), Pose::default());
         }
-        let (ties, placements) = joints.split();
+        let (ties, placements, linked) = joints.split();
         let shared = &Shared {
             states: &bodies.states,
             rows: Scheduled::new(&mut contacts.rows),
             ties: Scheduled::new(ties),
             placements,
             trees,
+            mechanisms,
+            linked,
             places: &schedule.places,
             poses: Scheduled::new(&mut self.poses),
             motions: Scheduled::new(&mut self.motions),

@@ -115,13 +115,18 @@ impl<S: Simd> Party<S> {
     }
 }
 
+/// [`crate::solver::beat`] in lanes.
+#[inline(always)]
+pub(super) fn beat_of<S: Simd>(width: Floats<S>, shared: &Shared, h: f32) -> Floats<S> {
+    let gravity = glam::Vec3::from(shared.settings.gravity).length();
+    let longest = (width * (DIVISION_FALL / gravity.max(1e-20))).sqrt();
+    longest.max(FEWEST_SUBSTEPS as f32 * h).min(shared.settings.dt as f32)
+}
+
 /// [`Softness::rate`] between two solved bodies, in lanes.
 #[inline(always)]
 pub(super) fn recovery_rate<S: Simd>(width: Floats<S>, shared: &Shared, h: f32) -> Floats<S> {
-    let gravity = glam::Vec3::from(shared.settings.gravity).length();
-    let longest = (width * (DIVISION_FALL / gravity.max(1e-20))).sqrt();
-    let beat = longest.max(FEWEST_SUBSTEPS as f32 * h).min(shared.settings.dt as f32);
-    (beat * RECOVERY_STEPS).recip()
+    (beat_of::<S>(width, shared, h) * RECOVERY_STEPS).recip()
 }
 
 /// What a tie's rows share in a step. `Give` in wgsl/line.wgsl is its twin.

@@ -66,6 +66,8 @@ fn group_task(group: &Group, schedule: &Schedule, shared: &Shared) -> Task {
     });
     let trees = schedule.trees[indices(&group.trees)].iter().map(|&tree| tree_task(tree, shared));
     let mut loops = vec![assert_apart(bodies.chain(trees), "bodies or trees")];
+    let mechanisms = schedule.mechanisms[indices(&group.mechanisms)].iter();
+    loops.push(assert_apart(mechanisms.map(|&it| mechanism_task(it, shared)), "mechanisms"));
     for family in Family::ALL {
         let (part, plan) = (group.part(family), &schedule.jacobi);
         for colour in schedule.colours_of(part) {
@@ -110,6 +112,12 @@ fn row_task(family: Family, slot: u32, pushes: Option<[u32; 4]>, shared: &Shared
         }
     }
     task
+}
+
+/// A mechanism does what all its ties would.
+fn mechanism_task(mechanism: u32, shared: &Shared) -> Task {
+    let ties = shared.mechanisms.ties_of(mechanism).iter();
+    joined(ties.map(|&slot| row_task(Family::Ties, slot, None, shared)))
 }
 
 /// A tree writes its links and their ties, and reads the bodies that they hang from.

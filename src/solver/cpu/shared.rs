@@ -13,7 +13,9 @@ use crate::bodies::State;
 use crate::collision::Row;
 use crate::crew::{cells, quads};
 use crate::joints::{Placements, Tie};
+use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
+use crate::slots::SlotSet;
 use crate::solver::{Motion, Outcome, Response};
 
 /// An array that the phases read and write through a shared reference.
@@ -89,13 +91,17 @@ pub(super) struct Shared<'a> {
     pub ties: Scheduled<'a, Tie>,
     pub placements: Placements<'a>,
     pub trees: &'a Trees,
+    pub mechanisms: &'a Mechanisms,
+    /// Their links.
+    pub linked: &'a SlotSet,
     /// As in the schedule.
     pub places: &'a [(u32, u32)],
     /// Kept only in groups that have joints or impacts.
     pub poses: Scheduled<'a, Pose>,
     pub motions: Scheduled<'a, Motion>,
     /// The velocities with which the bodies last advanced. In a group with joints, until they
-    /// advance, those that they had before the warm start.
+    /// advance, those that they had before the warm start. In impact passes, a link of a mechanism
+    /// has here the blows that rows propose, and then the answer to them.
     pub moved: Scheduled<'a, Motion>,
     pub responses: Scheduled<'a, Response>,
     pub pushes: Scheduled<'a, Motion>,

@@ -24,7 +24,7 @@ pub(super) struct Side<S: Simd> {
     arm: Vector<S>,
     rotation: Rotation<S>,
     /// Of the split body, in its own axes.
-    response: Responses<S>,
+    pub response: Responses<S>,
 }
 
 /// A side as it stands, in world axes.
@@ -103,7 +103,7 @@ impl<S: Simd> Side<S> {
 
     /// The response of the body as it is now turned.
     #[inline(always)]
-    fn response(&self, shared: &Shared) -> Responses<S> {
+    pub fn response(&self, shared: &Shared) -> Responses<S> {
         if self.gyroscopic.all_false() {
             return self.response;
         }
@@ -126,6 +126,7 @@ pub(super) struct Setup<S: Simd> {
     pub turns: bool,
     /// Whether any lane moves a body whose moments of inertia differ.
     pub tumbles: bool,
+    pub assembling: Mask<S>,
     pub cardan: Mask<S>,
     pub locks_angles: Mask<S>,
 }
@@ -135,8 +136,8 @@ pub(super) struct Stance<S: Simd> {
     /// The first frame's axes, along which the linear coordinates run.
     pub axes: Triad<S>,
     /// From each mass centre to the second frame.
-    arms: [Vector<S>; 2],
-    responses: [Responses<S>; 2],
+    pub arms: [Vector<S>; 2],
+    pub responses: [Responses<S>; 2],
     pub block: Block<S>,
     /// What the curvature of the coordinates adds to their rates over the substep.
     pub curve: Six<S>,
@@ -272,13 +273,24 @@ impl<S: Simd> Stance<S> {
 
     /// The mean rate of each coordinate over the substep, at these velocities.
     #[inline(always)]
-    pub fn rates(&self, [a, b]: &[Motions<S>; 2], turns: bool) -> Six<S> {
+    pub fn rates(&self, pair: &[Motions<S>; 2], turns: bool) -> Six<S> {
+        let mut rates = self.present_rates(pair, turns);
+        rates.linear = rates.linear + self.curve.linear;
+        if turns {
+            rates.angular = rates.angular + self.curve.angular;
+        }
+        rates
+    }
+
+    /// The same at this instant.
+    #[inline(always)]
+    pub fn present_rates(&self, [a, b]: &[Motions<S>; 2], turns: bool) -> Six<S> {
         let drift =
             (b.linear - a.linear) + (b.angular.cross(self.arms[1]) - a.angular.cross(self.arms[0]));
         let mut rates = Six::zero(drift.x.token());
-        rates.linear = self.axes.along(drift) + self.curve.linear;
+        rates.linear = self.axes.along(drift);
         if turns {
-            rates.angular = self.basis.along(b.angular - a.angular) + self.curve.angular;
+            rates.angular = self.basis.along(b.angular - a.angular);
         }
         rates
     }

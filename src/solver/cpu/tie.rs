@@ -6,8 +6,9 @@ use fearless_simd::prelude::*;
 
 use super::angles::rotation_vector;
 use super::block::Six;
+use super::breaking::Breaking;
 use super::group::{Batch, Substep};
-use super::lanes::{Floats, Slots, Vector, gather, padded, splat, spread};
+use super::lanes::{Floats, Mask, Slots, Vector, gather, padded, splat, spread};
 use super::line::{Lines, Reading};
 use super::matrices::Rotation;
 use super::party::{Give, has, quad};
@@ -39,16 +40,17 @@ pub(super) struct TieBatch<S: Simd> {
     ties: Slots,
     length: usize,
     lines: Vec<Aimed<S>>,
-    give: Give<S>,
+    pub give: Give<S>,
     /// 1 for each locked coordinate, and else 0.
-    locks: Six<S>,
+    pub locks: Six<S>,
     /// Along each coordinate, those of the lines included.
-    forces: Six<S>,
+    pub forces: Six<S>,
     /// How far each lock is from its goal.
-    misses: Six<S>,
-    load: Six<S>,
-    setup: Setup<S>,
-    stance: Stance<S>,
+    pub misses: Six<S>,
+    pub load: Six<S>,
+    pub breaking: Option<Breaking<S>>,
+    pub setup: Setup<S>,
+    pub stance: Stance<S>,
 }
 
 impl<S: Simd> Batch<S> for TieBatch<S> {
@@ -62,20 +64,20 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
             drift: None,
             tumbles: false,
             turns: false,
+            assembling: none,
             cardan: none,
             locks_angles: none,
         };
         Self {
             ties: Slots::default(),
             length: 0,
-
             lines: Vec::new(),
             give: Give::blank(simd),
             locks: six,
             forces: six,
             misses: six,
             load: six,
-
+            breaking: None,
             setup,
             stance: Stance::blank(simd),
         }
@@ -113,7 +115,8 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         self.setup.cardan = has::<S>(flags, Tie::CARDAN);
         self.setup.locks_angles = has::<S>(flags, 0b111_000);
         self.setup.drift = None;
-        if has::<S>(flags, Tie::ASSEMBLING).any_true() {
+        self.setup.assembling = has::<S>(flags, Tie::ASSEMBLING);
+        if self.setup.assembling.any_true() {
             self.setup.drift = Some(self.vector(simd, shared, quad::DRIFT));
         }
         self.setup.offset = self.placed(simd, shared, |placement| placement.offset);
@@ -130,6 +133,7 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
                 [0, 1].map(|next| self.vector(simd, shared, quad::LOAD_FORCE + next));
             self.load = self.load.plus(&Six { linear, angular }, splat(simd, carried));
         }
+        self.breaking = Breaking::load(flags, &self.ties, shared, substep);
         self.lines.clear();
         for index in 0..count.to_bits().reduce_max() as usize {
             let (line, six) = (Lines::load(simd, &self.ties, index, carried, shared), self.forces);
@@ -152,8 +156,8 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
         let (h, closing) = (substep.length, phase == RowPhase::Closing);
         if let RowPhase::Linearise { substep: index } = phase {
             self.linearise(simd, &mut pair, shared, h, index);
-        } else if closing && self.setup.tumbles {
-            self.stance.curve = self.stance.curve.plus(&self.stance.tumble, splat(simd, -2.0));
+        } else if closing {
+            self.finish_tumbling(simd);
         }
         match phase {
             RowPhase::Linearise { .. } | RowPhase::WarmStart => {}
@@ -161,11 +165,9 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
             RowPhase::Biased { .. } | RowPhase::Closing => {
                 if phase == (RowPhase::Biased { cold: true }) {
                     self.forces = Six::zero(simd);
-                    for aimed in &mut self.lines {
-                        aimed.line.force = splat(simd, 0.0);
-                    }
+                    self.scale_lines(splat(simd, 0.0));
                 }
-                self.sweep(&mut pair, !closing);
+                self.sweep(&mut pair, !closing, substep.share);
             }
         }
         if closing {
@@ -280,17 +282,30 @@ impl<S: Simd> TieBatch<S> {
             };
             self.forces.angular = basis.along(held.angular).each(scales).each(self.locks.angular);
         }
-        if !self.lines.is_empty() {
-            self.point_lines(simd, shared);
-        }
+        self.point_lines(simd, shared);
         if warm {
             self.stance.apply(pair, &self.stance.wrench(&self.forces, turns));
         }
         let [a, b] = &self.setup.sides;
         let free = [a.party.read_moved(shared), b.party.read_moved(shared)];
-        self.stance.bend(&self.setup, &free, h);
+        self.foresee(simd, &free, None, shared, [h, time]);
+    }
+
+    /// Works out what the substep asks of each row, from the velocities before the warm start. In a
+    /// mechanism, the block has the locks' answer in it already, and `least` is what rounding leaves of it.
+    #[inline(always)]
+    pub fn foresee(
+        &mut self,
+        simd: S,
+        free: &[Motions<S>; 2],
+        least: Option<&Six<S>>,
+        shared: &Shared,
+        [h, time]: [f32; 2],
+    ) {
+        let turns = self.setup.turns;
+        self.stance.bend(&self.setup, free, h);
         if !self.lines.is_empty() {
-            self.aim_lines(simd, &free, shared, h, time);
+            self.aim_lines(simd, free, least, shared, [h, time]);
         }
         let mut misses = self.stance.values;
         if self.setup.drift.is_some() {
@@ -312,8 +327,51 @@ impl<S: Simd> TieBatch<S> {
         }
     }
 
+    /// By the closing sweep, the bodies have tumbled twice as much as they advanced with.
     #[inline(always)]
-    fn point_lines(&mut self, simd: S, shared: &Shared) {
+    pub fn finish_tumbling(&mut self, simd: S) {
+        if self.setup.tumbles {
+            self.stance.curve = self.stance.curve.plus(&self.stance.tumble, splat(simd, -2.0));
+        }
+    }
+
+    #[inline(always)]
+    pub fn scale_lines(&mut self, by: Floats<S>) {
+        for aimed in &mut self.lines {
+            aimed.line.force *= by;
+        }
+    }
+
+    /// The power that its locks and stops take out of these `rates`, and that they put into the curve.
+    #[inline(always)]
+    pub fn powers(&self, rates: &Six<S>) -> [Floats<S>; 2] {
+        let (mut forces, zero) =
+            (self.forces.each(&self.locks, true), splat(rates.linear.x.token(), 0.0));
+        let mut of_arcs = zero;
+        for Aimed { line, way, curve, .. } in &self.lines {
+            let force = line.has(Line::STOP).select(line.force, zero);
+            (forces, of_arcs) = (forces.plus(way, force), force.mul_add(*curve, of_arcs));
+        }
+        [-forces.dot(rates), -(forces.dot(&self.stance.curve) + of_arcs)]
+    }
+
+    /// The part that comes from tumbling stays, since the bodies tumble all the same.
+    #[inline(always)]
+    pub fn scale_curve(&mut self, by: Floats<S>) {
+        let Stance { curve, tumble, .. } = self.stance;
+        let bend = curve.plus(&tumble, splat(by.token(), -f32::from(self.setup.tumbles)));
+        self.stance.curve = curve.plus(&bend, by - 1.0);
+        for aimed in &mut self.lines {
+            aimed.curve *= by;
+        }
+    }
+
+    /// Measures the lines, and adds their forces to those along the coordinates.
+    #[inline(always)]
+    pub fn point_lines(&mut self, simd: S, shared: &Shared) {
+        if self.lines.is_empty() {
+            return;
+        }
         let (stance, turns, ones) = (&self.stance, self.setup.turns, Vector::splat(simd, [1.0; 3]));
         let mut astray = Vector::splat(simd, [0.0; 3]);
         if self.lines[0].line.has(Line::SPIN).any_true() {
@@ -343,7 +401,14 @@ impl<S: Simd> TieBatch<S> {
     }
 
     #[inline(always)]
-    fn aim_lines(&mut self, simd: S, pair: &[Motions<S>; 2], shared: &Shared, h: f32, time: f32) {
+    fn aim_lines(
+        &mut self,
+        simd: S,
+        pair: &[Motions<S>; 2],
+        least: Option<&Six<S>>,
+        shared: &Shared,
+        [h, time]: [f32; 2],
+    ) {
         let (stance, turns, zero) = (&self.stance, self.setup.turns, splat(simd, 0.0));
         let (rates, ones) = (stance.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
         for aimed in &mut self.lines {
@@ -358,15 +423,21 @@ impl<S: Simd> TieBatch<S> {
 
             let (block, rate) = (&stance.block, rate + aimed.curve);
             let alone = block.times(&aimed.way, turns);
-            aimed.forces = aimed.way.plus(&block.solve(&alone, turns), splat(simd, -1.0));
-            aimed.rates = block.times(&aimed.forces, turns);
-            let response = aimed.way.dot(&aimed.rates).max(aimed.way.dot(&alone) * LEAST_PIVOT);
+            let least = if let Some(least) = least {
+                (aimed.forces, aimed.rates) = (aimed.way, alone);
+                aimed.way.dot(&aimed.way.each(least, turns))
+            } else {
+                aimed.forces = aimed.way.plus(&block.solve(&alone, turns), splat(simd, -1.0));
+                aimed.rates = block.times(&aimed.forces, turns);
+                aimed.way.dot(&alone) * LEAST_PIVOT
+            };
+            let response = aimed.way.dot(&aimed.rates).max(least);
             line.aim(&Reading { value, rate, response }, &self.give, shared, h, time);
         }
     }
 
     #[inline(always)]
-    fn sweep(&mut self, pair: &mut [Motions<S>; 2], biased: bool) {
+    fn sweep(&mut self, pair: &mut [Motions<S>; 2], biased: bool, load_share: f32) {
         let (turns, block, simd) = (self.setup.turns, &self.stance.block, self.give.rate.token());
         let rates = self.stance.rates(pair, turns);
         let (mut wrong, mut share) = (rates, splat(simd, -1.0));
@@ -377,39 +448,68 @@ impl<S: Simd> TieBatch<S> {
         }
         let mut change = Six::zero(simd).plus(&block.solve(&wrong, turns), share);
         if !self.lines.is_empty() {
-            let mut rates = rates.plus(&block.times(&change, turns), splat(simd, 1.0));
-            for index in 0..self.lines.len() {
-                let aimed = &mut self.lines[index];
-                let added = aimed.line.solve(aimed.way.dot(&rates) + aimed.curve, biased);
-                (change, rates) =
-                    (change.plus(&aimed.forces, added), rates.plus(&aimed.rates, added));
-                let spin = aimed.line.has(Line::SPIN);
-                if index % 3 == 2 && spin.any_true() {
-                    let trio = &mut self.lines[index - 2..=index];
-                    let torque = Vector::<S> {
-                        x: trio[0].line.force,
-                        y: trio[1].line.force,
-                        z: trio[2].line.force,
-                    };
-                    let (size, most) = (torque.dot(torque).sqrt(), trio[2].line.bounds[1]);
-                    let cut =
-                        (spin & size.simd_gt(most)).select(most / size - 1.0, splat(simd, 0.0));
-                    for aimed in trio {
-                        let added = aimed.line.force * cut;
-                        aimed.line.force += added;
-                        (change, rates) =
-                            (change.plus(&aimed.forces, added), rates.plus(&aimed.rates, added));
-                    }
+            let rates = rates.plus(&block.times(&change, turns), splat(simd, 1.0));
+            change = self.sweep_lines(rates, change, biased, Mask::<S>::splat(simd, true));
+        }
+        if let Some(breaking) = &self.breaking {
+            let asked = self.forces.plus(&change, splat(simd, 1.0));
+            let wrench = self.stance.wrench(&asked, turns);
+            let kept = breaking.room(&self.load, &wrench, load_share).min(1.0);
+            change = change.plus(&asked, kept - 1.0);
+            self.scale_lines(kept);
+        }
+        self.push(pair, &change);
+    }
+
+    /// Adds `change` to the forces along the coordinates, and applies it.
+    #[inline(always)]
+    pub fn push(&mut self, pair: &mut [Motions<S>; 2], change: &Six<S>) {
+        let turns = self.setup.turns;
+        self.forces.add(change, splat(self.give.rate.token(), 1.0), turns);
+        self.stance.apply(pair, &self.stance.wrench(change, turns));
+    }
+
+    /// Solves the lines of these `lanes` in turn, at these `rates`. Returns `change` with theirs added.
+    #[inline(always)]
+    pub fn sweep_lines(
+        &mut self,
+        mut rates: Six<S>,
+        mut change: Six<S>,
+        biased: bool,
+        lanes: Mask<S>,
+    ) -> Six<S> {
+        let zero = splat(self.give.rate.token(), 0.0);
+        for index in 0..self.lines.len() {
+            let aimed = &mut self.lines[index];
+            let old = aimed.line.force;
+            let added = aimed.line.solve(aimed.way.dot(&rates) + aimed.curve, biased);
+            let added = lanes.select(added, zero);
+            aimed.line.force = lanes.select(aimed.line.force, old);
+            (change, rates) = (change.plus(&aimed.forces, added), rates.plus(&aimed.rates, added));
+            let spin = aimed.line.has(Line::SPIN) & lanes;
+            if index % 3 == 2 && spin.any_true() {
+                let trio = &mut self.lines[index - 2..=index];
+                let torque = Vector::<S> {
+                    x: trio[0].line.force,
+                    y: trio[1].line.force,
+                    z: trio[2].line.force,
+                };
+                let (size, most) = (torque.dot(torque).sqrt(), trio[2].line.bounds[1]);
+                let cut = (spin & size.simd_gt(most)).select(most / size - 1.0, zero);
+                for aimed in trio {
+                    let added = aimed.line.force * cut;
+                    aimed.line.force += added;
+                    (change, rates) =
+                        (change.plus(&aimed.forces, added), rates.plus(&aimed.rates, added));
                 }
             }
         }
-        self.forces.add(&change, splat(simd, 1.0), turns);
-        self.stance.apply(pair, &self.stance.wrench(&change, turns));
+        change
     }
 
     /// Adds the substep's `share` to the loads, and tells the bodies of the error.
     #[inline(always)]
-    fn close(&mut self, pair: &mut [Motions<S>; 2], share: Floats<S>) {
+    pub fn close(&mut self, pair: &mut [Motions<S>; 2], share: Floats<S>) {
         let turns = self.setup.turns;
         self.load.add(&self.stance.wrench(&self.forces, turns), share, turns);
         let linear = self.misses.linear;
@@ -419,6 +519,9 @@ impl<S: Simd> TieBatch<S> {
             (linear.dot(linear).sqrt() / self.give.width).max(angular.dot(angular).sqrt());
         for Aimed { line, .. } in &mut self.lines {
             (line.load, error) = (line.force.mul_add(share, line.load), error.max(line.error));
+        }
+        if let Some(breaking) = &self.breaking {
+            error = breaking.is_broken(&self.load).select(splat(share.token(), 0.0), error);
         }
         for body in pair {
             body.error = body.error.max(error);

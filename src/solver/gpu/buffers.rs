@@ -21,6 +21,7 @@ pub(super) enum Port {
     TieUpdates,
     Placements,
     Rules,
+    Workings,
     Outcomes,
     Sightings,
 }
@@ -99,6 +100,7 @@ impl Buffers {
             storage("changed joints", size_of::<Tie>()),
             storage("awake joints", size_of::<Placement>()),
             storage("joints", Tie::MOST_LINES * size_of::<Rule>()),
+            storage("parts of mechanisms", size_of::<[f32; 4]>()),
             storage("awake bodies", size_of::<Outcome>()),
             storage("watched contacts", size_of::<Sighting>()),
         ];

@@ -11,7 +11,7 @@ use super::shader::{Dispatch, Kernel, WORKGROUP, phase_number};
 use crate::islands::{Family, Group, JacobiRow, Part, Schedule, Sum};
 use crate::settings::Settings;
 use crate::slots::indices;
-use crate::solver::phases::{BodyPhase, Phase, RowPhase, TreePhase, phases};
+use crate::solver::phases::{BodyPhase, MechanismPhase, Phase, RowPhase, TreePhase, phases};
 use crate::stats::SweepResidual;
 
 /// By `PackedList::kind`.
@@ -155,13 +155,8 @@ impl GroupCommands<'_> {
                     self.over::<u32>(kernel, 0, &bodies, Dispatch { option, ..self.base });
                 }
                 Phase::Rows(phase) => self.row_phase(phase),
-                Phase::Impacts => {
-                    let (part, base) = (group.part(Family::Contacts), self.base);
-                    for _ in 0..group.effort.impact_passes {
-                        self.jacobi(Kernel::JacobiImpacts, part, Dispatch { option: 1, ..base }, 1);
-                        self.rows([Kernel::JacobiImpacts, Kernel::ColourImpacts], part, base);
-                    }
-                }
+                Phase::Mechanisms(phase) => self.mechanism_phase(phase),
+                Phase::Impacts => (0..group.effort.impact_passes).for_each(|_| self.impact_pass()),
                 Phase::Swept(sweep) if !group.part(Family::Contacts).rows.is_empty() => {
                     let commands = self.commands.list.len();
                     self.commands.stops.push(Stop { commands, group: group.clone(), sweep });
@@ -173,6 +168,34 @@ impl GroupCommands<'_> {
                 substep += u32::from(phase == TreePhase::Close);
             }
         }
+    }
+
+    fn impact_pass(&mut self) {
+        let (effort, part) = (self.group.effort, self.group.part(Family::Contacts));
+        let with = Dispatch { phase: effort.stops_blows.into(), ..self.base };
+        self.jacobi(Kernel::JacobiImpacts, part, Dispatch { option: 1, ..with }, 1);
+        if !effort.mechanical {
+            return self.rows([Kernel::JacobiImpacts, Kernel::ColourImpacts], part, with);
+        }
+        self.jacobi(Kernel::JacobiImpacts, part, with, 0);
+        for (option, answer) in [(1, MechanismPhase::Probe), (0, MechanismPhase::Recoil)] {
+            self.colours(Kernel::ColourBlows, part, Dispatch { option, ..with });
+            self.mechanism_phase(answer);
+        }
+    }
+
+    fn mechanism_phase(&mut self, phase: MechanismPhase) {
+        let (own, Lists { mechanisms, spacing, .. }) = (&self.group.mechanisms, self.lists);
+        let all = Dispatch {
+            first: mechanisms + own.start,
+            count: own.len() as u32 * spacing,
+            ..self.base
+        };
+        let (with, stands) = all.of_mechanisms(phase, *spacing);
+        if stands {
+            self.commands.push(Kernel::MechanismsStand, with);
+        }
+        self.commands.push(Kernel::MechanismsSolve, with);
     }
 
     /// `timed` has the substep.
@@ -222,8 +245,12 @@ impl GroupCommands<'_> {
 
     fn rows(&mut self, [jacobi, coloured]: [Kernel; 2], part: &Part, with: Dispatch) {
         self.jacobi(jacobi, part, with, 0);
+        self.colours(coloured, part, with);
+    }
+
+    fn colours(&mut self, kernel: Kernel, part: &Part, with: Dispatch) {
         for colour in self.schedule.colours_of(part) {
-            self.over::<u32>(coloured, self.lists.rows, colour, with);
+            self.over::<u32>(kernel, self.lists.rows, colour, with);
         }
     }
 

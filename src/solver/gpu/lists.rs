@@ -8,6 +8,7 @@ use crate::bodies::Division;
 use crate::error::{Error, Result};
 use crate::islands::{Effort, Family, Schedule};
 use crate::joints::{Joints, Tie};
+use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::stats::AdapterInfo;
 use crate::tuning::{IMPACT_SWEEPS, SMALL_ISLAND};
@@ -37,6 +38,10 @@ pub(super) struct Lists {
     pub sums: u32,
     /// Each tree's first link, and the end of them.
     pub trees: u32,
+    pub mechanisms: u32,
+    /// The threads from one mechanism to the next, and the `vec4`s that all work in.
+    pub spacing: u32,
+    pub workings: usize,
     pub watched: u32,
     pub watched_ties: u32,
     pub packed: Vec<PackedList>,
@@ -58,7 +63,13 @@ pub(super) struct PackedList {
 }
 
 impl Lists {
-    pub fn rebuild(&mut self, schedule: &Schedule, trees: &Trees, settings: &Settings) {
+    pub fn rebuild(
+        &mut self,
+        schedule: &Schedule,
+        trees: &Trees,
+        mechanisms: &Mechanisms,
+        settings: &Settings,
+    ) {
         self.words.clone_from(&schedule.bodies);
         self.rows = append(&mut self.words, &schedule.rows);
         self.jacobi_rows = append(&mut self.words, cast_slice(&schedule.jacobi.rows));
@@ -66,6 +77,8 @@ impl Lists {
         self.trees = self.words.len() as u32;
         let spans = schedule.trees.iter().map(|&tree| &trees.spans()[tree as usize]);
         self.words.extend(spans.flat_map(|span| [span.start, span.end]));
+        (self.mechanisms, self.spacing) = (self.words.len() as u32, mechanisms.spacing());
+        self.workings = mechanisms.write(schedule.mechanisms.iter().copied(), &mut self.words);
         self.watched = append(&mut self.words, &schedule.watched);
         self.watched_ties = append(&mut self.words, &schedule.watched_ties);
         self.packed.clear();
@@ -150,8 +163,8 @@ fn iterations_per_substep(
         (3 * (1 + SMALL_ISLAND / WORKGROUP), 4, Tie::MOST_LINES as u32 + 1);
     body_phases
         + (settings.iterations + 2) * (pass(rows, points) + pass(couplings, 0))
-        + (settings.iterations + 2) * (pass(ties, 3 * lines) + 1)
-        + impact_passes * pass(rows, points + IMPACT_SWEEPS + 1)
+        + (settings.iterations + 2) * (pass(ties, 4 * lines) + 1)
+        + impact_passes * pass(rows, 2 * points + IMPACT_SWEEPS + 1)
 }
 
 /// Refuses a tree whose thread could pass a software adapter's limit on loops in one dispatch.

@@ -95,7 +95,7 @@ impl GpuSolver {
 
     /// Plans the step, makes room for it, and queues all that changed.
     fn upload(&mut self, job: &Job) -> Result<()> {
-        let Job { bodies, contacts, joints, trees, schedule, settings, .. } = job;
+        let Job { bodies, contacts, joints, trees, mechanisms, schedule, settings, .. } = job;
         let extras =
             Extras { surfaces: !bodies.surfaced.is_empty(), rods: !bodies.rods.is_empty() };
         if self.pipelines.extras != extras {
@@ -109,7 +109,7 @@ impl GpuSolver {
         let rescheduled = self.sent_schedule != Some(schedule.version);
         if rescheduled {
             lists::check_trees(trees, joints, &self.gpu.info)?;
-            self.lists.rebuild(schedule, trees, settings);
+            self.lists.rebuild(schedule, trees, mechanisms, settings);
         }
         let updates = Updates {
             bodies: bodies.changed.len(),
@@ -132,6 +132,7 @@ impl GpuSolver {
                 updates.ties,
                 framed.len(),
                 if trees.links.is_empty() { 0 } else { joints.ties.len() },
+                self.lists.workings,
                 schedule.bodies.len(),
                 schedule.watched.len() + schedule.watched_ties.len(),
             ],

@@ -132,8 +132,11 @@ impl World {
     /// Sends the device all that it lacks.
     pub(super) fn send_edits(&mut self) -> Result<()> {
         self.with_current(&[], |world| {
-            let Self { engine, bodies, joints, contacts, broad_phase, settings, .. } = world;
-            let sources = Sources { bodies, joints, contacts, broad_phase, settings };
+            world.tend_mechanisms();
+            let Self {
+                engine, bodies, joints, mechanisms, contacts, broad_phase, settings, ..
+            } = world;
+            let sources = Sources { bodies, joints, mechanisms, contacts, broad_phase, settings };
             resident_of(engine).map_or(Ok(()), |resident| resident.upload(&sources))?;
             bodies.changed.clear();
             joints.changed_ties.clear();

@@ -11,9 +11,9 @@ use crate::bodies::Division;
 use crate::collision::Row;
 use crate::joints::{Line, Tie};
 use crate::settings::Settings;
-use crate::solver::phases::{RowPhase, WarmSource};
+use crate::solver::phases::{MechanismPhase, RowPhase, WarmSource};
 use crate::solver::{Motion, Response, Softness};
-use crate::{slots, tuning};
+use crate::{mechanism, slots, tuning};
 
 pub(crate) const WORKGROUP: u32 = 64;
 /// A dispatch axis holds 65,535 workgroups, so longer dispatches are folded into lines of this many.
@@ -31,6 +31,8 @@ pub(crate) use wgsl;
 const SHARED: &str = wgsl!(
     "types" "math" "spin" "integrate" "softness" "contact" "follow" "impact" "line" "angles" "block" "stance"
     "tie" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_ties"
+    "breaking" "mechanism/layout" "mechanism/factor" "mechanism/solve" "mechanism/phases"
+    "mechanism/blows"
 );
 const OWN: &str = wgsl!(
     "bindings" "solve_islands" "sum_pushes" "finish" "transfer" "tree/types" "tree/spatial"
@@ -74,6 +76,9 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("ROW_TURNS", Row::TURNS),
         ("ROW_ROUND", Row::ROUND),
         ("ROW_BEHIND", Row::BEHIND),
+        ("ROW_AWAITED", Row::AWAITED),
+        ("TIE_ASSEMBLING", Tie::ASSEMBLING),
+        ("TIE_BREAKS", Tie::BREAKS),
         ("FEWEST_SUBSTEPS", tuning::FEWEST_SUBSTEPS),
         ("MOST_LINES", Tie::MOST_LINES as u32),
         ("MOST_TIES", Link::MOST_TIES as u32),
@@ -95,6 +100,11 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("BIASED", phase_number(RowPhase::Biased { cold: false })),
         ("CLOSING", phase_number(RowPhase::Closing)),
         ("IMPACTS", 4),
+        ("MECHANISM_STAND", mechanism_number(MechanismPhase::Stand { substep: 0 })),
+        ("MECHANISM_PROBE", mechanism_number(MechanismPhase::Probe)),
+        ("MECHANISM_RECOIL", mechanism_number(MechanismPhase::Recoil)),
+        ("MECHANISM_START", mechanism_number(MechanismPhase::Start { substep: 0, stood: false })),
+        ("MECHANISM_CLOSE", mechanism_number(MechanismPhase::Close)),
         ("IMPACT_SWEEPS", tuning::IMPACT_SWEEPS),
     ];
     let floats = [
@@ -109,6 +119,11 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("SHED_SHARE", tuning::SHED_SHARE),
         ("SHED_SPEED", tuning::SHED_SPEED),
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
+        ("PASSIVE_SHARE", tuning::PASSIVE_SHARE),
+        ("BREAKING", Tie::BREAKING),
+        ("BROKEN", Tie::BROKEN),
+        ("BREAKING_TOGETHER", tuning::BREAKING_TOGETHER),
+        ("MOST_LEVERED_BLOW", tuning::MOST_LEVERED_BLOW),
         ("SERVO_STEPS", tuning::SERVO_STEPS),
         ("LEAST_PIVOT", tuning::LEAST_PIVOT),
         ("SLIMMEST_TREE", tuning::SLIMMEST_TREE),
@@ -121,6 +136,7 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("RELEASE_SPEED", tuning::RELEASE_SPEED),
         ("PUSH_SPEED", tuning::PUSH_SPEED),
         ("BOUNCE_FALL_STEPS", tuning::BOUNCE_FALL_STEPS),
+        ("BLOW_FALL_STEPS", tuning::BLOW_FALL_STEPS),
         ("BOUNCE_SPEED", tuning::BOUNCE_SPEED),
         ("IMPACT_SPREAD", tuning::IMPACT_SPREAD),
     ];
@@ -131,7 +147,8 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("SURFACES", extras.surfaces),
         ("RODS", extras.rods),
     ];
-    let constants = (integers.map(|(name, value)| (name, format!("{value}u"))).into_iter())
+    let constants = (integers.into_iter().chain(mechanism::constants()))
+        .map(|(name, value)| (name, format!("{value}u")))
         .chain(floats.map(|(name, value)| (name, format!("{value:?}f"))))
         .chain(switches.map(|(name, value)| (name, value.to_string())));
     let mut source = String::new();
@@ -147,6 +164,17 @@ pub(crate) fn phase_number(phase: RowPhase) -> u32 {
         RowPhase::Linearise { .. } => 1,
         RowPhase::Biased { .. } => 2,
         RowPhase::Closing => 3,
+    }
+}
+
+fn mechanism_number(phase: MechanismPhase) -> u32 {
+    match phase {
+        MechanismPhase::Stand { .. } => 0,
+        MechanismPhase::Probe => 1,
+        MechanismPhase::Recoil => 2,
+        MechanismPhase::Start { .. } => 3,
+        MechanismPhase::Sweep => 4,
+        MechanismPhase::Close => 5,
     }
 }
 
@@ -203,6 +231,9 @@ kernels! {
     TreesAdvance "trees_advance" Rules,
     TreesClose "trees_close" Rules,
     TreesFinish "trees_finish" Rules,
+    MechanismsStand "mechanisms_stand" Workings,
+    MechanismsSolve "mechanisms_solve" Workings,
+    ColourBlows "colour_blows" Outcomes,
     SumPushes "sum_pushes" Outcomes,
     SightRows "sight_rows" Sightings,
     SightTies "sight_ties" Sightings,
@@ -322,7 +353,20 @@ impl Dispatch {
         Self::within(Division::WHOLE, settings)
     }
 
-    /// The same for one division of a step.
+    /// The parameters of a phase of mechanisms that are `spacing` threads apart, and whether
+    /// `mechanisms_stand` comes before `mechanisms_solve` in it.
+    pub fn of_mechanisms(self, phase: MechanismPhase, spacing: u32) -> (Self, bool) {
+        let with = Self { phase: mechanism_number(phase), end_substep: spacing, ..self };
+        match phase {
+            MechanismPhase::Stand { substep } => (Self { first_substep: substep, ..with }, true),
+            MechanismPhase::Start { substep, stood } => {
+                (Self { first_substep: substep, option: stood.into(), ..with }, true)
+            }
+            _ => (with, false),
+        }
+    }
+
+    /// The same as `new` for one division of a step.
     pub fn within(division: Division, settings: &Settings) -> Self {
         Self {
             gravity: settings.gravity.into(),

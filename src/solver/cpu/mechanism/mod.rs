@@ -1,0 +1,446 @@
+//! The phases of mechanisms, with one of a kind in each lane. The twin of
+//! wgsl/mechanism/phases.wgsl, which explains them.
+
+mod factor;
+mod solve;
+
+use fearless_simd::prelude::*;
+
+use super::block::{Block, Six};
+use super::group::{Batch, Substep, first};
+use super::lanes::{Floats, Mask, Slots, Vector, splat};
+use super::shared::{Motions, Responses, Shared};
+use super::tie::TieBatch;
+use crate::mechanism::Pattern;
+use crate::slots;
+use crate::solver::phases::MechanismPhase;
+use crate::tuning::MOST_LEVERED_BLOW;
+use factor::Factor;
+use solve::Aim;
+
+/// A link, or an end that the solver does not move.
+#[derive(Clone, Copy)]
+struct End<S: Simd> {
+    bodies: Slots,
+    /// The velocities that the solution changes, and those with which the phase began or, between
+    /// phases, ended.
+    motion: Motions<S>,
+    before: Motions<S>,
+    /// What the mechanism has done to them in this substep.
+    effect: Six<S>,
+    response: Responses<S>,
+}
+
+/// One of a mechanism's ties.
+#[derive(Clone)]
+struct Member<S: Simd> {
+    tie: TieBatch<S>,
+    is_whole: Mask<S>,
+    /// The rate at which its linear and its angular locks give under a unit force.
+    slack: [Floats<S>; 2],
+    /// The least response of each coordinate that rounding can show.
+    least: Six<S>,
+    /// The rates with which the last substep left it.
+    arriving: Six<S>,
+}
+
+#[derive(Clone)]
+pub(super) struct MechanismBatch<S: Simd> {
+    /// Its part of the schedule's mechanisms.
+    pub chosen: std::ops::Range<usize>,
+    /// A bit for each lane in use. The others repeat the last mechanism, and are never stored.
+    lanes: u32,
+    breaks: bool,
+    /// The power that standing took out of the locks' rates in this substep.
+    credit: Floats<S>,
+    ends: Vec<End<S>>,
+    members: Vec<Member<S>>,
+    factor: Factor<S>,
+}
+
+impl<S: Simd> MechanismBatch<S> {
+    pub fn blank(simd: S) -> Self {
+        let (ends, members, factor) = (Vec::new(), Vec::new(), Factor::new());
+        Self {
+            chosen: 0..0,
+            lanes: 0,
+            breaks: false,
+            credit: splat(simd, 0.0),
+            ends,
+            members,
+            factor,
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        slots::bytes(&self.ends) + slots::bytes(&self.members) + self.factor.memory_bytes()
+    }
+
+    /// `all` is the schedule's list of mechanisms. Each stage switches the instruction set on for
+    /// itself, since as one function they would take minutes to compile.
+    pub fn run(
+        &mut self,
+        simd: S,
+        phase: MechanismPhase,
+        all: &[u32],
+        shared: &Shared,
+        substep: Substep,
+    ) {
+        use MechanismPhase::{Close, Probe, Recoil, Stand, Start, Sweep};
+        let chosen = &all[self.chosen.clone()];
+        let pattern = &*shared.mechanisms.list[chosen[0] as usize].pattern;
+        let (h, mut lanes) = (substep.length, Mask::<S>::splat(simd, true));
+        if let Stand { substep: index } | Start { substep: index, stood: false } = phase {
+            if index == 0 {
+                self.prepare(simd, chosen, pattern, shared, substep);
+            }
+            self.stand(simd, pattern, shared, index as f32 * h);
+        }
+        let changed = if phase == Probe { lanes } else { self.read_links(simd, pattern, shared) };
+        let aim = match phase {
+            Stand { .. } => Aim::Present,
+            Recoil => {
+                lanes = changed;
+                Aim::Present
+            }
+            Probe => {
+                if !self.take_proposals(simd, pattern, shared) {
+                    return;
+                }
+                Aim::Present
+            }
+            Start { .. } | Sweep => Aim::Biased,
+            Close => Aim::Closing,
+        };
+        let mut is_factored = !matches!(phase, Stand { .. } | Start { stood: false, .. });
+        for attempt in 0..pattern.attempts {
+            if !std::mem::replace(&mut is_factored, false) {
+                self.factor.take(simd, pattern, &mut self.members);
+            }
+            if attempt == 0 {
+                self.begin_solving(simd, phase, pattern, shared, h);
+            }
+            if lanes.all_false() || phase == Close && !shared.settings.unbiased_sweep {
+                break;
+            }
+            let taken = self.solve(simd, pattern, aim, lanes, h);
+            if attempt == 0 && matches!(phase, Stand { .. }) {
+                self.credit = taken;
+            }
+            if !self.breaks || phase == Probe || attempt + 1 == pattern.attempts {
+                break;
+            }
+            lanes = self.break_weakest(simd, pattern, substep.share);
+            if lanes.all_false() {
+                break;
+            }
+        }
+        match phase {
+            Probe => return self.answer_proposals(simd, pattern, shared, substep.share),
+            Stand { .. } | Recoil => self.end_blow(simd, pattern, shared, substep.share),
+            Start { .. } => self.stay_passive(simd, pattern),
+            Sweep => {}
+            Close => self.close(simd, pattern, shared, substep),
+        }
+        self.write_links(simd, pattern, aim, shared);
+    }
+
+    #[inline(never)]
+    fn write_links(&mut self, simd: S, pattern: &Pattern, aim: Aim, shared: &Shared) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for link in &mut self.ends[..pattern.links as usize] {
+                    if aim != Aim::Present {
+                        let change = link.motion.since(link.before, splat(simd, 1.0));
+                        link.effect.linear = link.effect.linear + change.linear;
+                        link.effect.angular = link.effect.angular + change.angular;
+                    }
+                    link.before = link.motion;
+                    link.motion.store(&shared.motions, &link.bodies, self.lanes);
+                }
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn prepare(
+        &mut self,
+        simd: S,
+        chosen: &[u32],
+        pattern: &Pattern,
+        shared: &Shared,
+        substep: Substep,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (six, motion, zero) = (Six::zero(simd), Motions::zero(simd), splat(simd, 0.0));
+                let (bodies, response) = (Slots::default(), Responses::zero(simd));
+                let blank = End { bodies, motion, before: motion, effect: six, response };
+                self.ends.clear();
+                self.ends.resize(pattern.ends as usize, blank);
+                let is_whole = Mask::<S>::splat(simd, true);
+                first(&mut self.members, pattern.joints.len(), || Member {
+                    tie: TieBatch::blank(simd),
+                    is_whole,
+                    slack: [zero; 2],
+                    least: six,
+                    arriving: six,
+                });
+                self.factor.make_room(simd, pattern);
+                (self.lanes, self.breaks) = ((1 << chosen.len()) - 1, false);
+                for (index, (member, joint)) in
+                    self.members.iter_mut().zip(&pattern.joints).enumerate()
+                {
+                    let mut ties = Slots::default();
+                    for (tie, &mechanism) in ties.iter_mut().zip(chosen) {
+                        *tie = shared.mechanisms.ties_of(mechanism)[index];
+                    }
+                    member.tie.prepare(simd, &ties[..chosen.len()], &[], shared, substep);
+                    member.tie.stance.block = Block::blank(simd);
+                    (member.is_whole, member.slack, member.least) = (is_whole, [zero; 2], six);
+                    self.breaks |= member.tie.breaking.is_some();
+                    for (side, &end) in member.tie.setup.sides.iter().zip(&joint.ends) {
+                        let own = &mut self.ends[end as usize];
+                        own.bodies = side.party.bodies;
+                        if end >= pattern.links {
+                            own.before = side.party.read(shared);
+                            own.motion = own.before;
+                        }
+                    }
+                }
+            },
+        )
+    }
+
+    /// Takes the ties and the links' inertia as they stand `time` into the division.
+    #[inline(never)]
+    fn stand(&mut self, simd: S, pattern: &Pattern, shared: &Shared, time: f32) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let mut weighed = 0;
+                self.credit = splat(simd, 0.0);
+                for (member, joint) in self.members.iter_mut().zip(&pattern.joints) {
+                    let tie = &mut member.tie;
+                    tie.stance.take(&tie.setup, &pair_of(&self.ends, joint.ends), shared, time);
+                    for (side, end) in joint.ends.into_iter().enumerate() {
+                        // Links are numbered as the ties come to them.
+                        if end == weighed && end < pattern.links {
+                            self.ends[end as usize].response =
+                                tie.setup.sides[side].response(shared);
+                            weighed += 1;
+                        }
+                        tie.stance.responses[side] = self.ends[end as usize].response;
+                    }
+                    tie.forces = Six::zero(simd);
+                    if let Some(breaking) = &tie.breaking {
+                        member.is_whole = !breaking.is_broken(&tie.load);
+                    }
+                    if joint.looped == 1 {
+                        member.slack = slack_of(tie);
+                    }
+                }
+            },
+        )
+    }
+
+    /// Says in which lanes rows have changed a link's velocities.
+    #[inline(never)]
+    fn read_links(&mut self, simd: S, pattern: &Pattern, shared: &Shared) -> Mask<S> {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let mut changed = Mask::<S>::splat(simd, false);
+                for link in &mut self.ends[..pattern.links as usize] {
+                    link.motion = Motions::load(simd, &shared.motions, &link.bodies);
+                    let Motions { linear, angular, .. } =
+                        link.motion.since(link.before, splat(simd, 1.0));
+                    changed |= (linear.dot(linear) + angular.dot(angular)).simd_gt(0.0);
+                }
+                changed
+            },
+        )
+    }
+
+    /// What comes between factoring and the phase's first solution.
+    #[inline(never)]
+    fn begin_solving(
+        &mut self,
+        simd: S,
+        phase: MechanismPhase,
+        pattern: &Pattern,
+        shared: &Shared,
+        h: f32,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let warm = splat(simd, f32::from(shared.settings.warm_start));
+                let is_start = matches!(phase, MechanismPhase::Start { .. });
+                for link in &mut self.ends[..pattern.links as usize] {
+                    if is_start {
+                        // The bodies have repeated all that was done to them, but locks start from no force.
+                        link.motion.linear = link.motion.linear.plus(link.effect.linear, -warm);
+                        link.motion.angular = link.motion.angular.plus(link.effect.angular, -warm);
+                        link.effect = Six::zero(simd);
+                    }
+                    if phase != MechanismPhase::Probe {
+                        link.before = link.motion;
+                    }
+                }
+                for (member, joint) in self.members.iter_mut().zip(&pattern.joints) {
+                    let tie = &mut member.tie;
+                    if let MechanismPhase::Start { substep, .. } = phase {
+                        tie.scale_lines(member.is_whole.select(warm, splat(simd, 0.0)));
+                        tie.point_lines(simd, shared);
+                        let [a, b] = &tie.setup.sides;
+                        let free = [a.party.read_moved(shared), b.party.read_moved(shared)];
+                        tie.foresee(
+                            simd,
+                            &free,
+                            Some(&member.least),
+                            shared,
+                            [h, substep as f32 * h],
+                        );
+                        let [of_a, of_b] = joint.ends.map(|end| f32::from(end < pattern.links));
+                        let fall = Vector::splat(simd, shared.settings.gravity)
+                            * splat(simd, h * (of_b - of_a));
+                        member.arriving = tie.stance.present_rates(&free, tie.setup.turns);
+                        member.arriving.linear =
+                            member.arriving.linear - tie.stance.axes.along(fall);
+                        if joint.loose != [slots::NONE; 2] {
+                            let forces = std::mem::replace(&mut tie.forces, Six::zero(simd));
+                            push(&mut self.ends, joint.ends, tie, &forces);
+                        }
+                    } else if phase == MechanismPhase::Close {
+                        tie.finish_tumbling(simd);
+                    }
+                }
+            },
+        )
+    }
+
+    /// Gives the links the velocities of the proposed blows alone. Says whether there are any.
+    #[inline(never)]
+    fn take_proposals(&mut self, simd: S, pattern: &Pattern, shared: &Shared) -> bool {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (links, others) = self.ends.split_at_mut(pattern.links as usize);
+                let mut energy = splat(simd, 0.0);
+                for link in links {
+                    let blow = Motions::load(simd, &shared.moved, &link.bodies);
+                    let angular = link.response.angular.times(blow.angular);
+                    link.motion = Motions::new(blow.linear * link.response.linear, angular);
+                    energy += blow.error;
+                }
+                let is_struck = energy.simd_gt(0.0).any_true();
+                for end in others.iter_mut().filter(|_| is_struck) {
+                    end.motion = Motions::zero(simd);
+                }
+                is_struck
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn answer_proposals(&mut self, simd: S, pattern: &Pattern, shared: &Shared, share: f32) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (zero, links) = (splat(simd, 0.0), pattern.links as usize);
+                let (mut meant, mut done) = (zero, zero);
+                for link in &self.ends[..links] {
+                    let blow = Motions::load(simd, &shared.moved, &link.bodies);
+                    let own =
+                        blow.linear.dot(link.motion.linear) + blow.angular.dot(link.motion.angular);
+                    (meant, done) = (meant + blow.error, done + own + blow.overlap);
+                }
+                let mut scale = meant / done.max(meant * MOST_LEVERED_BLOW.recip()).max(1e-36);
+                for Member { tie, is_whole, .. } in &mut self.members[..pattern.joints.len()] {
+                    let forces = std::mem::replace(&mut tie.forces, Six::zero(simd));
+                    if let Some(breaking) = &tie.breaking {
+                        let wrench = tie.stance.wrench(&forces, tie.setup.turns);
+                        let room = breaking.room(&tie.load, &wrench, share).max(1.0);
+                        scale = is_whole.select(scale.min(room), scale);
+                    }
+                }
+                for link in &self.ends[..links] {
+                    let is_struck =
+                        Motions::load(simd, &shared.moved, &link.bodies).error.simd_gt(0.0);
+                    let now = Motions::load(simd, &shared.motions, &link.bodies);
+                    let answer =
+                        Motions { error: is_struck.select(scale, zero), overlap: meant, ..now };
+                    answer.store(&shared.moved, &link.bodies, self.lanes);
+                }
+                self.ends[links..].iter_mut().for_each(|end| end.motion = end.before);
+            },
+        )
+    }
+
+    /// Adds what the locks took of a blow to their loads, and makes room for the next proposals.
+    #[inline(never)]
+    fn end_blow(&mut self, simd: S, pattern: &Pattern, shared: &Shared, share: f32) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for Member { tie, .. } in &mut self.members[..pattern.joints.len()] {
+                    let (forces, turns) =
+                        (std::mem::replace(&mut tie.forces, Six::zero(simd)), tie.setup.turns);
+                    tie.load.add(&tie.stance.wrench(&forces, turns), splat(simd, share), turns);
+                }
+                for link in &self.ends[..pattern.links as usize] {
+                    Motions::zero(simd).store(&shared.moved, &link.bodies, self.lanes);
+                }
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn close(&mut self, simd: S, pattern: &Pattern, shared: &Shared, substep: Substep) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (Member { tie, .. }, joint) in self.members.iter_mut().zip(&pattern.joints) {
+                    let mut pair = pair_of(&self.ends, joint.ends);
+                    tie.close(&mut pair, splat(simd, substep.share));
+                    for (end, motion) in joint.ends.into_iter().zip(pair) {
+                        self.ends[end as usize].motion.error = motion.error;
+                    }
+                    if substep.is_last {
+                        tie.store(simd, shared);
+                    }
+                }
+            },
+        )
+    }
+}
+
+#[inline(always)]
+fn pair_of<S: Simd>(ends: &[End<S>], [a, b]: [u32; 2]) -> [Motions<S>; 2] {
+    [ends[a as usize].motion, ends[b as usize].motion]
+}
+
+/// Adds `change` to a tie's forces, and applies it.
+#[inline(always)]
+fn push<S: Simd>(ends: &mut [End<S>], [a, b]: [u32; 2], tie: &mut TieBatch<S>, change: &Six<S>) {
+    let mut pair = pair_of(ends, [a, b]);
+    tie.push(&mut pair, change);
+    [ends[a as usize].motion, ends[b as usize].motion] = pair;
+}
+
+/// The give of a tie in a loop. It is reckoned from the bodies' masses and their greatest moments,
+/// so a thin link is held as firmly as a stout one.
+#[inline(always)]
+fn slack_of<S: Simd>(tie: &TieBatch<S>) -> [Floats<S>; 2] {
+    let mut sums = [splat(tie.give.rate.token(), 0.0); 2];
+    for (side, arm) in tie.setup.sides.iter().zip(tie.stance.arms) {
+        let (linear, Vector { x, y, z }) = (side.response.linear, side.response.angular.moments);
+        let slowest = x.min(y).min(z);
+        let angular = slowest * (linear / slowest.mul_add(arm.dot(arm), linear).max(1e-36));
+        sums = [sums[0] + linear, sums[1] + angular];
+    }
+    [sums[0] * tie.give.compliance, sums[1] * tie.give.compliance]
+}

@@ -1,0 +1,169 @@
+//! One solution of a batch of mechanisms. The twin of wgsl/mechanism/solve.wgsl, which explains it.
+
+use fearless_simd::prelude::*;
+
+use super::{MechanismBatch, Member, pair_of, push};
+use crate::mechanism::Pattern;
+use crate::slots::NONE;
+use crate::solver::cpu::block::Six;
+use crate::solver::cpu::lanes::{Floats, Mask, splat};
+use crate::tuning::{BREAKING_TOGETHER, PASSIVE_SHARE};
+
+/// What a solution asks of the joints.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Aim {
+    /// That no lock moves at this instant. Lines are left out.
+    Present,
+    /// That the locks close their gaps over the substep.
+    Biased,
+    /// That they keep them.
+    Closing,
+}
+
+impl<S: Simd> MechanismBatch<S> {
+    /// It changes nothing in the other `lanes`. Returns the power that stopping the locks takes.
+    #[inline(never)]
+    pub(super) fn solve(
+        &mut self,
+        simd: S,
+        pattern: &Pattern,
+        aim: Aim,
+        lanes: Mask<S>,
+        h: f32,
+    ) -> Floats<S> {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (Self { ends, members, factor, .. }, none) = (self, Six::zero(simd));
+                for (Member { tie, slack, .. }, joint) in members.iter().zip(&pattern.joints) {
+                    let (pair, turns) = (pair_of(ends, joint.ends), joint.held[1] != NONE);
+                    let mut wrong = tie.stance.present_rates(&pair, turns);
+                    if aim != Aim::Present {
+                        wrong.add(&tie.stance.curve, splat(simd, 1.0), turns);
+                    }
+                    if aim == Aim::Biased {
+                        let lead = tie.setup.assembling.select(splat(simd, 0.0), splat(simd, -h));
+                        wrong.add(&tie.misses.plus(&tie.stance.curve, lead), tie.give.rate, turns);
+                        wrong.linear = wrong.linear.plus(tie.forces.linear, slack[0]);
+                        wrong.angular = wrong.angular.plus(tie.forces.angular, slack[1]);
+                    }
+                    for (node, rates) in joint.held.into_iter().zip([wrong.linear, wrong.angular]) {
+                        if let Some(value) = factor.values.get_mut(node as usize) {
+                            *value = rates;
+                        }
+                    }
+                }
+                let power = factor.substitute_forward(simd, pattern);
+
+                for (Member { tie, is_whole, .. }, joint) in members.iter_mut().zip(&pattern.joints)
+                {
+                    if aim == Aim::Present || joint.loose == [NONE; 2] {
+                        continue;
+                    }
+                    let mut rates = tie.stance.rates(&pair_of(ends, joint.ends), tie.setup.turns);
+                    for (node, rates) in
+                        joint.loose.into_iter().zip([&mut rates.linear, &mut rates.angular])
+                    {
+                        if node != NONE {
+                            *rates = factor.answered(pattern, node, *rates);
+                        }
+                    }
+                    let change =
+                        tie.sweep_lines(rates, none, aim == Aim::Biased, lanes & *is_whole);
+                    for (node, forces) in
+                        joint.loose.into_iter().zip([change.linear, change.angular])
+                    {
+                        if node != NONE {
+                            factor.pass_on(pattern, node, forces);
+                        }
+                    }
+                    push(ends, joint.ends, tie, &change);
+                }
+
+                factor.substitute_backward(pattern);
+                for (Member { tie, .. }, joint) in members.iter_mut().zip(&pattern.joints) {
+                    let [linear, angular] = joint.held;
+                    let linear = *factor.values.get(linear as usize).unwrap_or(&none.linear);
+                    let angular = *factor.values.get(angular as usize).unwrap_or(&none.angular);
+                    push(
+                        ends,
+                        joint.ends,
+                        tie,
+                        &Six::select(lanes, &Six { linear, angular }, &none),
+                    );
+                }
+                power
+            },
+        )
+    }
+
+    /// Cuts the curves of the joints that would put more energy into them than they took.
+    #[inline(never)]
+    pub(super) fn stay_passive(&mut self, simd: S, pattern: &Pattern) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let members = &mut self.members[..pattern.joints.len()];
+                let (mut taken, mut given) = (self.credit, splat(simd, 0.0));
+                let mut is_driven = Mask::<S>::splat(simd, false);
+                for Member { tie, arriving, .. } in &*members {
+                    let [own_taken, own_given] = tie.powers(arriving);
+                    (taken, given) = (taken + own_taken, given + own_given);
+                    is_driven |= tie.setup.assembling;
+                }
+                let gains = given.simd_gt(0.0) & taken.simd_lt(given * PASSIVE_SHARE) & !is_driven;
+                if gains.any_true() {
+                    let kept = gains.select(taken.max(0.0) / given, splat(simd, 1.0));
+                    for member in members {
+                        member.tie.scale_curve(kept);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Breaks the joint that the forces would overload first, and leaves it what it carries until
+    /// then. Says in which lanes one broke.
+    #[inline(never)]
+    pub(super) fn break_weakest(&mut self, simd: S, pattern: &Pattern, share: f32) -> Mask<S> {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let one = splat(simd, 1.0);
+                let mut least = one;
+                for member in &self.members[..pattern.joints.len()] {
+                    least = least.min(member.room(share));
+                }
+                for (member, joint) in self.members.iter_mut().zip(&pattern.joints) {
+                    let room = member.room(share);
+                    let breaks = room.simd_lt(1.0) & room.simd_le(least * BREAKING_TOGETHER);
+                    if breaks.any_true() {
+                        let (kept, tie) = (breaks.select(room, one), &mut member.tie);
+                        let forces = tie.forces;
+                        push(
+                            &mut self.ends,
+                            joint.ends,
+                            tie,
+                            &Six::zero(simd).plus(&forces, kept - 1.0),
+                        );
+                        tie.forces = Six::zero(simd).plus(&forces, kept);
+                        tie.scale_lines(kept);
+                        member.is_whole &= !breaks;
+                    }
+                }
+                least.simd_lt(1.0)
+            },
+        )
+    }
+}
+
+impl<S: Simd> Member<S> {
+    /// The share of its forces that it can carry, or 1 if it has broken already.
+    #[inline(always)]
+    fn room(&self, share: f32) -> Floats<S> {
+        let (tie, one) = (&self.tie, splat(self.slack[0].token(), 1.0));
+        let Some(breaking) = &tie.breaking else { return one };
+        let wrench = tie.stance.wrench(&tie.forces, tie.setup.turns);
+        self.is_whole.select(breaking.room(&tie.load, &wrench, share), one)
+    }
+}

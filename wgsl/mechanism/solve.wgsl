@@ -1,0 +1,180 @@
+// One solution of a mechanism. The twin of src/solver/cpu/mechanism/solve.rs.
+//
+// The locks' rates are substituted forward through the factor. At that point what any line does can
+// be answered by all the locks for the price of one row, so the lines take their turns there. The
+// substitution back then gives the locks' forces.
+
+// What a solution asks of the joints: that no lock moves at this instant, with the lines left out;
+// that the locks close their gaps over the substep; or that they keep them.
+const AIM_PRESENT = 0u;
+const AIM_BIASED = 1u;
+const AIM_CLOSING = 2u;
+
+fn joint_rates(joint: u32, aim: u32) -> Six {
+    let ends = joint_pair(joint, JOINT_ENDS);
+    let rates = stance_rates(kept_stance(joint), six_at(end_at(ends.x, END_MOTION)), six_at(end_at(ends.y, END_MOTION)));
+    if aim == AIM_PRESENT {
+        return rates;
+    }
+    let slot = joint_slot(joint);
+    return six_plus(rates, six_plus(ties[slot].work.curve, ties[slot].work.tumble, select(0.0, -2.0, aim == AIM_CLOSING)), 1.0);
+}
+
+// Adds `change` to a joint's forces, and applies it.
+fn push_joint(joint: u32, change: Six) {
+    let slot = joint_slot(joint);
+    let ends = joint_pair(joint, JOINT_ENDS);
+    let stance = kept_stance(joint);
+    let effects = stance_effects(stance, stance_wrench(stance, change));
+    ties[slot].work.forces = six_plus(ties[slot].work.forces, change, 1.0);
+    put_six(end_at(ends.x, END_MOTION), six_plus(six_at(end_at(ends.x, END_MOTION)), effects[0], 1.0));
+    put_six(end_at(ends.y, END_MOTION), six_plus(six_at(end_at(ends.y, END_MOTION)), effects[1], 1.0));
+}
+
+fn solve_lines(joint: u32, aim: u32, h: f32) {
+    let slot = joint_slot(joint);
+    let loose = joint_pair(joint, JOINT_LOOSE);
+    let block = loose_block(joint);
+    let least = Six(value_of(loose.x), value_of(loose.y));
+    let give = tie_give(1.0, ties[slot].tie.width, h);
+    let present = joint_rates(joint, aim);
+    let rates = Six(answered_rates(loose.x, present.linear), answered_rates(loose.y, present.angular));
+    var change: Six;
+    var error = 0.0;
+    for (var index = 0u; index < ties[slot].tie.line_count; index++) {
+        let line = ties[slot].tie.lines[index];
+        let at = joint_at(joint, JOINT_LINES + 2u * index);
+        let way = six_at(at);
+        let curve = workings[at + 1u].w;
+        let effect = block_times(block, way);
+        let response = max(six_dot(way, effect), six_dot(way, six_each(way, least)));
+        let reading = Reading(workings[at].w, six_dot(way, ties[slot].work.rates) + curve, response);
+        let rate = six_dot(way, rates) + six_dot(effect, change) + curve;
+        let solved = solve_line(line, reading, rate, give, aim == AIM_BIASED, h, ties[slot].work.time);
+        ties[slot].tie.lines[index].force = solved.force;
+        change = six_plus(change, way, solved.force - line.force);
+        change.angular += bound_trio(slot, index, line);
+        error = max(error, solved.error);
+    }
+    workings[joint_at(joint, JOINT_STATE)].z = error;
+    pass_on(loose.x, change.linear);
+    pass_on(loose.y, change.angular);
+    push_joint(joint, change);
+}
+
+// Returns the power that stopping the locks takes.
+fn solve_mechanism(aim: u32, h: f32) -> f32 {
+    for (var joint = 0u; joint < mechanism.joints; joint++) {
+        var wrong = joint_rates(joint, aim);
+        if aim == AIM_BIASED {
+            let slot = joint_slot(joint);
+            let slack = workings[joint_at(joint, JOINT_STATE)];
+            // A curve is reckoned from the last substep's speeds, which leaves a gap of that curve times
+            // a substep. Closing it would pull hardest when the load is greatest, as one pumps a swing.
+            let lead = select(-h, 0.0, tie_has(slot, TIE_ASSEMBLING));
+            let misses = six_plus(six_at(joint_at(joint, JOINT_MISSES)), ties[slot].work.curve, lead);
+            wrong = six_plus(wrong, misses, softness(false, ties[slot].tie.width, h).rate);
+            wrong = six_plus(wrong, six_each(ties[slot].work.forces, Six(slack.xxx, slack.yyy)), 1.0);
+        }
+        let held = joint_pair(joint, JOINT_HELD);
+        put_value(held.x, wrong.linear);
+        put_value(held.y, wrong.angular);
+    }
+    var power = 0.0;
+    for (var node = 0u; node < mechanism.held; node++) {
+        let value = forward(root_at(node), answered_rates(node, value_of(node)));
+        put_value(node, value);
+        power += dot(value, value);
+    }
+    for (var joint = 0u; joint < mechanism.joints && aim != AIM_PRESENT; joint++) {
+        if any(joint_pair(joint, JOINT_LOOSE) != vec2u(NONE)) && is_whole(joint) {
+            solve_lines(joint, aim, h);
+        }
+    }
+    for (var node = mechanism.held; node > 0u; node--) {
+        let forces = -backward(root_at(node - 1u), value_of(node - 1u));
+        put_value(node - 1u, forces);
+        pass_on(node - 1u, forces);
+    }
+    for (var joint = 0u; joint < mechanism.joints; joint++) {
+        let held = joint_pair(joint, JOINT_HELD);
+        push_joint(joint, Six(value_of(held.x), value_of(held.y)));
+    }
+    return power;
+}
+
+// The power that a joint's locks and stops take out of the rates with which the last substep left
+// them, and that they put into their curve.
+fn joint_powers(joint: u32, h: f32) -> vec2f {
+    let slot = joint_slot(joint);
+    let stance = kept_stance(joint);
+    var forces = six_each(ties[slot].work.forces, stance.locks);
+    var of_arcs = 0.0;
+    for (var index = 0u; index < ties[slot].tie.line_count; index++) {
+        let at = joint_at(joint, JOINT_LINES + 2u * index);
+        let force = select(0.0, ties[slot].tie.lines[index].force, (ties[slot].tie.lines[index].flags & LINE_STOP) != 0u);
+        forces = six_plus(forces, six_at(at), force);
+        of_arcs += force * workings[at + 1u].w;
+    }
+    let falls = vec2f(joint_pair(joint, JOINT_ENDS) < vec2u(mechanism.links));
+    var arriving = six_plus(ties[slot].work.rates, ties[slot].work.curve, -1.0);
+    arriving.linear -= dispatch.gravity * (h * (falls.y - falls.x)) * stance.axes;
+    return -vec2f(six_dot(forces, arriving), six_dot(forces, ties[slot].work.curve) + of_arcs);
+}
+
+// To follow its curve, a joint turns round the rate at which it was about to open, and so does no
+// work. But where links snap straight, the curve is far off, and following it could take more energy
+// than the mechanism has. It is then cut to what the joints took, beside `credit`. The part that
+// comes from tumbling stays, since the bodies tumble all the same.
+fn stay_passive(credit: f32, h: f32) {
+    var powers = vec2f(credit, 0.0);
+    var is_driven = false;
+    for (var joint = 0u; joint < mechanism.joints; joint++) {
+        powers += joint_powers(joint, h);
+        is_driven |= tie_has(joint_slot(joint), TIE_ASSEMBLING);
+    }
+    let gains = powers.y > 0.0 && powers.x < PASSIVE_SHARE * powers.y && !is_driven;
+    for (var joint = 0u; joint < mechanism.joints && gains; joint++) {
+        let slot = joint_slot(joint);
+        let kept = max(powers.x, 0.0) / powers.y;
+        ties[slot].work.curve = six_plus(ties[slot].work.tumble, six_plus(ties[slot].work.curve, ties[slot].work.tumble, -1.0), kept);
+        for (var index = 0u; index < ties[slot].tie.line_count; index++) {
+            workings[joint_at(joint, JOINT_LINES + 2u * index) + 1u].w *= kept;
+        }
+    }
+}
+
+// How many times its forces a joint can carry. It is `OPEN` if it cannot break, or has.
+fn joint_room(joint: u32, h: f32) -> f32 {
+    let slot = joint_slot(joint);
+    if !tie_has(slot, TIE_BREAKS) || !is_whole(joint) {
+        return OPEN;
+    }
+    return room_to_break(slot, stance_wrench(kept_stance(joint), ties[slot].work.forces), h);
+}
+
+fn least_room(h: f32) -> f32 {
+    var least = OPEN;
+    for (var joint = 0u; joint < mechanism.joints; joint++) {
+        least = min(least, joint_room(joint, h));
+    }
+    return least;
+}
+
+// Breaks the joint that the forces would overload first, and leaves it what it carries until then.
+// Its going may spare the others. Says whether there was one.
+fn break_weakest(h: f32) -> bool {
+    let least = least_room(h);
+    for (var joint = 0u; joint < mechanism.joints && least < 1.0; joint++) {
+        let room = joint_room(joint, h);
+        if room < 1.0 && room <= least * BREAKING_TOGETHER {
+            let slot = joint_slot(joint);
+            let forces = ties[slot].work.forces;
+            push_joint(joint, six_plus(Six(), forces, room - 1.0));
+            ties[slot].work.forces = six_plus(Six(), forces, room);
+            scale_lines(slot, room);
+            workings[joint_at(joint, JOINT_STATE)].w = 0.0;
+        }
+    }
+    return least < 1.0;
+}
