@@ -158,6 +158,25 @@ fn settle_joint(joint: u32, phase: u32, h: f32) {
     }
 }
 
+// Velocities lag positions by half a substep, so a swing shows more energy on its way up than it
+// has. Returns an error that holds that within the tolerance of its weight times its length.
+fn swing_lag(h: f32) -> f32 {
+    let gravity = length(dispatch.gravity);
+    var sums = vec2f();
+    for (var link = 0u; link < mechanism.links; link++) {
+        sums += vec2f(dot(six_at(end_at(link, END_MOTION)).linear, dispatch.gravity) / max(gravity, 1e-20), 1.0) / linear_response(link);
+    }
+    var square = ties[joint_slot(0u)].tie.width * ties[joint_slot(0u)].tie.width;
+    for (var joint = 0u; joint < mechanism.joints; joint++) {
+        let arms = six_at(joint_at(joint, JOINT_ARMS));
+        let are_links = vec2f(joint_pair(joint, JOINT_ENDS) < vec2u(mechanism.links));
+        square += dot(are_links, vec2f(dot(arms.linear, arms.linear), dot(arms.angular, arms.angular)));
+    }
+    // What falls faster than a swing could is not swinging.
+    let speed = sums.x / sums.y;
+    return min(speed * speed, 4.0 * gravity * sqrt(square)) / square * (0.25 * h * h / TOLERANCE);
+}
+
 fn write_links(aim: u32) {
     for (var link = 0u; link < mechanism.links; link++) {
         let body = link_body(link);
@@ -211,5 +230,8 @@ fn mechanisms_solve(@builtin(global_invocation_id) thread: vec3u) {
     }
     for (var joint = 0u; joint < mechanism.joints && aim != AIM_BIASED; joint++) {
         settle_joint(joint, phase, h);
+    }
+    if phase == MECHANISM_CLOSE && mechanism.ends > mechanism.links {
+        bodies[link_body(0u)].motion.linear.w = max(bodies[link_body(0u)].motion.linear.w, swing_lag(h));
     }
 }

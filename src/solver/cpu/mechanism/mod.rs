@@ -14,7 +14,7 @@ use super::tie::TieBatch;
 use crate::mechanism::Pattern;
 use crate::slots;
 use crate::solver::phases::MechanismPhase;
-use crate::tuning::MOST_LEVERED_BLOW;
+use crate::tuning::{MOST_LEVERED_BLOW, TOLERANCE};
 use factor::Factor;
 use solve::Aim;
 
@@ -398,11 +398,36 @@ impl<S: Simd> MechanismBatch<S> {
         )
     }
 
+    /// The error of a mechanism that swings up or down too fast for its substeps.
+    #[inline(always)]
+    fn lag(&self, simd: S, pattern: &Pattern, shared: &Shared, h: f32) -> Floats<S> {
+        let gravity = glam::Vec3::from(shared.settings.gravity);
+        let down = Vector::splat(simd, gravity.normalize_or_zero().into());
+        let (mut momentum, mut mass) = (splat(simd, 0.0), splat(simd, 0.0));
+        for link in &self.ends[..pattern.links as usize] {
+            let own = link.response.linear.recip();
+            (momentum, mass) = (link.motion.linear.dot(down).mul_add(own, momentum), mass + own);
+        }
+        let mut square = self.members[0].tie.give.width * self.members[0].tie.give.width;
+        for (Member { tie, .. }, joint) in self.members.iter().zip(&pattern.joints) {
+            for (arm, end) in tie.stance.arms.into_iter().zip(joint.ends) {
+                square += arm.dot(arm) * f32::from(end < pattern.links);
+            }
+        }
+        let speed = momentum / mass;
+        (speed * speed).min(square.sqrt() * (4.0 * gravity.length())) / square
+            * (0.25 * h * h / TOLERANCE)
+    }
+
     #[inline(never)]
     fn close(&mut self, simd: S, pattern: &Pattern, shared: &Shared, substep: Substep) {
         simd.vectorize(
             #[inline(always)]
             || {
+                if pattern.ends > pattern.links {
+                    let lag = self.lag(simd, pattern, shared, substep.length);
+                    self.ends[0].motion.error = self.ends[0].motion.error.max(lag);
+                }
                 for (Member { tie, .. }, joint) in self.members.iter_mut().zip(&pattern.joints) {
                     let mut pair = pair_of(&self.ends, joint.ends);
                     tie.close(&mut pair, splat(simd, substep.share));
