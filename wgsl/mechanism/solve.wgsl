@@ -69,11 +69,7 @@ fn solve_mechanism(aim: u32, h: f32) -> f32 {
         if aim == AIM_BIASED {
             let slot = joint_slot(joint);
             let slack = workings[joint_at(joint, JOINT_STATE)];
-            // A curve is reckoned from the last substep's speeds, which leaves a gap of that curve times
-            // a substep. Closing it would pull hardest when the load is greatest, as one pumps a swing.
-            let lead = select(-h, 0.0, tie_has(slot, TIE_ASSEMBLING));
-            let misses = six_plus(six_at(joint_at(joint, JOINT_MISSES)), ties[slot].work.curve, lead);
-            wrong = six_plus(wrong, misses, softness(false, ties[slot].tie.width, h).rate);
+            wrong = six_plus(wrong, six_at(joint_at(joint, JOINT_MISSES)), softness(false, ties[slot].tie.width, h).rate);
             wrong = six_plus(wrong, six_each(ties[slot].work.forces, Six(slack.xxx, slack.yyy)), 1.0);
         }
         let held = joint_pair(joint, JOINT_HELD);
@@ -123,9 +119,9 @@ fn joint_powers(joint: u32, h: f32) -> vec2f {
 }
 
 // To follow its curve, a joint turns round the rate at which it was about to open, and so does no
-// work. But where links snap straight, the curve is far off, and following it could take more energy
-// than the mechanism has. It is then cut to what the joints took, beside `credit`. The part that
-// comes from tumbling stays, since the bodies tumble all the same.
+// work. But the curve is only an estimate, and far off where links snap straight. If following it would
+// take more energy than the joints took, beside `credit`, it is cut. The part that comes from tumbling
+// stays, since the bodies tumble all the same.
 fn stay_passive(credit: f32, h: f32) {
     var powers = vec2f(credit, 0.0);
     var is_driven = false;
@@ -133,7 +129,7 @@ fn stay_passive(credit: f32, h: f32) {
         powers += joint_powers(joint, h);
         is_driven |= tie_has(joint_slot(joint), TIE_ASSEMBLING);
     }
-    let gains = powers.y > 0.0 && powers.x < PASSIVE_SHARE * powers.y && !is_driven;
+    let gains = powers.y > 0.0 && powers.x < powers.y && !is_driven;
     for (var joint = 0u; joint < mechanism.joints && gains; joint++) {
         let slot = joint_slot(joint);
         let kept = max(powers.x, 0.0) / powers.y;

@@ -123,7 +123,7 @@ impl<S: Simd> MechanismBatch<S> {
             if lanes.all_false() || phase == Close && !shared.settings.unbiased_sweep {
                 break;
             }
-            let taken = self.solve(simd, pattern, aim, lanes, h);
+            let taken = self.solve(simd, pattern, aim, lanes);
             if attempt == 0 && matches!(phase, Stand { .. }) {
                 self.credit = taken;
             }

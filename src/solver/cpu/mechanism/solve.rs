@@ -7,7 +7,7 @@ use crate::mechanism::Pattern;
 use crate::slots::NONE;
 use crate::solver::cpu::block::Six;
 use crate::solver::cpu::lanes::{Floats, Mask, splat};
-use crate::tuning::{BREAKING_TOGETHER, PASSIVE_SHARE};
+use crate::tuning::BREAKING_TOGETHER;
 
 /// What a solution asks of the joints.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,7 +29,6 @@ impl<S: Simd> MechanismBatch<S> {
         pattern: &Pattern,
         aim: Aim,
         lanes: Mask<S>,
-        h: f32,
     ) -> Floats<S> {
         simd.vectorize(
             #[inline(always)]
@@ -42,8 +41,7 @@ impl<S: Simd> MechanismBatch<S> {
                         wrong.add(&tie.stance.curve, splat(simd, 1.0), turns);
                     }
                     if aim == Aim::Biased {
-                        let lead = tie.setup.assembling.select(splat(simd, 0.0), splat(simd, -h));
-                        wrong.add(&tie.misses.plus(&tie.stance.curve, lead), tie.give.rate, turns);
+                        wrong.add(&tie.misses, tie.give.rate, turns);
                         wrong.linear = wrong.linear.plus(tie.forces.linear, slack[0]);
                         wrong.angular = wrong.angular.plus(tie.forces.angular, slack[1]);
                     }
@@ -111,7 +109,7 @@ impl<S: Simd> MechanismBatch<S> {
                     (taken, given) = (taken + own_taken, given + own_given);
                     is_driven |= tie.setup.assembling;
                 }
-                let gains = given.simd_gt(0.0) & taken.simd_lt(given * PASSIVE_SHARE) & !is_driven;
+                let gains = given.simd_gt(0.0) & taken.simd_lt(given) & !is_driven;
                 if gains.any_true() {
                     let kept = gains.select(taken.max(0.0) / given, splat(simd, 1.0));
                     for member in members {

@@ -119,7 +119,6 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("SHED_SHARE", tuning::SHED_SHARE),
         ("SHED_SPEED", tuning::SHED_SPEED),
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
-        ("PASSIVE_SHARE", tuning::PASSIVE_SHARE),
         ("BREAKING", Tie::BREAKING),
         ("BROKEN", Tie::BROKEN),
         ("BREAKING_TOGETHER", tuning::BREAKING_TOGETHER),
