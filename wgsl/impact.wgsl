@@ -7,9 +7,11 @@
 // In a small island the passes stop blows without restitution too, and sweeps keep out of it. A force
 // that sweeps built up to stop a blow would be warm started after the blow was over.
 
-// An approach that is slower than this is resting contact.
-fn resting_speed(width: f32, h: f32) -> f32 {
-    return BLOW_FALL_STEPS * length(dispatch.gravity) * beat(width, h) + BOUNCE_SPEED * width;
+// An approach that is slower than this is resting contact. A rider seems to approach what carries it
+// round, since it moves along chords.
+fn resting_speed(contact: ptr<function, Contact>, h: f32) -> f32 {
+    let carried = length(contact.a.angular) * distance(contact.a.linear, contact.b.linear) * h;
+    return BLOW_FALL_STEPS * length(dispatch.gravity) * beat(contact.width, h) + BOUNCE_SPEED * contact.width + carried;
 }
 
 // Keeps this substep's sweeps from answering a fast approach, unless the bodies are deep in each other.
@@ -20,7 +22,7 @@ fn leave_to_passes(contact: ptr<function, Contact>, h: f32) {
     loop {
         let point = row_point(contact.slot, index);
         let approach = -dot(contact.normal, relative_velocity(contact.a, contact.b, point.xyz, contact.offset));
-        is_fast |= (approach > resting_speed(contact.width, h)) & (point.w < (approach + length(dispatch.gravity) * h) * 2.5 * h);
+        is_fast |= (approach > resting_speed(contact, h)) & (point.w < (approach + length(dispatch.gravity) * h) * 2.5 * h);
         is_deep |= point.w < -DEEPEST_IN_STATIC * contact.width;
         continuing {
             index++;
@@ -80,7 +82,7 @@ fn find_strike(contact: ptr<function, Contact>, stops: bool, h: f32) -> Strike {
         let kept = restitution * restitution;
         strike.restitution = sqrt(saturate(kept - (1.0 - kept) * 2.0 * pull * gap / (fastest * fastest)));
     } else {
-        strike.found = stops && any(excess > vec4f(resting_speed(width, h)));
+        strike.found = stops && any(excess > vec4f(resting_speed(contact, h)));
         strike.approach = excess;
     }
     return strike;

@@ -28,10 +28,10 @@ fn run(scene: &Value, flags: &str, exit: i32) -> Value {
 fn an_unstable_island_is_measured_and_named() {
     let brick = |level: u8| {
         let position = [0.02 * f64::from(level % 3), f64::from(level) + 0.5, 0.0];
-        cube(&format!("brick{level}"), position, json!({"mass": 4u32.pow(level.into())}))
+        cube(&format!("brick{level}"), position, json!({"mass": 1.4f64.powi(level.into())}))
     };
     let mut bodies = vec![floor(), cube("fan", [9.0, 5.0, 0.0], json!({"mask": 0}))];
-    bodies.extend((0..5).map(brick));
+    bodies.extend((0..16).map(brick));
     let motor = json!({"velocity": 50, "max_force": 5});
     let fan = json!({"type": "hinge", "bodies": [null, "fan"], "motor": motor});
     let scene = json!({"bodies": bodies, "joints": [fan]});
@@ -42,7 +42,7 @@ fn an_unstable_island_is_measured_and_named() {
         assert_eq!(run(&scene, &flags, 0)["warnings"], json!([]));
         let report = run(&scene, &format!("{flags} {unstable}"), 1);
         let (warning, quality) = (report["warnings"][0].to_string(), &report["quality"]);
-        assert!(warning.contains("brick") && warning.contains("5 bodies"), "{report}");
+        assert!(warning.contains("brick") && warning.contains("16 bodies"), "{report}");
         // The fan's motor adds less than 100 J.
         let rise = number(&quality["energy_end"]) - number(&quality["energy_start"]);
         assert!(number(&quality["worst"]["energy_gain"]) > 0.8 * rise - 100.0, "{quality}");

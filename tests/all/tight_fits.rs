@@ -16,7 +16,8 @@ fn tube(inner: f32, outer: f32, half: f32, sides: u32) -> Shape {
 fn a_peg_falls_freely_into_its_hole(backend: Backend) {
     let ends = circle(10, 0.1).flat_map(|[x, z]| [[x, -0.3, z], [x, 0.3, z]]);
     let (prism, rod) = (Shape::hull(&ends.collect::<Vec<_>>()).unwrap(), Shape::cylinder(0.1, 0.3));
-    let socket = tube(0.104, 0.25, 0.3, 36);
+    // One thread meets all of a pair's triangles, and lavapipe allows it only so many rounds.
+    let socket = tube(0.104, 0.25, 0.3, if backend == Backend::GpuResident { 18 } else { 36 });
     assert_falls_freely(backend, &[(&socket, &prism, 0.3), (&socket, &rod, 0.3)]);
 }
 

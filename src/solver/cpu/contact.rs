@@ -533,7 +533,9 @@ impl<S: Simd> RowBatch<S> {
         let parting = self.normal.dot(b.linear - a.linear);
         let fall = Vec3::from(shared.settings.gravity).length() * h;
         let (resting, beat) = (self.width * BOUNCE_SPEED, beat_of::<S>(self.width, shared, h));
-        let slowest = beat.mul_add(fall / h * BLOW_FALL_STEPS, resting);
+        let drift = b.linear - a.linear;
+        let carried = (a.angular.dot(a.angular) * drift.dot(drift)).sqrt() * h;
+        let slowest = beat.mul_add(fall / h * BLOW_FALL_STEPS, resting + carried);
         let (mut excess, mut fastest, mut least) = (-slowest, -slowest, self.width);
         for point in &self.points[..self.count] {
             let (approach, gap) = (-point.speed(parting, a, b), point.separation * h.recip());

@@ -155,7 +155,8 @@ fn find_strike(
     if row.restitution == 0.0 || fastest == 0.0 {
         let resting = BLOW_FALL_STEPS * Vec3::from(settings.gravity).length() * beat
             + BOUNCE_SPEED * row.width;
-        return (stops && excess.max_element() > resting)
+        let carried = a.angular.length() * a.linear.distance(b.linear) * h;
+        return (stops && excess.max_element() > resting + carried)
             .then_some(Strike { approach: excess, ..strike });
     }
     let kept = row.restitution * row.restitution;
