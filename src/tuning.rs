@@ -90,6 +90,8 @@ pub(crate) const ROD_RATIO: f32 = 8.0;
 /// A joint's natural frequency, as a factor on a contact's. Swept joints stay stable up to 2 radians
 /// per substep. In a mechanism only the joints of a loop give, so that a misfit does not jam them.
 pub(crate) const JOINT_STIFFNESS: f32 = 1.75;
+/// The give of a mechanism's motor counts this many times, since an arm multiplies it by its length.
+pub(crate) const DRIVE_LEVERAGE: f32 = 8.0;
 /// Joints whose overloads differ by less than this factor break in the same solution.
 pub(crate) const BREAKING_TOGETHER: f32 = 1.001;
 /// A blow on a link is at most this many times what would stop the link alone. More would be needed

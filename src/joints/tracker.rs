@@ -38,6 +38,8 @@ pub(crate) struct Tracker {
     /// Whether the angles are followed, which a plain ball joint does not need.
     pub turns: bool,
     cardan: bool,
+    /// The least and the most of each angle.
+    limits: [Vec3; 2],
     /// What its gap is measured against: the linear locks, and the range of the distance.
     pub locks: u8,
     pub span: [f32; 2],
@@ -54,6 +56,7 @@ impl Tracker {
         angles: DVec3::ZERO,
         turns: false,
         cardan: false,
+        limits: [Vec3::ZERO; 2],
         locks: 0,
         span: OPEN,
     };
@@ -83,10 +86,12 @@ impl Tracker {
     pub fn of_joint(self, joint: &Joint, near: DVec3, assembling: bool) -> Self {
         let ruled = joint.terms.freedoms.iter().any(|(axis, _)| axis.is_angular());
         let turns = ruled || !matches!(joint.locks() >> 3, 0 | 0b111);
+        let ranges = [Axis::Twist, Axis::SwingY, Axis::SwingZ].map(|axis| joint.range(axis));
         let tracker = Self {
             angles: if turns { near } else { DVec3::ZERO },
             turns,
             cardan: joint.is_cardan(),
+            limits: [0, 1].map(|end| Vec3::from(ranges.map(|range| range[end]))),
             ..self
         };
         if assembling {
@@ -98,6 +103,15 @@ impl Tracker {
     #[inline]
     pub fn placement(&self) -> Placement {
         Placement { offset: self.offset - self.slack, angles: self.angles.as_vec3() }
+    }
+
+    /// A joint that rattles between its limits has not made the whole turns that its speed suggests.
+    #[inline]
+    fn within_limits(&self, near: DVec3) -> DVec3 {
+        let [low, high] = self.limits.map(|limit| limit.as_dvec3());
+        let inset = ((high - low) * 0.5).min(DVec3::splat(std::f64::consts::FRAC_PI_2));
+        let was_within = self.angles.cmpge(low - 1.0) & self.angles.cmple(high + 1.0);
+        DVec3::select(was_within, near.max(low + inset).min(high - inset), near)
     }
 
     /// Takes in the poses, `elapsed` seconds after the last ones. Returns the gap.
@@ -115,7 +129,7 @@ impl Tracker {
                 (back() * rotation_b * self.rotations[1], back() * (spin_b - spin_a));
             // A fast wheel makes more than half a turn in a step, so its speed picks the turn.
             let rates = if self.cardan { spin.with_z(spin.dot(turn * Vec3::Z)) } else { spin };
-            let near = self.angles + (rates * elapsed).as_dvec3();
+            let near = self.within_limits(self.angles + (rates * elapsed).as_dvec3());
             self.angles = angles(turn.as_dquat().normalize(), self.cardan, near);
         }
         let shift = self.offset + rotation_b * self.arms[1] - rotation_a * self.arms[0];

@@ -10,7 +10,7 @@ use super::{Mechanisms, Pattern};
 use crate::joints::Tie;
 
 /// The `vec4`s of working room for each end, tie, node and block.
-const END_VECTORS: u32 = 11;
+const END_VECTORS: u32 = 10;
 const TIE_VECTORS: u32 = 11 + 2 * Tie::MOST_LINES as u32;
 const NODE_VECTORS: u32 = 4;
 const BLOCK_VECTORS: u32 = 3;

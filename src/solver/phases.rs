@@ -58,7 +58,8 @@ impl RowPhase {
     }
 }
 
-/// What a group's mechanisms do. Each of these ends with their locks solved.
+/// What a group's mechanisms do. Each of these ends with their locks solved. A sweep of the contacts
+/// comes after them, so that no link is pushed through what it touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MechanismPhase {
     /// Before the impacts of a substep, they take their Jacobians and factor them.
@@ -69,9 +70,9 @@ pub(crate) enum MechanismPhase {
     Recoil,
     /// They solve a substep's free motion. Unless they have `stood`, they first do that.
     Start { substep: u32, stood: bool },
-    /// They answer a biased sweep of the rows.
+    /// They answer a biased sweep of the rows, if another follows.
     Sweep,
-    /// They answer the closing one, and end the substep.
+    /// They solve without bias, and end their substep.
     Close,
 }
 
@@ -130,16 +131,17 @@ pub(crate) fn phases(effort: Effort, settings: &Settings) -> impl Iterator<Item 
         let accelerate = BodyPhase::Accelerate(if bouncing { WarmSource::Banked } else { source });
         let biased = (0..iterations).flat_map(move |sweep| {
             let cold = sweep == 0 && !warm_start;
-            let answer = mechanisms(MechanismPhase::Sweep);
-            [Some(Rows(RowPhase::Biased { cold })), answer, Some(swept(sweep, true))]
+            let answer = mechanisms(MechanismPhase::Sweep).filter(|_| sweep > 0);
+            [answer, Some(Rows(RowPhase::Biased { cold })), Some(swept(sweep, true))]
         });
         impacts
             .chain([Bodies(accelerate)])
             .chain(effort.jointed.then_some(Rows(RowPhase::Linearise { substep })))
             .chain(mechanisms(MechanismPhase::Start { substep, stood: bouncing }))
             .chain(biased.flatten())
-            .chain([Bodies(BodyPhase::Advance), Rows(RowPhase::Closing)])
+            .chain([Bodies(BodyPhase::Advance)])
             .chain(mechanisms(MechanismPhase::Close))
+            .chain([Rows(RowPhase::Closing)])
             .chain(unbiased_sweep.then_some(swept(iterations, false)))
     });
     [Bodies(BodyPhase::Begin), Rows(RowPhase::WarmStart)]

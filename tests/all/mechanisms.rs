@@ -20,6 +20,8 @@ on_every_backend!(
     a_fast_spring_keeps_ringing;
     two_hammers_trade_their_speeds,
     only_the_weakest_joint_breaks,
+    an_arm_of_servos_holds_its_load,
+    a_light_foot_stays_above_a_thin_floor,
     a_blow_crosses_a_long_row_of_balls,
 );
 
@@ -95,6 +97,51 @@ fn a_servo_brakes_for_all_that_it_moves(backend: Backend) {
         assert_below(-world.joint(joint).unwrap().coordinate() as f32, 2.01);
     }
     assert_near(world.joint(joint).unwrap().coordinate() as f32, -2.0, 0.005);
+}
+
+/// A level arm of five links of 0.3 m, whose hinges `more` changes. Returns the load at its tip.
+fn arm(world: &mut World, more: impl Fn(Joint) -> Joint) -> BodyHandle {
+    let mut last = None;
+    for (index, mass) in (0u8..).zip([1.0, 1.0, 1.0, 1.0, 8.0]) {
+        let root = Vec3::X * 0.3 * f32::from(index);
+        let link = Body::dynamic(Shape::cuboid(0.15, 0.03, 0.03)).at(root + Vec3::X * 0.15);
+        let link = world.add(link.mass(mass).mask(0)).unwrap();
+        world.add_joint(more(pin(last, link, root))).unwrap();
+        last = Some(link);
+    }
+    last.unwrap()
+}
+
+fn an_arm_of_servos_holds_its_load(backend: Backend) {
+    let mut world = world_with(backend, |_| {});
+    let load = arm(&mut world, |it| it.motor(Motor::position(0.0)));
+    world.run(1.0);
+    assert_near(world.place(load).y, 0.0, 0.01);
+}
+
+#[test]
+fn an_arm_that_falls_on_its_limits_gains_no_energy() {
+    let mut world = world_with(Backend::Cpu, |_| {});
+    arm(&mut world, |it| it.limits(-0.1, 0.1));
+    let start = world.energy();
+    for _ in 0..1200 {
+        world.step().unwrap();
+        assert_below((world.energy() - start) as f32, 0.5);
+    }
+}
+
+fn a_light_foot_stays_above_a_thin_floor(backend: Backend) {
+    let mut world = world_with(backend, |_| {});
+    world.add(Body::fixed(Shape::cuboid(1.0, 0.004, 1.0)).at([0.0, -0.004, 0.0])).unwrap();
+    let falling = |body: Body| body.velocity([0.0, -6.0, 0.0]);
+    let foot = Body::dynamic(Shape::cuboid(0.05, 0.012, 0.05)).at([0.0, 0.1, 0.0]).mass(0.15);
+    let foot = world.add(falling(foot)).unwrap();
+    let rider = world.add(falling(bead(Vec3::Y * 0.8, 90.0))).unwrap();
+    world.add_joint(Joint::slider(rider, foot).axis(Vec3::Y).limits(-0.2, 0.2)).unwrap();
+    for _ in 0..20 {
+        world.step().unwrap();
+        assert_below(0.006, world.place(foot).y);
+    }
 }
 
 /// A light face at `x`, welded to a heavy head that follows it at `speed`. Returns the head.

@@ -37,8 +37,9 @@ fn an_unstable_island_is_measured_and_named() {
     let scene = json!({"bodies": bodies, "joints": [fan]});
     let unstable = "--substeps 4 --set stiffness=100 --set unbiased_sweep=false";
     for backend in BACKENDS {
-        let flags =
-            format!("--backend {backend} --steps 64 --expect quality.worst.energy_gain<100");
+        let flags = format!(
+            "--backend {backend} --steps 64 --no-sleep --expect quality.worst.energy_gain<100"
+        );
         assert_eq!(run(&scene, &flags, 0)["warnings"], json!([]));
         let report = run(&scene, &format!("{flags} {unstable}"), 1);
         let (warning, quality) = (report["warnings"][0].to_string(), &report["quality"]);

@@ -219,6 +219,14 @@ fn none_gains_energy_in_ten_seconds() {
     assert_no_gain(Backend::Cpu, first.parse().unwrap()..end.parse().unwrap(), 600);
 }
 
+/// Both are a few millimetres long, and take thousands of substeps. One has a hinge that rattles so fast
+/// that its turns could be miscounted, and in the other rounding could build up in the warm start.
+#[test]
+fn nor_do_two_that_are_tiny_and_fast() {
+    assert_no_gain(Backend::Cpu, 318..319, 60);
+    assert_no_gain(Backend::Cpu, 438..439, 300);
+}
+
 fn none_gains_energy_as_it_starts(backend: Backend) {
     let is_large = |&seed: &u64| Mechanism::new(seed, Setting::Hung).size > 1.0;
     for seed in (100..).filter(is_large).take(4) {

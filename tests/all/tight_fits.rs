@@ -6,8 +6,13 @@ use rockfall::{Backend, Body, Shape};
 use crate::shape_kit::{circle, mesh, ring};
 use crate::support::{G, Probe, assert_below, assert_near, floored, on_every_backend, weightless};
 
-// A ring's hulls all meet its shaft at once, which is more rounds than lavapipe allows a thread.
-on_every_backend!(a_peg_falls_freely_into_its_hole; a_ring_falls_freely_down_its_shaft);
+// All the pieces of a bore meet what is in it at once. On `gpu-resident` one thread takes them, which
+// is more rounds than Mesa before 23 allows, and the step is refused.
+on_every_backend!(
+    a_peg_that_is_too_wide_stays_on_the_rim;
+    a_peg_falls_freely_into_its_hole,
+    a_ring_falls_freely_down_its_shaft,
+);
 
 fn tube(inner: f32, outer: f32, half: f32, sides: u32) -> Shape {
     mesh(&ring(&[[inner, -half], [outer, -half], [outer, half], [inner, half]], sides))
@@ -46,10 +51,10 @@ fn assert_falls_freely(backend: Backend, fits: &[(&Shape, &Shape, f32)]) {
     dropped.into_iter().for_each(|(body, half)| assert_near(world.place(body).y, half, 0.003));
 }
 
-#[test]
-fn a_peg_that_is_too_wide_stays_on_the_rim() {
-    let mut world = floored(Backend::Cpu);
-    world.add(Body::fixed(tube(0.097, 0.25, 0.3, 36)).at([0.0, 0.3, 0.0])).unwrap();
+fn a_peg_that_is_too_wide_stays_on_the_rim(backend: Backend) {
+    let mut world = floored(backend);
+    let sides = if backend == Backend::GpuResident { 6 } else { 36 };
+    world.add(Body::fixed(tube(0.097, 0.25, 0.3, sides)).at([0.0, 0.3, 0.0])).unwrap();
     let peg = world.add(Body::dynamic(Shape::cylinder(0.1, 0.3)).at([0.0, 0.91, 0.0])).unwrap();
     world.run(0.5);
     assert_near(world.place(peg).y, 0.9, 0.002);

@@ -94,8 +94,6 @@ const END_BEFORE = 2u;
 const END_EFFECT = 4u;
 const END_RESPONSE = 6u;
 const END_MOVED = 8u;
-// The x of this one is 1 if rows have pushed it in this division.
-const END_PUSHED = 10u;
 
 fn end_at(end: u32, part: u32) -> u32 {
     return mechanism.end_room + END_VECTORS * end + part;

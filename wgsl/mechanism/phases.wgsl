@@ -1,7 +1,7 @@
 // The phases of a mechanism, a thread each. The twin of src/solver/cpu/mechanism/mod.rs.
 //
 // Locks start every substep from no force, so they store nothing that could come back as energy.
-// They are solved before each sweep of the contacts, and after it.
+// They are solved before each sweep of the contacts.
 //
 // A contact knows only the link that it touches, which may be the light end of a heavy mechanism. So
 // in an impact pass it first proposes the blow that would do for that link alone. The mechanism finds
@@ -91,29 +91,18 @@ fn mechanisms_stand(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-// Whether the linear velocities differ, or with `turning` the angular ones do.
-fn differs(a: Six, b: Six, turning: bool) -> bool {
-    return any(a.linear != b.linear) || (turning && any(a.angular != b.angular));
-}
-
 // A body repeats all that was done to it in the last substep, but locks start from no force. Taking
-// their part off leaves rounding, which would build up as a force from nowhere. So a link that no row
-// has pushed starts from its free motion.
-fn without_own_warm_start(link: u32, motion: Six, substep: u32) -> Six {
-    let free = velocities(bodies[link_body(link)].mark);
-    let effect = six_at(end_at(link, END_EFFECT));
-    put_six(end_at(link, END_EFFECT), Six());
-    if substep == 0u {
-        workings[end_at(link, END_PUSHED)].x = f32(differs(motion, free, true));
-    }
-    if workings[end_at(link, END_PUSHED)].x == 0.0 {
-        return free;
-    }
-    return six_plus(motion, effect, -f32(WARM_START));
+// their `effect` off leaves rounding, which would build up as a force from nowhere. So where nothing
+// more is left, it starts from its `free` velocity.
+fn without(started: vec3f, effect: vec3f, free: vec3f) -> vec3f {
+    const ROUNDING = 4.0 / 8388608.0;
+    let left = started - effect;
+    let rounding = (dot(free, free) + dot(effect, effect)) * (ROUNDING * ROUNDING);
+    return select(left, free, dot(left - free, left - free) <= rounding);
 }
 
 // Gives the ends the velocities to be solved. Says whether rows have changed any.
-fn read_ends(phase: u32, substep: u32) -> bool {
+fn read_ends(phase: u32) -> bool {
     var changed = false;
     for (var end = 0u; end < mechanism.ends; end++) {
         let before = six_at(end_at(end, END_BEFORE));
@@ -126,11 +115,12 @@ fn read_ends(phase: u32, substep: u32) -> bool {
             }
         } else if end < mechanism.links {
             motion = velocities(bodies[link_body(end)].motion);
-            changed |= differs(motion, before, true);
+            changed |= any((motion.linear != before.linear) | (motion.angular != before.angular));
             if phase == MECHANISM_START {
-                motion = without_own_warm_start(end, motion, substep);
-            } else if phase > MECHANISM_START && differs(motion, before, phase != MECHANISM_CLOSE) {
-                workings[end_at(end, END_PUSHED)].x = 1.0;
+                let free = velocities(bodies[link_body(end)].mark);
+                let effect = six_plus(Six(), six_at(end_at(end, END_EFFECT)), f32(WARM_START));
+                motion = Six(without(motion.linear, effect.linear, free.linear), without(motion.angular, effect.angular, free.angular));
+                put_six(end_at(end, END_EFFECT), Six());
             }
             put_six(end_at(end, END_BEFORE), motion);
         }
@@ -221,7 +211,7 @@ fn mechanisms_solve(@builtin(global_invocation_id) thread: vec3u) {
     let h = substep_length();
     let phase = veiled(dispatch.phase, thread);
     let aim = select(select(AIM_BIASED, AIM_CLOSING, phase == MECHANISM_CLOSE), AIM_PRESENT, phase < MECHANISM_START);
-    let changed = read_ends(phase, veiled(dispatch.first_substep, thread));
+    let changed = read_ends(phase);
     for (var joint = 0u; joint < mechanism.joints && phase == MECHANISM_START; joint++) {
         let slot = joint_slot(joint);
         let forces = ties[slot].work.forces;

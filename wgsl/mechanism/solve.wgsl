@@ -31,12 +31,20 @@ fn push_joint(joint: u32, change: Six) {
     put_six(end_at(ends.y, END_MOTION), six_plus(six_at(end_at(ends.y, END_MOTION)), effects[1], 1.0));
 }
 
+// Motors in a row hold each other as springs do, and their locks show no gap that would tell of it.
+fn give_of_drive(line: Line, response: f32, width: f32, h: f32) -> f32 {
+    let holds = (line.flags & (LINE_MOTOR | LINE_SERVO)) != 0u && abs(line.force) < line.bounds.y;
+    return select(0.0, abs(line.force) * response * (h * DRIVE_LEVERAGE) / select(1.0, width, (line.flags & LINE_LINEAR) != 0u), holds);
+}
+
 fn solve_lines(joint: u32, aim: u32, h: f32) {
     let slot = joint_slot(joint);
     let loose = joint_pair(joint, JOINT_LOOSE);
     let block = loose_block(joint);
     let least = Six(value_of(loose.x), value_of(loose.y));
-    let give = tie_give(1.0, ties[slot].tie.width, h);
+    // Stops in a row answer each other as slowly as stacked contacts, and need as much give.
+    var give = tie_give(1.0, ties[slot].tie.width, h);
+    give.compliance *= JOINT_STIFFNESS * JOINT_STIFFNESS;
     let present = joint_rates(joint, aim);
     let rates = Six(answered_rates(loose.x, present.linear), answered_rates(loose.y, present.angular));
     var change: Six;
@@ -54,7 +62,7 @@ fn solve_lines(joint: u32, aim: u32, h: f32) {
         ties[slot].tie.lines[index].force = solved.force;
         change = six_plus(change, way, solved.force - line.force);
         change.angular += bound_trio(slot, index, line);
-        error = max(error, solved.error);
+        error = max(error, max(solved.error, give_of_drive(line, response, give.width, h)));
     }
     workings[joint_at(joint, JOINT_STATE)].z = error;
     pass_on(loose.x, change.linear);
@@ -82,7 +90,9 @@ fn solve_mechanism(aim: u32, h: f32) -> f32 {
         put_value(node, value);
         power += dot(value, value);
     }
-    for (var joint = 0u; joint < mechanism.joints && aim != AIM_PRESENT; joint++) {
+    // The closing solution goes backwards. Always in one order, lines in a row would flutter.
+    for (var done = 0u; done < mechanism.joints && aim != AIM_PRESENT; done++) {
+        let joint = select(done, mechanism.joints - 1u - done, aim == AIM_CLOSING);
         if any(joint_pair(joint, JOINT_LOOSE) != vec2u(NONE)) && is_whole(joint) {
             solve_lines(joint, aim, h);
         }

@@ -148,7 +148,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                     self.row_phase(rows, phase, is_last);
                 }
                 (Phase::Mechanisms(phase), _) => {
-                    self.mechanism_phase(mechanisms, phase, closed == effort.substeps);
+                    self.mechanism_phase(mechanisms, phase, closed + 1 == effort.substeps);
                 }
                 (Phase::Impacts, _) => self.impacts(rows, mechanisms),
                 (Phase::Swept(sweep), Some(trace)) if !rows.is_empty() => {

@@ -19,7 +19,7 @@ use crate::islands::{Family, JacobiRow};
 use crate::joints::{Line, Tie};
 use crate::slots::prefetch;
 use crate::solver::phases::RowPhase;
-use crate::tuning::LEAST_PIVOT;
+use crate::tuning::{DRIVE_LEVERAGE, JOINT_STIFFNESS, LEAST_PIVOT};
 
 #[derive(Clone, Copy)]
 struct Aimed<S: Simd> {
@@ -410,6 +410,10 @@ impl<S: Simd> TieBatch<S> {
         [h, time]: [f32; 2],
     ) {
         let (stance, turns, zero) = (&self.stance, self.setup.turns, splat(simd, 0.0));
+        let (mut give, in_mechanism) = (self.give, least.is_some());
+        if in_mechanism {
+            give.compliance *= JOINT_STIFFNESS * JOINT_STIFFNESS;
+        }
         let (rates, ones) = (stance.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
         for aimed in &mut self.lines {
             let (linear, value, line) = (aimed.line.weights[0], aimed.value, &mut aimed.line);
@@ -432,7 +436,14 @@ impl<S: Simd> TieBatch<S> {
                 aimed.way.dot(&alone) * LEAST_PIVOT
             };
             let response = aimed.way.dot(&aimed.rates).max(least);
-            line.aim(&Reading { value, rate, response }, &self.give, shared, h, time);
+            line.aim(&Reading { value, rate, response }, &give, shared, h, time);
+            if in_mechanism {
+                let unit = line.has(Line::LINEAR).select(give.width, splat(simd, 1.0));
+                let sag = line.force.abs() * response * (h * DRIVE_LEVERAGE) / unit;
+                let holds =
+                    line.has(Line::MOTOR | Line::SERVO) & line.force.abs().simd_lt(line.bounds[1]);
+                line.error = holds.select(sag, line.error);
+            }
         }
     }
 

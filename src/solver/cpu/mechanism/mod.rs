@@ -28,8 +28,6 @@ struct End<S: Simd> {
     before: Motions<S>,
     /// What the mechanism has done to them in this substep.
     effect: Six<S>,
-    /// Whether rows have pushed it in this division.
-    is_pushed: Mask<S>,
     response: Responses<S>,
 }
 
@@ -179,9 +177,7 @@ impl<S: Simd> MechanismBatch<S> {
             || {
                 let (six, motion, zero) = (Six::zero(simd), Motions::zero(simd), splat(simd, 0.0));
                 let (bodies, response) = (Slots::default(), Responses::zero(simd));
-                let is_pushed = Mask::<S>::splat(simd, false);
-                let blank =
-                    End { bodies, motion, before: motion, effect: six, is_pushed, response };
+                let blank = End { bodies, motion, before: motion, effect: six, response };
                 self.ends.clear();
                 self.ends.resize(pattern.ends as usize, blank);
                 let is_whole = Mask::<S>::splat(simd, true);
@@ -259,7 +255,9 @@ impl<S: Simd> MechanismBatch<S> {
                 let mut changed = Mask::<S>::splat(simd, false);
                 for link in &mut self.ends[..pattern.links as usize] {
                     link.motion = Motions::load(simd, &shared.motions, &link.bodies);
-                    changed |= differs(link.motion, link.before, true);
+                    let Motions { linear, angular, .. } =
+                        link.motion.since(link.before, splat(simd, 1.0));
+                    changed |= (linear.dot(linear) + angular.dot(angular)).simd_gt(0.0);
                 }
                 changed
             },
@@ -281,22 +279,13 @@ impl<S: Simd> MechanismBatch<S> {
             || {
                 let warm = splat(simd, f32::from(shared.settings.warm_start));
                 for link in &mut self.ends[..pattern.links as usize] {
-                    if let MechanismPhase::Start { substep, .. } = phase {
+                    if matches!(phase, MechanismPhase::Start { .. }) {
                         let free = Motions::load(simd, &shared.moved, &link.bodies);
-                        if substep == 0 {
-                            link.is_pushed = differs(link.motion, free, true);
-                        }
-                        let Motions { linear, angular, .. } = link.motion;
-                        let (linear, angular) = (
-                            linear.plus(link.effect.linear, -warm),
-                            angular.plus(link.effect.angular, -warm),
-                        );
-                        link.motion.linear = Vector::select(link.is_pushed, linear, free.linear);
-                        link.motion.angular = Vector::select(link.is_pushed, angular, free.angular);
+                        let (motion, effect) = (&mut link.motion, &link.effect);
+                        motion.linear = without(motion.linear, effect.linear * warm, free.linear);
+                        motion.angular =
+                            without(motion.angular, effect.angular * warm, free.angular);
                         link.effect = Six::zero(simd);
-                    } else if matches!(phase, MechanismPhase::Sweep | MechanismPhase::Close) {
-                        link.is_pushed |=
-                            differs(link.motion, link.before, phase == MechanismPhase::Sweep);
                     }
                     if phase != MechanismPhase::Probe {
                         link.before = link.motion;
@@ -455,11 +444,12 @@ impl<S: Simd> MechanismBatch<S> {
     }
 }
 
-/// The lanes in which the linear velocities differ, or with `turning` the angular ones do.
+/// A warm-started velocity without the mechanism's own `effect`. It is `free` if only rounding differs.
 #[inline(always)]
-fn differs<S: Simd>(a: Motions<S>, b: Motions<S>, turning: bool) -> Mask<S> {
-    let (linear, angular) = (a.linear - b.linear, a.angular - b.angular);
-    angular.dot(angular).mul_add(f32::from(turning), linear.dot(linear)).simd_gt(0.0)
+fn without<S: Simd>(started: Vector<S>, effect: Vector<S>, free: Vector<S>) -> Vector<S> {
+    let left = started - effect;
+    let rounding = (free.dot(free) + effect.dot(effect)) * (4.0 * f32::EPSILON).powi(2);
+    Vector::select((left - free).dot(left - free).simd_le(rounding), free, left)
 }
 
 #[inline(always)]

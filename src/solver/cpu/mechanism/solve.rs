@@ -53,8 +53,11 @@ impl<S: Simd> MechanismBatch<S> {
                 }
                 let power = factor.substitute_forward(simd, pattern);
 
-                for (Member { tie, is_whole, .. }, joint) in members.iter_mut().zip(&pattern.joints)
-                {
+                for turn in 0..pattern.joints.len() {
+                    let index =
+                        if aim == Aim::Closing { pattern.joints.len() - 1 - turn } else { turn };
+                    let (Member { tie, is_whole, .. }, joint) =
+                        (&mut members[index], &pattern.joints[index]);
                     if aim == Aim::Present || joint.loose == [NONE; 2] {
                         continue;
                     }

@@ -119,6 +119,7 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("SHED_SHARE", tuning::SHED_SHARE),
         ("SHED_SPEED", tuning::SHED_SPEED),
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
+        ("DRIVE_LEVERAGE", tuning::DRIVE_LEVERAGE),
         ("BREAKING", Tie::BREAKING),
         ("BROKEN", Tie::BROKEN),
         ("BREAKING_TOGETHER", tuning::BREAKING_TOGETHER),
