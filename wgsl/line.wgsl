@@ -50,6 +50,7 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
     var allowed = select(line.bounds, vec2f(-OPEN, OPEN), (line.flags & LINE_SPIN) != 0u);
     var error = 0.0;
     var blur = 0.0;
+    var force = line.force;
     let unit = select(1.0, give.width, (line.flags & LINE_LINEAR) != 0u);
     if stop {
         // It works against the end that it is heading for, as a speculative contact does.
@@ -64,6 +65,10 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
             of_force = give.compliance * response;
             pull = give.rate * excess;
         }
+        // As at a contact, a force that has outlived the blow on it is shed.
+        let push_limit = max(PUSH_SPEED * give.width, sqrt(length(dispatch.gravity) * give.width));
+        let opening = abs(excess) * give.rate + SHED_SPEED * push_limit * (unit / give.width);
+        force *= select(1.0, 1.0 - SHED_SHARE, !biased && low != high && sign(force) * (rate - speed) > opening);
         error = abs(excess);
     } else if (line.flags & LINE_SERVO) != 0u {
         // It comes no faster than half its force could stop. Without a little give, its pull would
@@ -98,7 +103,6 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
         allowed = select(allowed, vec2f(), vec2<bool>((value < low), (value > high)));
     }
     let whole = of_force + of_rate * response;
-    var force = line.force;
     if whole > 0.0 {
         force -= (of_force * line.force + of_rate * (rate - speed) + pull) / whole;
     }

@@ -123,7 +123,7 @@ pub(super) fn is_within(point: Vec3A, &[a, b, c]: &[Vec3A; 3], above: Vec3A) -> 
 /// towards it in the step.
 pub(super) fn instead(duo: &Duo, gap: &Gap, face: Vec3A, slide: f32) -> Option<Manifold> {
     let slide = slide.min(duo.tolerance.ahead());
-    let widen = |outward: Vec3A| if outward.dot(gap.normal) > 0.0 { slide } else { 0.0 };
+    let widen = |outward: Vec3A| if outward.dot(gap.normal) > COVERED_SINE { slide } else { 0.0 };
     // What lies behind the face without touching it has come round the surface's rim.
     let touches = gap.separation <= duo.tolerance.slack();
     let allowed = if touches { f32::MIN } else { -duo.tolerance.deep() };

@@ -140,7 +140,7 @@ fn a_light_foot_stays_above_a_thin_floor(backend: Backend) {
     world.add_joint(Joint::slider(rider, foot).axis(Vec3::Y).limits(-0.2, 0.2)).unwrap();
     for _ in 0..20 {
         world.step().unwrap();
-        assert_below(0.006, world.place(foot).y);
+        assert_below(0.0, world.place(foot).y);
     }
 }
 

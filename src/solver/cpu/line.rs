@@ -9,7 +9,7 @@ use super::party::{Give, has, quad};
 use super::shared::Shared;
 use crate::crew::field;
 use crate::joints::Line;
-use crate::tuning::{EASY_TURN, SERVO_STEPS, TOLERANCE};
+use crate::tuning::{EASY_TURN, PUSH_SPEED, SERVO_STEPS, SHED_SHARE, SHED_SPEED, TOLERANCE};
 
 const OPEN: f32 = 1e30;
 
@@ -44,6 +44,8 @@ pub(super) struct Lines<S: Simd> {
     /// For the closing sweep, and the biased one.
     updates: [Update<S>; 2],
     allowed: [Floats<S>; 2],
+    /// A stop that opens faster than this sheds force; see `SHED_SHARE`.
+    shed_speed: Floats<S>,
     /// As a share of the width, or in radians.
     pub error: Floats<S>,
 }
@@ -68,6 +70,7 @@ impl<S: Simd> Lines<S> {
             load: load * carried,
             updates: [Update { leak: zero, step: zero, offset: zero }; 2],
             allowed: [zero; 2],
+            shed_speed: zero,
             error: zero,
         }
     }
@@ -145,6 +148,11 @@ impl<S: Simd> Lines<S> {
         let unmet = spring & self.force.abs().simd_lt(self.bounds[1].max(-self.bounds[0]));
         let error = excess.abs() * stop.select(one, unmet.select(one - kept, zero));
         let unit = self.has(Line::LINEAR).select(give.width, one);
+        let gravity = glam::Vec3::from(shared.settings.gravity).length();
+        let push_limit = (give.width * PUSH_SPEED).max((give.width * gravity).sqrt());
+        let opening =
+            excess.abs().mul_add(give.rate, push_limit * SHED_SPEED * (unit / give.width));
+        self.shed_speed = one_sided.select(opening, open);
         let rings =
             unmet & !slack & (self.damping * self.damping * response).simd_lt(self.stiffness * h);
         let swing = (reading.rate - speed).abs() * h / (asked.max(1e-20).sqrt() * unit);
@@ -156,7 +164,10 @@ impl<S: Simd> Lines<S> {
     #[inline(always)]
     pub fn solve(&mut self, rate: Floats<S>, biased: bool) -> Floats<S> {
         let Update { leak, step, offset } = self.updates[usize::from(biased)];
-        let force = self.force - leak.mul_add(self.force, step.mul_add(rate, offset));
+        let away = self.force.simd_lt(0.0).select(self.speed - rate, rate - self.speed);
+        let shed = away.simd_gt(self.shed_speed).select(self.force, splat(rate.token(), 0.0));
+        let held = shed.mul_add(if biased { 0.0 } else { -SHED_SHARE }, self.force);
+        let force = held - leak.mul_add(self.force, step.mul_add(rate, offset));
         let force = force.max(self.allowed[0]).min(self.allowed[1]);
         force - std::mem::replace(&mut self.force, force)
     }

@@ -62,9 +62,6 @@ fn compare(shapes: fn(f32) -> Vec<Shape>, ground: Shape, share: f32) -> f32 {
                     twin.unwrap_or_else(|| panic!("seed {seed}: {row:?} is not in {theirs:?}"));
                 let is_shared =
                     |point: &Vec4| points(twin).iter().any(|it| it.distance(*point) < share);
-                if row.count() != twin.count() || !points(row).iter().all(is_shared) {
-                    println!("DIFF {row:?}\n{twin:?}");
-                }
                 rows += 1;
                 unlike +=
                     u16::from(row.count() != twin.count() || !points(row).iter().all(is_shared));

@@ -123,7 +123,7 @@ fn clip_features(duo: Duo, facing: Facing, nearest: vec4f, clipping: Clipping, t
         let end = placed_corner(duo, face, !is_on_b, select(side, max(face.count, 1u), side == 0u) - 1u);
         if side > 0u {
             let outward = unit_or(cross(end - start, up), NO_WAY);
-            let widening = select(0.0, clipping.widening, dot(outward, towards) > 0.0);
+            let widening = select(0.0, clipping.widening, dot(outward, towards) > COVERED_SINE);
             count = cut_polygon(count, outward, dot(outward, start) + widening, slack);
         }
         start = end;
