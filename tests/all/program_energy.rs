@@ -23,27 +23,33 @@ fn run(scene: &Value, flags: &str, exit: i32) -> Value {
     folder.ending(&format!("run scene.json {flags}"), exit)
 }
 
-/// Without the sweep that takes their push back, very stiff contacts throw a top-heavy stack apart.
+/// Without the sweep that takes their push back, very stiff rods shake a bottom-heavy chain apart.
 #[test]
 fn an_unstable_island_is_measured_and_named() {
+    let place = |level: u8| [0.05 * f64::from(level % 2), 20.0 - f64::from(level), 0.0];
+    let name = |level: u8| format!("brick{level}");
     let brick = |level: u8| {
-        let position = [0.02 * f64::from(level % 3), f64::from(level) + 0.5, 0.0];
-        cube(&format!("brick{level}"), position, json!({"mass": 1.4f64.powi(level.into())}))
+        let more = json!({"mass": 4u32.pow(u32::from(level) - 1), "shape": {"sphere": 0.3}});
+        cube(&name(level), place(level), more)
     };
-    let mut bodies = vec![floor(), cube("fan", [9.0, 5.0, 0.0], json!({"mask": 0}))];
-    bodies.extend((0..16).map(brick));
+    let rod = |level: u8| {
+        let ends = json!([(level > 1).then(|| name(level - 1)), name(level)]);
+        json!({"type": "distance", "bodies": ends, "anchors": [place(level - 1), place(level)]})
+    };
+    let mut bodies = vec![cube("fan", [9.0, 5.0, 0.0], json!({"mask": 0}))];
+    bodies.extend((1..=5).map(brick));
     let motor = json!({"velocity": 50, "max_force": 5});
-    let fan = json!({"type": "hinge", "bodies": [null, "fan"], "motor": motor});
-    let scene = json!({"bodies": bodies, "joints": [fan]});
+    let mut joints = vec![json!({"type": "hinge", "bodies": [null, "fan"], "motor": motor})];
+    joints.extend((1..=5).map(rod));
+    let scene = json!({"bodies": bodies, "joints": joints});
     let unstable = "--substeps 4 --set stiffness=100 --set unbiased_sweep=false";
     for backend in BACKENDS {
-        let flags = format!(
-            "--backend {backend} --steps 64 --no-sleep --expect quality.worst.energy_gain<100"
-        );
+        let flags =
+            format!("--backend {backend} --steps 64 --expect quality.worst.energy_gain<100");
         assert_eq!(run(&scene, &flags, 0)["warnings"], json!([]));
         let report = run(&scene, &format!("{flags} {unstable}"), 1);
         let (warning, quality) = (report["warnings"][0].to_string(), &report["quality"]);
-        assert!(warning.contains("brick") && warning.contains("16 bodies"), "{report}");
+        assert!(warning.contains("brick") && warning.contains("5 bodies"), "{report}");
         // The fan's motor adds less than 100 J.
         let rise = number(&quality["energy_end"]) - number(&quality["energy_start"]);
         assert!(number(&quality["worst"]["energy_gain"]) > 0.8 * rise - 100.0, "{quality}");
