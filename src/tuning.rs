@@ -144,9 +144,10 @@ pub(crate) const FEWEST_IMPACT_PASSES: u32 = 4;
 pub(crate) const MOST_IMPACT_PASSES: u32 = 128;
 /// Where each pass costs dispatches, a small island takes about this many in all its substeps.
 pub(crate) const PASSES_PER_DIVISION: u32 = 1024;
-/// A blow between bodies whose masses differ by this factor is stopped by impact passes. Sweeps would
-/// take several substeps over it, and their warm start would then throw the heavier body back.
-pub(crate) const UNEVEN_MASSES: f32 = 1.5;
+/// A blow between bodies whose masses differ by more than this factor is stopped by impact passes.
+/// Sweeps would take several substeps over it, and their warm start would then throw the heavier body
+/// back: by 7% of its speed at this ratio, and by 25% from ten times.
+pub(crate) const UNEVEN_MASSES: f32 = 2.0;
 
 /// The bodies that share a workgroup, or a CPU thread's cache, for a whole step.
 pub(crate) const SMALL_ISLAND: u32 = 256;
