@@ -18,7 +18,9 @@
 //!
 //! Units are SI, angles are radians, and quaternions are `[x, y, z, w]`. The [`scene`] module
 //! reads scene files and makes the built-in scenes, and [`embed`] shares a world with an
-//! application's renderer and shaders.
+//! application's renderer and shaders. Behind features of their own names, `import` reads other
+//! programs' files, `render` draws pictures, `export` writes files, and `run` makes whole runs with
+//! reports and expectations.
 
 mod articulation;
 mod bodies;
@@ -28,6 +30,10 @@ pub mod embed;
 mod energy;
 mod error;
 mod exact;
+#[cfg(feature = "export")]
+pub mod export;
+#[cfg(feature = "render")]
+mod failure;
 mod geometry;
 #[cfg(feature = "import")]
 pub mod import;
@@ -36,7 +42,11 @@ mod joints;
 mod lazy;
 mod loader;
 mod mechanism;
+#[cfg(feature = "render")]
+pub mod render;
 mod resident;
+#[cfg(feature = "run")]
+pub mod run;
 pub mod scene;
 mod settings;
 #[cfg(test)]
@@ -51,6 +61,8 @@ mod world;
 pub use bodies::{Body, BodyHandle, BodyKind};
 pub use energy::{EnergyGain, GainingIsland};
 pub use error::{Error, Result};
+#[cfg(feature = "render")]
+pub use failure::Failure;
 pub use geometry::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
 pub use joints::{
     AngularMotor, Axis, CustomRow, Force, ForceHandle, ForceKind, Frame, Freedom, Joint,

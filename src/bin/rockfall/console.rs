@@ -1,8 +1,12 @@
-//! Text for people: the standard streams, progress, and numbers with their units.
+//! Text for people: the standard streams, and progress.
 
+use std::cell::OnceCell;
 use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rockfall::run::Monitor;
+
+use crate::interrupt;
 
 /// Writes to standard output. A reader that has left, as `head` does, is no failure.
 pub fn print(text: &str) -> io::Result<()> {
@@ -35,82 +39,31 @@ pub fn plain(text: &str) -> String {
     plain
 }
 
-/// A bar on standard error. It is drawn on terminals only, and cleared when dropped.
-pub fn progress(length: u64, template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("templates are constants");
-    ProgressBar::new(length)
-        .with_style(style.progress_chars("━╸ "))
-        .with_finish(ProgressFinish::AndClear)
-}
+/// Shows progress on standard error, if that is a terminal, and passes on requests to stop.
+#[derive(Default)]
+pub struct Terminal(OnceCell<ProgressBar>);
 
-/// `12345` as `12,345`.
-pub fn grouped(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
-}
-
-/// A count with its noun, as in `1 body` and `5,051 bodies`.
-pub fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{} {}", grouped(count), if count == 1 { one } else { many })
-}
-
-/// `value` to three significant digits, or to the unit where it has more.
-pub fn rounded(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".to_owned(),
-        size if !(1e-3..1e7).contains(&size) => format!("{value:.2e}"),
-        size => format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
+impl Monitor for Terminal {
+    fn begin(&self, steps: Option<u64>) {
+        interrupt::listen();
+        let template = match steps {
+            Some(_) => "step {pos}/{len} {wide_bar:.cyan} {eta} left",
+            None => "{elapsed:>4} {wide_msg}",
+        };
+        let style = ProgressStyle::with_template(template).expect("templates are constants");
+        let bar = ProgressBar::new(steps.unwrap_or(0)).with_style(style.progress_chars("━╸ "));
+        self.0.get_or_init(|| bar.with_finish(ProgressFinish::AndClear));
     }
-}
 
-/// A length in the unit that suits it.
-pub fn length(metres: f64) -> String {
-    match metres {
-        0.0 => "0 m".to_owned(),
-        ..1e-4 => format!("{} µm", rounded(metres * 1e6)),
-        ..0.1 => format!("{} mm", rounded(metres * 1e3)),
-        _ => format!("{} m", rounded(metres)),
+    fn step_done(&self) {
+        self.0.get().inspect(|bar| bar.inc(1));
     }
-}
 
-/// A size in the unit that suits it. A kB is 1,024 bytes, as in the memory limit.
-pub fn bytes(bytes: f64) -> String {
-    let units = [("GB", 1 << 30), ("MB", 1 << 20), ("kB", 1 << 10)];
-    match units.into_iter().find(|&(_, size)| bytes >= f64::from(size)) {
-        Some((unit, size)) => format!("{} {unit}", rounded(bytes / f64::from(size))),
-        None => format!("{bytes:.0} B"),
+    fn working_on(&self, task: &str) {
+        self.0.get().inspect(|bar| bar.set_message(task.to_owned()));
     }
-}
 
-/// Lines up rows under their headings. A heading that starts with `>` is aligned to the right.
-pub fn table<const N: usize>(headings: [&str; N], rows: &[[String; N]]) -> String {
-    let top = headings.map(|heading| heading.trim_start_matches('>').to_owned());
-    let all = || std::iter::once(&top).chain(rows);
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        all().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
-    let mut text = String::new();
-    for row in all() {
-        let cells = row.iter().zip(headings).zip(widths).map(|((cell, heading), width)| {
-            if heading.starts_with('>') {
-                format!("{cell:>width$}")
-            } else {
-                format!("{cell:width$}")
-            }
-        });
-        text += cells.collect::<Vec<_>>().join("  ").trim_end();
-        text.push('\n');
-    }
-    text
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_keep_three_digits_in_a_fitting_unit() {
-        assert_eq!([0.04567, 29.14, 12345.6].map(rounded), ["0.0457", "29.1", "12346"]);
-        assert_eq!([0.0, 2e-5, 0.0263, 0.67].map(length), ["0 m", "20.0 µm", "26.3 mm", "0.670 m"]);
-        assert_eq!([96.0, 1536.0, 3e9].map(bytes), ["96 B", "1.50 kB", "2.79 GB"]);
+    fn wants_stop(&self) -> bool {
+        interrupt::requested()
     }
 }

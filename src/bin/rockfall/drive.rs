@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use clap::Args;
+use rockfall::Failure;
+use rockfall::export::Destination;
+use rockfall::run::Outcome;
 use rockfall::scene::Driver;
 
-use crate::failure::Failure;
-use crate::files::{Claims, Destination, extension};
-use crate::flags::{FolderFlags, ScaleFlags};
-use crate::run::SettingFlags;
-use crate::{Outcome, console, interrupt};
+use crate::flags::{FolderFlags, ScaleFlags, SettingFlags};
+use crate::{console, interrupt};
 
 /// How long the last reply may take to be written, after a request to stop.
 const LAST_REPLY: Duration = Duration::from_millis(250);
@@ -52,25 +52,27 @@ pub fn run(flags: &Flags) -> Result<Outcome, Failure> {
         console::note(&format!("To replay: rockfall run {path} --steps {steps}"));
     }
     // Standard output holds replies alone.
-    Ok(Outcome { text: String::new(), json: String::new(), failure: ending })
+    let mut outcome = Outcome::default();
+    outcome.failure = ending;
+    Ok(outcome)
 }
 
 fn claim(path: &Path, flags: &Flags) -> Result<Destination, Failure> {
-    if extension(path) != "json" {
+    if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
         let path = path.display();
         return Err(Failure::arguments(format!("--record {path}: use a name ending in .json")));
     }
-    Claims::new(flags.scene.as_deref().map(Path::new)).claim("--record", path)
+    Destination::new("--record", path, flags.scene.as_deref().map(Path::new))
 }
 
 fn open(flags: &Flags, record: bool) -> Result<Driver, Failure> {
     let (scale, loader) = (flags.scale.scale(), flags.folders.loader()?);
     let has_parameters = !flags.scale.parameters().is_empty();
     if let Some(source) = &flags.scene {
-        let adjust = |settings: &mut _| flags.settings.apply(settings);
+        let input = flags.scale.input(source, &flags.folders, &flags.settings)?;
         return Ok(match has_parameters {
-            true => Driver::new(flags.scale.open(&loader, source, adjust)?.into_scene(), record)?,
-            false => loader.driver(source, scale, record, adjust)?,
+            true => Driver::new(input.open()?.into_scene(), record)?,
+            false => loader.driver(source, scale, record, input.adjust)?,
         });
     }
     if has_parameters {

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use rockfall::scene::{Loader, Scale, Source};
-use rockfall::{Backend, Settings};
-
-use crate::failure::Failure;
+use rockfall::run::Input;
+use rockfall::scene::{Loader, Scale};
+use rockfall::{Backend, Failure, Settings, Solver};
 
 #[derive(Args)]
 pub struct ScaleFlags {
@@ -30,27 +29,21 @@ impl ScaleFlags {
     }
 
     /// What to set in a built-in scene. `--grain` comes last, and so overrides `--param`.
-    pub fn parameters(&self) -> Vec<(&str, f64)> {
-        let listed = self.param.iter().map(|(name, value)| (name.as_str(), *value));
-        listed.chain(self.grain.map(|grain| ("grain", grain))).collect()
+    pub fn parameters(&self) -> Vec<(String, f64)> {
+        self.param.iter().cloned().chain(self.grain.map(|grain| ("grain".into(), grain))).collect()
     }
 
-    /// Opens a scene or a snapshot at this scale, and with these parameters.
-    pub fn open(
+    /// A scene or a snapshot at this scale, and with these parameters.
+    pub fn input(
         &self,
-        loader: &Loader,
         source: &str,
-        adjust: impl FnOnce(&mut Settings) -> rockfall::Result<()>,
-    ) -> Result<Source, Failure> {
-        let (mut opened, parameters) =
-            (loader.open(source, self.scale(), adjust)?, self.parameters());
-        if let Source::Scene(scene) = &mut opened {
-            scene.set_parameters(&parameters)?;
-        } else if let Some((name, _)) = parameters.first() {
-            let problem = format!("a snapshot has no {name:?} to set; its bodies are made already");
-            return Err(Failure::arguments(format!("{source}: {problem}")));
-        }
-        Ok(opened)
+        folders: &FolderFlags,
+        settings: &SettingFlags,
+    ) -> Result<Input, Failure> {
+        let (mut it, settings) = (Input::from(source), settings.clone());
+        (it.scale, it.parameters, it.loader) = (self.scale(), self.parameters(), folders.loader()?);
+        it.adjust = Box::new(move |own| settings.apply(own));
+        Ok(it)
     }
 }
 
@@ -68,7 +61,7 @@ impl FolderFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct DeviceFlags {
     /// Part of an adapter's name, or its index in `rockfall devices`
     #[arg(long, value_name = "NAME|INDEX")]
@@ -89,6 +82,62 @@ impl DeviceFlags {
     }
 }
 
+#[derive(Args, Clone)]
+pub struct SettingFlags {
+    /// Where to solve; auto takes a hardware GPU for large scenes [default: auto]
+    #[arg(long, value_name = "auto|gpu|cpu|gpu-resident|exact", value_parser = backend)]
+    backend: Option<Backend>,
+    #[command(flatten)]
+    device: DeviceFlags,
+    /// Graph-coloured Gauss-Seidel, or mass-split Jacobi [default: pgs]
+    #[arg(long, value_name = "pgs|jacobi", value_parser = solver)]
+    solver: Option<Solver>,
+    /// Sweeps per substep [default: 1]
+    #[arg(long, value_name = "N")]
+    iterations: Option<u32>,
+    /// Exactly N substeps everywhere, in a step that is not divided [default: each island chooses]
+    #[arg(long, value_name = "N")]
+    substeps: Option<u32>,
+    /// At most N substeps in a step, to meet a frame at some cost in error [default: no cap]
+    #[arg(long, value_name = "N")]
+    max_substeps: Option<u32>,
+    /// The overlap or joint gap to aim for, as a share of the smaller body's width
+    #[arg(long, value_name = "X")]
+    tolerance: Option<f32>,
+    /// Keep stepping bodies that are at rest
+    #[arg(long)]
+    no_sleep: bool,
+    /// Any key of a scene's settings, or dt or gravity (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+}
+
+impl SettingFlags {
+    pub fn apply(&self, settings: &mut Settings) -> rockfall::Result<()> {
+        // A snapshot from a job that required a GPU must still go on with `--backend cpu`.
+        if matches!(self.backend, Some(Backend::Cpu | Backend::Exact)) {
+            settings.require_hardware = false;
+        }
+        for (key, value) in &self.set {
+            settings.set(key, value)?;
+        }
+        self.device.apply(settings);
+        settings.backend = self.backend.unwrap_or(settings.backend);
+        settings.solver = self.solver.unwrap_or(settings.solver);
+        settings.iterations = self.iterations.unwrap_or(settings.iterations);
+        settings.substeps = self.substeps.or(settings.substeps);
+        settings.max_substeps = self.max_substeps.or(settings.max_substeps);
+        settings.tolerance = self.tolerance.or(settings.tolerance);
+        settings.sleep &= !self.no_sleep;
+        Ok(())
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("use KEY=VALUE, as in dt=0.01")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}
+
 fn parameter(text: &str) -> Result<(String, f64), &'static str> {
     let parts = text.split_once('=');
     let parsed =
@@ -101,13 +150,8 @@ pub fn backend(text: &str) -> Result<Backend, String> {
         .map_err(|_| "use auto, gpu, cpu, gpu-resident or exact".to_owned())
 }
 
-pub fn solver(text: &str) -> Result<rockfall::Solver, &'static str> {
+pub fn solver(text: &str) -> Result<Solver, &'static str> {
     serde_json::from_value(text.into()).map_err(|_| "use pgs or jacobi")
-}
-
-/// The word by which flags and reports know a backend or a solver.
-pub fn word(choice: impl serde::Serialize) -> String {
-    serde_json::json!(choice).as_str().unwrap_or_default().to_owned()
 }
 
 pub fn at_least_one(text: &str) -> Result<u64, &'static str> {

@@ -3,13 +3,12 @@
 use clap::Args;
 use glam::Vec3;
 use rockfall::import::{Base, MeshFile, Model, MotionFile, Placement};
+use rockfall::run::Outcome;
+use rockfall::run::text::{counted, grouped, rounded};
 use rockfall::scene::{Loader, Scale, Scene, Simulation};
-use rockfall::{Backend, BodyKind, BodyRef, ShapeKind};
+use rockfall::{Backend, BodyKind, BodyRef, Failure, ShapeKind};
 use serde::Serialize;
 
-use crate::Outcome;
-use crate::console::{counted, grouped, rounded};
-use crate::failure::Failure;
 use crate::flags::FolderFlags;
 
 #[derive(Args)]

@@ -1,7 +1,6 @@
 //! Requests to stop: Ctrl-C, SIGTERM and SIGHUP. The first asks the command to end after its step, and
 //! a later one ends it at once.
 
-use std::process::Command;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -17,7 +16,7 @@ pub fn listen() {
     let installed = keeping_nohup(|| {
         ctrlc::set_handler(|| {
             if FIRST_REQUEST.get_or_init(Instant::now).elapsed() > SAME_REQUEST {
-                crate::files::discard_unfinished();
+                rockfall::export::discard_unfinished();
                 std::process::exit(130);
             }
         })
@@ -48,29 +47,3 @@ fn keeping_nohup<T>(install: impl FnOnce() -> T) -> T {
 fn keeping_nohup<T>(install: impl FnOnce() -> T) -> T {
     install()
 }
-
-/// Keeps requests to stop from a child that must last until its input ends. A terminal sends them to its
-/// whole process group, and a CI runner to every process of the job.
-#[cfg(unix)]
-pub fn shield(child: &mut Command) {
-    use std::os::unix::process::CommandExt;
-
-    // The signals are blocked and not ignored, since the child may install handlers of its own.
-    let block = || {
-        // SAFETY: the set is plain data that `sigemptyset` fills in, and it outlives each call.
-        unsafe {
-            let mut set = std::mem::zeroed();
-            libc::sigemptyset(&mut set);
-            for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-                libc::sigaddset(&mut set, signal);
-            }
-            libc::sigprocmask(libc::SIG_BLOCK, &set, std::ptr::null_mut());
-        }
-        Ok(())
-    };
-    // SAFETY: `block` allocates nothing, and calls only async-signal-safe functions.
-    unsafe { child.process_group(0).pre_exec(block) };
-}
-
-#[cfg(not(unix))]
-pub fn shield(_: &mut Command) {}

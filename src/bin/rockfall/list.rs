@@ -1,9 +1,8 @@
 //! `rockfall scenes` and `rockfall devices`.
 
+use rockfall::run::Outcome;
+use rockfall::run::text::{bytes, grouped, table};
 use serde_json::json;
-
-use crate::Outcome;
-use crate::console::{bytes, grouped, table};
 
 pub fn scenes() -> Outcome {
     let (mut rows, mut parameters, mut entries) = (Vec::new(), Vec::new(), Vec::new());

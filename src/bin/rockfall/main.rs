@@ -4,14 +4,11 @@ mod bench;
 mod console;
 mod diff;
 mod drive;
-mod export;
-mod failure;
-mod files;
 mod flags;
 mod inspect;
 mod interrupt;
 mod list;
-mod render;
+mod picture;
 mod run;
 mod verify;
 mod view;
@@ -19,13 +16,8 @@ mod view;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-use failure::Failure;
-
-/// The program's name and version, as reports give it.
-const ENGINE: &str = concat!("rockfall ", env!("CARGO_PKG_VERSION"));
-/// The version of every JSON document that the program prints. New keys do not change it.
-const FORMAT_VERSION: u32 = 1;
+use rockfall::Failure;
+use rockfall::run::Outcome;
 
 const EXIT_STATUSES: &str = "\
 Exit status:
@@ -78,26 +70,6 @@ enum Command {
     Devices,
 }
 
-/// What a command has to show. One that fails midway still shows how far it came.
-struct Outcome {
-    text: String,
-    json: String,
-    failure: Option<Failure>,
-}
-
-impl Outcome {
-    /// Puts `version`, `status` and `error` in front of the keys of `document`.
-    fn new(text: String, document: &impl serde::Serialize, failure: Option<Failure>) -> Self {
-        Self { text, json: failure::to_json(document, failure.as_ref()), failure }
-    }
-}
-
-impl From<Failure> for Outcome {
-    fn from(failure: Failure) -> Self {
-        Self::new(String::new(), &serde_json::Map::new(), Some(failure))
-    }
-}
-
 fn main() -> ExitCode {
     #[cfg(target_os = "linux")]
     // SAFETY: this is the program's first statement, so there is no other thread yet.
@@ -109,27 +81,46 @@ fn main() -> ExitCode {
         Err(error) => return refuse_arguments(&error),
     };
     let outcome = match command {
-        Command::Run(flags) => run::run(&flags),
+        Command::Run(flags) => run::run(*flags),
         Command::View(flags) => view::run(&flags),
         Command::Drive(flags) => drive::run(&flags),
-        Command::Verify(flags) => verify::run(&flags),
+        Command::Verify(flags) => verify::run(*flags),
         Command::Inspect(flags) => inspect::run(&flags),
         Command::Diff(flags) => diff::run(&flags),
-        Command::Bench(flags) => bench::run(&flags),
+        Command::Bench(flags) => bench::run(flags),
         Command::Scenes => Ok(list::scenes()),
         Command::Schema => Ok(list::schema()),
         Command::Devices => Ok(list::devices()),
     };
-    finish(outcome.unwrap_or_else(Outcome::from), json)
+    finish(outcome.unwrap_or_else(refusal), json)
+}
+
+/// The outcome of a command that could not begin.
+fn refusal(failure: Failure) -> Outcome {
+    Outcome::new(String::new(), &serde_json::Map::new(), Some(failure))
+}
+
+fn exit_status(failure: &Failure) -> u8 {
+    match failure.kind {
+        "expectation" => 1,
+        "memory_limit" | "no_device" | "device_lost" => 3,
+        "non_finite" | "gave_up" => 4,
+        "timeout" => 5,
+        "interrupted" => 130,
+        _ => 2,
+    }
 }
 
 fn finish(outcome: Outcome, json: bool) -> ExitCode {
+    for warning in &outcome.warnings {
+        console::note(&format!("warning: {warning}"));
+    }
     let printed = console::print(&if json { outcome.json } else { console::plain(&outcome.text) });
     let unprinted = printed.err().map(|error| Failure::io("standard output", &error));
     match outcome.failure.or(unprinted) {
         Some(failure) => {
             console::note(&format!("error: {}", failure.message));
-            ExitCode::from(failure.exit_status())
+            ExitCode::from(exit_status(&failure))
         }
         None => ExitCode::SUCCESS,
     }
@@ -141,7 +132,7 @@ fn refuse_arguments(error: &clap::Error) -> ExitCode {
     let json = flags.any(|argument| argument == "--json");
     let text = error.render().to_string();
     match text.strip_prefix("error: ") {
-        Some(message) => finish(Failure::arguments(message.trim_end()).into(), json),
+        Some(message) => finish(refusal(Failure::arguments(message.trim_end())), json),
         None => {
             // Help that cannot be written has nowhere else to go.
             let _ = error.print();

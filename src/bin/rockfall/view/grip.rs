@@ -1,9 +1,8 @@
 //! A body in the mouse's hold.
 
 use glam::{DVec2, DVec3, Quat, Vec3};
+use rockfall::render::View;
 use rockfall::{BodyHandle, BodyKind, Edit, QueryFilter, Ray, World};
-
-use crate::render::Camera;
 
 /// The held point closes on the cursor at this share of their distance per second.
 const PULL: f64 = 12.0;
@@ -20,21 +19,23 @@ pub struct Grip {
 impl Grip {
     /// Takes the nearest body under the cursor that can be pushed. Walls may be glass, so the
     /// cursor reaches through scenery.
-    pub fn take(world: &mut World, camera: &Camera, cursor: DVec2) -> Option<Self> {
-        let ray = Ray::precise(camera.eye(), camera.through(cursor).as_vec3());
+    pub fn take(world: &mut World, view: &View, cursor: DVec2) -> Option<Self> {
+        let [eye, through] = view.ray(cursor.into()).map(DVec3::from);
+        let ray = Ray::precise(eye, through.as_vec3());
         let filter = QueryFilter::default().kind(BodyKind::Dynamic).kind(BodyKind::Passive);
         let hit = world.cast_ray(&ray, &filter).ok()??;
         let (origin, turn) = pose(world, hit.body)?;
         let point = DVec3::from(hit.point);
         let local = turn.inverse() * (point - origin);
-        Some(Self { body: hit.body, local, depth: camera.depth_of(point) })
+        Some(Self { body: hit.body, local, depth: eye.distance(point) / through.length() })
     }
 
     /// Sends the body towards the cursor for one step. Let go, it keeps that velocity.
-    pub fn pull(&self, world: &mut World, camera: &Camera, cursor: DVec2) -> rockfall::Result<()> {
+    pub fn pull(&self, world: &mut World, view: &View, cursor: DVec2) -> rockfall::Result<()> {
         // It may have left the world while it was held.
         let Some((origin, turn)) = pose(world, self.body) else { return Ok(()) };
-        let goal = camera.eye() + self.depth * camera.through(cursor);
+        let [eye, through] = view.ray(cursor.into()).map(DVec3::from);
+        let goal = eye + self.depth * through;
         let dt = world.settings().dt;
         let velocity = (goal - origin - turn * self.local) * PULL.min(1.0 / dt);
         let spin = Vec3::from(world.body(self.body)?.angular_velocity());

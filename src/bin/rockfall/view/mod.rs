@@ -7,13 +7,13 @@ mod times;
 mod window;
 
 use clap::Args;
+use rockfall::Failure;
+use rockfall::run::Outcome;
 use rockfall::scene::Simulation;
 
-use crate::failure::Failure;
-use crate::flags::{FolderFlags, ScaleFlags};
-use crate::render::PictureFlags;
-use crate::run::SettingFlags;
-use crate::{Outcome, console, interrupt};
+use crate::flags::{FolderFlags, ScaleFlags, SettingFlags};
+use crate::picture::PictureFlags;
+use crate::{console, interrupt};
 use session::Session;
 
 #[derive(Args)]
@@ -38,8 +38,7 @@ pub struct Flags {
 
 impl Flags {
     fn open(&self) -> Result<Simulation, Failure> {
-        let loader = self.folders.loader()?;
-        let source = self.scale.open(&loader, &self.scene, |it| self.settings.apply(it))?;
+        let source = self.scale.input(&self.scene, &self.folders, &self.settings)?.open()?;
         let mut simulation = source.into_simulation()?;
         simulation.world_mut().prepare()?;
         Ok(simulation)

@@ -1,9 +1,9 @@
 //! The text in the window's corner.
 
+use rockfall::render::ColorBy;
+use rockfall::run::text::{counted, grouped, rounded, word};
+
 use super::session::Session;
-use crate::console::{counted, grouped, rounded};
-use crate::flags::word;
-use crate::render::Colouring;
 
 const KEYS: &str = "
 space  pause       .  one step    r  reset
@@ -20,9 +20,9 @@ pub fn text(session: &Session) -> String {
     let count = |count: usize, one, many| counted(count as u64, one, many);
     let backend = world.backend().map(|info| word(info.backend)).unwrap_or_default();
     let state = if session.paused { ", paused" } else { "" };
-    let colours = match session.look.color_by {
-        Colouring::Speed => {
-            format!("speed, red at {} m/s", rounded(session.stage.top_speed.into()))
+    let colours = match session.view.look.color_by {
+        ColorBy::Speed => {
+            format!("speed, red at {} m/s", rounded(session.view.top_speed().into()))
         }
         other => format!("{other:?}").to_lowercase(),
     };

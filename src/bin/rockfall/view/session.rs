@@ -2,24 +2,24 @@
 
 use std::time::{Duration, Instant};
 
-use clap::ValueEnum;
 use glam::DVec2;
+use rockfall::Failure;
+use rockfall::render::{ColorBy, Overlay, View};
 use rockfall::scene::Simulation;
 
 use super::Flags;
 use super::grip::Grip;
 use super::times::Times;
-use crate::failure::Failure;
-use crate::render::{Colouring, Director, Look, Overlay, Stage};
 
 /// Stepping stops for the frame after this long. A scene that needs more runs in slow motion.
 const STEPPING_PER_FRAME: Duration = Duration::from_millis(30);
 /// A longer wait for a frame, in seconds, is not made up for.
 const LONGEST_FRAME: f64 = 0.1;
-/// The radians by which a drag over the window's height orbits.
-const ORBIT: f64 = 3.0;
 /// What a notch of the wheel multiplies the distance by.
 const ZOOM: f64 = 0.88;
+/// In the order in which the key `c` goes through them.
+const COLOURS: [ColorBy; 5] =
+    [ColorBy::Body, ColorBy::Island, ColorBy::Graph, ColorBy::Speed, ColorBy::Sleep];
 
 enum Drag {
     Body(Grip),
@@ -30,18 +30,12 @@ enum Drag {
 pub struct Session<'a> {
     pub flags: &'a Flags,
     pub simulation: Simulation,
-    pub director: Director,
-    pub stage: Stage,
-    /// Whether `stage` is another than the one that was last drawn.
-    pub is_new_stage: bool,
-    pub look: Look,
+    pub view: View,
     pub paused: bool,
     pub shows_panel: bool,
     /// Why the last step or reset failed.
     pub failure: Option<Failure>,
     pub times: Times,
-    /// Whether the director moves the camera, as it does until the user takes over.
-    is_framing: bool,
     cursor: DVec2,
     drag: Option<Drag>,
     /// The seconds by which the simulation lags the clock.
@@ -52,19 +46,14 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn new(flags: &'a Flags) -> Result<Self, Failure> {
         let simulation = flags.open()?;
-        let size = flags.picture.resolution.unwrap_or([1280, 720]);
         Ok(Self {
             flags,
-            director: Director::new(&flags.picture, &simulation, size)?,
+            view: View::new(&flags.picture.options(), &simulation)?,
             simulation,
-            stage: Stage::default(),
-            is_new_stage: true,
-            look: flags.picture.look.clone(),
             paused: flags.paused,
             shows_panel: true,
             failure: None,
             times: Times::default(),
-            is_framing: true,
             cursor: DVec2::ZERO,
             drag: None,
             owed: 0.0,
@@ -85,16 +74,13 @@ impl<'a> Session<'a> {
             }
             'r' => self.reset(),
             'c' => {
-                let all = Colouring::value_variants();
-                self.look.color_by = all[(self.look.color_by as usize + 1) % all.len()];
+                self.view.look.color_by =
+                    COLOURS[(self.view.look.color_by as usize + 1) % COLOURS.len()]
             }
             '1' => self.toggle(Overlay::Contacts),
             '2' => self.toggle(Overlay::Joints),
             '3' => self.toggle(Overlay::Limits),
-            'f' => {
-                self.is_framing = true;
-                self.director.cut();
-            }
+            'f' => self.view.reframe(),
             'h' => self.shows_panel = !self.shows_panel,
             _ => {}
         }
@@ -102,9 +88,9 @@ impl<'a> Session<'a> {
 
     /// The main button takes a body, or else orbits. The others pan.
     pub fn press_button(&mut self, is_main: bool) {
-        self.is_framing = false;
+        self.view.is_framing = false;
         self.drag = Some(if is_main {
-            let grip = Grip::take(self.simulation.world_mut(), &self.director.camera, self.cursor);
+            let grip = Grip::take(self.simulation.world_mut(), &self.view, self.cursor);
             grip.map_or(Drag::Orbit, Drag::Body)
         } else {
             Drag::Pan
@@ -117,20 +103,18 @@ impl<'a> Session<'a> {
 
     /// Says whether that changed the picture.
     pub fn move_cursor(&mut self, cursor: DVec2) -> bool {
-        let camera = &mut self.director.camera;
         let moved = cursor - std::mem::replace(&mut self.cursor, cursor);
         match self.drag {
-            Some(Drag::Orbit) => camera.orbit(ORBIT * moved / f64::from(camera.size[1])),
-            Some(Drag::Pan) => camera.pan(moved),
+            Some(Drag::Orbit) => self.view.orbit(moved.into()),
+            Some(Drag::Pan) => self.view.pan(moved.into()),
             Some(Drag::Body(_)) | None => return false,
         }
         true
     }
 
     pub fn turn_wheel(&mut self, notches: f64) {
-        self.is_framing = false;
-        let distance = &mut self.director.camera.distance;
-        *distance = (*distance * ZOOM.powf(notches)).clamp(1e-5, 1e8);
+        self.view.is_framing = false;
+        self.view.dolly(ZOOM.powf(notches));
     }
 
     /// Lets `elapsed` seconds pass, and sets the stage for the next picture.
@@ -148,10 +132,7 @@ impl<'a> Session<'a> {
                 self.owed = self.owed.min(0.0);
             }
         }
-        if self.is_framing {
-            self.director.aim(&self.simulation, &mut self.stage.models, elapsed.min(LONGEST_FRAME));
-        }
-        self.stage.set(&mut self.simulation, &self.director.camera, &self.look)
+        self.view.update(&mut self.simulation, elapsed.min(LONGEST_FRAME))
     }
 
     fn dt(&self) -> f64 {
@@ -162,7 +143,7 @@ impl<'a> Session<'a> {
         let started = Instant::now();
         let pulled = match &self.drag {
             Some(Drag::Body(grip)) => {
-                grip.pull(self.simulation.world_mut(), &self.director.camera, self.cursor)
+                grip.pull(self.simulation.world_mut(), &self.view, self.cursor)
             }
             _ => Ok(()),
         };
@@ -182,11 +163,10 @@ impl<'a> Session<'a> {
     fn reset(&mut self) {
         match self.flags.open() {
             Ok(simulation) => {
-                (self.simulation, self.stage, self.is_new_stage) =
-                    (simulation, Stage::default(), true);
+                self.simulation = simulation;
                 (self.failure, self.drag, self.owed) = (None, None, 0.0);
                 self.times = Times::default();
-                self.director.cut();
+                self.view.restart();
             }
             Err(failure) => self.failure = Some(failure),
         }
@@ -199,10 +179,10 @@ impl<'a> Session<'a> {
     }
 
     fn toggle(&mut self, overlay: Overlay) {
-        if self.look.show.contains(&overlay) {
-            self.look.show.retain(|shown| *shown != overlay);
+        if self.view.look.show.contains(&overlay) {
+            self.view.look.show.retain(|shown| *shown != overlay);
         } else {
-            self.look.show.push(overlay);
+            self.view.look.show.push(overlay);
         }
     }
 }
@@ -277,8 +257,10 @@ mod tests {
         session.press_button(true);
         session.move_cursor(MIDDLE - DVec2::new(0.0, 300.0));
         play(&mut session, 60);
-        let camera = session.director.camera;
-        let lift = 300.0 * camera.pixel_at(glam::DVec3::new(0.0, 0.5, 0.5));
+        let [[eye, _], [_, through]] =
+            [MIDDLE, MIDDLE - DVec2::new(0.0, 300.0)].map(|at| session.view.ray(at.into()));
+        // The camera looks along z, at the cube's face at z = 0.5.
+        let lift = (eye[2] - 0.5) * through[1];
         assert!((f64::from(cube(&session).0[1]) - 0.5 - lift).abs() < 0.05);
         session.move_cursor(MIDDLE + DVec2::new(600.0, -300.0));
         play(&mut session, 2);
@@ -292,12 +274,14 @@ mod tests {
         let flags = flags();
         let mut session = Session::new(&flags).unwrap();
         play(&mut session, 1);
-        let before = session.director.camera;
+        let ray = |session: &Session| session.view.ray(MIDDLE.into()).map(glam::DVec3::from);
+        let [eye, forward] = ray(&session);
+        let (target, distance) = (eye + eye.z * forward, eye.z);
         session.press_button(true);
         assert!(session.move_cursor(DVec2::new(100.0, 100.0)));
         play(&mut session, 1);
-        let after = session.director.camera;
-        assert!(after.back.x < -0.3 && after.back.y > 0.3);
-        assert_eq!((after.target, after.distance), (before.target, before.distance));
+        let [eye, forward] = ray(&session);
+        assert!(forward.x > 0.3 && forward.y < -0.3);
+        assert!((eye + distance * forward).distance(target) < 1e-3);
     }
 }

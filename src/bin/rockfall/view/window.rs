@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::DVec2;
-use wgpu::CurrentSurfaceTexture;
+use rockfall::Failure;
+use rockfall::render::{Drawn, Screen};
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalSize;
 use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
@@ -15,8 +16,6 @@ use winit::window::{Window, WindowId};
 
 use super::panel;
 use super::session::Session;
-use crate::failure::Failure;
-use crate::render::{Gpu, Renderer};
 use crate::{console, interrupt};
 
 /// A touchpad scrolls this many pixels for a wheel's notch.
@@ -50,83 +49,48 @@ fn no_display(cause: impl Display) -> Failure {
     Failure { kind: "no_device", message }
 }
 
-struct Screen {
-    surface: wgpu::Surface<'static>,
-    configuration: wgpu::SurfaceConfiguration,
-    is_configured: bool,
-    renderer: Renderer,
+struct Shown {
+    screen: Screen,
     window: Arc<Window>,
 }
 
-impl Screen {
+impl Shown {
     fn open(events: &ActiveEventLoop, session: &Session) -> Result<Self, Failure> {
-        let [width, height] = session.director.camera.size;
+        let [width, height] = session.view.size();
         let title = format!("{} - rockfall", console::plain(&session.flags.scene));
         let attributes = Window::default_attributes().with_title(title);
         let attributes = attributes.with_inner_size(PhysicalSize::new(width, height));
         let window = Arc::new(events.create_window(attributes).map_err(no_display)?);
-        let instance = Gpu::instance();
-        let surface = instance.create_surface(window.clone()).map_err(|_| Gpu::missing())?;
-        let gpu = Gpu::open(&instance, Some(&surface))?;
-        let mut configuration =
-            surface.get_default_config(&gpu.adapter, width, height).ok_or_else(Gpu::missing)?;
-        let formats = surface.get_capabilities(&gpu.adapter).formats;
-        let format = formats.into_iter().find(|format| format.has_srgb_suffix());
-        configuration.format = format.unwrap_or(configuration.format);
-        configuration.present_mode = wgpu::PresentMode::AutoVsync;
-        let renderer = Renderer::new(gpu, configuration.format)?;
-        Ok(Self { surface, configuration, is_configured: false, renderer, window })
+        Ok(Self { screen: Screen::new(window.clone())?, window })
     }
 
     fn draw(&mut self, session: &mut Session, elapsed: f64) -> Result<(), Failure> {
-        let PhysicalSize { width, height } = self.window.inner_size();
-        let size = [width.max(1), height.max(1)];
-        session.director.camera.size = size;
+        session.view.resize(self.window.inner_size().into());
         session.advance(elapsed)?;
-        if !self.is_configured || size != [self.configuration.width, self.configuration.height] {
-            [self.configuration.width, self.configuration.height] = size;
-            self.surface.configure(&self.renderer.gpu.device, &self.configuration);
-            self.renderer.gpu.check()?;
-        }
-        let current = self.surface.get_current_texture();
-        self.is_configured = !matches!(
-            current,
-            CurrentSurfaceTexture::Suboptimal(_) | CurrentSurfaceTexture::Outdated
-        );
-        let frame = match current {
-            CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame) => {
-                frame
-            }
-            CurrentSurfaceTexture::Lost => return Err(no_display("its surface was lost")),
-            _ => {
+        let text = if session.shows_panel { panel::text(session) } else { String::new() };
+        let scale = self.window.scale_factor().round().max(1.0) as f32;
+        match self.screen.draw(&session.view, &text, scale)? {
+            Drawn::Shown => {}
+            Drawn::Lost => return Err(no_display("its surface was lost")),
+            Drawn::Skipped => {
                 std::thread::sleep(HIDDEN_FRAME);
                 self.window.request_redraw();
-                return self.renderer.gpu.check();
             }
-        };
-        if std::mem::take(&mut session.is_new_stage) {
-            self.renderer.forget_models();
         }
-        let text = if session.shows_panel { panel::text(session) } else { String::new() };
-        self.renderer.set_text(&text, self.window.scale_factor().round().max(1.0) as f32);
-        let picture = frame.texture.create_view(&Default::default());
-        self.renderer.draw(&session.stage, &session.director.camera, &picture)?;
-        self.window.pre_present_notify();
-        self.renderer.gpu.queue.present(frame);
         Ok(())
     }
 }
 
 struct Viewer<'a, 'b> {
     session: &'a mut Session<'b>,
-    screen: Option<Screen>,
+    screen: Option<Shown>,
     last_frame: Instant,
     result: Result<(), Failure>,
 }
 
 impl ApplicationHandler for Viewer<'_, '_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        match Screen::open(events, self.session) {
+        match Shown::open(events, self.session) {
             Ok(screen) => self.screen.insert(screen).window.request_redraw(),
             Err(failure) => {
                 self.result = Err(failure);

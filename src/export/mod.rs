@@ -1,0 +1,52 @@
+//! The files of a run, with the `export` feature: tables, arrays, pictures, films and animations.
+//!
+//! [`Outputs`] names them, and a [`Recorder`] writes them as a simulation goes. Each file appears
+//! whole or not at all. docs/cli.md describes the formats.
+
+mod binary;
+mod colour_table;
+mod files;
+mod gif;
+mod glb;
+mod gltf;
+mod keys;
+mod mp4;
+mod npy;
+mod recorder;
+mod skin;
+mod tables;
+
+use std::path::PathBuf;
+
+pub use files::{Destination, discard_unfinished};
+pub use recorder::Recorder;
+#[cfg(feature = "run")]
+pub(crate) use {
+    files::extension,
+    recorder::Plan,
+    tables::{TRAJECTORY_HEADER, milliseconds},
+};
+
+/// The name and version that reports and files give as their maker's.
+pub(crate) const ENGINE: &str = concat!("rockfall ", env!("CARGO_PKG_VERSION"));
+
+/// The files to write. By default there are none.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outputs {
+    /// By extension: `.csv` or `.npy` the trajectory, `.json` the final scene, `.snap` a snapshot,
+    /// `.png` a picture of the end, `.gif` or `.mp4` a film, and `.glb` an animation.
+    pub out: Vec<PathBuf>,
+    /// The steps from one frame to the next. The default is 1, or 30 frames a second in a film.
+    pub every: Option<u64>,
+    /// The only bodies to record in a trajectory or a `.glb`: names, indices, or ranges like `5-9`.
+    pub bodies: Vec<String>,
+    /// A CSV file of the events.
+    pub events: Option<PathBuf>,
+    /// A CSV file of each step's times and quality.
+    pub trace: Option<PathBuf>,
+    /// Makes the trace the residual after each sweep of this step.
+    pub trace_step: Option<u64>,
+    /// What pictures and films show.
+    pub picture: crate::render::Options,
+}

@@ -1,0 +1,169 @@
+//! The rows of the CSV outputs. They hold numbers and fixed words only, so nothing needs quoting.
+
+use std::io::{self, Write};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use crate::failure::Failure;
+use crate::scene::{Simulation, TimedEvent};
+use crate::{StageTimes, SweepResidual, World};
+
+pub const TRAJECTORY_HEADER: &str = "step,time,body,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz";
+pub const EVENTS_HEADER: &str = "step,time,event,body,other,speed,joint,force,torque";
+pub const RESIDUALS_HEADER: &str = "step,substeps,substep,sweep,biased,rms,max";
+
+/// The scene indices that `--bodies` names, as sorted ranges that do not overlap.
+pub struct Selection(Vec<RangeInclusive<u64>>);
+
+impl Selection {
+    pub fn new(items: &[String], simulation: &Simulation) -> Result<Self, Failure> {
+        if items.is_empty() {
+            return Ok(Self(vec![0..=u64::MAX]));
+        }
+        let ranges = items.iter().map(|item| Self::range(item.trim(), simulation));
+        let mut ranges = ranges.collect::<Result<Vec<_>, _>>()?;
+        ranges.sort_unstable_by_key(|range| *range.start());
+        ranges.dedup_by(|next, kept| {
+            let overlaps = next.start() <= kept.end();
+            if overlaps {
+                *kept = *kept.start()..=*kept.end().max(next.end());
+            }
+            overlaps
+        });
+        Ok(Self(ranges))
+    }
+
+    fn range(item: &str, simulation: &Simulation) -> Result<RangeInclusive<u64>, Failure> {
+        let refuse = |problem: String| Failure::arguments(format!("--bodies: {problem}"));
+        let ends = item.split_once('-').and_then(|(a, b)| a.parse().ok().zip(b.parse().ok()));
+        match (simulation.find(item), ends) {
+            (Ok(index), _) => Ok(index..=index),
+            (Err(_), Some((low, high))) if low <= high => Ok(low..=high),
+            (Err(_), Some(_)) => Err(refuse(format!("{item} is empty; put the lower index first"))),
+            (Err(crate::Error::Invalid { problem, .. }), None) => Err(refuse(problem)),
+            (Err(error), None) => Err(error.into()),
+        }
+    }
+
+    pub fn contains(&self, index: u64) -> bool {
+        let candidate = self.0.partition_point(|range| *range.end() < index);
+        self.0.get(candidate).is_some_and(|range| range.contains(&index))
+    }
+}
+
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
+/// Writes a comma and a number. JSON's writer gives the shortest text that reads back to the same
+/// bits, at several times the speed of `write!`.
+fn cell(file: &mut impl Write, number: impl serde::Serialize) -> io::Result<()> {
+    file.write_all(b",")?;
+    Ok(serde_json::to_writer(file, &number)?)
+}
+
+fn cell_or_blank(file: &mut impl Write, number: Option<impl serde::Serialize>) -> io::Result<()> {
+    match number {
+        Some(number) => cell(file, number),
+        None => file.write_all(b","),
+    }
+}
+
+fn step_and_time(world: &World) -> String {
+    format!("{},{:?}", world.steps(), world.time())
+}
+
+pub fn write_frame(
+    file: &mut impl Write,
+    simulation: &Simulation,
+    selection: &Selection,
+) -> io::Result<()> {
+    let start = step_and_time(simulation.world());
+    for (index, body) in simulation.bodies().filter(|(index, _)| selection.contains(*index)) {
+        file.write_all(start.as_bytes())?;
+        cell(file, index)?;
+        if let Some(motion) = simulation.followed(index) {
+            motion.numbers().try_for_each(|number| cell(file, number))?;
+        } else {
+            body.precise_position().into_iter().try_for_each(|number| cell(file, number))?;
+            let rest = body.rotation().into_iter().chain(body.velocity());
+            rest.chain(body.angular_velocity()).try_for_each(|number| cell(file, number))?;
+        }
+        file.write_all(b"\n")?;
+    }
+    Ok(())
+}
+
+pub fn write_events(
+    file: &mut impl Write,
+    simulation: &Simulation,
+    timed: &[TimedEvent],
+) -> io::Result<()> {
+    for event in timed {
+        write!(file, "{},{:?},{}", simulation.world().steps(), event.time, event.event)?;
+        [0, 1]
+            .into_iter()
+            .try_for_each(|side| cell_or_blank(file, event.bodies.map(|it| it[side])))?;
+        cell_or_blank(file, event.speed)?;
+        cell_or_blank(file, event.joint)?;
+        file.write_all(b",,\n")?;
+    }
+    let start = step_and_time(simulation.world());
+    for event in simulation.events() {
+        write!(file, "{start},{}", event.event)?;
+        cell_or_blank(file, event.body)?;
+        cell_or_blank(file, event.other)?;
+        cell_or_blank(file, event.speed)?;
+        cell_or_blank(file, event.joint)?;
+        cell_or_blank(file, event.force)?;
+        cell_or_blank(file, event.torque)?;
+        file.write_all(b"\n")?;
+    }
+    Ok(())
+}
+
+pub fn steps_header() -> String {
+    let stages: String =
+        StageTimes::default().iter().map(|(name, _)| format!("{name}_ms,")).collect();
+    format!(
+        "step,time,step_ms,{stages}bodies,awake,pairs,manifolds,islands,colours,jacobi_rows,\
+         max_substeps,joints,max_overlap,max_joint_gap,islands_over_tolerance,energy,memory_bytes,\
+         dispatches,upload_bytes,readback_bytes,gpu_memory_bytes,divisions"
+    )
+}
+
+pub fn write_step(file: &mut impl Write, world: &World, time: Duration) -> io::Result<()> {
+    let (stats, counts) = (world.stats(), world.counts());
+    file.write_all(step_and_time(world).as_bytes())?;
+    cell(file, milliseconds(time))?;
+    stats.stages.iter().try_for_each(|(_, time)| cell(file, milliseconds(time)))?;
+    let crate::Counts { bodies, awake, pairs, manifolds, islands, colours, .. } = counts;
+    for count in [bodies, awake, pairs, manifolds, islands, colours, counts.jacobi_rows] {
+        cell(file, count)?;
+    }
+    cell(file, counts.max_substeps)?;
+    cell(file, counts.joints)?;
+    cell(file, stats.max_overlap)?;
+    cell(file, stats.max_joint_gap)?;
+    cell(file, stats.over_tolerance.map_or(0, |over| over.islands))?;
+    cell(file, world.energy())?;
+    cell(file, world.memory_bytes())?;
+    let gpu = stats.gpu.clone().unwrap_or_default();
+    for count in [gpu.dispatches.into(), gpu.upload_bytes, gpu.readback_bytes, gpu.memory_bytes] {
+        cell(file, count)?;
+    }
+    cell(file, counts.divisions)?;
+    file.write_all(b"\n")
+}
+
+pub fn write_residuals(
+    file: &mut impl Write,
+    step: u64,
+    residuals: &[SweepResidual],
+) -> io::Result<()> {
+    for &SweepResidual { substeps, substep, sweep, biased, rms, max, .. } in residuals {
+        let biased = u8::from(biased);
+        writeln!(file, "{step},{substeps},{substep},{sweep},{biased},{rms:?},{max:?}")?;
+    }
+    Ok(())
+}

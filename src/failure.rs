@@ -1,0 +1,56 @@
+//! Why a run, a picture or an export did not end well.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+/// Why a run, a picture or an export did not end well. It is a report's `error`.
+///
+/// The message names an option by its flag in the program, so `look_at` is `--look-at`.
+#[derive(Clone, Debug, Serialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    /// One of [`Error::kind`](crate::Error::kind), or `invalid_arguments`, `expectation`,
+    /// `timeout` or `interrupted`.
+    pub kind: &'static str,
+    /// The cause, and the cure where there is one.
+    pub message: String,
+}
+
+impl Failure {
+    /// An option is out of range, or does not fit the others.
+    pub fn arguments(message: impl Into<String>) -> Self {
+        Self { kind: "invalid_arguments", message: message.into() }
+    }
+
+    /// A file is malformed at `place`.
+    pub fn input(place: impl Display, problem: impl Display) -> Self {
+        Self { kind: "invalid_input", message: format!("{place}: {problem}") }
+    }
+
+    /// A file or a stream could not be read or written.
+    pub fn io(place: impl Display, error: &std::io::Error) -> Self {
+        Self { kind: "io", message: format!("{place}: {error}") }
+    }
+
+    /// The command did its work, and the result is not the one that was asked for.
+    pub fn expectation(message: impl Into<String>) -> Self {
+        Self { kind: "expectation", message: message.into() }
+    }
+
+    /// The wall time that was allowed ran out.
+    pub fn timeout(message: impl Into<String>) -> Self {
+        Self { kind: "timeout", message: message.into() }
+    }
+
+    /// The work was asked to stop.
+    pub fn interrupted(message: impl Into<String>) -> Self {
+        Self { kind: "interrupted", message: message.into() }
+    }
+}
+
+impl From<crate::Error> for Failure {
+    fn from(error: crate::Error) -> Self {
+        Self { kind: error.kind(), message: error.to_string() }
+    }
+}

@@ -1,0 +1,185 @@
+//! Keeps the camera on what moves.
+
+use glam::{DVec3, Quat};
+
+use super::camera::{Camera, up_of};
+use super::models::{Detail, Models};
+use super::options::Options;
+use crate::failure::Failure;
+use crate::scene::Simulation;
+use crate::{BodyKind, BodyRef, ShapeKind};
+
+/// The share of a crowd, at each side, that may stray out of the picture.
+const STRAYS: f64 = 0.002;
+/// The room around what is framed.
+const MARGIN: f64 = 1.06;
+/// The frame reaches at least this many radii of the largest body from its middle.
+const LEAST_RADII: f64 = 1.3;
+/// Scenery is framed too, unless it is a floor, a wall, or this many times the size of what moves.
+const LARGEST_SCENERY: f64 = 6.0;
+/// The seconds that the camera takes to come most of the way to a new frame.
+const EASING: f64 = 0.15;
+/// The seconds that it takes to let go of places where no body is any more.
+const FORGETTING: f64 = 4.0;
+
+#[derive(Clone, Copy)]
+struct Frame {
+    low: DVec3,
+    high: DVec3,
+}
+
+impl Frame {
+    fn around(middle: DVec3, reach: DVec3) -> Self {
+        Self { low: middle - reach, high: middle + reach }
+    }
+
+    fn join(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// Where it is after closing on `goal` for this many time constants.
+    fn eased(self, goal: Self, time: f64) -> Self {
+        let share = 1.0 - (-time).exp();
+        Self { low: self.low.lerp(goal.low, share), high: self.high.lerp(goal.high, share) }
+    }
+
+    fn middle(self) -> DVec3 {
+        self.low.midpoint(self.high)
+    }
+
+    fn span(self) -> f64 {
+        self.low.distance(self.high)
+    }
+
+    fn corners(self) -> impl Iterator<Item = DVec3> {
+        (0..8).map(move |bits: usize| {
+            let side = |axis: usize| [self.low, self.high][bits >> axis & 1][axis];
+            DVec3::from([0, 1, 2].map(side))
+        })
+    }
+}
+
+pub struct Director {
+    pub camera: Camera,
+    options: Options,
+    followed: Option<u64>,
+    /// Where the bodies have lately been, and the frame that is easing towards that.
+    frames: Option<[Frame; 2]>,
+}
+
+impl Director {
+    pub fn new(options: &Options, simulation: &Simulation) -> Result<Self, Failure> {
+        options.validate()?;
+        if options.camera.is_some() && options.camera == options.look_at {
+            return Err(Failure::arguments("--camera and --look-at are one point; move either"));
+        }
+        let followed = options.follow.as_deref().map(|body| simulation.find(body)).transpose();
+        let followed = followed.map_err(|error| match error {
+            crate::Error::Invalid { problem, .. } => {
+                Failure::arguments(format!("--follow: {problem}"))
+            }
+            other => other.into(),
+        })?;
+        let mut camera =
+            Camera::new(up_of(simulation.world()), options.resolution.unwrap_or([1280, 720]));
+        camera.back = DVec3::from(options.from.unwrap_or_default()).normalize_or(camera.back);
+        Ok(Self { camera, options: options.clone(), followed, frames: None })
+    }
+
+    /// Makes the next [`aim`](Self::aim) go straight to the bodies as they are then.
+    pub fn cut(&mut self) {
+        self.frames = None;
+    }
+
+    /// Moves the camera as far as it gets in `elapsed` seconds.
+    pub fn aim(&mut self, simulation: &Simulation, models: &mut Models, elapsed: f64) {
+        if let Some(now) = self.subject(simulation, models) {
+            let [held, shown] = self.frames.unwrap_or([now; 2]);
+            // Holding on to where the bodies were keeps the camera calm while they swing or
+            // bounce. It lets go of what they have left far behind.
+            let slack = if self.followed.is_some() { 0.0 } else { 0.6 * now.span() };
+            let held = held.eased(now, elapsed / FORGETTING).join(now);
+            let held =
+                Frame { low: held.low.max(now.low - slack), high: held.high.min(now.high + slack) };
+            self.frames = Some([held, shown.eased(held, elapsed / EASING).join(now)]);
+        }
+        let nothing = Frame::around(DVec3::ZERO, DVec3::splat(3.0));
+        let (frame, camera) = (self.frames.map_or(nothing, |it| it[1]), &mut self.camera);
+        camera.target = self.options.look_at.map_or(frame.middle(), DVec3::from);
+        if let Some(eye) = self.options.camera.map(DVec3::from) {
+            camera.back = (eye - camera.target).normalize_or(camera.back);
+            camera.distance = eye.distance(camera.target).max(1e-6);
+        } else {
+            let fitting = MARGIN * camera.distance_to_see(frame.corners());
+            camera.distance = fitting / self.options.zoom.unwrap_or(1.0);
+        }
+    }
+
+    /// The moving bodies, the points that they hang from, and the scenery among them.
+    fn subject(&self, simulation: &Simulation, models: &mut Models) -> Option<Frame> {
+        if let Some(followed) = self.followed {
+            match simulation.bodies().find(|(index, _)| *index == followed) {
+                Some((_, body)) => {
+                    let frame = frame_of(body, models)?;
+                    return Some(Frame::around(frame.middle(), DVec3::splat(frame.span())));
+                }
+                // The camera stays where the body went; if it never saw it, it frames the rest.
+                None if self.frames.is_some() => return None,
+                None => {}
+            }
+        }
+        let (up, mut moving, mut scenery) = (self.camera.up, Vec::new(), Vec::new());
+        for body in simulation.world().bodies() {
+            if body.kind() != BodyKind::Static {
+                moving.extend(frame_of(body, models));
+            } else if !models.is_floor(body, up) && !is_side_of_bin(body, models, up) {
+                scenery.extend(frame_of(body, models));
+            }
+        }
+        let Some(largest) = moving.iter().map(|frame| frame.span()).reduce(f64::max) else {
+            return scenery.into_iter().reduce(Frame::join);
+        };
+        let mut frame = without_strays(&mut moving);
+        let least = DVec3::splat(LEAST_RADII * largest / 2.0);
+        // One ball needs room around it; the longest part of a machine does not.
+        if moving.len() < 3 {
+            frame = frame.join(Frame::around(frame.middle(), least));
+        }
+        let hanging = simulation.world().joints().filter(|joint| joint.bodies().contains(&None));
+        for (point, _) in hanging.filter_map(|joint| joint.world_frames()).flatten() {
+            frame = frame.join(Frame::around(point.into(), DVec3::ZERO));
+        }
+        let reach = LARGEST_SCENERY * frame.span();
+        scenery.retain(|other| other.join(frame).span() < reach);
+        Some(scenery.into_iter().fold(frame, Frame::join))
+    }
+}
+
+pub fn is_side_of_bin(body: BodyRef, models: &mut Models, up: DVec3) -> bool {
+    matches!(body.shape().kind(), ShapeKind::Cuboid { .. }) && models.is_wall(body, up)
+}
+
+fn without_strays(frames: &mut [Frame]) -> Frame {
+    let strays = (STRAYS * frames.len() as f64) as usize;
+    let mut least = |key: &dyn Fn(&Frame) -> f64| {
+        key(frames.select_nth_unstable_by(strays, |a, b| key(a).total_cmp(&key(b))).1)
+    };
+    Frame {
+        low: [0, 1, 2].map(|axis| least(&|frame| frame.low[axis])).into(),
+        high: [0, 1, 2].map(|axis| -least(&|frame| -frame.high[axis])).into(),
+    }
+}
+
+/// A box around the body, unless that is an endless plane.
+fn frame_of(body: BodyRef, models: &mut Models) -> Option<Frame> {
+    let (origin, turn) = (DVec3::from(body.precise_position()), Quat::from_array(body.rotation()));
+    let mut whole = None::<Frame>;
+    models.pieces(body.shape(), |_| Detail::Coarse, &mut |piece, model| {
+        if !piece.is_plane() {
+            let (middle, reach) = piece.bounds(model, turn);
+            let frame = Frame::around(origin + middle.as_dvec3(), reach.as_dvec3());
+            whole = Some(whole.map_or(frame, |whole| whole.join(frame)));
+        }
+    });
+    whole
+}
