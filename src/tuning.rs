@@ -90,6 +90,10 @@ pub(crate) const ROD_RATIO: f32 = 8.0;
 /// A joint's natural frequency, as a factor on a contact's. Swept joints stay stable up to 2 radians
 /// per substep. In a mechanism only the joints of a loop give, so that a misfit does not jam them.
 pub(crate) const JOINT_STIFFNESS: f32 = 1.75;
+/// Where a mechanism's lines are solved together, a stop gives by this share of what a joint does.
+pub(crate) const FIRM_STOP: f32 = 0.05;
+/// Those lines are solved until their residual is this share of what one sweep leaves.
+pub(crate) const LINE_RESIDUAL: f32 = 0.1;
 /// The give of a mechanism's motor counts this many times, since an arm multiplies it by its length.
 pub(crate) const DRIVE_LEVERAGE: f32 = 8.0;
 /// Joints whose overloads differ by less than this factor break in the same solution.

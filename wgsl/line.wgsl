@@ -33,6 +33,10 @@ struct Solved {
     force: f32,
     // As a share of the width, or in radians.
     error: f32,
+    // A sweep takes x × force + y × rate + z off the force.
+    update: vec3f,
+    // The least and the most force.
+    allowed: vec2f,
 }
 
 // Solves a line that now moves at `rate`, `time` into the step.
@@ -103,8 +107,10 @@ fn solve_line(line: Line, reading: Reading, rate: f32, give: Give, biased: bool,
         allowed = select(allowed, vec2f(), vec2<bool>((value < low), (value > high)));
     }
     let whole = of_force + of_rate * response;
+    var update = vec3f();
     if whole > 0.0 {
+        update = vec3f(of_force, of_rate, pull - of_rate * speed) / whole;
         force -= (of_force * line.force + of_rate * (rate - speed) + pull) / whole;
     }
-    return Solved(clamp(force, allowed.x, allowed.y), max(error / unit, blur));
+    return Solved(clamp(force, allowed.x, allowed.y), max(error / unit, blur), update, allowed);
 }

@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use pattern::{Bond, Pattern};
+pub(crate) use pattern::{Bond, Joint, Pattern};
 pub(crate) use words::constants;
 
 use crate::articulation::Trees;

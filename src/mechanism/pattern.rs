@@ -17,6 +17,11 @@ use crate::slots::{self, NONE};
 pub(super) const MOST_LOOPS: usize = 56_000;
 /// The most times that a solution is repeated because a joint broke in it.
 const MOST_ATTEMPTS: usize = 16;
+/// Conjugate gradients solve the lines of up to this many ties together. On a longer row of stops
+/// they do not converge in the rounds allowed, and firm stops that do not converge are unstable.
+const MOST_REFINED_TIES: usize = 8;
+/// Their rounds for each such tie.
+const ROUNDS_PER_TIE: usize = 4;
 
 /// A tie in a mechanism's graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +86,8 @@ pub(crate) struct Pattern {
     pub held: u32,
     /// How many solutions in a row may each break joints.
     pub attempts: u32,
+    /// The most rounds of conjugate gradients on its lines, or 0 if they are only swept.
+    pub rounds: u32,
     pub joints: Vec<Joint>,
     pub nodes: Vec<Node>,
     pub blocks: Vec<Block>,
@@ -119,6 +126,11 @@ impl Pattern {
                 let [linear, angular] = pattern.joints[tie].loose;
                 pattern.add_block(angular, linear);
             }
+        }
+        let with_lines = pattern.joints.iter().filter(|joint| joint.loose != [NONE; 2]).count();
+        if (2..=MOST_REFINED_TIES).contains(&with_lines) {
+            pattern.rounds = (ROUNDS_PER_TIE * with_lines) as u32;
+            pattern.rounds *= u32::from(pattern.loops() <= MOST_LOOPS);
         }
         pattern.attempts = (MOST_LOOPS / pattern.loops()).clamp(1, MOST_ATTEMPTS) as u32;
         Some(pattern)
@@ -174,7 +186,17 @@ impl Pattern {
     /// An upper bound on the turns of all loops in factoring and solving it once.
     pub(super) fn loops(&self) -> usize {
         let of_joints = self.joints.len() * (3 * Tie::MOST_LINES + 16);
-        of_joints + 6 * self.nodes.len() + 6 * self.blocks.len() + self.products.len()
+        let of_rounds =
+            if self.rounds > 0 { (self.rounds as usize + 2) * self.loops_of_round() } else { 0 };
+        of_joints + 6 * self.nodes.len() + 6 * self.blocks.len() + self.products.len() + of_rounds
+    }
+
+    /// An upper bound on the turns of all loops in one round of conjugate gradients.
+    fn loops_of_round(&self) -> usize {
+        let loose = self.nodes[self.held as usize..].iter();
+        let blocks: u32 = loose.map(|node| node.row[1] - node.row[0] + 1).sum();
+        let of_lines = 5 * MOST_REFINED_TIES * Tie::MOST_LINES;
+        of_lines + 10 * self.joints.len() + (self.ends + self.held + 2 * blocks) as usize
     }
 
     pub(super) fn memory_bytes(&self) -> usize {

@@ -10,9 +10,9 @@ use super::{Mechanisms, Pattern};
 use crate::joints::Tie;
 
 /// The `vec4`s of working room for each end, tie, node and block.
-const END_VECTORS: u32 = 10;
-const TIE_VECTORS: u32 = 11 + 2 * Tie::MOST_LINES as u32;
-const NODE_VECTORS: u32 = 4;
+const END_VECTORS: u32 = 12;
+const TIE_VECTORS: u32 = 11 + 5 * Tie::MOST_LINES as u32;
+const NODE_VECTORS: u32 = 5;
 const BLOCK_VECTORS: u32 = 3;
 
 pub(crate) const fn constants() -> [(&'static str, u32); 4] {
@@ -30,7 +30,16 @@ impl Pattern {
         let start = words.len() as u32;
         let [joints, nodes, blocks] =
             [self.joints.len(), self.nodes.len(), self.blocks.len()].map(|count| count as u32);
-        words.extend([self.links, self.ends, self.held, self.attempts, joints, nodes, blocks]);
+        words.extend([
+            self.links,
+            self.ends,
+            self.held,
+            self.attempts,
+            joints,
+            nodes,
+            blocks,
+            self.rounds,
+        ]);
         words.extend_from_slice(cast_slice(&self.joints));
         words.extend_from_slice(cast_slice(&self.nodes));
         words.extend_from_slice(cast_slice(&self.blocks));

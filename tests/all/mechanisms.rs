@@ -17,6 +17,8 @@ on_every_backend!(
     a_bolted_plate_stops_a_heavy_ball_dead,
     glue_takes_no_more_than_breaks_it,
     a_heavy_crate_lands_dead_on_a_light_one,
+    brakes_in_a_row_hold_a_heavy_arm,
+    stops_in_a_row_catch_a_weight_dead,
     a_fast_spring_keeps_ringing;
     two_hammers_trade_their_speeds,
     only_the_weakest_joint_breaks,
@@ -285,4 +287,34 @@ fn the_order_of_bodies_and_joints_does_not_matter() {
         world.place(links[7].unwrap())
     };
     assert_below(tip([0, 1, 2, 3, 4, 5, 6, 7]).distance(tip([7, 3, 5, 0, 2, 6, 1, 4])), 2e-4);
+}
+
+/// Each brake could hold three times the load, and the links between them weigh next to nothing.
+fn brakes_in_a_row_hold_a_heavy_arm(backend: Backend) {
+    let mut world = world_with(backend, |_| {});
+    let mut inner = None;
+    for (x, mass) in [(0.1, 0.05), (0.3, 0.2), (0.5, 0.05), (1.0, 20.0)] {
+        let link = world.add(bead(Vec3::X * x, mass).mask(0)).unwrap();
+        let at = Vec3::X * (x - 0.1).min(0.6);
+        world.add_joint(pin(inner.replace(link), link, at).friction(600.0)).unwrap();
+    }
+    world.run(0.5);
+    assert_below(world.place(inner.unwrap()).y.abs(), 1e-3);
+}
+
+/// A telescope of three light stages runs out to its full length under a weight.
+fn stops_in_a_row_catch_a_weight_dead(backend: Backend) {
+    let mut world = world_with(backend, |_| {});
+    let mut stage = None;
+    for mass in [0.2, 0.5, 150.0] {
+        let next = world.add(bead(Vec3::ZERO, mass).mask(0)).unwrap();
+        let slider = Joint::slider(stage.replace(next), next).anchor(Vec3::ZERO).axis(Vec3::Y);
+        world.add_joint(slider.limits(-0.3, 0.0)).unwrap();
+    }
+    let (weight, landing) = (stage.unwrap(), (2.0f32 * 9.81 * 0.9).sqrt());
+    for _ in 0..50 {
+        world.step().unwrap();
+        assert_below(world.velocity(weight).y, 0.05 * landing);
+    }
+    assert_near(world.place(weight).y, -0.9, 3e-3);
 }

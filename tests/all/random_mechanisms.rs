@@ -227,6 +227,12 @@ fn nor_do_two_that_are_tiny_and_fast() {
     assert_no_gain(Backend::Cpu, 438..439, 300);
 }
 
+/// A thin rod whips between stops in a row.
+#[test]
+fn nor_does_one_that_whips() {
+    assert_no_gain(Backend::Cpu, 508..509, 120);
+}
+
 fn none_gains_energy_as_it_starts(backend: Backend) {
     let is_large = |&seed: &u64| Mechanism::new(seed, Setting::Hung).size > 1.0;
     for seed in (100..).filter(is_large).take(4) {

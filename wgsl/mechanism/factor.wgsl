@@ -99,16 +99,19 @@ fn factor_node(node: u32) {
     }
 }
 
+// Which of a node's `vec4`s holds its value.
+var<private> value_place = 3u;
+
 fn value_of(node: u32) -> vec3f {
     if node == NONE {
         return vec3f();
     }
-    return workings[node_at(node) + 3u].xyz;
+    return workings[node_at(node) + value_place].xyz;
 }
 
 fn put_value(node: u32, value: vec3f) {
     if node != NONE {
-        workings[node_at(node) + 3u] = vec4f(value, 0.0);
+        workings[node_at(node) + value_place] = vec4f(value, 0.0);
     }
 }
 

@@ -6,6 +6,7 @@ struct Mechanism {
     ends: u32,
     held: u32,
     attempts: u32,
+    rounds: u32,
     joints: u32,
     nodes: u32,
     // Where its lists of words start.
@@ -37,9 +38,10 @@ fn open_mechanism(thread: vec3u) -> bool {
     mechanism.ends = mechanism_word(pattern + 1u);
     mechanism.held = mechanism_word(pattern + 2u);
     mechanism.attempts = mechanism_word(pattern + 3u);
+    mechanism.rounds = mechanism_word(pattern + 7u);
     mechanism.joints = counts.x;
     mechanism.nodes = counts.y;
-    mechanism.joint_words = pattern + 7u;
+    mechanism.joint_words = pattern + 8u;
     mechanism.node_words = mechanism.joint_words + 8u * counts.x;
     mechanism.block_words = mechanism.node_words + 4u * counts.y;
     mechanism.product_words = mechanism.block_words + 4u * mechanism_word(pattern + 6u);
@@ -88,12 +90,14 @@ fn block_column(block: u32) -> u32 {
 
 // An end keeps two `vec4`s of each of these: the velocities that the solution changes; those with
 // which the phase began or, between phases, ended; what the mechanism has done to them in this
-// substep; its response; and those with which it last advanced.
+// substep; its response; those with which it last advanced; and those that a direction of the lines'
+// search would give alone.
 const END_MOTION = 0u;
 const END_BEFORE = 2u;
 const END_EFFECT = 4u;
 const END_RESPONSE = 6u;
 const END_MOVED = 8u;
+const END_TRIAL = 10u;
 
 fn end_at(end: u32, part: u32) -> u32 {
     return mechanism.end_room + END_VECTORS * end + part;
@@ -105,20 +109,22 @@ fn credit_at() -> u32 {
 }
 
 // A joint keeps its stance; the give of its linear and its angular locks, its error, and 1 until it
-// breaks; how far its locks are from their goals; and each line as an `Aimed`.
+// breaks; how far its locks are from their goals; each line as an `Aimed`; and each as a `LineSearch`.
 const JOINT_AXES = 0u;
 const JOINT_BASIS = 3u;
 const JOINT_ARMS = 6u;
 const JOINT_STATE = 8u;
 const JOINT_MISSES = 9u;
 const JOINT_LINES = 11u;
+const JOINT_SEARCHES = 23u;
 
 fn joint_at(joint: u32, part: u32) -> u32 {
     return mechanism.tie_room + TIE_VECTORS * joint + part;
 }
 
 // A held node keeps its `Factors`, and a loose one its response. The fourth `vec4` is a held one's
-// value, and the least response that rounding can show of a loose one.
+// value, and the least response that rounding can show of a loose one. The fifth stands in for it
+// while the lines search.
 fn node_at(node: u32) -> u32 {
     return mechanism.node_room + NODE_VECTORS * node;
 }

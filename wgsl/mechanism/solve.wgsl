@@ -10,9 +10,14 @@ const AIM_PRESENT = 0u;
 const AIM_BIASED = 1u;
 const AIM_CLOSING = 2u;
 
-fn joint_rates(joint: u32, aim: u32) -> Six {
+// A joint's rates at the velocities that its ends keep in this `part`.
+fn rates_of_ends(joint: u32, part: u32) -> Six {
     let ends = joint_pair(joint, JOINT_ENDS);
-    let rates = stance_rates(kept_stance(joint), six_at(end_at(ends.x, END_MOTION)), six_at(end_at(ends.y, END_MOTION)));
+    return stance_rates(kept_stance(joint), six_at(end_at(ends.x, part)), six_at(end_at(ends.y, part)));
+}
+
+fn joint_rates(joint: u32, aim: u32) -> Six {
+    let rates = rates_of_ends(joint, END_MOTION);
     if aim == AIM_PRESENT {
         return rates;
     }
@@ -20,20 +25,26 @@ fn joint_rates(joint: u32, aim: u32) -> Six {
     return six_plus(rates, six_plus(ties[slot].work.curve, ties[slot].work.tumble, select(0.0, -2.0, aim == AIM_CLOSING)), 1.0);
 }
 
+// Applies a joint's `forces` to the velocities that its ends keep in this `part`.
+fn push_ends(joint: u32, forces: Six, part: u32) {
+    let ends = joint_pair(joint, JOINT_ENDS);
+    let stance = kept_stance(joint);
+    let effects = stance_effects(stance, stance_wrench(stance, forces));
+    put_six(end_at(ends.x, part), six_plus(six_at(end_at(ends.x, part)), effects[0], 1.0));
+    put_six(end_at(ends.y, part), six_plus(six_at(end_at(ends.y, part)), effects[1], 1.0));
+}
+
 // Adds `change` to a joint's forces, and applies it.
 fn push_joint(joint: u32, change: Six) {
     let slot = joint_slot(joint);
-    let ends = joint_pair(joint, JOINT_ENDS);
-    let stance = kept_stance(joint);
-    let effects = stance_effects(stance, stance_wrench(stance, change));
     ties[slot].work.forces = six_plus(ties[slot].work.forces, change, 1.0);
-    put_six(end_at(ends.x, END_MOTION), six_plus(six_at(end_at(ends.x, END_MOTION)), effects[0], 1.0));
-    put_six(end_at(ends.y, END_MOTION), six_plus(six_at(end_at(ends.y, END_MOTION)), effects[1], 1.0));
+    push_ends(joint, change, END_MOTION);
 }
 
-// Motors in a row hold each other as springs do, and their locks show no gap that would tell of it.
+// Servos in a row hold each other as springs do, and so do motors that are only swept. Their locks show
+// no gap that would tell of it.
 fn give_of_drive(line: Line, response: f32, width: f32, h: f32) -> f32 {
-    let holds = (line.flags & (LINE_MOTOR | LINE_SERVO)) != 0u && abs(line.force) < line.bounds.y;
+    let holds = (line.flags & select(LINE_MOTOR | LINE_SERVO, LINE_SERVO, mechanism.rounds > 0u)) != 0u && abs(line.force) < line.bounds.y;
     return select(0.0, abs(line.force) * response * (h * DRIVE_LEVERAGE) / select(1.0, width, (line.flags & LINE_LINEAR) != 0u), holds);
 }
 
@@ -42,11 +53,10 @@ fn solve_lines(joint: u32, aim: u32, h: f32) {
     let loose = joint_pair(joint, JOINT_LOOSE);
     let block = loose_block(joint);
     let least = Six(value_of(loose.x), value_of(loose.y));
-    // Stops in a row answer each other as slowly as stacked contacts, and need as much give.
+    // Stops that are only swept answer each other as slowly as stacked contacts, and need as much give.
     var give = tie_give(1.0, ties[slot].tie.width, h);
-    give.compliance *= JOINT_STIFFNESS * JOINT_STIFFNESS;
-    let present = joint_rates(joint, aim);
-    let rates = Six(answered_rates(loose.x, present.linear), answered_rates(loose.y, present.angular));
+    give.compliance *= select(JOINT_STIFFNESS * JOINT_STIFFNESS, FIRM_STOP, mechanism.rounds > 0u);
+    let rates = answered_at(joint, joint_rates(joint, aim));
     var change: Six;
     var error = 0.0;
     for (var index = 0u; index < ties[slot].tie.line_count; index++) {
@@ -60,13 +70,13 @@ fn solve_lines(joint: u32, aim: u32, h: f32) {
         let rate = six_dot(way, rates) + six_dot(effect, change) + curve;
         let solved = solve_line(line, reading, rate, give, aim == AIM_BIASED, h, ties[slot].work.time);
         ties[slot].tie.lines[index].force = solved.force;
+        start_line_search(joint, index, solved);
         change = six_plus(change, way, solved.force - line.force);
         change.angular += bound_trio(slot, index, line);
         error = max(error, max(solved.error, give_of_drive(line, response, give.width, h)));
     }
     workings[joint_at(joint, JOINT_STATE)].z = error;
-    pass_on(loose.x, change.linear);
-    pass_on(loose.y, change.angular);
+    pass_on_at(joint, change);
     push_joint(joint, change);
 }
 
@@ -96,6 +106,9 @@ fn solve_mechanism(aim: u32, h: f32) -> f32 {
         if any(joint_pair(joint, JOINT_LOOSE) != vec2u(NONE)) && is_whole(joint) {
             solve_lines(joint, aim, h);
         }
+    }
+    if aim == AIM_BIASED && mechanism.rounds > 0u {
+        refine_lines(h);
     }
     for (var node = mechanism.held; node > 0u; node--) {
         let forces = -backward(root_at(node - 1u), value_of(node - 1u));

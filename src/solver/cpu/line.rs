@@ -11,7 +11,7 @@ use crate::crew::field;
 use crate::joints::Line;
 use crate::tuning::{EASY_TURN, PUSH_SPEED, SERVO_STEPS, SHED_SHARE, SHED_SPEED, TOLERANCE};
 
-const OPEN: f32 = 1e30;
+pub(super) const OPEN: f32 = 1e30;
 
 /// Where a line stands at the top of a substep.
 pub(super) struct Reading<S: Simd> {
@@ -23,9 +23,9 @@ pub(super) struct Reading<S: Simd> {
 
 /// A sweep takes leak × force + step × rate + offset off the force.
 #[derive(Clone, Copy)]
-struct Update<S: Simd> {
-    leak: Floats<S>,
-    step: Floats<S>,
+pub(super) struct Update<S: Simd> {
+    pub leak: Floats<S>,
+    pub step: Floats<S>,
     offset: Floats<S>,
 }
 
@@ -42,8 +42,8 @@ pub(super) struct Lines<S: Simd> {
     pub force: Floats<S>,
     pub load: Floats<S>,
     /// For the closing sweep, and the biased one.
-    updates: [Update<S>; 2],
-    allowed: [Floats<S>; 2],
+    pub updates: [Update<S>; 2],
+    pub allowed: [Floats<S>; 2],
     /// A stop that opens faster than this sheds force; see `SHED_SHARE`.
     shed_speed: Floats<S>,
     /// As a share of the width, or in radians.
@@ -158,6 +158,13 @@ impl<S: Simd> Lines<S> {
         let swing = (reading.rate - speed).abs() * h / (asked.max(1e-20).sqrt() * unit);
         let blur = swing.min(asked * (TOLERANCE / (EASY_TURN * EASY_TURN)));
         self.error = (error / unit).max(rings.select(blur, zero));
+    }
+
+    /// The change of force that a biased sweep would make at this `rate`, bounds aside.
+    #[inline(always)]
+    pub fn wish(&self, rate: Floats<S>) -> Floats<S> {
+        let Update { leak, step, offset } = self.updates[1];
+        -leak.mul_add(self.force, step.mul_add(rate, offset))
     }
 
     /// Solves the line at this `rate`, and returns the change in its force.

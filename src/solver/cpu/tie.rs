@@ -19,16 +19,16 @@ use crate::islands::{Family, JacobiRow};
 use crate::joints::{Line, Tie};
 use crate::slots::prefetch;
 use crate::solver::phases::RowPhase;
-use crate::tuning::{DRIVE_LEVERAGE, JOINT_STIFFNESS, LEAST_PIVOT};
+use crate::tuning::{DRIVE_LEVERAGE, FIRM_STOP, JOINT_STIFFNESS, LEAST_PIVOT};
 
 #[derive(Clone, Copy)]
-struct Aimed<S: Simd> {
-    line: Lines<S>,
+pub(super) struct Aimed<S: Simd> {
+    pub line: Lines<S>,
     value: Floats<S>,
     /// Its Jacobian, in terms of the free coordinates.
-    way: Six<S>,
+    pub way: Six<S>,
     /// What its own curvature adds to its rate.
-    curve: Floats<S>,
+    pub curve: Floats<S>,
     /// The forces that a unit of its own comes to, with the locks' answer; and their rates.
     forces: Six<S>,
     rates: Six<S>,
@@ -39,7 +39,9 @@ pub(super) struct TieBatch<S: Simd> {
     /// Lanes past `length` repeat the last tie, and are never stored.
     ties: Slots,
     length: usize,
-    lines: Vec<Aimed<S>>,
+    pub lines: Vec<Aimed<S>>,
+    /// Whether a mechanism solves its lines together with those of its other ties.
+    pub is_refined: bool,
     pub give: Give<S>,
     /// 1 for each locked coordinate, and else 0.
     pub locks: Six<S>,
@@ -72,6 +74,7 @@ impl<S: Simd> Batch<S> for TieBatch<S> {
             ties: Slots::default(),
             length: 0,
             lines: Vec::new(),
+            is_refined: false,
             give: Give::blank(simd),
             locks: six,
             forces: six,
@@ -412,7 +415,8 @@ impl<S: Simd> TieBatch<S> {
         let (stance, turns, zero) = (&self.stance, self.setup.turns, splat(simd, 0.0));
         let (mut give, in_mechanism) = (self.give, least.is_some());
         if in_mechanism {
-            give.compliance *= JOINT_STIFFNESS * JOINT_STIFFNESS;
+            give.compliance *=
+                if self.is_refined { FIRM_STOP } else { JOINT_STIFFNESS * JOINT_STIFFNESS };
         }
         let (rates, ones) = (stance.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
         for aimed in &mut self.lines {
@@ -441,7 +445,8 @@ impl<S: Simd> TieBatch<S> {
                 let unit = line.has(Line::LINEAR).select(give.width, splat(simd, 1.0));
                 let sag = line.force.abs() * response * (h * DRIVE_LEVERAGE) / unit;
                 let holds =
-                    line.has(Line::MOTOR | Line::SERVO) & line.force.abs().simd_lt(line.bounds[1]);
+                    line.has(if self.is_refined { Line::SERVO } else { Line::MOTOR | Line::SERVO })
+                        & line.force.abs().simd_lt(line.bounds[1]);
                 line.error = holds.select(sag, line.error);
             }
         }

@@ -3,8 +3,9 @@
 use fearless_simd::prelude::*;
 
 use super::Member;
-use crate::mechanism::Pattern;
+use crate::mechanism::{Joint, Pattern};
 use crate::slots::{self, NONE};
+use crate::solver::cpu::block::Six;
 use crate::solver::cpu::group::first;
 use crate::solver::cpu::lanes::{Floats, Vector, splat};
 use crate::solver::cpu::matrices::{Tensor, Triad};
@@ -65,11 +66,18 @@ pub(super) struct Factor<S: Simd> {
     blocks: Vec<Triad<S>>,
     /// For each held node: its rates, and once they are substituted the forces that give those.
     pub values: Vec<Vector<S>>,
+    spare_values: Vec<Vector<S>>,
 }
 
 impl<S: Simd> Factor<S> {
     pub fn new() -> Self {
-        Self { levers: Vec::new(), roots: Vec::new(), blocks: Vec::new(), values: Vec::new() }
+        Self {
+            levers: Vec::new(),
+            roots: Vec::new(),
+            blocks: Vec::new(),
+            values: Vec::new(),
+            spare_values: Vec::new(),
+        }
     }
 
     pub fn make_room(&mut self, simd: S, pattern: &Pattern) {
@@ -79,10 +87,17 @@ impl<S: Simd> Factor<S> {
         first(&mut self.roots, held as usize, || Root { lower: vector, scales: vector });
         first(&mut self.blocks, pattern.blocks.len(), || triad);
         first(&mut self.values, held as usize, || vector);
+        first(&mut self.spare_values, held as usize, || vector);
+    }
+
+    /// Sets the values aside, or brings them back.
+    #[inline(always)]
+    pub fn swap_values(&mut self) {
+        std::mem::swap(&mut self.values, &mut self.spare_values);
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let nodes = slots::bytes(&self.roots) + slots::bytes(&self.values);
+        let nodes = slots::bytes(&self.roots) + 2 * slots::bytes(&self.values);
         nodes + slots::bytes(&self.levers) + slots::bytes(&self.blocks)
     }
 
@@ -199,7 +214,7 @@ impl<S: Simd> Factor<S> {
 
     /// What is left of a node's `rates` once the locks before it have answered theirs.
     #[inline(always)]
-    pub fn answered(&self, pattern: &Pattern, node: u32, mut rates: Vector<S>) -> Vector<S> {
+    fn answered(&self, pattern: &Pattern, node: u32, mut rates: Vector<S>) -> Vector<S> {
         let [first, end] = pattern.nodes[node as usize].row;
         for block in first as usize..end as usize {
             let column = pattern.blocks[block].column as usize;
@@ -210,11 +225,32 @@ impl<S: Simd> Factor<S> {
 
     /// Tells the locks before a node of `forces` on it.
     #[inline(always)]
-    pub fn pass_on(&mut self, pattern: &Pattern, node: u32, forces: Vector<S>) {
+    fn pass_on(&mut self, pattern: &Pattern, node: u32, forces: Vector<S>) {
         let [first, end] = pattern.nodes[node as usize].row;
         for block in first as usize..end as usize {
             let value = &mut self.values[pattern.blocks[block].column as usize];
             *value = *value + self.blocks[block].mix(forces);
+        }
+    }
+
+    /// What is left of the `rates` of a joint's loose nodes once all locks have answered theirs.
+    #[inline(always)]
+    pub fn answered_at(&self, pattern: &Pattern, joint: &Joint, mut rates: Six<S>) -> Six<S> {
+        for (node, rates) in joint.loose.into_iter().zip([&mut rates.linear, &mut rates.angular]) {
+            if node != NONE {
+                *rates = self.answered(pattern, node, *rates);
+            }
+        }
+        rates
+    }
+
+    /// Tells the locks of `forces` on a joint's loose nodes.
+    #[inline(always)]
+    pub fn pass_on_at(&mut self, pattern: &Pattern, joint: &Joint, forces: &Six<S>) {
+        for (node, forces) in joint.loose.into_iter().zip([forces.linear, forces.angular]) {
+            if node != NONE {
+                self.pass_on(pattern, node, forces);
+            }
         }
     }
 

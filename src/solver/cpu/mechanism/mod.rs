@@ -3,6 +3,7 @@
 
 mod blows;
 mod factor;
+mod lines;
 mod solve;
 
 use fearless_simd::prelude::*;
@@ -12,11 +13,13 @@ use super::group::{Batch, Substep, first};
 use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::shared::{Motions, Responses, Shared};
 use super::tie::TieBatch;
+use crate::joints::Tie;
 use crate::mechanism::Pattern;
 use crate::slots;
 use crate::solver::phases::MechanismPhase;
 use crate::tuning::TOLERANCE;
 use factor::Factor;
+use lines::Search;
 use solve::Aim;
 
 /// A link, or an end that the solver does not move.
@@ -27,6 +30,8 @@ struct End<S: Simd> {
     /// phases, ended.
     motion: Motions<S>,
     before: Motions<S>,
+    /// Those that a direction of the lines' search would give alone.
+    trial: Motions<S>,
     /// What the mechanism has done to them in this substep.
     effect: Six<S>,
     response: Responses<S>,
@@ -43,6 +48,7 @@ struct Member<S: Simd> {
     least: Six<S>,
     /// The rates with which the last substep left it.
     arriving: Six<S>,
+    searches: [Search<S>; Tie::MOST_LINES],
 }
 
 #[derive(Clone)]
@@ -124,7 +130,11 @@ impl<S: Simd> MechanismBatch<S> {
             if lanes.all_false() || phase == Close && !shared.settings.unbiased_sweep {
                 break;
             }
-            let taken = self.solve(simd, pattern, aim, lanes);
+            let taken = self.sweep(simd, pattern, aim, lanes);
+            if aim == Aim::Biased && pattern.rounds > 0 {
+                self.refine_lines(simd, pattern, lanes, h);
+            }
+            self.apply_locks(simd, pattern, lanes);
             if attempt == 0 && matches!(phase, Stand { .. }) {
                 self.credit = taken;
             }
@@ -178,7 +188,8 @@ impl<S: Simd> MechanismBatch<S> {
             || {
                 let (six, motion, zero) = (Six::zero(simd), Motions::zero(simd), splat(simd, 0.0));
                 let (bodies, response) = (Slots::default(), Responses::zero(simd));
-                let blank = End { bodies, motion, before: motion, effect: six, response };
+                let blank =
+                    End { bodies, motion, before: motion, trial: motion, effect: six, response };
                 self.ends.clear();
                 self.ends.resize(pattern.ends as usize, blank);
                 let is_whole = Mask::<S>::splat(simd, true);
@@ -188,6 +199,7 @@ impl<S: Simd> MechanismBatch<S> {
                     slack: [zero; 2],
                     least: six,
                     arriving: six,
+                    searches: [Search::blank(simd); _],
                 });
                 self.factor.make_room(simd, pattern);
                 (self.lanes, self.breaks) = ((1 << chosen.len()) - 1, false);
@@ -200,6 +212,7 @@ impl<S: Simd> MechanismBatch<S> {
                     }
                     member.tie.prepare(simd, &ties[..chosen.len()], &[], shared, substep);
                     member.tie.stance.block = Block::blank(simd);
+                    member.tie.is_refined = pattern.rounds > 0;
                     (member.is_whole, member.slack, member.least) = (is_whole, [zero; 2], six);
                     self.breaks |= member.tie.breaking.is_some();
                     for (side, &end) in member.tie.setup.sides.iter().zip(&joint.ends) {

@@ -21,9 +21,10 @@ pub(super) enum Aim {
 }
 
 impl<S: Simd> MechanismBatch<S> {
-    /// It changes nothing in the other `lanes`. Returns the power that stopping the locks takes.
+    /// Substitutes forward, and sweeps the lines. It changes nothing in the other `lanes`. Returns the
+    /// power that stopping the locks takes.
     #[inline(never)]
-    pub(super) fn solve(
+    pub(super) fn sweep(
         &mut self,
         simd: S,
         pattern: &Pattern,
@@ -61,26 +62,25 @@ impl<S: Simd> MechanismBatch<S> {
                     if aim == Aim::Present || joint.loose == [NONE; 2] {
                         continue;
                     }
-                    let mut rates = tie.stance.rates(&pair_of(ends, joint.ends), tie.setup.turns);
-                    for (node, rates) in
-                        joint.loose.into_iter().zip([&mut rates.linear, &mut rates.angular])
-                    {
-                        if node != NONE {
-                            *rates = factor.answered(pattern, node, *rates);
-                        }
-                    }
+                    let rates = tie.stance.rates(&pair_of(ends, joint.ends), tie.setup.turns);
+                    let rates = factor.answered_at(pattern, joint, rates);
                     let change =
                         tie.sweep_lines(rates, none, aim == Aim::Biased, lanes & *is_whole);
-                    for (node, forces) in
-                        joint.loose.into_iter().zip([change.linear, change.angular])
-                    {
-                        if node != NONE {
-                            factor.pass_on(pattern, node, forces);
-                        }
-                    }
+                    factor.pass_on_at(pattern, joint, &change);
                     push(ends, joint.ends, tie, &change);
                 }
+                power
+            },
+        )
+    }
 
+    /// Substitutes backward, and applies the locks' forces in these `lanes`.
+    #[inline(never)]
+    pub(super) fn apply_locks(&mut self, simd: S, pattern: &Pattern, lanes: Mask<S>) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (Self { ends, members, factor, .. }, none) = (self, Six::zero(simd));
                 factor.substitute_backward(pattern);
                 for (Member { tie, .. }, joint) in members.iter_mut().zip(&pattern.joints) {
                     let [linear, angular] = joint.held;
@@ -93,7 +93,6 @@ impl<S: Simd> MechanismBatch<S> {
                         &Six::select(lanes, &Six { linear, angular }, &none),
                     );
                 }
-                power
             },
         )
     }

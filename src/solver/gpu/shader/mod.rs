@@ -32,7 +32,7 @@ const SHARED: &str = wgsl!(
     "types" "math" "spin" "integrate" "softness" "contact" "follow" "impact" "line" "angles" "block" "stance"
     "tie" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_ties"
     "breaking" "mechanism/layout" "mechanism/factor" "mechanism/solve" "mechanism/phases"
-    "mechanism/blows"
+    "mechanism/lines" "mechanism/blows"
 );
 const OWN: &str = wgsl!(
     "bindings" "solve_islands" "sum_pushes" "finish" "transfer" "tree/types" "tree/spatial"
@@ -123,6 +123,8 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("BREAKING", Tie::BREAKING),
         ("BROKEN", Tie::BROKEN),
         ("BREAKING_TOGETHER", tuning::BREAKING_TOGETHER),
+        ("FIRM_STOP", tuning::FIRM_STOP),
+        ("LINE_RESIDUAL", tuning::LINE_RESIDUAL),
         ("MOST_LEVERED_BLOW", tuning::MOST_LEVERED_BLOW),
         ("SERVO_STEPS", tuning::SERVO_STEPS),
         ("LEAST_PIVOT", tuning::LEAST_PIVOT),
