@@ -90,18 +90,15 @@ fn problem_of(error: Error) -> Refusal {
     }
 }
 
-/// A file's text. What is neither UTF-8 nor UTF-16 is replaced, since only names and comments hold it.
+/// A file's text: UTF-8, or UTF-16 with a byte-order mark. Bytes of another encoding are replaced,
+/// since only names and comments hold them.
 fn text_of(bytes: Vec<u8>) -> Result<String, Refusal> {
-    let text = match crate::text::from_utf16(&bytes) {
-        Some(text) => text.ok_or("this is broken UTF-16; save the file as UTF-8")?,
-        None => String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
-    };
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     if text.starts_with("version https://git-lfs") {
         return Err(LFS_POINTER.into());
     }
     // Classic Mac OS ended lines with a carriage return alone.
-    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+    Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
 }
 
 /// Whether it is white space, a byte-order mark, or padding that an exporter has left.

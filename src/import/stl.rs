@@ -4,6 +4,8 @@
 use std::collections::HashMap;
 use std::io::{Cursor, ErrorKind};
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::mesh::check_triangle_count;
 use super::{MeshFile, Origin, Refusal, numbered_lines, text_of};
 use crate::text::excerpt;
@@ -38,7 +40,7 @@ fn fits(bytes: &[u8], count: usize) -> bool {
 /// Many binary files start with "solid" as text ones do, so that word decides nothing. Text, read
 /// as a count, gives hundreds of millions; any real count has a control character for its top byte.
 fn is_binary(bytes: &[u8], count: usize) -> bool {
-    let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    let is_utf16 = Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8);
     fits(bytes, count)
         || !is_utf16
             && bytes.iter().take(HEADER + 10 * TRIANGLE).skip(TITLE).any(|&byte| byte < b'\t')

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::text::{from_utf16, printable};
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::text::printable;
 use crate::{Error, Result};
 
 pub(super) const LARGEST_SCENE: u64 = 2 << 30;
@@ -59,20 +61,19 @@ impl Input {
     /// The whole file as text: UTF-8, or UTF-16 with a byte-order mark.
     pub(super) fn text(self) -> Result<String> {
         let name = self.name.clone();
-        if self.head().contains(&0) && from_utf16(self.head()).is_none() {
+        if self.head().contains(&0) && Encoding::for_bom(self.head()).is_none() {
             check_length(&name, self.length, LARGEST_SCENE)?;
             return Err(Error::invalid(name, "this is not text; a scene file is JSON in UTF-8"));
         }
         let bytes = self.bytes(LARGEST_SCENE)?;
-        if let Some(text) = from_utf16(&bytes) {
-            let problem = "this is broken UTF-16; save the file as UTF-8";
-            return text.ok_or_else(|| Error::invalid(name, problem));
+        let (text, encoding, is_broken) = UTF_8.decode(&bytes);
+        if is_broken {
+            let valid = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+            let place = format!("{name}: line {}", valid.split('\n').count());
+            let problem = format!("this is not valid {}; save it as UTF-8", encoding.name());
+            return Err(Error::invalid(place, problem));
         }
-        String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-            Error::invalid(format!("{name}: line {line}"), "this is not UTF-8; save it as UTF-8")
-        })
+        Ok(text.into_owned())
     }
 }
 

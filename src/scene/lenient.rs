@@ -1,15 +1,34 @@
-//! Comments and last commas, which editors allow in JSON and people write.
+//! Comments and trailing commas, which editors allow in JSON and people write. `jsonc_parser` finds
+//! them, and `serde_json` reads what is left, since it gives an error's line and column.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-/// `text` with a space for each character of those, so that all else keeps its line and column.
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
+
+/// `text` with a space for each character of a comment or a trailing comma, so that all else keeps
+/// its line and column. Whatever is malformed is left for the parser to refuse.
 pub(super) fn strict(text: &str) -> Cow<'_, str> {
-    let mut extras = extras(text.as_bytes());
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let (mut extras, mut comma, mut follows_value) = (Vec::new(), None, false);
+    while let Ok(Some(token)) = scanner.scan() {
+        let span = scanner.token_start()..scanner.token_end();
+        match token {
+            Token::CommentLine(_) | Token::CommentBlock(_) => {
+                extras.push(span);
+                continue;
+            }
+            Token::CloseBrace | Token::CloseBracket => extras.extend(comma),
+            _ => {}
+        }
+        comma = (token == Token::Comma && follows_value).then_some(span);
+        follows_value =
+            !matches!(token, Token::OpenBrace | Token::OpenBracket | Token::Comma | Token::Colon);
+    }
     if extras.is_empty() {
         return Cow::Borrowed(text);
     }
-    // A comma is known to be a last one only after the comments that follow it.
+    // A comma is known to be a trailing one only after the comments that follow it.
     extras.sort_unstable_by_key(|extra| extra.start);
     let (mut strict, mut done) = (String::with_capacity(text.len()), 0);
     for extra in extras {
@@ -18,40 +37,4 @@ pub(super) fn strict(text: &str) -> Cow<'_, str> {
         strict.extend(text[extra].chars().map(|it| if it == '\n' { it } else { ' ' }));
     }
     Cow::Owned(strict + &text[done..])
-}
-
-/// A comment that never ends, or a comma that follows no value, is left for the parser to refuse.
-fn extras(bytes: &[u8]) -> Vec<Range<usize>> {
-    let (mut extras, mut at) = (Vec::new(), 0);
-    // The last byte that was neither space nor comment, and its place if it is a comma after a value.
-    let (mut last, mut comma) = (b'[', None);
-    while let Some(&byte) = bytes.get(at) {
-        let (start, rest) = (at, &bytes[at + 1..]);
-        at += 1;
-        match (byte, rest.first()) {
-            (b' ' | b'\t' | b'\r' | b'\n', _) => continue,
-            (b'/', Some(b'/')) => {
-                at += rest.iter().take_while(|byte| !matches!(byte, b'\r' | b'\n')).count();
-                extras.push(start..at);
-                continue;
-            }
-            (b'/', Some(b'*')) => {
-                let Some(end) = rest[1..].windows(2).position(|pair| pair == b"*/") else { break };
-                at += end + 3;
-                extras.push(start..at);
-                continue;
-            }
-            (b'"', _) => {
-                while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != b'"') {
-                    at += if byte == b'\\' { 2 } else { 1 };
-                }
-                at += 1;
-            }
-            (b']' | b'}', _) => extras.extend(comma.map(|comma| comma..comma + 1)),
-            _ => {}
-        }
-        comma = (byte == b',' && !b"[{,:".contains(&last)).then_some(start);
-        last = byte;
-    }
-    extras
 }

@@ -133,6 +133,7 @@ fn what_is_no_scene_file_is_refused_by_name() {
     assert_refused(open("empty.json", b"", &[]), &["empty.json", "not a scene"]);
     assert_refused(open("a.png", b"\x89PNG\0\0", &[]), &["a.png", "not text"]);
     assert_refused(open("a.json", b"{\n\"caf\xe9\"", &[]), &["a.json: line 2", "UTF-8"]);
+    assert_refused(open("a.json", b"\xff\xfe{\0\n\0}", &[]), &["a.json: line 2", "UTF-16"]);
     assert_refused(open("a.json", b"{\n\"bodys\": []}", &[]), &["a.json: bodys (line 2"]);
 
     std::fs::write(path("huge.json"), ONE_BALL).unwrap();
