@@ -41,6 +41,8 @@ mod islands;
 mod joints;
 mod lazy;
 mod loader;
+#[cfg(all(doctest, feature = "cli"))]
+mod manual;
 mod mechanism;
 #[cfg(feature = "render")]
 pub mod render;

@@ -32,6 +32,7 @@ mod joint_kit;
 mod joint_life;
 mod joint_resets;
 mod linkages;
+mod manual;
 mod markers;
 mod mechanisms;
 #[cfg(feature = "import")]
