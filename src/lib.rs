@@ -53,6 +53,7 @@ pub mod scene;
 mod settings;
 #[cfg(test)]
 mod shader_tests;
+mod simulation;
 mod slots;
 mod solver;
 mod stats;

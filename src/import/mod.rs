@@ -16,6 +16,7 @@ mod polygon;
 mod skin;
 mod solids;
 mod stl;
+mod to_scene;
 mod urdf;
 mod xml;
 
@@ -24,14 +25,13 @@ use std::io::Read;
 use std::path::Path;
 
 pub use bvh::MotionFile;
-pub(crate) use confine::Origin;
-pub(crate) use locate::local;
+use confine::Origin;
 pub use mesh::MeshFile;
 pub use model::Model;
-pub(crate) use model::{Assembly, Piece, Pose};
-pub use skin::{Bone, Skin, SkinnedMesh};
+pub(crate) use to_scene::{add_listed, read_mesh};
 
-pub use crate::scene::placement::{Base, Drives, Placement};
+pub use crate::scene::format::placement::{Base, Drives, Placement};
+pub use crate::scene::format::skin::{Bone, Skin, SkinnedMesh};
 use crate::text::{excerpt, printable};
 use crate::{Error, Result};
 

@@ -7,8 +7,8 @@ mod retarget;
 use std::path::Path;
 
 use super::{name_of, read_with, text_of};
-use crate::scene::Scene;
-use crate::scene::figure::Clip;
+use crate::scene::built_in::figure::Clip;
+use crate::scene::format::Scene;
 use crate::{Error, Result};
 use anatomy::Anatomy;
 use parse::Motion;

@@ -9,7 +9,9 @@ use glam::{DMat3, DQuat, DVec3};
 
 use super::anatomy::{Anatomy, Limb};
 use super::parse::Motion;
-use crate::scene::figure::{ARMS, CHEST, Clip, HEAD, LEGS, PARTS, PELVIS, Pose, parent, pivot};
+use crate::scene::built_in::figure::{
+    ARMS, CHEST, Clip, HEAD, LEGS, PARTS, PELVIS, Pose, parent, pivot,
+};
 
 /// A first frame is a pose for calibration if a part leaps by this from it, in radians, and none by a
 /// quarter of that from the next.

@@ -11,7 +11,6 @@ mod exclusions;
 mod inertia;
 mod joints;
 mod link;
-mod pose;
 mod stance;
 
 use std::collections::HashMap;
@@ -19,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use glam::DVec3;
 
+pub(crate) use crate::scene::format::pose::Pose;
 pub(crate) use assembly::{Assembly, Piece};
 pub(super) use classes::{Classes, Filters};
 pub(super) use inertia::{DENSITY, Inertia};
@@ -26,7 +26,6 @@ pub(super) use joints::WIDEST_CONE;
 pub(super) use link::{
     Actuator, Collider, Gear, Keyframe, Link, Mount, OPEN, Pivot, Surface, Tie, bulk_of, hang,
 };
-pub(crate) use pose::Pose;
 
 use super::notes::Notes;
 use super::{Base, Origin, Refusal, extension, gltf, mjcf, name_of, read_with, urdf, xml};

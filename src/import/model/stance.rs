@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 use super::{Keyframe, Link, Model, Mount, Pose};
 use crate::import::notes::Notes;
 use crate::import::{Placement, mjcf};
-use crate::scene::unknown;
+use crate::scene::format::messages::unknown;
 use crate::{Error, JointKind, Result};
 
 /// The keyframe that a model starts in, if it has one of this name.

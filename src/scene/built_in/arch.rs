@@ -7,8 +7,8 @@ use glam::{DQuat, DVec3};
 
 use super::experiment::{Experiment, GRAIN, Parameter, Plan, Values};
 use super::place::{centred, plane, rounded};
-use crate::scene::Parts;
-use crate::scene::body::BodySpec;
+use crate::scene::format::Parts;
+use crate::scene::format::body::BodySpec;
 use crate::{Body, Shape};
 
 pub(super) const STONES: u64 = 21;

@@ -5,7 +5,7 @@ use glam::{DQuat, DVec3, dvec3};
 use super::kit::{Kit, rod};
 use super::place::{grid_place, ground_under};
 use crate::Joint;
-use crate::scene::Parts;
+use crate::scene::format::Parts;
 
 pub(super) const LINKS: u64 = 5;
 /// The chains that fall on one spot, each across the one below.

@@ -5,8 +5,8 @@ use glam::{DQuat, DVec3, dvec3};
 
 use super::kit::{Kit, placed};
 use super::place::{grid_place, ground, ground_under, rounded};
-use crate::scene::Parts;
-use crate::scene::random::Draws;
+use crate::scene::format::Parts;
+use crate::scene::format::random::Draws;
 use crate::{Body, Force, Joint, Shape};
 
 /// The bodies in one set of four-bar chains.

@@ -2,12 +2,12 @@
 
 use crate::Result;
 use crate::error::check_range;
-use crate::scene::Parts;
-use crate::scene::messages::unknown;
-use crate::scene::numbers::LATEST;
+use crate::scene::format::Parts;
+use crate::scene::format::messages::unknown;
+use crate::scene::format::numbers::LATEST;
 use crate::{Error, Settings};
 
-/// A number that shapes a built-in scene. [`Scene::set_parameters`](crate::scene::Scene::set_parameters) sets it.
+/// A number that shapes a built-in scene. [`Scene::set_parameters`](crate::scene::format::Scene::set_parameters) sets it.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Parameter {

@@ -5,7 +5,7 @@ use glam::{DQuat, DVec3, dvec3};
 
 use super::kit::{Kit, placed};
 use super::place::rounded;
-use crate::scene::track::Track;
+use crate::scene::format::track::Track;
 use crate::{AngularMotor, Body, BodyHandle, Frame, Joint, Motor, Shape};
 
 /// The collision group of the figure and what it holds. It touches neither its own nor the ground,

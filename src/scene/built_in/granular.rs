@@ -8,10 +8,10 @@ use glam::{DQuat, DVec3, dvec3};
 use super::experiment::{Experiment, GRAIN, Parameter, Plan, Values};
 use super::loose::{stone_corners, turned};
 use super::place::{plane, rounded};
-use crate::scene::Parts;
-use crate::scene::body::BodySpec;
-use crate::scene::random::Twister;
-use crate::scene::timeline::Entry;
+use crate::scene::format::Parts;
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::random::Twister;
+use crate::scene::format::timeline::Entry;
 use crate::{Body, Error, Result, Shape};
 
 /// The sides of the polygon that stands for a circle. Its area is 0.3% more than the circle's.

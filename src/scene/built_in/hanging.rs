@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3, dvec3};
 
 use super::kit::{Kit, placed, rod};
 use super::place::{centred, grid_place, ground, ground_under};
-use crate::scene::Parts;
+use crate::scene::format::Parts;
 use crate::{Body, BodyHandle, Joint, Shape};
 
 const Z: [f32; 3] = [0.0, 0.0, 1.0];

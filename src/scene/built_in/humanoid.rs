@@ -10,7 +10,7 @@ use super::figure::{
 };
 use super::kit::{Kit, placed};
 use super::place::{grid_place, ground_under};
-use crate::scene::Parts;
+use crate::scene::format::Parts;
 use crate::{Axis, BodyHandle, Frame, Freedom, Joint, Motor, Part, Settings, Shape};
 
 const PERIOD: f64 = 2.0;
@@ -64,7 +64,7 @@ fn stage(count: u64, pitch: f64, margin: f64) -> Kit {
 }
 
 #[cfg(feature = "import")]
-impl crate::scene::Scene {
+impl crate::scene::format::Scene {
     /// One figure that follows a clip from the file `source`.
     pub(crate) fn of_clip(clip: &Clip, source: &str, warnings: &[String]) -> Self {
         let reach = clip.poses.iter().map(|pose| pose.root.length()).fold(0.0, f64::max);

@@ -4,14 +4,14 @@ use glam::{DQuat, DVec3};
 use serde_json::Value;
 
 use super::place::rounded;
-use crate::scene::body::BodySpec;
-use crate::scene::force::ForceSpec;
-use crate::scene::joint::JointSpec;
-use crate::scene::key::Keys;
-use crate::scene::target::Noun;
-use crate::scene::timeline::Entry;
-use crate::scene::track::Track;
-use crate::scene::{Lists, Parts};
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::force::ForceSpec;
+use crate::scene::format::joint::JointSpec;
+use crate::scene::format::key::Keys;
+use crate::scene::format::target::Noun;
+use crate::scene::format::timeline::Entry;
+use crate::scene::format::track::Track;
+use crate::scene::format::{Lists, Parts};
 use crate::{Body, BodyHandle, Force, Joint, Shape};
 
 /// A scene under construction. Its handles stand for scene indices.
@@ -65,16 +65,20 @@ impl Kit {
 
     /// As the scene that was made of the file `source`.
     #[cfg(feature = "import")]
-    pub(super) fn into_scene(self, source: &str, warnings: &[String]) -> crate::scene::Scene {
-        let mut shelf = crate::scene::shelf::Shelf::default();
+    pub(super) fn into_scene(
+        self,
+        source: &str,
+        warnings: &[String],
+    ) -> crate::scene::format::Scene {
+        let mut shelf = crate::scene::format::shelf::Shelf::default();
         shelf.note(source, warnings);
-        crate::scene::Scene {
+        crate::scene::format::Scene {
             source: Some(source.into()),
             settings: Default::default(),
             precise_gravity: None,
             text: None,
             shelf,
-            origin: crate::scene::Origin::Listed(self.0),
+            origin: crate::scene::format::Origin::Listed(self.0),
         }
     }
 

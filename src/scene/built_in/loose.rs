@@ -6,11 +6,11 @@ use glam::{DQuat, DVec3, DVec4, dvec3};
 
 use super::place::{centred, ground, root_above, rounded, slab};
 use crate::Shape;
-use crate::scene::Parts;
-use crate::scene::body::BodySpec;
-use crate::scene::emitter::Emitter;
-use crate::scene::random::Twister;
-use crate::scene::shape::{Capsule, ShapeSpec};
+use crate::scene::format::Parts;
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::emitter::Emitter;
+use crate::scene::format::random::Twister;
+use crate::scene::format::shape::{Capsule, ShapeSpec};
 
 /// Two seconds at the default `dt`.
 pub(super) const FOUNTAIN_STEPS: f64 = 120.0;

@@ -22,8 +22,8 @@ mod stairs;
 mod tensegrity;
 mod vehicles;
 
-use super::messages::{check_body_count, in_source, quoted, unknown};
-use super::{MOST_BODIES, Origin, Parts, Scene};
+use crate::scene::format::messages::{check_body_count, in_source, quoted, unknown};
+use crate::scene::format::{MOST_BODIES, Origin, Parts, Scene};
 use crate::{Error, Result, Settings};
 use catalogue::BUILT_INS;
 pub use experiment::Parameter;
@@ -70,7 +70,7 @@ pub fn built_ins() -> &'static [BuiltIn] {
 
 /// A built-in scene at one size, whose bodies have not been made yet.
 #[derive(Clone, Debug)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     built_in: &'static BuiltIn,
     size: u64,
     values: Values,

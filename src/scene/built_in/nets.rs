@@ -6,9 +6,9 @@ use glam::{DVec3, dvec3};
 
 use super::kit::{Kit, rod, spec_at};
 use super::place::{centred, ground};
-use crate::scene::Parts;
-use crate::scene::body::{BodySpec, Type};
-use crate::scene::shape::ShapeSpec;
+use crate::scene::format::Parts;
+use crate::scene::format::body::{BodySpec, Type};
+use crate::scene::format::shape::ShapeSpec;
 use crate::{Body, BodyHandle, Joint, Shape};
 
 /// It starts level, with its first row static, and never reaches the ground.

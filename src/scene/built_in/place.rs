@@ -1,7 +1,7 @@
 //! What all built-in scenes use to lay bodies out.
 
-use crate::scene::body::{BodySpec, Type};
-use crate::scene::shape::ShapeSpec;
+use crate::scene::format::body::{BodySpec, Type};
+use crate::scene::format::shape::ShapeSpec;
 use crate::{Body, Shape};
 
 pub(super) fn slab(half_extents: [f64; 3], position: [f64; 3]) -> BodySpec {

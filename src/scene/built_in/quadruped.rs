@@ -6,8 +6,8 @@ use glam::{DVec2, DVec3, dvec2, dvec3};
 
 use super::kit::{Kit, rod};
 use super::place::{grid_place, ground_under, rounded};
-use crate::scene::Parts;
-use crate::scene::track::Track;
+use crate::scene::format::Parts;
+use crate::scene::format::track::Track;
 use crate::{Body, Joint, Motor, Shape};
 
 /// A trunk, and a thigh and a shin for each leg.

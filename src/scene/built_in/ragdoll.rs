@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3, dvec3};
 
 use super::kit::{Kit, placed, rod};
 use super::place::{grid_place, ground_under};
-use crate::scene::Parts;
+use crate::scene::format::Parts;
 use crate::{Body, BodyHandle, Joint, Shape};
 
 pub(super) const PARTS: f64 = 11.0;

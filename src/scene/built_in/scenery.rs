@@ -7,10 +7,10 @@ use glam::dvec3;
 use super::loose::{Lattice, PITCH, stones, tumbled, turned, walls};
 use super::place::{centred, ground, root_above, rounded};
 use super::sheet::Sheet;
-use crate::scene::Parts;
-use crate::scene::body::BodySpec;
-use crate::scene::random::Twister;
-use crate::scene::shape::{Capsule, ShapeSpec};
+use crate::scene::format::Parts;
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::random::Twister;
+use crate::scene::format::shape::{Capsule, ShapeSpec};
 use crate::{Body, Shape};
 
 /// A square silo on a funnel, which is body 5, above a bin.

@@ -6,9 +6,9 @@ use std::iter::once;
 use glam::{DQuat, DVec3};
 
 use super::place::{centred, ground, root_above, rounded};
-use crate::scene::Parts;
-use crate::scene::body::BodySpec;
-use crate::scene::shape::ShapeSpec;
+use crate::scene::format::Parts;
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::shape::ShapeSpec;
 
 pub(super) const TOWER_HEIGHT: u64 = 10;
 

@@ -8,7 +8,7 @@ use super::kit::Kit;
 use super::place::{grid_place, ground_under};
 use super::ragdoll::{self, Doll};
 use super::sheet::Sheet;
-use crate::scene::Parts;
+use crate::scene::format::Parts;
 use crate::{Body, Shape};
 
 /// Two staircases, each with a doll.

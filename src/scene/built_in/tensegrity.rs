@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3, dvec3};
 
 use super::kit::{Kit, placed};
 use super::place::{grid_place, ground_under};
-use crate::scene::Parts;
+use crate::scene::format::Parts;
 use crate::{Force, Shape};
 
 /// The x and z of the sticks, which start upright.

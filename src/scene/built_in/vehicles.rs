@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::kit::{Kit, placed};
 use super::place::{grid_place, ground_under};
-use crate::scene::Parts;
-use crate::scene::target::Noun;
+use crate::scene::format::Parts;
+use crate::scene::format::target::Noun;
 use crate::{Axis, Body, BodyHandle, Force, Freedom, Joint, Motor, Shape, Spring};
 
 /// The plates round half of an end wheel, and along the straight between the two.

@@ -1,0 +1,207 @@
+//! What a scene will hold at each time, worked out without running it, so that a reference that can
+//! never hold is refused when the file is read.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::body::BodySpec;
+use super::element::{ElementSpec, amended, called};
+use super::emitter::{Emitter, count_between};
+use super::force::ForceSpec;
+use super::joint::JointSpec;
+use super::key::Keys;
+use super::messages::{each, quoted, unknown};
+use super::numbers::step_at;
+use super::target::{Noun, Target};
+use super::timeline::Entry;
+use super::track::Track;
+use crate::joints::Description;
+use crate::{Axis, BodyKind, Error, JointKind, Result};
+
+/// Is told of the listed bodies, joints and force elements first, and then of the timeline's
+/// entries in order of time. The arrays are indexed by [`Noun`].
+#[derive(Default)]
+pub(crate) struct Cast<'a> {
+    emitters: &'a [Emitter],
+    dt: f64,
+    step: i64,
+    /// Bodies from the list and the timeline so far.
+    declared: u64,
+    /// Bodies from the emitters before this step.
+    emitted: u64,
+    /// The indices of the declared bodies that are not dynamic, ascending.
+    kinds: Vec<(Range<u64>, BodyKind)>,
+    /// As the edits so far have left them, with indices for handles. A gear waits for its joints.
+    elements: [Vec<Option<Description>>; 2],
+    names: [HashMap<Box<str>, u64>; 3],
+    removed: [HashSet<u64>; 3],
+    /// The motors that joints have had so far. `None` is an angular motor.
+    motors: HashSet<(u64, Option<Axis>)>,
+}
+
+impl<'a> Cast<'a> {
+    pub(crate) fn new(emitters: &'a [Emitter], dt: f64) -> Self {
+        Self { emitters, dt, ..Self::default() }
+    }
+
+    /// The index that the next one takes.
+    pub(crate) fn count(&self, noun: Noun) -> u64 {
+        let bodies = self.declared.saturating_add(self.emitted);
+        self.elements.get(noun as usize).map_or(bodies, |list| list.len() as u64)
+    }
+
+    pub(crate) fn advance_to(&mut self, time: f64) {
+        let step = step_at(time, self.dt);
+        if step != self.step {
+            self.step = step;
+            self.emitted = count_between(self.emitters, 0, step, self.dt);
+        }
+    }
+
+    fn christen(&mut self, noun: Noun, name: Option<&str>, index: u64) -> Result<()> {
+        let Some(name) = name else { return Ok(()) };
+        self.names[noun as usize].insert(name.into(), index).map_or(Ok(()), |other| {
+            let problem =
+                format!("{} {other} is named {} too; rename one", noun.word(), quoted(name));
+            Err(Error::invalid("name", problem))
+        })
+    }
+
+    pub(crate) fn add(&mut self, spec: &BodySpec) -> Result<()> {
+        let first = self.count(Noun::Body);
+        self.declared += spec.count();
+        if spec.kind() != BodyKind::Dynamic {
+            self.kinds.push((first..self.count(Noun::Body), spec.kind()));
+        }
+        self.christen(Noun::Body, spec.name.as_deref(), first)
+    }
+
+    pub(crate) fn add_lists(&mut self, joints: &[JointSpec], forces: &[ForceSpec]) -> Result<()> {
+        each("joints", joints.iter().enumerate(), |joint| match joint.is_gear() {
+            true => self.push(joint, None),
+            false => self.add_element(joint),
+        })?;
+        let gears = joints.iter().enumerate().filter(|(_, joint)| joint.is_gear());
+        each("joints", gears.map(|gear| (gear.0, gear)), |(index, gear)| {
+            self.elements[Noun::Joint as usize][index] = Some(self.describe(gear)?);
+            Ok(())
+        })?;
+        each("forces", forces.iter().enumerate(), |force| self.add_element(force))
+    }
+
+    pub(crate) fn add_element(&mut self, spec: &dyn ElementSpec) -> Result<()> {
+        self.push(spec, Some(self.describe(spec)?))
+    }
+
+    fn push(&mut self, spec: &dyn ElementSpec, description: Option<Description>) -> Result<()> {
+        let noun = spec.noun();
+        self.christen(noun, spec.name(), self.count(noun))?;
+        self.elements[noun as usize].push(description);
+        self.note_motors(noun, self.count(noun) - 1);
+        Ok(())
+    }
+
+    fn note_motors(&mut self, noun: Noun, index: u64) {
+        let Some(Description::Joint(joint)) = &self.elements[noun as usize][index as usize] else {
+            return;
+        };
+        let driven = joint.terms.freedoms.iter().filter(|(_, freedom)| freedom.motor.is_some());
+        self.motors.extend(driven.map(|&(axis, _)| (index, Some(axis))));
+        self.motors.extend(joint.terms.angular_motor.as_ref().map(|_| (index, None)));
+    }
+
+    /// From now on, whatever the scene holds at any time can be referred to.
+    pub(crate) fn look_back(&mut self) {
+        self.advance_to(f64::INFINITY);
+        self.removed = Default::default();
+    }
+
+    /// Says which of the motors that a track needs a joint never has.
+    pub(crate) fn check_motors(&self, track: &Track, joint: &Target) -> Result<(), String> {
+        let index = self.resolve(Noun::Joint, joint)?;
+        let main_axis = match &self.elements[Noun::Joint as usize][index as usize] {
+            Some(Description::Joint(joint)) => joint.kind.main_axis(),
+            _ => Axis::X,
+        };
+        let mut needed = (track.positions.iter().map(|_| Some(track.axis.unwrap_or(main_axis))))
+            .chain(track.points.iter().flat_map(|_| [Axis::X, Axis::Y, Axis::Z].map(Some)))
+            .chain(track.rotations.iter().map(|_| None));
+        let lacking = match needed.find(|&motor| !self.motors.contains(&(index, motor))) {
+            Some(Some(axis)) => format!("motor on {}", axis.key()),
+            Some(None) => "angular_motor".to_owned(),
+            None => return Ok(()),
+        };
+        Err(format!("joint {joint} has no {lacking} for the track to aim; give it one"))
+    }
+
+    fn describe(&self, spec: &dyn ElementSpec) -> Result<Description> {
+        spec.checked(&mut |noun, target| {
+            let index = self.resolve(noun, target)?;
+            if noun == Noun::Body || self.takes_a_gear(index) {
+                return Ok(index);
+            }
+            Err(format!("joint {target} is no hinge, slider or screw; name one that is"))
+        })
+    }
+
+    fn takes_a_gear(&self, joint: u64) -> bool {
+        use JointKind::{Hinge, Screw, Slider};
+        let joint = &self.elements[Noun::Joint as usize][joint as usize];
+        matches!(joint, Some(Description::Joint(it)) if matches!(it.kind, Hinge | Slider | Screw))
+    }
+
+    /// False for an unknown name, which [`resolve`](Self::resolve) is slow to refuse, since it
+    /// looks for the nearest.
+    pub(crate) fn knows(&self, noun: Noun, target: &Target) -> bool {
+        !matches!(target, Target::Name(name) if !self.names[noun as usize].contains_key(name))
+    }
+
+    /// The index of something that is there by now, or what is wrong with the reference.
+    pub(crate) fn resolve(&self, noun: Noun, target: &Target) -> Result<u64, String> {
+        let (word, names) = (noun.word(), &self.names[noun as usize]);
+        let index = match target {
+            Target::Index(index) => *index,
+            Target::Name(name) => *names.get(name).ok_or_else(|| {
+                let problem = unknown(word, name, names.keys().map(|name| &**name));
+                format!("{problem} (only those added by that time count)")
+            })?,
+        };
+        if index >= self.count(noun) {
+            return Err(noun.lacks(index, self.count(noun)));
+        }
+        if self.removed[noun as usize].contains(&index) {
+            return Err(format!(
+                "the timeline has removed {word} {index} by then; drop this reference"
+            ));
+        }
+        Ok(index)
+    }
+
+    /// Notes an edit of an element, or says why it does not suit it. The reference itself is for
+    /// [`act`](Self::act) to judge.
+    pub(crate) fn amend(&mut self, noun: Noun, target: &Target, keys: &Keys) -> Result<()> {
+        let Ok(index) = self.resolve(noun, target) else { return Ok(()) };
+        let name = if let Target::Name(name) = target { Some(&**name) } else { None };
+        let element = &mut self.elements[noun as usize][index as usize];
+        let changed = element.clone().map(|element| amended(element, keys)).transpose();
+        *element = changed.map_err(|error| called(noun, name, error))?;
+        self.note_motors(noun, index);
+        Ok(())
+    }
+
+    /// Notes that `entry` acts on `target`, or says why it cannot.
+    pub(crate) fn act(&mut self, entry: &Entry, noun: Noun, target: &Target) -> Result<(), String> {
+        let index = self.resolve(noun, target)?;
+        let after = self.kinds.partition_point(|(indices, _)| indices.end <= index);
+        if let (Noun::Body, Some((indices, kind))) = (noun, self.kinds.get(after))
+            && indices.contains(&index)
+            && let Some(objection) = entry.objection(*kind)
+        {
+            return Err(format!("body {index} {objection}"));
+        }
+        if entry.removes() {
+            self.removed[noun as usize].insert(index);
+        }
+        Ok(())
+    }
+}

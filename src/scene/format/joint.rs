@@ -1,0 +1,261 @@
+//! A joint as the file gives it, and its conversion to and from the world's.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::element::{ElementSpec, Resolver, refuse_identity, refuse_pairs, resolve_bodies};
+use super::key::Key;
+use super::messages::map_place;
+use super::target::{Noun, Target};
+use crate::joints::Description;
+use crate::{
+    AngularMotor, Axis, CustomRow, Error, Frame, Freedom, Joint, JointHandle, JointKind, Motor,
+    Result, Spring,
+};
+
+/// The keys that the main coordinate's rules have when they stand in the joint itself.
+const MAIN_KEYS: [&str; 8] =
+    ["limits", "motor", "spring", "friction", "damping", "armature", "coordinate", "speed"];
+
+/// A whole joint, or the keys that an edit changes.
+#[serde_with::apply(
+    Option => #[serde(skip_serializing_if = "Option::is_none")],
+    Key => #[serde(skip_serializing_if = "Key::is_absent")],
+)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[serde(expecting = r#"a joint such as {"type": "ball", "bodies": [0, 1]}"#)]
+pub(crate) struct JointSpec {
+    pub(crate) name: Option<Box<str>>,
+    r#type: Option<JointKind>,
+    bodies: Option<[Option<Target>; 2]>,
+    joints: Option<[Target; 2]>,
+    anchor: Option<[f64; 3]>,
+    anchors: Option<Box<[[f64; 3]; 2]>>,
+    axis: Option<[f32; 3]>,
+    second_axis: Option<[f32; 3]>,
+    frames: Option<Box<[Frame; 2]>>,
+    limits: Key<[Option<f32>; 2]>,
+    motor: Key<Motor>,
+    spring: Key<Spring>,
+    friction: Key<f32>,
+    damping: Key<f32>,
+    armature: Key<f32>,
+    coordinate: Option<f64>,
+    speed: Option<f32>,
+    #[serde(deserialize_with = "super::key::without_repeats")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    axes: BTreeMap<Axis, Freedom>,
+    cone: Key<f32>,
+    angular_motor: Key<Box<AngularMotor>>,
+    length: Key<f32>,
+    pitch: Key<f32>,
+    ratio: Key<f32>,
+    phase: Key<f64>,
+    row: Key<Box<CustomRow>>,
+    collide: Key<bool>,
+    break_force: Key<f32>,
+    break_torque: Key<f32>,
+    assembly_time: Key<f32>,
+    reduced: Key<bool>,
+}
+
+impl ElementSpec for JointSpec {
+    fn noun(&self) -> Noun {
+        Noun::Joint
+    }
+
+    fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    fn is_gear(&self) -> bool {
+        self.r#type == Some(JointKind::Gear)
+    }
+
+    fn references(&mut self) -> Vec<(Noun, &mut Target)> {
+        let bodies = self.bodies.iter_mut().flatten().flatten().map(|body| (Noun::Body, body));
+        bodies.chain(self.joints.iter_mut().flatten().map(|joint| (Noun::Joint, joint))).collect()
+    }
+
+    fn describe(&self, resolve: &mut Resolver) -> Result<Description> {
+        let Some(kind) = self.r#type else {
+            return Err(Error::invalid("type", r#"this key is required; add one such as "hinge""#));
+        };
+        let joint = match (self.is_gear(), &self.bodies, &self.joints) {
+            (false, Some(bodies), None) => Joint::new(kind, resolve_bodies(bodies, resolve)?),
+            (true, None, Some(joints)) => {
+                let [first, second] = [0, 1].map(|side| {
+                    let handle = resolve(Noun::Joint, &joints[side]).map(JointHandle::from_bits);
+                    handle.map_err(|problem| Error::invalid(format!("joints[{side}]"), problem))
+                });
+                Joint { joints: Some([first?, second?]), ..Joint::new(kind, [None; 2]) }
+            }
+            (true, ..) => {
+                return Err(Error::invalid("joints", "a gear takes two joints, and no bodies"));
+            }
+            (false, ..) => {
+                let problem = "it takes two bodies, where null is the world, and no joints";
+                return Err(Error::invalid("bodies", problem));
+            }
+        };
+        let (main_axis, joint) = (kind.main_axis(), self.applied_to(joint)?);
+        joint
+            .refuse_speeds()
+            .map_err(|error| map_place(error, |key| self.place_of(key, main_axis)))?;
+        Ok(Description::Joint(joint))
+    }
+}
+
+impl JointSpec {
+    /// `joint`, with these keys in place of its own.
+    pub(crate) fn amend(&self, joint: Joint) -> Result<Joint> {
+        refuse_identity(&[
+            ("name", self.name.is_some()),
+            ("type", self.r#type.is_some()),
+            ("bodies", self.bodies.is_some()),
+            ("joints", self.joints.is_some()),
+        ])?;
+        self.applied_to(joint)
+    }
+
+    fn applied_to(&self, mut joint: Joint) -> Result<Joint> {
+        self.refuse_clashes(joint.kind)?;
+        let (main_axis, terms) = (joint.kind.main_axis(), &mut joint.terms);
+        let anchors = self.anchor.map(|anchor| Box::new([anchor; 2]));
+        terms.anchors = anchors.or_else(|| self.anchors.clone());
+        (terms.axis, terms.second_axis) = (self.axis, self.second_axis);
+        terms.frames = self.frames.as_deref().copied().or(terms.frames);
+
+        let mut main = terms.freedom(main_axis);
+        self.limits.write(&mut main.limits);
+        self.motor.write(&mut main.motor);
+        self.spring.write(&mut main.spring);
+        self.friction.write(&mut main.friction);
+        self.damping.write(&mut main.damping);
+        self.armature.write(&mut main.armature);
+        terms.set_freedom(main_axis, with_state(main, self.coordinate, self.speed));
+        for (&axis, &given) in &self.axes {
+            let old = terms.freedom(axis);
+            let rules = match given {
+                Freedom { locked: true, .. } => given,
+                // A coordinate or a speed alone leaves the rules as they are.
+                _ if !given.has_rules() && given != Freedom::free() => old,
+                // New rules must not lose the count of turns.
+                _ => Freedom { coordinate: old.coordinate, is_measured: old.is_measured, ..given },
+            };
+            terms.set_freedom(axis, with_state(rules, given.coordinate, given.speed));
+        }
+
+        self.cone.write(&mut terms.cone);
+        self.angular_motor.write(&mut terms.angular_motor);
+        self.length.write(&mut terms.length);
+        self.pitch.write(&mut terms.pitch);
+        if !self.ratio.is_absent() {
+            terms.phase = None;
+        }
+        self.ratio.write(&mut terms.ratio);
+        self.phase.write(&mut terms.phase);
+        self.row.write(&mut terms.row);
+        self.collide.write(&mut terms.collide);
+        self.break_force.write(&mut terms.break_force);
+        self.break_torque.write(&mut terms.break_torque);
+        self.assembly_time.write(&mut terms.assembly_time);
+        self.reduced.write(&mut terms.reduced);
+        joint.validate().map_err(|error| map_place(error, |key| self.place_of(key, main_axis)))?;
+        Ok(joint)
+    }
+
+    fn refuse_clashes(&self, kind: JointKind) -> Result<()> {
+        let (anchor, anchors) =
+            (("anchor", self.anchor.is_some()), ("anchors", self.anchors.is_some()));
+        let (axis, across) =
+            (("axis", self.axis.is_some()), ("second_axis", self.second_axis.is_some()));
+        refuse_pairs(&[[anchor, anchors]])?;
+        let frames = ("frames", self.frames.is_some());
+        refuse_pairs(&[anchor, anchors, axis, across].map(|key| [key, frames]))?;
+        let main_axis = kind.main_axis();
+        if !self.axes.contains_key(&main_axis) {
+            return Ok(());
+        }
+        let absent = [
+            self.limits.is_absent(),
+            self.motor.is_absent(),
+            self.spring.is_absent(),
+            self.friction.is_absent(),
+            self.damping.is_absent(),
+            self.armature.is_absent(),
+            self.coordinate.is_none(),
+            self.speed.is_none(),
+        ];
+        MAIN_KEYS.into_iter().zip(absent).find(|(_, absent)| !absent).map_or(Ok(()), |(key, _)| {
+            let problem =
+                format!("axes.{} has this coordinate too; move it there", main_axis.key());
+            Err(Error::invalid(key, problem))
+        })
+    }
+
+    /// Where this file has the key that a joint's own check names.
+    fn place_of(&self, key: String, main_axis: Axis) -> String {
+        let is_rule = key == "locked" || MAIN_KEYS.iter().any(|rule| key.starts_with(rule));
+        match key.as_str() {
+            "anchor" if self.anchors.is_some() => "anchors".into(),
+            _ if is_rule && self.axes.contains_key(&main_axis) => {
+                format!("axes.{}.{key}", main_axis.key())
+            }
+            _ => key,
+        }
+    }
+
+    /// A joint as the file would give it. `index` gives the index for a handle's bits.
+    pub(crate) fn of(joint: &Joint, index: impl Fn(Noun, u64) -> u64) -> Self {
+        let terms = joint.terms.clone();
+        let target = |noun, bits| Target::Index(index(noun, bits));
+        let bodies = joint.bodies.map(|body| body.map(|body| target(Noun::Body, body.to_bits())));
+        let mut axes: BTreeMap<_, _> = terms.freedoms.into_iter().collect();
+        let main_axis = joint.kind.main_axis();
+        let stands_apart = joint.kind == JointKind::General || joint.freedom(main_axis).locked;
+        let main = if stands_apart { None } else { axes.remove(&main_axis) }.unwrap_or_default();
+        let anchor = terms.anchors.as_deref().filter(|[a, b]| a == b).map(|anchors| anchors[0]);
+        Self {
+            name: None,
+            r#type: Some(joint.kind),
+            bodies: joint.joints.is_none().then_some(bodies),
+            joints: joint.joints.map(|pair| pair.map(|joint| target(Noun::Joint, joint.to_bits()))),
+            anchor,
+            anchors: terms.anchors.filter(|_| anchor.is_none()),
+            axis: terms.axis,
+            second_axis: terms.second_axis,
+            frames: terms.frames.map(Box::new),
+            limits: main.limits.into(),
+            motor: main.motor.into(),
+            spring: main.spring.into(),
+            friction: main.friction.into(),
+            damping: main.damping.into(),
+            armature: main.armature.into(),
+            coordinate: main.coordinate,
+            speed: main.speed,
+            axes,
+            cone: terms.cone.into(),
+            angular_motor: terms.angular_motor.into(),
+            length: terms.length.into(),
+            pitch: terms.pitch.into(),
+            ratio: terms.ratio.into(),
+            phase: terms.phase.into(),
+            row: terms.row.into(),
+            collide: terms.collide.into(),
+            break_force: terms.break_force.into(),
+            break_torque: terms.break_torque.into(),
+            assembly_time: terms.assembly_time.into(),
+            reduced: terms.reduced.into(),
+        }
+    }
+}
+
+/// `freedom` with this coordinate and this speed, where they are given.
+fn with_state(freedom: Freedom, coordinate: Option<f64>, speed: Option<f32>) -> Freedom {
+    let freedom = coordinate.map_or(freedom, |coordinate| freedom.coordinate(coordinate));
+    speed.map_or(freedom, |speed| freedom.speed(speed))
+}

@@ -1,0 +1,200 @@
+//! Tracks: targets for joints' motors, or for a marker, sampled over time.
+
+use glam::{DQuat, DVec3, Quat};
+use serde::{Deserialize, Serialize};
+
+use super::messages::{each, map_place, within};
+use super::numbers::{LATEST, step_at, time_of};
+use super::target::{Target, Targets};
+use crate::bodies::checked_rotation;
+use crate::error::check_range;
+use crate::{Axis, BodyHandle, Error, Marker, Result};
+
+pub(crate) const MOST_TRACKS: usize = 1_000_000;
+/// The bound that motors put on positions and speeds.
+const FARTHEST: f64 = 1e9;
+
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[serde(expecting = r#"a track such as {"joint": 0, "interval": 1, "positions": [0, 2]}"#)]
+pub(crate) struct Track {
+    pub(crate) joint: Option<Targets>,
+    pub(crate) axis: Option<Axis>,
+    pub(crate) marker: Option<Box<MarkerSpec>>,
+    pub(crate) start: Option<f64>,
+    pub(crate) stop: Option<f64>,
+    pub(crate) interval: Option<f64>,
+    pub(crate) r#loop: Option<bool>,
+    pub(crate) positions: Option<Vec<f64>>,
+    pub(crate) points: Option<Vec<[f64; 3]>>,
+    pub(crate) rotations: Option<Vec<[f32; 4]>>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, expecting = r#"a marker such as {"body": "hand", "root": "chest"}"#)]
+pub(crate) struct MarkerSpec {
+    pub(crate) body: Target,
+    pub(crate) local_anchor: Option<[f64; 3]>,
+    pub(crate) root: Option<Target>,
+    pub(crate) rate: Option<f32>,
+}
+
+impl MarkerSpec {
+    pub(crate) fn on(&self, body: BodyHandle, target: DVec3) -> Marker {
+        let marker = Marker::new(body, target).local_anchor(self.local_anchor.unwrap_or_default());
+        self.rate.map_or(marker, |rate| marker.rate(rate))
+    }
+}
+
+/// A place in a track: two samples, and the share of the way from one to the other.
+#[derive(Clone, Copy)]
+struct Between(usize, usize, f64);
+
+/// Where a track is at the two ends of a step.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch {
+    ends: [Between; 2],
+    pub(crate) is_first: bool,
+    /// Whether this is the last step in which the track acts. It then stands still.
+    pub(crate) is_last: bool,
+}
+
+impl Stretch {
+    pub(crate) fn positions(&self, samples: &[f64]) -> [f64; 2] {
+        self.ends
+            .map(|Between(from, to, share)| samples[from] + (samples[to] - samples[from]) * share)
+    }
+
+    pub(crate) fn points(&self, samples: &[[f64; 3]]) -> [DVec3; 2] {
+        self.ends.map(|Between(from, to, share)| {
+            DVec3::from(samples[from]).lerp(samples[to].into(), share)
+        })
+    }
+
+    pub(crate) fn rotations(&self, samples: &[[f32; 4]]) -> [DQuat; 2] {
+        let unit = |at: usize| Quat::from_array(samples[at]).as_dquat().normalize();
+        self.ends.map(|Between(from, to, share)| unit(from).slerp(unit(to), share))
+    }
+}
+
+impl Track {
+    /// A track for these joints, with no samples yet.
+    pub(crate) fn of_joints(indices: &[u64], interval: f64, looping: bool) -> Self {
+        Self {
+            joint: Some(Targets(indices.iter().copied().map(Target::Index).collect())),
+            interval: Some(interval),
+            r#loop: looping.then_some(true),
+            ..Self::default()
+        }
+    }
+
+    fn lengths(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        let lengths = [
+            ("positions", self.positions.as_ref().map(Vec::len)),
+            ("points", self.points.as_ref().map(Vec::len)),
+            ("rotations", self.rotations.as_ref().map(Vec::len)),
+        ];
+        lengths.into_iter().filter_map(|(key, length)| Some((key, length?)))
+    }
+
+    fn samples(&self) -> usize {
+        self.lengths().next().map_or(0, |(_, length)| length)
+    }
+
+    /// Checks all but the references.
+    pub(crate) fn validate(&self) -> Result<()> {
+        let refuse = |key, problem: &str| Err(Error::invalid(key, problem));
+        if self.joint.is_some() == self.marker.is_some() {
+            return refuse("", "give exactly one of joint, marker");
+        }
+        if self.lengths().next().is_none() {
+            return refuse("", "it has no samples; give positions, points or rotations");
+        }
+        for (key, length) in self.lengths() {
+            if self.marker.is_some() && key != "points" {
+                return refuse(key, "a marker takes only points; leave it out");
+            }
+            if length == 0 || length != self.samples() {
+                return refuse(key, "give one sample or more, and as many in each list");
+            }
+        }
+        if self.axis.is_some() && self.positions.is_none() {
+            return refuse("axis", "it says where positions go; give them, or leave it out");
+        }
+        match self.interval {
+            Some(interval) => check_range("interval", interval, 1e-7, LATEST)?,
+            None if self.samples() > 1 => {
+                return refuse(
+                    "interval",
+                    "this key is required; give the seconds between samples",
+                );
+            }
+            None => {}
+        }
+        let start = self.start.unwrap_or(0.0);
+        check_range("start", start, -LATEST, LATEST)?;
+        check_range("stop", self.stop.unwrap_or(start), start, LATEST)?;
+        self.validate_samples()
+    }
+
+    fn validate_samples(&self) -> Result<()> {
+        let in_range = |&value: &f64| check_range("", value, -FARTHEST, FARTHEST);
+        each("positions", self.positions.iter().flatten().enumerate(), in_range)?;
+        each("points", self.points.iter().flatten().enumerate(), |point| {
+            point.iter().try_for_each(in_range)
+        })?;
+        each("rotations", self.rotations.iter().flatten().enumerate(), |&rotation| {
+            checked_rotation(rotation)
+                .map(drop)
+                .map_err(|error| map_place(error, |_| String::new()))
+        })?;
+        let marker = self.marker.as_ref().map(|it| it.on(BodyHandle::from_bits(0), DVec3::ZERO));
+        marker.map_or(Ok(()), |it| it.validate().map_err(|error| within("marker", error)))
+    }
+
+    fn first_step(&self, dt: f64) -> i64 {
+        step_at(self.start.unwrap_or(0.0), dt)
+    }
+
+    /// Motors stay at the last sample by themselves, but a marker has to be held there.
+    fn last_step(&self, dt: f64) -> i64 {
+        let seconds = (self.samples() - 1) as f64 * self.interval.unwrap_or(0.0);
+        let end = match self.r#loop == Some(true) || self.marker.is_some() {
+            true => i64::MAX,
+            false => self.first_step(dt).saturating_add((seconds / dt).ceil() as i64),
+        };
+        self.stop.map_or(end, |stop| step_at(stop, dt).min(end))
+    }
+
+    /// Where it is in step `now`, if it acts then.
+    pub(crate) fn stretch(&self, now: i64, dt: f64) -> Option<Stretch> {
+        let (first, last, count) = (self.first_step(dt), self.last_step(dt), self.samples());
+        let between = |step: i64| {
+            let place = (step - first) as f64 * dt / self.interval.unwrap_or(1.0);
+            let place = match self.r#loop {
+                Some(true) => place % count as f64,
+                _ => place.min((count - 1) as f64),
+            };
+            Between(place as usize, (place as usize + 1) % count, place.fract())
+        };
+        (first..=last).contains(&now).then(|| Stretch {
+            ends: [now, (now + 1).min(last)].map(between),
+            is_first: now == first,
+            is_last: now == last,
+        })
+    }
+
+    /// The same track on a clock that starts at step `now`, unless it is over by then.
+    pub(crate) fn rebased(&self, now: i64, dt: f64) -> Option<Self> {
+        let shifted = |time| time_of(step_at(time, dt) - now, dt);
+        (self.last_step(dt) >= now).then(|| Self {
+            start: Some(shifted(self.start.unwrap_or(0.0))).filter(|&start| start != 0.0),
+            stop: self.stop.map(shifted),
+            ..self.clone()
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! A step's events, by scene index.
+
+use serde::Serialize;
+
+use super::Simulation;
+use crate::Event;
+use crate::scene::format::target::Noun;
+
+/// An [`Event`] with scene indices in place of handles. What does not apply to it is `None`.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SceneEvent {
+    /// The step that reported it, counted from 1.
+    pub step: u64,
+    /// `began`, `ended`, `entered`, `left`, `expired`, `escaped` or `broke`.
+    pub event: &'static str,
+    /// The body that it happened to.
+    pub body: Option<u64>,
+    /// The second body of a contact, or the sensor that was entered or left.
+    pub other: Option<u64>,
+    /// The speed at which a contact began.
+    pub speed: Option<f32>,
+    /// The joint that broke.
+    pub joint: Option<u64>,
+    /// The force that was on it, in newtons.
+    pub force: Option<f32>,
+    /// The torque that was on it, in newton metres.
+    pub torque: Option<f32>,
+}
+
+impl Simulation {
+    /// The events of the last step.
+    pub fn events(&self) -> impl Iterator<Item = SceneEvent> {
+        let plain = |event| SceneEvent { step: self.world.steps(), event, ..SceneEvent::default() };
+        let single = move |event, body| SceneEvent { body: self.index_of(body), ..plain(event) };
+        let pair =
+            move |event, [a, b]: [_; 2]| SceneEvent { other: self.index_of(b), ..single(event, a) };
+        self.world.events().iter().map(move |event| match *event {
+            Event::ContactBegan { bodies, speed } => {
+                SceneEvent { speed: Some(speed), ..pair("began", bodies) }
+            }
+            Event::ContactEnded { bodies } => pair("ended", bodies),
+            Event::OverlapBegan { sensor, body } => pair("entered", [body, sensor]),
+            Event::OverlapEnded { sensor, body } => pair("left", [body, sensor]),
+            Event::Expired { body } => single("expired", body),
+            Event::Escaped { body } => single("escaped", body),
+            Event::JointBroke { joint, force, torque } => SceneEvent {
+                joint: self.roster.ledgers[Noun::Joint as usize].index_of(joint.to_bits()),
+                force: Some(force),
+                torque: Some(torque),
+                ..plain("broke")
+            },
+        })
+    }
+}

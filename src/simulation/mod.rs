@@ -1,0 +1,308 @@
+//! The runner: a world that a scene's timeline, emitters and tracks drive.
+
+mod drive;
+mod element;
+mod events;
+mod ledger;
+#[cfg(feature = "import")]
+mod model;
+mod playback;
+mod precise;
+mod reference;
+mod renumber;
+mod roster;
+mod script;
+mod snapshot;
+mod source;
+mod to_scene;
+
+use glam::DVec3;
+
+pub use crate::exact::Work;
+use crate::scene::built_in::Scale;
+use crate::scene::format::messages::{blame, check_room, quoted, unknown};
+use crate::scene::format::shelf::Shelf;
+use crate::scene::format::target::{Noun, Target};
+use crate::scene::format::{Parts, Scene};
+use crate::{
+    Axis, BodyHandle, BodyRef, EnergyGain, Error, ForceHandle, JointHandle, JointKind, JointRef,
+    Result, Settings, SweepResidual, World,
+};
+pub use drive::Driver;
+pub use events::SceneEvent;
+pub use reference::{Motion, Reference, TimedEvent};
+use roster::{Member, Roster};
+use script::Script;
+pub use source::Source;
+
+/// A [`World`] with a scene's indices and names for what is in it, its timeline, emitters and tracks.
+///
+/// ```
+/// use rockfall::scene::{Scale, Scene, Simulation};
+///
+/// let mut simulation = Simulation::new(Scene::built_in("tower", Scale::Size(3))?)?;
+/// simulation.step()?;
+/// for (index, body) in simulation.bodies() {
+///     println!("{index} is at {:?}", body.position());
+/// }
+/// # Ok::<(), rockfall::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Simulation {
+    world: World,
+    roster: Roster,
+    script: Script,
+    shelf: Shelf,
+    /// Whether the caller may have added or removed anything since the last step.
+    lent: bool,
+    /// By scene index: the motions that it last took from a [`Reference`].
+    followed: Vec<(u64, Motion)>,
+    /// The settings of that reference, which a saved scene keeps.
+    followed_settings: Option<Box<Settings>>,
+    /// What the audit of energy found as it last followed.
+    followed_gain: Option<EnergyGain>,
+}
+
+impl Simulation {
+    /// Builds the scene's world. Entries of the timeline at time 0 wait for the first step.
+    pub fn new(scene: Scene) -> Result<Self> {
+        Self::start(&scene)
+    }
+
+    fn start(scene: &Scene) -> Result<Self> {
+        let in_scene = |error| blame(scene.source.as_deref().unwrap_or("the scene"), error);
+        scene.settings.validate()?;
+        check_room(scene.origin.count(), &scene.settings).map_err(in_scene)?;
+        let (mut world, mut roster) = (World::new(scene.settings.clone())?, Roster::default());
+        let Parts { bodies, joints, forces, emitters, timeline, tracks } =
+            scene.origin.parts(&scene.settings);
+        for spec in bodies {
+            script::add(&spec, spec.count(), spec.copies()?, &mut world, &mut roster)
+                .map_err(in_scene)?;
+        }
+        element::add_list(joints, &mut world, &mut roster).map_err(in_scene)?;
+        element::add_list(forces, &mut world, &mut roster).map_err(in_scene)?;
+        let script = Script { timeline: timeline.into(), emitters, tracks, ..Script::default() };
+        Ok(Self {
+            world,
+            roster,
+            script,
+            shelf: scene.shelf.clone(),
+            lent: false,
+            followed: Vec::new(),
+            followed_settings: None,
+            followed_gain: None,
+        })
+    }
+
+    /// Opens a built-in scene, a scene file, a snapshot or a model, after `adjust` has changed its
+    /// settings.
+    ///
+    /// A built-in name comes before a file of that name, which `./` reaches. A model is told by its
+    /// extension and the others by their content, and no file takes a `scale`.
+    pub fn open(
+        source: &str,
+        scale: Scale,
+        adjust: impl FnOnce(&mut Settings) -> Result<()>,
+    ) -> Result<Self> {
+        Source::open(source, scale, adjust)?.into_simulation()
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The world, to edit or to query. The next step then looks over all handles, and gives a
+    /// scene index to each body, joint and force element that was added. Stepping the world directly
+    /// skips the emitters and tracks, and delays the timeline.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.lent = true;
+        &mut self.world
+    }
+
+    /// Applies the timeline's entries that are due, lets the emitters and tracks act, and steps the
+    /// world. After an error it can be called again, and repeats nothing that it has done.
+    pub fn step(&mut self) -> Result<()> {
+        self.step_by(World::step)
+    }
+
+    /// A [`step`](Self::step) that also measures the residual after each sweep.
+    pub fn step_traced(&mut self) -> Result<Vec<SweepResidual>> {
+        self.step_by(World::step_traced)
+    }
+
+    /// A [`step`](Self::step) in which `step` steps the world, once: in two halves, for example.
+    pub fn step_by<T>(&mut self, step: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
+        if std::mem::take(&mut self.lent) {
+            self.roster.reconcile(&self.world);
+        }
+        self.script.perform(&mut self.world, &mut self.roster)?;
+        let outcome = step(&mut self.world)?;
+        self.script.after_step();
+        self.roster.after_step(self.world.events());
+        Ok(outcome)
+    }
+
+    /// [`World::audit_energy`]. One that follows a [`Reference`] looks at every
+    /// step, and answers for the one before.
+    pub fn audit_energy(&mut self, now: bool) -> Option<EnergyGain> {
+        if self.followed_settings.is_some() && self.world.is_audited() {
+            return self.followed_gain.take();
+        }
+        self.world.audit_energy(now)
+    }
+
+    /// The living bodies, by ascending scene index.
+    pub fn bodies(&self) -> impl Iterator<Item = (u64, BodyRef<'_>)> {
+        let members = self.roster.members();
+        members.filter_map(|(index, member)| Some((index, self.world.body(member.handle).ok()?)))
+    }
+
+    /// The living body with this scene index.
+    pub fn body(&self, index: u64) -> Option<BodyRef<'_>> {
+        self.world.body(self.roster.member(index)?.handle).ok()
+    }
+
+    /// The skinned characters among its models, each with the scene index of its first body. Neither a
+    /// saved scene nor a snapshot keeps them.
+    #[cfg(feature = "import")]
+    pub fn skins(&self) -> impl Iterator<Item = (&std::sync::Arc<crate::import::Skin>, u64)> {
+        self.shelf.skins.iter().map(|(skin, first)| (skin, *first))
+    }
+
+    /// The joints that hold, by ascending scene index.
+    pub fn joints(&self) -> impl Iterator<Item = (u64, JointRef<'_>)> {
+        self.roster.ledgers[Noun::Joint as usize].members().filter_map(|(index, bits)| {
+            Some((index, self.world.joint(JointHandle::from_bits(bits)).ok()?))
+        })
+    }
+
+    /// The handle of the joint with this index or name.
+    pub fn joint_handle(&self, index_or_name: &str) -> Result<JointHandle> {
+        self.bits_of(Noun::Joint, index_or_name).map(JointHandle::from_bits)
+    }
+
+    /// The handle of the force element with this index or name.
+    pub fn force_handle(&self, index_or_name: &str) -> Result<ForceHandle> {
+        self.bits_of(Noun::Force, index_or_name).map(ForceHandle::from_bits)
+    }
+
+    fn bits_of(&self, noun: Noun, index_or_name: &str) -> Result<u64> {
+        let by_name = |_| Target::Name(index_or_name.into());
+        let target = index_or_name.parse().map_or_else(by_name, Target::Index);
+        let found = self.roster.require(noun, &target, &self.world);
+        found.map(|(_, bits)| bits).map_err(|problem| Error::invalid(noun.list(), problem))
+    }
+
+    /// The scene index of the body with this index or name. The body may have gone already, or be
+    /// one that the timeline or an emitter will add.
+    pub fn find(&self, index_or_name: &str) -> Result<u64> {
+        let next = self.roster.count(Noun::Body);
+        let foresee = |target| next.checked_add(self.script.foresee(&target, &self.world)?);
+        // Names come first, since one such as "+1" also reads as a number.
+        let name = Target::Name(index_or_name.into());
+        let named = self.roster.resolve(Noun::Body, &name);
+        let is_coming = || self.script.names(Noun::Body).any(|it| it == index_or_name);
+        if let Some(index) = named.or_else(|| is_coming().then(|| foresee(name))?) {
+            return Ok(index);
+        }
+        let problem = match index_or_name.parse::<u64>() {
+            Ok(index) if index < next => return Ok(index),
+            Ok(index) => match foresee(Target::Index(index - next)) {
+                Some(index) => return Ok(index),
+                None => format!("the scene never has a body {index}; it has had {next} so far"),
+            },
+            Err(_) => {
+                let names = self.roster.names(Noun::Body).chain(self.script.names(Noun::Body));
+                unknown("name", index_or_name, names)
+            }
+        };
+        Err(Error::invalid("bodies", problem))
+    }
+
+    /// The scene index of a living body, or of one that the last step's events name.
+    pub fn index_of(&self, handle: BodyHandle) -> Option<u64> {
+        self.roster.index_of(handle)
+    }
+
+    /// The name that the scene gives the living body with this index.
+    pub fn body_name(&self, index: u64) -> Option<&str> {
+        self.roster.member(index)?.name()
+    }
+
+    /// The colour that the scene gives it, as sRGB shares from 0 to 1.
+    pub fn body_color(&self, index: u64) -> Option<[f32; 3]> {
+        Some(self.roster.member(index)?.label.as_ref()?.color?.shares())
+    }
+
+    /// The error's message, with its body called by scene index and name in place of its handle.
+    pub fn describe(&self, error: &Error) -> String {
+        let message = error.to_string();
+        let (Error::NonFinite { body, .. }
+        | Error::Massless { body, .. }
+        | Error::StaleHandle(body)
+        | Error::Unsupported { body: Some(body), .. }) = error
+        else {
+            return message;
+        };
+        message.replacen(&body.to_string(), &self.called(*body), 1)
+    }
+
+    /// What a message calls the body: its scene index and its name, or else its handle.
+    pub fn called(&self, body: BodyHandle) -> String {
+        let Some(index) = self.index_of(body) else { return body.to_string() };
+        match self.roster.member(index).and_then(Member::name) {
+            Some(name) => format!("body {index} ({})", quoted(name)),
+            None => format!("body {index}"),
+        }
+    }
+
+    /// What was repaired in the scene's shapes, and the [world's](World::warnings) own warnings.
+    pub fn warnings(&self) -> Vec<String> {
+        self.shelf
+            .warnings()
+            .map(str::to_owned)
+            .chain(self.world.warnings().iter().cloned())
+            .collect()
+    }
+
+    /// The files of the meshes and models that the scene was made from.
+    pub fn input_files(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.shelf.inputs.iter().map(|path| &**path)
+    }
+
+    /// The coordinates that the joints leave free, less one for each gear. A joint that is
+    /// redundant, or closes a loop, counts like any other, and one without a lock or a rule not at all.
+    pub fn degrees_of_freedom(&self) -> i64 {
+        let of_joint = |joint: JointRef| {
+            let joint = joint.to_joint();
+            let [low, high] = joint.range(Axis::Distance);
+            match joint.kind {
+                JointKind::Gear => -1,
+                JointKind::Custom => 0,
+                JointKind::General if joint.terms.freedoms.is_empty() => 0,
+                kind => {
+                    let couplings = u32::from(kind == JointKind::Screw || low == high);
+                    6 - i64::from(joint.locks().count_ones() + couplings)
+                }
+            }
+        };
+        self.world.joints().map(of_joint).sum()
+    }
+
+    /// How far the living body with this scene index is from where it started.
+    pub fn drift(&self, index: u64) -> Option<f64> {
+        self.drift_of(self.roster.member(index)?)
+    }
+
+    /// The farthest that a living body is from where it started.
+    pub fn max_drift(&self) -> f64 {
+        self.roster.members().filter_map(|(_, member)| self.drift_of(member)).fold(0.0, f64::max)
+    }
+
+    fn drift_of(&self, member: &Member) -> Option<f64> {
+        let position = self.world.body(member.handle).ok()?.precise_position();
+        Some(DVec3::from(position).distance(member.start.into()))
+    }
+}

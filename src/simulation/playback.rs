@@ -1,0 +1,85 @@
+//! Giving the motors the targets that the tracks have for the coming step.
+
+use std::collections::BTreeMap;
+
+use super::roster::Roster;
+use crate::scene::format::messages::{blame, within};
+use crate::scene::format::target::{Noun, Target};
+use crate::scene::format::track::{MarkerSpec, Stretch, Track};
+use crate::{AngularMotor, Axis, BodyHandle, Joint, JointHandle, Marker, Motor, Result, World};
+
+/// Plays step `now` of each track. Doing so twice is doing so once. Markers come last, and those
+/// with one root share a trial.
+pub(super) fn play(tracks: &[Track], now: i64, world: &mut World, roster: &Roster) -> Result<()> {
+    let dt = world.settings().dt;
+    let mut figures: BTreeMap<Option<u64>, Vec<Marker>> = BTreeMap::new();
+    for (number, track) in tracks.iter().enumerate() {
+        let Some(stretch) = track.stretch(now, dt) else { continue };
+        let in_track = |error| blame(&format!("tracks[{number}]"), error);
+        for target in track.joint.iter().flat_map(|joints| &joints.0) {
+            let Some((_, bits)) = roster.find(Noun::Joint, target, world) else { continue };
+            let aim = |joint| aimed(joint, track, &stretch, dt);
+            world.edit_joint(JointHandle::from_bits(bits), aim).map_err(in_track)?;
+        }
+        if let (Some(spec), Some(points)) = (&track.marker, &track.points) {
+            let placed = marker(spec, points, &stretch, world, roster);
+            if let Some((root, marker)) = placed.map_err(in_track)? {
+                figures.entry(root.map(BodyHandle::to_bits)).or_default().push(marker);
+            }
+        }
+    }
+    figures.into_iter().try_for_each(|(root, markers)| {
+        let followed = world.follow_markers(root.map(BodyHandle::from_bits), &markers);
+        followed.map_err(|error| blame("the tracks' markers", error))
+    })
+}
+
+/// A motor holds its target for the whole step, so it gets the one that is right half-way through.
+fn aimed(mut joint: Joint, track: &Track, stretch: &Stretch, dt: f64) -> Joint {
+    let main_axis = joint.kind.main_axis();
+    let mut aim = |axis: Axis, [from, to]: [f64; 2]| {
+        let freedom = joint.freedom(axis);
+        let (position, velocity) =
+            (Some(from.midpoint(to) as f32), Some(((to - from) / dt) as f32));
+        let motor = freedom.motor.map(|motor| Motor { position, velocity, ..motor });
+        joint.terms.set_freedom(axis, freedom.motor(motor));
+    };
+    if let Some(samples) = &track.points {
+        let ends = stretch.points(samples);
+        (0..3).for_each(|axis| aim(Axis::ALL[axis], ends.map(|end| end[axis])));
+    }
+    if let Some(samples) = &track.positions {
+        aim(track.axis.unwrap_or(main_axis), stretch.positions(samples));
+    }
+    if let (Some(samples), Some(motor)) = (&track.rotations, &mut joint.terms.angular_motor) {
+        let [from, to] = stretch.rotations(samples);
+        motor.rotation = Some(from.slerp(to, 0.5).as_quat().into());
+        motor.velocity = AngularMotor::carrying(from, to, dt).velocity;
+    }
+    joint
+}
+
+/// The marker and its root, unless a body has gone or the chain between them has broken.
+fn marker(
+    spec: &MarkerSpec,
+    points: &[[f64; 3]],
+    stretch: &Stretch,
+    world: &World,
+    roster: &Roster,
+) -> Result<Option<(Option<BodyHandle>, Marker)>> {
+    let find = |body: &Target| Some(BodyHandle::from_bits(roster.find(Noun::Body, body, world)?.1));
+    let (Some(body), Some(root)) =
+        (find(&spec.body), spec.root.as_ref().map_or(Some(None), |root| find(root).map(Some)))
+    else {
+        return Ok(None);
+    };
+    match world.check_chain(root, body) {
+        // One that could never act is a mistake in the file.
+        Err(error) if stretch.is_first => return Err(within("marker", error)),
+        Err(_) => return Ok(None),
+        Ok(()) => {}
+    }
+    let [from, to] = stretch.points(points);
+    let marker = spec.on(body, from).moving_at(((to - from) / world.settings().dt).as_vec3());
+    Ok(Some((root, if stretch.is_last { marker.stopping() } else { marker })))
+}

@@ -1,0 +1,103 @@
+//! Fitting a timeline and tracks to a scene that is about to be written.
+
+use std::collections::HashMap;
+
+use crate::scene::format::Lists;
+use crate::scene::format::cast::Cast;
+use crate::scene::format::target::{Noun, Target, Targets};
+use crate::scene::format::timeline::Entry;
+use crate::scene::format::track::Track;
+
+/// The written scene's index for each of a run's, of one [`Noun`].
+#[derive(Default)]
+pub(super) struct Numbering {
+    pub(super) new_indices: HashMap<u64, u64>,
+    /// The index that the run gives out next.
+    pub(super) next_old: u64,
+}
+
+impl Numbering {
+    /// For a scene whose `count` listed ones keep their indices.
+    pub(super) fn unchanged(count: usize) -> Self {
+        let next_old = count as u64;
+        Self { new_indices: (0..next_old).map(|index| (index, index)).collect(), next_old }
+    }
+}
+
+struct Renumbering<'a> {
+    cast: Cast<'a>,
+    numberings: [Numbering; 3],
+}
+
+impl Lists {
+    /// Gives the scene a timeline whose indices are a run's, as those of its tracks are. The references
+    /// that the run would skip are dropped, since reading the scene would refuse them.
+    pub(super) fn adopt(&mut self, mut timeline: Vec<Entry>, numberings: [Numbering; 3], dt: f64) {
+        if timeline.is_empty() && self.tracks.is_empty() {
+            return self.timeline.clear();
+        }
+        let mut cast = Cast::new(&self.emitters, dt);
+        // All of these have been in a world, so they pass.
+        self.bodies.iter().for_each(|body| drop(cast.add(body)));
+        drop(cast.add_lists(&self.joints, &self.forces));
+        let mut renumbering = Renumbering { cast, numberings };
+        timeline.retain_mut(|entry| renumbering.fit(entry));
+        renumbering.cast.look_back();
+        self.tracks.retain_mut(|track| renumbering.fit_track(track));
+        self.timeline = timeline;
+    }
+}
+
+impl Renumbering<'_> {
+    fn renumbered(&self, noun: Noun, target: &Target) -> Option<Target> {
+        let Target::Index(old) = target else {
+            return self.cast.knows(noun, target).then(|| target.clone());
+        };
+        let Numbering { new_indices, next_old } = &self.numberings[noun as usize];
+        // No later body is ever left out, so those keep their distance from the last listed one.
+        let ahead = old.checked_sub(*next_old).filter(|_| noun == Noun::Body);
+        let later = || ahead?.checked_add(new_indices.len() as u64);
+        new_indices.get(old).copied().or_else(later).map(Target::Index)
+    }
+
+    /// Rewrites an entry's references, and says whether anything is left of it.
+    fn fit(&mut self, entry: &mut Entry) -> bool {
+        self.cast.advance_to(entry.time);
+        entry.add.iter().for_each(|body| drop(self.cast.add(body)));
+        if let Some(spec) = entry.added_mut() {
+            let is_whole = spec.references().into_iter().all(|(noun, target)| {
+                self.renumbered(noun, target).map(|renumbered| *target = renumbered).is_some()
+            });
+            let new = self.cast.count(spec.noun());
+            let is_kept = is_whole && self.cast.add_element(spec).is_ok();
+            let numbering = &mut self.numberings[spec.noun() as usize];
+            numbering.new_indices.extend(is_kept.then_some((numbering.next_old, new)));
+            numbering.next_old += 1;
+            return is_kept;
+        }
+        let Some((_, noun, targets)) = entry.targets() else { return true };
+        let mut kept: Vec<_> =
+            targets.iter().filter_map(|old| self.renumbered(noun, old)).collect();
+        if let Some(keys) = &entry.set {
+            kept.iter().for_each(|target| drop(self.cast.amend(noun, target, keys)));
+        }
+        kept.retain(|target| self.cast.act(entry, noun, target).is_ok());
+        let any_left = !kept.is_empty();
+        entry.set_targets(kept);
+        any_left
+    }
+
+    /// The same for a track, once the whole timeline has been fitted.
+    fn fit_track(&self, track: &mut Track) -> bool {
+        if let Some(marker) = track.marker.as_deref_mut() {
+            return [&mut marker.body].into_iter().chain(&mut marker.root).all(|body| {
+                let new = self.renumbered(Noun::Body, body);
+                new.map(|new| *body = new).is_some() && self.cast.resolve(Noun::Body, body).is_ok()
+            });
+        }
+        let olds = track.joint.iter().flat_map(|joints| &joints.0);
+        let mut kept: Vec<_> = olds.filter_map(|old| self.renumbered(Noun::Joint, old)).collect();
+        kept.retain(|joint| self.cast.check_motors(track, joint).is_ok());
+        !track.joint.insert(Targets(kept)).0.is_empty()
+    }
+}

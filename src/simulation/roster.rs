@@ -1,0 +1,242 @@
+//! The scene's index, name, colour and starting place of each body in a world, and the ledgers of
+//! its joints and force elements.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::ledger::Ledger;
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::color::Color;
+use crate::scene::format::messages::unknown;
+use crate::scene::format::target::{Noun, Target};
+use crate::{BodyHandle, BodyRef, Event, World};
+
+/// What a scene says of a body and a world does not keep. The copies of an entry share one.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Label {
+    pub(super) name: Option<Box<str>>,
+    pub(super) color: Option<Color>,
+}
+
+impl Member {
+    pub(super) fn name(&self) -> Option<&str> {
+        self.label.as_ref()?.name.as_deref()
+    }
+}
+
+impl Label {
+    pub(super) fn of(spec: &BodySpec) -> Option<Arc<Self>> {
+        let (name, color) = (spec.name.clone(), spec.color.as_deref().copied());
+        (name.is_some() || color.is_some()).then(|| Arc::new(Self { name, color }))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Member {
+    pub(super) handle: BodyHandle,
+    pub(super) start: [f64; 3],
+    pub(super) label: Option<Arc<Label>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Roster {
+    living: BTreeMap<u64, Member>,
+    /// Of the living and the recently departed.
+    indices: HashMap<BodyHandle, u64>,
+    /// Of the dead too: names come from the file, so they cannot pile up.
+    names: BTreeMap<Box<str>, u64>,
+    /// Bodies that left since the last step, with it, and with the one before. The end of a body's
+    /// contacts can be reported a step after the body has gone, and that event needs its index.
+    departed: [Vec<BodyHandle>; 3],
+    next_index: u64,
+    /// In the order of [`Noun::ELEMENTS`].
+    pub(super) ledgers: [Ledger; 2],
+}
+
+impl Roster {
+    pub(super) fn enrol(&mut self, body: BodyRef, label: Option<Arc<Label>>) {
+        let index = self.next_index;
+        self.next_index += 1;
+        if let Some(name) = label.as_ref().and_then(|label| label.name.clone()) {
+            self.names.insert(name, index);
+        }
+        self.indices.insert(body.handle(), index);
+        self.living
+            .insert(index, Member { handle: body.handle(), start: body.precise_position(), label });
+    }
+
+    pub(super) fn dismiss(&mut self, handle: BodyHandle) {
+        if self.index_of(handle).and_then(|index| self.living.remove(&index)).is_some() {
+            self.departed[0].push(handle);
+        }
+    }
+
+    /// Takes note of a step's removals, and forgets those that no event can name any more.
+    pub(super) fn after_step(&mut self, events: &[Event]) {
+        for event in events {
+            if let Event::Expired { body, .. } | Event::Escaped { body, .. } = event {
+                self.dismiss(*body);
+            }
+        }
+        self.departed.rotate_right(1);
+        for handle in self.departed[0].drain(..) {
+            self.indices.remove(&handle);
+        }
+    }
+
+    /// Catches up with what was added or removed behind the roster's back.
+    pub(super) fn reconcile(&mut self, world: &World) {
+        for noun in Noun::ELEMENTS {
+            self.ledgers[noun as usize].reconcile(noun, world);
+        }
+        let handles = self.living.values().map(|member| member.handle);
+        for gone in handles.filter(|&handle| !world.contains(handle)).collect::<Vec<_>>() {
+            self.dismiss(gone);
+        }
+        if world.counts().bodies == self.living.len() {
+            return;
+        }
+        for body in world.bodies() {
+            if !self.indices.contains_key(&body.handle()) {
+                self.enrol(body, None);
+            }
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.living.len()
+    }
+
+    pub(super) fn index_of(&self, handle: BodyHandle) -> Option<u64> {
+        self.indices.get(&handle).copied()
+    }
+
+    /// How many indices have been given out.
+    pub(super) fn count(&self, noun: Noun) -> u64 {
+        self.ledgers.get(noun as usize).map_or(self.next_index, Ledger::next_index)
+    }
+
+    fn name_table(&self, noun: Noun) -> &BTreeMap<Box<str>, u64> {
+        self.ledgers.get(noun as usize).map_or(&self.names, Ledger::names)
+    }
+
+    /// The index that a reference stands for, whether or not that is still there.
+    pub(super) fn resolve(&self, noun: Noun, target: &Target) -> Option<u64> {
+        match target {
+            Target::Index(index) => Some(*index),
+            Target::Name(name) => self.name_table(noun).get(name).copied(),
+        }
+    }
+
+    /// The index and the handle's bits of something that is in the world.
+    pub(super) fn find(&self, noun: Noun, target: &Target, world: &World) -> Option<(u64, u64)> {
+        let index = self.resolve(noun, target)?;
+        let bits = match self.ledgers.get(noun as usize) {
+            Some(ledger) => ledger.bits(index)?,
+            None => self.member(index)?.handle.to_bits(),
+        };
+        noun.is_in(world, bits).then_some((index, bits))
+    }
+
+    /// The same, or why there is none.
+    pub(super) fn require(
+        &self,
+        noun: Noun,
+        target: &Target,
+        world: &World,
+    ) -> Result<(u64, u64), String> {
+        self.find(noun, target, world).ok_or_else(|| match (self.resolve(noun, target), target) {
+            (None, Target::Name(name)) => unknown(noun.word(), name, self.names(noun)),
+            (Some(index), _) if index >= self.count(noun) => noun.lacks(index, self.count(noun)),
+            _ => format!("{} {target} has left the world; name one that is in it", noun.word()),
+        })
+    }
+
+    pub(super) fn names(&self, noun: Noun) -> impl Iterator<Item = &str> {
+        self.name_table(noun).keys().map(|name| &**name)
+    }
+
+    pub(super) fn member(&self, index: u64) -> Option<&Member> {
+        self.living.get(&index)
+    }
+
+    /// By ascending index.
+    pub(super) fn members(&self) -> impl Iterator<Item = (u64, &Member)> {
+        self.living.iter().map(|(&index, member)| (index, member))
+    }
+}
+
+/// A roster in a snapshot. Handles are given by their bits.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedRoster {
+    next_index: u64,
+    /// Index, handle, starting place and label.
+    living: Vec<(u64, u64, [f64; 3], Option<Label>)>,
+    /// Index and handle.
+    departed: [Vec<(u64, u64)>; 3],
+    names: BTreeMap<Box<str>, u64>,
+    #[serde(default)]
+    ledgers: [Ledger; 2],
+}
+
+impl From<&Roster> for SavedRoster {
+    fn from(roster: &Roster) -> Self {
+        let living = roster.members().map(|(index, member)| {
+            (index, member.handle.to_bits(), member.start, member.label.as_deref().cloned())
+        });
+        let numbered = |&handle: &BodyHandle| Some((roster.index_of(handle)?, handle.to_bits()));
+        Self {
+            next_index: roster.next_index,
+            living: living.collect(),
+            departed: roster
+                .departed
+                .each_ref()
+                .map(|gone| gone.iter().filter_map(numbered).collect()),
+            names: roster.names.clone(),
+            ledgers: roster.ledgers.clone(),
+        }
+    }
+}
+
+impl From<SavedRoster> for Roster {
+    fn from(saved: SavedRoster) -> Self {
+        let SavedRoster { next_index, names, ledgers, .. } = saved;
+        let mut roster = Self { next_index, names, ledgers, ..Self::default() };
+        for (index, bits, start, label) in saved.living {
+            let handle = BodyHandle::from_bits(bits);
+            roster.indices.insert(handle, index);
+            roster.living.insert(index, Member { handle, start, label: label.map(Arc::new) });
+        }
+        for (age, departed) in saved.departed.into_iter().enumerate() {
+            for (index, bits) in departed {
+                roster.indices.insert(BodyHandle::from_bits(bits), index);
+                roster.departed[age].push(BodyHandle::from_bits(bits));
+            }
+        }
+        roster
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::scene::{Scene, Simulation};
+
+    #[test]
+    fn a_fountain_leaves_nothing_behind() {
+        let scene = r#"{"settings": {"backend": "cpu", "threads": 1}, "bodies": [], "emitters": [{
+            "body": {"shape": {"sphere": 0.05}, "lifetime": 0.03, "mask": 0, "color": [1, 0, 0]},
+            "per_step": 50, "region": [9, 9, 9]}]}"#;
+        let mut simulation = Simulation::new(Scene::from_json(scene).unwrap()).unwrap();
+        for _ in 0..2000 {
+            simulation.step().unwrap();
+        }
+        let roster = &simulation.roster;
+        assert_eq!(roster.next_index, 100_000);
+        assert!(roster.living.len() <= 100);
+        assert!(roster.indices.capacity() < 2000);
+        assert!(roster.departed.iter().all(|handles| handles.capacity() <= 128));
+    }
+}
