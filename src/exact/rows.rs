@@ -3,13 +3,13 @@
 use glam::DVec3;
 
 use super::dual::Moving;
-use super::state::{Six, State};
+use super::state::{SpatialVector, State};
 
 /// One scalar function of the bodies' motion.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Row {
     /// The Jacobian, body by body.
-    terms: [(usize, Six); 4],
+    terms: [(usize, SpatialVector); 4],
     count: usize,
     pub value: f64,
     pub rate: f64,
@@ -30,9 +30,10 @@ impl Row {
         for (side, sign) in [(0, -1.0), (1, 1.0)] {
             let state = &states[bodies[side]];
             let torque = (points[side] - state.centre()).cross(force) + couple;
-            let jacobian = Six { linear: force.value, angular: torque.value } * sign;
+            let jacobian = SpatialVector { linear: force.value, angular: torque.value } * sign;
             row.act_on(states, bodies[side], jacobian);
-            row.bias += sign * state.velocity.dot(Six { linear: force.rate, angular: torque.rate });
+            row.bias += sign
+                * state.velocity.dot(SpatialVector { linear: force.rate, angular: torque.rate });
         }
         row
     }
@@ -46,18 +47,18 @@ impl Row {
     }
 
     /// Adds a constant Jacobian on one body.
-    pub fn act_on(&mut self, states: &[State], body: usize, jacobian: Six) {
+    pub fn act_on(&mut self, states: &[State], body: usize, jacobian: SpatialVector) {
         self.rate += jacobian.dot(states[body].velocity);
         self.add_term(body, jacobian);
     }
 
-    fn add_term(&mut self, body: usize, jacobian: Six) {
+    fn add_term(&mut self, body: usize, jacobian: SpatialVector) {
         let place = self.terms().iter().position(|term| term.0 == body).unwrap_or(self.count);
         self.terms[place] = (body, self.terms[place].1 + jacobian);
         self.count = self.count.max(place + 1);
     }
 
-    pub fn terms(&self) -> &[(usize, Six)] {
+    pub fn terms(&self) -> &[(usize, SpatialVector)] {
         &self.terms[..self.count]
     }
 
@@ -75,7 +76,7 @@ impl Row {
     }
 
     /// The Jacobian times a vector for each body.
-    pub fn times(&self, vectors: &[Six]) -> f64 {
+    pub fn times(&self, vectors: &[SpatialVector]) -> f64 {
         self.terms().iter().map(|&(body, jacobian)| jacobian.dot(vectors[body])).sum()
     }
 }
@@ -137,7 +138,7 @@ pub struct Rows {
     pub constraints: Vec<Constraint>,
     rows: Vec<Row>,
     /// For each body.
-    pub pushes: Vec<Six>,
+    pub pushes: Vec<SpatialVector>,
 }
 
 impl Rows {
@@ -145,7 +146,7 @@ impl Rows {
         self.constraints.clear();
         self.rows.clear();
         self.pushes.clear();
-        self.pushes.resize(bodies, Six::default());
+        self.pushes.resize(bodies, SpatialVector::default());
     }
 
     pub fn add(&mut self, (owner, label): (Owner, u64), rule: Rule, rows: &[Row]) {

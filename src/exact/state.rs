@@ -1,4 +1,4 @@
-//! Poses, velocities, and the six-vectors that act on a body.
+//! Poses, velocities, and the spatial vectors that act on a body.
 
 use std::ops::{Add, AddAssign, Mul, Sub};
 
@@ -8,12 +8,12 @@ use super::dual::Moving;
 
 /// A force and a torque, or a velocity and a spin, in world axes about a mass centre.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Six {
+pub struct SpatialVector {
     pub linear: DVec3,
     pub angular: DVec3,
 }
 
-impl Six {
+impl SpatialVector {
     pub fn dot(self, other: Self) -> f64 {
         self.linear.dot(other.linear) + self.angular.dot(other.angular)
     }
@@ -36,7 +36,7 @@ impl Six {
     }
 }
 
-impl Add for Six {
+impl Add for SpatialVector {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -44,13 +44,13 @@ impl Add for Six {
     }
 }
 
-impl AddAssign for Six {
+impl AddAssign for SpatialVector {
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl Sub for Six {
+impl Sub for SpatialVector {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
@@ -58,7 +58,7 @@ impl Sub for Six {
     }
 }
 
-impl Mul<f64> for Six {
+impl Mul<f64> for SpatialVector {
     type Output = Self;
 
     fn mul(self, factor: f64) -> Self {
@@ -92,7 +92,7 @@ impl Pose {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct State {
     pub pose: Pose,
-    pub velocity: Six,
+    pub velocity: SpatialVector,
 }
 
 impl State {
@@ -115,7 +115,7 @@ impl State {
     }
 
     /// Moves it by a travel and a rotation vector, the second through the exponential map.
-    pub fn displace(&mut self, by: Six) {
+    pub fn displace(&mut self, by: SpatialVector) {
         if by.angular != DVec3::ZERO {
             let turned = DQuat::from_scaled_axis(by.angular) * self.pose.rotation;
             self.pose.rotation = turned.normalize();

@@ -8,13 +8,13 @@ use glam::{DQuat, DVec3, DVec4, Quat};
 use super::MeshFile;
 use super::model::{Assembly, Model, Piece, Pose};
 use crate::error::check_range;
+use crate::scene::format::assets::{Assets, Use};
 use crate::scene::format::body::{BodySpec, check_name};
 use crate::scene::format::color::Color;
 use crate::scene::format::joint::JointSpec;
 use crate::scene::format::messages::{check_body_count, check_room, each, map_place, quoted};
 use crate::scene::format::placement::Placement;
 use crate::scene::format::shape::ShapeSpec;
-use crate::scene::format::shelf::{Shelf, Use};
 use crate::scene::format::target::Noun;
 use crate::scene::format::{Lists, MOST_BODIES, Origin, Scene};
 use crate::{BodyHandle, BodyKind, CustomRow, Error, Joint, Result, Settings, Shape};
@@ -23,7 +23,7 @@ use crate::{BodyHandle, BodyKind, CustomRow, Error, Joint, Result, Settings, Sha
 const LONGEST_NAME: usize = 120;
 
 /// Bodies and joints that follow those that a scene has already.
-struct Stock<'a> {
+struct Additions<'a> {
     settings: &'a Settings,
     /// The axis that a model's own up is turned to.
     up: DVec3,
@@ -36,7 +36,7 @@ struct Stock<'a> {
     joints: Vec<JointSpec>,
 }
 
-impl<'a> Stock<'a> {
+impl<'a> Additions<'a> {
     /// Models stand against `gravity`, which an override in `settings` does not change.
     fn new(
         settings: &'a Settings,
@@ -67,7 +67,7 @@ impl<'a> Stock<'a> {
         model: &Model,
         assembly: &Assembly,
         placement: &Placement,
-        shelf: &mut Shelf,
+        assets: &mut Assets,
     ) -> Result<()> {
         let stand_in = placement.stand_in()?;
         let copies = stand_in.count();
@@ -79,11 +79,11 @@ impl<'a> Stock<'a> {
         check_range("repeat", joints + self.joints.len() as u64, 0, 2 * MOST_BODIES)?;
 
         // Each model has bits of its own, so that its filters say nothing about another's bodies.
-        let shift = shelf.bits % 32;
-        shelf.bits = shelf.bits.saturating_add(assembly.bits);
-        if shelf.bits > 32 {
+        let shift = assets.bits % 32;
+        assets.bits = assets.bits.saturating_add(assembly.bits);
+        if assets.bits > 32 {
             let problem = "their filters need over 32 bits, so some may pass through each other";
-            shelf.note("models", &[problem.into()]);
+            assets.note("models", &[problem.into()]);
         }
         let in_file = |problem| Error::invalid("file", format!("{}: {problem}", model.name));
         let templates: Vec<_> =
@@ -105,7 +105,7 @@ impl<'a> Stock<'a> {
             };
             let named = |name: &Option<String>| Some(prefix.clone()? + name.as_ref()?);
             let first = [self.bodies.len(), self.joints.len()];
-            shelf.skins.extend(model.skin.clone().map(|it| (it, self.first[0] + first[0] as u64)));
+            assets.skins.extend(model.skin.clone().map(|it| (it, self.first[0] + first[0] as u64)));
             for ((piece, template), name) in assembly.pieces.iter().zip(&templates).zip(&body_names)
             {
                 let mut body = placed(template, piece, pose);
@@ -123,8 +123,8 @@ impl<'a> Stock<'a> {
             }
         }
         let file = Path::new(&model.name).file_name().unwrap_or_default().to_string_lossy();
-        shelf.note(&quoted(&file), &assembly.warnings);
-        shelf.inputs.extend(model.files.iter().cloned());
+        assets.note(&quoted(&file), &assembly.warnings);
+        assets.inputs.extend(model.files.iter().cloned());
         Ok(())
     }
 
@@ -152,7 +152,7 @@ pub(crate) fn add_listed(
     placements: &[Placement],
     (bodies, joints): (&mut Vec<BodySpec>, &mut Vec<JointSpec>),
     (settings, gravity): (&Settings, [f32; 3]),
-    shelf: &mut Shelf,
+    assets: &mut Assets,
 ) -> Result<()> {
     if placements.is_empty() {
         return Ok(());
@@ -164,22 +164,22 @@ pub(crate) fn add_listed(
     };
     let first =
         [bodies.iter().map(BodySpec::count).fold(0, u64::saturating_add), joints.len() as u64];
-    let (mut stock, mut models) =
-        (Stock::new(settings, gravity, first, &is_taken), BTreeMap::new());
+    let (mut additions, mut models) =
+        (Additions::new(settings, gravity, first, &is_taken), BTreeMap::new());
     each("models", placements.iter().enumerate(), |placement| {
         let Some(file) = &placement.file else {
             return Err(Error::invalid("file", "this key is required; add it"));
         };
         if !models.contains_key(file) {
-            let model = shelf
+            let model = assets
                 .find(file)
-                .and_then(|(path, origin)| Model::read(&path, origin, &shelf.loader));
+                .and_then(|(path, origin)| Model::read(&path, origin, &assets.loader));
             models.insert(file, model.map_err(|error| Error::invalid("file", error.to_string()))?);
         }
         let model = &models[file];
-        stock.add(model, &model.assemble(placement, false)?, placement, shelf)
+        additions.add(model, &model.assemble(placement, false)?, placement, assets)
     })?;
-    let Stock { bodies: more_bodies, joints: more_joints, .. } = stock;
+    let Additions { bodies: more_bodies, joints: more_joints, .. } = additions;
     bodies.extend(more_bodies);
     joints.extend(more_joints);
     Ok(())
@@ -276,25 +276,26 @@ impl Scene {
         adjust(&mut settings)?;
         settings.validate()?;
         let assembly = model.assemble(placement, true).map_err(|error| blamed(model, error))?;
-        let (up, mut placement, mut shelf) = (model.up(), placement.clone(), Shelf::default());
-        let mut stock = Stock::new(&settings, (-up).as_vec3().into(), [0; 2], &|_, _| false);
+        let (up, mut placement, mut assets) = (model.up(), placement.clone(), Assets::default());
+        let mut additions =
+            Additions::new(&settings, (-up).as_vec3().into(), [0; 2], &|_, _| false);
         if let Some([height, rise]) = assembly.floor {
             let position = DVec3::from(placement.position.unwrap_or_default()) + up * rise;
             placement.position = Some(position.into());
             let mut floor = BodySpec::new(ShapeSpec::Plane(up.into()), (up * height + 0.0).into());
             floor.r#type = Some(crate::scene::format::body::Type::Static);
-            stock.bodies.push(floor);
+            additions.bodies.push(floor);
         }
-        stock
-            .add(model, &assembly, &placement, &mut shelf)
+        additions
+            .add(model, &assembly, &placement, &mut assets)
             .map_err(|error| blamed(model, error))?;
-        let Stock { bodies, joints, .. } = stock;
+        let Additions { bodies, joints, .. } = additions;
         Ok(Self {
             source: Some(model.name.clone()),
             settings,
             precise_gravity: Some(model.gravity.into()),
             text: None,
-            shelf,
+            assets,
             origin: Origin::Listed(Lists { bodies, joints, ..Lists::default() }),
         })
     }
@@ -309,17 +310,17 @@ impl Model {
         settings: &Settings,
         first: [u64; 2],
         is_taken: &dyn Fn(Noun, &str) -> bool,
-        shelf: &mut Shelf,
+        assets: &mut Assets,
     ) -> Result<(Vec<BodySpec>, Vec<JointSpec>)> {
-        let mut stock = Stock::new(settings, settings.gravity, first, is_taken);
+        let mut additions = Additions::new(settings, settings.gravity, first, is_taken);
         self.assemble(placement, false)
-            .and_then(|assembly| stock.add(self, &assembly, placement, shelf))
+            .and_then(|assembly| additions.add(self, &assembly, placement, assets))
             .map_err(|error| blamed(self, error))?;
-        Ok((stock.bodies, stock.joints))
+        Ok((additions.bodies, additions.joints))
     }
 }
 
-impl Shelf {
+impl Assets {
     /// Where a file that the scene names lies. It is one of the scene's inputs from then on.
     fn find(&mut self, file: &str) -> Result<(PathBuf, super::Origin)> {
         let path = super::locate::local(&self.folder, file)
@@ -330,16 +331,16 @@ impl Shelf {
     }
 }
 
-/// Reads a mesh file that a scene names. It is a [`ReadMesh`](crate::scene::format::shelf::ReadMesh).
+/// Reads a mesh file that a scene names. It is a [`ReadMesh`](crate::scene::format::assets::ReadMesh).
 pub(crate) fn read_mesh(
-    shelf: &mut Shelf,
+    assets: &mut Assets,
     file: &str,
     usage: Use,
     scale: [f32; 3],
 ) -> Result<(Shape, Vec<String>), String> {
     let mut read = || -> Result<_> {
-        let (path, origin) = shelf.find(file)?;
-        let file = MeshFile::read(&path, origin, &shelf.loader)?;
+        let (path, origin) = assets.find(file)?;
+        let file = MeshFile::read(&path, origin, &assets.loader)?;
         let shape = if usage == Use::Mesh { file.to_mesh(scale) } else { file.to_hull(scale) };
         Ok((shape?, file.warnings().to_vec()))
     };

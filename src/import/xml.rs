@@ -160,7 +160,7 @@ impl Element {
             .ok_or_else(|| self.refuse(format!("{key}={} is not numbers; mend it", quoted(text))))
     }
 
-    /// The same, within ±1e15.
+    /// An attribute's numbers, each within ±1e15.
     pub fn list(&self, key: &str) -> Result<Vec<f64>, Refusal> {
         let numbers = self.open_list(key)?;
         match numbers.iter().find(|number| number.abs() > 1e15) {

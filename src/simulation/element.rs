@@ -1,6 +1,6 @@
 //! Adding joints and force elements to a world, changing them and taking them away.
 
-use super::roster::Roster;
+use super::handle_table::HandleTable;
 use crate::joints::Description;
 use crate::scene::format::element::{ElementSpec, amended, called};
 use crate::scene::format::key::Keys;
@@ -31,11 +31,11 @@ pub(super) fn add(
     spec: &dyn ElementSpec,
     index: u64,
     world: &mut World,
-    roster: &mut Roster,
+    handle_table: &mut HandleTable,
 ) -> Result<()> {
     let mut is_orphan = false;
     let description = spec.checked(&mut |noun, target| {
-        let found = roster.find(noun, target, world);
+        let found = handle_table.find(noun, target, world);
         is_orphan |= found.is_none();
         found.map(|(_, bits)| bits).ok_or_else(String::new)
     });
@@ -44,7 +44,7 @@ pub(super) fn add(
         Description::Force(force) => world.add_force(force).map(ForceHandle::to_bits),
     });
     let bits = added.transpose().map_err(|error| called(spec.noun(), spec.name(), error))?;
-    roster.ledgers[spec.noun() as usize].enrol(index, bits, spec.name());
+    handle_table.elements[spec.noun() as usize].insert(index, bits, spec.name());
     Ok(())
 }
 
@@ -52,11 +52,11 @@ pub(super) fn add(
 pub(super) fn add_list<S: ElementSpec>(
     specs: impl IntoIterator<Item = S>,
     world: &mut World,
-    roster: &mut Roster,
+    handle_table: &mut HandleTable,
 ) -> Result<()> {
     let mut add_listed = |index: u64, spec: S| {
         let place = |error| within(&format!("{}[{index}]", spec.noun().list()), error);
-        add(&spec, index, world, roster).map_err(place)
+        add(&spec, index, world, handle_table).map_err(place)
     };
     let mut gears = Vec::new();
     for (index, spec) in (0..).zip(specs) {
@@ -79,9 +79,10 @@ pub(super) fn amend_all(
     found: &[(u64, u64)],
     keys: &Keys,
     world: &mut World,
-    roster: &Roster,
+    handle_table: &HandleTable,
 ) -> Result<()> {
-    let named = |index, error| called(noun, roster.ledgers[noun as usize].name(index), error);
+    let named =
+        |index, error| called(noun, handle_table.elements[noun as usize].name(index), error);
     let (mut joints, mut forces) = (Vec::new(), Vec::new());
     for &(index, bits) in found {
         match amended(described(noun, bits, world)?, keys).map_err(|error| named(index, error))? {
@@ -98,7 +99,7 @@ pub(super) fn remove_all(
     noun: Noun,
     found: &[(u64, u64)],
     world: &mut World,
-    roster: &mut Roster,
+    handle_table: &mut HandleTable,
 ) -> Result<()> {
     for &(index, bits) in found {
         match noun {
@@ -107,7 +108,7 @@ pub(super) fn remove_all(
             Noun::Joint => world.remove_joint(JointHandle::from_bits(bits))?,
             _ => world.remove_force(ForceHandle::from_bits(bits))?,
         }
-        roster.ledgers[noun as usize].dismiss(index);
+        handle_table.elements[noun as usize].remove(index);
     }
     Ok(())
 }

@@ -46,7 +46,7 @@ impl Simulation {
             Event::Expired { body } => single("expired", body),
             Event::Escaped { body } => single("escaped", body),
             Event::JointBroke { joint, force, torque } => SceneEvent {
-                joint: self.roster.ledgers[Noun::Joint as usize].index_of(joint.to_bits()),
+                joint: self.handle_table.elements[Noun::Joint as usize].index_of(joint.to_bits()),
                 force: Some(force),
                 torque: Some(torque),
                 ..plain("broke")

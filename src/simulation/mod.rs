@@ -2,15 +2,15 @@
 
 mod drive;
 mod element;
+mod element_table;
 mod events;
-mod ledger;
+mod handle_table;
 #[cfg(feature = "import")]
 mod model;
 mod playback;
 mod precise;
 mod reference;
 mod renumber;
-mod roster;
 mod script;
 mod snapshot;
 mod source;
@@ -20,8 +20,8 @@ use glam::DVec3;
 
 pub use crate::exact::Work;
 use crate::scene::built_in::Scale;
+use crate::scene::format::assets::Assets;
 use crate::scene::format::messages::{blame, check_room, quoted, unknown};
-use crate::scene::format::shelf::Shelf;
 use crate::scene::format::target::{Noun, Target};
 use crate::scene::format::{Parts, Scene};
 use crate::{
@@ -30,8 +30,8 @@ use crate::{
 };
 pub use drive::Driver;
 pub use events::SceneEvent;
+use handle_table::{HandleTable, Member};
 pub use reference::{Motion, Reference, TimedEvent};
-use roster::{Member, Roster};
 use script::Script;
 pub use source::Source;
 
@@ -50,9 +50,9 @@ pub use source::Source;
 #[derive(Debug)]
 pub struct Simulation {
     world: World,
-    roster: Roster,
+    handle_table: HandleTable,
     script: Script,
-    shelf: Shelf,
+    assets: Assets,
     /// Whether the caller may have added or removed anything since the last step.
     lent: bool,
     /// By scene index: the motions that it last took from a [`Reference`].
@@ -73,21 +73,22 @@ impl Simulation {
         let in_scene = |error| blame(scene.source.as_deref().unwrap_or("the scene"), error);
         scene.settings.validate()?;
         check_room(scene.origin.count(), &scene.settings).map_err(in_scene)?;
-        let (mut world, mut roster) = (World::new(scene.settings.clone())?, Roster::default());
+        let (mut world, mut handle_table) =
+            (World::new(scene.settings.clone())?, HandleTable::default());
         let Parts { bodies, joints, forces, emitters, timeline, tracks } =
             scene.origin.parts(&scene.settings);
         for spec in bodies {
-            script::add(&spec, spec.count(), spec.copies()?, &mut world, &mut roster)
+            script::add(&spec, spec.count(), spec.copies()?, &mut world, &mut handle_table)
                 .map_err(in_scene)?;
         }
-        element::add_list(joints, &mut world, &mut roster).map_err(in_scene)?;
-        element::add_list(forces, &mut world, &mut roster).map_err(in_scene)?;
+        element::add_list(joints, &mut world, &mut handle_table).map_err(in_scene)?;
+        element::add_list(forces, &mut world, &mut handle_table).map_err(in_scene)?;
         let script = Script { timeline: timeline.into(), emitters, tracks, ..Script::default() };
         Ok(Self {
             world,
-            roster,
+            handle_table,
             script,
-            shelf: scene.shelf.clone(),
+            assets: scene.assets.clone(),
             lent: false,
             followed: Vec::new(),
             followed_settings: None,
@@ -135,12 +136,12 @@ impl Simulation {
     /// A [`step`](Self::step) in which `step` steps the world, once: in two halves, for example.
     pub fn step_by<T>(&mut self, step: impl FnOnce(&mut World) -> Result<T>) -> Result<T> {
         if std::mem::take(&mut self.lent) {
-            self.roster.reconcile(&self.world);
+            self.handle_table.reconcile(&self.world);
         }
-        self.script.perform(&mut self.world, &mut self.roster)?;
+        self.script.perform(&mut self.world, &mut self.handle_table)?;
         let outcome = step(&mut self.world)?;
         self.script.after_step();
-        self.roster.after_step(self.world.events());
+        self.handle_table.after_step(self.world.events());
         Ok(outcome)
     }
 
@@ -155,25 +156,25 @@ impl Simulation {
 
     /// The living bodies, by ascending scene index.
     pub fn bodies(&self) -> impl Iterator<Item = (u64, BodyRef<'_>)> {
-        let members = self.roster.members();
+        let members = self.handle_table.members();
         members.filter_map(|(index, member)| Some((index, self.world.body(member.handle).ok()?)))
     }
 
     /// The living body with this scene index.
     pub fn body(&self, index: u64) -> Option<BodyRef<'_>> {
-        self.world.body(self.roster.member(index)?.handle).ok()
+        self.world.body(self.handle_table.member(index)?.handle).ok()
     }
 
     /// The skinned characters among its models, each with the scene index of its first body. Neither a
     /// saved scene nor a snapshot keeps them.
     #[cfg(feature = "import")]
     pub fn skins(&self) -> impl Iterator<Item = (&std::sync::Arc<crate::import::Skin>, u64)> {
-        self.shelf.skins.iter().map(|(skin, first)| (skin, *first))
+        self.assets.skins.iter().map(|(skin, first)| (skin, *first))
     }
 
     /// The joints that hold, by ascending scene index.
     pub fn joints(&self) -> impl Iterator<Item = (u64, JointRef<'_>)> {
-        self.roster.ledgers[Noun::Joint as usize].members().filter_map(|(index, bits)| {
+        self.handle_table.elements[Noun::Joint as usize].members().filter_map(|(index, bits)| {
             Some((index, self.world.joint(JointHandle::from_bits(bits)).ok()?))
         })
     }
@@ -191,18 +192,18 @@ impl Simulation {
     fn bits_of(&self, noun: Noun, index_or_name: &str) -> Result<u64> {
         let by_name = |_| Target::Name(index_or_name.into());
         let target = index_or_name.parse().map_or_else(by_name, Target::Index);
-        let found = self.roster.require(noun, &target, &self.world);
+        let found = self.handle_table.require(noun, &target, &self.world);
         found.map(|(_, bits)| bits).map_err(|problem| Error::invalid(noun.list(), problem))
     }
 
     /// The scene index of the body with this index or name. The body may have gone already, or be
     /// one that the timeline or an emitter will add.
     pub fn find(&self, index_or_name: &str) -> Result<u64> {
-        let next = self.roster.count(Noun::Body);
+        let next = self.handle_table.count(Noun::Body);
         let foresee = |target| next.checked_add(self.script.foresee(&target, &self.world)?);
         // Names come first, since one such as "+1" also reads as a number.
         let name = Target::Name(index_or_name.into());
-        let named = self.roster.resolve(Noun::Body, &name);
+        let named = self.handle_table.resolve(Noun::Body, &name);
         let is_coming = || self.script.names(Noun::Body).any(|it| it == index_or_name);
         if let Some(index) = named.or_else(|| is_coming().then(|| foresee(name))?) {
             return Ok(index);
@@ -214,7 +215,8 @@ impl Simulation {
                 None => format!("the scene never has a body {index}; it has had {next} so far"),
             },
             Err(_) => {
-                let names = self.roster.names(Noun::Body).chain(self.script.names(Noun::Body));
+                let names =
+                    self.handle_table.names(Noun::Body).chain(self.script.names(Noun::Body));
                 unknown("name", index_or_name, names)
             }
         };
@@ -223,17 +225,17 @@ impl Simulation {
 
     /// The scene index of a living body, or of one that the last step's events name.
     pub fn index_of(&self, handle: BodyHandle) -> Option<u64> {
-        self.roster.index_of(handle)
+        self.handle_table.index_of(handle)
     }
 
     /// The name that the scene gives the living body with this index.
     pub fn body_name(&self, index: u64) -> Option<&str> {
-        self.roster.member(index)?.name()
+        self.handle_table.member(index)?.name()
     }
 
     /// The colour that the scene gives it, as sRGB shares from 0 to 1.
     pub fn body_color(&self, index: u64) -> Option<[f32; 3]> {
-        Some(self.roster.member(index)?.label.as_ref()?.color?.shares())
+        Some(self.handle_table.member(index)?.label.as_ref()?.color?.shares())
     }
 
     /// The error's message, with its body called by scene index and name in place of its handle.
@@ -252,7 +254,7 @@ impl Simulation {
     /// What a message calls the body: its scene index and its name, or else its handle.
     pub fn called(&self, body: BodyHandle) -> String {
         let Some(index) = self.index_of(body) else { return body.to_string() };
-        match self.roster.member(index).and_then(Member::name) {
+        match self.handle_table.member(index).and_then(Member::name) {
             Some(name) => format!("body {index} ({})", quoted(name)),
             None => format!("body {index}"),
         }
@@ -260,7 +262,7 @@ impl Simulation {
 
     /// What was repaired in the scene's shapes, and the [world's](World::warnings) own warnings.
     pub fn warnings(&self) -> Vec<String> {
-        self.shelf
+        self.assets
             .warnings()
             .map(str::to_owned)
             .chain(self.world.warnings().iter().cloned())
@@ -269,7 +271,7 @@ impl Simulation {
 
     /// The files of the meshes and models that the scene was made from.
     pub fn input_files(&self) -> impl Iterator<Item = &std::path::Path> {
-        self.shelf.inputs.iter().map(|path| &**path)
+        self.assets.inputs.iter().map(|path| &**path)
     }
 
     /// The coordinates that the joints leave free, less one for each gear. A joint that is
@@ -293,12 +295,15 @@ impl Simulation {
 
     /// How far the living body with this scene index is from where it started.
     pub fn drift(&self, index: u64) -> Option<f64> {
-        self.drift_of(self.roster.member(index)?)
+        self.drift_of(self.handle_table.member(index)?)
     }
 
     /// The farthest that a living body is from where it started.
     pub fn max_drift(&self) -> f64 {
-        self.roster.members().filter_map(|(_, member)| self.drift_of(member)).fold(0.0, f64::max)
+        self.handle_table
+            .members()
+            .filter_map(|(_, member)| self.drift_of(member))
+            .fold(0.0, f64::max)
     }
 
     fn drift_of(&self, member: &Member) -> Option<f64> {

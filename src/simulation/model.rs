@@ -11,22 +11,23 @@ use crate::scene::format::target::{Noun, Target};
 impl Simulation {
     /// Adds a model, stood upright against the world's gravity, and gives its bodies' indices.
     pub fn add_model(&mut self, model: &Model, placement: &Placement) -> Result<Range<u64>> {
-        let Self { world, roster, shelf, lent, .. } = self;
+        let Self { world, handle_table, assets, lent, .. } = self;
         if std::mem::take(lent) {
-            roster.reconcile(world);
+            handle_table.reconcile(world);
         }
         let is_taken =
-            |noun, name: &str| roster.resolve(noun, &Target::Name(name.into())).is_some();
-        let first = [Noun::Body, Noun::Joint].map(|noun| roster.count(noun));
+            |noun, name: &str| handle_table.resolve(noun, &Target::Name(name.into())).is_some();
+        let first = [Noun::Body, Noun::Joint].map(|noun| handle_table.count(noun));
         let (bodies, joints) =
-            model.described(placement, world.settings(), first, &is_taken, shelf)?;
+            model.described(placement, world.settings(), first, &is_taken, assets)?;
         for body in &bodies {
-            script::add(body, 1, body.copies()?, world, roster)?;
+            script::add(body, 1, body.copies()?, world, handle_table)?;
         }
         // A model's gears come after the joints that they couple.
         for (index, joint) in (first[1]..).zip(&joints) {
-            element::add(joint, index, world, roster).map_err(|error| within("joints", error))?;
+            element::add(joint, index, world, handle_table)
+                .map_err(|error| within("joints", error))?;
         }
-        Ok(first[0]..roster.count(Noun::Body))
+        Ok(first[0]..handle_table.count(Noun::Body))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::roster::Roster;
+use super::handle_table::HandleTable;
 use crate::scene::format::messages::{blame, within};
 use crate::scene::format::target::{Noun, Target};
 use crate::scene::format::track::{MarkerSpec, Stretch, Track};
@@ -10,19 +10,24 @@ use crate::{AngularMotor, Axis, BodyHandle, Joint, JointHandle, Marker, Motor, R
 
 /// Plays step `now` of each track. Doing so twice is doing so once. Markers come last, and those
 /// with one root share a trial.
-pub(super) fn play(tracks: &[Track], now: i64, world: &mut World, roster: &Roster) -> Result<()> {
+pub(super) fn play(
+    tracks: &[Track],
+    now: i64,
+    world: &mut World,
+    handle_table: &HandleTable,
+) -> Result<()> {
     let dt = world.settings().dt;
     let mut figures: BTreeMap<Option<u64>, Vec<Marker>> = BTreeMap::new();
     for (number, track) in tracks.iter().enumerate() {
         let Some(stretch) = track.stretch(now, dt) else { continue };
         let in_track = |error| blame(&format!("tracks[{number}]"), error);
         for target in track.joint.iter().flat_map(|joints| &joints.0) {
-            let Some((_, bits)) = roster.find(Noun::Joint, target, world) else { continue };
+            let Some((_, bits)) = handle_table.find(Noun::Joint, target, world) else { continue };
             let aim = |joint| aimed(joint, track, &stretch, dt);
             world.edit_joint(JointHandle::from_bits(bits), aim).map_err(in_track)?;
         }
         if let (Some(spec), Some(points)) = (&track.marker, &track.points) {
-            let placed = marker(spec, points, &stretch, world, roster);
+            let placed = marker(spec, points, &stretch, world, handle_table);
             if let Some((root, marker)) = placed.map_err(in_track)? {
                 figures.entry(root.map(BodyHandle::to_bits)).or_default().push(marker);
             }
@@ -65,9 +70,10 @@ fn marker(
     points: &[[f64; 3]],
     stretch: &Stretch,
     world: &World,
-    roster: &Roster,
+    handle_table: &HandleTable,
 ) -> Result<Option<(Option<BodyHandle>, Marker)>> {
-    let find = |body: &Target| Some(BodyHandle::from_bits(roster.find(Noun::Body, body, world)?.1));
+    let find =
+        |body: &Target| Some(BodyHandle::from_bits(handle_table.find(Noun::Body, body, world)?.1));
     let (Some(body), Some(root)) =
         (find(&spec.body), spec.root.as_ref().map_or(Some(None), |root| find(root).map(Some)))
     else {

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use crate::exact::{Keys, MOST_BODIES, MOST_PARTS, lacks, too_many};
 use crate::scene::format::Scene;
+use crate::scene::format::assets::Assets;
 use crate::scene::format::numbers::{narrow, widen};
 use crate::scene::format::repeat::Repeat;
 use crate::scene::format::shape::ShapeSpec;
-use crate::scene::format::shelf::Shelf;
 use crate::simulation::source::IMPORTERS;
 use crate::{Body, Error, Result, Shape, ShapeKind};
 
@@ -31,9 +31,9 @@ impl Scene {
             }
         };
         keys.insert("gravity".into(), json!(self.gravity()));
-        let mut shelf = self.shelf.clone();
+        let mut assets = self.assets.clone();
         for shape in keys.get_mut("shapes").and_then(Value::as_object_mut).into_iter().flatten() {
-            write_out(shape.1, &mut shelf)?;
+            write_out(shape.1, &mut assets)?;
         }
         for (list, body_at) in [("bodies", ""), ("timeline", "/add")] {
             let Some(Value::Array(items)) = keys.get_mut(list) else { continue };
@@ -42,7 +42,7 @@ impl Scene {
                     items.push(item);
                     continue;
                 };
-                write_out(&mut body["shape"], &mut shelf)?;
+                write_out(&mut body["shape"], &mut assets)?;
                 for copy in copies(body.take())? {
                     item.pointer_mut(body_at).into_iter().for_each(|body| body.clone_from(&copy));
                     items.push(item.clone());
@@ -76,15 +76,15 @@ fn copies(mut body: Value) -> Result<Vec<Value>> {
 }
 
 /// Gives a hull as its corners, and a mesh or a height field as its repaired triangles.
-fn write_out(shape: &mut Value, shelf: &mut Shelf) -> Result<()> {
+fn write_out(shape: &mut Value, assets: &mut Assets) -> Result<()> {
     if let Some(parts) = shape.get_mut("compound").and_then(Value::as_array_mut) {
-        return parts.iter_mut().try_for_each(|part| write_out(&mut part["shape"], shelf));
+        return parts.iter_mut().try_for_each(|part| write_out(&mut part["shape"], assets));
     }
     if ["hull", "mesh", "height_field"].iter().all(|kind| shape.get(kind).is_none()) {
         return Ok(());
     }
     let mut spec = ShapeSpec::deserialize(&*shape).map_err(unreadable)?;
-    shelf.resolve(&mut spec, IMPORTERS.read_mesh)?;
+    assets.resolve(&mut spec, IMPORTERS.read_mesh)?;
     let digits = own_digits(shape);
     let precise = |points: &[[f32; 3]]| -> Vec<[f64; 3]> {
         let own = |point: &[f32; 3]| digits.get(&point.map(f32::to_bits)).copied();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::scene::format::Lists;
-use crate::scene::format::cast::Cast;
+use crate::scene::format::dry_run::DryRun;
 use crate::scene::format::target::{Noun, Target, Targets};
 use crate::scene::format::timeline::Entry;
 use crate::scene::format::track::Track;
@@ -25,7 +25,7 @@ impl Numbering {
 }
 
 struct Renumbering<'a> {
-    cast: Cast<'a>,
+    dry_run: DryRun<'a>,
     numberings: [Numbering; 3],
 }
 
@@ -36,13 +36,13 @@ impl Lists {
         if timeline.is_empty() && self.tracks.is_empty() {
             return self.timeline.clear();
         }
-        let mut cast = Cast::new(&self.emitters, dt);
+        let mut dry_run = DryRun::new(&self.emitters, dt);
         // All of these have been in a world, so they pass.
-        self.bodies.iter().for_each(|body| drop(cast.add(body)));
-        drop(cast.add_lists(&self.joints, &self.forces));
-        let mut renumbering = Renumbering { cast, numberings };
+        self.bodies.iter().for_each(|body| drop(dry_run.add(body)));
+        drop(dry_run.add_lists(&self.joints, &self.forces));
+        let mut renumbering = Renumbering { dry_run, numberings };
         timeline.retain_mut(|entry| renumbering.fit(entry));
-        renumbering.cast.look_back();
+        renumbering.dry_run.look_back();
         self.tracks.retain_mut(|track| renumbering.fit_track(track));
         self.timeline = timeline;
     }
@@ -51,7 +51,7 @@ impl Lists {
 impl Renumbering<'_> {
     fn renumbered(&self, noun: Noun, target: &Target) -> Option<Target> {
         let Target::Index(old) = target else {
-            return self.cast.knows(noun, target).then(|| target.clone());
+            return self.dry_run.knows(noun, target).then(|| target.clone());
         };
         let Numbering { new_indices, next_old } = &self.numberings[noun as usize];
         // No later body is ever left out, so those keep their distance from the last listed one.
@@ -62,14 +62,14 @@ impl Renumbering<'_> {
 
     /// Rewrites an entry's references, and says whether anything is left of it.
     fn fit(&mut self, entry: &mut Entry) -> bool {
-        self.cast.advance_to(entry.time);
-        entry.add.iter().for_each(|body| drop(self.cast.add(body)));
+        self.dry_run.advance_to(entry.time);
+        entry.add.iter().for_each(|body| drop(self.dry_run.add(body)));
         if let Some(spec) = entry.added_mut() {
             let is_whole = spec.references().into_iter().all(|(noun, target)| {
                 self.renumbered(noun, target).map(|renumbered| *target = renumbered).is_some()
             });
-            let new = self.cast.count(spec.noun());
-            let is_kept = is_whole && self.cast.add_element(spec).is_ok();
+            let new = self.dry_run.count(spec.noun());
+            let is_kept = is_whole && self.dry_run.add_element(spec).is_ok();
             let numbering = &mut self.numberings[spec.noun() as usize];
             numbering.new_indices.extend(is_kept.then_some((numbering.next_old, new)));
             numbering.next_old += 1;
@@ -79,25 +79,26 @@ impl Renumbering<'_> {
         let mut kept: Vec<_> =
             targets.iter().filter_map(|old| self.renumbered(noun, old)).collect();
         if let Some(keys) = &entry.set {
-            kept.iter().for_each(|target| drop(self.cast.amend(noun, target, keys)));
+            kept.iter().for_each(|target| drop(self.dry_run.amend(noun, target, keys)));
         }
-        kept.retain(|target| self.cast.act(entry, noun, target).is_ok());
+        kept.retain(|target| self.dry_run.act(entry, noun, target).is_ok());
         let any_left = !kept.is_empty();
         entry.set_targets(kept);
         any_left
     }
 
-    /// The same for a track, once the whole timeline has been fitted.
+    /// Rewrites a track's references once the timeline is fitted, and says whether any is left.
     fn fit_track(&self, track: &mut Track) -> bool {
         if let Some(marker) = track.marker.as_deref_mut() {
             return [&mut marker.body].into_iter().chain(&mut marker.root).all(|body| {
                 let new = self.renumbered(Noun::Body, body);
-                new.map(|new| *body = new).is_some() && self.cast.resolve(Noun::Body, body).is_ok()
+                new.map(|new| *body = new).is_some()
+                    && self.dry_run.resolve(Noun::Body, body).is_ok()
             });
         }
         let olds = track.joint.iter().flat_map(|joints| &joints.0);
         let mut kept: Vec<_> = olds.filter_map(|old| self.renumbered(Noun::Joint, old)).collect();
-        kept.retain(|joint| self.cast.check_motors(track, joint).is_ok());
+        kept.retain(|joint| self.dry_run.check_motors(track, joint).is_ok());
         !track.joint.insert(Targets(kept)).0.is_empty()
     }
 }

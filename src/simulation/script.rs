@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::element;
+use super::handle_table::{HandleTable, Label};
 use super::playback::play;
-use super::roster::{Label, Roster};
 use crate::scene::format::body::BodySpec;
-use crate::scene::format::cast::Cast;
+use crate::scene::format::dry_run::DryRun;
 use crate::scene::format::emitter::Emitter;
 use crate::scene::format::messages::{blame, check_room, within};
 use crate::scene::format::numbers::{narrow, step_at, time_of};
@@ -42,11 +42,15 @@ impl Script {
     }
 
     /// Does all that is due before the world's next step.
-    pub(super) fn perform(&mut self, world: &mut World, roster: &mut Roster) -> Result<()> {
+    pub(super) fn perform(
+        &mut self,
+        world: &mut World,
+        handle_table: &mut HandleTable,
+    ) -> Result<()> {
         let (now, dt) = (self.now(world), world.settings().dt);
         while let Some(entry) = self.timeline.front().filter(|next| step_at(next.time, dt) <= now) {
             let place = || format!("the timeline's entry at {} s", entry.time);
-            apply(entry, world, roster).map_err(|error| blame(&place(), error))?;
+            apply(entry, world, handle_table).map_err(|error| blame(&place(), error))?;
             if let Some(entry) = self.timeline.pop_front() {
                 self.note_done(entry, world);
             }
@@ -54,13 +58,13 @@ impl Script {
         while let Some(emitter) = self.emitters.get_mut(self.emitters_done) {
             let count = emitter.count_between(now, now + 1, dt);
             if count > 0 {
-                add(&emitter.body, count, emitter.next_bodies(count)?, world, roster)
+                add(&emitter.body, count, emitter.next_bodies(count)?, world, handle_table)
                     .map_err(|error| blame(&format!("emitters[{}]", self.emitters_done), error))?;
                 emitter.advance(count);
             }
             self.emitters_done += 1;
         }
-        play(&self.tracks, now, world, roster)
+        play(&self.tracks, now, world, handle_table)
     }
 
     pub(super) fn note_done(&mut self, mut entry: Entry, world: &World) {
@@ -74,7 +78,7 @@ impl Script {
         self.emitters_done = 0;
     }
 
-    /// The same script with its time 0 at the coming step. A snapshot holds this, so that it can
+    /// This script with its time 0 at the coming step. A snapshot holds this, so that it can
     /// be resumed with another `dt`.
     pub(super) fn rebased(&self, world: &World) -> Self {
         let (now, dt) = (self.now(world), world.settings().dt);
@@ -106,13 +110,13 @@ impl Script {
     /// The index of a body that is still to be added, counted from the next one.
     pub(super) fn foresee(&self, target: &Target, world: &World) -> Option<u64> {
         let (timeline, emitters) = self.remaining(world);
-        let mut cast = Cast::new(&emitters, world.settings().dt);
+        let mut dry_run = DryRun::new(&emitters, world.settings().dt);
         for entry in &timeline {
-            cast.advance_to(entry.time);
-            entry.add.as_deref().map(|body| cast.add(body)).transpose().ok()?;
+            dry_run.advance_to(entry.time);
+            entry.add.as_deref().map(|body| dry_run.add(body)).transpose().ok()?;
         }
-        cast.advance_to(f64::INFINITY);
-        cast.resolve(Noun::Body, target).ok()
+        dry_run.advance_to(f64::INFINITY);
+        dry_run.resolve(Noun::Body, target).ok()
     }
 
     /// The names of what is still to be added.
@@ -129,13 +133,17 @@ impl Script {
 }
 
 /// Applies all of an entry, or none of it.
-pub(super) fn apply(entry: &Entry, world: &mut World, roster: &mut Roster) -> Result<()> {
+pub(super) fn apply(
+    entry: &Entry,
+    world: &mut World,
+    handle_table: &mut HandleTable,
+) -> Result<()> {
     if let Some(spec) = &entry.add {
-        return add(spec, spec.count(), spec.copies()?, world, roster);
+        return add(spec, spec.count(), spec.copies()?, world, handle_table);
     }
     if let Some((key, spec)) = entry.added() {
-        let index = roster.count(spec.noun());
-        return element::add(spec, index, world, roster).map_err(|error| within(key, error));
+        let index = handle_table.count(spec.noun());
+        return element::add(spec, index, world, handle_table).map_err(|error| within(key, error));
     }
     if let Some(gravity) = entry.gravity {
         return world.set_gravity(narrow(gravity));
@@ -143,20 +151,20 @@ pub(super) fn apply(entry: &Entry, world: &mut World, roster: &mut Roster) -> Re
     let Some((_, noun, targets)) = entry.targets() else { return Ok(()) };
     // What has expired, escaped or broken in the meantime is left out.
     let mut found: Vec<_> =
-        targets.iter().filter_map(|target| roster.find(noun, target, world)).collect();
+        targets.iter().filter_map(|target| handle_table.find(noun, target, world)).collect();
     // What is listed twice, perhaps by index and by name, is acted on once.
     found.sort_unstable();
     found.dedup();
     if noun != Noun::Body {
         return match &entry.set {
-            Some(keys) => element::amend_all(noun, &found, keys, world, roster),
-            None => element::remove_all(noun, &found, world, roster),
+            Some(keys) => element::amend_all(noun, &found, keys, world, handle_table),
+            None => element::remove_all(noun, &found, world, handle_table),
         };
     }
     let handles: Vec<_> = found.iter().map(|&(_, bits)| BodyHandle::from_bits(bits)).collect();
     if entry.removes() {
         world.remove_all(&handles)?;
-        handles.into_iter().for_each(|handle| roster.dismiss(handle));
+        handles.into_iter().for_each(|handle| handle_table.remove(handle));
         return Ok(());
     }
     let edits = handles.iter().flat_map(|&handle| entry.edits().map(move |edit| (handle, edit)));
@@ -175,12 +183,12 @@ pub(super) fn add(
     count: u64,
     bodies: impl Iterator<Item = Body>,
     world: &mut World,
-    roster: &mut Roster,
+    handle_table: &mut HandleTable,
 ) -> Result<()> {
-    check_room(count.saturating_add(roster.len() as u64), world.settings())?;
+    check_room(count.saturating_add(handle_table.len() as u64), world.settings())?;
     let label = Label::of(spec);
     for handle in world.add_all(bodies)? {
-        roster.enrol(world.body(handle)?, label.clone());
+        handle_table.insert(world.body(handle)?, label.clone());
     }
     Ok(())
 }

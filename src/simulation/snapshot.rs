@@ -8,12 +8,12 @@ use std::cell::Cell;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
-use super::roster::{Roster, SavedRoster};
+use super::handle_table::{HandleTable, SavedHandleTable};
 use super::script::Script;
+use crate::scene::format::assets::{Assets, NamedShapes, ReadMesh};
 use crate::scene::format::json::file::Input;
 use crate::scene::format::json::shape_table::ShapeTable;
 use crate::scene::format::messages::{blame, quoted};
-use crate::scene::format::shelf::{NamedShapes, ReadMesh, Shelf};
 use crate::text::excerpt;
 use crate::{Error, Result, Settings, World};
 
@@ -23,7 +23,8 @@ const LARGEST_SNAPSHOT: u64 = 64 << 30;
 #[derive(Serialize, Deserialize)]
 struct Attachment {
     version: u64,
-    roster: SavedRoster,
+    #[serde(rename = "roster")]
+    handle_table: SavedHandleTable,
     script: Script,
     /// Those that the script names.
     #[serde(default)]
@@ -39,15 +40,15 @@ impl Simulation {
     /// A snapshot, from which [`open`](Self::open) goes on exactly as this simulation does.
     /// [`World::restore`] reads it too, without the scene's part.
     pub fn save(&mut self) -> Result<Vec<u8>> {
-        self.roster.reconcile(&self.world);
+        self.handle_table.reconcile(&self.world);
         let (mut script, mut table) =
-            (self.script.rebased(&self.world), ShapeTable::new(&self.shelf));
+            (self.script.rebased(&self.world), ShapeTable::new(&self.assets));
         script.timeline = script.timeline.into_iter().map(|entry| table.entry(entry)).collect();
         script.emitters =
             script.emitters.into_iter().map(|emitter| table.emitter(emitter)).collect();
         let attachment = Attachment {
             version: ATTACHMENT_VERSION,
-            roster: (&self.roster).into(),
+            handle_table: (&self.handle_table).into(),
             script,
             shapes: table.shapes,
         };
@@ -69,17 +70,17 @@ impl Simulation {
         });
         let (world, attachment) = restored
             .map_err(|error| if override_refused.get() { error } else { blame(&name, error) })?;
-        let (mut roster, script, shelf) = match attachment.is_empty() {
+        let (mut handle_table, script, assets) = match attachment.is_empty() {
             // A bare world's snapshot: its bodies are numbered as they come.
             true => Default::default(),
             false => read_attachment(&attachment).map_err(|error| blame(&name, error))?,
         };
-        roster.reconcile(&world);
+        handle_table.reconcile(&world);
         Ok(Self {
             world,
-            roster,
+            handle_table,
             script,
-            shelf,
+            assets,
             lent: false,
             followed: Vec::new(),
             followed_settings: None,
@@ -88,7 +89,7 @@ impl Simulation {
     }
 }
 
-fn read_attachment(bytes: &[u8]) -> Result<(Roster, Script, Shelf)> {
+fn read_attachment(bytes: &[u8]) -> Result<(HandleTable, Script, Assets)> {
     let refuse = |problem: String| Error::invalid("the snapshot's scene", problem);
     let damaged = |error: serde_json::Error| {
         refuse(format!("it cannot be read ({}); save it again", excerpt(&error.to_string(), 200)))
@@ -100,19 +101,19 @@ fn read_attachment(bytes: &[u8]) -> Result<(Roster, Script, Shelf)> {
              use a newer rockfall"
         )));
     }
-    let Attachment { roster, mut script, shapes, .. } =
+    let Attachment { handle_table, mut script, shapes, .. } =
         serde_json::from_slice(bytes).map_err(damaged)?;
-    let mut shelf = Shelf::default();
+    let mut assets = Assets::default();
     // A snapshot holds its shapes in full, so it has no cause to name a file.
     let refuse_file: ReadMesh = |_, file, _, _| {
         Err(format!("{} is a file, which a snapshot never names; save it again", quoted(file)))
     };
-    shelf.stock(shapes, refuse_file)?;
+    assets.add_shapes(shapes, refuse_file)?;
     let added = script.timeline.iter_mut().filter_map(|entry| entry.add.as_deref_mut());
     let emitted = script.emitters.iter_mut().map(|emitter| &mut emitter.body);
-    added.chain(emitted).try_for_each(|body| shelf.resolve(&mut body.shape, refuse_file))?;
+    added.chain(emitted).try_for_each(|body| assets.resolve(&mut body.shape, refuse_file))?;
     script.validate()?;
-    Ok((roster.into(), script, shelf))
+    Ok((handle_table.into(), script, assets))
 }
 
 #[cfg(test)]

@@ -100,11 +100,11 @@ impl Loader {
     ) -> Result<Source> {
         let mut opened = self.read(source, scale, adjust)?;
         // A driver's requests may name more files later.
-        let shelf = match &mut opened {
-            Source::Scene(scene) => &mut scene.shelf,
-            Source::Snapshot(simulation) => &mut simulation.shelf,
+        let assets = match &mut opened {
+            Source::Scene(scene) => &mut scene.assets,
+            Source::Snapshot(simulation) => &mut simulation.assets,
         };
-        shelf.loader = self.clone();
+        assets.loader = self.clone();
         Ok(opened)
     }
 

@@ -20,14 +20,15 @@ impl Simulation {
     /// close to this one's and not equal in every bit. For that, [`save`](Self::save) a snapshot.
     pub fn to_scene(&self) -> Scene {
         let (world, dt) = (&self.world, self.world.settings().dt);
-        let rolls = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| self.roll(noun));
-        let places = rolls
-            .each_ref()
-            .map(|roll| roll.iter().map(|&(_, bits)| bits).zip(0..).collect::<HashMap<u64, u64>>());
+        let present = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| self.indexed_handles(noun));
+        let places = present.each_ref().map(|handles| {
+            handles.iter().map(|&(_, bits)| bits).zip(0..).collect::<HashMap<u64, u64>>()
+        });
         let index = |noun: Noun, bits| places[noun as usize][&bits];
-        let name = |noun: Noun, old| self.roster.ledgers[noun as usize].name(old).map(Box::from);
+        let name =
+            |noun: Noun, old| self.handle_table.elements[noun as usize].name(old).map(Box::from);
 
-        let bodies = rolls[Noun::Body as usize].iter().filter_map(|&(old, bits)| {
+        let bodies = present[Noun::Body as usize].iter().filter_map(|&(old, bits)| {
             let mut spec = BodySpec::from(&world.body(BodyHandle::from_bits(bits)).ok()?.to_body());
             spec.lifetime = spec.lifetime.map(|seconds| shortened(seconds, dt));
             if let Some(motion) = self.followed(old) {
@@ -36,19 +37,21 @@ impl Simulation {
                 spec.angular_velocity = spec.angular_velocity.and(Some(motion.angular_velocity));
                 spec.position = Some(motion.position);
             }
-            if let Some(label) = self.roster.member(old).and_then(|member| member.label.as_ref()) {
+            if let Some(label) =
+                self.handle_table.member(old).and_then(|member| member.label.as_ref())
+            {
                 spec.name = label.name.clone();
                 spec.color = label.color.map(Box::new);
             }
             Some(spec)
         });
-        let joints = rolls[Noun::Joint as usize].iter().filter_map(|&(old, bits)| {
+        let joints = present[Noun::Joint as usize].iter().filter_map(|&(old, bits)| {
             let joint = world.joint(JointHandle::from_bits(bits)).ok()?.to_joint();
             let mut spec = JointSpec::of(&joint, index);
             spec.name = name(Noun::Joint, old);
             Some(spec)
         });
-        let forces = rolls[Noun::Force as usize].iter().filter_map(|&(old, bits)| {
+        let forces = present[Noun::Force as usize].iter().filter_map(|&(old, bits)| {
             let mut spec = ForceSpec::of(world.force(ForceHandle::from_bits(bits)).ok()?, index);
             spec.name = name(Noun::Force, old);
             Some(spec)
@@ -59,9 +62,9 @@ impl Simulation {
         let tracks = self.script.remaining_tracks(world);
         let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new(), tracks };
         let numberings = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| {
-            let olds = rolls[noun as usize].iter().map(|&(old, _)| old);
+            let olds = present[noun as usize].iter().map(|&(old, _)| old);
             let after_last = olds.clone().next_back().map_or(0, |last| last + 1);
-            let next_old = self.roster.count(noun).max(after_last);
+            let next_old = self.handle_table.count(noun).max(after_last);
             Numbering { new_indices: olds.zip(0..).collect(), next_old }
         });
         lists.adopt(timeline.into(), numberings, dt);
@@ -73,7 +76,7 @@ impl Simulation {
             source: None,
             settings,
             precise_gravity: None,
-            shelf: self.shelf.without_skins(),
+            assets: self.assets.without_skins(),
             text: None,
             origin: Origin::Listed(lists),
         }
@@ -81,18 +84,21 @@ impl Simulation {
 
     /// The scene index and the handle's bits of each one that is in the world, by ascending index.
     /// Those added through `world_mut` since the last step come last, as the step would put them.
-    pub(super) fn roll(&self, noun: Noun) -> Vec<(u64, u64)> {
-        let bodies = self.roster.members().map(|(index, member)| (index, member.handle.to_bits()));
-        let mut roll: Vec<_> = match self.roster.ledgers.get(noun as usize) {
-            Some(ledger) => ledger.members().collect(),
+    pub(super) fn indexed_handles(&self, noun: Noun) -> Vec<(u64, u64)> {
+        let bodies =
+            self.handle_table.members().map(|(index, member)| (index, member.handle.to_bits()));
+        let mut handles: Vec<_> = match self.handle_table.elements.get(noun as usize) {
+            Some(table) => table.members().collect(),
             None => bodies.collect(),
         };
-        roll.retain(|&(_, bits)| noun.is_in(&self.world, bits));
+        handles.retain(|&(_, bits)| noun.is_in(&self.world, bits));
         if self.lent {
-            let known: HashSet<u64> = roll.iter().map(|&(_, bits)| bits).collect();
+            let known: HashSet<u64> = handles.iter().map(|&(_, bits)| bits).collect();
             let all = noun.all_in(&self.world).into_iter();
-            roll.extend((self.roster.count(noun)..).zip(all.filter(|bits| !known.contains(bits))));
+            handles.extend(
+                (self.handle_table.count(noun)..).zip(all.filter(|bits| !known.contains(bits))),
+            );
         }
-        roll
+        handles
     }
 }

@@ -21,7 +21,7 @@ pub enum Feature {
 
 /// A feature at one instant.
 #[derive(Clone, Copy, Debug)]
-pub struct Meeting {
+pub struct ContactPoint {
     pub gap: f64,
     pub normal: Moving,
     /// Midway between the surfaces.
@@ -44,7 +44,7 @@ impl Feature {
     }
 
     /// Each state is that of its solid's origin.
-    pub fn meet(&self, [first, second]: [&Solid; 2], [a, b]: [&State; 2]) -> Meeting {
+    pub fn meet(&self, [first, second]: [&Solid; 2], [a, b]: [&State; 2]) -> ContactPoint {
         let beyond = |at: f64, length: f64| (-at).max(at - length);
         // The normal, and the nearest point of the second solid's core with its height along that.
         let (normal, point, height, overhang) = match *self {
@@ -86,6 +86,6 @@ impl Feature {
             }
         };
         let gap = height - first.radius - second.radius;
-        Meeting { gap, normal, point: point - normal * (second.radius + 0.5 * gap), overhang }
+        ContactPoint { gap, normal, point: point - normal * (second.radius + 0.5 * gap), overhang }
     }
 }

@@ -10,7 +10,7 @@ mod solid;
 use glam::DVec3;
 
 use super::state::State;
-pub use feature::{Feature, Meeting};
+pub use feature::{ContactPoint, Feature};
 pub use shape::{Moments, Shape};
 pub use solid::Solid;
 

@@ -10,7 +10,7 @@ use super::spec::{self, BodySpec, Keys, ShapeSpec, lacks};
 use crate::Result;
 use crate::exact::geometry::{Moments, Shape, Solid, hull};
 use crate::exact::solver::Mass;
-use crate::exact::state::{Pose, Six, State};
+use crate::exact::state::{Pose, SpatialVector, State};
 
 #[derive(Clone, Debug, Default)]
 pub struct Body {
@@ -29,7 +29,7 @@ pub struct Body {
     group: u32,
     mask: u32,
     /// What the timeline pushes it with until the next output.
-    pub push: Six,
+    pub push: SpatialVector,
 }
 
 impl Body {
@@ -64,13 +64,14 @@ impl Body {
             damping: [spec.linear_damping, spec.angular_damping].map(|it| it.unwrap_or(0.0)),
             group,
             mask,
-            push: Six::default(),
+            push: SpatialVector::default(),
             name: spec.name,
         };
         let [linear, angular] = [spec.velocity, spec.angular_velocity].map(spec::vector);
         let origin =
             Pose { position: spec::vector(spec.position), rotation: spec::rotation(spec.rotation) };
-        let state = State { pose: body.pose_at(origin), velocity: Six { linear, angular } };
+        let state =
+            State { pose: body.pose_at(origin), velocity: SpatialVector { linear, angular } };
         Ok((body, state))
     }
 
@@ -82,7 +83,7 @@ impl Body {
     /// The state of its shape's origin.
     pub fn origin(&self, state: &State) -> State {
         let point = state.point(-self.centre);
-        let velocity = Six { linear: point.rate, ..state.velocity };
+        let velocity = SpatialVector { linear: point.rate, ..state.velocity };
         State { pose: Pose { position: point.value, ..state.pose }, velocity }
     }
 
@@ -103,11 +104,12 @@ impl Body {
     }
 
     /// Its weight, drag and gyroscopic torque, and the timeline's push.
-    pub fn load(&self, mass: &Mass, state: &State, gravity: DVec3) -> Six {
+    pub fn load(&self, mass: &Mass, state: &State, gravity: DVec3) -> SpatialVector {
         let momentum = mass.times(state.velocity);
         let linear = gravity * mass.mass - momentum.linear * self.damping[0];
         let gyroscopic = momentum.angular.cross(state.velocity.angular);
-        self.push + Six { linear, angular: gyroscopic - momentum.angular * self.damping[1] }
+        self.push
+            + SpatialVector { linear, angular: gyroscopic - momentum.angular * self.damping[1] }
     }
 }
 

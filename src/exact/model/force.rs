@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::Model;
 use super::spec::{self, ForceSpec, Keys, lacks};
 use crate::Result;
-use crate::exact::state::{Pose, Six, State};
+use crate::exact::state::{Pose, SpatialVector, State};
 
 #[derive(Clone, Debug)]
 pub struct Force {
@@ -52,7 +52,7 @@ impl Force {
         Ok(Some(Self { keys, spec, bodies, anchors }))
     }
 
-    pub fn apply(&self, states: &[State], pushes: &mut [Six]) {
+    pub fn apply(&self, states: &[State], pushes: &mut [SpatialVector]) {
         let spec = &self.spec;
         if spec.enabled == Some(false) {
             return;
@@ -81,7 +81,7 @@ impl Force {
         };
         for (side, linear) in [(0, -force), (1, force)] {
             let arm = ends[side].value - states[self.bodies[side]].pose.position;
-            pushes[self.bodies[side]] += Six { linear, angular: arm.cross(linear) };
+            pushes[self.bodies[side]] += SpatialVector { linear, angular: arm.cross(linear) };
         }
         pushes[self.bodies[1]].angular += rotation * spec::vector(spec.torque);
     }

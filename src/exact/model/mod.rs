@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use super::rows::{Row, Rows, Rule};
 use super::solver::{Block, Law, Mass, Solver, response};
-use super::state::{Six, State};
+use super::state::{SpatialVector, State};
 use super::tolerances::{FARTHEST, MOST_BODIES, MOST_ELEMENTS, MOST_PARTS};
 use crate::Result;
 use body::Body;
@@ -39,7 +39,7 @@ pub struct Model {
     gravity: DVec3,
     /// What the timeline's impulses have just added to each body's velocity, as if it were free.
     /// Armatures have yet to feel it. It may stop short.
-    pub jolts: Vec<Six>,
+    pub jolts: Vec<SpatialVector>,
     pub time: f64,
     /// The rate at which position motors without gains close on their goals.
     servo_rate: f64,
@@ -140,7 +140,7 @@ impl Model {
         std::array::from_fn(|axis| {
             let row: Row =
                 if axis < 7 { joint.coordinate(&gauge, axis) } else { gauge.spin(axis - 7) };
-            rows.pushes.fill(Six::default());
+            rows.pushes.fill(SpatialVector::default());
             rows.push(&row, 1.0);
             let solved = solver.solve(rows, &masses, &mut blocks, true);
             solved.map_or_else(|_| response(&row, &masses), |motions| row.times(&motions).max(0.0))

@@ -9,7 +9,7 @@ use super::gauge::{DISTANCE, TWIST};
 use super::joint::Joint;
 use super::spec::{Keys, lacks};
 use crate::Result;
-use crate::exact::state::{Pose, Six, State, turn_rate};
+use crate::exact::state::{Pose, SpatialVector, State, turn_rate};
 use crate::joints::{Attachment, free_side};
 
 /// For each coordinate but the distance, the value and the speed that it is to have.
@@ -127,7 +127,7 @@ impl Model {
         let sign = if side == 1 { 1.0 } else { -1.0 };
         let [linear, angular] =
             relative_velocity(joint, values, speeds).map(|it| placed[0].rotation * it * sign);
-        let velocity = Six {
+        let velocity = SpatialVector {
             linear: stays.velocity_at(pose.position)
                 + linear
                 + angular.cross(pose.position - placed[1].position),
@@ -146,10 +146,10 @@ impl Model {
             let moved = to.pose.carry(&from.pose.view(&pose));
             let linear = turn * (velocity.linear - from.velocity_at(pose.position));
             let angular = turn * (velocity.angular - from.velocity.angular);
-            let carried = Six { linear: to.velocity_at(moved.position), ..to.velocity };
+            let carried = SpatialVector { linear: to.velocity_at(moved.position), ..to.velocity };
             let pose = Pose { rotation: moved.rotation.normalize(), ..moved };
             self.states[body as usize] =
-                State { pose, velocity: carried + Six { linear, angular } };
+                State { pose, velocity: carried + SpatialVector { linear, angular } };
         }
         self.states[leader] = to;
     }

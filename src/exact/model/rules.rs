@@ -10,7 +10,7 @@ use super::joint::{Joint, swung};
 use super::spec::{self, AXES, AngularMotor, Freedom, Motor};
 use crate::exact::dual::{Dual, Moving};
 use crate::exact::rows::{Bound, Owner, Row, Rows, Rule};
-use crate::exact::state::{Six, State, turn_rate};
+use crate::exact::state::{SpatialVector, State, turn_rate};
 
 /// The labels of a joint's constraints: a kind, to which a coordinate's number is added.
 mod label {
@@ -47,7 +47,7 @@ impl Model {
         } else if let Some(custom) = &joint.spec.row {
             let mut row = Row::default();
             for (body, jacobian) in joint.bodies.into_iter().zip(&custom.jacobian) {
-                row.act_on(states, body, Six::from_slice(jacobian));
+                row.act_on(states, body, SpatialVector::from_slice(jacobian));
             }
             let [low, high] = spec::closed(custom.bounds);
             let rows = [aimed(row, Dual::fixed(custom.target))];

@@ -10,7 +10,7 @@ use super::Model;
 use super::body::Body;
 use super::spec::{self, Entry, Keys, SceneSpec};
 use super::tracks::Playing;
-use crate::exact::state::{Pose, Six, State};
+use crate::exact::state::{Pose, SpatialVector, State};
 use crate::{Error, Result};
 
 /// A position motor without gains closes on its goal by a factor e in this many outputs.
@@ -79,7 +79,7 @@ impl Script {
 
     /// Applies the entries that are due before output step number `step`, and says if there were any.
     pub fn perform(&mut self, model: &mut Model, step: f64) -> Result<bool> {
-        model.bodies.iter_mut().for_each(|body| body.push = Six::default());
+        model.bodies.iter_mut().for_each(|body| body.push = SpatialVector::default());
         let due = self.timeline.partition_point(|entry| (entry.time / self.dt).round() <= step);
         for entry in self.timeline.drain(..due) {
             let place = format!("the timeline's entry at {} s", entry.time);
@@ -160,13 +160,19 @@ impl Model {
         velocity.angular = entry.angular_velocity.map_or(velocity.angular, DVec3::from);
         let arm = entry.point.map_or(DVec3::ZERO, |at| DVec3::from(at) - state.pose.position);
         let linear = spec::vector(entry.impulse);
-        let blow = Six { linear, angular: spec::vector(entry.angular_impulse) + arm.cross(linear) };
+        let blow = SpatialVector {
+            linear,
+            angular: spec::vector(entry.angular_impulse) + arm.cross(linear),
+        };
         if let Some(mass) = body.mass_at(state) {
             let jolt = mass.divide(blow);
             state.velocity += jolt;
-            self.jolts.resize(self.jolts.len().max(index + 1), Six::default());
+            self.jolts.resize(self.jolts.len().max(index + 1), SpatialVector::default());
             self.jolts[index] += jolt;
         }
-        body.push += Six { linear: spec::vector(entry.force), angular: spec::vector(entry.torque) };
+        body.push += SpatialVector {
+            linear: spec::vector(entry.force),
+            angular: spec::vector(entry.torque),
+        };
     }
 }

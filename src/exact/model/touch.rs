@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::Model;
 use crate::exact::dual::Moving;
-use crate::exact::geometry::{Feature, Found, Meeting, Separation, Solid, Survey};
+use crate::exact::geometry::{ContactPoint, Feature, Found, Separation, Solid, Survey};
 use crate::exact::rows::{Bound, Owner, Row, Rows, Rule};
 use crate::exact::state::State;
 
@@ -79,11 +79,11 @@ impl Model {
             all.extend(touches.map(|touch| (touch, self.meet(&touch, &self.states).0)));
         }
         // At a seam, a ball all but touches the next part's rim too, and that would trip it.
-        let kept = |same_bodies: &[(Touch, Meeting)]| {
-            let is_hidden = |place: usize, (touch, meeting): &(Touch, Meeting)| {
-                let hides = |(rank, (_, other)): (usize, &(Touch, Meeting))| {
-                    (other.gap, rank) < (meeting.gap, place)
-                        && self.coincide(touch.pair, meeting, other)
+        let kept = |same_bodies: &[(Touch, ContactPoint)]| {
+            let is_hidden = |place: usize, (touch, contact): &(Touch, ContactPoint)| {
+                let hides = |(rank, (_, other)): (usize, &(Touch, ContactPoint))| {
+                    (other.gap, rank) < (contact.gap, place)
+                        && self.coincide(touch.pair, contact, other)
                 };
                 self.solids(touch.pair).iter().any(|solid| solid.radius > 0.0)
                     && same_bodies.iter().enumerate().any(hides)
@@ -95,25 +95,25 @@ impl Model {
     }
 
     /// Whether two contacts between the bodies of `pair` are one for all purposes.
-    pub fn coincide(&self, pair: PartPair, first: &Meeting, second: &Meeting) -> bool {
+    pub fn coincide(&self, pair: PartPair, first: &ContactPoint, second: &ContactPoint) -> bool {
         let reach = 3e-4 * self.smaller_size(pair);
         first.point.value.distance(second.point.value) <= reach
             && first.normal.value.cross(second.normal.value).length() <= 1e-3
     }
 
     /// Where a contact stands, and the row of its gap.
-    pub fn meet(&self, touch: &Touch, states: &[State]) -> (Meeting, Row) {
+    pub fn meet(&self, touch: &Touch, states: &[State]) -> (ContactPoint, Row) {
         let origins = touch.ordered(self.origin_states(touch.pair, states));
-        let meeting =
+        let contact =
             touch.feature.meet(touch.ordered(self.solids(touch.pair)), origins.each_ref());
         let bodies = touch.ordered(touch.pair.bodies);
-        let row = Row::pushing(states, bodies, [meeting.point; 2], meeting.normal);
-        (meeting, row.valued(meeting.gap))
+        let row = Row::pushing(states, bodies, [contact.point; 2], contact.normal);
+        (contact, row.valued(contact.gap))
     }
 
     /// Adds a contact's stop, and then its friction and its resistance to rolling.
     pub fn add_touch_rows(&self, touch: &Touch, states: &[State], rows: &mut Rows) {
-        let (meeting, row) = self.meet(touch, states);
+        let (contact, row) = self.meet(touch, states);
         let bodies = touch.ordered(touch.pair.bodies);
         let [a, b] = bodies.map(|body| &self.bodies[body]);
         let [first, second] = touch.pair.parts.map(|part| part as u64);
@@ -124,8 +124,8 @@ impl Model {
         rows.add(name(0), Rule::Stop { restitution: a.restitution.max(b.restitution) }, &[row]);
         if a.friction > 0.0 && b.friction > 0.0 {
             let rule = Rule::Hold(Bound::Load { of, share: (a.friction * b.friction).sqrt() });
-            let slip = |way| Row::pushing(states, bodies, [meeting.point; 2], way);
-            rows.add(name(1), rule, &tangents(meeting.normal).map(slip));
+            let slip = |way| Row::pushing(states, bodies, [contact.point; 2], way);
+            rows.add(name(1), rule, &tangents(contact.normal).map(slip));
         }
         let share = a.rolling_resistance.max(b.rolling_resistance);
         if share > 0.0 {

@@ -10,7 +10,7 @@ use super::law::{Block, Law, Slope};
 use super::matrix::Matrix;
 use super::{Mass, Unsolved, response};
 use crate::exact::rows::{Owner, Rows};
-use crate::exact::state::Six;
+use crate::exact::state::SpatialVector;
 
 /// The penalties, as multiples of a row's own mass. Each round of multipliers gains that factor.
 /// Rounding times the penalty decides how redundant rows share a load, and friction feels that.
@@ -58,17 +58,17 @@ struct Member {
 struct Term {
     row: usize,
     place: usize,
-    jacobian: Six,
+    jacobian: SpatialVector,
 }
 
 struct Work<'a> {
     matrix: &'a mut Matrix,
     terms: Vec<Term>,
     masses: Vec<Mass>,
-    pushes: Vec<Six>,
+    pushes: Vec<SpatialVector>,
     members: Vec<Member>,
-    unknowns: Vec<Six>,
-    step: Vec<Six>,
+    unknowns: Vec<SpatialVector>,
+    step: Vec<SpatialVector>,
     is_factored: bool,
 }
 
@@ -90,9 +90,9 @@ impl Island {
         &mut self,
         rows: &Rows,
         masses: &[Option<Mass>],
-        pushes: &[Six],
+        pushes: &[SpatialVector],
         blocks: &mut [Block],
-        unknowns: &mut [Six],
+        unknowns: &mut [SpatialVector],
     ) -> Result<(), Unsolved> {
         let mut members = Vec::with_capacity(self.constraints.len());
         let mut terms = Vec::with_capacity(2 * self.constraints.len());
@@ -123,7 +123,7 @@ impl Island {
             Law::Range(low, high) if low == 0.0 && high > 0.0 => member.block.offset.x >= 0.0,
             _ => member.block.offset == DVec3::ZERO && member.block.project(DVec3::ZERO).x == 0.0,
         };
-        let is_unpushed = self.bodies.iter().all(|&body| pushes[body] == Six::default());
+        let is_unpushed = self.bodies.iter().all(|&body| pushes[body] == SpatialVector::default());
         if members.is_empty() || is_unpushed && members.iter().all(is_idle) {
             return Ok(());
         }
@@ -134,8 +134,8 @@ impl Island {
             masses: self.bodies.iter().filter_map(|&body| masses[body]).collect(),
             pushes: self.bodies.iter().map(|&body| pushes[body]).collect(),
             members,
-            unknowns: vec![Six::default(); self.bodies.len()],
-            step: vec![Six::default(); self.bodies.len()],
+            unknowns: vec![SpatialVector::default(); self.bodies.len()],
+            step: vec![SpatialVector::default(); self.bodies.len()],
             is_factored: false,
         };
         work.run(free).ok_or_else(|| Unsolved(self.bodies.clone()))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Mass;
-use crate::exact::state::Six;
+use crate::exact::state::SpatialVector;
 
 pub struct Matrix {
     /// Each body's place in the order of elimination.
@@ -86,7 +86,11 @@ impl Matrix {
     /// Adds `left · rightᵀ` to the block of two bodies. What falls below the diagonal is dropped, so
     /// the caller adds the mirror image too.
     #[inline]
-    pub fn add(&mut self, (first, left): (usize, Six), (second, right): (usize, Six)) {
+    pub fn add(
+        &mut self,
+        (first, left): (usize, SpatialVector),
+        (second, right): (usize, SpatialVector),
+    ) {
         let (row, column) = (self.places[first], self.places[second]);
         if row > column {
             return;
@@ -127,7 +131,7 @@ impl Matrix {
     }
 
     /// Multiplies by the inverse, in place.
-    pub fn solve(&mut self, vectors: &mut [Six]) {
+    pub fn solve(&mut self, vectors: &mut [SpatialVector]) {
         let Self { places, lower, numbers, inverse_diagonal, .. } = self;
         for (vector, place) in vectors.iter().zip(&*places) {
             numbers[6 * place..][..6].copy_from_slice(&vector.to_array());
@@ -135,7 +139,7 @@ impl Matrix {
         let size = numbers.len();
         ldl::solve(size, &lower.starts, &lower.rows, &lower.values, inverse_diagonal, numbers);
         for (vector, place) in vectors.iter_mut().zip(&*places) {
-            *vector = Six::from_slice(&numbers[6 * place..]);
+            *vector = SpatialVector::from_slice(&numbers[6 * place..]);
         }
     }
 }

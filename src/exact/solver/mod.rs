@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::DMat3;
 
 use super::rows::{Row, Rows};
-use super::state::Six;
+use super::state::SpatialVector;
 use island::Island;
 pub use law::{Block, Law, Radius};
 
@@ -34,12 +34,12 @@ pub struct Mass {
 }
 
 impl Mass {
-    pub fn times(&self, vector: Six) -> Six {
-        Six { linear: vector.linear * self.mass, angular: self.inertia * vector.angular }
+    pub fn times(&self, vector: SpatialVector) -> SpatialVector {
+        SpatialVector { linear: vector.linear * self.mass, angular: self.inertia * vector.angular }
     }
 
-    pub fn divide(&self, push: Six) -> Six {
-        Six {
+    pub fn divide(&self, push: SpatialVector) -> SpatialVector {
+        SpatialVector {
             linear: push.linear * self.inverse_mass,
             angular: self.inverse_inertia * push.angular,
         }
@@ -48,7 +48,7 @@ impl Mass {
 
 /// What a unit force along a row would do to it, if nothing else held its bodies.
 pub fn response(row: &Row, masses: &[Option<Mass>]) -> f64 {
-    let of_term = |&(body, jacobian): &(usize, Six)| {
+    let of_term = |&(body, jacobian): &(usize, SpatialVector)| {
         masses[body].as_ref().map_or(0.0, |mass| jacobian.dot(mass.divide(jacobian)))
     };
     row.terms().iter().map(of_term).sum()
@@ -75,7 +75,7 @@ impl Solver {
         masses: &[Option<Mass>],
         blocks: &mut [Block],
         pushed: bool,
-    ) -> Result<Vec<Six>, Unsolved> {
+    ) -> Result<Vec<SpatialVector>, Unsolved> {
         let joined = || {
             let of = |constraint| rows.bodies(constraint).filter(|&body| masses[body].is_some());
             (0..blocks.len()).flat_map(move |constraint| of(constraint).chain([usize::MAX]))
@@ -84,7 +84,7 @@ impl Solver {
             self.joined = joined().collect();
             self.islands = islands(&self.joined, masses.len());
         }
-        let none = vec![Six::default(); masses.len()];
+        let none = vec![SpatialVector::default(); masses.len()];
         let pushes = if pushed { &rows.pushes } else { &none };
         let alone = |(mass, &push): (&Option<Mass>, _)| mass.map_or(none[0], |it| it.divide(push));
         let mut unknowns: Vec<_> = masses.iter().zip(pushes).map(alone).collect();

@@ -7,7 +7,7 @@
 use super::Stepper;
 use super::forces::Mode;
 use super::path::Path;
-use crate::exact::geometry::Meeting;
+use crate::exact::geometry::ContactPoint;
 use crate::exact::model::{PartPair, Touch};
 use crate::exact::rows::{Owner, Rows, Rule};
 use crate::exact::state::State;
@@ -216,8 +216,8 @@ impl Stepper {
             }
             let meetings: Vec<_> =
                 held.iter().map(|&it| model.meet(&self.touches[it], states).0).collect();
-            let has_run_off = |(meeting, &touch): (&Meeting, &usize)| {
-                meeting.overhang > self.overhangs[touch] + OVERHANG
+            let has_run_off = |(contact, &touch): (&ContactPoint, &usize)| {
+                contact.overhang > self.overhangs[touch] + OVERHANG
             };
             if plane.gap < -SINK || meetings.iter().zip(held).any(has_run_off) {
                 return Sight::Beyond;
@@ -225,9 +225,9 @@ impl Stepper {
             deepest = deepest.max(-plane.gap);
             let mut sight = Sight::Clear(0.5 * margin / sweep.speed);
             for &found in &self.survey.found {
-                let (meeting, row) = model.meet(&Touch::new(pair, found), states);
+                let (contact, row) = model.meet(&Touch::new(pair, found), states);
                 let is_held = meetings.iter().any(|held| {
-                    model.coincide(pair, held, &meeting)
+                    model.coincide(pair, held, &contact)
                         && (row.value <= held.gap + TOUCH || row.rate >= -STILL)
                 });
                 if !is_held {

@@ -6,7 +6,7 @@ use super::forces::Mode;
 use super::{Stepper, Stuck};
 use crate::exact::rows::{Bound, Row, Rule};
 use crate::exact::solver::{Block, Law, Unsolved};
-use crate::exact::state::Six;
+use crate::exact::state::SpatialVector;
 use crate::exact::tolerances::{DEEPEST_START, RESTING, SINK, STILL};
 
 /// Less drift than this share of the precision is left alone.
@@ -56,7 +56,7 @@ impl Stepper {
         laws: &[Law],
         number: fn(&Row) -> f64,
         least: f64,
-    ) -> Result<Option<Vec<Six>>, Unsolved> {
+    ) -> Result<Option<Vec<SpatialVector>>, Unsolved> {
         let mut worst = 0.0f64;
         let block = |(index, &law): (usize, &Law)| {
             let offset = match law {

@@ -7,7 +7,7 @@ use super::forces::Mode;
 use super::path::Path;
 use crate::exact::rows::{Bound, Owner, Rule};
 use crate::exact::solver::{Block, Law};
-use crate::exact::state::Six;
+use crate::exact::state::SpatialVector;
 use crate::exact::tolerances::{RESTING, STILL};
 
 /// A change within a step is placed to this many seconds.
@@ -48,7 +48,7 @@ impl Stepper {
     }
 
     /// The statuses that the present rows and their solution show.
-    fn statuses(&self, accelerations: &[Six]) -> Statuses {
+    fn statuses(&self, accelerations: &[SpatialVector]) -> Statuses {
         let forces = self.blocks.iter().map(|block| block.force.x.abs());
         let least = 1e-9 * forces.fold(0.0, f64::max);
         let mut statuses = Statuses::new();
@@ -86,7 +86,7 @@ impl Stepper {
     }
 
     /// Notes how things stand as a step begins.
-    pub(super) fn note_statuses(&mut self, accelerations: &[Six]) {
+    pub(super) fn note_statuses(&mut self, accelerations: &[SpatialVector]) {
         let statuses = self.statuses(accelerations);
         self.adopt(statuses, self.model.time);
     }

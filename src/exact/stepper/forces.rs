@@ -8,7 +8,7 @@ use glam::DVec3;
 use super::Stepper;
 use crate::exact::rows::{Bound, Rule};
 use crate::exact::solver::{Law, Radius, Unsolved, response};
-use crate::exact::state::Six;
+use crate::exact::state::SpatialVector;
 use crate::exact::tolerances::{RESTING, STILL, TOUCH};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,7 +70,7 @@ impl Stepper {
     }
 
     /// Solves the present rows, in a step of this length.
-    pub(super) fn accelerations(&mut self, length: f64) -> Result<Vec<Six>, Unsolved> {
+    pub(super) fn accelerations(&mut self, length: f64) -> Result<Vec<SpatialVector>, Unsolved> {
         for (index, block) in self.blocks.iter_mut().enumerate() {
             block.offset = self.rows.read(index, |row| row.bias);
             block.law = match (self.modes[index], self.rows.constraints[index].rule) {
@@ -90,7 +90,7 @@ impl Stepper {
     }
 
     /// Each friction or motor that has a force and a bound, with its rates and their rates of change.
-    fn slips(&self, accelerations: &[Six]) -> Vec<(usize, DVec3, DVec3)> {
+    fn slips(&self, accelerations: &[SpatialVector]) -> Vec<(usize, DVec3, DVec3)> {
         let slip = |index: usize| {
             let Rule::Hold(bound) = self.rows.constraints[index].rule else { return None };
             let rates = self.rows.rates(index);
@@ -103,7 +103,7 @@ impl Stepper {
     }
 
     /// Nearly the time in which the first slip will stop. Steps of this length close in on it.
-    pub(super) fn time_to_stop(&self, accelerations: &[Six]) -> f64 {
+    pub(super) fn time_to_stop(&self, accelerations: &[SpatialVector]) -> f64 {
         // Taking out the drift may have stopped one since it was given its mode.
         let goes_on = |&(index, rates, _): &(usize, DVec3, DVec3)| {
             self.modes[index] == Mode::Slipping && rates.length() > RESTING
@@ -116,7 +116,7 @@ impl Stepper {
 
     /// Holds the slips whose direction would be too stiff for a step of this length. Says whether the
     /// accelerations must be found again.
-    pub(super) fn choose_slips(&mut self, accelerations: &[Six], length: f64) -> bool {
+    pub(super) fn choose_slips(&mut self, accelerations: &[SpatialVector], length: f64) -> bool {
         let mut are_stale = false;
         for (index, rates, changes) in self.slips(accelerations) {
             let (speed, rows) = (rates.length(), self.rows.of(index));
@@ -133,7 +133,7 @@ impl Stepper {
     }
 
     /// How far holding them will take the slips from Coulomb's law, as a share of what is allowed.
-    pub(super) fn slip_error(&mut self, accelerations: &[Six], length: f64) -> f64 {
+    pub(super) fn slip_error(&mut self, accelerations: &[SpatialVector], length: f64) -> f64 {
         let mut worst = 0.0;
         for (index, rates, changes) in self.slips(accelerations) {
             let aim = rates + changes * length;

@@ -8,7 +8,7 @@ use glam::DVec3;
 use super::{Stepper, Stuck};
 use crate::exact::rows::{Bound, Rule};
 use crate::exact::solver::{Block, Law, Unsolved};
-use crate::exact::state::Six;
+use crate::exact::state::SpatialVector;
 use crate::exact::tolerances::{BOUNCING, RESTING, STILL};
 
 /// After so many passes, and so many more for each constraint, what still approaches is stopped dead.
@@ -42,13 +42,14 @@ impl Stepper {
 
     /// The part of a constraint's rates that the timeline's impulses have just given it.
     fn jolted(&self, index: usize) -> DVec3 {
-        let of =
-            |&(body, jacobian): &(usize, Six)| Some(jacobian.dot(*self.model.jolts.get(body)?));
+        let of = |&(body, jacobian): &(usize, SpatialVector)| {
+            Some(jacobian.dot(*self.model.jolts.get(body)?))
+        };
         self.rows.read(index, |row| row.terms().iter().filter_map(of).sum())
     }
 
     /// Changes the velocities, and says whether that was by anything to speak of.
-    fn gain(&mut self, gains: &[Six]) -> bool {
+    fn gain(&mut self, gains: &[SpatialVector]) -> bool {
         self.model.states.iter_mut().zip(gains).for_each(|(state, &gain)| state.velocity += gain);
         self.assemble();
         gains.iter().any(|gain| gain.largest() > 1e-3 * STILL)
@@ -72,7 +73,7 @@ impl Stepper {
 
     /// One pass, with this share of the restitution. With friction, Newton's rule can make energy
     /// (Kane 1984); the share is then lowered until it makes none.
-    fn bounce(&mut self, share: f64) -> Result<(Vec<Six>, Vec<Block>), Unsolved> {
+    fn bounce(&mut self, share: f64) -> Result<(Vec<SpatialVector>, Vec<Block>), Unsolved> {
         let mut kept = self.blow(share, false)?;
         if share == 0.0 || !self.makes_energy(&kept) {
             return Ok(kept);
@@ -88,7 +89,7 @@ impl Stepper {
     }
 
     /// Whether the contacts' impulses do work.
-    fn makes_energy(&self, (gains, blocks): &(Vec<Six>, Vec<Block>)) -> bool {
+    fn makes_energy(&self, (gains, blocks): &(Vec<SpatialVector>, Vec<Block>)) -> bool {
         let (mut work, mut scale) = (0.0, 0.0);
         for (index, block) in blocks.iter().enumerate() {
             if matches!(
@@ -105,7 +106,11 @@ impl Stepper {
 
     /// The changes of velocity in one pass, and its impulses. With `is_jam`, friction is first
     /// guessed to hold even where nothing approaches.
-    fn blow(&mut self, share: f64, is_jam: bool) -> Result<(Vec<Six>, Vec<Block>), Unsolved> {
+    fn blow(
+        &mut self,
+        share: f64,
+        is_jam: bool,
+    ) -> Result<(Vec<SpatialVector>, Vec<Block>), Unsolved> {
         let bounces = |index: usize| match self.rows.constraints[index].rule {
             Rule::Stop { restitution } if restitution > 0.0 && share > 0.0 => {
                 self.touching(index).is_some_and(|(_, rate)| rate < -BOUNCING)

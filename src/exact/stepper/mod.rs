@@ -17,7 +17,7 @@ use super::geometry::Survey;
 use super::model::{Model, Touch};
 use super::rows::{Owner, Rows, Rule};
 use super::solver::{Block, Mass, Solver, Unsolved};
-use super::state::Six;
+use super::state::SpatialVector;
 use super::tolerances::{
     ARRIVAL, LEAST_PROGRESS, NEAR, PATIENCE, SHORTEST_STEP, TOUCH, WIDEST_TURN,
 };
@@ -216,7 +216,11 @@ impl Stepper {
     }
 
     /// Tries a step, and gives its error in the maximum norm, as a share of what is allowed.
-    fn attempt(&mut self, first: &mut Vec<Six>, length: f64) -> Result<(f64, Path), Unsolved> {
+    fn attempt(
+        &mut self,
+        first: &mut Vec<SpatialVector>,
+        length: f64,
+    ) -> Result<(f64, Path), Unsolved> {
         if self.choose_slips(first, length) {
             *first = self.accelerations(length)?;
         }

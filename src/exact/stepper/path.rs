@@ -3,7 +3,7 @@
 //! After Munthe-Kaas, a body's rotation within the step is the exponential of a vector, and it is
 //! that vector which is integrated.
 
-use crate::exact::state::{Six, State, turn_rate};
+use crate::exact::state::{SpatialVector, State, turn_rate};
 
 const NODES: [f64; 7] = [0.0, 0.2, 0.3, 0.8, 8.0 / 9.0, 1.0, 1.0];
 /// The last row is the fifth-order answer.
@@ -42,16 +42,16 @@ pub struct Path {
     pub length: f64,
     start: Vec<State>,
     /// For each body and stage, the rates of its displacement and of its velocity.
-    pub slopes: Vec<[[Six; 2]; 7]>,
+    pub slopes: Vec<[[SpatialVector; 2]; 7]>,
 }
 
 impl Path {
     /// `accelerate` gives the accelerations for states, and the time since the start.
     pub fn integrate<E>(
         start: &[State],
-        first: &[Six],
+        first: &[SpatialVector],
         length: f64,
-        mut accelerate: impl FnMut(&[State], f64) -> Result<Vec<Six>, E>,
+        mut accelerate: impl FnMut(&[State], f64) -> Result<Vec<SpatialVector>, E>,
     ) -> Result<Self, E> {
         let slopes = start.iter().zip(first).map(|(state, &first)| [[state.velocity, first]; 7]);
         let mut path = Self { length, start: start.to_vec(), slopes: slopes.collect() };
@@ -61,7 +61,7 @@ impl Path {
                 let change = path.sum(body, WEIGHTS[stage]);
                 *state = path.changed(body, change);
                 let angular = turn_rate(change[0].angular, state.velocity.angular);
-                path.slopes[body][stage][0] = Six { angular, ..state.velocity };
+                path.slopes[body][stage][0] = SpatialVector { angular, ..state.velocity };
             }
             let accelerations = accelerate(&states, NODES[stage] * length)?;
             path.slopes.iter_mut().zip(accelerations).for_each(|(it, found)| it[stage][1] = found);
@@ -69,15 +69,15 @@ impl Path {
         Ok(path)
     }
 
-    fn sum(&self, body: usize, weights: &[f64]) -> [Six; 2] {
-        let mut sum = [Six::default(); 2];
+    fn sum(&self, body: usize, weights: &[f64]) -> [SpatialVector; 2] {
+        let mut sum = [SpatialVector::default(); 2];
         for (slope, weight) in self.slopes[body].iter().zip(weights) {
             (0..2).for_each(|part| sum[part] += slope[part] * (weight * self.length));
         }
         sum
     }
 
-    fn changed(&self, body: usize, [displacement, gain]: [Six; 2]) -> State {
+    fn changed(&self, body: usize, [displacement, gain]: [SpatialVector; 2]) -> State {
         let mut state = self.start[body];
         state.displace(displacement);
         state.velocity += gain;
@@ -85,7 +85,7 @@ impl Path {
     }
 
     /// The estimated errors of a body's pose and of its velocity.
-    pub fn error(&self, body: usize) -> [Six; 2] {
+    pub fn error(&self, body: usize) -> [SpatialVector; 2] {
         self.sum(body, &ERROR)
     }
 

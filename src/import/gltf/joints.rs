@@ -5,7 +5,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::physics::PHYSICS;
 use super::{Document, Json};
 use crate::import::Refusal;
-use crate::import::model::{Model, Mount, Pose, Tie, WIDEST_CONE};
+use crate::import::model::{LoopJoint, Model, Mount, Pose, WIDEST_CONE};
 use crate::import::notes::Notes;
 use crate::{Axis, Freedom, Joint, JointKind, Motor, Spring};
 
@@ -42,7 +42,7 @@ pub(super) fn read(
         let joint = rules.finish().collide(joint.key("enableCollision").is_true());
         let within = |side: usize| links[side].map_or(Pose::default(), |it| model.links[it].pose);
         let frames = [0, 1].map(|side| within(side).inverse() * frames[side]);
-        model.ties.push(Tie { name, links, frames, joint });
+        model.loop_joints.push(LoopJoint { name, links, frames, joint });
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ impl<'a> Json<'a> {
         Self { value: &self.value[key], place: format!("{}{dot}{key}", self.place) }
     }
 
-    /// The same for an index.
+    /// The item at this index, which is null if there is none.
     pub fn at(&self, index: usize) -> Self {
         Self { value: &self.value[index], place: format!("{}[{index}]", self.place) }
     }

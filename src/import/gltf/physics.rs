@@ -6,7 +6,8 @@ use glam::{DAffine3, DMat3, DVec3};
 use super::colliders::Colliders;
 use super::{Document, Json, joints, rotation};
 use crate::import::model::{
-    Collider, DENSITY, Format, Inertia, Link, Model, Mount, Pose, Surface, Tie, bulk_of,
+    Collider, DENSITY, Format, Inertia, Link, LoopJoint, Model, Mount, Pose, Surface,
+    unit_inertia_of,
 };
 use crate::import::{Refusal, skin, solids};
 use crate::{Joint, Motor};
@@ -77,7 +78,7 @@ fn plain(document: &Document, mut model: Model) -> Result<Model, Refusal> {
     let shape = shape.ok_or("it has no physics, and its meshes have no area; export it again")?;
     let (pose, surface) = (Pose::default(), Surface::default());
     let colliders = vec![Collider { shape, pose, surface, color: None }];
-    let (name, inertia) = ("mesh".into(), bulk_of(&colliders).times(DENSITY));
+    let (name, inertia) = ("mesh".into(), unit_inertia_of(&colliders).times(DENSITY));
     model.links.push(Link { name, mount: Mount::Free, inertia, colliders, ..Link::default() });
     model.notes.say("it has no physics, so its meshes are one solid body");
     Ok(Model { format: Format::PlainGltf, ..model })
@@ -97,9 +98,9 @@ fn set_motion(
     let axes = DMat3::from_cols(x, y, z);
     let (mass, moments) = (motion.key("mass").size()?, vector("inertiaDiagonal")?);
 
-    let bulk = bulk_of(&link.colliders);
-    let derived = if bulk.mass > 0.0 { bulk.mass * DENSITY } else { 1.0 };
-    let mut inertia = bulk.weighing(mass.filter(|&mass| mass > 0.0).unwrap_or(derived));
+    let unit_inertia = unit_inertia_of(&link.colliders);
+    let derived = if unit_inertia.mass > 0.0 { unit_inertia.mass * DENSITY } else { 1.0 };
+    let mut inertia = unit_inertia.weighing(mass.filter(|&mass| mass > 0.0).unwrap_or(derived));
     let centre =
         vector("centerOfMass")?.map(|it| link.pose.inverse().carry(world.transform_point3(it)));
     inertia.centre = centre.unwrap_or(inertia.centre);
@@ -132,7 +133,7 @@ fn set_motion(
         let joint = if linear == DVec3::ZERO { Joint::ball(None, None) } else { carried };
         let frames = [link.pose.carry(inertia.centre), inertia.centre].map(Pose::at);
         let name = format!("{} mass", link.name);
-        model.ties.push(Tie { name, links: [None, Some(index)], frames, joint });
+        model.loop_joints.push(LoopJoint { name, links: [None, Some(index)], frames, joint });
     }
     Ok(())
 }

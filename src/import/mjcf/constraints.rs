@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::defaults::{MAIN, Styled};
 use super::{Reader, quaternion};
 use crate::import::Refusal;
-use crate::import::model::{Gear, Link, Mount, OPEN, Pose, Tie};
+use crate::import::model::{Gear, Link, LoopJoint, Mount, OPEN, Pose};
 use crate::import::xml::Element;
 use crate::{Axis, Freedom, Joint, Spring};
 
@@ -124,12 +124,17 @@ impl<'a> Reader<'a> {
         };
         let holds_turns = is_weld && equality.number("torquescale", 1.0)? != 0.0;
         let joint = if holds_turns { Joint::fixed(None, None) } else { Joint::ball(None, None) };
-        Ok(ends.map(|ends| self.tie(name, joint, ends)).is_some())
+        Ok(ends.map(|ends| self.close_loop(name, joint, ends)).is_some())
     }
 
-    fn tie(&mut self, name: &str, joint: Joint, ends: [End; 2]) {
+    fn close_loop(&mut self, name: &str, joint: Joint, ends: [End; 2]) {
         let (links, frames) = (ends.map(|end| end.0), ends.map(|end| end.1));
-        self.model.ties.push(Tie { name: name.into(), links, frames, joint: joint.collide(true) });
+        self.model.loop_joints.push(LoopJoint {
+            name: name.into(),
+            links,
+            frames,
+            joint: joint.collide(true),
+        });
     }
 
     /// One that runs straight between two sites becomes a joint.
@@ -163,7 +168,7 @@ impl<'a> Reader<'a> {
         let mut rules = Freedom::free().spring((stiffness + damping > 0.0).then_some(spring));
         rules.friction = (friction > 0.0).then_some(friction);
         let rules = rules.limits(range[0] as f32, range[1] as f32);
-        self.tie(&name, Joint::general(None, None).with(Axis::Distance, rules), ends);
+        self.close_loop(&name, Joint::general(None, None).with(Axis::Distance, rules), ends);
         Ok(())
     }
 }

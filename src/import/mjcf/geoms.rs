@@ -17,20 +17,20 @@ use crate::import::{Refusal, solids};
 pub(super) struct Solid {
     pub shape: Shape,
     pub turn: DQuat,
-    pub bulk: Inertia,
+    pub unit_inertia: Inertia,
 }
 
 impl Solid {
     pub fn new(shape: Shape) -> Self {
-        Self { bulk: Inertia::of(&shape), shape, turn: DQuat::IDENTITY }
+        Self { unit_inertia: Inertia::of(&shape), shape, turn: DQuat::IDENTITY }
     }
 
     fn ellipsoid(size: DVec3) -> Option<Self> {
         let (volume, squares) = (4.0 / 3.0 * PI * size.abs().element_product(), size * size);
         let moments = (squares.element_sum() - squares) * volume / 5.0;
-        let bulk = Inertia::principal(volume, moments, Pose::default());
+        let unit_inertia = Inertia::principal(volume, moments, Pose::default());
         let hull = solids::turned(solids::ball(0.0, 1.0), DMat3::from_diagonal(size));
-        hull.map(|shape| Self { bulk, ..Self::new(shape) })
+        hull.map(|shape| Self { unit_inertia, ..Self::new(shape) })
     }
 
     /// One whose y is the geom's z.
@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
         }
         let name = scope.name(element, self.model.links.len());
         let (mut pose, size) = self.extent(&geom)?;
-        let Some(Solid { shape, turn, bulk }) = self.solid(&geom, size, &name)? else {
+        let Some(Solid { shape, turn, unit_inertia }) = self.solid(&geom, size, &name)? else {
             return Ok(());
         };
         pose = scope.frame * pose * Pose::turned(turn);
@@ -95,7 +95,8 @@ impl<'a> Reader<'a> {
                 );
             }
             Some(link) => {
-                let own = mass.map_or(bulk.times(density), |mass| bulk.weighing(mass));
+                let own =
+                    mass.map_or(unit_inertia.times(density), |mass| unit_inertia.weighing(mass));
                 if weighs {
                     link.inertia = link.inertia + own.moved(pose);
                 }

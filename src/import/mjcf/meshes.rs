@@ -59,7 +59,10 @@ impl<'a> Reader<'a> {
         match mesh.word("inertia").unwrap_or("legacy") {
             "convex" => {}
             "shell" => self.model.notes.add("shells were given the mass of their hulls", name),
-            kind => solid.bulk = enclosed(&placed, kind == "legacy").unwrap_or(solid.bulk),
+            kind => {
+                solid.unit_inertia =
+                    enclosed(&placed, kind == "legacy").unwrap_or(solid.unit_inertia)
+            }
         }
         Ok(Some(solid))
     }

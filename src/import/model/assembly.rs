@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::bodies::Groups;
-use super::stance::Stance;
+use super::initial_state::InitialState;
 use super::{Format, Inertia, Model, Pose};
 use crate::import::notes::Notes;
 use crate::import::{Placement, quoted};
@@ -41,7 +41,7 @@ pub(crate) struct Assembly {
 pub(super) struct Workshop<'a> {
     pub model: &'a Model,
     pub placement: &'a Placement,
-    pub stance: Stance,
+    pub initial: InitialState,
     pub groups: Groups,
     pub pieces: Vec<Piece>,
     pub joints: Vec<(Option<String>, Joint)>,
@@ -59,14 +59,14 @@ impl Model {
         }
         let refuse = |problem| Error::invalid("file", format!("{}: {problem}", self.name));
         let mut notes = self.notes.clone();
-        let stance = Stance::new(self, placement, &mut notes)?;
-        let rest = Stance::new(self, &Placement::default(), &mut Notes::default())?;
+        let initial = InitialState::new(self, placement, &mut notes)?;
+        let rest = InitialState::new(self, &Placement::default(), &mut Notes::default())?;
         let mut groups = Groups::fuse(self, placement.base, &mut notes);
-        let pieces = groups.cut(self, &stance.states, &mut notes);
+        let pieces = groups.cut(self, &initial.states, &mut notes);
         let pieces = pieces.map_err(|error| refuse(error.to_string()))?;
         pieces.iter().try_for_each(Piece::validate).map_err(refuse)?;
         let joints = Vec::new();
-        let mut shop = Workshop { model: self, placement, stance, groups, pieces, joints, notes };
+        let mut shop = Workshop { model: self, placement, initial, groups, pieces, joints, notes };
         let bits = shop.set_filters();
         shop.add_joints();
         shop.add_exclusions(&rest.states).map_err(refuse)?;

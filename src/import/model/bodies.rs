@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use glam::{DQuat, DVec3};
 
-use super::stance::State;
-use super::{Collider, DENSITY, Inertia, Model, Mount, Piece, Pose, Surface, bulk_of};
+use super::initial_state::State;
+use super::{Collider, DENSITY, Inertia, Model, Mount, Piece, Pose, Surface, unit_inertia_of};
 use crate::import::Base;
 use crate::import::notes::Notes;
 use crate::{Body, BodyKind, Part, Result, Shape};
@@ -99,20 +99,21 @@ impl Groups {
             if group.kind != BodyKind::Dynamic {
                 continue;
             }
-            let (link, bulk) = (&model.links[group.head], bulk_of(&group.colliders));
+            let (link, unit_inertia) =
+                (&model.links[group.head], unit_inertia_of(&group.colliders));
             let mut note = |what| notes.add(what, &link.name);
             let inertia = &mut group.inertia;
             if inertia.mass >= NO_MASS {
-                let own = bulk.weighing(inertia.mass);
+                let own = unit_inertia.weighing(inertia.mass);
                 let (moments, expected) = (inertia.moments().0, own.moments().0.max_element());
                 let largest = moments.max_element();
                 if moments.min_element() <= THINNEST * largest || largest < POINT_LIKE * expected {
                     note("bodies with next to no inertia were given that of their shape");
                     inertia.tensor = own.tensor;
                 }
-            } else if bulk.mass * DENSITY >= NO_MASS {
+            } else if unit_inertia.mass * DENSITY >= NO_MASS {
                 note("moving links without mass were given that of their shapes, at 1000 kg/m³");
-                *inertia = bulk.times(DENSITY);
+                *inertia = unit_inertia.times(DENSITY);
             } else if bears && link.pivot().is_some() {
                 *inertia = Inertia::default();
             } else {

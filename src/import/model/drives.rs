@@ -78,9 +78,9 @@ impl Law {
 impl Workshop<'_> {
     /// One for each link.
     pub(super) fn drives(&self) -> Vec<Drive> {
-        let Self { model, placement, stance, .. } = self;
+        let Self { model, placement, initial, .. } = self;
         let (mut laws, loads) = (vec![Law::default(); model.links.len()], self.loads());
-        for (actuator, &control) in model.actuators.iter().zip(&stance.controls) {
+        for (actuator, &control) in model.actuators.iter().zip(&initial.controls) {
             if let Some(link) = actuator.link {
                 laws[link].add(actuator, control, loads[link]);
             }
@@ -88,7 +88,7 @@ impl Workshop<'_> {
         let mut follows = vec![false; model.links.len()];
         model.gears.iter().for_each(|gear| follows[gear.links[1]] = true);
         let drive = |index: usize, pivot: &Pivot| {
-            let (law, state) = (&laws[index], &stance.states[index]);
+            let (law, state) = (&laws[index], &initial.states[index]);
             let bounds = [pivot.effort, law.bound].into_iter().filter(|&bound| bound > 0.0);
             let bound = bounds.fold(f64::INFINITY, f64::min);
             let is_powered = model.format == Format::Urdf && pivot.effort > 0.0;

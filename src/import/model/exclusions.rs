@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::Vec3A;
 
 use super::assembly::Workshop;
-use super::stance::State;
+use super::initial_state::State;
 use super::{Format, Piece, Pose};
 use crate::geometry::{Encounter, Party, Patches};
 use crate::import::Refusal;
@@ -34,7 +34,7 @@ impl Workshop<'_> {
         bits.used
     }
 
-    /// `rest` is the stance in which links that overlap are taken to be meant to.
+    /// `rest` is the state in which links that overlap are taken to be meant to.
     pub(super) fn add_exclusions(&mut self, rest: &[State]) -> Result<(), Refusal> {
         let (groups, owners) = (&self.groups.list, &self.groups.owners);
         let mut apart: BTreeSet<_> = (0..groups.len()).map(|group| [group; 2]).collect();
@@ -100,7 +100,7 @@ impl Workshop<'_> {
             && [a, b].iter().any(|body| body.kind == BodyKind::Dynamic)
     }
 
-    /// The pairs within each tree that overlap in the stance `rest`, but for the `known` ones.
+    /// The pairs within each tree that overlap in the state `rest`, but for the `known` ones.
     fn overlaps(
         &self,
         rest: &[State],
@@ -111,7 +111,7 @@ impl Workshop<'_> {
             roots.push(group.parent.map_or(index, |parent| roots[parent]));
         }
         let resting = |(index, piece): (usize, &Piece)| {
-            let back = self.stance.states[piece.link].pose.inverse();
+            let back = self.initial.states[piece.link].pose.inverse();
             let pose = rest[piece.link].pose * back * piece.pose;
             let extent = piece.body.shape.extent(pose.rotation.as_quat());
             let bounds = extent.map(|corner| pose.position + corner.as_dvec3());

@@ -60,7 +60,7 @@ impl Inertia {
         Self { mass: self.mass * factor, tensor: self.tensor * factor, ..self }
     }
 
-    /// The same spread with another mass. What has no mass has no spread, and is taken for a ball.
+    /// This spread of mass, scaled to another mass. What has no mass has no spread, and is taken for a ball.
     pub fn weighing(self, mass: f64) -> Self {
         if self.mass > 0.0 { self.times(mass / self.mass) } else { Self::ball(mass) }
     }

@@ -20,15 +20,16 @@ impl Workshop<'_> {
             handles[index] = model.links[index].pivot().map(|it| self.add_pivot(index, it, drive));
         }
         self.weld_pieces();
-        for tie in &model.ties {
-            let frames = [0, 1].map(|side| self.pose_of(tie.links[side]) * tie.frames[side]);
-            let pieces = tie.links.map(|link| link.map(|link| self.piece_of(link)));
+        for closing in &model.loop_joints {
+            let frames =
+                [0, 1].map(|side| self.pose_of(closing.links[side]) * closing.frames[side]);
+            let pieces = closing.links.map(|link| link.map(|link| self.piece_of(link)));
             let moves = |piece: &usize| self.pieces[*piece].body.kind == BodyKind::Dynamic;
             if pieces[0] == pieces[1] || !pieces.iter().flatten().any(moves) {
-                self.notes.add("joints that could move nothing were ignored", &tie.name);
+                self.notes.add("joints that could move nothing were ignored", &closing.name);
                 continue;
             }
-            self.join(Some(&tie.name), tie.joint.clone(), pieces, frames);
+            self.join(Some(&closing.name), closing.joint.clone(), pieces, frames);
         }
         for gear in &model.gears {
             if let [Some(first), Some(second)] = gear.links.map(|link| handles[link]) {
@@ -40,7 +41,7 @@ impl Workshop<'_> {
     }
 
     fn pose_of(&self, link: Option<usize>) -> Pose {
-        link.map_or(Pose::default(), |link| self.stance.states[link].pose)
+        link.map_or(Pose::default(), |link| self.initial.states[link].pose)
     }
 
     fn piece_of(&self, link: usize) -> usize {
@@ -48,7 +49,7 @@ impl Workshop<'_> {
     }
 
     fn add_pivot(&mut self, index: usize, pivot: &Pivot, drive: Drive) -> JointHandle {
-        let (link, state) = (&self.model.links[index], self.stance.states[index]);
+        let (link, state) = (&self.model.links[index], self.initial.states[index]);
         let zero = self.pose_of(link.parent) * link.pose * pivot.frame;
         let frames = [zero * pivot.motion(-pivot.reference), state.pose * pivot.frame];
         let pieces = [link.parent, Some(index)].map(|link| link.map(|link| self.piece_of(link)));
@@ -97,7 +98,7 @@ impl Workshop<'_> {
 
     /// For each link, what its joint alone has to move: the mass or the moment of all beyond it.
     pub(super) fn loads(&self) -> Vec<f64> {
-        let (links, states) = (&self.model.links, &self.stance.states);
+        let (links, states) = (&self.model.links, &self.initial.states);
         let mut beyond: Vec<_> =
             links.iter().zip(states).map(|(link, state)| link.inertia.moved(state.pose)).collect();
         let mut loads = vec![0.0; links.len()];

@@ -76,7 +76,7 @@ pub(in crate::import) struct Surface {
 
 /// A joint outside the forest.
 #[derive(Clone, Debug)]
-pub(in crate::import) struct Tie {
+pub(in crate::import) struct LoopJoint {
     pub name: String,
     /// `None` is the world.
     pub links: [Option<usize>; 2],
@@ -191,7 +191,7 @@ impl Default for Surface {
 }
 
 /// What the solid ones among `colliders` have at a density of 1.
-pub(in crate::import) fn bulk_of(colliders: &[Collider]) -> Inertia {
+pub(in crate::import) fn unit_inertia_of(colliders: &[Collider]) -> Inertia {
     let solid = colliders.iter().filter(|collider| collider.surface.is_solid());
     solid.fold(Inertia::default(), |sum, collider| sum + collider.inertia())
 }

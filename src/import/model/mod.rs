@@ -1,6 +1,6 @@
 //! A robot or a scene from another program, and how it becomes bodies and joints.
 //!
-//! Each format is read into [`Link`]s. A [`Placement`](super::Placement) then gives them a `stance`,
+//! Each format is read into [`Link`]s. A [`Placement`](super::Placement) then gives them an `initial_state`,
 //! `bodies` fuses those that are welded, and `joints`, `drives` and `exclusions` add the rest.
 
 mod assembly;
@@ -9,9 +9,9 @@ mod classes;
 mod drives;
 mod exclusions;
 mod inertia;
+mod initial_state;
 mod joints;
 mod link;
-mod stance;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,8 @@ pub(super) use classes::{Classes, Filters};
 pub(super) use inertia::{DENSITY, Inertia};
 pub(super) use joints::WIDEST_CONE;
 pub(super) use link::{
-    Actuator, Collider, Gear, Keyframe, Link, Mount, OPEN, Pivot, Surface, Tie, bulk_of, hang,
+    Actuator, Collider, Gear, Keyframe, Link, LoopJoint, Mount, OPEN, Pivot, Surface, hang,
+    unit_inertia_of,
 };
 
 use super::notes::Notes;
@@ -74,7 +75,7 @@ pub struct Model {
     pub(crate) skin: Option<std::sync::Arc<super::Skin>>,
     pub(super) format: Format,
     pub(super) links: Vec<Link>,
-    pub(super) ties: Vec<Tie>,
+    pub(super) loop_joints: Vec<LoopJoint>,
     pub(super) gears: Vec<Gear>,
     /// Pairs of links that never collide.
     pub(super) exclusions: Vec<[usize; 2]>,
@@ -101,7 +102,7 @@ impl Model {
             skin: None,
             format,
             links: Vec::new(),
-            ties: Vec::new(),
+            loop_joints: Vec::new(),
             gears: Vec::new(),
             exclusions: Vec::new(),
             classes: Classes::default(),
@@ -166,9 +167,9 @@ impl Model {
     /// another counts like any other.
     pub fn degrees_of_freedom(&self) -> u32 {
         let of_pivot = |pivot: &Pivot| if pivot.kind == JointKind::Ball { 3 } else { 1 };
-        let ties = self.ties.iter().filter(|_| self.format == Format::Gltf);
-        let of_ties: u32 = ties.map(|tie| 6 - tie.joint.locks().count_ones()).sum();
-        self.links.iter().filter_map(Link::pivot).map(of_pivot).sum::<u32>() + of_ties
+        let loop_joints = self.loop_joints.iter().filter(|_| self.format == Format::Gltf);
+        let of_loops: u32 = loop_joints.map(|closing| 6 - closing.joint.locks().count_ones()).sum();
+        self.links.iter().filter_map(Link::pivot).map(of_pivot).sum::<u32>() + of_loops
     }
 
     /// The base that a robot gets unless it is given another: floating if any root is free.

@@ -33,7 +33,7 @@ impl Kit {
         self.join_as_is(joint.anchors_precise(tidy(anchor), tidy(anchor)))
     }
 
-    /// The same for a joint that has its frames.
+    /// Adds a joint that has its frames already, and gives its index.
     pub(super) fn join_as_is(&mut self, joint: Joint) -> u64 {
         self.0.joints.push(JointSpec::of(&joint, |_, index| index));
         self.0.joints.len() as u64 - 1
@@ -70,14 +70,14 @@ impl Kit {
         source: &str,
         warnings: &[String],
     ) -> crate::scene::format::Scene {
-        let mut shelf = crate::scene::format::shelf::Shelf::default();
-        shelf.note(source, warnings);
+        let mut assets = crate::scene::format::assets::Assets::default();
+        assets.note(source, warnings);
         crate::scene::format::Scene {
             source: Some(source.into()),
             settings: Default::default(),
             precise_gravity: None,
             text: None,
-            shelf,
+            assets,
             origin: crate::scene::format::Origin::Listed(self.0),
         }
     }

@@ -187,7 +187,7 @@ pub(super) fn scene(name: &str, scale: Scale) -> Result<Scene> {
         settings,
         precise_gravity: None,
         text: None,
-        shelf: Default::default(),
+        assets: Default::default(),
         origin,
     })
 }

@@ -129,7 +129,7 @@ impl Emitter {
         self.emitted = Some(self.emitted.unwrap_or(0) + count);
     }
 
-    /// The same emitter on a clock that starts at step `now`. A start in the past becomes negative,
+    /// This emitter on a clock that starts at step `now`. A start in the past becomes negative,
     /// which keeps the rhythm of a `rate`.
     pub(crate) fn rebased(&self, now: i64, dt: f64) -> Self {
         let shift = |time| time_of(step_at(time, dt) - now, dt);

@@ -1,9 +1,10 @@
 //! The description of a scene, in double precision. Files, built-in scenes and importers produce
 //! it, and every backend consumes it. `docs/scenes.md` is the reference of its keys.
 
+pub(crate) mod assets;
 pub(crate) mod body;
-pub(crate) mod cast;
 pub(crate) mod color;
+pub(crate) mod dry_run;
 pub(crate) mod element;
 pub(crate) mod emitter;
 pub(crate) mod force;
@@ -21,7 +22,6 @@ pub(crate) mod pose;
 pub(crate) mod random;
 pub(crate) mod repeat;
 pub(crate) mod shape;
-pub(crate) mod shelf;
 #[cfg(feature = "import")]
 pub(crate) mod skin;
 pub(crate) mod target;
@@ -30,11 +30,11 @@ pub(crate) mod track;
 
 use super::built_in::{self, Layout, Scale};
 use crate::{Result, Settings};
+use assets::Assets;
 use body::BodySpec;
 use emitter::Emitter;
 use force::ForceSpec;
 use joint::JointSpec;
-use shelf::Shelf;
 use timeline::Entry;
 use track::Track;
 
@@ -56,7 +56,7 @@ pub struct Scene {
     pub(crate) precise_gravity: Option<[f64; 3]>,
     /// The file, if it is small enough for the exact backend, which reads it again.
     pub(crate) text: Option<std::sync::Arc<str>>,
-    pub(crate) shelf: Shelf,
+    pub(crate) assets: Assets,
     pub(crate) origin: Origin,
 }
 

@@ -37,10 +37,10 @@ pub(crate) enum ShapeSpec {
     Mesh(Box<MeshSpec>),
     HeightField(Box<HeightFieldSpec>),
     Compound(Vec<PartSpec>),
-    /// What the [`Shelf`](super::shelf::Shelf) makes of the four above. It is written by name.
+    /// What the [`Assets`](super::assets::Assets) make of the four above. It is written by name.
     #[serde(skip)]
     Built(Shape),
-    /// A key of `shapes`, until the shelf puts the shape in its place.
+    /// A key of `shapes`, until the assets put the shape in its place.
     #[serde(untagged)]
     Named(String),
 }

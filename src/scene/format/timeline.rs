@@ -211,7 +211,7 @@ impl Entry {
         edits.into_iter().flatten()
     }
 
-    /// The same entry on a clock that starts at step `now`.
+    /// This entry on a clock that starts at step `now`.
     pub(crate) fn rebased(&self, now: i64, dt: f64) -> Self {
         Self { time: time_of((step_at(self.time, dt) - now).max(0), dt), ..self.clone() }
     }

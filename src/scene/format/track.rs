@@ -188,7 +188,7 @@ impl Track {
         })
     }
 
-    /// The same track on a clock that starts at step `now`, unless it is over by then.
+    /// This track on a clock that starts at step `now`, unless it is over by then.
     pub(crate) fn rebased(&self, now: i64, dt: f64) -> Option<Self> {
         let shifted = |time| time_of(step_at(time, dt) - now, dt);
         (self.last_step(dt) >= now).then(|| Self {

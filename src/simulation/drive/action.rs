@@ -15,33 +15,33 @@ use crate::{BodyHandle, Error, Result};
 pub(super) fn act(simulation: &mut Simulation, mut entry: Entry) -> Result<Answer> {
     if let Some(body) = &mut entry.add {
         simulation
-            .shelf
+            .assets
             .resolve(&mut body.shape, IMPORTERS.read_mesh)
             .map_err(|error| within("add", error))?;
     }
     entry.validate().map_err(named)?;
     check_name(simulation, &entry)?;
     check_references(simulation, &entry)?;
-    let Simulation { world, roster, script, .. } = simulation;
+    let Simulation { world, handle_table, script, .. } = simulation;
     if script.done.as_ref().is_some_and(|done| done.len() + script.timeline.len() >= MOST_ENTRIES) {
         let problem =
             format!("it is at its limit of {MOST_ENTRIES} actions; end it, and start anew");
         return Err(Error::invalid("the recording", problem));
     }
     let reply = match (&entry.add, entry.added().map(|(_, spec)| spec.noun())) {
-        (Some(body), _) => json!({"body": roster.count(Noun::Body), "count": body.count()}),
-        (_, Some(Noun::Joint)) => json!({"joint": roster.count(Noun::Joint)}),
-        (_, Some(noun)) => json!({"force": roster.count(noun)}),
+        (Some(body), _) => json!({"body": handle_table.count(Noun::Body), "count": body.count()}),
+        (_, Some(Noun::Joint)) => json!({"joint": handle_table.count(Noun::Joint)}),
+        (_, Some(noun)) => json!({"force": handle_table.count(noun)}),
         (None, None) => json!({}),
     };
-    script::apply(&entry, world, roster)?;
+    script::apply(&entry, world, handle_table)?;
     script.note_done(entry, world);
     answer(reply)
 }
 
 fn check_name(simulation: &Simulation, entry: &Entry) -> Result<()> {
     let Some((key, noun, name)) = entry.new_name() else { return Ok(()) };
-    let is_taken = simulation.roster.resolve(noun, &Target::Name(name.into())).is_some();
+    let is_taken = simulation.handle_table.resolve(noun, &Target::Name(name.into())).is_some();
     if !is_taken && simulation.script.names(noun).all(|later| later != name) {
         return Ok(());
     }
@@ -51,15 +51,16 @@ fn check_name(simulation: &Simulation, entry: &Entry) -> Result<()> {
 }
 
 fn check_references(simulation: &Simulation, entry: &Entry) -> Result<()> {
-    let Simulation { world, roster, .. } = simulation;
+    let Simulation { world, handle_table, .. } = simulation;
     if let Some((key, spec)) = entry.added() {
-        let checked = spec.checked(&mut |noun, target| Ok(roster.require(noun, target, world)?.1));
+        let checked =
+            spec.checked(&mut |noun, target| Ok(handle_table.require(noun, target, world)?.1));
         checked.map_err(|error| within(key, error))?;
     }
     let Some((key, noun, targets)) = entry.targets() else { return Ok(()) };
     for target in targets {
         let refuse = |problem| Error::invalid(key, problem);
-        let (index, bits) = roster.require(noun, target, world).map_err(refuse)?;
+        let (index, bits) = handle_table.require(noun, target, world).map_err(refuse)?;
         if noun == Noun::Body
             && let Some(objection) =
                 entry.objection(world.body(BodyHandle::from_bits(bits))?.kind())

@@ -79,7 +79,7 @@ impl Driver {
         Self::of(Simulation::start(&scene)?, record.then_some(scene))
     }
 
-    /// The same for whatever [`Simulation::open`] takes. A snapshot cannot be recorded.
+    /// Drives whatever [`Simulation::open`] takes. A snapshot cannot be recorded.
     pub fn open(
         source: &str,
         scale: Scale,
@@ -123,9 +123,9 @@ impl Driver {
         match request.command()? {
             Command::Act(entry) => action::act(&mut self.simulation, *entry),
             Command::Shapes(shapes) => {
-                let mut shelf = self.simulation.shelf.clone();
-                shelf.stock(shapes, IMPORTERS.read_mesh)?;
-                self.simulation.shelf = shelf;
+                let mut assets = self.simulation.assets.clone();
+                assets.add_shapes(shapes, IMPORTERS.read_mesh)?;
+                self.simulation.assets = assets;
                 answer(serde_json::json!({}))
             }
             Command::Step(count) => self.step(count, go_on),
@@ -167,7 +167,7 @@ impl Driver {
             settings,
             precise_gravity,
             text: None,
-            shelf: self.simulation.shelf.clone(),
+            assets: self.simulation.assets.clone(),
             origin: Origin::Listed(lists),
         })
     }

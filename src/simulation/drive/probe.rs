@@ -103,7 +103,7 @@ impl Simulation {
     }
 
     fn query_shape(&mut self, mut placed: PlacedShape) -> Result<QueryShape> {
-        self.shelf.resolve(&mut placed.shape, IMPORTERS.read_mesh)?;
+        self.assets.resolve(&mut placed.shape, IMPORTERS.read_mesh)?;
         let shape = QueryShape::new(placed.shape.to_shape()?);
         let rotation = placed.rotation.map_or([0.0, 0.0, 0.0, 1.0], narrow);
         Ok(shape.at_precise(placed.position.unwrap_or_default()).rotation(rotation))
@@ -114,7 +114,7 @@ impl Simulation {
         filter = probe.mask.into_iter().fold(filter, QueryFilter::mask);
         filter = probe.types.iter().flatten().map(|&it| it.into()).fold(filter, QueryFilter::kind);
         for target in probe.exclude.iter().flat_map(|targets| &targets.0) {
-            let found = self.roster.require(Noun::Body, target, &self.world);
+            let found = self.handle_table.require(Noun::Body, target, &self.world);
             let (_, bits) = found.map_err(|problem| Error::invalid("exclude", problem))?;
             filter = filter.exclude(BodyHandle::from_bits(bits));
         }

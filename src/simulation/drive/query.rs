@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Answer, Driver, answer};
 use crate::scene::format::target::{Noun, Targets};
 use crate::simulation::Simulation;
-use crate::simulation::roster::Member;
+use crate::simulation::handle_table::Member;
 use crate::{
     Axis, BodyHandle, Error, ForceHandle, ForceKind, JointHandle, JointKind, Reaction, Result,
 };
@@ -147,8 +147,9 @@ fn list<T: Serialize>(
 impl Simulation {
     /// The indices and bits of those named, in that order, or else of all.
     pub(super) fn chosen(&self, noun: Noun, of: Option<&Targets>) -> Result<Vec<(u64, u64)>> {
-        let Some(Targets(targets)) = of else { return Ok(self.roll(noun)) };
-        let found = targets.iter().map(|target| self.roster.require(noun, target, &self.world));
+        let Some(Targets(targets)) = of else { return Ok(self.indexed_handles(noun)) };
+        let found =
+            targets.iter().map(|target| self.handle_table.require(noun, target, &self.world));
         found.collect::<Result<_, _>>().map_err(|problem| Error::invalid("of", problem))
     }
 
@@ -156,7 +157,7 @@ impl Simulation {
         let body = self.world.body(BodyHandle::from_bits(bits))?;
         Ok(BodyState {
             index,
-            name: self.roster.member(index).and_then(Member::name),
+            name: self.handle_table.member(index).and_then(Member::name),
             position: body.precise_position(),
             rotation: body.rotation(),
             velocity: body.velocity(),
@@ -167,7 +168,7 @@ impl Simulation {
     }
 
     fn name_of(&self, noun: Noun, index: u64) -> Option<String> {
-        self.roster.ledgers[noun as usize].name(index).map(str::to_owned)
+        self.handle_table.elements[noun as usize].name(index).map(str::to_owned)
     }
 
     fn joint_state(&mut self, (index, bits): (u64, u64)) -> Result<JointState> {

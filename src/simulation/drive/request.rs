@@ -9,10 +9,10 @@ use serde_json::value::RawValue;
 use super::Driver;
 use super::probe::{PROBES, Probe};
 use super::query::Get;
+use crate::scene::format::assets::NamedShapes;
 use crate::scene::format::json::diagnose::{check_form, fragment};
 use crate::scene::format::key::without_repeats;
 use crate::scene::format::messages::{map_place, unknown};
-use crate::scene::format::shelf::NamedShapes;
 use crate::scene::format::timeline::{ACTIONS, Entry};
 use crate::{Error, Result};
 

@@ -13,8 +13,9 @@ use super::diagnose::{self, parse};
 use super::file::{LARGEST_SCENE, check_length};
 use super::lenient;
 use crate::loader::Loader;
+use crate::scene::format::assets::{Assets, NamedShapes, ReadMesh};
 use crate::scene::format::body::BodySpec;
-use crate::scene::format::cast::Cast;
+use crate::scene::format::dry_run::DryRun;
 use crate::scene::format::emitter::Emitter;
 use crate::scene::format::force::ForceSpec;
 use crate::scene::format::joint::JointSpec;
@@ -22,7 +23,6 @@ use crate::scene::format::messages::{check_body_count, each, in_source, map_plac
 use crate::scene::format::numbers::narrow;
 #[cfg(feature = "import")]
 use crate::scene::format::placement::Placement;
-use crate::scene::format::shelf::{NamedShapes, ReadMesh, Shelf};
 use crate::scene::format::target::Noun;
 use crate::scene::format::timeline::{Entry, MOST_ENTRIES};
 use crate::scene::format::track::{MOST_TRACKS, Track};
@@ -92,7 +92,7 @@ type AddModels = fn(
     &[Placement],
     (&mut Vec<BodySpec>, &mut Vec<JointSpec>),
     (&Settings, [f32; 3]),
-    &mut Shelf,
+    &mut Assets,
 ) -> Result<()>;
 
 /// What reads the other files that a scene names. The importers build on the description, so the
@@ -134,14 +134,14 @@ pub(crate) fn scene(
     admit(&mut settings, listed)?;
 
     let mut contents: Contents = parse(text).map_err(unreadable)?;
-    let mut shelf = Shelf::in_folder(path.parent().unwrap_or(path), loader);
+    let mut assets = Assets::in_folder(path.parent().unwrap_or(path), loader);
     #[cfg(feature = "import")]
     {
         let lists = (&mut contents.bodies, &mut contents.joints);
-        (importers.add_models)(&contents.models, lists, (&settings, own.gravity), &mut shelf)
+        (importers.add_models)(&contents.models, lists, (&settings, own.gravity), &mut assets)
             .map_err(located)?;
     }
-    contents.resolve(&mut shelf, own.dt, importers.read_mesh).map_err(located)?;
+    contents.resolve(&mut assets, own.dt, importers.read_mesh).map_err(located)?;
     contents.timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
     let Contents { bodies, joints, forces, emitters, timeline, tracks, .. } = contents;
     Ok(Scene {
@@ -149,7 +149,7 @@ pub(crate) fn scene(
         settings,
         precise_gravity: outline.gravity,
         text: (listed <= crate::exact::MOST_BODIES as u64).then(|| text.into()),
-        shelf,
+        assets,
         origin: Origin::Listed(Lists { bodies, joints, forces, emitters, timeline, tracks }),
     })
 }
@@ -207,27 +207,27 @@ impl Outline {
 
 impl Contents {
     /// Puts shapes in place of their names, and checks every value and reference.
-    fn resolve(&mut self, shapes: &mut Shelf, dt: f64, read: ReadMesh) -> Result<()> {
+    fn resolve(&mut self, shapes: &mut Assets, dt: f64, read: ReadMesh) -> Result<()> {
         for key in ["gravity", "dt"] {
             if self.settings.contains_key(key) {
                 let problem = r#"this is a top-level key; move it out of "settings""#;
                 return Err(Error::invalid(format!("settings.{key}"), problem));
             }
         }
-        shapes.stock(std::mem::take(&mut self.shapes), read)?;
+        shapes.add_shapes(std::mem::take(&mut self.shapes), read)?;
         each("emitters", self.emitters.iter_mut().enumerate(), |emitter| {
             shapes.resolve(&mut emitter.body.shape, read).map_err(|error| within("body", error))?;
             emitter.validate()
         })?;
 
-        let mut cast = Cast::new(&self.emitters, dt);
+        let mut dry_run = DryRun::new(&self.emitters, dt);
         each("bodies", self.bodies.iter_mut().enumerate(), |body| {
             shapes.resolve(&mut body.shape, read)?;
             body.validate()?;
-            cast.add(body)?;
-            check_body_count("", cast.count(Noun::Body))
+            dry_run.add(body)?;
+            check_body_count("", dry_run.count(Noun::Body))
         })?;
-        cast.add_lists(&self.joints, &self.forces)?;
+        dry_run.add_lists(&self.joints, &self.forces)?;
 
         let mut entries: Vec<_> = self.timeline.iter_mut().enumerate().collect();
         entries.sort_by(|(_, a), (_, b)| a.time.total_cmp(&b.time));
@@ -236,31 +236,31 @@ impl Contents {
                 shapes.resolve(&mut body.shape, read).map_err(|error| within("add", error))?;
             }
             entry.validate()?;
-            check_references(entry, &mut cast)
+            check_references(entry, &mut dry_run)
         })?;
 
-        cast.look_back();
+        dry_run.look_back();
         each("tracks", self.tracks.iter().enumerate(), |track| {
-            track.validate().and_then(|()| check_track(track, &cast))
+            track.validate().and_then(|()| check_track(track, &dry_run))
         })
     }
 }
 
-fn check_references(entry: &Entry, cast: &mut Cast) -> Result<()> {
-    cast.advance_to(entry.time);
+fn check_references(entry: &Entry, dry_run: &mut DryRun) -> Result<()> {
+    dry_run.advance_to(entry.time);
     if let Some(body) = &entry.add {
-        cast.add(body).map_err(|error| within("add", error))?;
+        dry_run.add(body).map_err(|error| within("add", error))?;
     }
     if let Some((key, spec)) = entry.added() {
-        cast.add_element(spec).map_err(|error| within(key, error))?;
+        dry_run.add_element(spec).map_err(|error| within(key, error))?;
     }
     let Some((key, noun, targets)) = entry.targets() else { return Ok(()) };
     // An edit that does not suit a joint is the fault of `set`, and not of the reference.
     if let Some(keys) = &entry.set {
-        targets.iter().try_for_each(|target| cast.amend(noun, target, keys))?;
+        targets.iter().try_for_each(|target| dry_run.amend(noun, target, keys))?;
     }
     let checked = each(key, targets.iter().enumerate(), |target| {
-        cast.act(entry, noun, target).map_err(|problem| Error::invalid("", problem))
+        dry_run.act(entry, noun, target).map_err(|problem| Error::invalid("", problem))
     });
     match targets {
         [_] => checked.map_err(|error| map_place(error, |_| key.into())),
@@ -268,14 +268,14 @@ fn check_references(entry: &Entry, cast: &mut Cast) -> Result<()> {
     }
 }
 
-fn check_track(track: &Track, cast: &Cast) -> Result<()> {
+fn check_track(track: &Track, dry_run: &DryRun) -> Result<()> {
     for joint in track.joint.iter().flat_map(|joints| &joints.0) {
-        cast.check_motors(track, joint).map_err(|problem| Error::invalid("joint", problem))?;
+        dry_run.check_motors(track, joint).map_err(|problem| Error::invalid("joint", problem))?;
     }
     let Some(marker) = &track.marker else { return Ok(()) };
     for (key, body) in [("marker.body", Some(&marker.body)), ("marker.root", marker.root.as_ref())]
     {
-        let found = body.map(|body| cast.resolve(Noun::Body, body)).transpose();
+        let found = body.map(|body| dry_run.resolve(Noun::Body, body)).transpose();
         found.map_err(|problem| Error::invalid(key, problem))?;
     }
     Ok(())

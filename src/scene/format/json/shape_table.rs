@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::scene::format::assets::{Assets, NamedShapes};
 use crate::scene::format::body::BodySpec;
 use crate::scene::format::emitter::Emitter;
 use crate::scene::format::listed_shape::{HullSpec, PartSpec, widened};
 use crate::scene::format::shape::ShapeSpec;
-use crate::scene::format::shelf::{NamedShapes, Shelf};
 use crate::scene::format::timeline::Entry;
 use crate::{Shape, ShapeKind};
 
@@ -22,14 +22,14 @@ pub(crate) struct ShapeTable<'a> {
 }
 
 impl<'a> ShapeTable<'a> {
-    pub(crate) fn new(shelf: &'a Shelf) -> Self {
+    pub(crate) fn new(assets: &'a Assets) -> Self {
         let address = |(name, spec): (&'a str, &ShapeSpec)| match spec {
             ShapeSpec::Built(shape) => Some((shape.shared()?.0, name)),
             _ => None,
         };
         Self {
-            given: shelf.named().filter_map(address).collect(),
-            taken: shelf.named().map(|(name, _)| name).collect(),
+            given: assets.named().filter_map(address).collect(),
+            taken: assets.named().map(|(name, _)| name).collect(),
             written: HashMap::new(),
             invented: 0,
             shapes: NamedShapes::default(),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::set::by_key;
 use super::shape_table::ShapeTable;
 use crate::Settings;
-use crate::scene::format::shelf::NamedShapes;
+use crate::scene::format::assets::NamedShapes;
 use crate::scene::format::{Parts, Scene, VERSION};
 
 impl Scene {
@@ -25,7 +25,7 @@ impl Scene {
         write_value(&mut out, "settings", settings)?;
         let Parts { bodies, joints, forces, emitters, timeline, tracks } =
             self.origin.parts(&self.settings);
-        let mut table = ShapeTable::new(&self.shelf);
+        let mut table = ShapeTable::new(&self.assets);
         write_list(&mut out, "bodies", bodies.map(|body| table.body(body)))?;
         write_unless_empty(&mut out, "joints", joints)?;
         write_unless_empty(&mut out, "forces", forces)?;

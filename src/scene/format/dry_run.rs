@@ -21,7 +21,7 @@ use crate::{Axis, BodyKind, Error, JointKind, Result};
 /// Is told of the listed bodies, joints and force elements first, and then of the timeline's
 /// entries in order of time. The arrays are indexed by [`Noun`].
 #[derive(Default)]
-pub(crate) struct Cast<'a> {
+pub(crate) struct DryRun<'a> {
     emitters: &'a [Emitter],
     dt: f64,
     step: i64,
@@ -39,7 +39,7 @@ pub(crate) struct Cast<'a> {
     motors: HashSet<(u64, Option<Axis>)>,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> DryRun<'a> {
     pub(crate) fn new(emitters: &'a [Emitter], dt: f64) -> Self {
         Self { emitters, dt, ..Self::default() }
     }
@@ -58,7 +58,7 @@ impl<'a> Cast<'a> {
         }
     }
 
-    fn christen(&mut self, noun: Noun, name: Option<&str>, index: u64) -> Result<()> {
+    fn give_name(&mut self, noun: Noun, name: Option<&str>, index: u64) -> Result<()> {
         let Some(name) = name else { return Ok(()) };
         self.names[noun as usize].insert(name.into(), index).map_or(Ok(()), |other| {
             let problem =
@@ -73,7 +73,7 @@ impl<'a> Cast<'a> {
         if spec.kind() != BodyKind::Dynamic {
             self.kinds.push((first..self.count(Noun::Body), spec.kind()));
         }
-        self.christen(Noun::Body, spec.name.as_deref(), first)
+        self.give_name(Noun::Body, spec.name.as_deref(), first)
     }
 
     pub(crate) fn add_lists(&mut self, joints: &[JointSpec], forces: &[ForceSpec]) -> Result<()> {
@@ -95,7 +95,7 @@ impl<'a> Cast<'a> {
 
     fn push(&mut self, spec: &dyn ElementSpec, description: Option<Description>) -> Result<()> {
         let noun = spec.noun();
-        self.christen(noun, spec.name(), self.count(noun))?;
+        self.give_name(noun, spec.name(), self.count(noun))?;
         self.elements[noun as usize].push(description);
         self.note_motors(noun, self.count(noun) - 1);
         Ok(())

@@ -26,7 +26,7 @@ pub(crate) struct NamedShapes(
 
 /// Makes a shape of a mesh file at a scale, and gives it with the file's warnings, or says why not.
 pub(crate) type ReadMesh =
-    fn(&mut Shelf, &str, Use, [f32; 3]) -> Result<(Shape, Vec<String>), String>;
+    fn(&mut Assets, &str, Use, [f32; 3]) -> Result<(Shape, Vec<String>), String>;
 
 /// What a mesh file is to become.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +36,7 @@ pub(crate) enum Use {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Shelf {
+pub(crate) struct Assets {
     /// What mesh files are named from.
     #[cfg_attr(not(feature = "import"), expect(dead_code, reason = "no file is read"))]
     pub(crate) folder: PathBuf,
@@ -57,7 +57,7 @@ pub(crate) struct Shelf {
     pub(crate) skins: Vec<(std::sync::Arc<super::skin::Skin>, u64)>,
 }
 
-impl Shelf {
+impl Assets {
     pub(crate) fn in_folder(folder: &Path, loader: &Loader) -> Self {
         Self { folder: folder.to_owned(), loader: loader.clone(), ..Self::default() }
     }
@@ -81,7 +81,7 @@ impl Shelf {
     }
 
     /// Takes more names. A compound's parts may use the others, in any order.
-    pub(crate) fn stock(
+    pub(crate) fn add_shapes(
         &mut self,
         NamedShapes(mut pending): NamedShapes,
         read: ReadMesh,

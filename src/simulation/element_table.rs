@@ -9,8 +9,8 @@ use crate::{Event, World};
 
 /// Handles are kept as their bits. A member may have left the world with one of its bodies.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "SavedLedger")]
-pub(super) struct Ledger {
+#[serde(from = "SavedElementTable")]
+pub(super) struct ElementTable {
     members: BTreeMap<u64, (u64, Option<Box<str>>)>,
     /// Of those that have left too, so that a name never changes its meaning.
     names: BTreeMap<Box<str>, u64>,
@@ -20,22 +20,22 @@ pub(super) struct Ledger {
 }
 
 #[derive(Deserialize)]
-struct SavedLedger {
+struct SavedElementTable {
     members: BTreeMap<u64, (u64, Option<Box<str>>)>,
     names: BTreeMap<Box<str>, u64>,
     next_index: u64,
 }
 
-impl From<SavedLedger> for Ledger {
-    fn from(SavedLedger { members, names, next_index }: SavedLedger) -> Self {
+impl From<SavedElementTable> for ElementTable {
+    fn from(SavedElementTable { members, names, next_index }: SavedElementTable) -> Self {
         let indices = members.iter().map(|(&index, &(bits, _))| (bits, index)).collect();
         Self { members, names, next_index, indices }
     }
 }
 
-impl Ledger {
+impl ElementTable {
     /// Gives out an index. Without `bits` it is used up by something that could not be added.
-    pub(super) fn enrol(&mut self, index: u64, bits: Option<u64>, name: Option<&str>) {
+    pub(super) fn insert(&mut self, index: u64, bits: Option<u64>, name: Option<&str>) {
         self.next_index = self.next_index.max(index + 1);
         self.names.extend(name.map(|name| (name.into(), index)));
         if let Some(bits) = bits {
@@ -44,7 +44,7 @@ impl Ledger {
         }
     }
 
-    pub(super) fn dismiss(&mut self, index: u64) {
+    pub(super) fn remove(&mut self, index: u64) {
         if let Some((bits, _)) = self.members.remove(&index) {
             self.indices.remove(&bits);
         }
@@ -60,10 +60,10 @@ impl Ledger {
                 gone.remove(&joint.to_bits());
             }
         }
-        gone.into_values().for_each(|index| self.dismiss(index));
+        gone.into_values().for_each(|index| self.remove(index));
         for bits in noun.all_in(world) {
             if !self.indices.contains_key(&bits) {
-                self.enrol(self.next_index, Some(bits), None);
+                self.insert(self.next_index, Some(bits), None);
             }
         }
     }

@@ -33,14 +33,14 @@ impl State {
     }
 }
 
-pub(super) struct Stance {
+pub(super) struct InitialState {
     /// For each link.
     pub states: Vec<State>,
     /// For each actuator, and whether the placement itself gave it.
     pub controls: Vec<(f64, bool)>,
 }
 
-impl Stance {
+impl InitialState {
     pub fn new(model: &Model, placement: &Placement, notes: &mut Notes) -> Result<Self> {
         let name = placement.keyframe.as_deref().unwrap_or(HOME);
         let (none, found) =

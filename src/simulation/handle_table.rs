@@ -1,4 +1,4 @@
-//! The scene's index, name, colour and starting place of each body in a world, and the ledgers of
+//! The scene's index, name, colour and starting place of each body in a world, and the tables of
 //! its joints and force elements.
 
 use std::collections::{BTreeMap, HashMap};
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::ledger::Ledger;
+use super::element_table::ElementTable;
 use crate::scene::format::body::BodySpec;
 use crate::scene::format::color::Color;
 use crate::scene::format::messages::unknown;
@@ -42,7 +42,7 @@ pub(super) struct Member {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Roster {
+pub(super) struct HandleTable {
     living: BTreeMap<u64, Member>,
     /// Of the living and the recently departed.
     indices: HashMap<BodyHandle, u64>,
@@ -53,11 +53,11 @@ pub(super) struct Roster {
     departed: [Vec<BodyHandle>; 3],
     next_index: u64,
     /// In the order of [`Noun::ELEMENTS`].
-    pub(super) ledgers: [Ledger; 2],
+    pub(super) elements: [ElementTable; 2],
 }
 
-impl Roster {
-    pub(super) fn enrol(&mut self, body: BodyRef, label: Option<Arc<Label>>) {
+impl HandleTable {
+    pub(super) fn insert(&mut self, body: BodyRef, label: Option<Arc<Label>>) {
         let index = self.next_index;
         self.next_index += 1;
         if let Some(name) = label.as_ref().and_then(|label| label.name.clone()) {
@@ -68,7 +68,7 @@ impl Roster {
             .insert(index, Member { handle: body.handle(), start: body.precise_position(), label });
     }
 
-    pub(super) fn dismiss(&mut self, handle: BodyHandle) {
+    pub(super) fn remove(&mut self, handle: BodyHandle) {
         if self.index_of(handle).and_then(|index| self.living.remove(&index)).is_some() {
             self.departed[0].push(handle);
         }
@@ -78,7 +78,7 @@ impl Roster {
     pub(super) fn after_step(&mut self, events: &[Event]) {
         for event in events {
             if let Event::Expired { body, .. } | Event::Escaped { body, .. } = event {
-                self.dismiss(*body);
+                self.remove(*body);
             }
         }
         self.departed.rotate_right(1);
@@ -87,21 +87,21 @@ impl Roster {
         }
     }
 
-    /// Catches up with what was added or removed behind the roster's back.
+    /// Catches up with what was added or removed behind the handle_table's back.
     pub(super) fn reconcile(&mut self, world: &World) {
         for noun in Noun::ELEMENTS {
-            self.ledgers[noun as usize].reconcile(noun, world);
+            self.elements[noun as usize].reconcile(noun, world);
         }
         let handles = self.living.values().map(|member| member.handle);
         for gone in handles.filter(|&handle| !world.contains(handle)).collect::<Vec<_>>() {
-            self.dismiss(gone);
+            self.remove(gone);
         }
         if world.counts().bodies == self.living.len() {
             return;
         }
         for body in world.bodies() {
             if !self.indices.contains_key(&body.handle()) {
-                self.enrol(body, None);
+                self.insert(body, None);
             }
         }
     }
@@ -116,11 +116,11 @@ impl Roster {
 
     /// How many indices have been given out.
     pub(super) fn count(&self, noun: Noun) -> u64 {
-        self.ledgers.get(noun as usize).map_or(self.next_index, Ledger::next_index)
+        self.elements.get(noun as usize).map_or(self.next_index, ElementTable::next_index)
     }
 
     fn name_table(&self, noun: Noun) -> &BTreeMap<Box<str>, u64> {
-        self.ledgers.get(noun as usize).map_or(&self.names, Ledger::names)
+        self.elements.get(noun as usize).map_or(&self.names, ElementTable::names)
     }
 
     /// The index that a reference stands for, whether or not that is still there.
@@ -134,14 +134,14 @@ impl Roster {
     /// The index and the handle's bits of something that is in the world.
     pub(super) fn find(&self, noun: Noun, target: &Target, world: &World) -> Option<(u64, u64)> {
         let index = self.resolve(noun, target)?;
-        let bits = match self.ledgers.get(noun as usize) {
-            Some(ledger) => ledger.bits(index)?,
+        let bits = match self.elements.get(noun as usize) {
+            Some(table) => table.bits(index)?,
             None => self.member(index)?.handle.to_bits(),
         };
         noun.is_in(world, bits).then_some((index, bits))
     }
 
-    /// The same, or why there is none.
+    /// The index and the handle's bits of what a reference stands for, or why it is not in the world.
     pub(super) fn require(
         &self,
         noun: Noun,
@@ -169,54 +169,55 @@ impl Roster {
     }
 }
 
-/// A roster in a snapshot. Handles are given by their bits.
+/// A handle table in a snapshot. Handles are given by their bits.
 #[derive(Serialize, Deserialize)]
-pub(super) struct SavedRoster {
+pub(super) struct SavedHandleTable {
     next_index: u64,
     /// Index, handle, starting place and label.
     living: Vec<(u64, u64, [f64; 3], Option<Label>)>,
     /// Index and handle.
     departed: [Vec<(u64, u64)>; 3],
     names: BTreeMap<Box<str>, u64>,
-    #[serde(default)]
-    ledgers: [Ledger; 2],
+    #[serde(default, rename = "ledgers")]
+    elements: [ElementTable; 2],
 }
 
-impl From<&Roster> for SavedRoster {
-    fn from(roster: &Roster) -> Self {
-        let living = roster.members().map(|(index, member)| {
+impl From<&HandleTable> for SavedHandleTable {
+    fn from(handle_table: &HandleTable) -> Self {
+        let living = handle_table.members().map(|(index, member)| {
             (index, member.handle.to_bits(), member.start, member.label.as_deref().cloned())
         });
-        let numbered = |&handle: &BodyHandle| Some((roster.index_of(handle)?, handle.to_bits()));
+        let numbered =
+            |&handle: &BodyHandle| Some((handle_table.index_of(handle)?, handle.to_bits()));
         Self {
-            next_index: roster.next_index,
+            next_index: handle_table.next_index,
             living: living.collect(),
-            departed: roster
+            departed: handle_table
                 .departed
                 .each_ref()
                 .map(|gone| gone.iter().filter_map(numbered).collect()),
-            names: roster.names.clone(),
-            ledgers: roster.ledgers.clone(),
+            names: handle_table.names.clone(),
+            elements: handle_table.elements.clone(),
         }
     }
 }
 
-impl From<SavedRoster> for Roster {
-    fn from(saved: SavedRoster) -> Self {
-        let SavedRoster { next_index, names, ledgers, .. } = saved;
-        let mut roster = Self { next_index, names, ledgers, ..Self::default() };
+impl From<SavedHandleTable> for HandleTable {
+    fn from(saved: SavedHandleTable) -> Self {
+        let SavedHandleTable { next_index, names, elements, .. } = saved;
+        let mut handle_table = Self { next_index, names, elements, ..Self::default() };
         for (index, bits, start, label) in saved.living {
             let handle = BodyHandle::from_bits(bits);
-            roster.indices.insert(handle, index);
-            roster.living.insert(index, Member { handle, start, label: label.map(Arc::new) });
+            handle_table.indices.insert(handle, index);
+            handle_table.living.insert(index, Member { handle, start, label: label.map(Arc::new) });
         }
         for (age, departed) in saved.departed.into_iter().enumerate() {
             for (index, bits) in departed {
-                roster.indices.insert(BodyHandle::from_bits(bits), index);
-                roster.departed[age].push(BodyHandle::from_bits(bits));
+                handle_table.indices.insert(BodyHandle::from_bits(bits), index);
+                handle_table.departed[age].push(BodyHandle::from_bits(bits));
             }
         }
-        roster
+        handle_table
     }
 }
 
@@ -233,10 +234,10 @@ mod tests {
         for _ in 0..2000 {
             simulation.step().unwrap();
         }
-        let roster = &simulation.roster;
-        assert_eq!(roster.next_index, 100_000);
-        assert!(roster.living.len() <= 100);
-        assert!(roster.indices.capacity() < 2000);
-        assert!(roster.departed.iter().all(|handles| handles.capacity() <= 128));
+        let handle_table = &simulation.handle_table;
+        assert_eq!(handle_table.next_index, 100_000);
+        assert!(handle_table.living.len() <= 100);
+        assert!(handle_table.indices.capacity() < 2000);
+        assert!(handle_table.departed.iter().all(|handles| handles.capacity() <= 128));
     }
 }
