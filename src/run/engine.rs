@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Run;
-use super::report::Report;
+use super::report::{Report, changed_settings};
 use crate::export::extension;
 use crate::failure::Failure;
 use crate::scene::{Reference, Simulation, Source, TimedEvent, Work};
@@ -150,16 +150,8 @@ impl Engine {
         let bits =
             reference.bodies().flat_map(|(_, body)| body.numbers()).flat_map(f64::to_le_bytes);
         report.hash = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&bits.collect::<Vec<_>>()));
-        report
-            .warnings
-            .extend(reference.warnings().iter().cloned().chain(idle_settings(&exact.settings)));
+        let idle = changed_settings(&exact.settings, |key| !EXACT_SETTINGS.contains(&key));
+        report.warnings.extend(reference.warnings().iter().cloned());
+        report.warnings.extend(idle.map(|keys| format!("the exact backend has no use for {keys}")));
     }
-}
-
-/// A warning for the settings that were changed, and that only the other backends have a use for.
-fn idle_settings(settings: &Settings) -> Option<String> {
-    let [given, usual] = [settings, &Settings::default()].map(|it| serde_json::json!(it));
-    let is_idle = |key: &&str| !EXACT_SETTINGS.contains(key) && given[key] != usual[key];
-    let idle: Vec<_> = given.as_object()?.keys().map(String::as_str).filter(is_idle).collect();
-    (!idle.is_empty()).then(|| format!("the exact backend has no use for {}", idle.join(", ")))
 }

@@ -169,6 +169,14 @@ fn idle_options(outputs: &Outputs) -> impl Iterator<Item = String> {
     warnings.into_iter().filter(|(is_idle, _)| *is_idle).map(|(_, warning)| warning.to_owned())
 }
 
+/// The keys of the settings that `counts` accepts and that differ from their defaults, as a list.
+pub fn changed_settings(settings: &Settings, counts: fn(&str) -> bool) -> Option<String> {
+    let [given, usual] = [settings, &Settings::default()].map(|it| serde_json::json!(it));
+    let is_changed = |key: &&str| counts(key) && given[key] != usual[key];
+    let keys: Vec<_> = given.as_object()?.keys().map(String::as_str).filter(is_changed).collect();
+    (!keys.is_empty()).then(|| keys.join(", "))
+}
+
 fn max_speed(world: &World) -> f64 {
     let speeds = world.bodies().map(|body| glam::Vec3::from(body.velocity()).as_dvec3().length());
     speeds.fold(0.0, f64::max)

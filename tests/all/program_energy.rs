@@ -50,6 +50,7 @@ fn an_unstable_island_is_measured_and_named() {
         let report = run(&scene, &format!("{flags} {unstable}"), 1);
         let (warning, quality) = (report["warnings"][0].to_string(), &report["quality"]);
         assert!(warning.contains("brick") && warning.contains("5 bodies"), "{report}");
+        assert!(warning.contains("default for substeps, unbiased_sweep, stiffness"), "{warning}");
         // The fan's motor adds less than 100 J.
         let rise = number(&quality["energy_end"]) - number(&quality["energy_start"]);
         assert!(number(&quality["worst"]["energy_gain"]) > 0.8 * rise - 100.0, "{quality}");
