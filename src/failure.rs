@@ -23,6 +23,14 @@ impl Failure {
         Self { kind: "invalid_arguments", message: message.into() }
     }
 
+    /// `flag` names a body that the scene does not have, as `error` says.
+    pub(crate) fn no_body(flag: &str, error: crate::Error) -> Self {
+        match error {
+            crate::Error::Invalid { problem, .. } => Self::arguments(format!("{flag}: {problem}")),
+            other => other.into(),
+        }
+    }
+
     /// A file is malformed at `place`.
     pub fn input(place: impl Display, problem: impl Display) -> Self {
         Self { kind: "invalid_input", message: format!("{place}: {problem}") }

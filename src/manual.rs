@@ -12,6 +12,8 @@ mod embedding {}
 mod formats {}
 #[doc = include_str!("../docs/joints.md")]
 mod joints {}
+#[doc = include_str!("../docs/runs.md")]
+mod runs {}
 #[doc = include_str!("../docs/shapes.md")]
 mod shapes {}
 #[doc = include_str!("../docs/tutorial.md")]

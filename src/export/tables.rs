@@ -40,8 +40,7 @@ impl Selection {
             (Ok(index), _) => Ok(index..=index),
             (Err(_), Some((low, high))) if low <= high => Ok(low..=high),
             (Err(_), Some(_)) => Err(refuse(format!("{item} is empty; put the lower index first"))),
-            (Err(crate::Error::Invalid { problem, .. }), None) => Err(refuse(problem)),
-            (Err(error), None) => Err(error.into()),
+            (Err(error), None) => Err(Failure::no_body("--bodies", error)),
         }
     }
 

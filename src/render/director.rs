@@ -74,12 +74,7 @@ impl Director {
             return Err(Failure::arguments("--camera and --look-at are one point; move either"));
         }
         let followed = options.follow.as_deref().map(|body| simulation.find(body)).transpose();
-        let followed = followed.map_err(|error| match error {
-            crate::Error::Invalid { problem, .. } => {
-                Failure::arguments(format!("--follow: {problem}"))
-            }
-            other => other.into(),
-        })?;
+        let followed = followed.map_err(|error| Failure::no_body("--follow", error))?;
         let mut camera =
             Camera::new(up_of(simulation.world()), options.resolution.unwrap_or([1280, 720]));
         camera.back = DVec3::from(options.from.unwrap_or_default()).normalize_or(camera.back);

@@ -108,12 +108,8 @@ impl Watch {
         let mut bodies = BTreeMap::new();
         for expectation in expectations {
             let Some(name) = expectation.body() else { continue };
-            let index = simulation.find(name).map_err(|error| match error {
-                crate::Error::Invalid { problem, .. } => {
-                    Failure::arguments(format!("--expect {}: {problem}", expectation.text))
-                }
-                other => other.into(),
-            })?;
+            let refuse = |error| Failure::no_body(&format!("--expect {}", expectation.text), error);
+            let index = simulation.find(name).map_err(refuse)?;
             bodies.insert(name.to_owned(), Course { index, ..Course::default() });
         }
         let named = |key| expectations.iter().any(|each| each.path == ["quality", "worst", key]);

@@ -31,6 +31,8 @@ mod import_urdf;
 mod joint_kit;
 mod joint_life;
 mod joint_resets;
+#[cfg(feature = "run")]
+mod library_runs;
 mod linkages;
 mod manual;
 mod markers;
