@@ -5,6 +5,7 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 use glam::{DQuat, DVec3};
 
 use super::dual::Moving;
+pub(super) use crate::scene::format::pose::Pose;
 
 /// A force and a torque, or a velocity and a spin, in world axes about a mass centre.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -63,28 +64,6 @@ impl Mul<f64> for SpatialVector {
 
     fn mul(self, factor: f64) -> Self {
         Self { linear: self.linear * factor, angular: self.angular * factor }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pose {
-    pub position: DVec3,
-    pub rotation: DQuat,
-}
-
-impl Pose {
-    pub fn point(&self, local: DVec3) -> DVec3 {
-        self.position + self.rotation * local
-    }
-
-    pub fn carry(&self, inner: &Self) -> Self {
-        Self { position: self.point(inner.position), rotation: self.rotation * inner.rotation }
-    }
-
-    /// Where `other` is, seen from this pose.
-    pub fn view(&self, other: &Self) -> Self {
-        let back = self.rotation.inverse();
-        Self { position: back * (other.position - self.position), rotation: back * other.rotation }
     }
 }
 

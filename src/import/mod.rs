@@ -13,6 +13,7 @@ mod msh;
 mod notes;
 mod obj;
 mod polygon;
+mod pose;
 mod skin;
 mod solids;
 mod stl;

@@ -294,7 +294,6 @@ impl Scene {
             source: Some(model.name.clone()),
             settings,
             precise_gravity: Some(model.gravity.into()),
-            text: None,
             assets,
             origin: Origin::Listed(Lists { bodies, joints, ..Lists::default() }),
         })

@@ -87,7 +87,7 @@ impl HandleTable {
         }
     }
 
-    /// Catches up with what was added or removed behind the handle_table's back.
+    /// Catches up with what was added or removed behind the table's back.
     pub(super) fn reconcile(&mut self, world: &World) {
         for noun in Noun::ELEMENTS {
             self.elements[noun as usize].reconcile(noun, world);

@@ -8,7 +8,6 @@ mod handle_table;
 #[cfg(feature = "import")]
 mod model;
 mod playback;
-mod precise;
 mod reference;
 mod renumber;
 mod script;

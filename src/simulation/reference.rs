@@ -92,8 +92,7 @@ impl Reference {
         let Settings { dt, precision, .. } = scene.settings;
         scene.settings.validate()?;
         let in_scene = |error| blame(scene.source.as_deref().unwrap_or("the scene"), error);
-        let opened = scene.precise_keys().and_then(|keys| Script::open(&keys, dt));
-        let (model, script) = opened.map_err(in_scene)?;
+        let (model, script) = Script::open(scene).map_err(in_scene)?;
         let (events, warnings) = (Vec::new(), Vec::new());
         let mut reference = Self {
             stepper: Stepper::new(model, precision),
@@ -141,7 +140,7 @@ impl Reference {
     }
 
     fn advance(&mut self, mut go_on: impl FnMut() -> bool) -> Result<bool> {
-        if self.script.perform(&mut self.stepper.model, self.steps as f64)? {
+        if self.script.perform(&mut self.stepper.model, self.steps as i64)? {
             self.fit_together().map_err(|stuck| self.gave_up(stuck))?;
         }
         let end = (self.steps + 1) as f64 * self.dt;

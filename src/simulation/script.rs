@@ -7,11 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::element;
 use super::handle_table::{HandleTable, Label};
 use super::playback::play;
+use crate::scene::format::action::TimelineSubject;
 use crate::scene::format::body::BodySpec;
 use crate::scene::format::dry_run::DryRun;
 use crate::scene::format::emitter::Emitter;
+use crate::scene::format::force::ForceSpec;
+use crate::scene::format::joint::JointSpec;
+use crate::scene::format::key::Keys;
 use crate::scene::format::messages::{blame, check_room, within};
-use crate::scene::format::numbers::{narrow, step_at, time_of};
+use crate::scene::format::numbers::{narrow, time_of};
 use crate::scene::format::target::{Noun, Target};
 use crate::scene::format::timeline::Entry;
 use crate::scene::format::track::Track;
@@ -48,7 +52,7 @@ impl Script {
         handle_table: &mut HandleTable,
     ) -> Result<()> {
         let (now, dt) = (self.now(world), world.settings().dt);
-        while let Some(entry) = self.timeline.front().filter(|next| step_at(next.time, dt) <= now) {
+        while let Some(entry) = self.timeline.front().filter(|next| next.is_due(now, dt)) {
             let place = || format!("the timeline's entry at {} s", entry.time);
             apply(entry, world, handle_table).map_err(|error| blame(&place(), error))?;
             if let Some(entry) = self.timeline.pop_front() {
@@ -138,43 +142,68 @@ pub(super) fn apply(
     world: &mut World,
     handle_table: &mut HandleTable,
 ) -> Result<()> {
-    if let Some(spec) = &entry.add {
-        return add(spec, spec.count(), spec.copies()?, world, handle_table);
+    entry.apply(&mut IndexedWorld { world, handle_table })
+}
+
+/// A world, with the scene's indices and names for what is in it.
+struct IndexedWorld<'a> {
+    world: &'a mut World,
+    handle_table: &'a mut HandleTable,
+}
+
+impl TimelineSubject for IndexedWorld<'_> {
+    /// The scene index, and the bits of the handle.
+    type Id = (u64, u64);
+
+    fn find(&self, noun: Noun, target: &Target) -> Option<Self::Id> {
+        self.handle_table.find(noun, target, self.world)
     }
-    if let Some((key, spec)) = entry.added() {
-        let index = handle_table.count(spec.noun());
-        return element::add(spec, index, world, handle_table).map_err(|error| within(key, error));
+
+    fn add_bodies(&mut self, spec: &BodySpec) -> Result<()> {
+        add(spec, spec.count(), spec.copies()?, self.world, self.handle_table)
     }
-    if let Some(gravity) = entry.gravity {
-        return world.set_gravity(narrow(gravity));
+
+    fn add_joint(&mut self, spec: &JointSpec) -> Result<()> {
+        let index = self.handle_table.count(Noun::Joint);
+        element::add(spec, index, self.world, self.handle_table)
+            .map_err(|error| within("add_joint", error))
     }
-    let Some((_, noun, targets)) = entry.targets() else { return Ok(()) };
-    // What has expired, escaped or broken in the meantime is left out.
-    let mut found: Vec<_> =
-        targets.iter().filter_map(|target| handle_table.find(noun, target, world)).collect();
-    // What is listed twice, perhaps by index and by name, is acted on once.
-    found.sort_unstable();
-    found.dedup();
-    if noun != Noun::Body {
-        return match &entry.set {
-            Some(keys) => element::amend_all(noun, &found, keys, world, handle_table),
-            None => element::remove_all(noun, &found, world, handle_table),
-        };
+
+    fn add_force(&mut self, spec: &ForceSpec) -> Result<()> {
+        let index = self.handle_table.count(Noun::Force);
+        element::add(spec, index, self.world, self.handle_table)
+            .map_err(|error| within("add_force", error))
     }
-    let handles: Vec<_> = found.iter().map(|&(_, bits)| BodyHandle::from_bits(bits)).collect();
-    if entry.removes() {
-        world.remove_all(&handles)?;
-        handles.into_iter().for_each(|handle| handle_table.remove(handle));
-        return Ok(());
+
+    fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<()> {
+        self.world.set_gravity(narrow(gravity))
     }
-    let edits = handles.iter().flat_map(|&handle| entry.edits().map(move |edit| (handle, edit)));
-    world.edit_each(&edits.collect::<Vec<_>>(), |number, error| match error {
-        Error::Invalid { place, problem } => {
-            let (index, _) = found[number / entry.edits().count()];
-            Error::invalid(place, format!("body {index}: {problem}"))
+
+    fn edit_bodies(&mut self, bodies: &[Self::Id], entry: &Entry) -> Result<()> {
+        let handles = bodies.iter().map(|&(_, bits)| BodyHandle::from_bits(bits));
+        let edits = handles.flat_map(|handle| entry.edits().map(move |edit| (handle, edit)));
+        self.world.edit_each(&edits.collect::<Vec<_>>(), |number, error| match error {
+            Error::Invalid { place, problem } => {
+                let (index, _) = bodies[number / entry.edits().count()];
+                Error::invalid(place, format!("body {index}: {problem}"))
+            }
+            other => other,
+        })
+    }
+
+    fn amend(&mut self, noun: Noun, elements: &[Self::Id], set: &Keys) -> Result<()> {
+        element::amend_all(noun, elements, set, self.world, self.handle_table)
+    }
+
+    fn remove(&mut self, noun: Noun, ids: &[Self::Id]) -> Result<()> {
+        if noun != Noun::Body {
+            return element::remove_all(noun, ids, self.world, self.handle_table);
         }
-        other => other,
-    })
+        let handles: Vec<_> = ids.iter().map(|&(_, bits)| BodyHandle::from_bits(bits)).collect();
+        self.world.remove_all(&handles)?;
+        handles.into_iter().for_each(|handle| self.handle_table.remove(handle));
+        Ok(())
+    }
 }
 
 /// Adds the `count` bodies that were made from `spec`, all or none.

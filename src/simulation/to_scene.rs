@@ -77,7 +77,6 @@ impl Simulation {
             settings,
             precise_gravity: None,
             assets: self.assets.without_skins(),
-            text: None,
             origin: Origin::Listed(lists),
         }
     }

@@ -221,3 +221,22 @@ fn an_armature_feels_an_impulse() {
     run(&mut rotor, 2);
     assert_close(motion(&rotor, 0).angular_velocity[0], 1.5, 1e-9);
 }
+
+#[test]
+fn a_written_scene_keeps_the_digits_of_its_joints_and_their_edits() {
+    let (stiffness, later) = (9.876543210987654, 3.210987654321098);
+    let slider = json!({
+        "type": "slider", "bodies": [null, 0], "spring": {"stiffness": stiffness, "rest": 1},
+    });
+    let edit = json!({"time": 1, "edit_joint": 0, "set": {"spring": {"stiffness": later}}});
+    let bodies = [ball([0.0; 3], json!({}))];
+    let keys = json!({"dt": 0.5, "bodies": bodies, "joints": [slider], "timeline": [edit]});
+    let mut text = Vec::new();
+    scene(keys).write_json(&mut text).unwrap();
+    let mut reference = exact(serde_json::from_slice(&text).unwrap());
+    run(&mut reference, 4);
+    let [first, second] = [stiffness, later].map(f64::sqrt);
+    let (place, speed) = (1.0 - first.cos(), first * first.sin());
+    let expected = place * second.cos() + speed / second * second.sin();
+    assert_close(motion(&reference, 0).position[0], expected, 2e-9);
+}

@@ -3,18 +3,20 @@
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3};
-use serde::Deserialize;
-use serde_json::Value;
 
-use super::spec::{self, BodySpec, Keys, ShapeSpec, lacks};
-use crate::Result;
+use super::keys::{self, lacks, too_many};
 use crate::exact::geometry::{Moments, Shape, Solid, hull};
 use crate::exact::solver::Mass;
 use crate::exact::state::{Pose, SpatialVector, State};
+use crate::exact::tolerances::MOST_PARTS;
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::listed_shape::{PartSpec, with_own_digits};
+use crate::scene::format::shape::{Capsule, ShapeSpec};
+use crate::{BodyKind, Result, ShapeKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct Body {
-    pub name: Option<String>,
+    pub name: Option<Box<str>>,
     pub is_alive: bool,
     /// In its own axes. Only a living dynamic body has one.
     pub mass: Option<Mass>,
@@ -37,39 +39,66 @@ impl Body {
         Self { is_alive: true, ..Self::default() }
     }
 
-    pub fn new(keys: &Keys, named_shapes: &Keys) -> Result<(Self, State)> {
-        let spec: BodySpec = spec::read(keys)?;
-        spec::refuse_others(&spec.others, &["color", "tag", "contact_events"])?;
-        let is_dynamic = match spec.r#type.as_deref() {
-            None | Some("dynamic") => true,
-            Some("static" | "kinematic") => false,
-            Some(other) => return Err(lacks("type", &format!("{other} bodies"))),
+    pub fn new(spec: &BodySpec) -> Result<(Self, State)> {
+        // Every key is named, so that one which the format gains cannot be ignored here.
+        let &BodySpec {
+            ref name,
+            r#type: _,
+            ref shape,
+            position,
+            rotation,
+            velocity,
+            angular_velocity,
+            density: _,
+            mass: _,
+            ref center_of_mass,
+            inertia: _,
+            friction,
+            ref friction_along,
+            rolling_resistance,
+            restitution,
+            linear_damping,
+            angular_damping,
+            group,
+            mask,
+            lifetime,
+            contact_events: _,
+            sensor,
+            color: _,
+            tag: _,
+            repeat: _,
+        } = spec;
+        keys::refuse(&[
+            ("friction_along", friction_along.is_some()),
+            ("lifetime", lifetime.is_some()),
+            ("sensor", sensor == Some(true)),
+        ])?;
+        let is_dynamic = match spec.kind() {
+            BodyKind::Dynamic => true,
+            BodyKind::Static | BodyKind::Kinematic => false,
+            BodyKind::Passive => return Err(lacks("type", "passive bodies")),
         };
-        let [group, mask] = [spec.group, spec.mask].map(|bits| bits.unwrap_or(u32::MAX));
+        let [group, mask] = [group, mask].map(|bits| bits.unwrap_or(u32::MAX));
         let collides = group != 0 && mask != 0;
-        let mut builder = Builder { named_shapes, is_dynamic, collides, parts: Vec::new() };
-        let moments = builder.add(&spec.shape, &Pose::default())?;
+        let mut builder = Builder { is_dynamic, collides, parts: Vec::new() };
+        let moments = builder.add(shape, &Pose::default())?;
         let natural = || if is_dynamic { moments.centre() } else { DVec3::ZERO };
         let body = Self {
+            name: name.clone(),
             is_alive: true,
-            mass: is_dynamic.then(|| mass(&spec, &moments)),
-            centre: spec.center_of_mass.map_or_else(natural, DVec3::from),
+            mass: is_dynamic.then(|| mass(spec, &moments)),
+            centre: center_of_mass.as_deref().copied().map_or_else(natural, DVec3::from),
             shape: Arc::new(Shape::new(if collides { builder.parts } else { Vec::new() })),
-            friction: match &spec.friction {
-                Value::Null => 0.6,
-                given => given.as_f64().unwrap_or(f64::INFINITY),
-            },
-            rolling_resistance: spec.rolling_resistance.unwrap_or(0.0),
-            restitution: spec.restitution.unwrap_or(0.0),
-            damping: [spec.linear_damping, spec.angular_damping].map(|it| it.unwrap_or(0.0)),
+            friction: friction.map_or(0.6, |coefficient| coefficient.0),
+            rolling_resistance: rolling_resistance.unwrap_or(0.0),
+            restitution: restitution.unwrap_or(0.0),
+            damping: [linear_damping, angular_damping].map(|it| it.unwrap_or(0.0)),
             group,
             mask,
             push: SpatialVector::default(),
-            name: spec.name,
         };
-        let [linear, angular] = [spec.velocity, spec.angular_velocity].map(spec::vector);
-        let origin =
-            Pose { position: spec::vector(spec.position), rotation: spec::rotation(spec.rotation) };
+        let [linear, angular] = [velocity, angular_velocity].map(keys::vector);
+        let origin = keys::pose(position, rotation);
         let state =
             State { pose: body.pose_at(origin), velocity: SpatialVector { linear, angular } };
         Ok((body, state))
@@ -128,63 +157,93 @@ fn mass(spec: &BodySpec, moments: &Moments) -> Mass {
     Mass { mass, inertia, inverse_mass: mass.recip(), inverse_inertia: inertia.inverse() }
 }
 
-struct Builder<'a> {
-    named_shapes: &'a Keys,
+struct Builder {
     is_dynamic: bool,
     collides: bool,
     parts: Vec<Solid>,
 }
 
-impl Builder<'_> {
+impl Builder {
     /// Adds the parts of a shape in this pose, and gives its moments.
-    fn add(&mut self, shape: &Value, pose: &Pose) -> Result<Moments> {
-        let shape = shape.as_str().and_then(|name| self.named_shapes.get(name)).unwrap_or(shape);
-        let unreadable = |error| lacks("shape", &format!("reading of this shape ({error})"));
+    fn add(&mut self, shape: &ShapeSpec, pose: &Pose) -> Result<Moments> {
         let unless_aloof = |what: &str, moments| match self.collides {
             true => Err(lacks("shape", &format!("contact for {what}, unless their mask is 0"))),
             false => Ok((None, moments)),
         };
-        let (solid, moments) = match ShapeSpec::deserialize(shape).map_err(unreadable)? {
+        let (solid, moments) = match *shape {
             ShapeSpec::Sphere(radius) => {
                 (Some(Solid::capsule(radius, 0.0)), Moments::capsule(radius, 0.0))
             }
-            ShapeSpec::Capsule { radius, half_height } => {
+            ShapeSpec::Capsule(Capsule { radius, half_height }) => {
                 (Some(Solid::capsule(radius, half_height)), Moments::capsule(radius, half_height))
             }
             ShapeSpec::Box(half) => {
                 (Some(Solid::cuboid(half.into())), Moments::cuboid(half.into()))
             }
-            ShapeSpec::Cylinder { radius, half_height } => {
+            ShapeSpec::Cylinder(Capsule { radius, half_height }) => {
                 unless_aloof("cylinders", Moments::cylinder(radius, half_height))?
             }
-            ShapeSpec::Cone { radius, half_height } => {
+            ShapeSpec::Cone(Capsule { radius, half_height }) => {
                 unless_aloof("cones", Moments::cone(radius, half_height))?
             }
             ShapeSpec::Plane(normal) => {
                 (Some(Solid::half_space(DVec3::from(normal).normalize())), Moments::NONE)
             }
-            ShapeSpec::Hull(points) => {
+            ShapeSpec::Built(ref built, ref given) => {
+                return self.add_built(built, given.as_deref(), pose);
+            }
+            _ => return Err(lacks("shape", "shape of this kind")),
+        };
+        self.parts.extend(solid.map(|solid| solid.placed(pose)));
+        Ok(moments.placed(pose))
+    }
+
+    /// Adds a hull, a compound or a surface, with the digits of the file that has `given` it.
+    fn add_built(
+        &mut self,
+        built: &crate::Shape,
+        given: Option<&ShapeSpec>,
+        pose: &Pose,
+    ) -> Result<Moments> {
+        let mesh = match (built.kind(), given) {
+            (_, Some(ShapeSpec::Compound(parts))) => {
+                return self.add_parts(parts.iter().cloned(), pose);
+            }
+            (ShapeKind::Compound(compound), _) => {
+                let parts = compound.parts().iter().map(|it| PartSpec::of(it, (&it.shape).into()));
+                return self.add_parts(parts, pose);
+            }
+            (ShapeKind::Hull(hull), _) => {
+                let points = with_own_digits(hull.points(), given);
                 let corners: Vec<_> = points.into_iter().map(DVec3::from).collect();
                 let outlines = hull::outlines(&corners)
                     .ok_or_else(|| lacks("shape", "hulls whose corners are so nearly in line"))?;
                 let moments = Moments::polytope(&corners, &outlines);
-                (Some(Solid::polytope(corners, &outlines)), moments)
+                self.parts.push(Solid::polytope(corners, &outlines).placed(pose));
+                return Ok(moments.placed(pose));
             }
-            ShapeSpec::Mesh { .. } if self.is_dynamic => {
-                return Err(lacks("shape", "dynamic meshes, only hulls and compounds of them"));
-            }
-            ShapeSpec::Mesh { vertices, triangles } => {
-                let corner = |at: usize| pose.point(vertices[at].into());
-                self.parts.extend(triangles.iter().map(|it| Solid::triangle(it.map(corner))));
-                (None, Moments::NONE)
-            }
-            ShapeSpec::Compound(parts) => {
-                return parts.iter().try_fold(Moments::NONE, |sum, part| {
-                    Ok(sum.plus(self.add(&part.shape, &pose.carry(&part.pose()))?))
-                });
-            }
+            (ShapeKind::Mesh(mesh), _) => mesh,
+            (ShapeKind::HeightField(field), _) => field.mesh(),
+            _ => return Err(lacks("shape", "shape of this kind")),
         };
-        self.parts.extend(solid.map(|solid| solid.placed(pose)));
-        Ok(moments.placed(pose))
+        too_many("triangles", mesh.triangles().len() as u64, MOST_PARTS)?;
+        if self.is_dynamic {
+            return Err(lacks("shape", "dynamic meshes, only hulls and compounds of them"));
+        }
+        let vertices = with_own_digits(mesh.vertices(), given);
+        let corner = |at: u32| pose.point(vertices[at as usize].into());
+        self.parts.extend(mesh.triangles().iter().map(|it| Solid::triangle(it.map(corner))));
+        Ok(Moments::NONE.placed(pose))
+    }
+
+    fn add_parts(
+        &mut self,
+        mut parts: impl Iterator<Item = PartSpec>,
+        pose: &Pose,
+    ) -> Result<Moments> {
+        parts.try_fold(Moments::NONE, |sum, part| {
+            let placed = pose.carry(&keys::pose(part.position, part.rotation));
+            Ok(sum.plus(self.add(&part.shape, &placed)?))
+        })
     }
 }

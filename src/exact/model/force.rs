@@ -3,14 +3,15 @@
 use glam::DVec3;
 
 use super::Model;
-use super::spec::{self, ForceSpec, Keys, lacks};
-use crate::Result;
+use super::keys;
+use crate::ForceKind;
 use crate::exact::state::{Pose, SpatialVector, State};
+use crate::scene::format::force::ForceSpec;
+use crate::scene::format::key::Key;
 
 #[derive(Clone, Debug)]
 pub struct Force {
-    /// As the file and its edits have left them.
-    keys: Keys,
+    /// As the file and its edits have left it.
     pub spec: ForceSpec,
     /// An element on one body has the world first.
     pub bodies: [usize; 2],
@@ -18,18 +19,37 @@ pub struct Force {
     anchors: [DVec3; 2],
 }
 
+/// The element that `changes` make of `old`. Anchors count only once, and so are not taken from it.
+fn merged(old: &ForceSpec, changes: &ForceSpec) -> ForceSpec {
+    // Every key is named, so that one which the format gains cannot be ignored here.
+    ForceSpec {
+        name: old.name.clone(),
+        r#type: old.r#type,
+        body: old.body.clone(),
+        bodies: old.bodies.clone(),
+        anchor: changes.anchor,
+        anchors: changes.anchors,
+        local_anchor: changes.local_anchor,
+        local_anchors: changes.local_anchors,
+        stiffness: changes.stiffness.over(&old.stiffness),
+        damping: changes.damping.over(&old.damping),
+        rest_length: changes.rest_length.over(&old.rest_length),
+        tension_only: changes.tension_only.over(&old.tension_only),
+        force: changes.force.over(&old.force),
+        torque: changes.torque.over(&old.torque),
+        normal: changes.normal.over(&old.normal),
+        height: changes.height.over(&old.height),
+        enabled: changes.enabled.over(&old.enabled),
+    }
+}
+
 impl Force {
     /// A new element, or with `old` an edited one. `None` if one of its bodies has gone.
-    pub fn new(model: &Model, changes: &Keys, old: Option<&Self>) -> Result<Option<Self>> {
-        let mut keys = old.map(|old| old.keys.clone()).unwrap_or_default();
-        keys.extend(changes.clone());
-        let mut spec: ForceSpec = spec::read(&keys)?;
-        spec::refuse_others(&spec.others, &[])?;
-        if !["spring", "thruster", "support", "brake"].contains(&&spec.r#type[..]) {
-            return Err(lacks("type", &format!("force element \"{}\"", spec.r#type)));
-        }
-        let ends = spec.bodies.clone().unwrap_or([serde_json::Value::Null, spec.body.clone()]);
-        let [Some(first), Some(second)] = ends.map(|end| model.body(&end)) else { return Ok(None) };
+    pub fn new(model: &Model, changes: &ForceSpec, old: Option<&Self>) -> Option<Self> {
+        let mut spec = merged(old.map_or(changes, |old| &old.spec), changes);
+        let ends = spec.bodies.clone().unwrap_or([None, spec.body.clone()]);
+        let [first, second] = ends.map(|end| model.body(end.as_ref()));
+        let (first, second) = (first?, second?);
         let (bodies, poses) =
             ([first, second], [first, second].map(|body| model.states[body].pose));
         let inward = |points: [DVec3; 2]| {
@@ -47,17 +67,17 @@ impl Force {
             _ => inward(model.origins(bodies)),
         };
         let span = poses[0].point(anchors[0]).distance(poses[1].point(anchors[1]));
-        keys.insert("rest_length".into(), (*spec.rest_length.get_or_insert(span)).into());
-        keys.retain(|key, _| !key.contains("anchor"));
-        Ok(Some(Self { keys, spec, bodies, anchors }))
+        spec.rest_length = Key::Given(spec.rest_length.get().unwrap_or(span));
+        Some(Self { spec, bodies, anchors })
     }
 
     pub fn apply(&self, states: &[State], pushes: &mut [SpatialVector]) {
         let spec = &self.spec;
-        if spec.enabled == Some(false) {
+        if spec.enabled.get() == Some(false) {
             return;
         }
-        let [stiffness, damping] = [spec.stiffness, spec.damping].map(|it| it.unwrap_or(0.0));
+        let [stiffness, damping] =
+            [spec.stiffness.get(), spec.damping.get()].map(|it| it.unwrap_or(0.0));
         let ends = [0, 1].map(|side| states[self.bodies[side]].point(self.anchors[side]));
         let rotation = states[self.bodies[1]].pose.rotation;
         // A spring and damper that act along `way`, when they are pressed by `depth`.
@@ -65,24 +85,30 @@ impl Force {
             let force = stiffness * depth - damping * way.dot(velocity);
             way * if is_one_sided && (depth < 0.0 || force < 0.0) { 0.0 } else { force }
         };
-        let force = match &spec.r#type[..] {
-            "spring" => {
+        let force = match spec.r#type {
+            Some(ForceKind::Spring) => {
                 let apart = ends[1] - ends[0];
-                let stretch = apart.value.length() - spec.rest_length.unwrap_or(0.0);
+                let stretch = apart.value.length() - spec.rest_length.get().unwrap_or(0.0);
                 let inward = -apart.value.normalize_or_zero();
-                sprung(inward, stretch, apart.rate, spec.tension_only == Some(true))
+                sprung(inward, stretch, apart.rate, spec.tension_only.get() == Some(true))
             }
-            "support" => {
-                let up = spec.normal.map_or(DVec3::Y, |normal| DVec3::from(normal).normalize());
-                sprung(up, spec.height.unwrap_or(0.0) - up.dot(ends[1].value), ends[1].rate, true)
+            Some(ForceKind::Support) => {
+                let up =
+                    spec.normal.get().map_or(DVec3::Y, |normal| DVec3::from(normal).normalize());
+                sprung(
+                    up,
+                    spec.height.get().unwrap_or(0.0) - up.dot(ends[1].value),
+                    ends[1].rate,
+                    true,
+                )
             }
-            "brake" => ends[1].rate * -damping,
-            _ => rotation * spec::vector(spec.force),
+            Some(ForceKind::Brake) => ends[1].rate * -damping,
+            Some(ForceKind::Thruster) | None => rotation * keys::vector(spec.force.get()),
         };
         for (side, linear) in [(0, -force), (1, force)] {
             let arm = ends[side].value - states[self.bodies[side]].pose.position;
             pushes[self.bodies[side]] += SpatialVector { linear, angular: arm.cross(linear) };
         }
-        pushes[self.bodies[1]].angular += rotation * spec::vector(spec.torque);
+        pushes[self.bodies[1]].angular += rotation * keys::vector(spec.torque.get());
     }
 }

@@ -8,7 +8,9 @@ use crate::exact::dual::{Dual, Moving};
 use crate::exact::rows::Row;
 use crate::exact::state::{Pose, State};
 
-/// The places of coordinates in [`AXES`](super::spec::AXES).
+/// How many coordinates a joint has.
+pub const COORDINATES: usize = 7;
+/// The places of coordinates, which are in the order of [`Axis`](crate::Axis).
 pub const TWIST: usize = 3;
 pub const SWING_Y: usize = 4;
 pub const SWING_Z: usize = 5;

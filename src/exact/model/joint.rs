@@ -3,33 +3,32 @@
 use std::f64::consts::TAU;
 
 use glam::{DMat3, DQuat, DVec3};
-use serde_json::Value;
 
 use super::Model;
-use super::gauge::{DISTANCE, Gauge, SWING_Y, SWING_Z, TWIST};
-use super::spec::{self, AXES, Freedom, JointSpec, Keys};
-use crate::Result;
+use super::gauge::{COORDINATES, DISTANCE, Gauge, SWING_Y, SWING_Z, TWIST};
+use super::keys;
 use crate::exact::rows::Row;
 use crate::exact::state::{Pose, State};
 use crate::exact::tolerances::TOUCH;
-
-/// The keys of a joint that are rules of its main coordinate.
-const MAIN_KEYS: [&str; 8] =
-    ["limits", "motor", "spring", "friction", "damping", "armature", "coordinate", "speed"];
-/// The keys that say where the frames are, and so are used only once.
-const PLACING_KEYS: [&str; 5] = ["anchor", "anchors", "axis", "second_axis", "frames"];
+use crate::scene::format::joint::JointSpec;
+use crate::scene::format::joint_rules::{AngularMotorSpec, FreedomSpec};
+use crate::scene::format::key::Key;
+use crate::{Axis, JointKind, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Joint {
-    /// As the file and its edits have left them, with the main coordinate's under `axes`.
-    keys: Keys,
+    /// As the file and its edits have left it, with the main coordinate's rules under `axes`.
     pub spec: JointSpec,
     pub bodies: [usize; 2],
     /// The two joints of a gear.
     pub geared: Option<[usize; 2]>,
     /// From the mass centres.
     pub(super) frames: [Pose; 2],
-    pub freedoms: [Freedom; 7],
+    pub freedoms: [FreedomSpec; COORDINATES],
+    pub angular_motor: Option<AngularMotorSpec>,
+    /// For each coordinate's motor, and then the angular one: the time from which a track moves its
+    /// goal on at its velocity.
+    pub tracked_since: [Option<f64>; COORDINATES + 1],
     pub main_axis: usize,
     /// Each coordinate as the step began, which tells the turn that an angle is in.
     pub(super) near: [f64; 7],
@@ -41,67 +40,94 @@ pub struct Joint {
     pub assembly: Option<(f64, Vec<[f64; 2]>)>,
 }
 
-fn main_axis(kind: &str) -> usize {
-    match kind {
-        "slider" | "general" => 0,
-        "universal" => SWING_Y,
-        "distance" | "rope" => DISTANCE,
-        _ => TWIST,
-    }
-}
-
 /// The coordinates that a kind of joint locks.
-fn locks(kind: &str) -> &'static [usize] {
+fn locks(kind: JointKind) -> &'static [usize] {
     match kind {
-        "ball" => &[0, 1, 2],
-        "hinge" => &[0, 1, 2, 4, 5],
-        "slider" => &[1, 2, 3, 4, 5],
-        "universal" => &[0, 1, 2, 3],
-        "fixed" => &[0, 1, 2, 3, 4, 5],
-        "planar" => &[0, 4, 5],
-        "screw" => &[1, 2, 4, 5],
-        _ => &[],
+        JointKind::Ball => &[0, 1, 2],
+        JointKind::Hinge => &[0, 1, 2, 4, 5],
+        JointKind::Slider => &[1, 2, 3, 4, 5],
+        JointKind::Universal => &[0, 1, 2, 3],
+        JointKind::Fixed => &[0, 1, 2, 3, 4, 5],
+        JointKind::Planar => &[0, 4, 5],
+        JointKind::Screw => &[1, 2, 4, 5],
+        JointKind::Distance
+        | JointKind::Rope
+        | JointKind::General
+        | JointKind::Gear
+        | JointKind::Custom => &[],
     }
 }
 
-/// `keys`, with those of `changes` in their place.
-fn merged(mut keys: Keys, changes: &Keys) -> Keys {
-    let kind = changes.get("type").or(keys.get("type")).and_then(Value::as_str).unwrap_or("");
-    let main = AXES[main_axis(kind)];
-    let mut axes = keys.remove("axes").unwrap_or_else(|| Keys::new().into());
-    if changes.contains_key("ratio") {
-        keys.remove("phase");
+/// The joint that `changes` make of `old`, or without one describe. The keys that place its frames,
+/// and its coordinates and speeds, count only once, and so are not taken from `old`.
+fn merged(old: Option<&JointSpec>, changes: &JointSpec, main_axis: Axis) -> JointSpec {
+    let mut axes = old.map(|old| old.axes.clone()).unwrap_or_default();
+    axes.values_mut().for_each(|freedom| *freedom = freedom.rules());
+    let main = axes.entry(main_axis).or_default();
+    changes.limits.write(&mut main.limits);
+    changes.motor.write(&mut main.motor);
+    changes.spring.write(&mut main.spring);
+    changes.friction.write(&mut main.friction);
+    changes.damping.write(&mut main.damping);
+    changes.armature.write(&mut main.armature);
+    (main.coordinate, main.speed) = (changes.coordinate, changes.speed);
+    for (&axis, &given) in &changes.axes {
+        let freedom = axes.entry(axis).or_default();
+        let rules = if given.is_state_only() { *freedom } else { given };
+        *freedom = FreedomSpec { coordinate: given.coordinate, speed: given.speed, ..rules };
     }
-    for (key, value) in changes {
-        match (&key[..], value) {
-            ("axes", Value::Object(new)) => {
-                new.iter().for_each(|(axis, given)| merge_axis(&mut axes[axis], given))
-            }
-            (rule, _) if MAIN_KEYS.contains(&rule) => axes[main][rule] = value.clone(),
-            _ => drop(keys.insert(key.clone(), value.clone())),
-        }
-    }
-    keys.insert("axes".into(), axes);
-    keys
-}
-
-/// The keys of an axis replace its rules, unless they are only a coordinate and a speed.
-fn merge_axis(rules: &mut Value, given: &Value) {
-    let asked = || given.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    if asked().count() == 0 || asked().any(|(key, _)| key != "coordinate" && key != "speed") {
-        *rules = given.clone();
-    } else {
-        asked().for_each(|(key, value)| rules[key] = value.clone());
+    let old = old.unwrap_or(changes);
+    // Every key is named, so that one which the format gains cannot be ignored here.
+    JointSpec {
+        name: old.name.clone(),
+        r#type: old.r#type,
+        bodies: old.bodies.clone(),
+        joints: old.joints.clone(),
+        anchor: changes.anchor,
+        anchors: changes.anchors.clone(),
+        axis: changes.axis,
+        second_axis: changes.second_axis,
+        frames: changes.frames.clone(),
+        limits: Key::Absent,
+        motor: Key::Absent,
+        spring: Key::Absent,
+        friction: Key::Absent,
+        damping: Key::Absent,
+        armature: Key::Absent,
+        coordinate: None,
+        speed: None,
+        axes,
+        // A new ratio starts from the present phase.
+        phase: changes.phase.over(if changes.ratio.is_absent() {
+            &old.phase
+        } else {
+            &Key::Absent
+        }),
+        cone: changes.cone.over(&old.cone),
+        angular_motor: changes.angular_motor.over(&old.angular_motor),
+        length: changes.length.over(&old.length),
+        pitch: changes.pitch.over(&old.pitch),
+        ratio: changes.ratio.over(&old.ratio),
+        row: changes.row.over(&old.row),
+        collide: changes.collide.over(&old.collide),
+        break_force: changes.break_force.over(&old.break_force),
+        break_torque: changes.break_torque.over(&old.break_torque),
+        assembly_time: changes.assembly_time.over(&old.assembly_time),
+        reduced: changes.reduced.over(&old.reduced),
     }
 }
 
 impl Joint {
     /// A new joint, or with `old` an edited one. `None` if something that it joins has gone.
-    pub fn new(model: &Model, changes: &Keys, old: Option<&Self>) -> Result<Option<Self>> {
-        let keys = merged(old.map(|old| old.keys.clone()).unwrap_or_default(), changes);
-        let spec: JointSpec = spec::read(&keys)?;
-        spec::refuse_others(&spec.others, &["reduced"])?;
-        let [Some(first), Some(second)] = spec.bodies.each_ref().map(|it| model.body(it)) else {
+    pub fn new(model: &Model, changes: &JointSpec, old: Option<&Self>) -> Result<Option<Self>> {
+        let kind = old.map(Self::kind).or(changes.r#type).unwrap_or(JointKind::General);
+        let spec = merged(old.map(|old| &old.spec), changes, kind.main_axis());
+        keys::refuse(&[
+            ("break_force", spec.break_force.get().is_some()),
+            ("break_torque", spec.break_torque.get().is_some()),
+        ])?;
+        let ends = spec.bodies.clone().unwrap_or_default();
+        let [Some(first), Some(second)] = ends.map(|end| model.body(end.as_ref())) else {
             return Ok(None);
         };
         let geared =
@@ -110,11 +136,17 @@ impl Joint {
                 Some(_) => return Ok(None),
                 None => None,
             };
-        let mut freedoms = AXES.map(|axis| spec.axes.get(axis).copied().unwrap_or_default());
-        locks(&spec.r#type).iter().for_each(|&axis| freedoms[axis].locked = true);
-        let main_axis = main_axis(&spec.r#type);
-        let bodies = [first, second];
-        let mut joint = Self { keys, spec, bodies, geared, freedoms, main_axis, ..Self::default() };
+        let mut freedoms = Axis::ALL.map(|axis| spec.axes.get(&axis).copied().unwrap_or_default());
+        locks(kind).iter().for_each(|&axis| freedoms[axis].locked = true);
+        let mut joint = Self {
+            bodies: [first, second],
+            geared,
+            freedoms,
+            angular_motor: spec.angular_motor.given().map(|motor| **motor),
+            main_axis: kind.main_axis() as usize,
+            spec,
+            ..Self::default()
+        };
         let start = |axis: usize| freedoms[axis].coordinate.or(old.map(|old| old.near[axis]));
         joint.near = std::array::from_fn(|axis| start(axis).unwrap_or(0.0));
         joint.frames = joint.fixed_frames(model, old);
@@ -122,21 +154,18 @@ impl Joint {
         Ok(Some(joint))
     }
 
-    /// Fills in the length or the phase that it starts with, and drops the keys that are spent.
+    pub fn kind(&self) -> JointKind {
+        self.spec.r#type.unwrap_or(JointKind::General)
+    }
+
+    /// Fills in the length or the phase that it starts with.
     fn fill_in(&mut self, model: &Model) {
-        if self.main_axis == DISTANCE && self.spec.length.is_none() {
-            self.spec.length = Some(self.coordinate(&self.gauge(&model.states), DISTANCE).value);
+        if self.main_axis == DISTANCE && self.spec.length.get().is_none() {
+            self.spec.length =
+                Key::Given(self.coordinate(&self.gauge(&model.states), DISTANCE).value);
         }
-        if self.spec.phase.is_none() {
-            self.spec.phase = self.gearing(model, &model.states).map(|row| row.value);
-        }
-        self.keys.insert("length".into(), self.spec.length.into());
-        self.keys.insert("phase".into(), self.spec.phase.into());
-        self.keys.retain(|key, _| !PLACING_KEYS.contains(&&key[..]));
-        let axes = self.keys["axes"].as_object_mut().into_iter().flat_map(Keys::values_mut);
-        for rules in axes {
-            rules["coordinate"] = Value::Null;
-            rules["speed"] = Value::Null;
+        if self.spec.phase.get().is_none() {
+            self.spec.phase = self.gearing(model, &model.states).map(|row| row.value).into();
         }
     }
 
@@ -144,11 +173,11 @@ impl Joint {
         let (spec, poses) = (&self.spec, self.bodies.map(|body| model.states[body].pose));
         if let Some(frames) = &spec.frames {
             return [0, 1].map(|side| {
-                let frame = frames[side].pose();
+                let frame = keys::pose(Some(frames[side].position), Some(frames[side].rotation));
                 Pose { position: frame.position - model.bodies[self.bodies[side]].centre, ..frame }
             });
         }
-        let anchors = spec.anchor.map(|anchor| [anchor; 2]).or(spec.anchors);
+        let anchors = spec.anchor.map(|anchor| [anchor; 2]).or(spec.anchors.as_deref().copied());
         let has_axes = spec.axis.or(spec.second_axis).is_some();
         if let (Some(old), None, false) = (old, anchors, has_axes) {
             return old.frames;
@@ -175,7 +204,7 @@ impl Joint {
         let nearest = DQuat::from_rotation_arc(DVec3::X, axis) * DVec3::Y;
         let across = self.spec.second_axis.map_or(nearest, DVec3::from);
         let across = across.reject_from(axis).normalize();
-        if self.spec.r#type != "universal" {
+        if self.kind() != JointKind::Universal {
             return DQuat::from_mat3(&DMat3::from_cols(axis, across, axis.cross(across)));
         }
         let cross = DQuat::from_mat3(&DMat3::from_cols(axis.cross(across), axis, across));
@@ -189,26 +218,26 @@ impl Joint {
             true => DQuat::from_rotation_y(swing_y) * DQuat::from_rotation_z(swing_z),
             false => swung(twist, DVec3::new(0.0, swing_y, swing_z)),
         };
-        let x = self.spec.pitch.map_or(x, |pitch| pitch * twist / TAU);
+        let x = self.spec.pitch.get().map_or(x, |pitch| pitch * twist / TAU);
         Pose { position: DVec3::new(x, y, z), rotation }
     }
 
     /// Whether its angles are those of a cross, and not a twist and a swing.
     pub(super) fn is_cardan(&self) -> bool {
         let [twist, y, z] = [TWIST, SWING_Y, SWING_Z].map(|axis| self.freedoms[axis].locked);
-        twist && !(y && z) && self.spec.cone.is_none()
+        twist && !(y && z) && self.spec.cone.get().is_none()
     }
 
     pub(super) fn is_reduced(&self) -> bool {
-        self.spec.others.get("reduced").is_some_and(|reduced| *reduced == true)
+        self.spec.reduced.get() == Some(true)
     }
 
     pub fn has_frames(&self) -> bool {
-        self.geared.is_none() && self.spec.row.is_none()
+        self.geared.is_none() && self.spec.row.given().is_none()
     }
 
     pub fn lets_bodies_collide(&self) -> bool {
-        self.spec.collide.unwrap_or(!self.has_frames())
+        self.spec.collide.get().unwrap_or(!self.has_frames())
     }
 
     pub fn gauge<'a>(&self, states: &'a [State]) -> Gauge<'a> {
@@ -225,27 +254,27 @@ impl Joint {
             let joint = model.joints[joint].as_ref()?;
             Some(joint.coordinate(&joint.gauge(states), joint.main_axis))
         });
-        Some(second?.plus(&first?, -self.spec.ratio?))
+        Some(second?.plus(&first?, -self.spec.ratio.get()?))
     }
 
     /// The range that a coordinate is held in.
     pub fn range(&self, axis: usize) -> [f64; 2] {
         let freedom = &self.freedoms[axis];
-        let length = self.spec.length.filter(|_| axis == DISTANCE);
+        let length = self.spec.length.get().filter(|_| axis == DISTANCE);
         let is_driven = freedom.spring.is_some() || freedom.motor.is_some();
-        spec::closed(match (freedom.limits, &self.spec.r#type[..]) {
+        keys::closed(match (freedom.limits, self.kind()) {
             _ if freedom.locked => Some([Some(0.0); 2]),
-            (limits, "rope") => {
+            (limits, JointKind::Rope) => {
                 Some(limits.map_or([None, length], |[low, high]| [low, high.or(length)]))
             }
-            (None, "distance") if !is_driven => Some([length; 2]),
+            (None, JointKind::Distance) if !is_driven => Some([length; 2]),
             (limits, _) => limits,
         })
     }
 
     /// The range that a motor can take a coordinate through: on a screw, within both limits.
     pub fn reach(&self, axis: usize) -> [f64; 2] {
-        let ([low, high], lead) = (self.range(axis), self.spec.pitch.unwrap_or(0.0) / TAU);
+        let ([low, high], lead) = (self.range(axis), self.spec.pitch.get().unwrap_or(0.0) / TAU);
         let [first, second] = match axis {
             0 if lead != 0.0 => self.range(TWIST).map(|end| end * lead),
             TWIST if lead != 0.0 => self.range(0).map(|end| end / lead),
@@ -257,9 +286,9 @@ impl Joint {
     /// Takes in the poses from which a step starts.
     pub fn follow(&mut self, states: &[State]) {
         let gauge = self.gauge(states);
-        for axis in 0..AXES.len() {
+        for axis in 0..COORDINATES {
             let freedom = self.freedoms[axis];
-            if !freedom.locked && (axis == self.main_axis || freedom != Freedom::default()) {
+            if !freedom.locked && (axis == self.main_axis || freedom != FreedomSpec::default()) {
                 let (value, [low, high]) = (self.coordinate(&gauge, axis).value, self.reach(axis));
                 let speed = freedom.motor.and_then(|motor| motor.velocity).unwrap_or(0.0);
                 self.stalled[axis] =

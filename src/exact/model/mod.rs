@@ -4,28 +4,31 @@ mod body;
 mod force;
 mod gauge;
 mod joint;
+mod keys;
 mod placing;
 mod rules;
 mod script;
-mod spec;
 mod touch;
 mod tracks;
 
 use std::collections::BTreeSet;
 
 use glam::DVec3;
-use serde_json::Value;
 
 use super::rows::{Row, Rows, Rule};
 use super::solver::{Block, Law, Mass, Solver, response};
 use super::state::{SpatialVector, State};
 use super::tolerances::{FARTHEST, MOST_BODIES, MOST_ELEMENTS, MOST_PARTS};
 use crate::Result;
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::force::ForceSpec;
+use crate::scene::format::joint::JointSpec;
+use crate::scene::format::target::Target;
 use body::Body;
 use force::Force;
 use joint::Joint;
+use keys::{lacks, too_many};
 pub use script::Script;
-pub use spec::{Keys, lacks};
 pub use touch::{PartPair, Touch};
 
 /// Body 0 is the world, so a body's index here is one more than in the scene. What has been
@@ -47,36 +50,28 @@ pub struct Model {
     apart: BTreeSet<[usize; 2]>,
 }
 
-/// The error for a scene with more of something than the backend takes.
-pub fn too_many(what: &str, count: u64, most: usize) -> Result<()> {
-    if count <= most as u64 {
-        return Ok(());
-    }
-    Err(lacks(what, &format!("room for {count} {what}, only for {most}")))
-}
-
 /// The place in a list of what a file refers to by index or by name.
-fn find<'a>(target: &Value, mut names: impl Iterator<Item = Option<&'a str>>) -> Option<usize> {
+fn find<'a>(target: &Target, mut names: impl Iterator<Item = Option<&'a str>>) -> Option<usize> {
     match target {
-        Value::String(wanted) => names.position(|name| name == Some(wanted)),
-        index => index.as_u64().map(|index| index as usize).filter(|&at| names.nth(at).is_some()),
+        Target::Name(wanted) => names.position(|name| name == Some(&**wanted)),
+        Target::Index(index) => usize::try_from(*index).ok().filter(|&at| names.nth(at).is_some()),
     }
 }
 
 impl Model {
-    /// A living body, or for null the world.
-    fn body(&self, target: &Value) -> Option<usize> {
+    /// A living body, or for `None` the world.
+    fn body(&self, target: Option<&Target>) -> Option<usize> {
         let names = self.bodies[1..].iter().map(|body| body.name.as_deref());
-        let index = if target.is_null() { 0 } else { find(target, names)? + 1 };
+        let index = target.map_or(Some(0), |target| Some(find(target, names)? + 1))?;
         self.bodies[index].is_alive.then_some(index)
     }
 
-    fn joint(&self, target: &Value) -> Option<usize> {
+    fn joint(&self, target: &Target) -> Option<usize> {
         let names = self.joints.iter().map(|joint| joint.as_ref()?.spec.name.as_deref());
         find(target, names).filter(|&index| self.joints[index].is_some())
     }
 
-    fn force(&self, target: &Value) -> Option<usize> {
+    fn force(&self, target: &Target) -> Option<usize> {
         let names = self.forces.iter().map(|force| force.as_ref()?.spec.name.as_deref());
         find(target, names).filter(|&index| self.forces[index].is_some())
     }
@@ -89,9 +84,9 @@ impl Model {
         })
     }
 
-    fn add_body(&mut self, keys: &Keys, named_shapes: &Keys) -> Result<()> {
+    fn add_body(&mut self, spec: &BodySpec) -> Result<()> {
         too_many("bodies", self.bodies.len() as u64, MOST_BODIES)?;
-        let (body, state) = Body::new(keys, named_shapes)?;
+        let (body, state) = Body::new(spec)?;
         if state.pose.position.abs().max_element() > FARTHEST && !body.shape.parts.is_empty() {
             return Err(lacks("position", &format!("contact beyond {FARTHEST} m from the origin")));
         }
@@ -102,7 +97,7 @@ impl Model {
     }
 
     /// Makes joint `index` from these keys, or edits it if it is there.
-    fn put_joint(&mut self, index: usize, keys: &Keys) -> Result<()> {
+    fn put_joint(&mut self, index: usize, keys: &JointSpec) -> Result<()> {
         too_many("joints", index as u64 + 1, MOST_ELEMENTS)?;
         self.joints.resize(self.joints.len().max(index + 1), None);
         self.joints[index] = Joint::new(self, keys, self.joints[index].as_ref())?;
@@ -127,7 +122,7 @@ impl Model {
     /// How a joint's coordinates and spins answer a force, with its locks holding and nothing else.
     fn responses(&self, index: usize, rows: &mut Rows) -> [f64; 10] {
         let has_motor = |joint: &&Joint| {
-            joint.spec.angular_motor.is_some() || joint.freedoms.iter().any(|it| it.motor.is_some())
+            joint.angular_motor.is_some() || joint.freedoms.iter().any(|it| it.motor.is_some())
         };
         let Some(joint) = self.joints[index].as_ref().filter(has_motor) else { return [0.0; 10] };
         let (gauge, masses) = (joint.gauge(&self.states), self.masses(&self.states));
@@ -147,10 +142,10 @@ impl Model {
         })
     }
 
-    fn put_force(&mut self, index: usize, keys: &Keys) -> Result<()> {
+    fn put_force(&mut self, index: usize, keys: &ForceSpec) -> Result<()> {
         too_many("force elements", index as u64 + 1, MOST_ELEMENTS)?;
         self.forces.resize(self.forces.len().max(index + 1), None);
-        self.forces[index] = Force::new(self, keys, self.forces[index].as_ref())?;
+        self.forces[index] = Force::new(self, keys, self.forces[index].as_ref());
         Ok(())
     }
 

@@ -7,10 +7,11 @@ use glam::{DMat3, DQuat, DVec3};
 use super::Model;
 use super::gauge::{DISTANCE, TWIST};
 use super::joint::Joint;
-use super::spec::{Keys, lacks};
+use super::keys::lacks;
 use crate::Result;
 use crate::exact::state::{Pose, SpatialVector, State, turn_rate};
 use crate::joints::{Attachment, free_side};
+use crate::scene::format::joint::JointSpec;
 
 /// For each coordinate but the distance, the value and the speed that it is to have.
 type Wanted = [[Option<f64>; 2]; 6];
@@ -18,16 +19,15 @@ type Wanted = [[Option<f64>; 2]; 6];
 impl Model {
     /// Gives a joint that was just edited with `set` the coordinates and speeds that the edit
     /// names. The joints that are geared to it follow.
-    pub(super) fn set_joint_state(&mut self, index: usize, set: &Keys) -> Result<()> {
+    pub(super) fn set_joint_state(&mut self, index: usize, set: &JointSpec) -> Result<()> {
         let Some(joint) = &self.joints[index] else { return Ok(()) };
         // Beside new anchors or axes, a coordinate only names the present pose.
-        let is_given = |key: &&str| set.get(*key).is_some_and(|value| !value.is_null());
-        let moves = !["anchor", "anchors", "axis", "second_axis"].iter().any(is_given);
+        let moves = set.anchor.or(set.axis).or(set.second_axis).is_none() && set.anchors.is_none();
         let wanted: Wanted = std::array::from_fn(|axis| {
             [joint.freedoms[axis].coordinate.filter(|_| moves), joint.freedoms[axis].speed]
         });
         let key = if wanted.iter().any(|it| it[0].is_some()) { "coordinate" } else { "speed" };
-        if joint.spec.pitch.is_some() && wanted[0] != [None; 2] {
+        if joint.spec.pitch.get().is_some() && wanted[0] != [None; 2] {
             return Err(lacks(&format!("axes.x.{key}"), "setting of a screw's travel"));
         }
         let (mut waiting, mut done) = (vec![(index, wanted)], Vec::new());
@@ -44,7 +44,7 @@ impl Model {
                 })?;
             let near = self.move_side(&joint, wanted, side, &bodies);
             self.joints[index].iter_mut().for_each(|joint| joint.near = near);
-            self.put_joint(index, &Keys::new())?;
+            self.put_joint(index, &JointSpec::default())?;
             waiting.extend(self.geared_to(index, wanted[joint.main_axis.min(5)]));
         }
         Ok(())
@@ -53,7 +53,8 @@ impl Model {
     /// The joints that gears tie to this one, and what they must do when it takes this value and speed.
     fn geared_to(&self, index: usize, [value, speed]: [Option<f64>; 2]) -> Vec<(usize, Wanted)> {
         let follower = |gear: &Joint| {
-            let (pair, ratio, phase) = (gear.geared?, gear.spec.ratio?, gear.spec.phase?);
+            let (pair, ratio, phase) =
+                (gear.geared?, gear.spec.ratio.get()?, gear.spec.phase.get()?);
             let other = pair[1 - pair.iter().position(|&joint| joint == index)?];
             let across = |value: f64, phase: f64| match index == pair[0] {
                 true => phase + ratio * value,
@@ -172,7 +173,7 @@ impl Model {
 /// frame and in those axes.
 fn relative_velocity(joint: &Joint, values: [f64; 7], speeds: [f64; 7]) -> [DVec3; 2] {
     let [along, y, z, twisting, about_y, about_z, _] = speeds;
-    let along = joint.spec.pitch.map_or(along, |pitch| pitch * twisting / TAU);
+    let along = joint.spec.pitch.get().map_or(along, |pitch| pitch * twisting / TAU);
     let swing = DVec3::from_slice(&values[TWIST..]).with_x(0.0);
     let spin = if joint.is_cardan() {
         DVec3::Y * about_y + DQuat::from_rotation_y(swing.y) * DVec3::Z * about_z

@@ -5,12 +5,14 @@ use std::f64::consts::TAU;
 use glam::{DQuat, DVec3};
 
 use super::Model;
-use super::gauge::{DISTANCE, Gauge, SWING_Y, SWING_Z, TWIST};
+use super::gauge::{COORDINATES, DISTANCE, Gauge, SWING_Y, SWING_Z, TWIST};
 use super::joint::{Joint, swung};
-use super::spec::{self, AXES, AngularMotor, Freedom, Motor};
+use super::keys;
+use crate::JointKind;
 use crate::exact::dual::{Dual, Moving};
 use crate::exact::rows::{Bound, Owner, Row, Rows, Rule};
 use crate::exact::state::{SpatialVector, State, turn_rate};
+use crate::scene::format::joint_rules::{AngularMotorSpec, FreedomSpec, MotorSpec};
 
 /// The labels of a joint's constraints: a kind, to which a coordinate's number is added.
 mod label {
@@ -42,14 +44,14 @@ impl Model {
         let (owner, servo_rate) = (Owner::Joint(index), self.servo_rate);
         let mut writer = Writer { joint, owner, rows, time, servo_rate, held: 0 };
         if let Some(gearing) = joint.gearing(self, states) {
-            let phase = joint.spec.phase.unwrap_or(0.0);
+            let phase = joint.spec.phase.get().unwrap_or(0.0);
             writer.confine(label::WHOLE, &gearing, [phase; 2]);
-        } else if let Some(custom) = &joint.spec.row {
+        } else if let Some(custom) = joint.spec.row.given() {
             let mut row = Row::default();
             for (body, jacobian) in joint.bodies.into_iter().zip(&custom.jacobian) {
                 row.act_on(states, body, SpatialVector::from_slice(jacobian));
             }
-            let [low, high] = spec::closed(custom.bounds);
+            let [low, high] = keys::closed(custom.bounds);
             let rows = [aimed(row, Dual::fixed(custom.target))];
             writer.add(label::MOTOR, label::WHOLE, Rule::Hold(Bound::Range(low, high)), &rows);
         } else {
@@ -77,14 +79,14 @@ impl Writer<'_> {
         let joint = self.joint;
         let is_pinned = joint.freedoms[..3].iter().all(|freedom| freedom.locked);
         let is_socket =
-            joint.spec.r#type == "ball" && joint.freedoms[3..].iter().all(|it| !it.locked);
-        for axis in 0..AXES.len() {
+            joint.kind() == JointKind::Ball && joint.freedoms[3..].iter().all(|it| !it.locked);
+        for axis in 0..COORDINATES {
             let (mut freedom, range) = (joint.freedoms[axis], joint.range(axis));
             if is_socket && axis == TWIST {
                 self.resist(label::WHOLE, &[0, 1, 2].map(|axis| gauge.spin(axis)), &freedom);
                 (freedom.friction, freedom.damping, freedom.armature) = (None, None, None);
             }
-            let has_rules = Freedom { coordinate: None, ..freedom } != Freedom::default();
+            let has_rules = FreedomSpec { coordinate: None, ..freedom } != FreedomSpec::default();
             if is_pinned && axis < 3 {
                 self.confine(axis, &gauge.apart(DVec3::AXES[axis]), range);
             } else if has_rules || range.iter().any(|end| end.is_finite()) {
@@ -94,14 +96,14 @@ impl Writer<'_> {
                 self.resist(axis, &[row], &freedom);
             }
         }
-        if let Some(pitch) = joint.spec.pitch {
+        if let Some(pitch) = joint.spec.pitch.get() {
             let [travel, twist] = [0, TWIST].map(|axis| joint.coordinate(gauge, axis));
             self.confine(label::WHOLE, &travel.plus(&twist, -pitch / TAU), [0.0; 2]);
         }
-        if let Some(cone) = joint.spec.cone {
+        if let Some(cone) = joint.spec.cone.get() {
             self.confine(label::WHOLE, &gauge.swing(), [f64::NEG_INFINITY, cone]);
         }
-        if let Some(motor) = &joint.spec.angular_motor {
+        if let Some(motor) = &joint.angular_motor {
             self.turn(gauge, motor);
         }
     }
@@ -124,7 +126,7 @@ impl Writer<'_> {
     /// away by C″ + 2C′/τ + C/τ² = 0.
     fn hold(&mut self, kind: u64, axis: usize, rule: Rule, mut row: Row) {
         if let (Some((start, errors)), Some(tau)) =
-            (&self.joint.assembly, self.joint.spec.assembly_time)
+            (&self.joint.assembly, self.joint.spec.assembly_time.get())
         {
             let ([error, rate], elapsed) = (errors[self.held], self.time - start);
             let (growth, decay) = (rate + error / tau, (-elapsed / tau).exp());
@@ -138,7 +140,7 @@ impl Writer<'_> {
     }
 
     /// Friction, damping and armature, on a coordinate or on all three spins.
-    fn resist(&mut self, axis: usize, rows: &[Row], freedom: &Freedom) {
+    fn resist(&mut self, axis: usize, rows: &[Row], freedom: &FreedomSpec) {
         if let Some(friction) = freedom.friction.filter(|&friction| friction > 0.0) {
             let rule = if rows.len() == 1 {
                 both_ways(friction)
@@ -156,9 +158,9 @@ impl Writer<'_> {
     }
 
     /// The spring and the motor of one coordinate.
-    fn drive(&mut self, axis: usize, row: Row, freedom: &Freedom) {
+    fn drive(&mut self, axis: usize, row: Row, freedom: &FreedomSpec) {
         if let Some(spring) = &freedom.spring {
-            let length = self.joint.spec.length.filter(|_| axis == DISTANCE);
+            let length = self.joint.spec.length.get().filter(|_| axis == DISTANCE);
             let stretch = row.value - spring.rest.or(length).unwrap_or(0.0);
             self.rows.push(&row, -spring.stiffness * stretch - spring.damping * row.rate);
         }
@@ -166,7 +168,7 @@ impl Writer<'_> {
         let (most, speed) =
             (motor.max_force.unwrap_or(f64::INFINITY), motor.velocity.unwrap_or(0.0));
         let mut goal = Dual::fixed(motor.position.unwrap_or(0.0));
-        if let Some(since) = motor.since {
+        if let Some(since) = self.joint.tracked_since[axis] {
             goal = Dual { value: goal.value + speed * (self.time - since), rate: speed };
         }
         if let Some((stiffness, damping)) = gains(motor.stiffness, motor.damping) {
@@ -186,7 +188,7 @@ impl Writer<'_> {
     }
 
     /// The speed at which a position motor takes out an error: no faster than it can brake from.
-    fn closing(&self, excess: Dual, axis: usize, motor: &Motor) -> Dual {
+    fn closing(&self, excess: Dual, axis: usize, motor: &MotorSpec) -> Dual {
         let size = excess * excess.value.signum();
         let mut speed =
             (size * self.servo_rate).min(Dual::fixed(motor.max_speed.unwrap_or(f64::MAX)));
@@ -197,13 +199,14 @@ impl Writer<'_> {
     }
 
     /// The angular motor.
-    fn turn(&mut self, gauge: &Gauge, motor: &AngularMotor) {
+    fn turn(&mut self, gauge: &Gauge, motor: &AngularMotorSpec) {
         let rows = [0, 1, 2].map(|axis| gauge.spin(axis));
-        let (spin, speed) = (DVec3::from(rows.map(|row| row.rate)), spec::vector(motor.velocity));
+        let (spin, speed) = (DVec3::from(rows.map(|row| row.rate)), keys::vector(motor.velocity));
+        let since = self.joint.tracked_since[COORDINATES];
         let excess = motor.rotation.map_or(Moving::default(), |goal| {
-            let moving = if motor.since.is_some() { speed } else { DVec3::ZERO };
-            let gone = DQuat::from_scaled_axis(moving * (self.time - motor.since.unwrap_or(0.0)));
-            let miss = gauge.turn * self.within_limits(gone * spec::rotation(Some(goal))).inverse();
+            let moving = if since.is_some() { speed } else { DVec3::ZERO };
+            let gone = DQuat::from_scaled_axis(moving * (self.time - since.unwrap_or(0.0)));
+            let miss = gauge.turn * self.within_limits(gone * keys::rotation(Some(goal))).inverse();
             let value = short_way(miss);
             Moving { value, rate: turn_rate(value, spin - miss * moving) }
         });
@@ -213,10 +216,10 @@ impl Writer<'_> {
                 (damping * (speed - spin) - stiffness * excess.value).clamp_length_max(most);
             return (0..3).for_each(|axis| self.rows.push(&rows[axis], torque[axis]));
         }
-        let alike = Motor { max_force: motor.max_force, ..Motor::default() };
+        let alike = MotorSpec { max_force: motor.max_force, ..MotorSpec::default() };
         let rows = [0, 1, 2].map(|axis| {
             let excess = Dual { value: excess.value[axis], rate: excess.rate[axis] };
-            let closing = self.closing(excess, AXES.len() + axis, &alike);
+            let closing = self.closing(excess, COORDINATES + axis, &alike);
             aimed(rows[axis], Dual::fixed(speed[axis]) - closing)
         });
         self.add(label::MOTOR, label::WHOLE, Rule::Hold(Bound::Size(most)), &rows);
@@ -232,7 +235,10 @@ impl Writer<'_> {
                 let [low, high] = self.joint.range(axis);
                 angle.clamp(low, high)
             });
-        swung(twist, DVec3::new(0.0, y, z).clamp_length_max(self.joint.spec.cone.unwrap_or(TAU)))
+        swung(
+            twist,
+            DVec3::new(0.0, y, z).clamp_length_max(self.joint.spec.cone.get().unwrap_or(TAU)),
+        )
     }
 }
 

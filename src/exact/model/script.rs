@@ -1,16 +1,24 @@
 //! Building the model from a scene, and doing what its timeline says.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use glam::DVec3;
-use serde_json::Value;
 
 use super::Model;
 use super::body::Body;
-use super::spec::{self, Entry, Keys, SceneSpec};
+use super::keys::{self, lacks, too_many};
 use super::tracks::Playing;
 use crate::exact::state::{Pose, SpatialVector, State};
+use crate::exact::tolerances::MOST_BODIES;
+use crate::scene::format::action::TimelineSubject;
+use crate::scene::format::body::BodySpec;
+use crate::scene::format::element::ElementSpec;
+use crate::scene::format::force::ForceSpec;
+use crate::scene::format::joint::JointSpec;
+use crate::scene::format::key::Keys;
+use crate::scene::format::target::{Noun, Target};
+use crate::scene::format::timeline::Entry;
+use crate::scene::format::{Parts, Scene};
 use crate::{Error, Result};
 
 /// A position motor without gains closes on its goal by a factor e in this many outputs.
@@ -19,7 +27,6 @@ const SERVO_STEPS: f64 = 3.0;
 /// What is still to happen.
 #[derive(Clone, Debug)]
 pub struct Script {
-    named_shapes: Arc<Keys>,
     timeline: VecDeque<Entry>,
     tracks: Vec<Playing>,
     dt: f64,
@@ -30,60 +37,54 @@ fn in_item(list: &str, index: usize) -> impl Fn(Error) -> Error {
     move |error| error.within(&format!("{list}[{index}]"))
 }
 
-/// One reference, a list of them, or none.
-pub(super) fn listed(targets: &Value) -> &[Value] {
-    match targets {
-        Value::Null => &[],
-        Value::Array(several) => several,
-        one => std::slice::from_ref(one),
-    }
-}
-
 impl Script {
-    /// Reads a scene whose grids and mesh files have been written out. Whatever the backend lacks
-    /// is refused now, even if only the timeline asks for it.
-    pub fn open(scene: &Keys, dt: f64) -> Result<(Model, Self)> {
-        let scene: SceneSpec = spec::read(scene)?;
-        spec::refuse_others(&scene.others, &["$schema", "version", "dt", "settings"])?;
+    /// Builds a scene's model. Whatever the backend lacks is refused now, even if only the timeline
+    /// asks for it.
+    pub fn open(scene: &Scene) -> Result<(Model, Self)> {
+        too_many("bodies", scene.origin.count(), MOST_BODIES)?;
+        if scene.settings.bounds.is_some() {
+            return Err(lacks("settings.bounds", "bounds"));
+        }
+        let Parts { bodies, joints, forces, emitters, mut timeline, tracks } =
+            scene.origin.parts(&scene.settings);
+        keys::refuse(&[("emitters", !emitters.is_empty())])?;
+        let dt = scene.settings.dt;
         let mut model = Model {
             bodies: vec![Body::world()],
             states: vec![State::default()],
-            gravity: scene.gravity.into(),
+            gravity: scene.gravity().into(),
             servo_rate: (SERVO_STEPS * dt).recip(),
             ..Model::default()
         };
-        for (index, keys) in scene.bodies.iter().enumerate() {
-            model.add_body(keys, &scene.shapes).map_err(in_item("bodies", index))?;
+        for (index, spec) in bodies.enumerate() {
+            model.add_bodies(&spec).map_err(in_item("bodies", index))?;
         }
         // Gears come last, since they may refer to later joints.
-        let mut joints: Vec<_> = scene.joints.iter().enumerate().collect();
-        joints.sort_by_key(|(_, keys)| keys.contains_key("joints"));
-        for (index, keys) in joints {
-            model.put_joint(index, keys).map_err(in_item("joints", index))?;
+        let mut joints: Vec<_> = joints.enumerate().collect();
+        joints.sort_by_key(|(_, spec)| spec.is_gear());
+        for (index, spec) in joints {
+            model.put_joint(index, &spec).map_err(in_item("joints", index))?;
         }
-        for (index, keys) in scene.forces.iter().enumerate() {
-            model.put_force(index, keys).map_err(in_item("forces", index))?;
+        for (index, spec) in forces.iter().enumerate() {
+            model.put_force(index, spec).map_err(in_item("forces", index))?;
         }
         model.tidy();
 
-        let track = |(index, keys)| Playing::new(keys, dt).map_err(in_item("tracks", index));
-        let tracks = scene.tracks.iter().enumerate().map(track).collect::<Result<_>>()?;
-        let mut timeline: Vec<Entry> =
-            scene.timeline.iter().map(spec::read).collect::<Result<_>>()?;
+        let track = |(index, track)| Playing::new(track, dt).map_err(in_item("tracks", index));
+        let tracks = tracks.into_iter().enumerate().map(track).collect::<Result<_>>()?;
         timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
-        let script =
-            Self { named_shapes: scene.shapes.into(), timeline: timeline.into(), tracks, dt };
-        script.clone().perform(&mut model.clone(), f64::INFINITY)?;
+        let script = Self { timeline: timeline.into(), tracks, dt };
+        script.clone().perform(&mut model.clone(), i64::MAX)?;
         Ok((model, script))
     }
 
     /// Applies the entries that are due before output step number `step`, and says if there were any.
-    pub fn perform(&mut self, model: &mut Model, step: f64) -> Result<bool> {
+    pub fn perform(&mut self, model: &mut Model, step: i64) -> Result<bool> {
         model.bodies.iter_mut().for_each(|body| body.push = SpatialVector::default());
-        let due = self.timeline.partition_point(|entry| (entry.time / self.dt).round() <= step);
+        let due = self.timeline.partition_point(|entry| entry.is_due(step, self.dt));
         for entry in self.timeline.drain(..due) {
             let place = format!("the timeline's entry at {} s", entry.time);
-            model.apply(&entry, &self.named_shapes).map_err(|error| error.within(&place))?;
+            entry.apply(model).map_err(|error| error.within(&place))?;
             model.tidy();
         }
         Ok(due > 0)
@@ -95,48 +96,93 @@ impl Script {
     }
 }
 
-impl Model {
-    fn apply(&mut self, entry: &Entry, named_shapes: &Keys) -> Result<()> {
-        spec::refuse_others(&entry.others, &["wake"])?;
-        entry.add.iter().try_for_each(|keys| self.add_body(keys, named_shapes))?;
-        entry.add_joint.iter().try_for_each(|keys| self.put_joint(self.joints.len(), keys))?;
-        entry.add_force.iter().try_for_each(|keys| self.put_force(self.forces.len(), keys))?;
-        self.gravity = entry.gravity.map_or(self.gravity, DVec3::from);
-        let set = entry.set.clone().unwrap_or_default();
-        for index in self.all(&entry.edit_joint, Self::joint) {
-            self.put_joint(index, &set)?;
-            self.set_joint_state(index, &set)?;
+impl TimelineSubject for Model {
+    /// The place in the model's list.
+    type Id = usize;
+
+    fn find(&self, noun: Noun, target: &Target) -> Option<usize> {
+        match noun {
+            Noun::Body => self.body(Some(target)),
+            Noun::Joint => self.joint(target),
+            Noun::Force => self.force(target),
         }
-        for index in self.all(&entry.edit_force, Self::force) {
-            self.put_force(index, &set)?;
-        }
-        let edited = self.all(&entry.edit, Self::body);
-        edited.iter().try_for_each(|&body| self.place(body, &edited, entry))?;
-        edited.into_iter().for_each(|body| self.push(body, entry));
-        self.all(&entry.remove_joint, Self::joint)
-            .into_iter()
-            .for_each(|at| self.joints[at] = None);
-        self.all(&entry.remove_force, Self::force)
-            .into_iter()
-            .for_each(|at| self.forces[at] = None);
-        for body in self.all(&entry.remove, Self::body) {
-            (self.bodies[body], self.states[body].velocity) = Default::default();
-        }
+    }
+
+    fn add_bodies(&mut self, spec: &BodySpec) -> Result<()> {
+        too_many("bodies", spec.count(), MOST_BODIES)?;
+        spec.expanded().try_for_each(|body| self.add_body(&body))
+    }
+
+    fn add_joint(&mut self, spec: &JointSpec) -> Result<()> {
+        self.put_joint(self.joints.len(), spec)
+    }
+
+    fn add_force(&mut self, spec: &ForceSpec) -> Result<()> {
+        self.put_force(self.forces.len(), spec)
+    }
+
+    fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<()> {
+        self.gravity = gravity.into();
         Ok(())
     }
 
-    /// Those of the targets that are still there, each once.
-    pub(super) fn all(
-        &self,
-        targets: &Value,
-        find: fn(&Self, &Value) -> Option<usize>,
-    ) -> Vec<usize> {
-        let mut found: Vec<_> = listed(targets).iter().filter_map(|it| find(self, it)).collect();
-        found.sort_unstable();
-        found.dedup();
-        found
+    fn edit_bodies(&mut self, bodies: &[usize], entry: &Entry) -> Result<()> {
+        // Every key is named, so that one which the format gains cannot be ignored here.
+        let Entry {
+            time: _,
+            add: _,
+            remove: _,
+            add_joint: _,
+            edit_joint: _,
+            remove_joint: _,
+            add_force: _,
+            edit_force: _,
+            remove_force: _,
+            set: _,
+            gravity: _,
+            edit: _,
+            position: _,
+            rotation: _,
+            velocity: _,
+            angular_velocity: _,
+            impulse: _,
+            point: _,
+            angular_impulse: _,
+            force: _,
+            torque: _,
+            wake: _,
+        } = entry;
+        bodies.iter().try_for_each(|&body| self.place(body, bodies, entry))?;
+        bodies.iter().for_each(|&body| self.push(body, entry));
+        Ok(())
     }
 
+    fn amend(&mut self, noun: Noun, elements: &[usize], set: &Keys) -> Result<()> {
+        elements.iter().try_for_each(|&index| match noun {
+            Noun::Joint => {
+                let set = set.read()?;
+                self.put_joint(index, &set)?;
+                self.set_joint_state(index, &set)
+            }
+            _ => self.put_force(index, &set.read()?),
+        })
+    }
+
+    fn remove(&mut self, noun: Noun, ids: &[usize]) -> Result<()> {
+        for &index in ids {
+            match noun {
+                Noun::Body => {
+                    (self.bodies[index], self.states[index].velocity) = Default::default()
+                }
+                Noun::Joint => self.joints[index] = None,
+                Noun::Force => self.forces[index] = None,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Model {
     /// Gives one of the `edited` bodies the entry's pose, if it has one.
     fn place(&mut self, index: usize, edited: &[usize], entry: &Entry) -> Result<()> {
         let key = entry.position.map(|_| "position").or(entry.rotation.map(|_| "rotation"));
@@ -145,7 +191,7 @@ impl Model {
         let origin = body.origin(&state).pose;
         let pose = body.pose_at(Pose {
             position: entry.position.map_or(origin.position, DVec3::from),
-            rotation: entry.rotation.map_or(origin.rotation, |it| spec::rotation(Some(it))),
+            rotation: entry.rotation.map_or(origin.rotation, |it| keys::rotation(Some(it))),
         });
         let tree = self.tree_on(index, edited, key)?;
         self.carry(index, State { pose, ..state }, &tree);
@@ -159,10 +205,10 @@ impl Model {
         velocity.linear = entry.velocity.map_or(velocity.linear, DVec3::from);
         velocity.angular = entry.angular_velocity.map_or(velocity.angular, DVec3::from);
         let arm = entry.point.map_or(DVec3::ZERO, |at| DVec3::from(at) - state.pose.position);
-        let linear = spec::vector(entry.impulse);
+        let linear = keys::vector(entry.impulse);
         let blow = SpatialVector {
             linear,
-            angular: spec::vector(entry.angular_impulse) + arm.cross(linear),
+            angular: keys::vector(entry.angular_impulse) + arm.cross(linear),
         };
         if let Some(mass) = body.mass_at(state) {
             let jolt = mass.divide(blow);
@@ -171,8 +217,8 @@ impl Model {
             self.jolts[index] += jolt;
         }
         body.push += SpatialVector {
-            linear: spec::vector(entry.force),
-            angular: spec::vector(entry.torque),
+            linear: keys::vector(entry.force),
+            angular: keys::vector(entry.torque),
         };
     }
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::Model;
+use super::gauge::COORDINATES;
+use super::keys;
 use super::rules::short_way;
-use super::spec::{self, AXES, Keys, Track};
 use crate::Result;
+use crate::scene::format::track::Track;
 
 #[derive(Clone, Debug)]
 pub struct Playing {
@@ -19,15 +21,9 @@ pub struct Playing {
 
 impl Playing {
     /// As on the other backends, it starts and stops at whole outputs.
-    pub fn new(keys: &Keys, dt: f64) -> Result<Self> {
-        let track: Track = spec::read(keys)?;
-        spec::refuse_others(&track.others, &[])?;
-        let lengths = [
-            track.positions.as_ref().map(Vec::len),
-            track.points.as_ref().map(Vec::len),
-            track.rotations.as_ref().map(Vec::len),
-        ];
-        let samples = lengths.into_iter().flatten().next().unwrap_or(1);
+    pub fn new(track: Track, dt: f64) -> Result<Self> {
+        keys::refuse(&[("marker", track.marker.is_some())])?;
+        let samples = track.samples();
         let at_output = |time: f64| (time / dt).round() * dt;
         let (start, interval) =
             (at_output(track.start.unwrap_or(0.0)), track.interval.unwrap_or(1.0));
@@ -53,32 +49,35 @@ impl Playing {
         let [from, to] = [0, 1].map(|ahead| (number as usize + ahead) % self.samples);
         let (share, pace) = ((now - sampled) / self.interval, f64::from(!is_over) / self.interval);
         let track = &self.track;
-        for index in model.all(&track.joint, Model::joint) {
+        for target in track.joint.iter().flat_map(|joints| &joints.0) {
+            let Some(index) = model.joint(target) else { continue };
             let Some(joint) = &mut model.joints[index] else { continue };
             // Once it has stood still, later edits have the last word.
             let acts =
                 |since: Option<f64>| !is_over || since.is_some() || model.time <= self.end + slack;
             let since = (!is_over).then_some(now);
             let mut aim = |axis: usize, [from, to]: [f64; 2]| {
-                if let Some(motor) = joint.freedoms[axis].motor.as_mut().filter(|it| acts(it.since))
+                let tracked = &mut joint.tracked_since[axis];
+                if let Some(motor) = joint.freedoms[axis].motor.as_mut().filter(|_| acts(*tracked))
                 {
                     motor.position = Some(from + (to - from) * share);
-                    (motor.velocity, motor.since) = (Some((to - from) * pace), since);
+                    (motor.velocity, *tracked) = (Some((to - from) * pace), since);
                 }
             };
             if let Some(points) = &track.points {
                 (0..3).for_each(|axis| aim(axis, [points[from][axis], points[to][axis]]));
             }
             if let Some(positions) = &track.positions {
-                let named = AXES.iter().position(|&axis| Some(axis) == track.axis.as_deref());
+                let named = track.axis.map(|axis| axis as usize);
                 aim(named.unwrap_or(joint.main_axis), [positions[from], positions[to]]);
             }
-            let motor = joint.spec.angular_motor.as_mut().filter(|motor| acts(motor.since));
+            let tracked = &mut joint.tracked_since[COORDINATES];
+            let motor = joint.angular_motor.as_mut().filter(|_| acts(*tracked));
             if let (Some(rotations), Some(motor)) = (&track.rotations, motor) {
-                let [from, to] = [from, to].map(|at| spec::rotation(Some(rotations[at])));
+                let [from, to] = [from, to].map(|at| keys::rotation(Some(rotations[at])));
                 let turn = short_way(to * from.inverse());
                 motor.rotation = Some((glam::DQuat::from_scaled_axis(turn * share) * from).into());
-                (motor.velocity, motor.since) = (Some((turn * pace).into()), since);
+                (motor.velocity, *tracked) = (Some((turn * pace).into()), since);
             }
         }
         if is_over { f64::INFINITY } else { self.end.min(sampled + self.interval) }

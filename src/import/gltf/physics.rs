@@ -102,7 +102,7 @@ fn set_motion(
     let derived = if unit_inertia.mass > 0.0 { unit_inertia.mass * DENSITY } else { 1.0 };
     let mut inertia = unit_inertia.weighing(mass.filter(|&mass| mass > 0.0).unwrap_or(derived));
     let centre =
-        vector("centerOfMass")?.map(|it| link.pose.inverse().carry(world.transform_point3(it)));
+        vector("centerOfMass")?.map(|it| link.pose.inverse().point(world.transform_point3(it)));
     inertia.centre = centre.unwrap_or(inertia.centre);
     if let Some(moments) = moments {
         let infinite = INFINITE * inertia.moments().0.max_element().max(moments.max_element());
@@ -131,7 +131,7 @@ fn set_motion(
         let carried = Joint::general(None, None)
             .linear_motor(linear.as_vec3().to_array().map(Motor::velocity));
         let joint = if linear == DVec3::ZERO { Joint::ball(None, None) } else { carried };
-        let frames = [link.pose.carry(inertia.centre), inertia.centre].map(Pose::at);
+        let frames = [link.pose.point(inertia.centre), inertia.centre].map(Pose::at);
         let name = format!("{} mass", link.name);
         model.loop_joints.push(LoopJoint { name, links: [None, Some(index)], frames, joint });
     }

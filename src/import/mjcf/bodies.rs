@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
             pose.rotation = self.compiler.turn(angles * copy as f64);
             let suffix = format!("{separator}{copy:0digits$}{}", scope.suffix);
             self.contents(element, &Scope { frame: scope.frame * pose, suffix, ..scope.clone() })?;
-            pose.position = pose.carry(offset);
+            pose.position = pose.point(offset);
         }
         Ok(())
     }

@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
             self.model.notes.add("the limits and forces of tendons were ignored", &name);
             return Ok(());
         };
-        let [from, to] = ends.map(|(link, frame)| self.global(link).carry(frame.position));
+        let [from, to] = ends.map(|(link, frame)| self.global(link).point(frame.position));
         let [stiffness, damping, friction] = forces.map(|force| force as f32);
         let is_sprung = |link: &Link| link.pivot().is_some_and(|it| it.rest != it.reference);
         if rest < 0.0 && stiffness > 0.0 && self.model.links.iter().any(is_sprung) {

@@ -145,7 +145,7 @@ impl Groups {
                 let Collider { shape, pose: offset, surface, color } = collider;
                 let body = Body::new(group.kind, shape).friction(surface.friction);
                 let moves = if group.kind == BodyKind::Static { 0.0 } else { 1.0 };
-                let velocity = state.velocity_at(state.pose.carry(share.centre));
+                let velocity = state.velocity_at(state.pose.point(share.centre));
                 pieces.push(Piece {
                     name: match number {
                         0 => link.name.clone(),

@@ -68,7 +68,7 @@ impl Inertia {
     pub fn moved(self, pose: Pose) -> Self {
         let axes = DMat3::from_quat(pose.rotation);
         let tensor = axes * self.tensor * axes.transpose();
-        Self { mass: self.mass, centre: pose.carry(self.centre), tensor }
+        Self { mass: self.mass, centre: pose.point(self.centre), tensor }
     }
 
     /// The moment about the line through `point` along the unit vector `axis`.

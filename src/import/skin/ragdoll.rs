@@ -104,7 +104,7 @@ fn hulls(skin: &Skin, poses: &[Pose], notes: &mut Notes) -> Vec<Option<(Shape, V
     for (index, bone) in skin.bones.iter().enumerate().rev() {
         let corners = outermost(&clouds[index], poses[index]);
         let back = poses[index].inverse();
-        let local: Vec<_> = corners.iter().map(|&it| back.carry(it).as_vec3().into()).collect();
+        let local: Vec<_> = corners.iter().map(|&it| back.point(it).as_vec3().into()).collect();
         match Shape::hull(&local) {
             Ok(hull) if volume(&corners, index) >= SMALLEST_SHARE * whole => {
                 hulls[index] = Some((hull, corners));

@@ -5,6 +5,7 @@ use glam::{DQuat, DVec3, dvec3};
 
 use super::kit::{Kit, placed};
 use super::place::rounded;
+use crate::scene::format::numbers::narrow;
 use crate::scene::format::track::Track;
 use crate::{AngularMotor, Body, BodyHandle, Frame, Joint, Motor, Shape};
 
@@ -156,9 +157,9 @@ impl Pose {
     }
 
     /// A part's turn against its parent's.
-    fn bend(&self, place: usize) -> [f32; 4] {
+    fn bend(&self, place: usize) -> [f64; 4] {
         let above = parent(place).map_or(DQuat::IDENTITY, |parent| self.turns[parent]);
-        (above.inverse() * self.turns[place]).to_array().map(|part| rounded(part, 7) as f32)
+        (above.inverse() * self.turns[place]).to_array().map(|part| rounded(part, 7))
     }
 
     fn point(&self) -> [f64; 3] {
@@ -206,7 +207,7 @@ impl<'a> Troupe<'a> {
                         pose.point().map(|at| Motor::position(at as f32).max_force(CARRYING_FORCE)),
                     ),
             };
-            let motor = AngularMotor::rotation(pose.bend(place)).max_force(part.torque);
+            let motor = AngularMotor::rotation(narrow(pose.bend(place))).max_force(part.torque);
             let joint = kit.join_as_is(joint.angular_motor(motor));
             if self.joints[place].is_empty() {
                 let [own, joints] = part.names.map(|name| format!("{side}{name}"));

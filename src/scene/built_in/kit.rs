@@ -76,7 +76,6 @@ impl Kit {
             source: Some(source.into()),
             settings: Default::default(),
             precise_gravity: None,
-            text: None,
             assets,
             origin: crate::scene::format::Origin::Listed(self.0),
         }

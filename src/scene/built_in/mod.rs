@@ -186,7 +186,6 @@ pub(super) fn scene(name: &str, scale: Scale) -> Result<Scene> {
         source: Some(place),
         settings,
         precise_gravity: None,
-        text: None,
         assets: Default::default(),
         origin,
     })

@@ -162,7 +162,8 @@ impl Assets {
             }
             _ => return Ok(()),
         };
-        *spec = ShapeSpec::Built(shape);
+        let given = std::mem::replace(spec, ShapeSpec::Compound(Vec::new()));
+        *spec = ShapeSpec::Built(shape, Some(given.into()));
         Ok(())
     }
 

@@ -47,24 +47,24 @@ pub(crate) struct BodySpec {
     pub(crate) rotation: Option<[f64; 4]>,
     pub(crate) velocity: Option<[f64; 3]>,
     pub(crate) angular_velocity: Option<[f64; 3]>,
-    density: Option<f64>,
+    pub(crate) density: Option<f64>,
     pub(crate) mass: Option<f64>,
     // Rare keys are boxed, since a file may list millions of bodies.
     pub(crate) center_of_mass: Option<Box<[f64; 3]>>,
     pub(crate) inertia: Option<Box<[f64]>>,
-    friction: Option<Coefficient>,
-    friction_along: Option<Box<FrictionAlong>>,
-    rolling_resistance: Option<f64>,
-    restitution: Option<f64>,
-    linear_damping: Option<f64>,
-    angular_damping: Option<f64>,
-    group: Option<u32>,
-    mask: Option<u32>,
+    pub(crate) friction: Option<Coefficient>,
+    pub(crate) friction_along: Option<Box<FrictionAlong>>,
+    pub(crate) rolling_resistance: Option<f64>,
+    pub(crate) restitution: Option<f64>,
+    pub(crate) linear_damping: Option<f64>,
+    pub(crate) angular_damping: Option<f64>,
+    pub(crate) group: Option<u32>,
+    pub(crate) mask: Option<u32>,
     pub(crate) lifetime: Option<f64>,
-    contact_events: Option<bool>,
-    sensor: Option<bool>,
+    pub(crate) contact_events: Option<bool>,
+    pub(crate) sensor: Option<bool>,
     pub(crate) color: Option<Box<Color>>,
-    tag: Option<u64>,
+    pub(crate) tag: Option<u64>,
     pub(crate) repeat: Option<Box<Repeat>>,
 }
 
@@ -129,6 +129,16 @@ impl BodySpec {
             Some(repeat) => repeat.copy(&first, number),
             None => first.clone(),
         }))
+    }
+
+    /// An entry without `repeat` for each body that this one stands for.
+    pub(crate) fn expanded(&self) -> impl Iterator<Item = Self> {
+        (0..self.count()).map(|number| {
+            let Some(repeat) = &self.repeat else { return self.clone() };
+            let (position, rotation) = repeat.place(self.position.unwrap_or_default(), number);
+            let rotation = rotation.map(|rotation| rotation.map(widen)).or(self.rotation);
+            Self { position: Some(position), rotation, repeat: None, ..self.clone() }
+        })
     }
 
     /// The body as written, before any `repeat`.

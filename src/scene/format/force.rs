@@ -19,22 +19,22 @@ use crate::{BodyHandle, Error, Force, ForceKind, Result};
 #[serde(expecting = r#"an element such as {"type": "spring", "bodies": [0, 1], "stiffness": 50}"#)]
 pub(crate) struct ForceSpec {
     pub(crate) name: Option<Box<str>>,
-    r#type: Option<ForceKind>,
-    body: Option<Target>,
-    bodies: Option<[Option<Target>; 2]>,
-    anchor: Option<[f64; 3]>,
-    anchors: Option<[[f64; 3]; 2]>,
-    local_anchor: Option<[f64; 3]>,
-    local_anchors: Option<[[f64; 3]; 2]>,
-    stiffness: Key<f32>,
-    damping: Key<f32>,
-    rest_length: Key<f32>,
-    tension_only: Key<bool>,
-    force: Key<[f32; 3]>,
-    torque: Key<[f32; 3]>,
-    normal: Key<[f32; 3]>,
-    height: Key<f64>,
-    enabled: Key<bool>,
+    pub(crate) r#type: Option<ForceKind>,
+    pub(crate) body: Option<Target>,
+    pub(crate) bodies: Option<[Option<Target>; 2]>,
+    pub(crate) anchor: Option<[f64; 3]>,
+    pub(crate) anchors: Option<[[f64; 3]; 2]>,
+    pub(crate) local_anchor: Option<[f64; 3]>,
+    pub(crate) local_anchors: Option<[[f64; 3]; 2]>,
+    pub(crate) stiffness: Key<f64>,
+    pub(crate) damping: Key<f64>,
+    pub(crate) rest_length: Key<f64>,
+    pub(crate) tension_only: Key<bool>,
+    pub(crate) force: Key<[f64; 3]>,
+    pub(crate) torque: Key<[f64; 3]>,
+    pub(crate) normal: Key<[f64; 3]>,
+    pub(crate) height: Key<f64>,
+    pub(crate) enabled: Key<bool>,
 }
 
 impl ElementSpec for ForceSpec {
@@ -106,13 +106,13 @@ impl ForceSpec {
         let local_anchors =
             self.local_anchor.map(|anchor| [[0.0; 3], anchor]).or(self.local_anchors);
         terms.local_anchors = local_anchors.or(terms.local_anchors);
-        self.stiffness.write(&mut terms.stiffness);
-        self.damping.write(&mut terms.damping);
-        self.rest_length.write(&mut terms.rest_length);
+        self.stiffness.write_single(&mut terms.stiffness);
+        self.damping.write_single(&mut terms.damping);
+        self.rest_length.write_single(&mut terms.rest_length);
         self.tension_only.write(&mut terms.tension_only);
-        self.force.write(&mut terms.force);
-        self.torque.write(&mut terms.torque);
-        self.normal.write(&mut terms.normal);
+        self.force.write_single(&mut terms.force);
+        self.torque.write_single(&mut terms.torque);
+        self.normal.write_single(&mut terms.normal);
         self.height.write(&mut terms.height);
         self.enabled.write(&mut terms.enabled);
         force.validate().map(|()| force)
@@ -139,13 +139,13 @@ impl ForceSpec {
         };
         Self {
             r#type: Some(force.kind),
-            stiffness: terms.stiffness.into(),
-            damping: terms.damping.into(),
-            rest_length: terms.rest_length.into(),
+            stiffness: Key::widened(terms.stiffness),
+            damping: Key::widened(terms.damping),
+            rest_length: Key::widened(terms.rest_length),
             tension_only: terms.tension_only.into(),
-            force: terms.force.into(),
-            torque: terms.torque.into(),
-            normal: terms.normal.into(),
+            force: Key::widened(terms.force),
+            torque: Key::widened(terms.torque),
+            normal: Key::widened(terms.normal),
             height: terms.height.into(),
             enabled: terms.enabled.into(),
             ..placed

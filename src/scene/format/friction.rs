@@ -10,7 +10,7 @@ use super::numbers::{narrow, widen};
 pub(crate) const INFINITE: &str = "infinite";
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Coefficient(f64);
+pub(crate) struct Coefficient(pub(crate) f64);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

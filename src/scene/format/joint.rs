@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::element::{ElementSpec, Resolver, refuse_identity, refuse_pairs, resolve_bodies};
+use super::joint_rules::{
+    AngularMotorSpec, FrameSpec, FreedomSpec, MotorSpec, RowSpec, SpringSpec,
+};
 use super::key::Key;
 use super::messages::map_place;
+use super::numbers::Precise;
 use super::target::{Noun, Target};
 use crate::joints::Description;
-use crate::{
-    AngularMotor, Axis, CustomRow, Error, Frame, Freedom, Joint, JointHandle, JointKind, Motor,
-    Result, Spring,
-};
+use crate::{Axis, Error, Freedom, Joint, JointHandle, JointKind, Result};
 
 /// The keys that the main coordinate's rules have when they stand in the joint itself.
 const MAIN_KEYS: [&str; 8] =
@@ -29,37 +30,37 @@ const MAIN_KEYS: [&str; 8] =
 #[serde(expecting = r#"a joint such as {"type": "ball", "bodies": [0, 1]}"#)]
 pub(crate) struct JointSpec {
     pub(crate) name: Option<Box<str>>,
-    r#type: Option<JointKind>,
-    bodies: Option<[Option<Target>; 2]>,
-    joints: Option<[Target; 2]>,
-    anchor: Option<[f64; 3]>,
-    anchors: Option<Box<[[f64; 3]; 2]>>,
-    axis: Option<[f32; 3]>,
-    second_axis: Option<[f32; 3]>,
-    frames: Option<Box<[Frame; 2]>>,
-    limits: Key<[Option<f32>; 2]>,
-    motor: Key<Motor>,
-    spring: Key<Spring>,
-    friction: Key<f32>,
-    damping: Key<f32>,
-    armature: Key<f32>,
-    coordinate: Option<f64>,
-    speed: Option<f32>,
+    pub(crate) r#type: Option<JointKind>,
+    pub(crate) bodies: Option<[Option<Target>; 2]>,
+    pub(crate) joints: Option<[Target; 2]>,
+    pub(crate) anchor: Option<[f64; 3]>,
+    pub(crate) anchors: Option<Box<[[f64; 3]; 2]>>,
+    pub(crate) axis: Option<[f64; 3]>,
+    pub(crate) second_axis: Option<[f64; 3]>,
+    pub(crate) frames: Option<Box<[FrameSpec; 2]>>,
+    pub(crate) limits: Key<[Option<f64>; 2]>,
+    pub(crate) motor: Key<MotorSpec>,
+    pub(crate) spring: Key<SpringSpec>,
+    pub(crate) friction: Key<f64>,
+    pub(crate) damping: Key<f64>,
+    pub(crate) armature: Key<f64>,
+    pub(crate) coordinate: Option<f64>,
+    pub(crate) speed: Option<f64>,
     #[serde(deserialize_with = "super::key::without_repeats")]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    axes: BTreeMap<Axis, Freedom>,
-    cone: Key<f32>,
-    angular_motor: Key<Box<AngularMotor>>,
-    length: Key<f32>,
-    pitch: Key<f32>,
-    ratio: Key<f32>,
-    phase: Key<f64>,
-    row: Key<Box<CustomRow>>,
-    collide: Key<bool>,
-    break_force: Key<f32>,
-    break_torque: Key<f32>,
-    assembly_time: Key<f32>,
-    reduced: Key<bool>,
+    pub(crate) axes: BTreeMap<Axis, FreedomSpec>,
+    pub(crate) cone: Key<f64>,
+    pub(crate) angular_motor: Key<Box<AngularMotorSpec>>,
+    pub(crate) length: Key<f64>,
+    pub(crate) pitch: Key<f64>,
+    pub(crate) ratio: Key<f64>,
+    pub(crate) phase: Key<f64>,
+    pub(crate) row: Key<Box<RowSpec>>,
+    pub(crate) collide: Key<bool>,
+    pub(crate) break_force: Key<f64>,
+    pub(crate) break_torque: Key<f64>,
+    pub(crate) assembly_time: Key<f64>,
+    pub(crate) reduced: Key<bool>,
 }
 
 impl ElementSpec for JointSpec {
@@ -126,43 +127,42 @@ impl JointSpec {
         let (main_axis, terms) = (joint.kind.main_axis(), &mut joint.terms);
         let anchors = self.anchor.map(|anchor| Box::new([anchor; 2]));
         terms.anchors = anchors.or_else(|| self.anchors.clone());
-        (terms.axis, terms.second_axis) = (self.axis, self.second_axis);
-        terms.frames = self.frames.as_deref().copied().or(terms.frames);
+        (terms.axis, terms.second_axis) = (self.axis.to_single(), self.second_axis.to_single());
+        terms.frames = self.frames.as_deref().map(Precise::to_single).or(terms.frames);
 
         let mut main = terms.freedom(main_axis);
-        self.limits.write(&mut main.limits);
-        self.motor.write(&mut main.motor);
-        self.spring.write(&mut main.spring);
-        self.friction.write(&mut main.friction);
-        self.damping.write(&mut main.damping);
-        self.armature.write(&mut main.armature);
+        self.limits.write_single(&mut main.limits);
+        self.motor.write_single(&mut main.motor);
+        self.spring.write_single(&mut main.spring);
+        self.friction.write_single(&mut main.friction);
+        self.damping.write_single(&mut main.damping);
+        self.armature.write_single(&mut main.armature);
         terms.set_freedom(main_axis, with_state(main, self.coordinate, self.speed));
-        for (&axis, &given) in &self.axes {
-            let old = terms.freedom(axis);
+        for (&axis, spec) in &self.axes {
+            let (old, given) = (terms.freedom(axis), spec.to_single());
             let rules = match given {
                 Freedom { locked: true, .. } => given,
-                // A coordinate or a speed alone leaves the rules as they are.
-                _ if !given.has_rules() && given != Freedom::free() => old,
+                _ if spec.is_state_only() => old,
                 // New rules must not lose the count of turns.
                 _ => Freedom { coordinate: old.coordinate, is_measured: old.is_measured, ..given },
             };
-            terms.set_freedom(axis, with_state(rules, given.coordinate, given.speed));
+            terms.set_freedom(axis, with_state(rules, spec.coordinate, spec.speed));
         }
 
-        self.cone.write(&mut terms.cone);
-        self.angular_motor.write(&mut terms.angular_motor);
-        self.length.write(&mut terms.length);
-        self.pitch.write(&mut terms.pitch);
+        self.cone.write_single(&mut terms.cone);
+        self.angular_motor.write_single(&mut terms.angular_motor);
+        self.length.write_single(&mut terms.length);
+        self.pitch.write_single(&mut terms.pitch);
         if !self.ratio.is_absent() {
             terms.phase = None;
         }
-        self.ratio.write(&mut terms.ratio);
+        self.ratio.write_single(&mut terms.ratio);
         self.phase.write(&mut terms.phase);
-        self.row.write(&mut terms.row);
+        self.row.write_single(&mut terms.row);
         self.collide.write(&mut terms.collide);
-        self.break_force.write(&mut terms.break_force);
-        self.break_torque.write(&mut terms.break_torque);
-        self.assembly_time.write(&mut terms.assembly_time);
+        self.break_force.write_single(&mut terms.break_force);
+        self.break_torque.write_single(&mut terms.break_torque);
+        self.assembly_time.write_single(&mut terms.assembly_time);
         self.reduced.write(&mut terms.reduced);
         joint.validate().map_err(|error| map_place(error, |key| self.place_of(key, main_axis)))?;
         Ok(joint)
@@ -226,36 +226,36 @@ impl JointSpec {
             joints: joint.joints.map(|pair| pair.map(|joint| target(Noun::Joint, joint.to_bits()))),
             anchor,
             anchors: terms.anchors.filter(|_| anchor.is_none()),
-            axis: terms.axis,
-            second_axis: terms.second_axis,
-            frames: terms.frames.map(Box::new),
-            limits: main.limits.into(),
-            motor: main.motor.into(),
-            spring: main.spring.into(),
-            friction: main.friction.into(),
-            damping: main.damping.into(),
-            armature: main.armature.into(),
+            axis: Precise::from_single(terms.axis),
+            second_axis: Precise::from_single(terms.second_axis),
+            frames: Precise::from_single(terms.frames.map(Box::new)),
+            limits: Key::widened(main.limits),
+            motor: Key::widened(main.motor),
+            spring: Key::widened(main.spring),
+            friction: Key::widened(main.friction),
+            damping: Key::widened(main.damping),
+            armature: Key::widened(main.armature),
             coordinate: main.coordinate,
-            speed: main.speed,
-            axes,
-            cone: terms.cone.into(),
-            angular_motor: terms.angular_motor.into(),
-            length: terms.length.into(),
-            pitch: terms.pitch.into(),
-            ratio: terms.ratio.into(),
+            speed: Precise::from_single(main.speed),
+            axes: axes.into_iter().map(|(axis, it)| (axis, Precise::from_single(it))).collect(),
+            cone: Key::widened(terms.cone),
+            angular_motor: Key::widened(terms.angular_motor),
+            length: Key::widened(terms.length),
+            pitch: Key::widened(terms.pitch),
+            ratio: Key::widened(terms.ratio),
             phase: terms.phase.into(),
-            row: terms.row.into(),
+            row: Key::widened(terms.row),
             collide: terms.collide.into(),
-            break_force: terms.break_force.into(),
-            break_torque: terms.break_torque.into(),
-            assembly_time: terms.assembly_time.into(),
+            break_force: Key::widened(terms.break_force),
+            break_torque: Key::widened(terms.break_torque),
+            assembly_time: Key::widened(terms.assembly_time),
             reduced: terms.reduced.into(),
         }
     }
 }
 
 /// `freedom` with this coordinate and this speed, where they are given.
-fn with_state(freedom: Freedom, coordinate: Option<f64>, speed: Option<f32>) -> Freedom {
+fn with_state(freedom: Freedom, coordinate: Option<f64>, speed: Option<f64>) -> Freedom {
     let freedom = coordinate.map_or(freedom, |coordinate| freedom.coordinate(coordinate));
-    speed.map_or(freedom, |speed| freedom.speed(speed))
+    speed.map_or(freedom, |speed| freedom.speed(speed.to_single()))
 }

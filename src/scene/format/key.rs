@@ -7,6 +7,7 @@ use serde::de::{DeserializeOwned, Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::numbers::Precise;
 use crate::Result;
 use crate::scene::format::json::diagnose;
 
@@ -30,10 +31,35 @@ impl<T: Clone> Key<T> {
         }
     }
 
+    /// This key of an edit, or if it is absent, the `old` one.
+    pub(crate) fn over(&self, old: &Self) -> Self {
+        if self.is_absent() { old } else { self }.clone()
+    }
+
     /// Puts its value in `term`, or takes the one there away, unless it is absent.
     pub(crate) fn write(&self, term: &mut Option<T>) {
         if !self.is_absent() {
             *term = self.given().cloned();
+        }
+    }
+}
+
+impl<T: Copy> Key<T> {
+    pub(crate) fn get(&self) -> Option<T> {
+        self.given().copied()
+    }
+}
+
+impl<T: Clone + Precise> Key<T> {
+    /// The key for a world's term.
+    pub(crate) fn widened(term: Option<T::Single>) -> Self {
+        term.map(T::from_single).into()
+    }
+
+    /// Does what [`write`](Self::write) does, to a term in single precision.
+    pub(crate) fn write_single(&self, term: &mut Option<T::Single>) {
+        if !self.is_absent() {
+            *term = self.given().map(T::to_single);
         }
     }
 }

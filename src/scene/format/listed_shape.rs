@@ -1,5 +1,6 @@
 //! The shapes that a file gives as lists, or as the name of a mesh file.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
@@ -66,16 +67,20 @@ pub(crate) struct HeightFieldSpec {
 #[serde(deny_unknown_fields, expecting = r#"a part such as {"shape": {"sphere": 0.5}}"#)]
 pub(crate) struct PartSpec {
     pub(crate) shape: ShapeSpec,
-    position: Option<[f64; 3]>,
-    rotation: Option<[f64; 4]>,
+    pub(crate) position: Option<[f64; 3]>,
+    pub(crate) rotation: Option<[f64; 4]>,
+}
+
+fn per_axis(factors: Option<Factors>) -> [f64; 3] {
+    match factors.unwrap_or(Factors::All(1.0)) {
+        Factors::All(factor) => [factor; 3],
+        Factors::Each(factors) => factors,
+    }
 }
 
 /// The factor along each axis. `place` is the key that they stand under.
 pub(crate) fn checked_scale(place: &str, factors: Option<Factors>) -> Result<[f32; 3]> {
-    let scale = narrow(match factors.unwrap_or(Factors::All(1.0)) {
-        Factors::All(factor) => [factor; 3],
-        Factors::Each(factors) => factors,
-    });
+    let scale = narrow(per_axis(factors));
     if scale.iter().all(|factor| factor.is_normal()) {
         return Ok(scale);
     }
@@ -89,6 +94,27 @@ pub(crate) fn narrowed(points: &[[f64; 3]]) -> Vec<[f32; 3]> {
 
 pub(crate) fn widened(points: &[[f32; 3]]) -> Vec<[f64; 3]> {
     points.iter().map(|point| point.map(widen)).collect()
+}
+
+/// The points of a built hull or mesh, with the digits that they had in `given`, if it lists them.
+pub(crate) fn with_own_digits(points: &[[f32; 3]], given: Option<&ShapeSpec>) -> Vec<[f64; 3]> {
+    let (listed, scale) = match given {
+        Some(ShapeSpec::Hull(hull)) => match &**hull {
+            HullSpec::Points(points) => (&points[..], [1.0; 3]),
+            HullSpec::File(_) => return widened(points),
+        },
+        Some(ShapeSpec::Mesh(mesh)) => {
+            (mesh.vertices.as_deref().unwrap_or_default(), per_axis(mesh.scale))
+        }
+        _ => return widened(points),
+    };
+    let by_bits = |point: &[f64; 3]| {
+        let bits = [0, 1, 2].map(|axis| (point[axis] as f32 * scale[axis] as f32).to_bits());
+        (bits, [0, 1, 2].map(|axis| point[axis] * scale[axis]))
+    };
+    let digits: HashMap<_, _> = listed.iter().map(by_bits).collect();
+    let own = |point: &[f32; 3]| digits.get(&point.map(f32::to_bits)).copied();
+    points.iter().map(|point| own(point).unwrap_or_else(|| point.map(widen))).collect()
 }
 
 impl MeshSpec {

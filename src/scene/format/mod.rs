@@ -1,6 +1,7 @@
 //! The description of a scene, in double precision. Files, built-in scenes and importers produce
 //! it, and every backend consumes it. `docs/scenes.md` is the reference of its keys.
 
+pub(crate) mod action;
 pub(crate) mod assets;
 pub(crate) mod body;
 pub(crate) mod color;
@@ -10,6 +11,7 @@ pub(crate) mod emitter;
 pub(crate) mod force;
 pub(crate) mod friction;
 pub(crate) mod joint;
+pub(crate) mod joint_rules;
 pub(crate) mod json;
 pub(crate) mod key;
 pub(crate) mod listed_shape;
@@ -17,7 +19,6 @@ pub(crate) mod messages;
 pub(crate) mod numbers;
 #[cfg(feature = "import")]
 pub(crate) mod placement;
-#[cfg(feature = "import")]
 pub(crate) mod pose;
 pub(crate) mod random;
 pub(crate) mod repeat;
@@ -54,8 +55,6 @@ pub struct Scene {
     pub(crate) settings: Settings,
     /// The file's gravity, before it was narrowed to fit the settings.
     pub(crate) precise_gravity: Option<[f64; 3]>,
-    /// The file, if it is small enough for the exact backend, which reads it again.
-    pub(crate) text: Option<std::sync::Arc<str>>,
     pub(crate) assets: Assets,
     pub(crate) origin: Origin,
 }

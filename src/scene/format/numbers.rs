@@ -10,9 +10,71 @@ pub(crate) fn narrow<const N: usize>(values: [f64; N]) -> [f32; N] {
 
 /// The double that prints shortest and narrows to `value` again: 0.1, not 0.10000000149011612.
 pub(crate) fn widen(value: f32) -> f64 {
+    // Whole numbers are common, and are their own shortest form.
+    if value.fract() == 0.0 && value.abs() < 1e7 {
+        return f64::from(value);
+    }
     let short = format!("{value:e}").parse::<f64>().ok();
     // Rounding twice, to a double and then to a single, misses for a very few values.
     short.filter(|&short| short as f32 == value).unwrap_or(f64::from(value))
+}
+
+/// A value of the description that a world holds in single precision.
+pub(crate) trait Precise {
+    type Single;
+
+    fn to_single(&self) -> Self::Single;
+
+    fn from_single(single: Self::Single) -> Self;
+}
+
+impl Precise for f64 {
+    type Single = f32;
+
+    fn to_single(&self) -> f32 {
+        // A number that is too large stays finite, so that it is refused as out of range.
+        if self.is_finite() { (*self as f32).clamp(f32::MIN, f32::MAX) } else { *self as f32 }
+    }
+
+    fn from_single(single: f32) -> Self {
+        widen(single)
+    }
+}
+
+impl<T: Precise, const N: usize> Precise for [T; N] {
+    type Single = [T::Single; N];
+
+    fn to_single(&self) -> Self::Single {
+        self.each_ref().map(T::to_single)
+    }
+
+    fn from_single(single: Self::Single) -> Self {
+        single.map(T::from_single)
+    }
+}
+
+impl<T: Precise> Precise for Option<T> {
+    type Single = Option<T::Single>;
+
+    fn to_single(&self) -> Self::Single {
+        self.as_ref().map(T::to_single)
+    }
+
+    fn from_single(single: Self::Single) -> Self {
+        single.map(T::from_single)
+    }
+}
+
+impl<T: Precise> Precise for Box<T> {
+    type Single = Box<T::Single>;
+
+    fn to_single(&self) -> Self::Single {
+        Box::new(T::to_single(self))
+    }
+
+    fn from_single(single: Self::Single) -> Self {
+        Box::new(T::from_single(*single))
+    }
 }
 
 /// The step that starts nearest `time`.

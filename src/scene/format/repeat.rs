@@ -46,13 +46,15 @@ impl Repeat {
 
     /// Copy number `number` of the body in the first cell.
     pub(crate) fn copy(&self, first: &Body, number: u64) -> Body {
+        let (position, rotation) = self.place(first.position, number);
+        Body { position, rotation: rotation.unwrap_or(first.rotation), ..first.clone() }
+    }
+
+    /// The position of copy number `number`, and its rotation if that is random.
+    pub(crate) fn place(&self, first: [f64; 3], number: u64) -> ([f64; 3], Option<[f32; 4]>) {
         let mut draws = Draws::new(self.seed.unwrap_or(0), number);
-        let cell = self.cell(first.position, number);
-        let body = first.clone().at_precise(draws.around(cell, self.jitter.unwrap_or_default()));
-        match self.random_rotation {
-            Some(true) => body.rotation(narrow(draws.rotation())),
-            _ => body,
-        }
+        let position = draws.around(self.cell(first, number), self.jitter.unwrap_or_default());
+        (position, (self.random_rotation == Some(true)).then(|| narrow(draws.rotation())))
     }
 
     fn cell(&self, first: [f64; 3], number: u64) -> [f64; 3] {

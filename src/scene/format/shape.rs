@@ -1,6 +1,7 @@
 //! Shapes as the file gives them.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -37,9 +38,10 @@ pub(crate) enum ShapeSpec {
     Mesh(Box<MeshSpec>),
     HeightField(Box<HeightFieldSpec>),
     Compound(Vec<PartSpec>),
-    /// What the [`Assets`](super::assets::Assets) make of the four above. It is written by name.
+    /// What the [`Assets`](super::assets::Assets) make of the four above. It is written by name. One that
+    /// came from a scene file keeps what the file gave, for its digits.
     #[serde(skip)]
-    Built(Shape),
+    Built(Shape, Option<Arc<ShapeSpec>>),
     /// A key of `shapes`, until the assets put the shape in its place.
     #[serde(untagged)]
     Named(String),
@@ -69,7 +71,7 @@ impl ShapeSpec {
             }
             Self::Cone(sizes) => Ok(Shape::cone(sizes.radius as f32, sizes.half_height as f32)),
             Self::Plane(normal) => Ok(Shape::plane(narrow(*normal))),
-            Self::Built(shape) => Ok(shape.clone()),
+            Self::Built(shape, _) => Ok(shape.clone()),
             _ => Err(Error::invalid("shape", "it has not been built; save the scene again")),
         }
     }
@@ -96,7 +98,7 @@ impl From<&Shape> for ShapeSpec {
             }
             ShapeKind::Cone { radius, half_height } => Self::Cone(sizes(radius, half_height)),
             ShapeKind::Plane { normal } => Self::Plane(normal.map(widen)),
-            _ => Self::Built(shape.clone()),
+            _ => Self::Built(shape.clone(), None),
         }
     }
 }

@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3, Quat};
 use serde::{Deserialize, Serialize};
 
 use super::messages::{each, map_place, within};
-use super::numbers::{LATEST, step_at, time_of};
+use super::numbers::{LATEST, narrow, step_at, time_of};
 use super::target::{Target, Targets};
 use crate::bodies::checked_rotation;
 use crate::error::check_range;
@@ -29,7 +29,7 @@ pub(crate) struct Track {
     pub(crate) r#loop: Option<bool>,
     pub(crate) positions: Option<Vec<f64>>,
     pub(crate) points: Option<Vec<[f64; 3]>>,
-    pub(crate) rotations: Option<Vec<[f32; 4]>>,
+    pub(crate) rotations: Option<Vec<[f64; 4]>>,
 }
 
 #[serde_with::skip_serializing_none]
@@ -75,8 +75,8 @@ impl Stretch {
         })
     }
 
-    pub(crate) fn rotations(&self, samples: &[[f32; 4]]) -> [DQuat; 2] {
-        let unit = |at: usize| Quat::from_array(samples[at]).as_dquat().normalize();
+    pub(crate) fn rotations(&self, samples: &[[f64; 4]]) -> [DQuat; 2] {
+        let unit = |at: usize| Quat::from_array(narrow(samples[at])).as_dquat().normalize();
         self.ends.map(|Between(from, to, share)| unit(from).slerp(unit(to), share))
     }
 }
@@ -101,7 +101,7 @@ impl Track {
         lengths.into_iter().filter_map(|(key, length)| Some((key, length?)))
     }
 
-    fn samples(&self) -> usize {
+    pub(crate) fn samples(&self) -> usize {
         self.lengths().next().map_or(0, |(_, length)| length)
     }
 
@@ -148,7 +148,7 @@ impl Track {
             point.iter().try_for_each(in_range)
         })?;
         each("rotations", self.rotations.iter().flatten().enumerate(), |&rotation| {
-            checked_rotation(rotation)
+            checked_rotation(narrow(rotation))
                 .map(drop)
                 .map_err(|error| map_place(error, |_| String::new()))
         })?;

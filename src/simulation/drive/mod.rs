@@ -166,7 +166,6 @@ impl Driver {
             source: None,
             settings,
             precise_gravity,
-            text: None,
             assets: self.simulation.assets.clone(),
             origin: Origin::Listed(lists),
         })

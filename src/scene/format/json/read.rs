@@ -148,7 +148,6 @@ pub(crate) fn scene(
         source: source.map(str::to_owned),
         settings,
         precise_gravity: outline.gravity,
-        text: (listed <= crate::exact::MOST_BODIES as u64).then(|| text.into()),
         assets,
         origin: Origin::Listed(Lists { bodies, joints, forces, emitters, timeline, tracks }),
     })

@@ -24,7 +24,7 @@ pub(crate) struct ShapeTable<'a> {
 impl<'a> ShapeTable<'a> {
     pub(crate) fn new(assets: &'a Assets) -> Self {
         let address = |(name, spec): (&'a str, &ShapeSpec)| match spec {
-            ShapeSpec::Built(shape) => Some((shape.shared()?.0, name)),
+            ShapeSpec::Built(shape, _) => Some((shape.shared()?.0, name)),
             _ => None,
         };
         Self {
@@ -52,7 +52,7 @@ impl<'a> ShapeTable<'a> {
     }
 
     fn hoist(&mut self, spec: &mut ShapeSpec) {
-        if let ShapeSpec::Built(shape) = spec {
+        if let ShapeSpec::Built(shape, _) = spec {
             *spec = self.reference(shape);
         }
     }
