@@ -1,9 +1,49 @@
-//! Opening files with more folders allowed than their own.
+//! Where the files that a scene or a model names come from: allowed folders, or a resolver.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
 
 use crate::text::printable;
 use crate::{Error, Result};
+
+/// Gives a [`Loader`] the bytes of files in place of the disk: from memory or an archive, for example.
+///
+/// A map from paths to bytes is one. It is asked for paths in which `.` and `..` have been worked out.
+///
+/// ```
+/// use std::{collections::HashMap, path::PathBuf};
+/// use rockfall::scene::Loader;
+///
+/// let scene = br#"{"bodies": [{"shape": {"sphere": 1}}]}"#;
+/// let files = HashMap::from([(PathBuf::from("levels/first.json"), scene.to_vec())]);
+/// let scene = Loader::default().resolver(files).scene("levels/first.json")?;
+/// # Ok::<(), rockfall::Error>(())
+/// ```
+pub trait Resolver: Send + Sync + std::panic::RefUnwindSafe {
+    /// The whole file.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// Whether it has this file. A robot's mesh may be looked for in several places.
+    fn contains(&self, path: &Path) -> bool;
+}
+
+impl Resolver for HashMap<PathBuf, Vec<u8>> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn contains(&self, path: &Path) -> bool {
+        self.contains_key(path)
+    }
+}
+
+impl fmt::Debug for dyn Resolver {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Resolver")
+    }
+}
 
 /// Opens scenes, models and meshes, and says where the files that they name may lie.
 ///
@@ -25,6 +65,7 @@ use crate::{Error, Result};
 pub struct Loader {
     /// Absolute, with links resolved.
     pub(crate) allowed: Vec<PathBuf>,
+    resolver: Option<Arc<dyn Resolver>>,
 }
 
 impl Loader {
@@ -38,4 +79,39 @@ impl Loader {
         }
         Ok(self)
     }
+
+    /// Takes every file from `resolver`, and none from the disk. Any of its files may name any other,
+    /// so give it nothing private.
+    pub fn resolver(self, resolver: impl Resolver + 'static) -> Self {
+        Self { resolver: Some(Arc::new(resolver)), ..self }
+    }
+
+    /// The resolver's bytes for `path`, or `None` if files come from the disk.
+    pub(crate) fn resolved(&self, path: &Path) -> Option<io::Result<Vec<u8>>> {
+        Some(self.resolver.as_ref()?.read(&normalized(path)))
+    }
+
+    /// Whether the resolver has this file, or `None` if files come from the disk.
+    pub(crate) fn resolves(&self, path: &Path) -> Option<bool> {
+        Some(self.resolver.as_ref()?.contains(&normalized(path)))
+    }
+
+    /// The one name of a file or a folder. On the disk it must exist, and links are resolved.
+    #[cfg(feature = "import")]
+    pub(crate) fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        if self.resolver.is_some() { Ok(normalized(path)) } else { path.canonicalize() }
+    }
+}
+
+/// `path` without `.`, and without any `..` that a folder's name comes before.
+fn normalized(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => drop(plain.pop()),
+            _ => plain.push(part),
+        }
+    }
+    plain
 }

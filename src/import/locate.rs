@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Refusal;
+use crate::loader::Loader;
 
 /// How many folders, from the model's own upwards, a package may lie in.
 const MOST_ANCESTORS: usize = 8;
@@ -32,16 +33,16 @@ pub(super) struct Found {
 
 /// Looks for a robot's file from each of `folders`, and then around the first of them. It may be
 /// named within a ROS package.
-pub(super) fn search(folders: &[&Path], name: &str) -> Result<Found, Refusal> {
+pub(super) fn search(folders: &[&Path], name: &str, loader: &Loader) -> Result<Found, Refusal> {
     let packaged = ["package://", "model://", "$(find "].iter().find_map(|start| {
         let rest = name.trim().strip_prefix(start)?.trim_start_matches('/');
         Some(if start.ends_with(' ') { rest.replacen(')', "", 1) } else { rest.to_owned() })
     });
     let given = local(Path::new(""), packaged.as_deref().unwrap_or(name))?;
-    if let Some(path) = folders.iter().find_map(|folder| existing(folder, &given)) {
+    if let Some(path) = folders.iter().find_map(|folder| existing(folder, &given, loader)) {
         return Ok(Found { path, is_guess: false });
     }
-    let whole = folders[0].join(".").canonicalize().unwrap_or_default();
+    let whole = loader.real_path(&folders[0].join(".")).unwrap_or_default();
     let ancestors = || whole.ancestors().take(MOST_ANCESTORS).map(Path::to_path_buf);
     let is_name = |part: &Component| matches!(part, Component::Normal(_));
     let parts: Vec<_> = given.components().filter(is_name).collect();
@@ -54,7 +55,7 @@ pub(super) fn search(folders: &[&Path], name: &str) -> Result<Found, Refusal> {
             _ if skipped < sure => ancestors().collect(),
             _ => ancestors().take(3).collect(),
         };
-        if let Some(path) = roots.iter().find_map(|root| existing(root, &tail)) {
+        if let Some(path) = roots.iter().find_map(|root| existing(root, &tail, loader)) {
             return Ok(Found { path, is_guess: skipped >= sure });
         }
     }
@@ -73,9 +74,12 @@ fn package_roots() -> impl Iterator<Item = PathBuf> {
     })
 }
 
-/// The file at `path` from `root`. Its name may differ in case, as Windows and macOS allow.
-fn existing(root: &Path, path: &Path) -> Option<PathBuf> {
+/// The file at `path` from `root`. On the disk its name may differ in case, as Windows and macOS allow.
+fn existing(root: &Path, path: &Path, loader: &Loader) -> Option<PathBuf> {
     let path = root.join(path);
+    if let Some(is_there) = loader.resolves(&path) {
+        return is_there.then_some(path);
+    }
     if path.is_file() {
         return Some(path);
     }

@@ -59,7 +59,7 @@ impl MeshFile {
             let problem = "a mesh file ends in .stl, .obj, .dae, .msh, .gltf or .glb; convert it";
             return Err(Error::invalid(name, problem));
         };
-        let mut file = read_with(path, origin, |bytes| read(bytes, path, origin, loader))?;
+        let mut file = read_with(path, origin, loader, |bytes| read(bytes, path, origin, loader))?;
         if file.objects > 1 {
             file.warnings.push(format!("its {} objects were joined into one mesh", file.objects));
         }

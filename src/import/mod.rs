@@ -31,6 +31,7 @@ pub use mesh::MeshFile;
 pub use model::Model;
 pub(crate) use to_scene::{add_listed, read_mesh};
 
+use crate::loader::Loader;
 pub use crate::scene::format::placement::{Base, Drives, Placement};
 pub use crate::scene::format::skin::{Bone, Skin, SkinnedMesh};
 use crate::text::{excerpt, printable};
@@ -63,22 +64,31 @@ fn quoted(word: &str) -> String {
 fn read_with<T>(
     path: &Path,
     origin: Origin,
+    loader: &Loader,
     parse: impl FnOnce(Vec<u8>) -> Result<T, Refusal>,
 ) -> Result<T> {
     let refuse = |problem: &str| Error::invalid(name_of(path), printable(problem));
     let failed = |source| Error::Io { path: name_of(path), source };
-    let metadata = path.metadata().map_err(failed)?;
-    if !metadata.is_file() {
-        return Err(refuse("this is not an ordinary file; name one that is"));
-    }
-    if metadata.len() > LARGEST_FILE {
-        return Err(refuse("the file is past the limit of 1 GiB; simplify what it holds"));
-    }
-    // The system's own files may claim a length of 0, and then never end.
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)
-        .and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes))
-        .map_err(failed)?;
+    let too_long = || refuse("the file is past the limit of 1 GiB; simplify what it holds");
+    let bytes = match loader.resolved(path).transpose().map_err(failed)? {
+        Some(bytes) if bytes.len() as u64 > LARGEST_FILE => return Err(too_long()),
+        Some(bytes) => bytes,
+        None => {
+            let metadata = path.metadata().map_err(failed)?;
+            if !metadata.is_file() {
+                return Err(refuse("this is not an ordinary file; name one that is"));
+            }
+            if metadata.len() > LARGEST_FILE {
+                return Err(too_long());
+            }
+            // The system's own files may claim a length of 0, and then never end.
+            let mut bytes = Vec::with_capacity(metadata.len() as usize);
+            File::open(path)
+                .and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes))
+                .map_err(failed)?;
+            bytes
+        }
+    };
     parse(bytes).map_err(|why| refuse(&if why == LFS_POINTER { why } else { origin.tell(&why) }))
 }
 

@@ -36,7 +36,7 @@ impl Meshes {
     /// Reads a mesh that is named from one of `folders`, of which the first is the model's own. One
     /// that cannot be read is only noted, since the rest of a robot is of use without it.
     pub fn read(&mut self, folders: &[&Path], name: &str, notes: &mut Notes) -> Option<MeshFile> {
-        let read = locate::search(folders, name).and_then(|found| {
+        let read = locate::search(folders, name, &self.loader).and_then(|found| {
             if found.is_guess {
                 notes.add("meshes were found away from where their names say", name);
             }

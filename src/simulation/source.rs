@@ -86,7 +86,7 @@ impl Loader {
 
     /// Reads a scene file as [`Scene::load`] does.
     pub fn scene(&self, path: impl AsRef<Path>) -> Result<Scene> {
-        let input = Input::open(path.as_ref())?;
+        let input = Input::open(path.as_ref(), self)?;
         let name = input.name().to_owned();
         read::scene(&input.text()?, Some(&name), path.as_ref(), self, &IMPORTERS, |_, _| Ok(()))
     }
@@ -116,12 +116,14 @@ impl Loader {
     ) -> Result<Source> {
         let path = Path::new(source);
         let is_word = !source.contains(['.', '/', '\\']);
-        if built_ins().iter().any(|scene| scene.name == source) || is_word && !path.exists() {
+        if built_ins().iter().any(|scene| scene.name == source)
+            || is_word && !self.resolves(path).unwrap_or_else(|| path.exists())
+        {
             let mut scene = Scene::built_in(source, scale)?;
             adjust(scene.settings_mut())?;
             return Ok(Source::Scene(Box::new(scene)));
         }
-        let input = Input::open(path)?;
+        let input = Input::open(path, self)?;
         let name = input.name().to_owned();
         if scale != Scale::Default {
             let problem = "a size or a count scales only built-in scenes; leave it out for a file";
@@ -132,7 +134,7 @@ impl Loader {
             let (model, placement) = (self.model(path)?, Default::default());
             return Ok(Source::Scene(Box::new(Scene::of_model(&model, &placement, adjust)?)));
         } else if crate::import::MotionFile::reads(path) {
-            let mut scene = crate::import::MotionFile::load(path)?.to_scene()?;
+            let mut scene = self.motion(path)?.to_scene()?;
             adjust(scene.settings_mut())?;
             return Ok(Source::Scene(Box::new(scene)));
         } else if crate::import::MeshFile::reads(path) {

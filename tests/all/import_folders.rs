@@ -264,3 +264,47 @@ fn no_message_quotes_an_include_or_a_model_from_outside() {
         }
     }
 }
+
+fn in_memory(files: &[(&str, &[u8])]) -> Loader {
+    let files = files.iter().map(|&(path, bytes)| (path.into(), bytes.to_vec()));
+    Loader::default().resolver(files.collect::<std::collections::HashMap<_, _>>())
+}
+
+#[test]
+fn a_resolver_gives_a_scene_its_models_meshes_includes_and_buffers() {
+    let scene = json!({
+        "bodies": [{"shape": {"hull": {"file": "../parts/stone.gltf"}}}],
+        "models": [{"file": "../bot/urdf/bot.urdf", "name": "bot"}, {"file": "./toy.xml"}],
+    });
+    let urdf = r#"<robot><link name="a"><collision><geometry>
+        <mesh filename="package://bot/meshes/cube.obj"/></geometry></collision></link></robot>"#;
+    let toy = r#"<mujoco><worldbody><body name="toy"><freejoint/><geom size="1"/></body></worldbody></mujoco>"#;
+    let loader = in_memory(&[
+        ("levels/first.json", scene.to_string().as_bytes()),
+        ("levels/toy.xml", br#"<mujoco><include file="more/outer.xml"/></mujoco>"#),
+        ("levels/more/outer.xml", br#"<mujoco><include file="inner.xml"/></mujoco>"#),
+        ("levels/more/inner.xml", toy.as_bytes()),
+        ("parts/stone.gltf", gltf("../data/stone.bin").as_bytes()),
+        ("data/stone.bin", &tetrahedron()),
+        ("bot/urdf/bot.urdf", urdf.as_bytes()),
+        ("bot/meshes/cube.obj", CUBE_OBJ.as_bytes()),
+    ]);
+    let scene = loader.scene("levels/first.json").unwrap();
+    let simulation = rockfall::scene::Simulation::new(scene).unwrap();
+    assert_eq!(["bot/a", "toy"].map(|name| simulation.find(name).unwrap()), [1, 2]);
+    let warnings = simulation.warnings().join("\n");
+    assert!(!warnings.contains("meshes were"), "{warnings}");
+}
+
+#[test]
+fn a_resolver_hides_the_disk_and_its_cycles_are_refused() {
+    let folder = workplace();
+    let private = folder.path("private.bin").to_string_lossy().replace('\\', "/");
+    let loader = in_memory(&[
+        ("thief.gltf", gltf(&private).as_bytes()),
+        ("loop.xml", br#"<mujoco><include file="a/../loop.xml"/></mujoco>"#),
+    ]);
+    assert_refused(loader.mesh("thief.gltf"), &["not found"]);
+    assert_refused(loader.scene(&private), &["not found"]);
+    assert_refused(loader.model("loop.xml"), &["includes itself"]);
+}

@@ -7,6 +7,7 @@ mod retarget;
 use std::path::Path;
 
 use super::{name_of, read_with, text_of};
+use crate::loader::Loader;
 use crate::scene::built_in::figure::Clip;
 use crate::scene::format::Scene;
 use crate::{Error, Result};
@@ -29,6 +30,13 @@ pub struct MotionFile {
     warnings: Vec<String>,
 }
 
+impl Loader {
+    /// Reads a motion as [`MotionFile::load`] does.
+    pub fn motion(&self, path: impl AsRef<Path>) -> Result<MotionFile> {
+        MotionFile::read(path.as_ref(), self)
+    }
+}
+
 impl MotionFile {
     /// Whether the path ends in `.bvh`, in any case.
     pub fn reads(path: impl AsRef<Path>) -> bool {
@@ -37,9 +45,12 @@ impl MotionFile {
 
     /// Reads a file of up to 1,000 joints and 200,000 frames.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Loader::default().motion(path)
+    }
+
+    fn read(path: &Path, loader: &Loader) -> Result<Self> {
         let mut motion =
-            read_with(path, super::Origin::Inside, |bytes| Motion::read(&text_of(bytes)?))?;
+            read_with(path, super::Origin::Inside, loader, |bytes| Motion::read(&text_of(bytes)?))?;
         let mut warnings = std::mem::take(&mut motion.warnings);
         if motion.joints.iter().filter(|joint| joint.parent.is_none()).count() > 1 {
             warnings.push("only the first of its skeletons is followed".into());

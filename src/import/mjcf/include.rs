@@ -20,8 +20,13 @@ struct Expansion<'a> {
 }
 
 pub(super) fn expand(root: &mut Element, path: &Path, loader: &Loader) -> Result<(), Refusal> {
-    let (folder, open) = (path.parent().unwrap_or(path), path.canonicalize().into_iter().collect());
+    let (folder, open) =
+        (path.parent().unwrap_or(path), loader.real_path(path).into_iter().collect());
     Expansion { folder, loader, open, includes: 0, elements: 0, bytes: 0 }.within(root, 1)
+}
+
+fn past_limits() -> Refusal {
+    format!("it is past the limit of {MOST_INCLUDES} includes, or of 1 GiB in them; use fewer")
 }
 
 impl Expansion<'_> {
@@ -53,19 +58,23 @@ impl Expansion<'_> {
         let refuse = |problem: &str| include.refuse(format!("{}: {problem}", quoted(name)));
         let [first, second] = [self.folder, include.folder().unwrap_or(self.folder)]
             .map(|folder| locate::local(folder, name).map_err(|why| refuse(&why)));
-        let path = first?.canonicalize().or(second?.canonicalize());
+        let [first, second] = [first?, second?].map(|path| self.loader.real_path(&path));
+        let path =
+            first.ok().filter(|path| self.loader.resolves(path) != Some(false)).map_or(second, Ok);
         let path = path.map_err(|error| refuse(&error.to_string()))?;
         if self.open.contains(&path) {
             return Err(refuse("the file includes itself, directly or through others; remove one"));
         }
         self.includes += 1;
-        self.bytes += path.metadata().map_or(0, |metadata| metadata.len());
-        if self.includes > MOST_INCLUDES || self.bytes > LARGEST_FILE {
-            let limit = format!("the limit of {MOST_INCLUDES} includes, or of 1 GiB in them");
-            return Err(refuse(&format!("it is past {limit}; use fewer")));
+        if self.includes > MOST_INCLUDES {
+            return Err(refuse(&past_limits()));
         }
         let origin = Origin::of(&path, self.folder, self.loader);
-        let root = read_with(&path, origin, |bytes| {
+        let root = read_with(&path, origin, self.loader, |bytes| {
+            self.bytes += bytes.len() as u64;
+            if self.bytes > LARGEST_FILE {
+                return Err(past_limits());
+            }
             let root = xml::parse(bytes, Some(Included { path: path.clone(), origin }.into()))?;
             match origin == Origin::Inside || super::ROOTS.contains(&root.tag.as_str()) {
                 true => Ok(root),

@@ -132,7 +132,7 @@ impl Model {
             let problem = "a model's file ends in .urdf, .xml, .mjcf, .gltf or .glb; convert it";
             return Err(Error::invalid(name, problem));
         }
-        let mut model = read_with(path, origin, |bytes| parse(path, bytes, loader))?;
+        let mut model = read_with(path, origin, loader, |bytes| parse(path, bytes, loader))?;
         model.files.push(path.into());
         Ok(Self { name, ..model })
     }

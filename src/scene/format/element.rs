@@ -10,7 +10,7 @@ use crate::joints::Description;
 use crate::{BodyHandle, Error, Result};
 
 /// Gives the bits of the handle that a reference stands for, or says what is wrong with it.
-pub(crate) type Resolver<'a> = dyn FnMut(Noun, &Target) -> Result<u64, String> + 'a;
+pub(crate) type HandleLookup<'a> = dyn FnMut(Noun, &Target) -> Result<u64, String> + 'a;
 
 /// A joint or a force element as the file gives it.
 pub(crate) trait ElementSpec {
@@ -26,10 +26,10 @@ pub(crate) trait ElementSpec {
     fn references(&mut self) -> Vec<(Noun, &mut Target)>;
 
     /// It as a world takes it, checked as far as can be without one.
-    fn describe(&self, resolve: &mut Resolver) -> Result<Description>;
+    fn describe(&self, resolve: &mut HandleLookup) -> Result<Description>;
 
     /// What [`describe`](Self::describe) gives, with the name checked and put in any error.
-    fn checked(&self, resolve: &mut Resolver) -> Result<Description> {
+    fn checked(&self, resolve: &mut HandleLookup) -> Result<Description> {
         self.name().map(check_name).transpose()?;
         self.describe(resolve).map_err(|error| called(self.noun(), self.name(), error))
     }
@@ -48,7 +48,7 @@ pub(crate) fn called(noun: Noun, name: Option<&str>, error: Error) -> Error {
 /// The handles of two references under `bodies`, where `None` is the world.
 pub(crate) fn resolve_bodies(
     bodies: &[Option<Target>; 2],
-    resolve: &mut Resolver,
+    resolve: &mut HandleLookup,
 ) -> Result<[Option<BodyHandle>; 2]> {
     let [first, second] = [0, 1].map(|side| {
         let bits = bodies[side].as_ref().map(|body| resolve(Noun::Body, body)).transpose();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::element::{ElementSpec, Resolver, refuse_identity, refuse_pairs, resolve_bodies};
+use super::element::{ElementSpec, HandleLookup, refuse_identity, refuse_pairs, resolve_bodies};
 use super::key::Key;
 use super::target::{Noun, Target};
 use crate::joints::Description;
@@ -51,7 +51,7 @@ impl ElementSpec for ForceSpec {
         bodies.map(|body| (Noun::Body, body)).collect()
     }
 
-    fn describe(&self, resolve: &mut Resolver) -> Result<Description> {
+    fn describe(&self, resolve: &mut HandleLookup) -> Result<Description> {
         let Some(kind) = self.r#type else {
             return Err(Error::invalid(
                 "type",

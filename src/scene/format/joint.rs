@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::element::{ElementSpec, Resolver, refuse_identity, refuse_pairs, resolve_bodies};
+use super::element::{ElementSpec, HandleLookup, refuse_identity, refuse_pairs, resolve_bodies};
 use super::joint_rules::{
     AngularMotorSpec, FrameSpec, FreedomSpec, MotorSpec, RowSpec, SpringSpec,
 };
@@ -81,7 +81,7 @@ impl ElementSpec for JointSpec {
         bodies.chain(self.joints.iter_mut().flatten().map(|joint| (Noun::Joint, joint))).collect()
     }
 
-    fn describe(&self, resolve: &mut Resolver) -> Result<Description> {
+    fn describe(&self, resolve: &mut HandleLookup) -> Result<Description> {
         let Some(kind) = self.r#type else {
             return Err(Error::invalid("type", r#"this key is required; add one such as "hinge""#));
         };

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use crate::loader::Loader;
 use crate::text::printable;
 use crate::{Error, Result};
 
@@ -16,22 +17,29 @@ const HEAD: u64 = 64;
 /// An open file, of which only the first bytes have been read. It may be a pipe.
 pub(crate) struct Input {
     name: String,
-    file: File,
+    file: Box<dyn Read>,
     length: u64,
     bytes: Vec<u8>,
 }
 
 impl Input {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path, loader: &Loader) -> Result<Self> {
         let name = printable(&path.to_string_lossy());
-        if path.is_dir() {
+        let resolved = loader.resolved(path);
+        if resolved.is_none() && path.is_dir() {
             return Err(Error::invalid(name, "this is a directory; name a scene file in it"));
         }
         let read_head = || -> io::Result<_> {
-            let file = File::open(path)?;
+            let (length, mut file): (_, Box<dyn Read>) = match resolved.transpose()? {
+                Some(bytes) => (bytes.len() as u64, Box::new(io::Cursor::new(bytes))),
+                None => {
+                    let file = File::open(path)?;
+                    (file.metadata()?.len(), Box::new(file))
+                }
+            };
             let mut bytes = Vec::new();
-            (&file).take(HEAD).read_to_end(&mut bytes)?;
-            Ok((file.metadata()?.len(), file, bytes))
+            (&mut file).take(HEAD).read_to_end(&mut bytes)?;
+            Ok((length, file, bytes))
         };
         match read_head() {
             Ok((length, file, bytes)) => Ok(Self { name, file, length, bytes }),
@@ -52,7 +60,7 @@ impl Input {
     pub(crate) fn bytes(mut self, limit: u64) -> Result<Vec<u8>> {
         check_length(&self.name, self.length, limit)?;
         // A pipe has no length to check beforehand.
-        match (&self.file).take(limit).read_to_end(&mut self.bytes) {
+        match (&mut self.file).take(limit).read_to_end(&mut self.bytes) {
             Ok(_) => check_length(&self.name, self.bytes.len() as u64, limit).map(|()| self.bytes),
             Err(source) => Err(Error::Io { path: self.name, source }),
         }
