@@ -50,6 +50,17 @@ fn every_page_with_rust_code_is_among_the_doc_tests() {
 }
 
 #[test]
+fn every_file_that_a_contributor_is_sent_to_exists() {
+    let quoted = include_str!("../../CONTRIBUTING.md").split('`');
+    let is_path = |it: &&str| ["src/", "wgsl/", "tests/"].iter().any(|top| it.starts_with(top));
+    let paths: Vec<_> = quoted.filter(is_path).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        assert!(root().join(path).exists(), "CONTRIBUTING.md names {path}");
+    }
+}
+
+#[test]
 fn the_ball_of_the_tutorial_knocks_the_crates_over() {
     let page = include_str!("../../docs/tutorial.md");
     let scene = page.split("```json").nth(1).unwrap().split("```").next().unwrap();
