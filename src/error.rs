@@ -22,10 +22,10 @@ pub enum Error {
     /// The handle's body was removed, or never was in this world.
     #[error("{0} is not in the world: it was removed, or the handle is from another world")]
     StaleHandle(BodyHandle),
-    /// The same for a joint, which may also have broken, or gone with one of its bodies.
+    /// The handle's joint was removed, broke, or went with one of its bodies.
     #[error("{0} is not in the world: it broke or was removed, alone or with what it joined")]
     StaleJoint(JointHandle),
-    /// The same for a force element.
+    /// The handle's force element was removed, alone or with one of its bodies.
     #[error("{0} is not in the world: it was removed, alone or with one of its bodies")]
     StaleForce(ForceHandle),
     /// The scene needs more memory than [`Settings::memory_limit_mb`](crate::Settings) allows.

@@ -26,7 +26,7 @@ pub enum BodyKind {
     Kinematic,
     /// Gravity, forces and contacts.
     Dynamic,
-    /// The same, but it pushes only other passive bodies: debris.
+    /// Moves as a dynamic body does, but pushes only other passive bodies: debris.
     Passive,
 }
 

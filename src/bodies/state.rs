@@ -21,7 +21,7 @@ pub(crate) struct Dynamics {
     /// The inverse inertia in the body's axes: xx, yy, zz.
     pub inverse_moments: Vec3,
     pub linear_damping: f32,
-    /// The same tensor's xy, xz, yz.
+    /// The inverse inertia's xy, xz and yz.
     pub inverse_products: Vec3,
     pub angular_damping: f32,
     pub force: Vec3,

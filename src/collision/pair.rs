@@ -108,7 +108,7 @@ impl Pair {
         }
     }
 
-    /// The same for a pair with a sensor. `None` for two planes or height fields, which never meet.
+    /// The shapes and motions of a pair with a sensor. `None` for two planes or height fields, which never meet.
     pub fn sensing<'a>(&self, bodies: &'a Bodies) -> Option<Encounter<'a>> {
         let encounter = self.encounter(bodies);
         let [a, b] = encounter.parties;

@@ -72,7 +72,7 @@ impl Manifold {
         self
     }
 
-    /// The same contact with A and B exchanged. `offset` is the one from before the exchange.
+    /// This contact with A and B exchanged. `offset` is the one from before the exchange.
     pub(super) fn swapped(mut self, offset: Vec3A) -> Self {
         for point in &mut self.points[..self.count] {
             point.position = offset + (point.position - self.normal * point.separation);

@@ -28,7 +28,7 @@ impl Frame {
         Self::at_precise(position.into().map(f64::from))
     }
 
-    /// The same in double precision.
+    /// A frame at a position that is given in double precision.
     pub fn at_precise(position: [f64; 3]) -> Self {
         Self { position, ..Self::default() }
     }

@@ -197,7 +197,7 @@ impl Joint {
         self.anchors_precise(first.into().map(f64::from), second.into().map(f64::from))
     }
 
-    /// The same in double precision.
+    /// Sets the anchor on each body, in world space and double precision.
     pub fn anchors_precise(self, first: [f64; 3], second: [f64; 3]) -> Self {
         self.set(|it| it.anchors = Some(Box::new([first, second])))
     }

@@ -103,7 +103,7 @@ impl Joints {
         slot
     }
 
-    /// The same in an empty slot that is not in the free list.
+    /// Inserts an element in an empty slot that is not in the free list.
     pub fn insert_at(&mut self, slot: u32, element: Element) {
         self.grow(slot as usize + 1);
         for body in element.bodies().map(|body| body as usize) {

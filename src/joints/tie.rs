@@ -103,9 +103,9 @@ impl Tie {
     pub const LOCKS: u32 = 0b111_111;
     /// Shifted by an end's index: its body has a velocity.
     pub const PRESENT: u32 = 1 << 8;
-    /// The same: the solver moves its body.
+    /// Shifted by an end's index: the solver moves its body.
     pub const SOLVED: u32 = 1 << 12;
-    /// The same: this tie moves its body.
+    /// Shifted by an end's index: this tie moves its body.
     pub const MOVED: u32 = 1 << 16;
     pub const COUPLING: u32 = 1 << 20;
     /// It has an angular lock or an angular line.

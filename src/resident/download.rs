@@ -80,7 +80,7 @@ impl Resident {
         })
     }
 
-    /// The same for the suspended trackers of these elements.
+    /// Fetches the angles of the suspended trackers of these elements.
     pub fn fetch_angles(&self, joints: &mut Joints, elements: &[u32]) -> Result<()> {
         let is_stale =
             |slot: &&u32| joints.trackers[**slot as usize].turns && !joints.trackers.holds(**slot);

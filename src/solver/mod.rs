@@ -81,7 +81,7 @@ pub(crate) trait RowSolver: Send + Sync {
         Ok(())
     }
 
-    /// The same for the forces of ties.
+    /// Brings the forces of ties from the device to the host.
     fn fetch_ties(&mut self, _joints: &mut Joints) -> Result<()> {
         Ok(())
     }
@@ -104,7 +104,7 @@ pub(crate) struct Outcome {
     pub angular: Vec3,
     /// The deepest overlap among its rows, in widths.
     pub error: f32,
-    /// The same in metres.
+    /// That deepest overlap, in metres.
     pub overlap: f32,
 }
 

@@ -212,7 +212,7 @@ impl World {
         }
     }
 
-    /// The same for every tie.
+    /// Brings the forces of every tie to the host.
     pub(super) fn fetch_ties(&mut self) -> Result<()> {
         match self.engine.as_mut().map(|engine| &mut engine.driver) {
             Some(Driver::Rows(solver)) => solver.fetch_ties(&mut self.joints),

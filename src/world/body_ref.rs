@@ -44,7 +44,7 @@ impl<'a> BodyRef<'a> {
         self.precise_position().map(|component| component as f32)
     }
 
-    /// The same in double precision, in which the world keeps it.
+    /// Where its shape's origin is, in double precision, in which the world keeps it.
     pub fn precise_position(&self) -> [f64; 3] {
         self.fixture().origin(self.state()).into()
     }

@@ -45,7 +45,7 @@ impl World {
         Step::begin(self)
     }
 
-    /// The same, for a step that outlasts a borrow. Finishing it gives the world back.
+    /// Begins a step that owns the world, and so can outlast a borrow. Finishing it gives the world back.
     pub fn into_step(self) -> Step<World> {
         Step::begin(self)
     }

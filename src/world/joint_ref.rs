@@ -136,7 +136,7 @@ impl World {
         self.reaction(handle.slot)
     }
 
-    /// The same for a force element.
+    /// The force and torque that a force element applied in the last step.
     pub fn force_reaction(&mut self, handle: ForceHandle) -> Result<Reaction> {
         self.force(handle)?;
         self.reaction(handle.slot)

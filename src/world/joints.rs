@@ -70,7 +70,7 @@ impl World {
         moves.iter().flatten().try_for_each(|planned| self.make_move(planned))
     }
 
-    /// The same for a force element, which this also switches on and off.
+    /// Changes a force element, or switches it on or off.
     pub fn edit_force(
         &mut self,
         handle: ForceHandle,

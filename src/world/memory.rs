@@ -12,9 +12,9 @@ use crate::slots;
 
 /// The most that a body holds in all stages together, on the host and the device.
 const BODY_BYTES: u64 = 1000;
-/// The same for a pair with its row.
+/// The most that a pair holds with its row.
 const PAIR_BYTES: u64 = 1000;
-/// The same for a joint or a force element with one tie.
+/// The most that a joint or a force element holds with one tie.
 const JOINT_BYTES: u64 = 3000;
 /// Twice a pair's slot must fit in 32 bits.
 const MOST_SLOTS: u64 = 1 << 30;

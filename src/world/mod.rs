@@ -60,7 +60,7 @@ use crate::stats::{Counts, StepStats};
 
 /// Bodies, their contacts and joints, and the solver that steps them.
 ///
-/// The same calls give the same bits on one version, backend, and driver or instruction set,
+/// Equal calls give equal bits on one version, backend, and driver or instruction set,
 /// whatever the number of threads.
 pub struct World {
     settings: Settings,

@@ -72,7 +72,7 @@ fn rounded_manifold(manifold: Manifold, radius_a: f32, radius_b: f32) -> Manifol
     return shifted_manifold(manifold, -vec4f(manifold.normal * radius_b, radius_a + radius_b));
 }
 
-// The same contact with A and B exchanged. `offset` is the one from before the exchange.
+// This contact with A and B exchanged. `offset` is the one from before the exchange.
 fn swapped_manifold(manifold: Manifold, offset: vec3f) -> Manifold {
     let points = manifold.points;
     let normal = manifold.normal;

@@ -60,7 +60,7 @@ struct Marks {
     bonds: atomic<u32>,
     // Of an island's root, what its members say in this step.
     votes: atomic<u32>,
-    // The same, if a body is strained: their number, and the bits of the most force on one.
+    // Of an island's root, if a body is strained: its members' number, and the bits of the most force on one.
     members: atomic<u32>,
     heaviest: atomic<u32>,
     // The bits of the speed of a kinematic body that presses on it, or 0.

@@ -1,11 +1,11 @@
 // Featherstone's spatial algebra, in world axes. The twin of src/solver/cpu/tree/spatial.rs.
 
-// The same velocity, at a point `arm` further on.
+// This velocity as seen at a point `arm` further on.
 fn onward(velocity: Six, arm: vec3f) -> Six {
     return Six(velocity.linear + cross(velocity.angular, arm), velocity.angular);
 }
 
-// The same impulse, about a point `arm` further back.
+// This impulse as taken about a point `arm` further back.
 fn back(impulse: Six, arm: vec3f) -> Six {
     return Six(impulse.linear, impulse.angular + cross(arm, impulse.linear));
 }
@@ -88,7 +88,7 @@ fn taking_on(whole: Operator, other: Operator, arm: vec3f) -> Operator {
     return Operator(whole.linear + other.linear, whole.mixed + mixed, whole.angular + angular);
 }
 
-// The same inverse inertia, at a point `arm` further on.
+// This inverse inertia as seen at a point `arm` further on.
 fn operator_onward(whole: Operator, arm: vec3f) -> Operator {
     let mixed = whole.mixed - transpose(crossed(arm, whole.angular));
     return Operator(whole.linear - transpose(crossed(arm, whole.mixed)) - crossed(arm, mixed), mixed, whole.angular);

@@ -91,7 +91,7 @@ pub(super) fn parry_pose(position: Vec3A, rotation: Quat) -> Pose {
     Pose::from_parts(Vector::from_array(position.to_array()), rotation)
 }
 
-/// The same as [`separation`], by parry.
+/// The separation of the two shapes, as parry finds it.
 pub(super) fn parry_separation(case: &Case) -> Option<f32> {
     let (a, b) = (parry_shape(&case.a), parry_shape(&case.b));
     let pose_a = parry_pose(Vec3A::ZERO, case.rotation_a);

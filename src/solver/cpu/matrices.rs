@@ -94,7 +94,7 @@ impl<S: Simd> Tensor<S> {
         adjugate.scaled(x.dot(first).recip())
     }
 
-    /// The same tensor in the axes that `rotation` takes its own to.
+    /// This tensor in the axes that `rotation` takes its own to.
     #[inline(always)]
     pub fn turned(self, rotation: Rotation<S>) -> Self {
         let back = rotation.inverse().axes();

@@ -282,7 +282,7 @@ impl<S: Simd> Stance<S> {
         rates
     }
 
-    /// The same at this instant.
+    /// The rates of the coordinates at this instant, without their curvature.
     #[inline(always)]
     pub fn present_rates(&self, [a, b]: &[Motions<S>; 2], turns: bool) -> Six<S> {
         let drift =

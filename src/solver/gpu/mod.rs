@@ -46,7 +46,7 @@ pub(crate) struct GpuSolver {
     commands: Commands,
     /// The version of the schedule that the device has.
     sent_schedule: Option<u64>,
-    /// The same for the trees.
+    /// The version of the trees that the device has.
     sent_trees: Option<u64>,
     /// The dispatch parameters that the device has.
     sent_parameters: Vec<u8>,
@@ -54,7 +54,7 @@ pub(crate) struct GpuSolver {
     row_slots: usize,
     /// Whether the host has seen the rows since the last step.
     fetched: bool,
-    /// The same two for ties.
+    /// The slots for ties that the device has, and whether the host has seen them since the last step.
     tie_slots: usize,
     ties_fetched: bool,
     /// The outcomes of a step that was submitted and is not yet collected.

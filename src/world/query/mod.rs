@@ -44,7 +44,7 @@ impl World {
         self.finder(filter).0.cast_shape(shape, travel.into())
     }
 
-    /// The same for each shape and its travel, on all the world's threads.
+    /// Casts each shape along its travel, on all the world's threads.
     pub fn cast_shapes(
         &mut self,
         casts: &[(QueryShape, [f32; 3])],
@@ -63,7 +63,7 @@ impl World {
         self.finder(filter).0.overlap(shape)
     }
 
-    /// The same for each shape, on all the world's threads.
+    /// Finds the bodies that each shape overlaps, on all the world's threads.
     pub fn overlap_shapes(
         &mut self,
         shapes: &[QueryShape],

@@ -25,7 +25,7 @@ impl Ray {
         Self::precise(origin.into().map(f64::from), direction)
     }
 
-    /// The same from a point in double precision.
+    /// A ray from a point that is given in double precision.
     pub fn precise(origin: impl Into<[f64; 3]>, direction: impl Into<[f32; 3]>) -> Self {
         Self { origin: origin.into(), direction: direction.into(), length: FARTHEST }
     }
@@ -78,7 +78,7 @@ impl QueryShape {
         self.at_precise(position.into().map(f64::from))
     }
 
-    /// The same in double precision.
+    /// Puts its origin at a position that is given in double precision.
     pub fn at_precise(self, position: impl Into<[f64; 3]>) -> Self {
         Self { position: position.into(), ..self }
     }

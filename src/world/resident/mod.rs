@@ -73,7 +73,7 @@ impl World {
         outcome
     }
 
-    /// The same for the bodies of a joint or a force element.
+    /// Runs `act` with the bodies of a joint or a force element up to date on the host.
     pub(super) fn with_element<T>(&mut self, slot: u32, act: impl FnOnce(&mut Self) -> T) -> T {
         let slots = self.moving_bodies_of(&[slot][..usize::from(self.resident().is_some())]);
         self.with_current(&slots, act)

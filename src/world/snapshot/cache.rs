@@ -236,7 +236,7 @@ fn read_contacts(
     Ok((contacts, colouring))
 }
 
-/// The same for ties, which the portable part has made already. Returns each one's slot, its link
+/// Reads the cache of the ties, which the portable part has made already. Returns each one's slot, its link
 /// with its colour, and the tie whose forces it takes.
 fn read_ties(
     world: &World,

@@ -28,7 +28,7 @@ struct Saved {
     joints: String,
     /// Contacts that ended since the last step, as the bits of two handles.
     ended: Vec<[u64; 2]>,
-    /// The same for overlaps, with the sensor first.
+    /// Overlaps that ended since the last step, with the sensor first.
     left: Vec<[u64; 2]>,
 }
 

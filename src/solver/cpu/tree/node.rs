@@ -29,7 +29,7 @@ pub(super) struct Node {
     pub frames: [Quat; 2],
     /// From the parent's mass centre to the link's, at the top of the step.
     pub offset: Vec3A,
-    /// The same from the root's.
+    /// From the root's mass centre to the link's.
     pub home: Vec3A,
     /// The inertia that rows take it to have, in world axes.
     pub seen: Mat3A,

@@ -16,13 +16,13 @@ pub(super) struct Six {
 }
 
 impl Six {
-    /// The same velocity, at a point `arm` further on.
+    /// This velocity as seen at a point `arm` further on.
     #[inline]
     pub fn onward(self, arm: Vec3A) -> Self {
         Self { linear: self.linear + self.angular.cross(arm), ..self }
     }
 
-    /// The same impulse, about a point `arm` further back.
+    /// This impulse as taken about a point `arm` further back.
     #[inline]
     pub fn back(self, arm: Vec3A) -> Self {
         Self { angular: self.angular + arm.cross(self.linear), ..self }
@@ -180,7 +180,7 @@ impl Operator {
         }
     }
 
-    /// The same for one column of each.
+    /// Takes off the outer product of `left` and `right`.
     #[inline]
     pub fn less_one(&self, left: Six, right: Six) -> Self {
         Self {
@@ -201,7 +201,7 @@ impl Operator {
         self.linear += other.linear;
     }
 
-    /// The same inverse inertia, at a point `arm` further on.
+    /// This inverse inertia as seen at a point `arm` further on.
     #[inline]
     pub fn onward(&self, arm: Vec3A) -> Self {
         let mixed = self.mixed - crossed(arm, self.angular).transpose();

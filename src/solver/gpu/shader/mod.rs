@@ -52,7 +52,7 @@ fn source(settings: &Settings, extras: Extras) -> String {
     shared_source(settings, extras) + OWN
 }
 
-/// The same without bindings, nor any kernel that only `gpu` has.
+/// The constants and the kernels that `gpu` and `gpu-resident` share, without bindings.
 pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
     let integers = [
         ("WORKGROUP", WORKGROUP),
@@ -368,7 +368,7 @@ impl Dispatch {
         }
     }
 
-    /// The same as `new` for one division of a step.
+    /// The parameters for one division of a step.
     pub fn within(division: Division, settings: &Settings) -> Self {
         Self {
             gravity: settings.gravity.into(),
