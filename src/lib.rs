@@ -25,7 +25,6 @@
 mod articulation;
 mod bodies;
 mod collision;
-mod crew;
 pub mod embed;
 mod energy;
 mod error;
@@ -58,6 +57,7 @@ mod slots;
 mod solver;
 mod stats;
 mod text;
+mod thread_pool;
 mod tuning;
 mod world;
 

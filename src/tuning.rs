@@ -54,7 +54,7 @@ pub(crate) const RECOVERY_STEPS: f32 = 5.5;
 /// press anything through the floor.
 pub(crate) const DEEPEST_IN_STATIC: f32 = 0.1;
 /// The share of its give that it keeps beyond that, so that a body held between two has a finite load.
-pub(crate) const BOTTOMED_GIVE: f32 = 1.0 / 64.0;
+pub(crate) const BOTTOMED_COMPLIANCE: f32 = 1.0 / 64.0;
 /// Jacobi rows use this share of the stiffness at which they would become unstable. It is small
 /// because friction, which has no damper, rings on well below that.
 pub(crate) const JACOBI_MARGIN: f32 = 0.22;
@@ -90,10 +90,10 @@ pub(crate) const ROD_RATIO: f32 = 8.0;
 /// A joint's natural frequency, as a factor on a contact's. Swept joints stay stable up to 2 radians
 /// per substep. In a mechanism only the joints of a loop give, so that a misfit does not jam them.
 pub(crate) const JOINT_STIFFNESS: f32 = 1.75;
-/// Where a mechanism's lines are solved together, a stop gives by this share of what a joint does.
+/// Where a mechanism's joint rows are solved together, a stop gives by this share of what a joint does.
 pub(crate) const FIRM_STOP: f32 = 0.05;
-/// Those lines are solved until their residual is this share of what one sweep leaves.
-pub(crate) const LINE_RESIDUAL: f32 = 0.1;
+/// Those joint rows are solved until their residual is this share of what one sweep leaves.
+pub(crate) const JOINT_ROW_RESIDUAL: f32 = 0.1;
 /// The give of a mechanism's motor counts this many times, since an arm multiplies it by its length.
 pub(crate) const DRIVE_LEVERAGE: f32 = 8.0;
 /// Joints whose overloads differ by less than this factor break in the same solution.

@@ -7,16 +7,16 @@
 @group(0) @binding(3) var<storage, read_write> bodies: array<Body>;
 @group(0) @binding(4) var<storage, read_write> rows: array<Row>;
 @group(0) @binding(5) var<storage, read_write> pushes: array<Motion>;
-@group(0) @binding(6) var<storage, read_write> ties: array<TieSlot>;
+@group(0) @binding(6) var<storage, read_write> constraints: array<ConstraintSlot>;
 @group(0) @binding(7) var<storage, read_write> nodes: array<Node>;
 
 // Each kernel uses at most one of these, so they share a binding.
 @group(1) @binding(0) var<storage, read_write> body_updates: array<Dynamics>;
 @group(1) @binding(0) var<storage, read_write> row_updates: array<RowUpdate>;
-@group(1) @binding(0) var<storage, read_write> tie_updates: array<Tie>;
+@group(1) @binding(0) var<storage, read_write> constraint_updates: array<Constraint>;
 @group(1) @binding(0) var<storage, read_write> placements: array<Placement>;
 @group(1) @binding(0) var<storage, read_write> outcomes: array<Outcome>;
-@group(1) @binding(0) var<storage, read_write> sightings: array<Sighting>;
+@group(1) @binding(0) var<storage, read_write> event_samples: array<EventSample>;
 @group(1) @binding(0) var<storage, read_write> rules: array<Rule>;
 @group(1) @binding(0) var<storage, read_write> workings: array<vec4f>;
 

@@ -1,18 +1,18 @@
-// Solves all the locks of a tie at once. The twin of src/solver/cpu/block.rs.
+// Solves all the locks of a constraint at once. The twin of src/solver/cpu/block.rs.
 //
 // Row by row, a small body on a long arm would take hundreds of sweeps. So the 6 × 6 response is
 // factored, linear part first, with the free coordinates left out.
 
-fn six_dot(a: Six, b: Six) -> f32 {
+fn spatial_dot(a: SpatialVector, b: SpatialVector) -> f32 {
     return dot(a.linear, b.linear) + dot(a.angular, b.angular);
 }
 
-fn six_plus(a: Six, direction: Six, by: f32) -> Six {
-    return Six(a.linear + direction.linear * by, a.angular + direction.angular * by);
+fn spatial_plus(a: SpatialVector, direction: SpatialVector, by: f32) -> SpatialVector {
+    return SpatialVector(a.linear + direction.linear * by, a.angular + direction.angular * by);
 }
 
-fn six_each(a: Six, b: Six) -> Six {
-    return Six(a.linear * b.linear, a.angular * b.angular);
+fn spatial_each(a: SpatialVector, b: SpatialVector) -> SpatialVector {
+    return SpatialVector(a.linear * b.linear, a.angular * b.angular);
 }
 
 // LDLᵀ of the locked rows and columns of a 3 × 3 matrix.
@@ -54,22 +54,22 @@ struct Block {
     angular_factors: Factors,
 }
 
-fn block_of(linear: mat3x3f, angular: mat3x3f, mixed: mat3x3f, locks: Six) -> Block {
+fn block_of(linear: mat3x3f, angular: mat3x3f, mixed: mat3x3f, locks: SpatialVector) -> Block {
     let first = factors_of(linear, linear, locks.linear);
     let taken = transpose(mixed) * mat3x3f(substitute(first, mixed[0]), substitute(first, mixed[1]), substitute(first, mixed[2]));
     return Block(linear, angular, mixed, first, factors_of(angular - taken, angular, locks.angular));
 }
 
-fn block_times(block: Block, forces: Six) -> Six {
-    return Six(
+fn block_times(block: Block, forces: SpatialVector) -> SpatialVector {
+    return SpatialVector(
         block.linear * forces.linear + block.mixed * forces.angular,
         block.angular * forces.angular + forces.linear * block.mixed,
     );
 }
 
 // The forces along the locks that give them these `rates`.
-fn block_solve(block: Block, rates: Six) -> Six {
+fn block_solve(block: Block, rates: SpatialVector) -> SpatialVector {
     let linear = substitute(block.linear_factors, rates.linear);
     let angular = substitute(block.angular_factors, rates.angular - linear * block.mixed);
-    return Six(linear - substitute(block.linear_factors, block.mixed * angular), angular);
+    return SpatialVector(linear - substitute(block.linear_factors, block.mixed * angular), angular);
 }

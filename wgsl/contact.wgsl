@@ -5,8 +5,8 @@
 // of branching would run the whole body once more for a test at the start.
 
 // A body's velocities, without what is stored beside them.
-fn velocities(motion: Motion) -> Six {
-    return Six(motion.linear.xyz, motion.angular.xyz);
+fn velocities(motion: Motion) -> SpatialVector {
+    return SpatialVector(motion.linear.xyz, motion.angular.xyz);
 }
 
 // A row and a private copy of its two bodies.
@@ -20,8 +20,8 @@ struct Contact {
     width: f32,
     offset: vec3f,
     load: f32,
-    a: Six,
-    b: Six,
+    a: SpatialVector,
+    b: SpatialVector,
     // The error and the overlap of A, then of B.
     depths: vec4f,
     // The responses of the whole bodies. A's is zero if the row does not move it.
@@ -61,7 +61,7 @@ fn load_contact(slot: u32, splits: vec2f) -> Contact {
     );
 }
 
-fn motion_of(velocities: Six, depths: vec2f) -> Motion {
+fn motion_of(velocities: SpatialVector, depths: vec2f) -> Motion {
     return Motion(vec4f(velocities.linear, depths.x), vec4f(velocities.angular, depths.y));
 }
 
@@ -90,7 +90,7 @@ fn responses_along(contact: ptr<function, Contact>, arm: vec3f, direction: vec3f
 }
 
 // The velocity of B against A at `arm`.
-fn relative_velocity(a: Six, b: Six, arm: vec3f, offset: vec3f) -> vec3f {
+fn relative_velocity(a: SpatialVector, b: SpatialVector, arm: vec3f, offset: vec3f) -> vec3f {
     return (b.linear - a.linear) + (cross(b.angular, arm) - cross(a.angular, arm + offset));
 }
 
@@ -241,7 +241,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     let deepest = select(1e30, soft.rate * DEEPEST_IN_STATIC * contact.width, (contact.flags & ROW_STATIC) != 0u);
     // The most speed at which an overlap is pushed apart.
     let push_limit = max(PUSH_SPEED * contact.width, sqrt(length(dispatch.gravity) * contact.width));
-    let split_give = dispatch.split_give;
+    let split_compliance = dispatch.split_compliance;
     let closed = CLOSED * contact.width;
     // The fastest approach that it answers. The impact passes may have the rest in hand.
     let is_awaited = (contact.flags & ROW_AWAITED) != 0u;
@@ -250,8 +250,8 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         contact.flags &= ~ROW_AWAITED;
         rows[slot].head.z = contact.flags;
     }
-    var moved_a: Six;
-    var moved_b: Six;
+    var moved_a: SpatialVector;
+    var moved_b: SpatialVector;
     if !biased {
         moved_a = velocities(bodies[contact.body_a].moved);
         moved_b = velocities(bodies[contact.body_b].moved);
@@ -288,10 +288,10 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         var give = 0.0;
         var idle = false;
         let whole = responses.x + responses.y;
-        let yielding = (whole + (split - whole) * split_give) * soft.compliance;
+        let yielding = (whole + (split - whole) * split_compliance) * soft.compliance;
         if biased {
             give = select(yielding, 0.0, separation > closed);
-            bias = max(separation * soft.rate + min(give * old, deepest + BOTTOMED_GIVE * give * old), -push_limit);
+            bias = max(separation * soft.rate + min(give * old, deepest + BOTTOMED_COMPLIANCE * give * old), -push_limit);
         } else {
             let opening = parted + bent + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
             separation += h * opening;

@@ -28,7 +28,7 @@ fn rounding_of_row(contact: ptr<function, Contact>) -> vec4f {
     return rows[contact.slot].axis;
 }
 
-fn drift_of(contact: ptr<function, Contact>, rounding: vec4f, a: Six, b: Six, h: f32) -> Drift {
+fn drift_of(contact: ptr<function, Contact>, rounding: vec4f, a: SpatialVector, b: SpatialVector, h: f32) -> Drift {
     let own = (b.angular - a.angular) * select(0.0, h, (contact.flags & ROW_TURNS) != 0u);
     let rolled = cross(own, contact.normal);
     let ahead = cross(rounding.xyz, contact.normal);

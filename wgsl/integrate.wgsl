@@ -26,7 +26,7 @@ fn begin_body(slot: u32, h: f32) {
 }
 
 // The twin of `Dynamics::speed`.
-fn speed_of(slot: u32, motion: Six) -> f32 {
+fn speed_of(slot: u32, motion: SpatialVector) -> f32 {
     let gyration = 3.0 * dynamics[slot].inverse_mass / max(dot(dynamics[slot].inverse_moments, vec3f(1.0)), 1e-30);
     return sqrt(dot(motion.linear, motion.linear) + gyration * dot(motion.angular, motion.angular));
 }
@@ -42,20 +42,20 @@ fn limited(slot: u32, motion: Motion) -> Motion {
 }
 
 struct SubstepStart {
-    now: Six,
-    warm: Six,
+    now: SpatialVector,
+    warm: SpatialVector,
 }
 
 fn take_warm_start(slot: u32, source: u32) -> SubstepStart {
     let now = velocities(bodies[slot].motion);
     if source == WARM_FROM_ROWS {
-        return SubstepStart(Six(dynamics[slot].linear, dynamics[slot].angular), now);
+        return SubstepStart(SpatialVector(dynamics[slot].linear, dynamics[slot].angular), now);
     }
     let mark = velocities(bodies[slot].mark);
     if source == WARM_FROM_BANK {
         return SubstepStart(now, mark);
     }
-    return SubstepStart(velocities(limited(slot, bodies[slot].motion)), six_plus(now, mark, -1.0));
+    return SubstepStart(velocities(limited(slot, bodies[slot].motion)), spatial_plus(now, mark, -1.0));
 }
 
 fn bank_body(slot: u32, source: u32) {
@@ -69,7 +69,7 @@ fn accelerate_body(slot: u32, source: u32, h: f32) {
     let response = bodies[slot].response;
     let linear_gain = dispatch.gravity * h + dynamics[slot].force * response.moments.w;
     let angular_gain = tensor(response.moments.xyz, response.products.xyz) * dynamics[slot].torque;
-    let free = Six(
+    let free = SpatialVector(
         (start.now.linear + linear_gain) * (1.0 / (1.0 + dynamics[slot].linear_damping * h)),
         (start.now.angular + angular_gain) * (1.0 / (1.0 + dynamics[slot].angular_damping * h)),
     );
@@ -78,7 +78,7 @@ fn accelerate_body(slot: u32, source: u32, h: f32) {
         bodies[slot].top_speed = max(bodies[slot].top_speed, speed_of(slot, free));
     }
     bodies[slot].mark = motion_of(free, vec2f());
-    bodies[slot].motion = motion_of(six_plus(free, start.warm, f32(WARM_START)), vec2f());
+    bodies[slot].motion = motion_of(spatial_plus(free, start.warm, f32(WARM_START)), vec2f());
 }
 
 // How rows see the body to be turned.

@@ -15,20 +15,20 @@ fn begin(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn bank(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        bank_body(schedule[dispatch.first + item_index(thread)], veiled(dispatch.option, thread));
+        bank_body(schedule[dispatch.first + item_index(thread)], non_uniform(dispatch.option, thread));
     }
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn accelerate(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        accelerate_body(schedule[dispatch.first + item_index(thread)], veiled(dispatch.option, thread), substep_length());
+        accelerate_body(schedule[dispatch.first + item_index(thread)], non_uniform(dispatch.option, thread), substep_length());
     }
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn advance(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        advance_body(schedule[dispatch.first + item_index(thread)], veiled(dispatch.option, thread) == 1u, substep_length());
+        advance_body(schedule[dispatch.first + item_index(thread)], non_uniform(dispatch.option, thread) == 1u, substep_length());
     }
 }

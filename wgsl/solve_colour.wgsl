@@ -37,7 +37,7 @@ fn colour_warm_start(@builtin(global_invocation_id) thread: vec3u) {
 fn colour_biased(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         var contact = coloured_contact(dispatch.first + item_index(thread));
-        sweep_contact(&contact, true, veiled(dispatch.option, thread) == 1u, substep_length());
+        sweep_contact(&contact, true, non_uniform(dispatch.option, thread) == 1u, substep_length());
         store_contact(contact);
     }
 }
@@ -54,6 +54,6 @@ fn colour_closing(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn colour_impacts(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        _ = coloured_impact(dispatch.first + item_index(thread), veiled(dispatch.phase, thread) == 1u, substep_length());
+        _ = coloured_impact(dispatch.first + item_index(thread), non_uniform(dispatch.phase, thread) == 1u, substep_length());
     }
 }

@@ -6,7 +6,7 @@ struct PackedGroup {
     bodies: vec2u,
     // Holds a first and an end index for each round: as many rows of one colour as there are lanes.
     rounds: vec2u,
-    tie_rounds: vec2u,
+    constraint_rounds: vec2u,
     coupling_rounds: vec2u,
     substeps: u32,
     impact_passes: u32,
@@ -93,7 +93,7 @@ fn packed_joints(rounds: vec2u, couplings: bool, lane: u32, phase: u32, substep:
             if couplings {
                 run_coupling(entry, phase, cold, h);
             } else {
-                run_tie(entry, phase, substep, cold, h);
+                run_constraint(entry, phase, substep, cold, h);
             }
         }
         storageBarrier();
@@ -105,7 +105,7 @@ fn packed_joints(rounds: vec2u, couplings: bool, lane: u32, phase: u32, substep:
 }
 
 // A substep from its linearising to its closing sweep. It is one loop so that the long code of a
-// tie is compiled once: three copies take lavapipe a quarter of a minute.
+// constraint is compiled once: three copies take lavapipe a quarter of a minute.
 fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32, h: f32) {
     var sweep = 0u;
     loop {
@@ -114,7 +114,7 @@ fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32, h: f32) {
         if phase == CLOSING {
             packed_bodies(group, lane, ADVANCE, 1u, h);
         }
-        packed_joints(group.tie_rounds, false, lane, phase, substep, cold, h);
+        packed_joints(group.constraint_rounds, false, lane, phase, substep, cold, h);
         if sweep > 0u || substep == 0u {
             packed_joints(group.coupling_rounds, true, lane, phase, substep, cold, h);
         }

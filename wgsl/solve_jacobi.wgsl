@@ -10,8 +10,8 @@ fn jacobi_entry(thread: vec3u) -> Entry {
     return Entry(schedule[at], words_at(at + 1u), bitcast<vec4f>(words_at(at + 5u)));
 }
 
-fn push_of(before: Six, now: Six, depths: vec2f, split: f32) -> Motion {
-    return motion_of(Six((now.linear - before.linear) / split, (now.angular - before.angular) / split), depths);
+fn push_of(before: SpatialVector, now: SpatialVector, depths: vec2f, split: f32) -> Motion {
+    return motion_of(SpatialVector((now.linear - before.linear) / split, (now.angular - before.angular) / split), depths);
 }
 
 fn store_pushes(entry: Entry, a: Motion, b: Motion) {
@@ -43,7 +43,7 @@ fn jacobi_biased(@builtin(global_invocation_id) thread: vec3u) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
-        sweep_contact(&contact, true, veiled(dispatch.option, thread) == 1u, substep_length());
+        sweep_contact(&contact, true, non_uniform(dispatch.option, thread) == 1u, substep_length());
         store_changes(entry, before, contact);
     }
 }
@@ -67,12 +67,12 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, vec2f(1.0));
         var contact = before;
-        let stops = veiled(dispatch.phase, thread) == 1u;
+        let stops = non_uniform(dispatch.phase, thread) == 1u;
         if stops {
             leave_to_passes(&contact, substep_length());
         }
         let strike = find_strike(&contact, stops, substep_length());
-        if veiled(dispatch.option, thread) == 1u {
+        if non_uniform(dispatch.option, thread) == 1u {
             let tally = Motion(vec4f(f32(strike.found), 0.0, 0.0, 0.0), vec4f());
             store_pushes(entry, tally, tally);
             return;
@@ -88,5 +88,5 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
 }
 
 fn add_push(sum: Motion, push: Motion) -> Motion {
-    return motion_of(six_plus(velocities(sum), velocities(push), 1.0), max(vec2f(sum.linear.w, sum.angular.w), vec2f(push.linear.w, push.angular.w)));
+    return motion_of(spatial_plus(velocities(sum), velocities(push), 1.0), max(vec2f(sum.linear.w, sum.angular.w), vec2f(push.linear.w, push.angular.w)));
 }

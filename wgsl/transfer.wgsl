@@ -5,7 +5,7 @@
 fn update_bodies(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let update = body_updates[item_index(thread)];
-        let motion = motion_of(Six(update.linear, update.angular), vec2f());
+        let motion = motion_of(SpatialVector(update.linear, update.angular), vec2f());
         dynamics[update.slot] = update;
         bodies[update.slot].motion = motion;
         bodies[update.slot].moved = motion;
@@ -50,28 +50,28 @@ fn sight_rows(@builtin(global_invocation_id) thread: vec3u) {
         let row = &rows[schedule[dispatch.first + item_index(thread)]];
         let points = &row.points;
         let values = array(points[0].w, points[1].w, points[2].w, points[3].w, row.offset.w, 0.0);
-        sightings[item_index(thread)] = Sighting(values);
+        event_samples[item_index(thread)] = EventSample(values);
     }
 }
 
-// Starts the step of each awake tie with frames.
+// Starts the step of each awake constraint with frames.
 @compute @workgroup_size(WORKGROUP)
-fn place_ties(@builtin(global_invocation_id) thread: vec3u) {
+fn place_constraints(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let slot = schedule[dispatch.first + item_index(thread)];
         let placement = placements[item_index(thread)];
         let offset = vec3f(placement.offset[0], placement.offset[1], placement.offset[2]);
-        start_tie(slot, offset, vec3f(placement.angles[0], placement.angles[1], placement.angles[2]));
+        start_constraint(slot, offset, vec3f(placement.angles[0], placement.angles[1], placement.angles[2]));
     }
 }
 
-// `dispatch.option` is the number of rows, whose sightings come first.
+// `dispatch.option` is the number of rows, whose event samples come first.
 @compute @workgroup_size(WORKGROUP)
-fn sight_ties(@builtin(global_invocation_id) thread: vec3u) {
+fn sample_constraints(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        let tie = &ties[schedule[dispatch.first + item_index(thread)]].tie;
-        let force = tie.load_force;
-        let torque = tie.load_torque;
-        sightings[dispatch.option + item_index(thread)] = Sighting(array(force.x, force.y, force.z, torque.x, torque.y, torque.z));
+        let constraint = &constraints[schedule[dispatch.first + item_index(thread)]].constraint;
+        let force = constraint.load_force;
+        let torque = constraint.load_torque;
+        event_samples[dispatch.option + item_index(thread)] = EventSample(array(force.x, force.y, force.z, torque.x, torque.y, torque.z));
     }
 }

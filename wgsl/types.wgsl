@@ -75,7 +75,7 @@ struct RowUpdate {
     slot: u32,
 }
 
-struct Line {
+struct JointRow {
     linear: vec3f,
     flags: u32,
     angular: vec3f,
@@ -94,30 +94,30 @@ struct End {
     angular: vec4f,
 }
 
-struct Tie {
+struct Constraint {
     lock_force: vec3f,
     flags: u32,
     lock_torque: vec3f,
     width: f32,
     load_force: vec3f,
-    line_count: u32,
+    joint_row_count: u32,
     load_torque: vec3f,
     slot: u32,
     ends: array<End, 4>,
     goals: array<vec4f, 4>,
     drift: vec4f,
     goal_rotation: vec4f,
-    lines: array<Line, MOST_LINES>,
+    joint_rows: array<JointRow, MOST_JOINT_ROWS>,
 }
 
-// A number for each coordinate of a tie, or a force and a torque.
-struct Six {
+// A number for each coordinate of a constraint, or a force and a torque.
+struct SpatialVector {
     linear: vec3f,
     angular: vec3f,
 }
 
-// A tie's working state within a step.
-struct TieWork {
+// A constraint's working state within a step.
+struct ConstraintWork {
     // From the first mass centre to the second: at the top of the step, and of the substep.
     offset: vec3f,
     centres: vec3f,
@@ -125,18 +125,18 @@ struct TieWork {
     time: f32,
     // These four are as at the top of the substep.
     rotations: array<vec4f, 2>,
-    rates: Six,
-    curve: Six,
-    tumble: Six,
-    // Along each coordinate, those of the lines included.
-    forces: Six,
+    rates: SpatialVector,
+    curve: SpatialVector,
+    tumble: SpatialVector,
+    // Along each coordinate, those of the joint rows included.
+    forces: SpatialVector,
     // What they have done to each body's velocities in this substep.
-    effects: array<Six, 2>,
+    effects: array<SpatialVector, 2>,
 }
 
-struct TieSlot {
-    tie: Tie,
-    work: TieWork,
+struct ConstraintSlot {
+    constraint: Constraint,
+    work: ConstraintWork,
 }
 
 // Arrays and not vectors, which would pad this and the next two.
@@ -154,8 +154,8 @@ struct Outcome {
     overlap: f32,
 }
 
-// What is read back for events: a row's four separations and its load, or a tie's two loads.
-struct Sighting {
+// What is read back for events: a row's four separations and its load, or a constraint's two loads.
+struct EventSample {
     values: array<f32, 6>,
 }
 
@@ -182,8 +182,8 @@ struct Dispatch {
     iterations: u32,
     // These two are explained in src/solver/softness.rs.
     frequency: f32,
-    split_give: f32,
-    // For ties, couplings and mechanisms: the phase, and 1 if the items are Jacobi rows. For impacts,
+    split_compliance: f32,
+    // For constraints, couplings and mechanisms: the phase, and 1 if the items are Jacobi rows. For impacts,
     // the phase is 1 where they stop all blows.
     phase: u32,
     jacobi: u32,
@@ -194,8 +194,8 @@ struct Dispatch {
     elapsed: f32,
     // A load is a mean over the step so far. This is the weight that the earlier divisions keep in it.
     carried: f32,
-    // How long before the division the host made the ties. It is 0 unless the device divides the step.
-    tie_age: f32,
+    // How long before the division the host made the constraints. It is 0 unless the device divides the step.
+    constraint_age: f32,
 }
 
 // A long dispatch is folded into lines of `GROUPS_PER_LINE` workgroups.
@@ -205,6 +205,6 @@ fn item_index(thread: vec3u) -> u32 {
 
 // A parameter that a kernel is to branch on. If a branch depends on uniforms alone, lavapipe in
 // Mesa 22.3 may compile the kernel anew for every dispatch, and never free it. `thread.z` is 0.
-fn veiled(parameter: u32, thread: vec3u) -> u32 {
+fn non_uniform(parameter: u32, thread: vec3u) -> u32 {
     return parameter + thread.z;
 }

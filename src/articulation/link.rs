@@ -36,9 +36,9 @@ pub(crate) struct Link {
     pub turning: Vec3,
     /// The travel along x per unit of the first speed.
     pub lead: f32,
-    /// The joint's ties, then `NONE`. A floating root has none.
-    pub ties: [u32; Link::MOST_TIES],
-    /// Which end of those ties it is.
+    /// The joint's constraints, then `NONE`. A floating root has none.
+    pub constraints: [u32; Link::MOST_CONSTRAINTS],
+    /// Which end of those constraints it is.
     pub side: u32,
     /// 1 if other links hang from it.
     pub bears: u32,
@@ -46,14 +46,14 @@ pub(crate) struct Link {
 
 impl Link {
     /// Enough for a ball joint with every rule on every axis.
-    pub const MOST_TIES: usize = 6;
+    pub const MOST_CONSTRAINTS: usize = 6;
 
     pub fn is_floating(&self) -> bool {
-        self.ties[0] == NONE
+        self.constraints[0] == NONE
     }
 
-    pub fn tie_slots(&self) -> impl Iterator<Item = u32> + use<> {
-        self.ties.into_iter().take_while(|&tie| tie != NONE)
+    pub fn constraint_slots(&self) -> impl Iterator<Item = u32> + use<> {
+        self.constraints.into_iter().take_while(|&constraint| constraint != NONE)
     }
 }
 
@@ -142,13 +142,13 @@ fn link(limb: &Limb, loan: Option<Loan>, bodies: &Bodies, joints: &Joints) -> Li
         inverse_products,
         spread: (2.0 * trace(uneven * uneven)).sqrt() as f32,
         parent: limb.parent,
-        ties: [NONE; _],
+        constraints: [NONE; _],
         side: limb.side as u32,
         ..Link::zeroed()
     };
     if limb.joint != NONE {
         let element = joints.element(limb.joint);
-        link.ties[..element.ties().len()].copy_from_slice(element.ties());
+        link.constraints[..element.constraints().len()].copy_from_slice(element.constraints());
         if let Some(joint) = element.joint() {
             ((link.turning, link.lead), link.armature) = (joint.gait(), joint.armatures());
         }

@@ -45,7 +45,7 @@ impl Trees {
         self.outdate();
     }
 
-    /// Records that a reduced joint has other ties or another armature.
+    /// Records that a reduced joint has other constraints or another armature.
     pub fn outdate(&mut self) {
         self.outdated = true;
     }
@@ -84,7 +84,7 @@ impl Trees {
         Ok(())
     }
 
-    /// Makes the links anew, from joints whose ties are as the forest would have them. Bodies
+    /// Makes the links anew, from joints whose constraints are as the forest would have them. Bodies
     /// that have joined or left a tree are changed to suit.
     pub fn relink(&mut self, bodies: &mut Bodies, joints: &Joints) {
         let links = link::links(self.forest(bodies, joints), bodies, joints);

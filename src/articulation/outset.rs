@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::bodies::Bodies;
-use crate::joints::{Joints, Line};
+use crate::joints::{JointRow, Joints};
 use crate::settings::Settings;
 use crate::tuning::{EASY_TURN, TOLERANCE, UNQUESTIONED_SUBSTEPS};
 
@@ -24,21 +24,26 @@ pub(crate) fn first_rate(slot: u32, bodies: &Bodies, joints: &Joints, settings: 
         (gravity * dt).min(2.0 * (gravity * length).sqrt()) * dt / (2.0 * TOLERANCE * length)
     });
 
-    let response = |line: &Line, side: usize| {
-        let (dynamics, axis) = (&state(side).dynamics, tracker.rotations[side] * line.angular);
-        if line.flags & Line::LINEAR != 0 {
+    let response = |joint_row: &JointRow, side: usize| {
+        let (dynamics, axis) = (&state(side).dynamics, tracker.rotations[side] * joint_row.angular);
+        if joint_row.flags & JointRow::LINEAR != 0 {
             return dynamics.inverse_mass;
         }
         let swung = tracker.arms[side].cross(axis).length_squared() / dynamics.inverse_mass;
         (axis.dot(dynamics.inverse_inertia() * axis).recip() + swung).recip()
     };
-    let lines = || element.ties().iter().flat_map(|&tie| joints.ties[tie as usize].lines());
-    let springs = || lines().filter(|line| line.flags & Line::SPRING != 0);
-    let damping: f32 = springs().map(|line| line.damping).sum();
-    let ringing = springs().map(|line| {
-        let response: f32 = sides().map(|side| response(line, side)).sum();
-        let rings = damping * damping * response < line.stiffness;
-        if rings { (line.stiffness * response).sqrt() * dt / EASY_TURN } else { 0.0 }
+    let joint_rows = || {
+        element
+            .constraints()
+            .iter()
+            .flat_map(|&constraint| joints.constraints[constraint as usize].joint_rows())
+    };
+    let springs = || joint_rows().filter(|joint_row| joint_row.flags & JointRow::SPRING != 0);
+    let damping: f32 = springs().map(|joint_row| joint_row.damping).sum();
+    let ringing = springs().map(|joint_row| {
+        let response: f32 = sides().map(|side| response(joint_row, side)).sum();
+        let rings = damping * damping * response < joint_row.stiffness;
+        if rings { (joint_row.stiffness * response).sqrt() * dt / EASY_TURN } else { 0.0 }
     });
     ringing.fold(0.0, f32::max).min(UNQUESTIONED_SUBSTEPS as f32).max(falling)
 }

@@ -12,5 +12,5 @@ pub use body::{Body, BodyHandle, BodyKind};
 pub(crate) use body::{Mass, checked_direction, checked_position};
 pub(crate) use outlook::Outlook;
 pub(crate) use pace::{Division, FINEST_LEVEL, Horizon, Pace, TICKS, level_of, stride};
-pub(crate) use state::{Dynamics, Fixture, State, Surface, Vitals};
+pub(crate) use state::{BodyHistory, Dynamics, Fixture, State, Surface};
 pub(crate) use store::Bodies;

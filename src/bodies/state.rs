@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, Quat, Vec3, Vec3A};
 
 use super::{Body, BodyKind, Horizon, Mass};
-use crate::geometry::{Bounds, Party, Shape};
+use crate::geometry::{Bounds, PosedBody, Shape};
 use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, ROD_RATIO, SKIN};
 
 /// The solver's view of a body. `Dynamics` in wgsl/types.wgsl has the same layout.
@@ -56,7 +56,7 @@ impl Dynamics {
 /// A body's recent history, from which its island chooses its effort and when to sleep.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Vitals {
+pub(crate) struct BodyHistory {
     /// The most that its rows gave under their loads in the last division, in widths.
     pub error: f32,
     /// Steps for which it has rested.
@@ -79,7 +79,7 @@ pub(crate) struct State {
     /// The shape's least width.
     pub width: f32,
     pub dynamics: Dynamics,
-    pub vitals: Vitals,
+    pub history: BodyHistory,
     /// Padded bounds that hold the body throughout its coming division.
     pub bounds: Bounds,
     /// The distance from the mass centre to the farthest point.
@@ -128,7 +128,7 @@ impl State {
                 slot,
                 ..Zeroable::zeroed()
             },
-            vitals: Vitals::default(),
+            history: BodyHistory::default(),
             bounds: Bounds::EMPTY,
             radius: body.shape.radius_about(centre.into()),
             jolt: 0.0,
@@ -247,8 +247,8 @@ impl Fixture {
 
     /// The shape as it stands. A sensor is a volume, so its mesh is a solid too.
     #[inline]
-    pub fn party(&self, state: &State) -> Party<'_> {
-        Party {
+    pub fn posed_body(&self, state: &State) -> PosedBody<'_> {
+        PosedBody {
             shape: &self.shape,
             rotation: state.dynamics.rotation,
             centre: self.centre_offset(state),

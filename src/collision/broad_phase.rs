@@ -10,9 +10,9 @@ use glam::Vec3A;
 
 use super::filter::Filter;
 use crate::bodies::Bodies;
-use crate::crew::Crew;
 use crate::geometry::{Bounds, Packet, Sieve, Tree};
 use crate::slots::{self, NONE};
+use crate::thread_pool::ThreadPool;
 
 /// A new tree swallows an older one that has at most this many times its leaves.
 const MERGE_RATIO: usize = 3;
@@ -73,14 +73,14 @@ impl BroadPhase {
         bodies: &Bodies,
         moved: &slots::SlotSet,
         room: usize,
-        crew: &mut Crew,
+        pool: &mut ThreadPool,
     ) -> Result<&[[u32; 2]], Crowd> {
         self.pairs.clear();
         self.has_caught_up = false;
         if moved.is_empty() {
             return Ok(&self.pairs);
         }
-        self.rehouse(bodies, moved, crew);
+        self.rehouse(bodies, moved, pool);
         let (tiers, homes, reported) = (&self.tiers[..self.depth], &self.homes, &self.reported);
         let total = AtomicUsize::new(0);
         let search = |_, probes: &mut [Leaf], notes: &mut Notes| {
@@ -121,7 +121,7 @@ impl BroadPhase {
             }
             total.fetch_add(notes.pairs.len() - counted, Relaxed);
         };
-        let notes = crew.chunks_noting(&mut self.moved, QUERIES_PER_TASK, &mut self.notes, search);
+        let notes = pool.chunks_noting(&mut self.moved, QUERIES_PER_TASK, &mut self.notes, search);
         if total.into_inner() > room {
             let (_, slot) = notes.iter().map(|notes| notes.busiest).max().unwrap_or_default();
             self.notes = Vec::new();
@@ -139,18 +139,18 @@ impl BroadPhase {
 
     /// A broad phase that holds every body, and has reported their pairs for the bounds that
     /// `reported` gives by slot.
-    pub fn resume(bodies: &Bodies, reported: Vec<Bounds>, crew: &mut Crew) -> Self {
+    pub fn resume(bodies: &Bodies, reported: Vec<Bounds>, pool: &mut ThreadPool) -> Self {
         let mut broad_phase = Self { reported, ..Self::default() };
-        broad_phase.rehouse(bodies, &bodies.alive, crew);
+        broad_phase.rehouse(bodies, &bodies.alive, pool);
         broad_phase
     }
 
     /// Takes in the bounds that have changed since the last call or step, and reports no pairs.
-    pub fn catch_up(&mut self, bodies: &mut Bodies, crew: &mut Crew) {
+    pub fn catch_up(&mut self, bodies: &mut Bodies, pool: &mut ThreadPool) {
         let was_caught_up = std::mem::replace(&mut self.has_caught_up, true);
         let moved = if was_caught_up { &bodies.unhoused } else { &bodies.refitted };
         if !moved.is_empty() {
-            self.rehouse(bodies, moved, crew);
+            self.rehouse(bodies, moved, pool);
         }
         bodies.unhoused.clear();
     }
@@ -202,7 +202,7 @@ impl BroadPhase {
     }
 
     /// Moves the bodies to a new tree, and lists them in `self.moved` in that tree's order.
-    fn rehouse(&mut self, bodies: &Bodies, moved: &slots::SlotSet, crew: &mut Crew) {
+    fn rehouse(&mut self, bodies: &Bodies, moved: &slots::SlotSet, pool: &mut ThreadPool) {
         self.homes.resize(bodies.states.len(), NONE);
         self.reported.resize(bodies.states.len(), Bounds::EMPTY);
         self.moved.clear();
@@ -232,7 +232,7 @@ impl BroadPhase {
         let tier = &mut self.tiers[self.depth];
         tier.tree.leaves.clone_from(&self.moved);
         tier.live = self.moved.len();
-        tier.tree.build(crew);
+        tier.tree.build(pool);
         self.moved.clear();
         for leaf in &tier.tree.leaves {
             self.homes[leaf.slot as usize] = self.depth as u32;

@@ -5,7 +5,7 @@ use glam::{Quat, Vec3, Vec3A, Vec4};
 
 use super::Row;
 use crate::bodies::{Bodies, BodyKind, Outlook};
-use crate::geometry::{Encounter, Pairing, Proximity, collide};
+use crate::geometry::{Pairing, Proximity, SweptPair, collide};
 use crate::slots::NONE;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -96,26 +96,26 @@ impl Pair {
     }
 
     /// The two shapes of any kinds as they stand.
-    pub fn encounter<'a>(&self, bodies: &'a Bodies) -> Encounter<'a> {
+    pub fn swept_pair<'a>(&self, bodies: &'a Bodies) -> SweptPair<'a> {
         let [a, b] = self.bodies.map(|slot| &bodies.states[slot as usize]);
         let [fixture_a, fixture_b] = self.bodies.map(|slot| &bodies.fixtures[slot as usize]);
         let offset = (fixture_b.origin(b) - fixture_a.origin(a)).as_vec3a();
-        Encounter {
+        SweptPair {
             width: a.width.min(b.width),
             guess: self.normal.into(),
             fallback_normal: self.parting_direction(offset, a.width),
-            ..Encounter::still([fixture_a.party(a), fixture_b.party(b)], offset)
+            ..SweptPair::still([fixture_a.posed_body(a), fixture_b.posed_body(b)], offset)
         }
     }
 
     /// The shapes and motions of a pair with a sensor. `None` for two planes or height fields, which never meet.
-    pub fn sensing<'a>(&self, bodies: &'a Bodies) -> Option<Encounter<'a>> {
-        let encounter = self.encounter(bodies);
-        let [a, b] = encounter.parties;
+    pub fn sensing<'a>(&self, bodies: &'a Bodies) -> Option<SweptPair<'a>> {
+        let swept_pair = self.swept_pair(bodies);
+        let [a, b] = swept_pair.posed_bodies;
         if b.shape.can_be_solved() {
-            return Some(encounter);
+            return Some(swept_pair);
         }
-        a.shape.can_be_solved().then(|| Encounter::still([b, a], -encounter.offset))
+        a.shape.can_be_solved().then(|| SweptPair::still([b, a], -swept_pair.offset))
     }
 
     /// Treats each body as displaced to a point of its own, so that any number of bodies placed

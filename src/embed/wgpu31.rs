@@ -22,7 +22,7 @@
 
 pub use wgpu;
 
-use super::Tenancy;
+use super::SharedDevice;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::solver::Gpu;
@@ -67,7 +67,7 @@ pub fn required_limits() -> wgpu::Limits {
     wgpu::Limits { max_storage_buffers_per_shader_stage: 8, ..wgpu::Limits::downlevel_defaults() }
 }
 
-fn tenancy(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Tenancy> {
+fn shared_device(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<SharedDevice> {
     let mut short = Vec::new();
     required_limits().check_limits_with_fail_fn(&device.limits(), false, |name, needed, given| {
         if BINDING_LIMITS.iter().any(|start| name.starts_with(start)) {
@@ -75,7 +75,7 @@ fn tenancy(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Tenancy> {
         }
     });
     if short.is_empty() {
-        return Ok(Tenancy::new(Gpu::borrowed(device, queue)));
+        return Ok(SharedDevice::new(Gpu::borrowed(device, queue)));
     }
     let problem = format!("{}; request it with `required_limits()` or better", short.join(", "));
     Err(Error::invalid("device", problem))
@@ -85,12 +85,12 @@ fn tenancy(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Tenancy> {
 ///
 /// The GPU backends run there too, in place of any adapter that the settings name.
 pub fn new_world(device: &wgpu::Device, queue: &wgpu::Queue, settings: Settings) -> Result<World> {
-    World::open(settings, Some(tenancy(device, queue)?))
+    World::open(settings, Some(shared_device(device, queue)?))
 }
 
 /// Moves a world to this device: one from a scene or a snapshot, or one whose device was lost.
 pub fn attach(world: &mut World, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<()> {
-    world.move_to(tenancy(device, queue)?)
+    world.move_to(shared_device(device, queue)?)
 }
 
 /// Brings the buffers up to date with all steps and edits, for whatever is submitted next.
@@ -104,6 +104,6 @@ pub fn buffers(world: &mut World) -> Result<Buffers> {
 /// Gives the world's [`Buffers`] one for forces. From then on, each step starts by reading it back
 /// and clearing it.
 pub fn enable_forces(world: &mut World) -> Result<()> {
-    world.tenancy()?.0.coupled = true;
+    world.shared_device()?.0.coupled = true;
     Ok(())
 }

@@ -2,10 +2,10 @@
 
 use glam::Vec3A;
 
-use super::meeting::Meeting;
+use super::piece_sweep::PieceSweep;
 use super::pieces::{Pose, Zone};
 use super::tolerance::Tolerance;
-use super::{Encounter, Party, Shape, ray};
+use super::{PosedBody, Shape, SweptPair, ray};
 
 /// The first touch along a straight path.
 #[derive(Clone, Copy, Debug)]
@@ -18,11 +18,11 @@ pub(crate) struct Impact {
     pub point: Vec3A,
 }
 
-impl Encounter<'_> {
+impl SweptPair<'_> {
     pub fn overlaps(&self) -> bool {
         let mut overlaps = false;
-        self.each_meeting(0.0, &mut |meeting: &Meeting| {
-            overlaps |= meeting.gap(0.0, Vec3A::ZERO).separation <= 0.0;
+        self.each_piece_sweep(0.0, &mut |piece_sweep: &PieceSweep| {
+            overlaps |= piece_sweep.gap(0.0, Vec3A::ZERO).separation <= 0.0;
             if overlaps { -1.0 } else { 1.0 }
         });
         overlaps
@@ -32,16 +32,17 @@ impl Encounter<'_> {
     /// counts only if it overlaps that or moves into it, so it can slide along a floor.
     pub fn cast(&self) -> Option<Impact> {
         let (travel, mut first) = (self.motion.travel(), None::<Impact>);
-        self.each_meeting(0.0, &mut |meeting: &Meeting| {
+        self.each_piece_sweep(0.0, &mut |piece_sweep: &PieceSweep| {
             let limit = first.map_or(1.0, |impact| impact.time);
-            let rounding = 4.0 * f32::EPSILON * meeting.offset.length().min(travel.length());
+            let rounding = 4.0 * f32::EPSILON * piece_sweep.offset.length().min(travel.length());
             let tolerance = Tolerance::of(self.width).noise() + rounding;
-            let start = meeting.gap(travel.length() * limit + tolerance, Vec3A::ZERO);
+            let start = piece_sweep.gap(travel.length() * limit + tolerance, Vec3A::ZERO);
             let leaves = start.separation > -tolerance && travel.dot(start.normal) > -tolerance;
-            let touch = meeting.advance(&self.motion, start, tolerance, limit).filter(|_| !leaves);
+            let touch =
+                piece_sweep.advance(&self.motion, start, tolerance, limit).filter(|_| !leaves);
             let Some(touch) = touch else { return limit };
-            let (normal, radius) = (touch.gap.normal, meeting.duo().b.radius);
-            let origin = meeting.arms[1] + self.parties[1].centre + travel * touch.time;
+            let (normal, radius) = (touch.gap.normal, piece_sweep.duo().b.radius);
+            let origin = piece_sweep.arms[1] + self.posed_bodies[1].centre + travel * touch.time;
             let point = origin + touch.gap.on_b - normal * (radius + touch.gap.separation);
             first = Some(Impact { time: touch.time, normal, point });
             touch.time
@@ -50,7 +51,7 @@ impl Encounter<'_> {
     }
 }
 
-impl Party<'_> {
+impl PosedBody<'_> {
     /// Where a ray from `start`, which is relative to the origin, first meets the shape within
     /// `travel`. From inside a convex shape or part, that is at once.
     pub fn cast_ray(&self, start: Vec3A, travel: Vec3A) -> Option<Impact> {

@@ -4,7 +4,7 @@
 //! first, and then the points that face each other along it. The work is done in A's axes but
 //! around B's origin, so that a small body keeps its precision on a vast one.
 //!
-//! [`Encounter`] builds on that for whatever needs more than one look: it takes compounds and
+//! [`SweptPair`] builds on that for whatever needs more than one look: it takes compounds and
 //! meshes apart into convex pieces, sweeps fast ones, and merges what the pieces find.
 
 mod bounds;
@@ -15,13 +15,12 @@ mod capsule_capsule;
 mod casts;
 mod contact;
 mod convex;
-mod encounter;
 mod face;
 mod inner_edges;
 mod local_box;
-mod meeting;
 mod pairing;
 mod patches;
+mod piece_sweep;
 mod pieces;
 mod polygon;
 mod ray;
@@ -34,6 +33,7 @@ mod shapes;
 mod sides;
 mod sphere;
 mod spread;
+mod swept_pair;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -43,16 +43,16 @@ mod tree;
 pub(crate) use bounds::{Bounds, Packet};
 pub(crate) use casts::Impact;
 pub(crate) use contact::{ContactPoint, Manifold, Proximity};
-pub(crate) use encounter::{Encounter, Party};
-pub(crate) use meeting::Motion;
 pub(crate) use pairing::{Pairing, collide};
 pub(crate) use patches::{MOST_PATCHES, Patch, Patches};
+pub(crate) use piece_sweep::Motion;
 pub(crate) use rotation::checked_rotation;
 pub(crate) use rounding::Rounding;
 pub(crate) use seams::{Probe, is_at_rim};
 pub(crate) use shader::source;
 pub use shapes::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
 pub(crate) use sides::Earlier;
+pub(crate) use swept_pair::{PosedBody, SweptPair};
 pub(crate) use table::{Kinds, ShapeTable};
 pub(crate) use tolerance::{ASKEW, CORE, FAST, HORIZON, PIERCING, STRIKING};
 pub(crate) use tree::{Leaf, Sieve, Tree};

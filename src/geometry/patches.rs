@@ -26,7 +26,7 @@ pub(crate) struct Patch {
     pub rounding: Option<Rounding>,
 }
 
-/// What an [`Encounter`](super::Encounter) finds. It keeps its room from one to the next.
+/// What an [`SweptPair`](super::Encounter) finds. It keeps its room from one to the next.
 #[derive(Default)]
 pub(crate) struct Patches {
     pub list: Vec<Patch>,

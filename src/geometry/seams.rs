@@ -10,7 +10,7 @@ use super::convex::{Core, Duo, Gap, Solid, triangle_normal};
 use super::inner_edges::{Triangle, instead, is_within};
 use super::pieces::{Pose, Zone};
 use super::tolerance::{CORE, COVERED_SINE, CREASE_COSINE, PIERCING, STEEPEST_COSINE, Tolerance};
-use super::{Manifold, Party, Shape, ShapeKind, ray};
+use super::{Manifold, PosedBody, Shape, ShapeKind, ray};
 
 /// A unit normal, and the distance from the origin along it.
 type Plane = (Vec3A, f32);
@@ -168,7 +168,7 @@ impl Shape {
     }
 }
 
-impl Party<'_> {
+impl PosedBody<'_> {
     /// Whether the shape goes on where a probe asks. The probe's `point` is from the shape's origin.
     pub fn covers(&self, probe: &Probe, point: Vec3A) -> bool {
         let (shape, pose) =

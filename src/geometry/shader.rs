@@ -2,13 +2,13 @@
 //!
 //! It has no entry point. The module that it joins brings wgsl/math.wgsl, the words of a
 //! [`ShapeTable`](super::ShapeTable) as `shapes: array<vec4u>`, and
-//! `fn is_covered(probe: SeamProbe) -> bool`, as [`Encounter`](super::Encounter) has it.
+//! `fn is_covered(probe: SeamProbe) -> bool`, as [`SweptPair`](super::Encounter) has it.
 
 use std::fmt::Write;
 
 use super::convex::{CROWDED, MOST_CORNERS, MOST_ITERATIONS, MOST_LIFTS};
-use super::meeting::MOST_ADVANCES;
 use super::patches::{MOST_GUARDS, MOST_PATCHES};
+use super::piece_sweep::MOST_ADVANCES;
 use super::shapes::{ENDLESS, FACE_WEIGHT};
 use super::table::{Kinds, Tag, WEDGE_COUNT_BITS};
 use super::tolerance::{self, ALIKE, Tolerance};
@@ -40,8 +40,8 @@ const FILES: [&str; 28] = [
     include_str!("../../wgsl/geometry/seams.wgsl"),
     include_str!("../../wgsl/geometry/sides.wgsl"),
     include_str!("../../wgsl/geometry/patches.wgsl"),
-    include_str!("../../wgsl/geometry/meeting.wgsl"),
-    include_str!("../../wgsl/geometry/encounter.wgsl"),
+    include_str!("../../wgsl/geometry/piece_sweep.wgsl"),
+    include_str!("../../wgsl/geometry/swept_pair.wgsl"),
 ];
 
 /// All its files, with the switches and constants in front.

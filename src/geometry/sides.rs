@@ -8,7 +8,7 @@ use glam::{Quat, Vec3A};
 
 use super::convex::triangle_normal;
 use super::inner_edges::{Triangle, is_within};
-use super::meeting::Meeting;
+use super::piece_sweep::PieceSweep;
 use super::tolerance::FACING_COSINE;
 
 /// Where B was when it last had a contact with A, turned on with A since.
@@ -35,12 +35,13 @@ pub(super) struct Held {
 
 impl Earlier {
     /// `triangle` is the meeting's A.
-    pub(super) fn held(&self, triangle: &Triangle, meeting: &Meeting) -> Option<Held> {
+    pub(super) fn held(&self, triangle: &Triangle, piece_sweep: &PieceSweep) -> Option<Held> {
         let (back, corners) =
-            (meeting.rotations[0].conjugate(), triangle.mesh.corners(triangle.index));
-        let middle = meeting.rotations[1] * meeting.b.middle();
-        let now = back * (meeting.offset + middle);
-        let then = back * (self.offset + self.turn * (meeting.arms[1] + middle) - meeting.arms[0]);
+            (piece_sweep.rotations[0].conjugate(), triangle.mesh.corners(triangle.index));
+        let middle = piece_sweep.rotations[1] * piece_sweep.b.middle();
+        let now = back * (piece_sweep.offset + middle);
+        let then =
+            back * (self.offset + self.turn * (piece_sweep.arms[1] + middle) - piece_sweep.arms[0]);
         let front = triangle_normal(&corners);
         let side = front.dot(then - corners[0]).signum();
         let face = front * side;

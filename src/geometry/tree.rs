@@ -7,8 +7,8 @@
 use glam::{Vec3, Vec3A, Vec4};
 
 use super::{Bounds, Packet};
-use crate::crew::Crew;
 use crate::slots;
+use crate::thread_pool::ThreadPool;
 
 /// Leaves below which one thread finishes the sort alone.
 const SERIAL_SPAN: usize = 1024;
@@ -76,19 +76,19 @@ impl Tree<()> {
     pub fn over(bounds: impl Iterator<Item = Bounds>) -> Self {
         let leaves = bounds.zip(0..).map(|(bounds, slot)| Leaf { bounds, filter: (), slot });
         let mut tree = Self { leaves: leaves.collect(), ..Self::default() };
-        tree.build(&mut Crew::new(1));
+        tree.build(&mut ThreadPool::new(1));
         tree
     }
 }
 
 impl<F: Sieve> Tree<F> {
-    pub fn build(&mut self, crew: &mut Crew) {
+    pub fn build(&mut self, pool: &mut ThreadPool) {
         let mut span = self.leaves.len().next_power_of_two();
         while span > SERIAL_SPAN {
-            crew.chunks(&mut self.leaves, span, |_, leaves| split(leaves, span / 2));
+            pool.chunks(&mut self.leaves, span, |_, leaves| split(leaves, span / 2));
             span /= 2;
         }
-        crew.chunks(&mut self.leaves, span, |_, leaves| sort(leaves, span));
+        pool.chunks(&mut self.leaves, span, |_, leaves| sort(leaves, span));
 
         self.nodes.clear();
         self.levels.clear();

@@ -5,7 +5,7 @@
 
 use super::linked::Linked;
 use crate::collision::{Contacts, Link};
-use crate::joints::{Joints, TieLink};
+use crate::joints::{ConstraintLink, Joints};
 use crate::settings::Settings;
 use crate::slots::SlotSet;
 
@@ -14,7 +14,7 @@ pub(crate) struct Colouring {
     /// Per body, a bit for each colour that one of its rows has. Joints and contacts share them.
     used: Vec<u32>,
     uncoloured_rows: SlotSet,
-    uncoloured_ties: SlotSet,
+    uncoloured_constraints: SlotSet,
     /// Whether an uncoloured row might find a colour now.
     worth_trying: bool,
     queue: Vec<(bool, u128, u32)>,
@@ -27,9 +27,9 @@ impl Colouring {
         self.uncoloured_rows.set(row, uncoloured);
     }
 
-    pub fn add_tie(&mut self, tie: u32, link: &TieLink) {
+    pub fn add_constraint(&mut self, constraint: u32, link: &ConstraintLink) {
         let uncoloured = !link.in_tree && self.take(link);
-        self.uncoloured_ties.set(tie, uncoloured);
+        self.uncoloured_constraints.set(constraint, uncoloured);
     }
 
     pub fn remove(&mut self, row: u32, link: &Link) {
@@ -37,8 +37,8 @@ impl Colouring {
         self.release(link);
     }
 
-    pub fn remove_tie(&mut self, tie: u32, link: &TieLink) {
-        self.uncoloured_ties.remove(tie);
+    pub fn remove_constraint(&mut self, constraint: u32, link: &ConstraintLink) {
+        self.uncoloured_constraints.remove(constraint);
         self.release(link);
     }
 
@@ -56,7 +56,7 @@ impl Colouring {
     pub fn update(&mut self, contacts: &mut Contacts, joints: &mut Joints, settings: &Settings) {
         let colours = [settings.shared_colours(), settings.colours()];
         if std::mem::take(&mut self.worth_trying) && settings.colours() > 0 {
-            self.colour(|it| &mut it.uncoloured_ties, &mut joints.links, colours);
+            self.colour(|it| &mut it.uncoloured_constraints, &mut joints.links, colours);
             self.colour(|it| &mut it.uncoloured_rows, &mut contacts.links, colours);
         }
     }

@@ -6,7 +6,7 @@
 
 use glam::Vec3;
 
-use crate::bodies::{Bodies, BodyHandle, Division, Horizon, State, Vitals};
+use crate::bodies::{Bodies, BodyHandle, BodyHistory, Division, Horizon, State};
 use crate::collision::Row;
 use crate::error::Error;
 use crate::joints::Joints;
@@ -147,8 +147,9 @@ pub(crate) fn heaviest_load(
 ) -> f32 {
     let gravity = Vec3::from(settings.gravity).length();
     let of_element = |&element: &u32| {
-        let ties = joints.element(element).ties().iter();
-        let strengths = ties.map(|&tie| joints.ties[tie as usize].strength());
+        let constraints = joints.element(element).constraints().iter();
+        let strengths =
+            constraints.map(|&constraint| joints.constraints[constraint as usize].strength());
         strengths.fold(joints.push(element, bodies), f32::max)
     };
     let of_body = |slot: u32| {
@@ -210,7 +211,7 @@ pub(crate) fn brace_for_drive(
     let fall = drive * state.dynamics.inverse_mass * step.dt * step.dt;
     let hurried = &mut bodies.paces[body as usize].hurried;
     *hurried = Horizon { fall, ..step }.level_for(state.width).min(MOST_HURRY).max(*hurried);
-    state.vitals.raise(wanted)
+    state.history.raise(wanted)
 }
 
 /// Asks for the substeps in which a newly jointed body bears its own weight. A small one would
@@ -218,10 +219,10 @@ pub(crate) fn brace_for_drive(
 pub(crate) fn brace_for_joint(state: &mut State, settings: &Settings) -> bool {
     let weight = Vec3::from(settings.gravity).length() / state.dynamics.inverse_mass.max(1e-30);
     let wanted = rate_to_bear(state, weight, settings) as u16;
-    state.vitals.raise(wanted)
+    state.history.raise(wanted)
 }
 
-impl Vitals {
+impl BodyHistory {
     /// Says whether `wanted` is more than it asked for.
     fn raise(&mut self, wanted: u16) -> bool {
         let is_more = wanted > self.wanted.max(FEWEST_SUBSTEPS as u16);
@@ -235,14 +236,14 @@ impl Vitals {
 /// Has a body's island take at least these substeps in `each` of its next divisions.
 pub(crate) fn ask_for(each: u32, body: u32, bodies: &mut Bodies) {
     let wanted = (each << bodies.paces[body as usize].level).min(MOST_SUBSTEPS);
-    let vitals = &mut bodies.states[body as usize].vitals;
-    (vitals.wanted, vitals.calm) = (vitals.wanted.max(wanted as u16), 0);
+    let history = &mut bodies.states[body as usize].history;
+    (history.wanted, history.calm) = (history.wanted.max(wanted as u16), 0);
 }
 
-/// Updates a body's vitals after a division, in which it moved by `travel` and was left with an
+/// Updates a body's history after a division, in which it moved by `travel` and was left with an
 /// `error` that more substeps would lessen. `spin` is its angular velocity before the division.
 #[inline]
-pub(crate) fn take_vitals(
+pub(crate) fn take_history(
     state: &mut State,
     effort: &Effort,
     (travel, spin): (Vec3, Vec3),
@@ -250,24 +251,24 @@ pub(crate) fn take_vitals(
     settings: &Settings,
 ) {
     if settings.substeps.is_none() {
-        follow_error(&mut state.vitals, effort, error, tolerance(settings));
+        follow_error(&mut state.history, effort, error, tolerance(settings));
     }
-    state.vitals.error = error;
+    state.history.error = error;
     if settings.sleep {
         let is_slow =
             is_slow(state, travel / (effort.division.share() * settings.dt as f32), settings);
-        let rest = state.vitals.rest.saturating_add(effort.division.is_last().into());
+        let rest = state.history.rest.saturating_add(effort.division.is_last().into());
         // What turns faster in every step is toppling, however slowly it has started.
-        let topples = state.vitals.rest == 0
+        let topples = state.history.rest == 0
             && state.dynamics.angular.length_squared() > spin.length_squared();
-        state.vitals.rest = if is_slow && !topples { rest } else { 0 };
+        state.history.rest = if is_slow && !topples { rest } else { 0 };
     }
 }
 
 /// Raises the rate that a body wants at once, and lowers it only after a calm spell.
 #[inline]
-fn follow_error(vitals: &mut Vitals, effort: &Effort, error: f32, tolerance: f32) {
-    let Vitals { error: before, calm, peak, wanted, .. } = vitals;
+fn follow_error(history: &mut BodyHistory, effort: &Effort, error: f32, tolerance: f32) {
+    let BodyHistory { error: before, calm, peak, wanted, .. } = history;
     let rate = effort.rate();
     let ample = substeps_needed(rate, CALM_MARGIN * error, tolerance) as u16;
     if error > tolerance && error > (1.0 - MENDING * effort.division.share()) * *before {

@@ -2,7 +2,7 @@
 
 use super::Family;
 use crate::collision::Link;
-use crate::joints::TieLink;
+use crate::joints::ConstraintLink;
 use crate::slots::NONE;
 
 pub(crate) trait Linked {
@@ -65,9 +65,9 @@ impl Linked for Link {
     }
 }
 
-impl Linked for TieLink {
+impl Linked for ConstraintLink {
     fn family(&self) -> Option<Family> {
-        let family = if self.coupling { Family::Couplings } else { Family::Ties };
+        let family = if self.coupling { Family::Couplings } else { Family::Constraints };
         (!self.in_tree && !self.in_mechanism).then_some(family)
     }
 

@@ -17,7 +17,7 @@ use glam::Vec3;
 pub(crate) use colouring::Colouring;
 pub(crate) use effort::{
     Blows, Effort, ask_for, brace, brace_for_drive, brace_for_joint, crushing_load, is_closing,
-    judge, rung, take_vitals,
+    judge, rung, take_history,
 };
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
@@ -111,16 +111,16 @@ impl Islands {
         for index in 0..joints.on_body(body).len() {
             for other in joints.element(joints.on_body(body)[index]).bodies() {
                 self.wake(other, bodies, contacts, joints);
-                bodies.states[other as usize].vitals.rest = 0;
+                bodies.states[other as usize].history.rest = 0;
             }
         }
-        bodies.states[body as usize].vitals.rest = 0;
+        bodies.states[body as usize].history.rest = 0;
         let mut pairs = contacts.pairs_of(body);
         while let Some((pair, other)) = pairs.next(contacts) {
             contacts.active_pairs.insert(pair);
             if contacts.pairs[pair as usize].row != NONE {
                 self.wake(other, bodies, contacts, joints);
-                bodies.states[other as usize].vitals.rest = 0;
+                bodies.states[other as usize].history.rest = 0;
             }
         }
     }
@@ -133,23 +133,23 @@ impl Islands {
         settings: &Settings,
     ) {
         self.stack.extend(joints.restless(bodies));
-        self.stack.drain(..).for_each(|body| bodies.states[body as usize].vitals.rest = 0);
+        self.stack.drain(..).for_each(|body| bodies.states[body as usize].history.rest = 0);
         for driven in bodies.driven.iter() {
             let mut pairs = contacts.pairs_of(driven);
             while let Some((pair, other)) = pairs.next(contacts) {
                 if contacts.pairs[pair as usize].row != NONE {
-                    bodies.states[other as usize].vitals.rest = 0;
+                    bodies.states[other as usize].history.rest = 0;
                 }
             }
         }
         let steps = ((f64::from(REST_TIME) / settings.dt).round() as u32).max(2);
         for island in &self.partition.islands {
             let members = self.partition.members_of(island);
-            let is_jointed = island.has_ties || island.links > 0;
+            let is_jointed = island.has_constraints || island.links > 0;
             if let Some(body) = sleep::creeper(members, is_jointed, bodies, contacts, settings) {
-                bodies.states[body as usize].vitals.rest = 0;
+                bodies.states[body as usize].history.rest = 0;
             }
-            let rests = |&body: &u32| bodies.states[body as usize].vitals.rest >= steps;
+            let rests = |&body: &u32| bodies.states[body as usize].history.rest >= steps;
             let still = |&body: &u32| {
                 let dynamics = &bodies.states[body as usize].dynamics;
                 dynamics.linear == Vec3::ZERO && dynamics.angular == Vec3::ZERO

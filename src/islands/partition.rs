@@ -8,10 +8,10 @@ use super::{Blows, Colouring, Effort};
 use crate::articulation::Trees;
 use crate::bodies::Bodies;
 use crate::collision::{Contacts, Link};
-use crate::crew::Crew;
 use crate::joints::Joints;
 use crate::mechanism::Mechanisms;
 use crate::slots;
+use crate::thread_pool::ThreadPool;
 
 const ROWS_PER_TASK: usize = 4096;
 
@@ -21,7 +21,7 @@ pub(crate) struct Island {
     pub members: Range<u32>,
     pub has_dynamic_bodies: bool,
     pub has_jacobi_rows: bool,
-    pub has_ties: bool,
+    pub has_constraints: bool,
     /// How many of its members are links of trees.
     pub links: u32,
     pub has_mechanisms: bool,
@@ -53,21 +53,22 @@ impl Partition {
         contacts: &Contacts,
         (joints, trees, mechanisms): (&Joints, &Trees, &Mechanisms),
         colouring: &Colouring,
-        crew: &mut Crew,
+        pool: &mut ThreadPool,
     ) {
         self.parents.resize_with(bodies.states.len(), AtomicU32::default);
         self.island_of.resize(bodies.states.len(), 0);
         for body in bodies.awake.iter() {
             *self.parents[body as usize].get_mut() = body;
         }
-        crew.run(contacts.links.len().div_ceil(ROWS_PER_TASK), |task, _| {
+        pool.run(contacts.links.len().div_ceil(ROWS_PER_TASK), |task, _| {
             let rows = contacts.awake_rows.within(task * ROWS_PER_TASK..(task + 1) * ROWS_PER_TASK);
             rows.map(|row| &contacts.links[row as usize])
                 .filter(|link| !link.anchored)
                 .for_each(|link| self.join(link.bodies));
         });
-        let ties = || joints.awake_ties.iter().map(|tie| &joints.links[tie as usize]);
-        for link in ties() {
+        let constraints =
+            || joints.awake_constraints.iter().map(|constraint| &joints.links[constraint as usize]);
+        for link in constraints() {
             link.solved_bodies()
                 .zip(link.solved_bodies().skip(1))
                 .for_each(|(a, b)| self.join([a, b]));
@@ -102,9 +103,11 @@ impl Partition {
             let body = contacts.links[row as usize].bodies[1];
             self.islands[self.island_of[body as usize] as usize].has_jacobi_rows = true;
         }
-        for (link, body) in ties().filter_map(|link| Some((link, link.solved_bodies().next()?))) {
+        for (link, body) in
+            constraints().filter_map(|link| Some((link, link.solved_bodies().next()?)))
+        {
             let island = &mut self.islands[self.island_of[body as usize] as usize];
-            island.has_ties |= !link.in_tree;
+            island.has_constraints |= !link.in_tree;
             island.has_jacobi_rows |= link.family().is_some() && link.colour == Link::UNCOLOURED;
         }
         self.mechanisms.clear();

@@ -7,12 +7,12 @@ use super::{Colouring, Islands, Packing};
 use crate::articulation::Trees;
 use crate::bodies::{Bodies, Division, Horizon, TICKS};
 use crate::collision::Contacts;
-use crate::crew::Crew;
 use crate::joints::Joints;
 use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::slots::indices;
 use crate::stats::OverTolerance;
+use crate::thread_pool::ThreadPool;
 use crate::tuning::{FEWEST_SUBSTEPS, MOST_SUBSTEPS, SURVEY_DIVISIONS, UNQUESTIONED_SUBSTEPS};
 
 /// What planning reads and changes.
@@ -25,7 +25,7 @@ pub(crate) struct Planning<'a> {
     pub mechanisms: &'a Mechanisms,
     pub settings: &'a Settings,
     pub packing: Packing,
-    pub crew: &'a mut Crew,
+    pub pool: &'a mut ThreadPool,
 }
 
 impl Islands {
@@ -109,9 +109,9 @@ impl Islands {
 
     fn repartition(&mut self, with: &mut Planning) {
         if std::mem::take(&mut self.outdated) {
-            let Planning { bodies, contacts, joints, colouring, trees, mechanisms, crew, .. } =
+            let Planning { bodies, contacts, joints, colouring, trees, mechanisms, pool, .. } =
                 with;
-            self.partition.rebuild(bodies, contacts, (joints, trees, mechanisms), colouring, crew);
+            self.partition.rebuild(bodies, contacts, (joints, trees, mechanisms), colouring, pool);
             self.unscheduled = true;
         }
     }
@@ -119,7 +119,7 @@ impl Islands {
     fn schedule_awake(&mut self, with: &mut Planning) {
         self.repartition(with);
         let Planning {
-            bodies, contacts, joints, trees, mechanisms, settings, packing, crew, ..
+            bodies, contacts, joints, trees, mechanisms, settings, packing, pool, ..
         } = with;
         let Partition { islands, members, island_of, .. } = &mut self.partition;
         self.struck.retain(|&(body, blows)| {
@@ -145,7 +145,7 @@ impl Islands {
                 packable: !island.has_jacobi_rows
                     && (island.links == 0 && !island.has_mechanisms
                         || *packing != Packing::SweptOnly),
-                jointed: island.has_ties,
+                jointed: island.has_constraints,
                 mechanical: island.has_mechanisms,
             };
             let mut effort = Effort::new(&needs, settings);
@@ -154,7 +154,7 @@ impl Islands {
         }
         self.squeezes.limit(&self.partition, bodies, joints, settings);
         if std::mem::take(&mut self.unscheduled) {
-            self.schedule.rebuild(&self.partition, contacts, (joints, trees, mechanisms), crew);
+            self.schedule.rebuild(&self.partition, contacts, (joints, trees, mechanisms), pool);
         }
     }
 
@@ -250,7 +250,7 @@ fn survey_if_due(
         bodies.paces[verdict.body as usize].least = verdict.stack;
         // From its first step on, a body measures its own load, of which walls may take much.
         if is_new(verdict.body, bodies) {
-            let wanted = &mut bodies.states[verdict.body as usize].vitals.wanted;
+            let wanted = &mut bodies.states[verdict.body as usize].history.wanted;
             *wanted = verdict.contact.max(*wanted);
         }
     }
@@ -270,14 +270,14 @@ fn choose_rate(
     let least = least.fold(FEWEST_SUBSTEPS << level, u32::max);
     let states =
         || Partition::leaders(members, island, bodies).map(|body| &bodies.states[body as usize]);
-    let wanted = states().map(|state| u32::from(state.vitals.wanted)).fold(least, u32::max);
+    let wanted = states().map(|state| u32::from(state.history.wanted)).fold(least, u32::max);
     let unquestioned = least.max(UNQUESTIONED_SUBSTEPS << level);
     if wanted <= unquestioned {
         return wanted;
     }
     let load = effort::heaviest_load(members.iter().copied(), bodies, joints, settings);
-    let granted = states().filter(|state| u32::from(state.vitals.wanted) > unquestioned);
+    let granted = states().filter(|state| u32::from(state.history.wanted) > unquestioned);
     let granted =
-        granted.map(|it| effort::ceiling(it, load, settings).min(it.vitals.wanted.into()));
+        granted.map(|it| effort::ceiling(it, load, settings).min(it.history.wanted.into()));
     granted.fold(unquestioned, u32::max)
 }

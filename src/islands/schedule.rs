@@ -7,10 +7,10 @@ use super::linked::Linked;
 use super::{Effort, Partition};
 use crate::articulation::Trees;
 use crate::collision::{Contacts, Link};
-use crate::crew::{Crew, Disjoint};
 use crate::joints::Joints;
 use crate::mechanism::Mechanisms;
 use crate::slots::{self, NONE, SlotSet, indices};
+use crate::thread_pool::{Disjoint, ThreadPool};
 use crate::tuning::SMALL_ISLAND;
 
 /// Per group: each colour, then the uncoloured rows; each with costly rows, then cheap ones.
@@ -22,13 +22,13 @@ const LEAST_STRETCH: usize = 2048;
 /// The kinds of row, in the order in which a sweep takes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
-    Ties,
+    Constraints,
     Couplings,
     Contacts,
 }
 
 impl Family {
-    pub const ALL: [Self; 3] = [Self::Ties, Self::Couplings, Self::Contacts];
+    pub const ALL: [Self; 3] = [Self::Constraints, Self::Couplings, Self::Contacts];
 }
 
 /// Islands of equal effort that are solved together. Groups share no body that moves.
@@ -87,11 +87,11 @@ pub(crate) struct Schedule {
     pub jacobi: JacobiPlan,
     /// The awake rows that events are wanted of.
     pub watched: Vec<u32>,
-    /// The awake ties of joints that can break.
-    pub watched_ties: Vec<u32>,
-    /// How many of `rows`, from the first, are ties with frames. Those of trees and mechanisms
+    /// The awake constraints of joints that can break.
+    pub watched_constraints: Vec<u32>,
+    /// How many of `rows`, from the first, are constraints with frames. Those of trees and mechanisms
     /// are among them, though in no group's part.
-    pub framed_ties: u32,
+    pub framed_constraints: u32,
     /// Per awake body, its index in `bodies` and that of its group.
     pub places: Vec<(u32, u32)>,
     /// A bit for each colour in use.
@@ -112,7 +112,7 @@ impl Schedule {
         partition: &Partition,
         contacts: &Contacts,
         (joints, trees, mechanisms): (&Joints, &Trees, &Mechanisms),
-        crew: &mut Crew,
+        pool: &mut ThreadPool,
     ) {
         self.version += 1;
         self.form_groups(partition);
@@ -122,20 +122,20 @@ impl Schedule {
         self.colours.clear();
         self.colours_used = 0;
         self.jacobi.clear(self.places.len());
-        let (ties, links) = (&joints.awake_ties, joints.links.as_slice());
-        self.sort_rows(Family::Ties, (ties, links), partition, crew);
+        let (constraints, links) = (&joints.awake_constraints, joints.links.as_slice());
+        self.sort_rows(Family::Constraints, (constraints, links), partition, pool);
         self.rows.extend(
             self.trees
                 .iter()
                 .flat_map(|&tree| trees.links_of(tree))
-                .flat_map(|link| link.tie_slots()),
+                .flat_map(|link| link.constraint_slots()),
         );
-        self.rows.extend(self.mechanisms.iter().flat_map(|&it| mechanisms.ties_of(it)));
-        self.framed_ties = self.rows.len() as u32;
-        self.sort_rows(Family::Couplings, (ties, links), partition, crew);
-        self.sort_rows(Family::Contacts, (&contacts.awake_rows, &contacts.links), partition, crew);
-        self.watched_ties.clear();
-        self.watched_ties.extend(joints.watched_ties());
+        self.rows.extend(self.mechanisms.iter().flat_map(|&it| mechanisms.constraints_of(it)));
+        self.framed_constraints = self.rows.len() as u32;
+        self.sort_rows(Family::Couplings, (constraints, links), partition, pool);
+        self.sort_rows(Family::Contacts, (&contacts.awake_rows, &contacts.links), partition, pool);
+        self.watched_constraints.clear();
+        self.watched_constraints.extend(joints.watched_constraints());
         self.watched.clear();
         self.watched
             .extend(contacts.watched_rows.iter().filter(|&row| contacts.awake_rows.contains(row)));
@@ -225,15 +225,15 @@ impl Schedule {
         family: Family,
         (awake, links): (&SlotSet, &[L]),
         partition: &Partition,
-        crew: &mut Crew,
+        pool: &mut ThreadPool,
     ) {
         if awake.is_empty() {
             return;
         }
-        let stretch = links.len().div_ceil(crew.threads()).next_multiple_of(LEAST_STRETCH);
+        let stretch = links.len().div_ceil(pool.threads()).next_multiple_of(LEAST_STRETCH);
         let (buckets, group_of) = (self.groups.len() * BUCKETS, &self.group_of);
         self.buckets.resize(self.buckets.len().max(links.len()), 0);
-        let cursors = crew.chunks_noting(
+        let cursors = pool.chunks_noting(
             &mut self.buckets[..links.len()],
             stretch,
             &mut self.cursors,
@@ -275,7 +275,7 @@ impl Schedule {
         }
         self.rows.resize(next as usize, 0);
         let (rows, buckets) = (Disjoint::new(&mut self.rows), &self.buckets);
-        crew.chunks(cursors, 1, |index, cursors| {
+        pool.chunks(cursors, 1, |index, cursors| {
             for row in awake.within(index * stretch..(index + 1) * stretch) {
                 if let Some(cursor) = cursors[0].get_mut(buckets[row as usize] as usize) {
                     // SAFETY: each stretch counted its rows, and has that many places of its own.

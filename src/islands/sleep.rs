@@ -22,7 +22,7 @@ pub(super) fn creeper(
     settings: &Settings,
 ) -> Option<u32> {
     let state = |body: u32| &bodies.states[body as usize];
-    if members.iter().any(|&body| state(body).vitals.rest == 0) {
+    if members.iter().any(|&body| state(body).history.rest == 0) {
         return None;
     }
     let gravity = Vec3::from(settings.gravity).length();
@@ -81,7 +81,7 @@ pub(super) fn wake(
             && bodies.kind(body).is_solved();
         if asleep {
             bodies.awake.insert(body);
-            bodies.states[body as usize].vitals.rest = 0;
+            bodies.states[body as usize].history.rest = 0;
         }
         asleep.then_some(body)
     };
@@ -101,7 +101,7 @@ pub(super) fn wake(
     woke
 }
 
-/// Whether a row ties the body to something that the solver does not move.
+/// Whether a row holds the body to something that the solver does not move.
 pub(super) fn is_held(body: u32, bodies: &Bodies, contacts: &Contacts, joints: &Joints) -> bool {
     let mut pairs = contacts.pairs_of(body);
     while let Some((pair, other)) = pairs.next(contacts) {
@@ -111,6 +111,7 @@ pub(super) fn is_held(body: u32, bodies: &Bodies, contacts: &Contacts, joints: &
             return true;
         }
     }
-    let mut ties = joints.on_body(body).iter().flat_map(|&slot| joints.element(slot).ties());
-    ties.any(|&tie| joints.links[tie as usize].solved_bodies().count() == 1)
+    let mut constraints =
+        joints.on_body(body).iter().flat_map(|&slot| joints.element(slot).constraints());
+    constraints.any(|&constraint| joints.links[constraint as usize].solved_bodies().count() == 1)
 }

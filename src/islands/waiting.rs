@@ -1,6 +1,6 @@
 //! Islands that wait while others take the shorter divisions of a step.
 //!
-//! A waiting body is neither awake nor asleep to the other stages: its rows, ties and pairs are
+//! A waiting body is neither awake nor asleep to the other stages: its rows, constraints and pairs are
 //! out of the sets that they walk, so it costs nothing until its own division ends.
 
 use crate::bodies::{Bodies, TICKS};

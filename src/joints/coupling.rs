@@ -4,21 +4,21 @@
 
 use glam::{DVec3, Quat, Vec3};
 
-use super::lines::OPEN;
-use super::tie::closed_range;
-use super::{CustomRow, Force, Joint, JointKind, Line};
+use super::constraint::closed_range;
+use super::joint_rows::OPEN;
+use super::{CustomRow, Force, Joint, JointKind, JointRow};
 use crate::bodies::{Bodies, BodyHandle};
 
-/// One line on up to four bodies. The first is the one whose load is reported.
+/// One joint row on up to four bodies. The first is the one whose load is reported.
 pub(super) struct Coupling {
     /// Each body, with the factors on its velocity and on its angular velocity.
     pub terms: [(Option<BodyHandle>, Vec3, Vec3); 4],
-    pub line: Line,
+    pub joint_row: JointRow,
 }
 
 impl Coupling {
-    fn new(line: Line) -> Self {
-        Self { terms: [(None, Vec3::ZERO, Vec3::ZERO); 4], line }
+    fn new(joint_row: JointRow) -> Self {
+        Self { terms: [(None, Vec3::ZERO, Vec3::ZERO); 4], joint_row }
     }
 
     /// A body that is there already takes the sum.
@@ -31,8 +31,12 @@ impl Coupling {
 
     pub fn custom(bodies: [Option<BodyHandle>; 2], row: &CustomRow) -> Self {
         let bounds = row.bounds.map_or(OPEN, closed_range);
-        let line = Line { speed: row.target, bounds, ..Line::blank(Line::MOTOR | Line::EFFORT) };
-        let mut coupling = Self::new(line);
+        let joint_row = JointRow {
+            speed: row.target,
+            bounds,
+            ..JointRow::blank(JointRow::MOTOR | JointRow::EFFORT)
+        };
+        let mut coupling = Self::new(joint_row);
         for side in [1, 0] {
             let (linear, angular) = row.jacobian[side].split_at(3);
             coupling.add(bodies[side], Vec3::from_slice(linear), Vec3::from_slice(angular));
@@ -42,7 +46,8 @@ impl Coupling {
 
     /// A row whose force is held at 1, with the thrust as its Jacobian.
     pub fn thruster(force: &Force, bodies: &Bodies, dt: f32) -> Self {
-        let mut coupling = Self::new(Line { bounds: [1.0; 2], ..Line::blank(Line::MOTOR) });
+        let mut coupling =
+            Self::new(JointRow { bounds: [1.0; 2], ..JointRow::blank(JointRow::MOTOR) });
         if let Some(body) = force.bodies[1] {
             let (terms, slot) = (&force.terms, body.slot as usize);
             let dynamics = &bodies.states[slot].dynamics;
@@ -58,8 +63,8 @@ impl Coupling {
 
     /// Holds second − ratio × first, which is now `error` from where it should be.
     pub fn gear([first, second]: [&Joint; 2], ratio: f32, error: f32, bodies: &Bodies) -> Self {
-        let unit = if second.kind == JointKind::Slider { Line::LINEAR } else { 0 };
-        let mut coupling = Self::new(Line::blank(Line::EFFORT | unit).stop([-error; 2]));
+        let unit = if second.kind == JointKind::Slider { JointRow::LINEAR } else { 0 };
+        let mut coupling = Self::new(JointRow::blank(JointRow::EFFORT | unit).stop([-error; 2]));
         for (joint, factor) in [(second, 1.0), (first, -ratio)] {
             let Some(ends) = joint.carried(bodies) else { continue };
             let axis = ends[0].pose.rotation * DVec3::X;

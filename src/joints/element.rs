@@ -23,13 +23,13 @@ pub(crate) struct Element {
     /// Checked, with its frames fixed, and without starting coordinates.
     pub description: Description,
     pub assembly: Option<Box<Assembly>>,
-    /// Whether its ties are a tree's, which a reduced joint's are unless it closes a loop.
+    /// Whether its constraints are a tree's, which a reduced joint's are unless it closes a loop.
     pub in_tree: bool,
     /// The slots of all bodies that it involves, then `NONE`.
     bodies: [u32; 4],
     /// The turn that each angle was said to be in, until a tracker has taken over.
     pub turns: Option<Box<[Option<f64>; 3]>>,
-    pub(super) ties: Vec<u32>,
+    pub(super) constraints: Vec<u32>,
 }
 
 impl Element {
@@ -72,15 +72,15 @@ impl Element {
             slots[place] = body.slot;
         }
         let in_tree = matches!(&description, Description::Joint(joint) if joint.is_reduced());
-        Ok(Self { description, assembly, in_tree, bodies: slots, turns, ties: Vec::new() })
+        Ok(Self { description, assembly, in_tree, bodies: slots, turns, constraints: Vec::new() })
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = u32> + use<> {
         self.bodies.into_iter().take_while(|&slot| slot != NONE)
     }
 
-    pub fn ties(&self) -> &[u32] {
-        &self.ties
+    pub fn constraints(&self) -> &[u32] {
+        &self.constraints
     }
 
     pub fn joint(&self) -> Option<&Joint> {
@@ -125,11 +125,13 @@ impl Element {
         }
     }
 
-    /// Whether its ties must be made again after every step.
+    /// Whether its constraints must be made again after every step.
     pub(super) fn is_volatile(&self) -> bool {
         match &self.description {
             Description::Joint(joint) => joint.kind == JointKind::Gear || self.assembly.is_some(),
-            Description::Force(force) => force.kind == ForceKind::Thruster && !self.ties.is_empty(),
+            Description::Force(force) => {
+                force.kind == ForceKind::Thruster && !self.constraints.is_empty()
+            }
         }
     }
 
@@ -141,7 +143,7 @@ impl Element {
             Description::Force(Force { terms, .. }) => {
                 let pushes =
                     [terms.force, terms.torque].iter().flatten().any(|&push| push != [0.0; 3]);
-                return pushes && !self.ties.is_empty();
+                return pushes && !self.constraints.is_empty();
             }
         };
         let terms = &joint.terms;

@@ -378,7 +378,7 @@ impl Joint {
             (None, JointKind::Distance) if !driven => [length; 2],
             (None, _) => [None; 2],
         };
-        super::tie::closed_range([low, high])
+        super::constraint::closed_range([low, high])
     }
 
     pub(crate) fn lets_bodies_collide(&self) -> bool {

@@ -1,76 +1,81 @@
-//! Makes an element's ties from its description and its bodies' poses.
+//! Makes an element's constraints from its description and its bodies' poses.
 
 use bytemuck::Zeroable;
 use glam::{Quat, Vec3};
 
+use super::constraint::End;
 use super::coupling::Coupling;
 use super::element::nearest;
-use super::tie::End;
 use super::tracker::Tracker;
-use super::{Assembly, Description, ForceKind, Joint, Joints, Line, Tie, TieLink};
+use super::{
+    Assembly, Constraint, ConstraintLink, Description, ForceKind, Joint, JointRow, Joints,
+};
 use crate::bodies::{Bodies, BodyKind};
 use crate::collision::Link;
 use crate::slots::{NONE, place, put};
 
-/// What lowering changed, beyond the numbers in ties that were there already.
+/// What lowering changed, beyond the numbers in constraints that were there already.
 #[derive(Default)]
 pub(crate) struct Lowered {
-    pub gone: Vec<(u32, TieLink)>,
+    pub gone: Vec<(u32, ConstraintLink)>,
     /// They have no colour yet.
     pub come: Vec<u32>,
     pub reschedule: bool,
 }
 
-impl TieLink {
+impl ConstraintLink {
     pub fn solved_bodies(&self) -> impl Iterator<Item = u32> + use<> {
         self.bodies.into_iter().filter(|&body| body != NONE)
     }
 
-    fn new(tie: &Tie, owner: (u32, u8)) -> Self {
-        let body = |end: usize| if tie.has(Tie::SOLVED << end) { tie.ends[end].body } else { NONE };
-        let has_line =
-            |weights: fn(&Line) -> Vec3| tie.lines().iter().any(|line| weights(line) != Vec3::ZERO);
+    fn new(constraint: &Constraint, owner: (u32, u8)) -> Self {
+        let body = |end: usize| {
+            if constraint.has(Constraint::SOLVED << end) { constraint.ends[end].body } else { NONE }
+        };
+        let has_joint_row = |weights: fn(&JointRow) -> Vec3| {
+            constraint.joint_rows().iter().any(|joint_row| weights(joint_row) != Vec3::ZERO)
+        };
         let rows = [
-            tie.has(0b111),
-            tie.has(0b111_000),
-            has_line(|line| line.linear),
-            has_line(|line| line.angular),
+            constraint.has(0b111),
+            constraint.has(0b111_000),
+            has_joint_row(|joint_row| joint_row.linear),
+            has_joint_row(|joint_row| joint_row.angular),
         ];
         Self {
             bodies: [0, 1, 2, 3].map(body),
             owner,
-            moves: ((tie.flags / Tie::MOVED) & 0b1111) as u8,
+            moves: ((constraint.flags / Constraint::MOVED) & 0b1111) as u8,
             colour: Link::UNCOLOURED,
-            coupling: tie.has(Tie::COUPLING),
-            turns: tie.has(Tie::TURNS),
-            in_tree: tie.has(Tie::IN_TREE),
+            coupling: constraint.has(Constraint::COUPLING),
+            turns: constraint.has(Constraint::TURNS),
+            in_tree: constraint.has(Constraint::IN_TREE),
             in_mechanism: false,
             rows: (0..4).map(|bit| u8::from(rows[bit]) << bit).sum(),
         }
     }
 }
 
-impl Tie {
-    /// A tie on these ends, whose bodies may be `NONE`. There is none if it could move nothing.
+impl Constraint {
+    /// A constraint on these ends, whose bodies may be `NONE`. There is none if it could move nothing.
     fn on(mut ends: [End; 4], flags: u32, bodies: &Bodies) -> Option<Self> {
         let kinds =
             ends.map(|end| if end.body == NONE { BodyKind::Static } else { bodies.kind(end.body) });
         let stand_in = ends[kinds.iter().position(|kind| kind.is_solved())?].body;
         let pushed =
             if kinds.contains(&BodyKind::Passive) { BodyKind::Passive } else { BodyKind::Dynamic };
-        let mut tie = Self { flags, width: f32::INFINITY, ..Self::zeroed() };
+        let mut constraint = Self { flags, width: f32::INFINITY, ..Self::zeroed() };
         for (index, (end, kind)) in ends.iter_mut().zip(kinds).enumerate() {
             let when = |condition: bool, flag: u32| if condition { flag << index } else { 0 };
-            tie.flags |= when(kind != BodyKind::Static, Self::PRESENT)
+            constraint.flags |= when(kind != BodyKind::Static, Self::PRESENT)
                 | when(kind.is_solved(), Self::SOLVED)
                 | when(kind == pushed, Self::MOVED);
             if kind.is_solved() {
-                tie.width = tie.width.min(bodies.states[end.body as usize].width);
+                constraint.width = constraint.width.min(bodies.states[end.body as usize].width);
             } else if kind == BodyKind::Static {
                 end.body = stand_in;
             }
         }
-        Some(Self { ends, ..tie })
+        Some(Self { ends, ..constraint })
     }
 
     fn framed(tracker: &Tracker, flags: u32, bodies: &Bodies) -> Option<Self> {
@@ -89,8 +94,12 @@ impl Tie {
         Some(Self { goal_rotation: Quat::IDENTITY.into(), ..Self::on(ends, flags, bodies)? })
     }
 
-    fn coupling(coupling: &Coupling, lines: &mut Vec<Line>, bodies: &Bodies) -> Option<Self> {
-        lines.push(coupling.line);
+    fn coupling(
+        coupling: &Coupling,
+        joint_rows: &mut Vec<JointRow>,
+        bodies: &Bodies,
+    ) -> Option<Self> {
+        joint_rows.push(coupling.joint_row);
         let ends = coupling.terms.map(|(body, linear, angular)| End {
             linear,
             body: body.map_or(NONE, |body| body.slot),
@@ -101,33 +110,40 @@ impl Tie {
 }
 
 impl Joints {
-    /// Makes the ties of an element whose bodies are all awake or all asleep. Each that was there
+    /// Makes the constraints of an element whose bodies are all awake or all asleep. Each that was there
     /// keeps its slot, its colour and its forces.
     pub fn lower(&mut self, slot: u32, bodies: &Bodies, dt: f64) -> Lowered {
-        let mut lines = std::mem::take(&mut self.lines);
-        lines.clear();
-        let first = self.first_tie(slot, bodies, dt, &mut lines);
-        let count = first.map_or(0, |_| lines.len().div_ceil(Tie::MOST_LINES).max(1));
-        let mut lowered = Lowered { gone: self.drop_ties(slot, count), ..Lowered::default() };
-        for (part, mut tie) in std::iter::repeat_n(first, count).flatten().enumerate() {
-            let own = lines.chunks(Tie::MOST_LINES).nth(part).unwrap_or_default();
-            tie.lines[..own.len()].copy_from_slice(own);
-            tie.line_count = own.len() as u32;
+        let mut joint_rows = std::mem::take(&mut self.joint_rows);
+        joint_rows.clear();
+        let first = self.first_constraint(slot, bodies, dt, &mut joint_rows);
+        let count =
+            first.map_or(0, |_| joint_rows.len().div_ceil(Constraint::MOST_JOINT_ROWS).max(1));
+        let mut lowered =
+            Lowered { gone: self.drop_constraints(slot, count), ..Lowered::default() };
+        for (part, mut constraint) in std::iter::repeat_n(first, count).flatten().enumerate() {
+            let own = joint_rows.chunks(Constraint::MOST_JOINT_ROWS).nth(part).unwrap_or_default();
+            constraint.joint_rows[..own.len()].copy_from_slice(own);
+            constraint.joint_row_count = own.len() as u32;
             if part > 0 {
-                tie.flags &= !Tie::LOCKS;
+                constraint.flags &= !Constraint::LOCKS;
             }
-            if tie.flags & Tie::LOCKS > 0b111 || own.iter().any(|line| line.angular != Vec3::ZERO) {
-                tie.flags |= Tie::TURNS;
+            if constraint.flags & Constraint::LOCKS > 0b111
+                || own.iter().any(|joint_row| joint_row.angular != Vec3::ZERO)
+            {
+                constraint.flags |= Constraint::TURNS;
             }
-            self.keep_tie((slot, part as u8), tie, bodies, &mut lowered);
+            self.keep_constraint((slot, part as u8), constraint, bodies, &mut lowered);
         }
-        self.lines = lines;
+        self.joint_rows = joint_rows;
 
         let element = self.element(slot);
         let breakable = element
             .joint()
             .is_some_and(|it| it.terms.break_force.or(it.terms.break_torque).is_some());
-        let awake = element.ties.first().is_some_and(|&tie| self.awake_ties.contains(tie));
+        let awake = element
+            .constraints
+            .first()
+            .is_some_and(|&constraint| self.awake_constraints.contains(constraint));
         let (volatile, creeping) = (element.is_volatile(), element.creeps(|| None));
         lowered.reschedule |=
             !lowered.gone.is_empty() || breakable != self.breakable.contains(slot);
@@ -138,32 +154,40 @@ impl Joints {
         lowered
     }
 
-    /// The element's first tie without its lines, which go to `lines`. Renews the tracker too.
-    fn first_tie(
+    /// The element's first constraint without its joint rows, which go to `joint_rows`. Renews the tracker too.
+    fn first_constraint(
         &mut self,
         slot: u32,
         bodies: &Bodies,
         dt: f64,
-        lines: &mut Vec<Line>,
-    ) -> Option<Tie> {
+        joint_rows: &mut Vec<JointRow>,
+    ) -> Option<Constraint> {
         let turns = self.element_mut(slot).turns.take();
         let element = self.element(slot);
-        let (mut tracker, tie) = match &element.description {
+        let (mut tracker, constraint) = match &element.description {
             Description::Force(force) if force.terms.enabled == Some(false) => return None,
             Description::Force(force) if force.kind == ForceKind::Thruster => {
-                return Tie::coupling(&Coupling::thruster(force, bodies, dt as f32), lines, bodies);
+                return Constraint::coupling(
+                    &Coupling::thruster(force, bodies, dt as f32),
+                    joint_rows,
+                    bodies,
+                );
             }
             Description::Force(force) => {
-                force.lines(lines);
+                force.joint_rows(joint_rows);
                 let tracker = Tracker::new(force.bodies, &force.frames(), bodies);
-                (tracker, Tie::framed(&tracker, 0, bodies))
+                (tracker, Constraint::framed(&tracker, 0, bodies))
             }
             Description::Joint(joint) => {
                 let Some(frames) = &joint.terms.frames else {
-                    return Tie::coupling(&self.coupling(joint, bodies)?, lines, bodies);
+                    return Constraint::coupling(
+                        &self.coupling(joint, bodies)?,
+                        joint_rows,
+                        bodies,
+                    );
                 };
                 let assembly = element.assembly.as_deref();
-                joint.lines(assembly, element.in_tree, dt, lines);
+                joint.joint_rows(assembly, element.in_tree, dt, joint_rows);
                 let near = nearest(turns.as_deref(), self.trackers[slot as usize].angles);
                 let mut tracker = Tracker::new(joint.bodies, frames, bodies).of_joint(
                     joint,
@@ -171,32 +195,34 @@ impl Joints {
                     assembly.is_some(),
                 );
                 let flags = joint.locks()
-                    | if joint.is_cardan() { Tie::CARDAN } else { 0 }
-                    | if element.in_tree { Tie::IN_TREE } else { 0 };
-                let mut tie = Tie::framed(&tracker, flags, bodies);
-                if let Some((tie, goal)) = tie.as_mut().zip(joint.goal_rotation()) {
-                    tie.goal_rotation = goal.as_quat().into();
+                    | if joint.is_cardan() { Constraint::CARDAN } else { 0 }
+                    | if element.in_tree { Constraint::IN_TREE } else { 0 };
+                let mut constraint = Constraint::framed(&tracker, flags, bodies);
+                if let Some((constraint, goal)) = constraint.as_mut().zip(joint.goal_rotation()) {
+                    constraint.goal_rotation = goal.as_quat().into();
                 }
-                if let Some((tie, assembly)) = tie.as_mut().zip(assembly) {
-                    tie.flags |= Tie::ASSEMBLING;
+                if let Some((constraint, assembly)) = constraint.as_mut().zip(assembly) {
+                    constraint.flags |= Constraint::ASSEMBLING;
                     for axis in 0..6 {
-                        (tie.goals[axis / 3][axis % 3], tie.goals[2 + axis / 3][axis % 3]) =
-                            assembly.goal(axis, dt);
+                        (
+                            constraint.goals[axis / 3][axis % 3],
+                            constraint.goals[2 + axis / 3][axis % 3],
+                        ) = assembly.goal(axis, dt);
                     }
                     if Assembly::is_pinned(joint) {
-                        tracker.slack = Vec3::from_slice(&std::mem::take(&mut tie.goals[0]));
-                        tie.drift = std::mem::take(&mut tie.goals[2]);
+                        tracker.slack = Vec3::from_slice(&std::mem::take(&mut constraint.goals[0]));
+                        constraint.drift = std::mem::take(&mut constraint.goals[2]);
                     }
                 }
-                if let Some(tie) = &mut tie {
-                    tie.set_breaking([joint.terms.break_force, joint.terms.break_torque]);
+                if let Some(constraint) = &mut constraint {
+                    constraint.set_breaking([joint.terms.break_force, joint.terms.break_torque]);
                 }
-                (tracker, tie)
+                (tracker, constraint)
             }
         };
         tracker.follow(bodies, 0.0);
         self.trackers[slot as usize] = tracker;
-        tie
+        constraint
     }
 
     fn coupling(&self, joint: &Joint, bodies: &Bodies) -> Option<Coupling> {
@@ -208,43 +234,57 @@ impl Joints {
         Some(Coupling::gear([first?, second?], joint.terms.ratio?, error as f32, bodies))
     }
 
-    fn keep_tie(&mut self, owner: (u32, u8), mut tie: Tie, bodies: &Bodies, lowered: &mut Lowered) {
-        let link = TieLink::new(&tie, owner);
-        if let Some(&slot) = self.element(owner.0).ties.get(usize::from(owner.1)) {
-            let old = &mut self.ties[slot as usize];
-            tie.inherit(old);
-            if !self.changed_ties.contains(slot) || old.has(Tie::INHERITS) {
-                tie.flags |= Tie::INHERITS;
+    fn keep_constraint(
+        &mut self,
+        owner: (u32, u8),
+        mut constraint: Constraint,
+        bodies: &Bodies,
+        lowered: &mut Lowered,
+    ) {
+        let link = ConstraintLink::new(&constraint, owner);
+        if let Some(&slot) = self.element(owner.0).constraints.get(usize::from(owner.1)) {
+            let old = &mut self.constraints[slot as usize];
+            constraint.inherit(old);
+            if !self.changed_constraints.contains(slot) || old.has(Constraint::INHERITS) {
+                constraint.flags |= Constraint::INHERITS;
             }
-            *old = Tie { slot, ..tie };
+            *old = Constraint { slot, ..constraint };
             let kept = &mut self.links[slot as usize];
             self.is_rewired |= kept.rows != link.rows;
             (kept.turns, kept.rows) = (link.turns, link.rows);
-            return self.changed_ties.insert(slot);
+            return self.changed_constraints.insert(slot);
         }
-        let slot = place(&mut self.ties, &mut self.free_ties, tie);
-        self.ties[slot as usize].slot = slot;
+        let slot = place(&mut self.constraints, &mut self.free_constraints, constraint);
+        self.constraints[slot as usize].slot = slot;
         put(&mut self.links, slot, link);
-        self.element_mut(owner.0).ties.push(slot);
-        self.live_ties.insert(slot);
-        self.changed_ties.insert(slot);
-        self.awake_ties.set(slot, link.solved_bodies().all(|body| bodies.awake.contains(body)));
+        self.element_mut(owner.0).constraints.push(slot);
+        self.live_constraints.insert(slot);
+        self.changed_constraints.insert(slot);
+        self.awake_constraints
+            .set(slot, link.solved_bodies().all(|body| bodies.awake.contains(body)));
         lowered.come.push(slot);
         lowered.reschedule = true;
         self.is_rewired |= !link.coupling;
     }
 
-    /// Takes away all of an element's ties but the first `kept`, and returns them.
-    pub fn drop_ties(&mut self, slot: u32, kept: usize) -> Vec<(u32, TieLink)> {
-        let ties = &mut self.element_mut(slot).ties;
-        let dropped = ties.split_off(kept.min(ties.len()));
-        for &tie in &dropped {
-            self.free_ties.push(tie);
-            self.is_rewired |= !self.links[tie as usize].coupling;
-            for set in [&mut self.live_ties, &mut self.awake_ties, &mut self.changed_ties] {
-                set.remove(tie);
+    /// Takes away all of an element's constraints but the first `kept`, and returns them.
+    pub fn drop_constraints(&mut self, slot: u32, kept: usize) -> Vec<(u32, ConstraintLink)> {
+        let constraints = &mut self.element_mut(slot).constraints;
+        let dropped = constraints.split_off(kept.min(constraints.len()));
+        for &constraint in &dropped {
+            self.free_constraints.push(constraint);
+            self.is_rewired |= !self.links[constraint as usize].coupling;
+            for set in [
+                &mut self.live_constraints,
+                &mut self.awake_constraints,
+                &mut self.changed_constraints,
+            ] {
+                set.remove(constraint);
             }
         }
-        dropped.into_iter().map(|tie| (tie, self.links[tie as usize])).collect()
+        dropped
+            .into_iter()
+            .map(|constraint| (constraint, self.links[constraint as usize]))
+            .collect()
     }
 }

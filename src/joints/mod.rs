@@ -1,11 +1,12 @@
 //! Joints and force elements: how they are described, and the rows that they become.
 //!
 //! A joint is a frame on each of two bodies, and rules for the coordinates of the second frame in
-//! the first. The solver sees it as a [`Tie`]: a set of locked coordinates, and a few [`Line`]s,
-//! which are bounded scalar rows. Gears, custom rows and thrusters have no frames; their tie is a
+//! the first. The solver sees it as a [`Constraint`]: a set of locked coordinates, and a few [`JointRow`]s,
+//! which are bounded scalar rows. Gears, custom rows and thrusters have no frames; their constraint is a
 //! coupling, which carries its Jacobian.
 
 mod assembly;
+mod constraint;
 mod coordinates;
 mod coupling;
 mod custom;
@@ -14,7 +15,7 @@ mod force;
 mod frame;
 mod freedom;
 mod joint;
-mod lines;
+mod joint_rows;
 mod lower;
 mod motor;
 mod placing;
@@ -22,11 +23,13 @@ mod push;
 mod sides;
 mod store;
 mod stored;
-mod tie;
 mod tracker;
 mod validate;
 
 pub(crate) use assembly::Assembly;
+#[cfg(test)]
+pub(crate) use constraint::End;
+pub(crate) use constraint::{Constraint, JointRow};
 pub(crate) use coordinates::Coordinates;
 pub use custom::CustomRow;
 pub(crate) use element::{Description, Element};
@@ -40,8 +43,5 @@ pub use joint::{Joint, JointHandle, JointKind};
 pub use motor::{AngularMotor, Motor};
 pub(crate) use placing::WantedState;
 pub(crate) use sides::{Attachment, free_side};
-pub(crate) use store::{Joints, Placements, Progress, TieLink};
-#[cfg(test)]
-pub(crate) use tie::End;
-pub(crate) use tie::{Line, Tie};
+pub(crate) use store::{ConstraintLink, Joints, Placements, Progress};
 pub(crate) use tracker::Placement;

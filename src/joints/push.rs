@@ -3,17 +3,20 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{Description, ForceKind, Joints, Line, Pose};
+use super::{Description, ForceKind, JointRow, Joints, Pose};
 use crate::bodies::Bodies;
 
 impl Joints {
-    /// The force along a line, in newtons, or for a free spring the most that it will swing to. Torques,
+    /// The force along a joint row, in newtons, or for a free spring the most that it will swing to. Torques,
     /// and motors that hold a speed, are left out.
     pub fn push(&self, slot: u32, bodies: &Bodies) -> f32 {
         let element = self.element(slot);
-        let lines = element.ties().iter().flat_map(|&tie| self.ties[tie as usize].lines());
-        let mut springs = lines
-            .filter(|it| it.flags & Line::SPRING != 0 && it.flags & Line::LINEAR != 0)
+        let joint_rows = element
+            .constraints()
+            .iter()
+            .flat_map(|&constraint| self.constraints[constraint as usize].joint_rows());
+        let mut springs = joint_rows
+            .filter(|it| it.flags & JointRow::SPRING != 0 && it.flags & JointRow::LINEAR != 0)
             .peekable();
         // The speed at which a spring is being stretched, times the root of the mass on it.
         let mut momentum = 0.0;
@@ -47,15 +50,16 @@ impl Joints {
             _ => self.coordinates(slot, bodies).map(|now| DVec3::from_slice(&now.values)),
         };
         let Some(offset) = offset.map(|it| it.as_vec3()) else { return 0.0 };
-        let of_line = |line: &Line| {
-            let value = match line.flags & Line::RADIAL {
-                0 => line.linear.dot(offset),
-                _ => (line.linear * offset).length(),
+        let of_joint_row = |joint_row: &JointRow| {
+            let value = match joint_row.flags & JointRow::RADIAL {
+                0 => joint_row.linear.dot(offset),
+                _ => (joint_row.linear * offset).length(),
             };
-            let stretch = value.min(line.range[1]).max(line.range[0]) - value;
-            let force = (line.stiffness * stretch).min(line.bounds[1]).max(line.bounds[0]);
-            force.hypot(momentum * line.stiffness.sqrt())
+            let stretch = value.min(joint_row.range[1]).max(joint_row.range[0]) - value;
+            let force =
+                (joint_row.stiffness * stretch).min(joint_row.bounds[1]).max(joint_row.bounds[0]);
+            force.hypot(momentum * joint_row.stiffness.sqrt())
         };
-        springs.map(of_line).fold(0.0, f32::max)
+        springs.map(of_joint_row).fold(0.0, f32::max)
     }
 }

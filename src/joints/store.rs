@@ -1,4 +1,4 @@
-//! All the joints and force elements of a world, and their ties, by slot.
+//! All the joints and force elements of a world, and their constraints, by slot.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -6,25 +6,25 @@ use glam::Vec3;
 
 use super::tracker::Tracker;
 use super::{
-    Axis, Coordinates, Description, Element, Force, ForceHandle, Freedom, Joint, JointHandle, Line,
-    Placement, Tie,
+    Axis, Constraint, Coordinates, Description, Element, Force, ForceHandle, Freedom, Joint,
+    JointHandle, JointRow, Placement,
 };
 use crate::bodies::Bodies;
-use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::lazy::Lazy;
 use crate::slots::{self, SlotSet, put};
+use crate::thread_pool::ThreadPool;
 
 const TRACKERS_PER_TASK: usize = 512;
 
-/// What the island and colouring stages need of a tie.
+/// What the island and colouring stages need of a constraint.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct TieLink {
+pub(crate) struct ConstraintLink {
     /// For each end, its body if the solver moves that, or `NONE`.
     pub bodies: [u32; 4],
-    /// Its element, and its place among that element's ties.
+    /// Its element, and its place among that element's constraints.
     pub owner: (u32, u8),
-    /// A bit for each end that this tie moves.
+    /// A bit for each end that this constraint moves.
     pub moves: u8,
     pub colour: u8,
     pub coupling: bool,
@@ -33,11 +33,11 @@ pub(crate) struct TieLink {
     pub in_tree: bool,
     /// Whether a mechanism solves it. It is then in no family of rows either, but keeps its colour.
     pub in_mechanism: bool,
-    /// Four bits: whether it has linear locks, angular locks, linear lines and angular lines.
+    /// Four bits: whether it has linear locks, angular locks, linear joint rows and angular joint rows.
     pub rows: u8,
 }
 
-impl TieLink {
+impl ConstraintLink {
     /// The bits of `rows` that stand for locks.
     pub const LOCKS: u8 = 0b11;
 }
@@ -45,13 +45,13 @@ impl TieLink {
 #[derive(Clone, Copy)]
 pub(crate) struct Placements<'a> {
     trackers: &'a [Tracker],
-    links: &'a [TieLink],
+    links: &'a [ConstraintLink],
 }
 
 impl Placements<'_> {
     #[inline]
-    pub fn of(&self, tie: u32) -> Placement {
-        self.trackers[self.links[tie as usize].owner.0 as usize].placement()
+    pub fn of(&self, constraint: u32) -> Placement {
+        self.trackers[self.links[constraint as usize].owner.0 as usize].placement()
     }
 }
 
@@ -66,9 +66,9 @@ pub(crate) struct Joints {
     pub generations: Vec<u32>,
     pub free: Vec<u32>,
     pub alive: SlotSet,
-    /// Elements with awake ties.
+    /// Elements with awake constraints.
     pub(super) awake: SlotSet,
-    /// Elements whose ties are made again after every step.
+    /// Elements whose constraints are made again after every step.
     pub(super) volatile: SlotSet,
     /// Elements that may have to keep their bodies awake.
     pub(super) creeping: SlotSet,
@@ -80,23 +80,23 @@ pub(crate) struct Joints {
     /// Per body, its elements.
     on_body: Vec<Vec<u32>>,
 
-    pub ties: Vec<Tie>,
-    pub links: Vec<TieLink>,
-    pub live_ties: SlotSet,
-    pub awake_ties: SlotSet,
-    /// Ties that the solver has yet to see.
-    pub changed_ties: SlotSet,
-    /// Whether a tie has come, gone or changed its rows since the mechanisms were found.
+    pub constraints: Vec<Constraint>,
+    pub links: Vec<ConstraintLink>,
+    pub live_constraints: SlotSet,
+    pub awake_constraints: SlotSet,
+    /// Constraints that the solver has yet to see.
+    pub changed_constraints: SlotSet,
+    /// Whether a constraint has come, gone or changed its rows since the mechanisms were found.
     pub is_rewired: bool,
     /// The bodies that are links of mechanisms.
     pub linked: SlotSet,
-    pub(super) free_ties: Vec<u32>,
-    /// Room for the lines of the element that is being lowered.
-    pub(super) lines: Vec<Line>,
+    pub(super) free_constraints: Vec<u32>,
+    /// Room for the joint rows of the element that is being lowered.
+    pub(super) joint_rows: Vec<JointRow>,
 }
 
 impl Joints {
-    /// Stores an element, which has no ties until it is lowered.
+    /// Stores an element, which has no constraints until it is lowered.
     pub fn insert(&mut self, element: Element) -> u32 {
         let slot = self.free.pop().unwrap_or(self.elements.len() as u32);
         self.insert_at(slot, element);
@@ -143,11 +143,11 @@ impl Joints {
         if element.assembly.is_some() && shape(&element) == shape(old) {
             element.assembly = old.assembly.take();
         }
-        element.ties = std::mem::take(&mut old.ties);
+        element.constraints = std::mem::take(&mut old.constraints);
         *old = element;
     }
 
-    /// Removes an element that has no ties.
+    /// Removes an element that has no constraints.
     pub fn remove(&mut self, slot: u32) {
         let element = self.elements[slot as usize].take().expect("the slot is alive");
         for body in element.bodies() {
@@ -245,15 +245,15 @@ impl Joints {
         })
     }
 
-    /// Wakes or stills the ties of a body, and calls `joined` for each body that they involve.
+    /// Wakes or stills the constraints of a body, and calls `joined` for each body that they involve.
     pub fn set_awake(&mut self, body: u32, awake: bool, mut joined: impl FnMut(u32)) {
         let mark = if awake { SlotSet::insert } else { SlotSet::remove };
         for &slot in self.on_body.get(body as usize).into_iter().flatten() {
             let element = self.elements[slot as usize].as_ref().expect("the slot is alive");
-            for &tie in &element.ties {
+            for &constraint in &element.constraints {
                 mark(&mut self.awake, slot);
-                mark(&mut self.awake_ties, tie);
-                self.links[tie as usize].solved_bodies().for_each(&mut joined);
+                mark(&mut self.awake_constraints, constraint);
+                self.links[constraint as usize].solved_bodies().for_each(&mut joined);
             }
         }
     }
@@ -272,10 +272,10 @@ impl Joints {
             .flat_map(|slot| self.element(slot).bodies())
     }
 
-    /// The awake ties of joints that can break.
-    pub fn watched_ties(&self) -> impl Iterator<Item = u32> {
+    /// The awake constraints of joints that can break.
+    pub fn watched_constraints(&self) -> impl Iterator<Item = u32> {
         let awake = self.breakable.iter().filter(|&slot| self.awake.contains(slot));
-        awake.flat_map(|slot| self.element(slot).ties.iter().copied())
+        awake.flat_map(|slot| self.element(slot).constraints.iter().copied())
     }
 
     /// The awake joints whose load passes what they bear.
@@ -291,21 +291,31 @@ impl Joints {
 
     /// The mean force and torque on the element's second body.
     pub fn load(&self, slot: u32) -> [Vec3; 2] {
-        let ties = self.element(slot).ties.iter().map(|&tie| &self.ties[tie as usize]);
-        ties.fold([Vec3::ZERO; 2], |[force, torque], tie| {
-            [force + tie.load_force, torque + tie.load_torque]
+        let constraints = self
+            .element(slot)
+            .constraints
+            .iter()
+            .map(|&constraint| &self.constraints[constraint as usize]);
+        constraints.fold([Vec3::ZERO; 2], |[force, torque], constraint| {
+            [force + constraint.load_force, torque + constraint.load_torque]
         })
     }
 
-    /// The mean force of a tree's joint's lines on its three speeds.
+    /// The mean force of a tree's joint's rows on its three speeds.
     pub fn drive(&self, slot: u32) -> Vec3 {
-        let first = self.element(slot).ties.first();
-        first.map_or(Vec3::ZERO, |&tie| self.ties[tie as usize].lock_force)
+        let first = self.element(slot).constraints.first();
+        first.map_or(Vec3::ZERO, |&constraint| self.constraints[constraint as usize].lock_force)
     }
 
     pub fn effort(&self, slot: u32) -> f32 {
-        let lines = self.element(slot).ties.iter().flat_map(|&tie| self.ties[tie as usize].lines());
-        lines.filter(|line| line.flags & Line::EFFORT != 0).fold(0.0, |sum, line| sum + line.load)
+        let joint_rows = self
+            .element(slot)
+            .constraints
+            .iter()
+            .flat_map(|&constraint| self.constraints[constraint as usize].joint_rows());
+        joint_rows
+            .filter(|joint_row| joint_row.flags & JointRow::EFFORT != 0)
+            .fold(0.0, |sum, joint_row| sum + joint_row.load)
     }
 
     pub fn coordinates(&self, slot: u32, bodies: &Bodies) -> Option<Coordinates> {
@@ -339,21 +349,25 @@ impl Joints {
         joint
     }
 
-    /// The ties, for a solver to write, where they start the step, and the links of mechanisms.
-    pub fn split(&mut self) -> (&mut [Tie], Placements<'_>, &SlotSet) {
-        (&mut self.ties, Placements { trackers: &self.trackers, links: &self.links }, &self.linked)
+    /// The constraints, for a solver to write, where they start the step, and the links of mechanisms.
+    pub fn split(&mut self) -> (&mut [Constraint], Placements<'_>, &SlotSet) {
+        (
+            &mut self.constraints,
+            Placements { trackers: &self.trackers, links: &self.links },
+            &self.linked,
+        )
     }
 
     pub fn placements(&self) -> Placements<'_> {
         Placements { trackers: &self.trackers, links: &self.links }
     }
 
-    /// The elements with awake ties.
+    /// The elements with awake constraints.
     pub fn awake_elements(&self) -> impl Iterator<Item = u32> {
         self.awake.iter()
     }
 
-    /// What stepping changes of an element, apart from its ties.
+    /// What stepping changes of an element, apart from its constraints.
     pub fn progress(&self, slot: u32) -> Progress {
         Progress(self.trackers[slot as usize], self.element(slot).assembly.clone())
     }
@@ -369,12 +383,12 @@ impl Joints {
         &mut self,
         bodies: &Bodies,
         elapsed: impl Fn(u32) -> f64 + Sync,
-        crew: &mut Crew,
+        pool: &mut ThreadPool,
     ) -> f32 {
         // The bits of positive floats are ordered as the floats are.
         let (largest, awake) = (AtomicU32::new(0), &self.awake);
         let count = if awake.is_empty() { 0 } else { self.trackers.len() };
-        crew.chunks(&mut self.trackers[..count], TRACKERS_PER_TASK, |first, trackers| {
+        pool.chunks(&mut self.trackers[..count], TRACKERS_PER_TASK, |first, trackers| {
             let gaps = awake.within(first..first + TRACKERS_PER_TASK).map(|slot| {
                 let tracker = &mut trackers[slot as usize - first];
                 let solved = tracker.bodies.into_iter().find(|&body| bodies.awake.contains(body));
@@ -385,7 +399,7 @@ impl Joints {
         f32::from_bits(largest.into_inner())
     }
 
-    /// Moves the awake assemblies on by a division, and lists the elements whose ties it has outdated.
+    /// Moves the awake assemblies on by a division, and lists the elements whose constraints it has outdated.
     pub fn advance(
         &mut self,
         bodies: &Bodies,
@@ -400,7 +414,7 @@ impl Joints {
                 assembly.is_done()
             });
         }
-        // The ties of a waiting body stay as they were at the start of its division.
+        // The constraints of a waiting body stay as they were at the start of its division.
         let waits = |slot: u32| self.element(slot).bodies().any(|it| bodies.waiting.contains(it));
         let driven = bodies.driven.iter().flat_map(|body| self.on_body(body));
         outdated.extend(driven.filter(|&&slot| !waits(slot)));
@@ -424,7 +438,7 @@ impl Joints {
         let elements = slots::bytes(&self.elements) + self.trackers.bytes();
         elements
             + slots::bytes(&self.on_body)
-            + slots::bytes(&self.ties)
+            + slots::bytes(&self.constraints)
             + slots::bytes(&self.links)
     }
 }

@@ -2,11 +2,11 @@
 
 use glam::{DVec3, Quat, Vec3};
 
-use super::{Axis, Joints, Line, Tie};
+use super::{Axis, Constraint, JointRow, Joints};
 use crate::bodies::Bodies;
 use crate::tuning::SKIN;
 
-impl Line {
+impl JointRow {
     /// Whether it can do work that no spring has stored. Brakes and friction cannot.
     fn is_powered(&self) -> bool {
         let aims =
@@ -22,17 +22,21 @@ impl Joints {
     /// than a skin's worth of a gap or a limit to close.
     pub fn stored_energy(&self, slot: u32, bodies: &Bodies, lag: f32) -> Option<f64> {
         let element = self.element(slot);
-        let ties = || element.ties().iter().map(|&tie| &self.ties[tie as usize]);
-        let Some(tie) = ties().next() else { return Some(0.0) };
-        if element.assembly.is_some() || ties().flat_map(Tie::lines).any(Line::is_powered) {
+        let constraints = || {
+            element.constraints().iter().map(|&constraint| &self.constraints[constraint as usize])
+        };
+        let Some(constraint) = constraints().next() else { return Some(0.0) };
+        if element.assembly.is_some()
+            || constraints().flat_map(Constraint::joint_rows).any(JointRow::is_powered)
+        {
             return None;
         }
         let is_open = |excess: f64, is_linear: bool| {
-            excess.abs() > f64::from(SKIN * if is_linear { tie.width } else { 1.0 })
+            excess.abs() > f64::from(SKIN * if is_linear { constraint.width } else { 1.0 })
         };
-        // A coupling's line measures from where it now stands.
+        // A coupling's joint row measures from where it now stands.
         let (mut shift, mut angles, mut speeds) = (DVec3::ZERO, DVec3::ZERO, [0.0; 2]);
-        if !tie.has(Tie::COUPLING) {
+        if !constraint.has(Constraint::COUPLING) {
             (shift, speeds) = self.stretch(slot, bodies);
         }
         if let Some((joint, now)) = element.joint().zip(self.coordinates(slot, bodies)) {
@@ -41,24 +45,25 @@ impl Joints {
             }
             angles = DVec3::from_slice(&now.values[3..]);
         }
-        ties().flat_map(Tie::lines).try_fold(0.0, |energy, line| {
-            let parts = [line.linear.as_dvec3() * shift, line.angular.as_dvec3() * angles];
-            let value = match line.flags & Line::RADIAL {
+        constraints().flat_map(Constraint::joint_rows).try_fold(0.0, |energy, joint_row| {
+            let parts =
+                [joint_row.linear.as_dvec3() * shift, joint_row.angular.as_dvec3() * angles];
+            let value = match joint_row.flags & JointRow::RADIAL {
                 0 => (parts[0] + parts[1]).element_sum(),
                 _ => parts[0].length() + parts[1].length(),
             };
             let ([low, high], is_linear) =
-                (line.range.map(f64::from), line.flags & Line::LINEAR != 0);
+                (joint_row.range.map(f64::from), joint_row.flags & JointRow::LINEAR != 0);
             let excess = (value - value.max(low).min(high)).abs();
-            if line.flags & Line::STOP != 0 && is_open(excess, is_linear) {
+            if joint_row.flags & JointRow::STOP != 0 && is_open(excess, is_linear) {
                 return None;
             }
-            let is_taut = line.flags & Line::SPRING != 0 && (excess > 0.0 || low == high);
+            let is_taut = joint_row.flags & JointRow::SPRING != 0 && (excess > 0.0 || low == high);
             let stretch = excess + f64::from(speeds[usize::from(!is_linear)] * lag);
             Some(
                 energy
                     + if is_taut {
-                        0.5 * f64::from(line.stiffness) * stretch * stretch
+                        0.5 * f64::from(joint_row.stiffness) * stretch * stretch
                     } else {
                         0.0
                     },

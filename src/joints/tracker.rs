@@ -7,12 +7,12 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Quat, Vec3};
 
 use super::coordinates::{Carried, angles};
-use super::lines::OPEN;
+use super::joint_rows::OPEN;
 use super::{Axis, Frame, Joint};
 use crate::bodies::{Bodies, BodyHandle, BodyKind};
 use crate::slots::NONE;
 
-/// Where a tie starts a step. `Placement` in wgsl/types.wgsl has the same layout.
+/// Where a constraint starts a step. `Placement` in wgsl/types.wgsl has the same layout.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Placement {

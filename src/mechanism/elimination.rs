@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, VecDeque};
 use super::Bond;
 
 /// A joint with this many fewer rows beneath it goes first, though it has one more neighbour. So a
-/// long chain is cut into stretches, and no line has far to look for the locks' answer.
+/// long chain is cut into stretches, and no joint row has far to look for the locks' answer.
 const ROWS_PER_NEIGHBOUR: usize = 8;
 
 /// For each link, the bonds with locks that it has.

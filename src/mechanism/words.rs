@@ -7,18 +7,18 @@ use bytemuck::cast_slice;
 
 use super::pattern::MOST_LOOPS;
 use super::{Mechanisms, Pattern};
-use crate::joints::Tie;
+use crate::joints::Constraint;
 
-/// The `vec4`s of working room for each end, tie, node and block.
+/// The `vec4`s of working room for each end, constraint, node and block.
 const END_VECTORS: u32 = 12;
-const TIE_VECTORS: u32 = 11 + 5 * Tie::MOST_LINES as u32;
+const CONSTRAINT_VECTORS: u32 = 11 + 5 * Constraint::MOST_JOINT_ROWS as u32;
 const NODE_VECTORS: u32 = 5;
 const BLOCK_VECTORS: u32 = 3;
 
 pub(crate) const fn constants() -> [(&'static str, u32); 4] {
     [
         ("END_VECTORS", END_VECTORS),
-        ("TIE_VECTORS", TIE_VECTORS),
+        ("CONSTRAINT_VECTORS", CONSTRAINT_VECTORS),
         ("NODE_VECTORS", NODE_VECTORS),
         ("BLOCK_VECTORS", BLOCK_VECTORS),
     ]
@@ -49,7 +49,7 @@ impl Pattern {
 
     fn vectors(&self) -> usize {
         (END_VECTORS * self.ends) as usize
-            + TIE_VECTORS as usize * self.joints.len()
+            + CONSTRAINT_VECTORS as usize * self.joints.len()
             + NODE_VECTORS as usize * self.nodes.len()
             + BLOCK_VECTORS as usize * self.blocks.len()
     }
@@ -67,7 +67,7 @@ impl Mechanisms {
     }
 
     /// Appends a word for each of these mechanisms, which says where the rest of it is: the places
-    /// of its pattern and of its working room, its ties, and its links. Returns the room that all take.
+    /// of its pattern and of its working room, its constraints, and its links. Returns the room that all take.
     pub fn write(&self, chosen: impl ExactSizeIterator<Item = u32>, words: &mut Vec<u32>) -> usize {
         let (list, mut vectors, mut written) = (words.len(), 0, HashMap::new());
         words.resize(list + chosen.len(), 0);
@@ -77,7 +77,7 @@ impl Mechanisms {
                 *written.entry(mechanism.kind).or_insert_with(|| mechanism.pattern.write(words));
             words[list + place] = words.len() as u32;
             words.extend([pattern, vectors as u32]);
-            words.extend_from_slice(self.ties_of(index));
+            words.extend_from_slice(self.constraints_of(index));
             words.extend_from_slice(self.links_of(index));
             vectors += mechanism.pattern.vectors();
         }

@@ -107,8 +107,8 @@ impl Step<'_> {
         self.commands.push(kernel, Length::Listed(list as u32), dispatch);
     }
 
-    fn over_ties(&mut self, list: List, kernel: &'static str) {
-        self.over_if(self.plan.tie_slots > 0, list, kernel);
+    fn over_constraints(&mut self, list: List, kernel: &'static str) {
+        self.over_if(self.plan.constraint_slots > 0, list, kernel);
     }
 
     fn scan(&mut self, first: u32, count: u32) {
@@ -124,7 +124,7 @@ impl Step<'_> {
         self.over(List::Slots, &["refit"]);
         self.control(Before::Grid);
         self.over(List::Buckets, &["clear_grid"]);
-        self.over_ties(List::Ties, "link_leashes");
+        self.over_constraints(List::Constraints, "link_joint_trackers");
         self.over(List::Slots, &["survey_levels"]);
         self.over(List::OneGroup, &["scale_levels"]);
         self.over(List::Slots, &["count_leaves"]);
@@ -155,7 +155,7 @@ impl Step<'_> {
         self.control(Before::Survey);
         self.over(List::Slots, &["reset_marks"]);
         self.over(List::Rows, &["survey_rows"]);
-        self.over_ties(List::Ties, "survey_ties");
+        self.over_constraints(List::Constraints, "survey_constraints");
         self.control(Before::Rounds);
         for option in 0..self.plan.rounds {
             self.over_with(List::Queue, "colour_round", Dispatch { option, ..self.base });
@@ -168,20 +168,20 @@ impl Step<'_> {
         self.scan(self.plan.starts, self.plan.slots + 1);
         self.over(List::Slots, &["list_bodies"]);
         self.over(List::Rows, &["count_rows"]);
-        self.over_ties(List::Ties, "count_ties");
+        self.over_constraints(List::Constraints, "count_constraints");
         self.control(Before::Solving);
         self.over(List::Rows, &["list_rows"]);
-        self.over_ties(List::Ties, "list_ties");
+        self.over_constraints(List::Constraints, "list_constraints");
         self.commands.push("fill_parameters", Length::Parameters, self.base);
     }
 
     fn solve(&mut self, settings: &Settings) {
         self.over_if(self.errands.watches, List::SolvedPairs, "note_approaches");
-        self.over_ties(List::AwakeTies, "place_ties");
-        let Plan { substeps, impact_passes, tie_slots, .. } = *self.plan;
+        self.over_constraints(List::AwakeConstraints, "place_constraints");
+        let Plan { substeps, impact_passes, constraint_slots, .. } = *self.plan;
         let (stops_blows, impact_passes) =
             (impact_passes & STOPS_BLOWS != 0, impact_passes & !STOPS_BLOWS);
-        let (jointed, mechanical) = (tie_slots > 0, self.plan.mechanism_threads > 0);
+        let (jointed, mechanical) = (constraint_slots > 0, self.plan.mechanism_threads > 0);
         let effort = Effort {
             substeps,
             impact_passes,
@@ -242,9 +242,9 @@ impl Step<'_> {
         let with_phase = Dispatch { first_substep, phase: phase_number(phase), ..with };
         for family in Family::ALL.into_iter().filter(|&family| phase.concerns(family)) {
             let (kernels, with) = match (family, phase) {
-                (Family::Ties, RowPhase::Biased { .. }) => (["ties_biased"; 2], with),
-                (Family::Ties, RowPhase::Closing) => (["ties_closing"; 2], with),
-                (Family::Ties, _) => (["ties_linearise"; 2], with_phase),
+                (Family::Constraints, RowPhase::Biased { .. }) => (["constraints_biased"; 2], with),
+                (Family::Constraints, RowPhase::Closing) => (["constraints_closing"; 2], with),
+                (Family::Constraints, _) => (["constraints_linearise"; 2], with_phase),
                 (Family::Couplings, _) => (["sweep_couplings"; 2], with_phase),
                 (_, RowPhase::Biased { .. }) => (["jacobi_biased", "colour_biased"], with),
                 (_, RowPhase::Closing) => (["jacobi_closing", "colour_closing"], with),
@@ -286,7 +286,7 @@ impl Step<'_> {
         self.over_if(self.errands.keeps_previous, List::Slots, "keep_previous");
         self.over_if(self.plan.undos > 0, List::Slots, "keep_for_undo");
         self.over(List::Slots, &["commit"]);
-        self.over_ties(List::AwakeTies, "follow_ties");
+        self.over_constraints(List::AwakeConstraints, "follow_constraints");
         self.over_if(self.errands.watches, List::Pairs, "note_touches");
         self.over_if(self.plan.bounded != 0, List::Slots, "note_escapes");
     }

@@ -1,4 +1,4 @@
-//! Brings back what the host asks for: poses, ties, notices, or all contacts.
+//! Brings back what the host asks for: poses, constraints, notices, or all contacts.
 
 use std::mem::offset_of;
 use std::ops::Range;
@@ -7,15 +7,15 @@ use glam::Vec3;
 
 use super::Resident;
 use super::header::{ROW_IS_LIVE, Status, UNCOLOURED};
-use super::records::{Anchor, Leash, Note, Notice, Pair, Place, UNKNOWN_GAP};
+use super::records::{Anchor, JointTracker, Note, Notice, Pair, Place, UNKNOWN_GAP};
 use crate::bodies::Bodies;
 use crate::collision::{self, Contacts, Link, Row};
 use crate::error::Result;
 use crate::geometry::Bounds;
 use crate::islands::Survey;
-use crate::joints::{Joints, Tie};
+use crate::joints::{Constraint, Joints};
 use crate::slots::{NONE, runs};
-use crate::solver::shader::TieSlot;
+use crate::solver::shader::ConstraintSlot;
 
 /// What the last step saw for the host's events.
 #[derive(Default)]
@@ -59,12 +59,13 @@ impl Resident {
             });
         }));
 
-        let (gpu, leashes) = (self.gpu.clone(), self.tables.leashes.clone());
-        let slots = [0..self.plan.tie_slots as usize; 1];
+        let (gpu, joint_trackers) = (self.gpu.clone(), self.tables.joint_trackers.clone());
+        let slots = [0..self.plan.constraint_slots as usize; 1];
         joints.trackers.defer(Box::new(move |trackers, held| {
-            _ = leashes.read(&gpu, slots.clone(), |_, leash: &Leash| {
-                if let Some(element) = leash.follows().filter(|&slot| !held.contains(slot)) {
-                    trackers[element as usize].angles = leash.angles.as_dvec3();
+            _ = joint_trackers.read(&gpu, slots.clone(), |_, joint_tracker: &JointTracker| {
+                if let Some(element) = joint_tracker.follows().filter(|&slot| !held.contains(slot))
+                {
+                    trackers[element as usize].angles = joint_tracker.angles.as_dvec3();
                 }
             });
         }));
@@ -84,35 +85,43 @@ impl Resident {
     pub fn fetch_angles(&self, joints: &mut Joints, elements: &[u32]) -> Result<()> {
         let is_stale =
             |slot: &&u32| joints.trackers[**slot as usize].turns && !joints.trackers.holds(**slot);
-        let first_tie = |slot: &u32| joints.element(*slot).ties().first().copied();
-        let mut ties: Vec<_> = elements.iter().filter(is_stale).filter_map(first_tie).collect();
-        ties.sort_unstable();
-        self.tables.leashes.read(&self.gpu, runs(ties.into_iter(), 0), |_, leash: &Leash| {
-            if let Some(element) = leash.follows() {
-                joints.trackers[element as usize].angles = leash.angles.as_dvec3();
-                joints.trackers.hold(element);
-            }
-        })
+        let first_constraint = |slot: &u32| joints.element(*slot).constraints().first().copied();
+        let mut constraints: Vec<_> =
+            elements.iter().filter(is_stale).filter_map(first_constraint).collect();
+        constraints.sort_unstable();
+        self.tables.joint_trackers.read(
+            &self.gpu,
+            runs(constraints.into_iter(), 0),
+            |_, joint_tracker: &JointTracker| {
+                if let Some(element) = joint_tracker.follows() {
+                    joints.trackers[element as usize].angles = joint_tracker.angles.as_dvec3();
+                    joints.trackers.hold(element);
+                }
+            },
+        )
     }
 
-    /// Brings the forces of these ties up to date, or of all.
-    pub fn fetch_ties(&mut self, joints: &mut Joints, only: Option<Vec<u32>>) -> Result<()> {
-        if self.ties_fetched {
+    /// Brings the forces of these constraints up to date, or of all.
+    pub fn fetch_constraints(&mut self, joints: &mut Joints, only: Option<Vec<u32>>) -> Result<()> {
+        if self.constraints_fetched {
             return Ok(());
         }
         let is_all = only.is_none();
-        let mut ties = only.unwrap_or_else(|| joints.live_ties.iter().collect());
-        ties.retain(|&tie| self.has_tie(joints, tie));
-        ties.sort_unstable();
-        let take = |slot: u32, kept: &TieSlot| joints.ties[slot as usize].inherit(&kept.tie);
-        self.tables.ties.read(&self.gpu, runs(ties.into_iter(), 0), take)?;
-        self.ties_fetched = is_all;
+        let mut constraints = only.unwrap_or_else(|| joints.live_constraints.iter().collect());
+        constraints.retain(|&constraint| self.has_constraint(joints, constraint));
+        constraints.sort_unstable();
+        let take = |slot: u32, kept: &ConstraintSlot| {
+            joints.constraints[slot as usize].inherit(&kept.constraint)
+        };
+        self.tables.constraints.read(&self.gpu, runs(constraints.into_iter(), 0), take)?;
+        self.constraints_fetched = is_all;
         Ok(())
     }
 
-    /// Whether the device has this live tie, or the one that it inherits from.
-    fn has_tie(&self, joints: &Joints, tie: u32) -> bool {
-        !joints.changed_ties.contains(tie) || joints.ties[tie as usize].has(Tie::INHERITS)
+    /// Whether the device has this live constraint, or the one that it inherits from.
+    fn has_constraint(&self, joints: &Joints, constraint: u32) -> bool {
+        !joints.changed_constraints.contains(constraint)
+            || joints.constraints[constraint as usize].has(Constraint::INHERITS)
     }
 
     /// Adds what the last division saw to `self.seen`.
@@ -165,7 +174,7 @@ impl Resident {
     }
 
     /// The pairs and rows as the last step left them, but for those of bodies that have since
-    /// gone. It gives the bodies their sleep and history, and the ties their colours.
+    /// gone. It gives the bodies their sleep and history, and the constraints their colours.
     ///
     /// Returns them with the bounds that each body's pairs were found for, and with the bodies
     /// that have lost a row.
@@ -178,14 +187,15 @@ impl Resident {
         let pairs: Vec<Pair> = tables.pairs.read_first(gpu, status.pair_count as usize)?;
         let rows: Vec<Row> = tables.rows.read_first(gpu, status.row_end as usize)?;
         let anchors: Vec<Anchor> = tables.anchors.read_first(gpu, status.row_end as usize)?;
-        let colours: Vec<u32> = tables.tie_colours.read_first(gpu, plan.tie_slots as usize)?;
+        let colours: Vec<u32> =
+            tables.constraint_colours.read_first(gpu, plan.constraint_slots as usize)?;
         let notes: Vec<Note> = tables.notes.read_first(gpu, plan.slots as usize)?;
 
         let mut reported = vec![Bounds::EMPTY; bodies.fixtures.len()];
         for (slot, note) in (0..).zip(&notes) {
             if bodies.alive.contains(slot) && !edits.renewed.contains(slot) {
                 let state = &mut bodies.states[slot as usize];
-                (state.bounds, state.vitals) = (note.bounds(), note.vitals());
+                (state.bounds, state.history) = (note.bounds(), note.history());
                 reported[slot as usize] = state.bounds;
                 if bodies.kind(slot).is_solved() {
                     bodies.set_level(slot, status.level as u8);
@@ -200,14 +210,14 @@ impl Resident {
                 }
             }
         }
-        for tie in joints
-            .live_ties
+        for constraint in joints
+            .live_constraints
             .clone()
             .iter()
-            .filter(|&tie| self.has_tie(joints, tie))
+            .filter(|&constraint| self.has_constraint(joints, constraint))
             .collect::<Vec<_>>()
         {
-            joints.links[tie as usize].colour = host_colour(colours[tie as usize]);
+            joints.links[constraint as usize].colour = host_colour(colours[constraint as usize]);
         }
 
         let (mut contacts, mut bereft) = (Contacts::default(), Vec::new());

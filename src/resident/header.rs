@@ -91,7 +91,7 @@ header!(Status {
     islands: u32,
     hubs: u32,
     schedule_words: u32,
-    tie_colours: u32,
+    constraint_colours: u32,
     coupling_colours: u32,
     contact_colours: u32,
     jacobi_rows: u32,
@@ -121,7 +121,7 @@ header!(Header {
 impl Status {
     /// The colours in use, in the order of [`Family`].
     pub fn colours(&self) -> [u32; 3] {
-        [self.tie_colours, self.coupling_colours, self.contact_colours]
+        [self.constraint_colours, self.coupling_colours, self.contact_colours]
     }
 }
 
@@ -172,13 +172,13 @@ numbered!(
         Pairs PAIRS,
         Queue QUEUE,
         Rows ROWS,
-        Ties TIES,
+        Constraints CONSTRAINTS,
         Stacks STACKS,
         Scan SCAN,
         OneGroup ONE_GROUP,
         SolvedSlots SOLVED_SLOTS,
         SolvedPairs SOLVED_PAIRS,
-        AwakeTies AWAKE_TIES,
+        AwakeConstraints AWAKE_CONSTRAINTS,
         AwakeBodies AWAKE_BODIES,
         HubBodies HUB_BODIES,
         Mechanisms MECHANISM_THREADS,
@@ -230,18 +230,18 @@ flags! {
     TILE = 1 << 11;
     BOUNCY = 1 << 12;
     SURFACED = 1 << 13;
-    /// Its island has a tie.
+    /// Its island has a constraint.
     JOINTED = 1 << 14;
     /// As `Pair::WEIGHTED` says of B.
     WEIGHTED = 1 << 15;
     ROD = 1 << 16;
-    /// A leash's lowest three flags are the linear locks that its gap is measured along.
-    LEASH_LIVE = 1 << 3;
-    LEASH_COUPLING = 1 << 4;
-    LEASH_TURNS = 1 << 5;
-    LEASH_APART = 1 << 6;
+    /// A joint tracker's lowest three flags are the linear locks that its gap is measured along.
+    JOINT_TRACKER_LIVE = 1 << 3;
+    JOINT_TRACKER_COUPLING = 1 << 4;
+    JOINT_TRACKER_TURNS = 1 << 5;
+    JOINT_TRACKER_APART = 1 << 6;
     /// Shifted by an end's index.
-    LEASH_MOVES = 1 << 8;
+    JOINT_TRACKER_MOVES = 1 << 8;
     /// Added to the impact passes where they stop blows without restitution too.
     STOPS_BLOWS = 1 << 16;
     BOUNCY_BLOW = Blows::BOUNCY.0 as u32;
@@ -270,7 +270,7 @@ pub(super) fn constants() -> String {
         ("SURVEY_DIVISIONS", tuning::SURVEY_DIVISIONS.into()),
         ("JACOBI_WORDS", size_of::<crate::islands::JacobiRow>() / 4),
         ("PARAMETER_VECTORS", crate::solver::DISPATCH_STRIDE / 16),
-        ("FRAMED_TIES", Family::Ties as usize),
+        ("FRAMED_CONSTRAINTS", Family::Constraints as usize),
         ("COUPLINGS", Family::Couplings as usize),
         ("CONTACTS", Family::Contacts as usize),
     ];

@@ -64,15 +64,15 @@ pub(crate) struct Resident {
     shapes: ShapeTable,
     /// How much of the shape table the device has, and how long that was when it was last made anew.
     shapes_sent: [usize; 2],
-    /// The ties that the device has, and those of them that keep two bodies apart.
-    sent_ties: [SlotSet; 2],
+    /// The constraints that the device has, and those of them that keep two bodies apart.
+    sent_constraints: [SlotSet; 2],
     /// The version of the mechanisms that the device has, and their links.
     sent_mechanisms: Option<u64>,
     sent_links: SlotSet,
     /// The bodies that ask for contact events.
     watched: SlotSet,
-    /// Whether the host has seen the ties since the last step.
-    ties_fetched: bool,
+    /// Whether the host has seen the constraints since the last step.
+    constraints_fetched: bool,
     /// Whether the device holds the world. Until it does, the host does.
     is_occupied: bool,
     /// What the host has changed since the last step.
@@ -109,11 +109,11 @@ impl Resident {
             showing: Showing::default(),
             shapes: ShapeTable::default(),
             shapes_sent: [0; 2],
-            sent_ties: Default::default(),
+            sent_constraints: Default::default(),
             sent_mechanisms: None,
             sent_links: SlotSet::default(),
             watched: SlotSet::default(),
-            ties_fetched: true,
+            constraints_fetched: true,
             is_occupied: false,
             edits: Edits::default(),
         })
@@ -157,7 +157,7 @@ impl Resident {
 
     /// Has the next upload start afresh from the host, in no more room than it then needs.
     pub fn vacate(&mut self) {
-        (self.is_occupied, self.ties_fetched) = (false, true);
+        (self.is_occupied, self.constraints_fetched) = (false, true);
         (self.edits, self.status) = (Edits::default(), Status::zeroed());
         self.seen = Seen::default();
         let watch = self.gpu.watch();

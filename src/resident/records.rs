@@ -1,11 +1,11 @@
 //! The Rust twins of wgsl/resident/types.wgsl, which explains their fields, and how the host's
-//! bodies and ties become them.
+//! bodies and constraints become them.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Quat, Vec3};
 
 use super::header::*;
-use crate::bodies::{Bodies, BodyKind, State, Vitals};
+use crate::bodies::{Bodies, BodyHistory, BodyKind, State};
 use crate::geometry::Bounds;
 use crate::joints::Joints;
 use crate::slots::NONE;
@@ -48,7 +48,7 @@ records! {
         record: Vec3, gap: f32, offset: Vec3, speed: f32, rotation_a: [f32; 4],
         rotation_b: [f32; 4], next: u32, identity: u32, colour: u32, state: u32,
     }
-    Leash {
+    JointTracker {
         solved: [u32; 4], ends: [u32; 4], whole: [i32; 3], flags: u32, fraction: [u32; 3],
         identity: u32, arm_a: [f32; 4], arm_b: [f32; 4], rotation_a: [f32; 4],
         rotation_b: [f32; 4], slack: [f32; 4], angles: Vec3, next: u32,
@@ -57,11 +57,11 @@ records! {
     Plan {
         low_whole: [i32; 4], low_fraction: [u32; 4], high_whole: [i32; 4], high_fraction: [u32; 4],
         colours: [u32; 3], rounds: u32, substeps: u32, impact_passes: u32, general: u32,
-        bounded: u32, slots: u32, tie_slots: u32, pairs: u32, drafts: u32, rows: u32, hubs: u32,
+        bounded: u32, slots: u32, constraint_slots: u32, pairs: u32, drafts: u32, rows: u32, hubs: u32,
         schedule: u32, buckets: u32, starts: u32, partials: u32, free: u32, queue: u32,
         general_queue: u32, colour_cap: u32, rest_steps: u32, fixed_substeps: u32, tolerance: f32,
         most_substeps: u32, fall: f32, two: u32, finest_level: u32, last_step: u32, undos: u32,
-        drive: f32, mechanism_threads: u32, mechanism_spacing: u32, tie_marks: u32, unused: u32,
+        drive: f32, mechanism_threads: u32, mechanism_spacing: u32, constraint_marks: u32, unused: u32,
     }
 }
 
@@ -141,15 +141,15 @@ impl Fixture {
 }
 
 impl Note {
-    pub fn new(bounds: Bounds, vitals: Vitals, least: u16, pairs: [u32; 2]) -> Self {
+    pub fn new(bounds: Bounds, history: BodyHistory, least: u16, pairs: [u32; 2]) -> Self {
         let finite = |corner: Vec3| corner.clamp(Vec3::splat(-FAR), Vec3::splat(FAR)).extend(0.0);
         Self {
             low: finite(bounds.low).into(),
             high: finite(bounds.high).into(),
-            error: vitals.error,
-            rest: vitals.rest,
-            calm: vitals.calm.min(0xffff) | u32::from(least) << 16,
-            substeps: u32::from(vitals.peak) | u32::from(vitals.wanted) << 16,
+            error: history.error,
+            rest: history.rest,
+            calm: history.calm.min(0xffff) | u32::from(least) << 16,
+            substeps: u32::from(history.peak) | u32::from(history.wanted) << 16,
             first_pair: pairs[0],
             pair_count: pairs[1],
             rank: 0,
@@ -161,9 +161,9 @@ impl Note {
         Bounds { low: Vec3::from_slice(&self.low), high: Vec3::from_slice(&self.high) }
     }
 
-    pub fn vitals(&self) -> Vitals {
+    pub fn history(&self) -> BodyHistory {
         let Self { error, rest, calm, substeps, .. } = *self;
-        Vitals {
+        BodyHistory {
             error,
             rest,
             calm: calm & 0xffff,
@@ -182,13 +182,13 @@ impl Note {
     }
 }
 
-impl Leash {
-    /// An element has at most this many ties.
+impl JointTracker {
+    /// An element has at most this many constraints.
     const PARTS: u32 = 8;
 
-    /// That of the tie in `slot`, which may be empty.
+    /// That of the constraint in `slot`, which may be empty.
     pub fn of(slot: u32, joints: &Joints, bodies: &Bodies) -> Self {
-        if !joints.live_ties.contains(slot) {
+        if !joints.live_constraints.contains(slot) {
             return Zeroable::zeroed();
         }
         let link = joints.links[slot as usize];
@@ -204,11 +204,11 @@ impl Leash {
             ends: [tracker.bodies[0], tracker.bodies[1], near, far],
             whole,
             flags: u32::from(tracker.locks)
-                | LEASH_LIVE
-                | (LEASH_COUPLING * u32::from(link.coupling))
-                | (LEASH_TURNS * u32::from(tracker.turns))
-                | (LEASH_APART * u32::from(apart.is_some()))
-                | (LEASH_MOVES * u32::from(link.moves)),
+                | JOINT_TRACKER_LIVE
+                | (JOINT_TRACKER_COUPLING * u32::from(link.coupling))
+                | (JOINT_TRACKER_TURNS * u32::from(tracker.turns))
+                | (JOINT_TRACKER_APART * u32::from(apart.is_some()))
+                | (JOINT_TRACKER_MOVES * u32::from(link.moves)),
             fraction,
             identity: Self::PARTS * link.owner.0 + u32::from(link.owner.1),
             arm_a: tracker.arms[0].extend(tracker.span[0]).into(),
@@ -223,6 +223,6 @@ impl Leash {
 
     /// The element whose angles it follows, if it does.
     pub fn follows(&self) -> Option<u32> {
-        (self.flags & LEASH_TURNS != 0).then_some(self.identity / Self::PARTS)
+        (self.flags & JOINT_TRACKER_TURNS != 0).then_some(self.identity / Self::PARTS)
     }
 }

@@ -71,7 +71,7 @@ impl Resident {
     /// replaces, for the application's buffers.
     pub fn launch(&mut self, count: u32, keeps_previous: bool) -> Result<()> {
         let watch = self.gpu.watch();
-        (self.owed, self.ties_fetched) = (count, false);
+        (self.owed, self.constraints_fetched) = (count, false);
         self.plan.last_step = self.status.steps.wrapping_add(count);
         let queued = self.keep_previous(keeps_previous).and_then(|()| self.queue(LONGEST_QUEUE));
         watch.end(queued)

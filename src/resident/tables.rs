@@ -20,7 +20,7 @@ const MOST_PAIRS: usize = 1 << 26;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Room {
     pub bodies: usize,
-    pub ties: usize,
+    pub constraints: usize,
     pub pairs: usize,
     pub drafts: usize,
     pub rows: usize,
@@ -41,7 +41,7 @@ impl Room {
         macro_rules! each {
             ($($field:ident)*) => { Self { $($field: by(self.$field, other.$field),)* } };
         }
-        each!(bodies ties pairs drafts rows hubs schedule notices shapes undos mechanisms workings)
+        each!(bodies constraints pairs drafts rows hubs schedule notices shapes undos mechanisms workings)
     }
 
     /// Says where the parts of `words` start, and returns their end.
@@ -51,7 +51,7 @@ impl Room {
         let partials = starts + self.bodies + 1;
         let free = partials + (buckets + 1).div_ceil((WORKGROUP as usize).pow(2));
         let queue = free + self.rows;
-        let general_queue = queue + self.pairs.max(self.rows + self.ties);
+        let general_queue = queue + self.pairs.max(self.rows + self.constraints);
         [plan.buckets, plan.starts, plan.partials, plan.free, plan.queue, plan.general_queue] =
             [buckets, starts, partials, free, queue, general_queue].map(|word| word as u32);
         [plan.pairs, plan.drafts, plan.rows, plan.hubs, plan.schedule] =
@@ -72,7 +72,7 @@ macro_rules! tables {
             $(pub $name: Table,)*
             /// These three are filled anew for each use.
             pub parameters: Table,
-            pub tie_updates: Table,
+            pub constraint_updates: Table,
             pub stirs: Table,
             /// The poses before the last step, if the application has buffers to show them in.
             pub previous_poses: Table,
@@ -90,7 +90,7 @@ macro_rules! tables {
                     room: Room::default(),
                     $($name: Table::new(gpu, stringify!($name), $element, $stride),)*
                     parameters: Table::new(gpu, "parameters", "vec4u", DISPATCH_STRIDE),
-                    tie_updates: Table::new(gpu, "tie_updates", "Tie", 0),
+                    constraint_updates: Table::new(gpu, "constraint_updates", "Constraint", 0),
                     stirs: Table::new(gpu, "stirs", "vec2u", 8),
                     previous_poses: Table::new(gpu, "previous_poses", "vec4f", size_of::<Pose>()),
                     plan: gpu.allocate("plan", size_of::<Plan>() as u64, plan),
@@ -100,7 +100,7 @@ macro_rules! tables {
             }
 
             pub fn all(&self) -> impl Iterator<Item = &Table> {
-                let others = [&self.parameters, &self.tie_updates, &self.stirs, &self.previous_poses];
+                let others = [&self.parameters, &self.constraint_updates, &self.stirs, &self.previous_poses];
                 [$(&self.$name,)*].into_iter().chain(others)
             }
 
@@ -122,9 +122,9 @@ tables! {
     notes: "Note" 0, "bodies", true, |room| room.bodies;
     marks: "Marks" 0, "bodies", true, |room| room.bodies;
     leaves: "Leaf" 0, "bodies", false, |room| room.bodies;
-    ties: "TieSlot" 0, "joints", true, |room| room.ties;
-    leashes: "Leash" 0, "joints", true, |room| room.ties;
-    tie_colours: "u32" 4, "joints", true, |room| room.ties;
+    constraints: "ConstraintSlot" 0, "joints", true, |room| room.constraints;
+    joint_trackers: "JointTracker" 0, "joints", true, |room| room.constraints;
+    constraint_colours: "u32" 4, "joints", true, |room| room.constraints;
     mechanisms: "u32" 4, "parts of mechanisms", false, |room| room.mechanisms;
     workings: "vec4f" 16, "parts of mechanisms", false, |room| room.workings;
     shapes: "vec4u" 16, "parts of shapes", true, |room| room.shapes;

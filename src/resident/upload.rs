@@ -7,21 +7,21 @@ use bytemuck::Zeroable;
 
 use super::Resident;
 use super::header::*;
-use super::records::{Anchor, Fixture, Leash, Note, Pair, Place, UNKNOWN_GAP};
+use super::records::{Anchor, Fixture, JointTracker, Note, Pair, Place, UNKNOWN_GAP};
 use super::tables::Room;
 use crate::bodies::Bodies;
 use crate::collision::{BroadPhase, Contacts, Row};
 use crate::error::Result;
 use crate::geometry::{Bounds, ShapeTable};
-use crate::joints::{Joints, Tie};
+use crate::joints::{Constraint, Joints};
 use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::slots::{NONE, SlotSet, runs};
 
 /// The shape table only grows, so it is made anew once it is twice as long, and this much more.
 const SHAPE_SLACK: usize = 1 << 16;
-/// Changed ties go through a buffer of at most this many.
-const TIES_PER_PARCEL: usize = 4096;
+/// Changed constraints go through a buffer of at most this many.
+const CONSTRAINTS_PER_PARCEL: usize = 4096;
 
 /// What was done to a body. Each includes those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -82,7 +82,7 @@ fn all(count: usize) -> [Range<usize>; 1] {
 }
 
 impl Resident {
-    /// Makes the device's world the host's. After it the caller clears `Joints::changed_ties`.
+    /// Makes the device's world the host's. After it the caller clears `Joints::changed_constraints`.
     pub fn upload(&mut self, sources: &Sources) -> Result<()> {
         self.gpu.check()?;
         let watch = self.gpu.watch();
@@ -99,7 +99,7 @@ impl Resident {
         }
         let (count, mut words) = (mechanisms.list.len() as u32, Vec::new());
         let workings = mechanisms.write(0..count, &mut words);
-        let tie_marks = words.len() as u32;
+        let constraint_marks = words.len() as u32;
         words.extend(joints.links.iter().map(|link| u32::from(link.in_mechanism)));
         self.make_room(Room { mechanisms: words.len(), workings, ..Room::default() })?;
         self.tables.mechanisms.write(&self.gpu, all(words.len()), |at| words[at as usize])?;
@@ -108,30 +108,32 @@ impl Resident {
         let changed: Vec<_> = runs((0..self.plan.slots).filter(differs), 0).collect();
         self.send_shapes(bodies, &changed)?;
         let plan = &mut self.plan;
-        (plan.mechanism_spacing, plan.tie_marks) = (mechanisms.spacing(), tie_marks);
+        (plan.mechanism_spacing, plan.constraint_marks) = (mechanisms.spacing(), constraint_marks);
         plan.mechanism_threads = count * plan.mechanism_spacing;
         self.set_words(offset_of!(Status, reschedule), &[1]);
         self.sent_mechanisms = Some(mechanisms.version);
         Ok(())
     }
 
-    /// Makes room for the bodies and ties, and for this many rows.
+    /// Makes room for the bodies and constraints, and for this many rows.
     fn fit(&mut self, sources: &Sources, rows: usize) -> Result<()> {
         let Sources { bodies, joints, settings, .. } = *sources;
         self.settings.clone_from(settings);
         self.plan.follow(settings);
         self.switches.extras.surfaces |= !bodies.surfaced.is_empty();
         self.switches.extras.rods |= !bodies.rods.is_empty();
-        self.switches.joints |= !joints.ties.is_empty();
+        self.switches.joints |= !joints.constraints.is_empty();
         // Empty slots at the end are left out, so that removing bodies cures a refusal.
         let mut new = self.plan.slots..bodies.fixtures.len() as u32;
         let slots =
             new.rfind(|&slot| bodies.alive.contains(slot)).map_or(self.plan.slots, |last| last + 1);
-        let (slots, ties, before) = (slots as usize, joints.ties.len(), self.tables.room);
+        let (slots, constraints, before) =
+            (slots as usize, joints.constraints.len(), self.tables.room);
         let old = std::mem::replace(&mut self.plan.slots, slots as u32);
-        let room = Room { bodies: slots, ties, pairs: rows, rows, drafts: rows, ..Room::default() };
+        let room =
+            Room { bodies: slots, constraints, pairs: rows, rows, drafts: rows, ..Room::default() };
         self.make_room(room).inspect_err(|_| self.plan.slots = old)?;
-        self.plan.tie_slots = ties as u32;
+        self.plan.constraint_slots = constraints as u32;
         if self.tables.room.bodies != before.bodies {
             // The grid and the list of free rows have moved within `words`.
             self.set_words(offset_of!(Status, rebuild), &[1, 1]);
@@ -167,10 +169,10 @@ impl Resident {
         self.send_all_shapes(bodies)?;
         let Self { gpu, tables, .. } = self;
         tables.notes.write(gpu, all(slots), |slot| {
-            let vitals = bodies.states[slot as usize].vitals;
+            let history = bodies.states[slot as usize].history;
             Note::new(
                 broad_phase.reported(slot),
-                vitals,
+                history,
                 bodies.paces[slot as usize].least,
                 lists[slot as usize],
             )
@@ -180,9 +182,9 @@ impl Resident {
         scratch.for_each(|(_, buffer)| encoder.clear_buffer(buffer, 0, None));
         gpu.queue.submit(encoder);
 
-        self.sent_ties = Default::default();
-        let ties: Vec<_> = (0..joints.ties.len() as u32).collect();
-        self.send_ties(sources, &ties, true)?;
+        self.sent_constraints = Default::default();
+        let constraints: Vec<_> = (0..joints.constraints.len() as u32).collect();
+        self.send_constraints(sources, &constraints, true)?;
         (self.edits, self.is_occupied) = (Edits { is_sent: true, ..Edits::default() }, true);
         Ok(())
     }
@@ -254,7 +256,10 @@ impl Resident {
             }
             self.note_watch(slot, bodies);
         }
-        let mut owners = joints.changed_ties.iter().map(|tie| joints.links[tie as usize].owner.0);
+        let mut owners = joints
+            .changed_constraints
+            .iter()
+            .map(|constraint| joints.links[constraint as usize].owner.0);
         owners.try_for_each(|slot| Self::check_element(slot, joints))?;
         self.fit(sources, 0)?;
         let slots = self.plan.slots;
@@ -273,17 +278,24 @@ impl Resident {
         }
         self.edits.unsent.clear();
 
-        let is_new = |tie: &u32| !joints.ties[*tie as usize].has(Tie::INHERITS);
-        let mut ties: Vec<_> = joints.changed_ties.iter().collect();
-        if self.sent_ties[0].len() != joints.live_ties.len() || ties.iter().any(is_new) {
-            ties.extend(self.sent_ties[0].iter().filter(|&tie| !joints.live_ties.contains(tie)));
-            ties.sort_unstable();
+        let is_new =
+            |constraint: &u32| !joints.constraints[*constraint as usize].has(Constraint::INHERITS);
+        let mut constraints: Vec<_> = joints.changed_constraints.iter().collect();
+        if self.sent_constraints[0].len() != joints.live_constraints.len()
+            || constraints.iter().any(is_new)
+        {
+            constraints.extend(
+                self.sent_constraints[0]
+                    .iter()
+                    .filter(|&constraint| !joints.live_constraints.contains(constraint)),
+            );
+            constraints.sort_unstable();
         }
-        self.send_ties(sources, &ties, false)?;
+        self.send_constraints(sources, &constraints, false)?;
 
         let Edits { stirred, renewed, braced, .. } = &self.edits;
         let wanted = |slot: u32| match renewed.contains(slot) || braced.contains(slot) {
-            true => [slot, bodies.states[slot as usize].vitals.wanted.into()],
+            true => [slot, bodies.states[slot as usize].history.wanted.into()],
             false => [slot, NONE],
         };
         let stirred = stirred.iter().filter(|&slot| !renewed.contains(slot)).chain(renewed.iter());
@@ -345,41 +357,45 @@ impl Resident {
         Ok(())
     }
 
-    /// Sends the ties in these ascending slots, which may be empty. With `afresh` none inherits.
-    fn send_ties(&mut self, sources: &Sources, slots: &[u32], afresh: bool) -> Result<()> {
+    /// Sends the constraints in these ascending slots, which may be empty. With `afresh` none inherits.
+    fn send_constraints(&mut self, sources: &Sources, slots: &[u32], afresh: bool) -> Result<()> {
         let Sources { bodies, joints, .. } = *sources;
-        let tie = |slot: u32| {
-            let tie = joints.ties[slot as usize];
-            Tie { flags: tie.flags & !(Tie::INHERITS * u32::from(afresh)), ..tie }
+        let constraint = |slot: u32| {
+            let constraint = joints.constraints[slot as usize];
+            Constraint {
+                flags: constraint.flags & !(Constraint::INHERITS * u32::from(afresh)),
+                ..constraint
+            }
         };
-        let is_live = |slot: &u32| joints.live_ties.contains(*slot);
-        let is_new = |slot: &u32| is_live(slot) && !tie(*slot).has(Tie::INHERITS);
-        let Self { gpu, tables, plan, sent_ties: [sent, apart], .. } = self;
+        let is_live = |slot: &u32| joints.live_constraints.contains(*slot);
+        let is_new = |slot: &u32| is_live(slot) && !constraint(*slot).has(Constraint::INHERITS);
+        let Self { gpu, tables, plan, sent_constraints: [sent, apart], .. } = self;
         let mut is_rewired = false;
-        tables.leashes.write(gpu, runs(slots.iter().copied(), 0), |slot| {
-            let leash = Leash::of(slot, joints, bodies);
-            let keeps_apart = leash.flags & LEASH_APART != 0;
+        tables.joint_trackers.write(gpu, runs(slots.iter().copied(), 0), |slot| {
+            let joint_tracker = JointTracker::of(slot, joints, bodies);
+            let keeps_apart = joint_tracker.flags & JOINT_TRACKER_APART != 0;
             is_rewired |= is_new(&slot) || !is_live(&slot) || keeps_apart != apart.contains(slot);
             sent.set(slot, is_live(&slot));
             apart.set(slot, keeps_apart);
-            leash
+            joint_tracker
         })?;
         let colour = |slot: u32| plan.admit(joints.links[slot as usize].colour);
         let new = runs(slots.iter().copied().filter(is_new), 0);
-        tables.tie_colours.write(gpu, new, colour)?;
+        tables.constraint_colours.write(gpu, new, colour)?;
         if is_rewired {
             self.set_words(offset_of!(Status, rebuild), &[1, 1]);
         }
         let live: Vec<_> = slots.iter().copied().filter(is_live).collect();
-        let strengths = live.iter().map(|&slot| joints.ties[slot as usize].strength());
+        let strengths = live.iter().map(|&slot| joints.constraints[slot as usize].strength());
         self.plan.drive = strengths.fold(self.plan.drive, f32::max);
-        let most = TIES_PER_PARCEL.min(self.gpu.info.max_buffer_bytes as usize / size_of::<Tie>());
+        let most = CONSTRAINTS_PER_PARCEL
+            .min(self.gpu.info.max_buffer_bytes as usize / size_of::<Constraint>());
         for parcel in live.chunks(most) {
             let Self { gpu, tables, .. } = self;
-            tables.tie_updates.grow(gpu, parcel.len().next_power_of_two().min(most), 0)?;
-            let update = |at: u32| tie(parcel[at as usize]);
-            tables.tie_updates.write(gpu, all(parcel.len()), update)?;
-            self.run("update_ties", parcel.len(), 0)?;
+            tables.constraint_updates.grow(gpu, parcel.len().next_power_of_two().min(most), 0)?;
+            let update = |at: u32| constraint(parcel[at as usize]);
+            tables.constraint_updates.write(gpu, all(parcel.len()), update)?;
+            self.run("update_constraints", parcel.len(), 0)?;
         }
         Ok(())
     }

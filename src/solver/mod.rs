@@ -27,26 +27,26 @@ use softness::{Softness, beat};
 use crate::articulation::Trees;
 use crate::bodies::Bodies;
 use crate::collision::Contacts;
-use crate::crew::Crew;
 use crate::error::Result;
 use crate::islands::Schedule;
 use crate::joints::Joints;
 use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::stats::{GpuStats, SweepResidual};
+use crate::thread_pool::ThreadPool;
 
 /// One round's work for a solver.
 pub(crate) struct Job<'a> {
     pub bodies: &'a Bodies,
     /// The solver brings the separations and load of watched rows up to date here.
     pub contacts: &'a mut Contacts,
-    /// And the loads of ties that can break.
+    /// And the loads of constraints that can break.
     pub joints: &'a mut Joints,
     pub trees: &'a Trees,
     pub mechanisms: &'a Mechanisms,
     pub schedule: &'a Schedule,
     pub settings: &'a Settings,
-    pub crew: &'a mut Crew,
+    pub pool: &'a mut ThreadPool,
     /// To be filled, in the order of the schedule's bodies.
     pub outcomes: &'a mut [Outcome],
     /// Where to record the residual after each sweep. No group is packed when it is given.
@@ -60,7 +60,7 @@ pub(crate) struct Report {
 }
 
 /// A backend. It learns of changes from `Bodies::changed`, `Contacts::changed_rows` and
-/// `Joints::changed_ties`, which the caller clears after a successful `collect`.
+/// `Joints::changed_constraints`, which the caller clears after a successful `collect`.
 pub(crate) trait RowSolver: Send + Sync {
     /// Does the job, or hands it to a device without waiting. Returns the part of the time that
     /// went into feeding the device.
@@ -81,8 +81,8 @@ pub(crate) trait RowSolver: Send + Sync {
         Ok(())
     }
 
-    /// Brings the forces of ties from the device to the host.
-    fn fetch_ties(&mut self, _joints: &mut Joints) -> Result<()> {
+    /// Brings the forces of constraints from the device to the host.
+    fn fetch_constraints(&mut self, _joints: &mut Joints) -> Result<()> {
         Ok(())
     }
 

@@ -29,7 +29,7 @@ pub(crate) enum BodyPhase {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RowPhase {
     WarmStart,
-    /// Ties take their Jacobians from the poses at the top of this substep, and warm start. Couplings
+    /// Constraints take their Jacobians from the poses at the top of this substep, and warm start. Couplings
     /// keep theirs, and only warm start in the first.
     Linearise {
         substep: u32,
@@ -47,7 +47,7 @@ impl RowPhase {
         match self {
             Self::WarmStart => family == Family::Contacts,
             Self::Linearise { substep: 0 } => family != Family::Contacts,
-            Self::Linearise { .. } => family == Family::Ties,
+            Self::Linearise { .. } => family == Family::Constraints,
             Self::Biased { .. } | Self::Closing => true,
         }
     }

@@ -8,7 +8,7 @@ use crate::islands::{Family, Group, Schedule};
 use crate::settings::Settings;
 use crate::slots::indices;
 use crate::stats::SweepResidual;
-use crate::tuning::{BOTTOMED_GIVE, CLOSED, DEEPEST_IN_STATIC, PUSH_SPEED};
+use crate::tuning::{BOTTOMED_COMPLIANCE, CLOSED, DEEPEST_IN_STATIC, PUSH_SPEED};
 
 /// Fills in `rms` and `max` of `sweep`, from the state of each row and body of `group`.
 pub(super) fn measure(
@@ -20,7 +20,7 @@ pub(super) fn measure(
 ) -> SweepResidual {
     let h = group.effort.substep(settings);
     let gravity = Vec3::from(settings.gravity).length();
-    let split_give = Softness::split_give(settings);
+    let split_compliance = Softness::split_compliance(settings);
     let (mut squares, mut count, mut max) = (0.0, 0u64, 0f32);
     let group = group.part(Family::Contacts);
     let coloured =
@@ -45,11 +45,11 @@ pub(super) fn measure(
             let of_a = response_a.linear + turn_a.dot(response_a.spin(turn_a));
             let of_b = response_b.linear + turn_b.dot(response_b.spin(turn_b));
             let (response, split) = (of_a + of_b, of_a * splits[0] + of_b * splits[1]);
-            let give = soft.compliance * (response + (split - response) * split_give);
+            let give = soft.compliance * (response + (split - response) * split_compliance);
             let bias = match (point.separation > CLOSED * row.width, sweep.biased) {
                 (true, _) => point.separation / h,
                 (false, true) => {
-                    let yielded = (give * force).min(deepest + BOTTOMED_GIVE * give * force);
+                    let yielded = (give * force).min(deepest + BOTTOMED_COMPLIANCE * give * force);
                     (soft.rate * point.separation + yielded).max(-push_limit)
                 }
                 (false, false) => 0.0,

@@ -42,7 +42,7 @@ impl Softness {
     /// In the slow modes of a stack, which sweeps barely correct, warm-started forces stay stable
     /// only while sweeps × step > frequency², where the step is the true response over the split
     /// one. So a row whose bodies are split many ways must be softer.
-    pub fn split_give(settings: &Settings) -> f32 {
+    pub fn split_compliance(settings: &Settings) -> f32 {
         let sweeps = settings.iterations + u32::from(settings.unbiased_sweep);
         CONTACT_FREQUENCY.powi(2) / (JACOBI_MARGIN * sweeps as f32)
     }

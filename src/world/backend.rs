@@ -4,7 +4,7 @@ use super::World;
 use crate::collision::Row;
 use crate::error::{Error, Result};
 use crate::islands::Packing;
-use crate::joints::Tie;
+use crate::joints::Constraint;
 use crate::resident::Resident;
 use crate::settings::{Backend, Settings};
 use crate::slots::NONE;
@@ -31,10 +31,10 @@ pub(super) struct Engine {
 
 impl Engine {
     fn open(settings: &Settings, world: &World) -> Result<Self> {
-        let (bodies, threads) = (world.bodies.alive.len(), world.crew.threads() as u32);
+        let (bodies, threads) = (world.bodies.alive.len(), world.pool.threads() as u32);
         let gpu = |hardware: bool, reason: &str| {
-            let mut gpu = match &world.tenancy {
-                Some(tenancy) => tenancy.share(hardware)?,
+            let mut gpu = match &world.shared_device {
+                Some(shared_device) => shared_device.share(hardware)?,
                 None => Gpu::open(settings, hardware)?,
             };
             gpu.queue.count_in(&world.traffic);
@@ -179,7 +179,7 @@ impl World {
         let engine = Engine::open(&settings, self)?;
         // If the application's device is lost, this ends the coupling, which would fail each step.
         _ = self.take_pushes();
-        if self.fetch_rows().and_then(|()| self.fetch_ties()).is_err() {
+        if self.fetch_rows().and_then(|()| self.fetch_constraints()).is_err() {
             self.leave_device();
             self.forget_solver_state(|_| true);
         }
@@ -189,15 +189,19 @@ impl World {
         self.bodies.changed.clone_from(&self.bodies.alive);
         self.contacts.changed_rows.clone_from(&self.contacts.live_rows);
         self.contacts.rows.iter_mut().for_each(|row| row.flags &= !Row::INHERITS);
-        self.joints.changed_ties.clone_from(&self.joints.live_ties);
-        self.joints.ties.iter_mut().for_each(|tie| tie.flags &= !Tie::INHERITS);
+        self.joints.changed_constraints.clone_from(&self.joints.live_constraints);
+        self.joints
+            .constraints
+            .iter_mut()
+            .for_each(|constraint| constraint.flags &= !Constraint::INHERITS);
         Ok(())
     }
 
     /// Ends a step's count of GPU work, which began when the last step ended. `solver` has what
     /// only the backend knows: its memory and its kernels' times. A world with no device gives `None`.
     pub(super) fn take_gpu_stats(&self, solver: Option<GpuStats>) -> Option<GpuStats> {
-        let (traffic, shared) = (self.traffic.take(), self.tenancy.as_ref().map(|it| it.bytes()));
+        let (traffic, shared) =
+            (self.traffic.take(), self.shared_device.as_ref().map(|it| it.bytes()));
         let solver = solver.or_else(|| shared.map(|_| GpuStats::default()))?;
         let memory_bytes = solver.memory_bytes + shared.unwrap_or(0);
         Some(GpuStats { memory_bytes, kernel_times: solver.kernel_times, ..traffic })
@@ -212,11 +216,11 @@ impl World {
         }
     }
 
-    /// Brings the forces of every tie to the host.
-    pub(super) fn fetch_ties(&mut self) -> Result<()> {
+    /// Brings the forces of every constraint to the host.
+    pub(super) fn fetch_constraints(&mut self) -> Result<()> {
         match self.engine.as_mut().map(|engine| &mut engine.driver) {
-            Some(Driver::Rows(solver)) => solver.fetch_ties(&mut self.joints),
-            Some(Driver::Resident(resident)) => resident.fetch_ties(&mut self.joints, None),
+            Some(Driver::Rows(solver)) => solver.fetch_constraints(&mut self.joints),
+            Some(Driver::Resident(resident)) => resident.fetch_constraints(&mut self.joints, None),
             None => Ok(()),
         }
     }
@@ -224,10 +228,10 @@ impl World {
     /// Has the rows of the bodies that are `affected` measured again, and start from no force.
     pub(super) fn forget_solver_state(&mut self, affected: impl Fn(u32) -> bool) {
         let Self { contacts, joints, .. } = self;
-        for slot in joints.live_ties.iter() {
+        for slot in joints.live_constraints.iter() {
             if joints.links[slot as usize].solved_bodies().any(&affected) {
-                joints.ties[slot as usize].clear_forces();
-                joints.changed_ties.insert(slot);
+                joints.constraints[slot as usize].clear_forces();
+                joints.changed_constraints.insert(slot);
             }
         }
         for slot in contacts.live_pairs.clone().iter() {

@@ -10,8 +10,8 @@ use crate::tuning::ROCKING_SUBSTEPS;
 impl World {
     pub(super) fn find_pairs(&mut self) -> Result<()> {
         let room = self.contact_room();
-        let Self { broad_phase, bodies, contacts, joints, crew, .. } = self;
-        match broad_phase.new_pairs(bodies, &bodies.refitted, room, crew) {
+        let Self { broad_phase, bodies, contacts, joints, pool, .. } = self;
+        match broad_phase.new_pairs(bodies, &bodies.refitted, room, pool) {
             Ok(pairs) => {
                 contacts.reserve(pairs.len(), 0);
                 for &pair in pairs.iter().filter(|&&pair| !joints.keeps_apart(pair)) {
@@ -51,14 +51,14 @@ impl World {
     /// Looks at the active pairs, or again at those of the bodies that were `jolted`.
     fn run_narrow_phase(&mut self, mut jolted: Option<&mut SlotSet>) -> Result<()> {
         let mut narrow_phase = std::mem::take(&mut self.scratch.narrow_phase);
-        let Self { contacts, bodies, joints, broad_phase, settings, crew, .. } = self;
+        let Self { contacts, bodies, joints, broad_phase, settings, pool, .. } = self;
         let bodies_and_links = (&*bodies, &joints.linked);
         let is_again = jolted.is_some();
         let mut swap =
             |active: &mut SlotSet| jolted.iter_mut().for_each(|set| std::mem::swap(*set, active));
         swap(&mut contacts.active_pairs);
         let changes =
-            narrow_phase.run(contacts, bodies_and_links, broad_phase, settings, is_again, crew);
+            narrow_phase.run(contacts, bodies_and_links, broad_phase, settings, is_again, pool);
         swap(&mut contacts.active_pairs);
         bodies.refitted.clear();
         // Endings first, so that the new rows take their slots.

@@ -6,10 +6,10 @@ use glam::{DVec3, Quat, Vec3};
 
 use super::{Event, World};
 use crate::bodies::{Division, Horizon, Outlook, State, TICKS};
-use crate::crew::Disjoint;
 use crate::error::{Error, Result};
-use crate::islands::take_vitals;
+use crate::islands::take_history;
 use crate::solver::Outcome;
+use crate::thread_pool::Disjoint;
 
 const BODIES_PER_TASK: usize = 512;
 /// Past this a number's square is infinite, so it counts as infinite itself.
@@ -39,7 +39,7 @@ impl World {
         if !is_last {
             self.save_for_undo();
         }
-        let Self { bodies, joints, islands, settings, crew, scratch, stats, .. } = self;
+        let Self { bodies, joints, islands, settings, pool, scratch, stats, .. } = self;
         for (slot, start) in &scratch.undo.driven {
             let state = &mut bodies.states[*slot as usize];
             (state.position, state.dynamics.rotation) = (start.position, start.dynamics.rotation);
@@ -71,7 +71,7 @@ impl World {
                 let outcome = &outcomes[schedule.places[slot as usize].0 as usize];
                 let spin = state.dynamics.angular;
                 take_outcome(state, outcome);
-                take_vitals(state, effort, (outcome.travel, spin), outcome.error, settings);
+                take_history(state, effort, (outcome.travel, spin), outcome.error, settings);
                 // SAFETY: the slot is one of this task's.
                 let pace = unsafe { paces.get_mut(slot as usize) };
                 let taken =
@@ -93,7 +93,7 @@ impl World {
         } else {
             bodies.states.len()
         };
-        let all = crew.chunks_noting(
+        let all = pool.chunks_noting(
             &mut bodies.states[..moving],
             BODIES_PER_TASK,
             &mut scratch.findings,
@@ -125,7 +125,7 @@ impl World {
     /// Undoes the step if any body came out of it non-finite.
     fn refuse_overflow(&mut self) -> Result<()> {
         let spoilt = AtomicBool::new(false);
-        self.crew.chunks(&mut self.scratch.outcomes, 8 * BODIES_PER_TASK, |_, outcomes| {
+        self.pool.chunks(&mut self.scratch.outcomes, 8 * BODIES_PER_TASK, |_, outcomes| {
             spoilt.fetch_or(!is_sound(bytemuck::cast_slice(outcomes)), Relaxed);
         });
         let Self { bodies, islands, scratch, .. } = &*self;

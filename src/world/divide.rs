@@ -113,7 +113,7 @@ impl World {
         let members =
             at_limit.flat_map(|group| &schedule.bodies[crate::slots::indices(&group.bodies)]);
         let crushed = members.copied().find(|&body| {
-            let wanted = self.bodies.states[body as usize].vitals.wanted;
+            let wanted = self.bodies.states[body as usize].history.wanted;
             u32::from(wanted.max(self.bodies.paces[body as usize].least)) >= MOST_SUBSTEPS
                 && self.islands.size_of_island(body) > MOST_BODIES_AT_LIMIT as usize
         });

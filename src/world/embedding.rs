@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::{Edit, World};
 use crate::bodies::Bodies;
 use crate::embed::wgpu31::Buffers;
-use crate::embed::{Mirror, Tenancy};
+use crate::embed::{Mirror, SharedDevice};
 use crate::error::{Error, Result};
 use crate::resident::Resident;
 use crate::settings::Backend;
@@ -49,32 +49,33 @@ impl World {
     }
 
     /// Moves to the application's device. If that fails, the world stays where it was.
-    pub(crate) fn move_to(&mut self, mut tenancy: Tenancy) -> Result<()> {
+    pub(crate) fn move_to(&mut self, mut shared_device: SharedDevice) -> Result<()> {
         // A device that is being replaced may well be lost.
         _ = self.take_pushes();
-        tenancy.count_in(&self.traffic);
-        tenancy.coupled = self.tenancy.as_ref().is_some_and(|old| old.coupled);
-        let old = self.tenancy.replace(Box::new(tenancy));
+        shared_device.count_in(&self.traffic);
+        shared_device.coupled = self.shared_device.as_ref().is_some_and(|old| old.coupled);
+        let old = self.shared_device.replace(Box::new(shared_device));
         if self.backend().is_some_and(|info| info.backend != Backend::Cpu)
             && let Err(error) = self.set_backend(self.settings.backend)
         {
-            self.tenancy = old;
+            self.shared_device = old;
             return Err(error);
         }
         Ok(())
     }
 
-    pub(crate) fn tenancy(&mut self) -> Result<(&mut Tenancy, &mut Mirror)> {
+    pub(crate) fn shared_device(&mut self) -> Result<(&mut SharedDevice, &mut Mirror)> {
         let problem = "it has no device of yours; make it with `new_world`, or call `attach`";
-        let tenancy = self.tenancy.as_mut().ok_or_else(|| Error::invalid("world", problem))?;
-        Ok((tenancy, started(&mut self.mirror, &self.bodies)))
+        let shared_device =
+            self.shared_device.as_mut().ok_or_else(|| Error::invalid("world", problem))?;
+        Ok((shared_device, started(&mut self.mirror, &self.bodies)))
     }
 
     /// Brings the buffers on the application's device up to date.
     pub(crate) fn publish(&mut self) -> Result<Buffers> {
         let by_kernel = self.resident().is_some_and(Resident::has_stepped);
-        let (tenancy, mirror) = self.tenancy()?;
-        let buffers = tenancy.publish(mirror, by_kernel)?;
+        let (shared_device, mirror) = self.shared_device()?;
+        let buffers = shared_device.publish(mirror, by_kernel)?;
         if by_kernel {
             self.send_edits()?;
             self.resident_mut().map_or(Ok(()), |resident| resident.show_in(&buffers))?;
@@ -84,15 +85,17 @@ impl World {
 
     /// Sends for the forces of the application's shaders. Says whether any may come.
     pub(super) fn request_pushes(&mut self) -> Result<bool> {
-        self.tenancy.as_mut().map_or(Ok(false), |tenancy| tenancy.request_pushes())
+        self.shared_device
+            .as_mut()
+            .map_or(Ok(false), |shared_device| shared_device.request_pushes())
     }
 
     /// Waits for those forces, and makes edits of them.
     pub(super) fn take_pushes(&mut self) -> Result<()> {
-        let (Some(tenancy), Some(mirror)) = (&mut self.tenancy, &self.mirror) else {
+        let (Some(shared_device), Some(mirror)) = (&mut self.shared_device, &self.mirror) else {
             return Ok(());
         };
-        let pushes = tenancy.take_pushes(mirror)?;
+        let pushes = shared_device.take_pushes(mirror)?;
         let slots: Vec<_> = pushes.iter().map(|push| push.0).collect();
         self.with_current(&slots, |world| world.apply_pushes(pushes))
     }

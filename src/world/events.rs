@@ -132,7 +132,7 @@ impl World {
             let pair = self.contacts.kin[self.islands.schedule.watched[index] as usize].pair;
             let contacts = &self.contacts;
             if contacts.rows_of(pair).any(|row| contacts.rows[row as usize].is_touching()) {
-                self.note_meeting(pair, self.events.approaches[index]);
+                self.note_touching(pair, self.events.approaches[index]);
             } else {
                 self.note_parting(pair);
             }
@@ -140,7 +140,7 @@ impl World {
     }
 
     /// Begins the pair's contact or overlap, unless it has begun.
-    pub(super) fn note_meeting(&mut self, pair: u32, speed: f32) {
+    pub(super) fn note_touching(&mut self, pair: u32, speed: f32) {
         if !self.contacts.touching_pairs.contains(pair) {
             self.contacts.touching_pairs.insert(pair);
             self.events.push(match self.sensor_and_body(pair) {

@@ -6,16 +6,16 @@ impl World {
     /// Runs once a round's poses are committed.
     pub(super) fn follow_joints(&mut self) {
         let mut outdated = std::mem::take(&mut self.scratch.elements);
-        let Self { joints, bodies, islands, crew, settings, .. } = self;
+        let Self { joints, bodies, islands, pool, settings, .. } = self;
         let elapsed = |body: u32| islands.schedule.effort_of(body).division.seconds(settings.dt);
-        self.stats.max_joint_gap = joints.follow(bodies, elapsed, crew);
+        self.stats.max_joint_gap = joints.follow(bodies, elapsed, pool);
         joints.advance(bodies, elapsed, &mut outdated);
         self.lower_in_order(&mut outdated);
         self.scratch.elements = outdated;
     }
 
-    /// Makes anew the ties that `elapsed` seconds have outdated, in all islands alike.
-    pub(super) fn renew_ties(&mut self, elapsed: f64) {
+    /// Makes anew the constraints that `elapsed` seconds have outdated, in all islands alike.
+    pub(super) fn renew_constraints(&mut self, elapsed: f64) {
         let mut outdated = std::mem::take(&mut self.scratch.elements);
         self.joints.advance(&self.bodies, |_| elapsed, &mut outdated);
         self.lower_in_order(&mut outdated);

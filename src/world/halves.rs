@@ -69,7 +69,11 @@ impl<W: BorrowMut<World>> Step<W> {
     pub fn poll(&mut self) -> bool {
         let world: &mut World = self.world.as_mut().expect(UNFINISHED).borrow_mut();
         if matches!(self.progress, Some(Progress::Gathering)) {
-            if !world.tenancy.as_ref().is_none_or(|tenancy| tenancy.pushes_are_ready()) {
+            if !world
+                .shared_device
+                .as_ref()
+                .is_none_or(|shared_device| shared_device.pushes_are_ready())
+            {
                 return false;
             }
             self.progress = Some(Progress::Launched(world.launch(None)));

@@ -55,11 +55,11 @@ fn check_invariants(world: &World) {
             assert_eq!(bodies.awake.contains(body), contacts.awake_rows.contains(row));
         }
     }
-    for tie in joints.live_ties.iter() {
-        let link = &joints.links[tie as usize];
+    for constraint in joints.live_constraints.iter() {
+        let link = &joints.links[constraint as usize];
         for body in link.solved_bodies() {
             assert!(link.colour == Link::UNCOLOURED || taken.insert((body, link.colour)));
-            assert_eq!(bodies.awake.contains(body), joints.awake_ties.contains(tie));
+            assert_eq!(bodies.awake.contains(body), joints.awake_constraints.contains(constraint));
         }
     }
 }

@@ -88,8 +88,8 @@ impl<'a> JointRef<'a> {
     /// The graph colour of its first rows, or `None` if Jacobi or a tree solves them.
     pub fn graph_colour(&self) -> Option<u32> {
         let joints = &self.world.joints;
-        let tie = *joints.element(self.slot).ties().first()?;
-        crate::collision::Link::graph_colour(joints.links[tie as usize].colour)
+        let constraint = *joints.element(self.slot).constraints().first()?;
+        crate::collision::Link::graph_colour(joints.links[constraint as usize].colour)
     }
 
     /// Its main coordinate. An angle counts whole turns.
@@ -143,7 +143,7 @@ impl World {
     }
 
     fn reaction(&mut self, slot: u32) -> Result<Reaction> {
-        self.fetch_ties()?;
+        self.fetch_constraints()?;
         let [force, torque] = self.joints.load(slot).map(Into::into);
         let effort = self.joints.effort(slot);
         Ok(Reaction { force, torque, effort, impulse: effort * self.settings.dt as f32 })

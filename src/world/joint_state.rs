@@ -21,7 +21,7 @@ pub(super) struct JointMove {
 
 impl World {
     /// The moves that an edit of a joint to the description `edited` asks for: its own,
-    /// and then those of the joints that gears tie to it.
+    /// and then those of the joints that gears constraint to it.
     pub(super) fn plan_joint_edit(
         &self,
         handle: JointHandle,

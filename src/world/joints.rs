@@ -178,7 +178,7 @@ impl World {
         if element.is_reduced() != old.is_reduced() || element.has_armature() != old.has_armature()
         {
             self.trees.replant();
-            self.drop_ties(slot);
+            self.drop_constraints(slot);
         } else if old.in_tree && build(&element) != build(old) {
             self.trees.outdate();
         }
@@ -207,7 +207,7 @@ impl World {
             self.remove_element(gear);
         }
         self.rouse_element(slot);
-        self.drop_ties(slot);
+        self.drop_constraints(slot);
         if self.joints.reduced.contains(slot) {
             self.trees.replant();
         }
@@ -237,12 +237,12 @@ impl World {
         let Self { bodies, contacts, joints, islands, .. } = self;
         for body in joints.element(slot).bodies() {
             islands.wake(body, bodies, contacts, joints);
-            bodies.states[body as usize].vitals.rest = 0;
+            bodies.states[body as usize].history.rest = 0;
         }
         self.joints.element(slot).bodies().for_each(|body| self.note_stir(body));
     }
 
-    /// Makes the element's ties anew. They keep their slots, colours and forces if they can.
+    /// Makes the element's constraints anew. They keep their slots, colours and forces if they can.
     pub(super) fn lower_element(&mut self, slot: u32) {
         let Self { bodies, joints, trees, colouring, islands, settings, .. } = self;
         let level =
@@ -253,9 +253,12 @@ impl World {
             settings.dt * f64::from(crate::bodies::stride(level.unwrap_or(0))),
         );
         joints.trackers.hold(slot);
-        lowered.gone.iter().for_each(|(tie, link)| colouring.remove_tie(*tie, link));
-        for &tie in &lowered.come {
-            colouring.add_tie(tie, &joints.links[tie as usize]);
+        lowered
+            .gone
+            .iter()
+            .for_each(|(constraint, link)| colouring.remove_constraint(*constraint, link));
+        for &constraint in &lowered.come {
+            colouring.add_constraint(constraint, &joints.links[constraint as usize]);
         }
         if lowered.reschedule {
             islands.invalidate();
@@ -265,9 +268,9 @@ impl World {
         }
     }
 
-    pub(super) fn drop_ties(&mut self, slot: u32) {
-        for (tie, link) in self.joints.drop_ties(slot, 0) {
-            self.colouring.remove_tie(tie, &link);
+    pub(super) fn drop_constraints(&mut self, slot: u32) {
+        for (constraint, link) in self.joints.drop_constraints(slot, 0) {
+            self.colouring.remove_constraint(constraint, &link);
             self.islands.invalidate();
         }
     }

@@ -6,9 +6,9 @@ use glam::{DVec3, Vec3};
 use super::World;
 use crate::bodies::BodyHandle;
 use crate::collision::{BroadPhase, Link, Pair, Row};
-use crate::crew::Crew;
 use crate::error::Result;
 use crate::geometry::Patches;
+use crate::thread_pool::ThreadPool;
 
 /// Two bodies that touched in the last step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,22 +100,23 @@ impl World {
         const PAIRS_PER_TASK: usize = 1024;
         /// So many pairs without rows take the memory of one with its row.
         const BARE_PAIRS: usize = 16;
-        let (mut broad_phase, mut crew) = (BroadPhase::tight(), Crew::new(self.crew.threads()));
+        let (mut broad_phase, mut pool) =
+            (BroadPhase::tight(), ThreadPool::new(self.pool.threads()));
         let pairs = broad_phase
             .new_pairs(
                 &self.bodies,
                 &self.bodies.alive,
                 BARE_PAIRS * self.pair_capacity(),
-                &mut crew,
+                &mut pool,
             )
             .map_err(|crowd| self.crowded(&crowd))?;
         let mut depths = vec![0.0; pairs.len()];
-        crew.chunks(&mut depths, PAIRS_PER_TASK, |first, depths| {
+        pool.chunks(&mut depths, PAIRS_PER_TASK, |first, depths| {
             let mut found = Patches::default();
             for (&pair, depth) in pairs[first..].iter().zip(depths) {
                 let pair = Pair::new(&self.bodies, pair);
                 if !pair.has(Pair::SENSES) && !self.joints.keeps_apart(pair.bodies) {
-                    pair.encounter(&self.bodies).find(&mut found);
+                    pair.swept_pair(&self.bodies).find(&mut found);
                     let patches = found.list.iter().map(|patch| -patch.manifold.least_separation());
                     *depth = patches.fold(0.0, f32::max);
                 }

@@ -14,7 +14,7 @@ use crate::slots;
 const BODY_BYTES: u64 = 1000;
 /// The most that a pair holds with its row.
 const PAIR_BYTES: u64 = 1000;
-/// The most that a joint or a force element holds with one tie.
+/// The most that a joint or a force element holds with one constraint.
 const JOINT_BYTES: u64 = 3000;
 /// Twice a pair's slot must fit in 32 bits.
 const MOST_SLOTS: u64 = 1 << 30;

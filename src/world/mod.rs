@@ -1,12 +1,12 @@
 //! The world: the public face of all the stages, and the order in which a step runs them.
 
+mod anchor_points;
 mod audit;
 mod backend;
 mod body_ref;
 mod carry;
 mod collide;
 mod commit;
-mod depict;
 mod divide;
 mod edit;
 mod embedding;
@@ -48,8 +48,7 @@ use std::sync::Arc;
 use crate::articulation::Trees;
 use crate::bodies::{Bodies, BodyHandle};
 use crate::collision::{BroadPhase, Contacts};
-use crate::crew::Crew;
-use crate::embed::{Mirror, Tenancy};
+use crate::embed::{Mirror, SharedDevice};
 use crate::error::Result;
 use crate::islands::{Colouring, Islands};
 use crate::joints::Joints;
@@ -57,6 +56,7 @@ use crate::mechanism::Mechanisms;
 use crate::settings::{Backend, Settings};
 use crate::solver::Traffic;
 use crate::stats::{Counts, StepStats};
+use crate::thread_pool::ThreadPool;
 
 /// Bodies, their contacts and joints, and the solver that steps them.
 ///
@@ -76,11 +76,11 @@ pub struct World {
     /// `None` until `Backend::Auto` has decided.
     engine: Option<backend::Engine>,
     absence: resident::Absence,
-    crew: Crew,
+    pool: ThreadPool,
     /// Kept from the first time that it is asked for.
     mirror: Option<Box<Mirror>>,
     /// What the world keeps on the application's device, if it was given one.
-    tenancy: Option<Box<Tenancy>>,
+    shared_device: Option<Box<SharedDevice>>,
     /// The work on all its devices since the last step ended.
     traffic: Arc<Traffic>,
     /// Kept from the first time that the energy is audited.
@@ -111,13 +111,16 @@ impl World {
         Self::open(settings, None)
     }
 
-    pub(crate) fn open(settings: Settings, mut tenancy: Option<Tenancy>) -> Result<Self> {
+    pub(crate) fn open(
+        settings: Settings,
+        mut shared_device: Option<SharedDevice>,
+    ) -> Result<Self> {
         settings.validate()?;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let traffic = Arc::default();
-        tenancy.iter_mut().for_each(|tenancy| tenancy.count_in(&traffic));
+        shared_device.iter_mut().for_each(|shared_device| shared_device.count_in(&traffic));
         let mut world = Self {
-            crew: Crew::new(settings.threads.map_or_else(cores, |threads| threads as usize)),
+            pool: ThreadPool::new(settings.threads.map_or_else(cores, |threads| threads as usize)),
             settings,
             clock: Clock::default(),
             bodies: Bodies::default(),
@@ -131,7 +134,7 @@ impl World {
             engine: None,
             absence: resident::Absence::default(),
             mirror: None,
-            tenancy: tenancy.map(Box::new),
+            shared_device: shared_device.map(Box::new),
             traffic,
             audit: None,
             events: events::Events::default(),
@@ -155,7 +158,7 @@ impl World {
         &mut self,
         spawn: impl Fn(Box<dyn FnOnce() + Send>) + Send + Sync + 'static,
     ) {
-        self.crew.borrow_from(Box::new(spawn));
+        self.pool.borrow_from(Box::new(spawn));
     }
 
     /// The settings in force.

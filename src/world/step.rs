@@ -265,7 +265,7 @@ impl World {
         solver.collect(job, report)?;
         self.bodies.changed.clear();
         self.contacts.changed_rows.clear();
-        self.joints.changed_ties.clear();
+        self.joints.changed_constraints.clear();
         stages.solve += lap();
         self.commit(tick)?;
         self.follow_joints();
@@ -278,7 +278,7 @@ impl World {
 
     fn planning(&mut self, is_traced: bool) -> (&mut Islands, Planning<'_>) {
         let packing = if is_traced { Packing::None } else { self.packing() };
-        let Self { bodies, contacts, joints, trees, islands, colouring, settings, crew, .. } = self;
+        let Self { bodies, contacts, joints, trees, islands, colouring, settings, pool, .. } = self;
         let mechanisms = &self.mechanisms;
         let planning = Planning {
             bodies,
@@ -289,7 +289,7 @@ impl World {
             mechanisms,
             settings,
             packing,
-            crew,
+            pool,
         };
         (islands, planning)
     }
@@ -299,7 +299,7 @@ impl World {
         trace: Option<&'a mut Vec<SweepResidual>>,
     ) -> (&'a mut dyn RowSolver, Job<'a>) {
         let Self {
-            bodies, contacts, joints, trees, islands, settings, crew, scratch, engine, ..
+            bodies, contacts, joints, trees, islands, settings, pool, scratch, engine, ..
         } = self;
         let (schedule, outcomes) = (&islands.schedule, &mut scratch.outcomes);
         outcomes.resize(schedule.bodies.len(), Outcome::zeroed());
@@ -317,7 +317,7 @@ impl World {
                 mechanisms,
                 schedule,
                 settings,
-                crew,
+                pool,
                 outcomes,
                 trace,
             },

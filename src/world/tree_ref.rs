@@ -180,7 +180,7 @@ impl World {
     /// its joints, as means over the last step. On `gpu` it waits as a joint's reaction does.
     pub fn tree_torques(&mut self, link: BodyHandle) -> Result<Vec<f64>> {
         self.tree(link)?;
-        self.fetch_ties()?;
+        self.fetch_constraints()?;
         let model = self.tree(link)?.model();
         let mut torques = vec![0.0; model.dof];
         for part in model.parts.iter().filter(|part| part.joint.is_some()) {

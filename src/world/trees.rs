@@ -37,7 +37,7 @@ impl World {
         }
         let rate = first_rate(slot, bodies, joints, settings).min(MOST_SUBSTEPS as f32);
         for body in joints.element(slot).bodies().filter(|_| rate > FEWEST_SUBSTEPS as f32) {
-            let wanted = &mut bodies.states[body as usize].vitals.wanted;
+            let wanted = &mut bodies.states[body as usize].history.wanted;
             *wanted = (rung(rate) as u16).max(*wanted);
         }
     }
@@ -55,12 +55,12 @@ impl World {
         }
     }
 
-    /// Gives each reduced joint the ties of a tree, or if it closes a loop ordinary ones.
+    /// Gives each reduced joint the constraints of a tree, or if it closes a loop ordinary ones.
     pub(super) fn sort_reduced_joints(&mut self) {
         let (forest, joints) = (self.forest(), &self.joints);
         let misplaced = |&slot: &u32| joints.element(slot).in_tree != forest.joints.contains(slot);
         for slot in joints.reduced.iter().filter(misplaced).collect::<Vec<_>>() {
-            self.drop_ties(slot);
+            self.drop_constraints(slot);
             self.joints.element_mut(slot).in_tree ^= true;
             self.lower_element(slot);
         }

@@ -22,15 +22,15 @@ struct Held {
 }
 
 // The meeting's A is a triangle.
-fn held_by_triangle(earlier: Earlier, meeting: Meeting) -> Held {
-    let corners = meeting.a.corners;
-    let middle = turn(meeting.rotation_b, meeting.b.middle);
-    let now = turn_back(meeting.rotation_a, meeting.offset + middle);
-    let then = turn_back(meeting.rotation_a, earlier.offset + turn(earlier.turn, meeting.arm_b + middle) - meeting.arm_a);
+fn held_by_triangle(earlier: Earlier, piece_sweep: PieceSweep) -> Held {
+    let corners = piece_sweep.a.corners;
+    let middle = turn(piece_sweep.rotation_b, piece_sweep.b.middle);
+    let now = turn_back(piece_sweep.rotation_a, piece_sweep.offset + middle);
+    let then = turn_back(piece_sweep.rotation_a, earlier.offset + turn(earlier.turn, piece_sweep.arm_b + middle) - piece_sweep.arm_a);
     let front = triangle_normal(corners);
     let side = sign_of(dot(front, then - corners[0]));
     let face = front * side;
-    let is_held = dot(face, turn_back(meeting.rotation_a, earlier.normal)) > FACING_COSINE;
+    let is_held = dot(face, turn_back(piece_sweep.rotation_a, earlier.normal)) > FACING_COSINE;
     let is_through = (dot(face, now - corners[0]) < 0.0) & all(triangle_insets(corners, now, (then - now) * side) >= NO_WAY);
     return Held(select(NO_WAY, face, is_held), is_held & is_through);
 }

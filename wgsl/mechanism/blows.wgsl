@@ -5,7 +5,7 @@ fn is_link(body: u32) -> bool {
     return bodies[body].mark.linear.w > 0.0;
 }
 
-fn propose(body: u32, blow: Six, energies: vec2f) {
+fn propose(body: u32, blow: SpatialVector, energies: vec2f) {
     let sum = bodies[body].moved;
     bodies[body].moved = Motion(sum.linear + vec4f(blow.linear, energies.x), sum.angular + vec4f(blow.angular, energies.y));
 }
@@ -30,8 +30,8 @@ fn colour_blows(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let h = substep_length();
-    let proposes = veiled(dispatch.option, thread) == 1u;
-    let stops = veiled(dispatch.phase, thread) == 1u;
+    let proposes = non_uniform(dispatch.option, thread) == 1u;
+    let stops = non_uniform(dispatch.phase, thread) == 1u;
     var contact = coloured_contact(dispatch.first + item_index(thread));
     if stops {
         leave_to_passes(&contact, h);
@@ -51,8 +51,8 @@ fn colour_blows(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let blow = blow_of(&contact, strike, h);
-    let on_a = Six(-blow.force, cross(blow.force, blow.arm + contact.offset));
-    let on_b = Six(blow.force, cross(blow.arm, blow.force));
+    let on_a = SpatialVector(-blow.force, cross(blow.force, blow.arm + contact.offset));
+    let on_b = SpatialVector(blow.force, cross(blow.arm, blow.force));
     let energies = contact.linear * dot(blow.force, blow.force)
         + vec2f(dot(on_a.angular, contact.angular_a * on_a.angular), dot(on_b.angular, contact.angular_b * on_b.angular));
     let energy = energies.x + energies.y;

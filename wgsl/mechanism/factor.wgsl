@@ -39,7 +39,7 @@ fn reduced_block(own: vec2u, block: u32) -> mat3x3f {
 }
 
 // Here `lower` has the entries of the factor itself, and `scales` the inverses of its diagonal.
-fn root_of_block(m: mat3x3f, least: vec3f, locks: vec3f) -> Six {
+fn root_of_block(m: mat3x3f, least: vec3f, locks: vec3f) -> SpatialVector {
     let floors = max(least, vec3f(1e-36));
     let x = locks.x / sqrt(max(m[0].x, floors.x));
     let yx = m[1].x * x;
@@ -47,11 +47,11 @@ fn root_of_block(m: mat3x3f, least: vec3f, locks: vec3f) -> Six {
     let y = locks.y / sqrt(max(m[1].y - yx * yx, floors.y));
     let zy = (m[2].y - yx * zx) * y;
     let z = locks.z / sqrt(max(m[2].z - zx * zx - zy * zy, floors.z));
-    return Six(vec3f(yx, zx, zy), vec3f(x, y, z));
+    return SpatialVector(vec3f(yx, zx, zy), vec3f(x, y, z));
 }
 
 fn root_at(node: u32) -> Factors {
-    let kept = six_at(node_at(node));
+    let kept = spatial_at(node_at(node));
     return Factors(kept.linear, kept.angular);
 }
 
@@ -90,9 +90,9 @@ fn factor_node(node: u32) {
     }
     if is_held {
         let state = workings[joint_at(place.x, JOINT_STATE)];
-        let locks = locks_of(ties[joint_slot(place.x)].tie.flags);
+        let locks = locks_of(constraints[joint_slot(place.x)].constraint.flags);
         left += diagonal_matrix(vec3f(select(state.x, state.y, place.y == 1u)));
-        put_six(node_at(node), root_of_block(left, least, select(locks.linear, locks.angular, place.y == 1u) * state.w));
+        put_spatial(node_at(node), root_of_block(left, least, select(locks.linear, locks.angular, place.y == 1u) * state.w));
     } else {
         put_matrix(node_at(node), left);
         put_value(node, least);

@@ -17,7 +17,7 @@ struct Mechanism {
     slot_words: u32,
     // Where its lists in `workings` start.
     end_room: u32,
-    tie_room: u32,
+    constraint_room: u32,
     node_room: u32,
     block_room: u32,
 }
@@ -47,8 +47,8 @@ fn open_mechanism(thread: vec3u) -> bool {
     mechanism.product_words = mechanism.block_words + 4u * mechanism_word(pattern + 6u);
     mechanism.slot_words = own + 2u;
     mechanism.end_room = mechanism_word(own + 1u);
-    mechanism.tie_room = mechanism.end_room + END_VECTORS * mechanism.ends;
-    mechanism.node_room = mechanism.tie_room + TIE_VECTORS * counts.x;
+    mechanism.constraint_room = mechanism.end_room + END_VECTORS * mechanism.ends;
+    mechanism.node_room = mechanism.constraint_room + CONSTRAINT_VECTORS * counts.x;
     mechanism.block_room = mechanism.node_room + NODE_VECTORS * counts.y;
     return is_scheduled(link_body(0u));
 }
@@ -90,7 +90,7 @@ fn block_column(block: u32) -> u32 {
 
 // An end keeps two `vec4`s of each of these: the velocities that the solution changes; those with
 // which the phase began or, between phases, ended; what the mechanism has done to them in this
-// substep; its response; those with which it last advanced; and those that a direction of the lines'
+// substep; its response; those with which it last advanced; and those that a direction of the joint rows'
 // search would give alone.
 const END_MOTION = 0u;
 const END_BEFORE = 2u;
@@ -108,23 +108,23 @@ fn credit_at() -> u32 {
     return end_at(0u, END_RESPONSE) + 1u;
 }
 
-// A joint keeps its stance; the give of its linear and its angular locks, its error, and 1 until it
-// breaks; how far its locks are from their goals; each line as an `Aimed`; and each as a `LineSearch`.
+// A joint keeps its Jacobian; the give of its linear and its angular locks, its error, and 1 until it
+// breaks; how far its locks are from their goals; each joint row as an `Aimed`; and each as a `RowSearch`.
 const JOINT_AXES = 0u;
 const JOINT_BASIS = 3u;
 const JOINT_ARMS = 6u;
 const JOINT_STATE = 8u;
 const JOINT_MISSES = 9u;
-const JOINT_LINES = 11u;
+const JOINT_ROWS = 11u;
 const JOINT_SEARCHES = 23u;
 
 fn joint_at(joint: u32, part: u32) -> u32 {
-    return mechanism.tie_room + TIE_VECTORS * joint + part;
+    return mechanism.constraint_room + CONSTRAINT_VECTORS * joint + part;
 }
 
 // A held node keeps its `Factors`, and a loose one its response. The fourth `vec4` is a held one's
 // value, and the least response that rounding can show of a loose one. The fifth stands in for it
-// while the lines search.
+// while the joint rows search.
 fn node_at(node: u32) -> u32 {
     return mechanism.node_room + NODE_VECTORS * node;
 }
@@ -134,13 +134,13 @@ fn block_at(block: u32) -> u32 {
     return mechanism.block_room + BLOCK_VECTORS * block;
 }
 
-fn six_at(at: u32) -> Six {
-    return Six(workings[at].xyz, workings[at + 1u].xyz);
+fn spatial_at(at: u32) -> SpatialVector {
+    return SpatialVector(workings[at].xyz, workings[at + 1u].xyz);
 }
 
-fn put_six(at: u32, six: Six) {
-    workings[at] = vec4f(six.linear, 0.0);
-    workings[at + 1u] = vec4f(six.angular, 0.0);
+fn put_spatial(at: u32, spatial: SpatialVector) {
+    workings[at] = vec4f(spatial.linear, 0.0);
+    workings[at + 1u] = vec4f(spatial.angular, 0.0);
 }
 
 fn matrix_at(at: u32) -> mat3x3f {
@@ -158,7 +158,7 @@ fn linear_response(end: u32) -> f32 {
 }
 
 fn angular_response(end: u32) -> mat3x3f {
-    let kept = six_at(end_at(end, END_RESPONSE));
+    let kept = spatial_at(end_at(end, END_RESPONSE));
     return tensor(kept.linear, kept.angular);
 }
 
@@ -166,18 +166,18 @@ fn is_whole(joint: u32) -> bool {
     return workings[joint_at(joint, JOINT_STATE)].w > 0.0;
 }
 
-// What solving needs of a joint's stance.
-fn kept_stance(joint: u32) -> Stance {
+// What solving needs of a joint's Jacobian.
+fn kept_jacobian(joint: u32) -> Jacobian {
     let ends = joint_pair(joint, JOINT_ENDS);
-    let arms = six_at(joint_at(joint, JOINT_ARMS));
-    var stance: Stance;
-    stance.axes = matrix_at(joint_at(joint, JOINT_AXES));
-    stance.basis = matrix_at(joint_at(joint, JOINT_BASIS));
-    stance.arm_a = arms.linear;
-    stance.arm_b = arms.angular;
-    stance.linear = vec2f(linear_response(ends.x), linear_response(ends.y));
-    stance.angular_a = angular_response(ends.x);
-    stance.angular_b = angular_response(ends.y);
-    stance.locks = locks_of(ties[joint_slot(joint)].tie.flags);
-    return stance;
+    let arms = spatial_at(joint_at(joint, JOINT_ARMS));
+    var jacobian: Jacobian;
+    jacobian.axes = matrix_at(joint_at(joint, JOINT_AXES));
+    jacobian.basis = matrix_at(joint_at(joint, JOINT_BASIS));
+    jacobian.arm_a = arms.linear;
+    jacobian.arm_b = arms.angular;
+    jacobian.linear = vec2f(linear_response(ends.x), linear_response(ends.y));
+    jacobian.angular_a = angular_response(ends.x);
+    jacobian.angular_b = angular_response(ends.y);
+    jacobian.locks = locks_of(constraints[joint_slot(joint)].constraint.flags);
+    return jacobian;
 }

@@ -7,7 +7,7 @@
 // in an impact pass it first proposes the blow that would do for that link alone. The mechanism finds
 // how much of the blow's energy survives its locks, and the blow is scaled up by that much.
 
-// The give of a tie in a loop. It is reckoned from a body's mass and its greatest moment, so a thin
+// The give of a constraint in a loop. It is reckoned from a body's mass and its greatest moment, so a thin
 // link is held as firmly as a stout one.
 fn slack_of_end(body: u32, linear: f32, arm: vec3f, h: f32) -> vec2f {
     let moments = dynamics[body].inverse_moments * h;
@@ -15,52 +15,52 @@ fn slack_of_end(body: u32, linear: f32, arm: vec3f, h: f32) -> vec2f {
     return vec2f(linear, slowest * (linear / max(linear + slowest * dot(arm, arm), 1e-36)));
 }
 
-fn keep_end(end: u32, linear: f32, angular: mat3x3f, motion: Six) {
+fn keep_end(end: u32, linear: f32, angular: mat3x3f, motion: SpatialVector) {
     workings[end_at(end, END_RESPONSE)] = vec4f(angular[0].x, angular[1].y, angular[2].z, linear);
     workings[end_at(end, END_RESPONSE) + 1u] = vec4f(angular[1].x, angular[2].x, angular[2].y, 0.0);
     if end >= mechanism.links {
-        put_six(end_at(end, END_BEFORE), motion);
+        put_spatial(end_at(end, END_BEFORE), motion);
     }
 }
 
-// Takes a joint's stance. With `starts` it also works out what the substep asks of each row.
+// Takes a joint's Jacobian. With `starts` it also works out what the substep asks of each row.
 fn stand_joint(joint: u32, substep: u32, starts: bool, stood: bool, h: f32) {
     let slot = joint_slot(joint);
     let ends = joint_pair(joint, JOINT_ENDS);
-    let pair = vec2u(ties[slot].tie.ends[0].body, ties[slot].tie.ends[1].body);
+    let pair = vec2u(constraints[slot].constraint.ends[0].body, constraints[slot].constraint.ends[1].body);
     let a = end_motion(slot, 0u, bodies[pair.x].motion);
     let b = end_motion(slot, 1u, bodies[pair.y].motion);
     note_poses(slot, a, b, f32(substep) * h);
-    let stance = stance_of(slot, select(vec2f(), vec2f(h), ends < vec2u(mechanism.links)));
+    let jacobian = jacobian_of(slot, select(vec2f(), vec2f(h), ends < vec2u(mechanism.links)));
     if !stood {
         if substep == 0u {
             carry_loads(slot);
         }
-        keep_end(ends.x, stance.linear.x, stance.angular_a, a);
-        keep_end(ends.y, stance.linear.y, stance.angular_b, b);
-        put_matrix(joint_at(joint, JOINT_AXES), stance.axes);
-        put_matrix(joint_at(joint, JOINT_BASIS), stance.basis);
-        put_six(joint_at(joint, JOINT_ARMS), Six(stance.arm_a, stance.arm_b));
+        keep_end(ends.x, jacobian.linear.x, jacobian.angular_a, a);
+        keep_end(ends.y, jacobian.linear.y, jacobian.angular_b, b);
+        put_matrix(joint_at(joint, JOINT_AXES), jacobian.axes);
+        put_matrix(joint_at(joint, JOINT_BASIS), jacobian.basis);
+        put_spatial(joint_at(joint, JOINT_ARMS), SpatialVector(jacobian.arm_a, jacobian.arm_b));
         let looped = f32(joint_pair(joint, JOINT_MIXED_AND_LOOPED).y);
-        let compliance = looped * softness(false, ties[slot].tie.width, h).compliance / (JOINT_STIFFNESS * JOINT_STIFFNESS);
-        let slack = slack_of_end(pair.x, stance.linear.x, stance.arm_a, h) + slack_of_end(pair.y, stance.linear.y, stance.arm_b, h);
+        let compliance = looped * softness(false, constraints[slot].constraint.width, h).compliance / (JOINT_STIFFNESS * JOINT_STIFFNESS);
+        let slack = slack_of_end(pair.x, jacobian.linear.x, jacobian.arm_a, h) + slack_of_end(pair.y, jacobian.linear.y, jacobian.arm_b, h);
         workings[joint_at(joint, JOINT_STATE)] = vec4f(slack * compliance, 0.0, f32(!is_broken(slot)));
     }
-    ties[slot].work.angles = stance.values.angular;
-    var forces: Six;
+    constraints[slot].work.angles = jacobian.values.angular;
+    var forces: SpatialVector;
     if starts {
-        bend_tie(slot, stance, h);
-        put_six(joint_at(joint, JOINT_MISSES), lock_misses(slot, stance));
-        scale_lines(slot, f32(WARM_START && is_whole(joint)));
-        for (var index = 0u; index < ties[slot].tie.line_count; index++) {
-            let line = ties[slot].tie.lines[index];
-            let aimed = aim_line(slot, line, stance, ties[slot].work.rates, h);
-            workings[joint_at(joint, JOINT_LINES + 2u * index)] = vec4f(aimed.way.linear, aimed.value);
-            workings[joint_at(joint, JOINT_LINES + 2u * index) + 1u] = vec4f(aimed.way.angular, aimed.curve);
-            forces = six_plus(forces, aimed.way, line.force);
+        bend_constraint(slot, jacobian, h);
+        put_spatial(joint_at(joint, JOINT_MISSES), lock_misses(slot, jacobian));
+        scale_joint_rows(slot, f32(WARM_START && is_whole(joint)));
+        for (var index = 0u; index < constraints[slot].constraint.joint_row_count; index++) {
+            let joint_row = constraints[slot].constraint.joint_rows[index];
+            let aimed = aim_joint_row(slot, joint_row, jacobian, constraints[slot].work.rates, h);
+            workings[joint_at(joint, JOINT_ROWS + 2u * index)] = vec4f(aimed.way.linear, aimed.value);
+            workings[joint_at(joint, JOINT_ROWS + 2u * index) + 1u] = vec4f(aimed.way.angular, aimed.curve);
+            forces = spatial_plus(forces, aimed.way, joint_row.force);
         }
     }
-    ties[slot].work.forces = forces;
+    constraints[slot].work.forces = forces;
 }
 
 // Comes before `mechanisms_solve` in the phases that stand or start. `dispatch.option` is 1 if the
@@ -70,23 +70,23 @@ fn mechanisms_stand(@builtin(global_invocation_id) thread: vec3u) {
     if !open_mechanism(thread) {
         return;
     }
-    let substep = veiled(dispatch.first_substep, thread);
-    let starts = veiled(dispatch.phase, thread) == MECHANISM_START;
-    let stood = veiled(dispatch.option, thread) == 1u;
+    let substep = non_uniform(dispatch.first_substep, thread);
+    let starts = non_uniform(dispatch.phase, thread) == MECHANISM_START;
+    let stood = non_uniform(dispatch.option, thread) == 1u;
     for (var joint = 0u; joint < mechanism.joints; joint++) {
         stand_joint(joint, substep, starts, stood, substep_length());
     }
     for (var link = 0u; link < mechanism.links; link++) {
         let body = link_body(link);
         if substep == 0u {
-            put_six(end_at(link, END_EFFECT), Six());
+            put_spatial(end_at(link, END_EFFECT), SpatialVector());
         }
         // Impact passes borrow `moved`, which rows that follow their bodies still need.
         if !starts {
-            put_six(end_at(link, END_MOVED), velocities(bodies[body].moved));
+            put_spatial(end_at(link, END_MOVED), velocities(bodies[body].moved));
             bodies[body].mark.linear.w = 1.0;
         } else if stood {
-            bodies[body].moved = motion_of(six_at(end_at(link, END_MOVED)), vec2f());
+            bodies[body].moved = motion_of(spatial_at(end_at(link, END_MOVED)), vec2f());
         }
     }
 }
@@ -105,26 +105,26 @@ fn without(started: vec3f, effect: vec3f, free: vec3f) -> vec3f {
 fn read_ends(phase: u32) -> bool {
     var changed = false;
     for (var end = 0u; end < mechanism.ends; end++) {
-        let before = six_at(end_at(end, END_BEFORE));
+        let before = spatial_at(end_at(end, END_BEFORE));
         var motion = before;
         if phase == MECHANISM_PROBE {
-            motion = Six();
+            motion = SpatialVector();
             if end < mechanism.links {
                 let blow = bodies[link_body(end)].moved;
-                motion = Six(blow.linear.xyz * linear_response(end), angular_response(end) * blow.angular.xyz);
+                motion = SpatialVector(blow.linear.xyz * linear_response(end), angular_response(end) * blow.angular.xyz);
             }
         } else if end < mechanism.links {
             motion = velocities(bodies[link_body(end)].motion);
             changed |= any((motion.linear != before.linear) | (motion.angular != before.angular));
             if phase == MECHANISM_START {
                 let free = velocities(bodies[link_body(end)].mark);
-                let effect = six_plus(Six(), six_at(end_at(end, END_EFFECT)), f32(WARM_START));
-                motion = Six(without(motion.linear, effect.linear, free.linear), without(motion.angular, effect.angular, free.angular));
-                put_six(end_at(end, END_EFFECT), Six());
+                let effect = spatial_plus(SpatialVector(), spatial_at(end_at(end, END_EFFECT)), f32(WARM_START));
+                motion = SpatialVector(without(motion.linear, effect.linear, free.linear), without(motion.angular, effect.angular, free.angular));
+                put_spatial(end_at(end, END_EFFECT), SpatialVector());
             }
-            put_six(end_at(end, END_BEFORE), motion);
+            put_spatial(end_at(end, END_BEFORE), motion);
         }
-        put_six(end_at(end, END_MOTION), motion);
+        put_spatial(end_at(end, END_MOTION), motion);
     }
     return changed;
 }
@@ -136,7 +136,7 @@ fn answer_proposals(h: f32) {
     for (var link = 0u; link < mechanism.links; link++) {
         let blow = bodies[link_body(link)].moved;
         meant += blow.linear.w;
-        done += six_dot(velocities(blow), six_at(end_at(link, END_MOTION))) + blow.angular.w;
+        done += spatial_dot(velocities(blow), spatial_at(end_at(link, END_MOTION))) + blow.angular.w;
     }
     let scale = min(meant / max(max(done, meant / MOST_LEVERED_BLOW), 1e-36), max(least_room(h), 1.0));
     for (var link = 0u; link < mechanism.links; link++) {
@@ -149,21 +149,21 @@ fn answer_proposals(h: f32) {
 // Adds what a joint took of a blow or of a whole substep to its loads.
 fn settle_joint(joint: u32, phase: u32, h: f32) {
     let slot = joint_slot(joint);
-    let stance = kept_stance(joint);
+    let jacobian = kept_jacobian(joint);
     if phase != MECHANISM_CLOSE {
-        let wrench = stance_wrench(stance, ties[slot].work.forces);
+        let wrench = jacobian_wrench(jacobian, constraints[slot].work.forces);
         let share = select(h / dispatch.elapsed, 0.0, phase == MECHANISM_PROBE);
-        ties[slot].tie.load_force += wrench.linear * share;
-        ties[slot].tie.load_torque += wrench.angular * share;
-        ties[slot].work.forces = Six();
+        constraints[slot].constraint.load_force += wrench.linear * share;
+        constraints[slot].constraint.load_torque += wrench.angular * share;
+        constraints[slot].work.forces = SpatialVector();
         return;
     }
-    close_tie(slot, stance, h);
-    let of_locks = lock_error(six_at(joint_at(joint, JOINT_MISSES)), ties[slot].tie.width);
+    close_constraint(slot, jacobian, h);
+    let of_locks = lock_error(spatial_at(joint_at(joint, JOINT_MISSES)), constraints[slot].constraint.width);
     let error = select(max(of_locks, workings[joint_at(joint, JOINT_STATE)].z), 0.0, is_broken(slot));
     for (var end = 0u; end < 2u; end++) {
-        if tie_has(slot, TIE_MOVED << end) {
-            let body = ties[slot].tie.ends[end].body;
+        if constraint_has(slot, CONSTRAINT_MOVED << end) {
+            let body = constraints[slot].constraint.ends[end].body;
             bodies[body].motion.linear.w = max(bodies[body].motion.linear.w, error);
         }
     }
@@ -175,11 +175,11 @@ fn swing_lag(h: f32) -> f32 {
     let gravity = length(dispatch.gravity);
     var sums = vec2f();
     for (var link = 0u; link < mechanism.links; link++) {
-        sums += vec2f(dot(six_at(end_at(link, END_MOTION)).linear, dispatch.gravity) / max(gravity, 1e-20), 1.0) / linear_response(link);
+        sums += vec2f(dot(spatial_at(end_at(link, END_MOTION)).linear, dispatch.gravity) / max(gravity, 1e-20), 1.0) / linear_response(link);
     }
-    var square = ties[joint_slot(0u)].tie.width * ties[joint_slot(0u)].tie.width;
+    var square = constraints[joint_slot(0u)].constraint.width * constraints[joint_slot(0u)].constraint.width;
     for (var joint = 0u; joint < mechanism.joints; joint++) {
-        let arms = six_at(joint_at(joint, JOINT_ARMS));
+        let arms = spatial_at(joint_at(joint, JOINT_ARMS));
         let are_links = vec2f(joint_pair(joint, JOINT_ENDS) < vec2u(mechanism.links));
         square += dot(are_links, vec2f(dot(arms.linear, arms.linear), dot(arms.angular, arms.angular)));
     }
@@ -191,14 +191,14 @@ fn swing_lag(h: f32) -> f32 {
 fn write_links(aim: u32) {
     for (var link = 0u; link < mechanism.links; link++) {
         let body = link_body(link);
-        let motion = six_at(end_at(link, END_MOTION));
+        let motion = spatial_at(end_at(link, END_MOTION));
         if aim == AIM_PRESENT {
             bodies[body].moved = Motion();
         } else {
-            let change = six_plus(motion, six_at(end_at(link, END_BEFORE)), -1.0);
-            put_six(end_at(link, END_EFFECT), six_plus(six_at(end_at(link, END_EFFECT)), change, 1.0));
+            let change = spatial_plus(motion, spatial_at(end_at(link, END_BEFORE)), -1.0);
+            put_spatial(end_at(link, END_EFFECT), spatial_plus(spatial_at(end_at(link, END_EFFECT)), change, 1.0));
         }
-        put_six(end_at(link, END_BEFORE), motion);
+        put_spatial(end_at(link, END_BEFORE), motion);
         bodies[body].motion = motion_of(motion, vec2f(bodies[body].motion.linear.w, bodies[body].motion.angular.w));
     }
 }
@@ -209,16 +209,16 @@ fn mechanisms_solve(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let h = substep_length();
-    let phase = veiled(dispatch.phase, thread);
+    let phase = non_uniform(dispatch.phase, thread);
     let aim = select(select(AIM_BIASED, AIM_CLOSING, phase == MECHANISM_CLOSE), AIM_PRESENT, phase < MECHANISM_START);
     let changed = read_ends(phase);
     for (var joint = 0u; joint < mechanism.joints && phase == MECHANISM_START; joint++) {
         let slot = joint_slot(joint);
-        let forces = ties[slot].work.forces;
-        ties[slot].work.forces = Six();
+        let forces = constraints[slot].work.forces;
+        constraints[slot].work.forces = SpatialVector();
         push_joint(joint, forces);
     }
-    var factors = phase == MECHANISM_STAND || (phase == MECHANISM_START && veiled(dispatch.option, thread) == 0u);
+    var factors = phase == MECHANISM_STAND || (phase == MECHANISM_START && non_uniform(dispatch.option, thread) == 0u);
     var solves = (changed || phase != MECHANISM_RECOIL) && (UNBIASED_SWEEP || phase != MECHANISM_CLOSE);
     for (var attempt = 1u; solves; attempt++) {
         for (var node = 0u; node < mechanism.nodes && factors; node++) {

@@ -1,10 +1,10 @@
-// Colours the queued rows and ties, in rounds (Jones and Plassmann 1993).
+// Colours the queued rows and constraints, in rounds (Jones and Plassmann 1993).
 //
 // Each bids its priority for its bodies, and takes a colour once it has the best bid on them all.
 // So the outcome is that of colouring one at a time in order of priority, whatever the timing.
 
-// Marks a tie in the queue.
-const IS_TIE = 1u << 31u;
+// Marks a constraint in the queue.
+const IS_CONSTRAINT = 1u << 31u;
 
 // Permutes the numbers below 2³⁰.
 fn scrambled(identity: u32) -> u32 {
@@ -19,11 +19,11 @@ struct Bidder {
     is_grounded: bool,
 }
 
-// Ties come first, and then rows against the ground.
+// Constraints come first, and then rows against the ground.
 fn bidder_of(item: u32) -> Bidder {
-    if JOINTS && (item & IS_TIE) != 0u {
-        let tie = item & ~IS_TIE;
-        return Bidder(bodies_of_tie(tie), IS_TIE + 1u + scrambled(leashes[tie].fraction.w), false);
+    if JOINTS && (item & IS_CONSTRAINT) != 0u {
+        let constraint = item & ~IS_CONSTRAINT;
+        return Bidder(bodies_of_constraint(constraint), IS_CONSTRAINT + 1u + scrambled(joint_trackers[constraint].fraction.w), false);
     }
     let head = rows[item].head;
     let is_grounded = (head.z & ROW_ANCHORED) != 0u;
@@ -34,7 +34,7 @@ fn bidder_of(item: u32) -> Bidder {
 // `dispatch.option` is the round. It reads the bids of the one before, and clears those of the next.
 @compute @workgroup_size(WORKGROUP)
 fn colour_round(@builtin(global_invocation_id) thread: vec3u) {
-    let round = veiled(dispatch.option, thread);
+    let round = non_uniform(dispatch.option, thread);
     if !is_listed(QUEUE, item_index(thread)) {
         return;
     }
@@ -71,8 +71,8 @@ fn colour_round(@builtin(global_invocation_id) thread: vec3u) {
     }
     set_word(plan.queue + item_index(thread), NONE);
     if free != 0u {
-        if JOINTS && (item & IS_TIE) != 0u {
-            tie_colours[item & ~IS_TIE] = colour;
+        if JOINTS && (item & IS_CONSTRAINT) != 0u {
+            constraint_colours[item & ~IS_CONSTRAINT] = colour;
         } else {
             anchors[item].colour = colour;
         }

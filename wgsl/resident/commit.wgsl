@@ -62,7 +62,7 @@ fn commit(@builtin(global_invocation_id) thread: vec3u) {
         let spins_up = dot(end.angular.xyz, end.angular.xyz) > dot(angular.xyz, angular.xyz);
         let swings = (flags & JOINTED) != 0u && is_stirring(slot, end.linear.xyz, end.angular.xyz);
         let is_restless = swings || (spins_up && notes[slot].rest == 0u);
-        take_vitals(slot, end.linear.w, speed, bitcast<f32>(fraction.w), is_restless);
+        take_history(slot, end.linear.w, speed, bitcast<f32>(fraction.w), is_restless);
         raise_word(OVERLAP, bitcast<u32>(abs(end.angular.w)));
         raise_word(ERROR, bitcast<u32>(abs(end.linear.w)) * u32((flags & KIND) == DYNAMIC));
     } else if (flags & DRIVEN) != 0u {

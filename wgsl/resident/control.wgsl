@@ -33,7 +33,7 @@ fn clear_words(first: u32, count: u32) {
 fn list_everything() {
     set_list(SLOTS, plan.slots);
     set_list(ROWS, word(ROW_END));
-    set_list(TIES, plan.tie_slots);
+    set_list(CONSTRAINTS, plan.constraint_slots);
 }
 
 // Lays out the lists of rows, and halts if one of them has no room or no dispatch.
@@ -48,7 +48,7 @@ fn lay_out_rows() {
         colours |= select(vec3u(), vec3u(u32(count > 0u) << (list % 32u)), vec3u(0u, 1u, 2u) == vec3u(list / 32u));
     }
     set_word(SCHEDULE_WORDS, end);
-    set_word(TIE_COLOURS, colours[FRAMED_TIES]);
+    set_word(CONSTRAINT_COLOURS, colours[FRAMED_CONSTRAINTS]);
     set_word(COUPLING_COLOURS, colours[COUPLINGS]);
     set_word(CONTACT_COLOURS, colours[CONTACTS]);
     set_word(JACOBI_ROWS, word(LIST_COUNTS + UNCOLOURED) + word(LIST_COUNTS + 32u + UNCOLOURED) + word(LIST_COUNTS + 64u + UNCOLOURED));
@@ -77,7 +77,7 @@ fn before_solving() {
     }
     set_list(SOLVED_SLOTS, goes * plan.slots);
     set_list(SOLVED_PAIRS, goes * word(PAIR_COUNT));
-    set_list(AWAKE_TIES, goes * plan.tie_slots);
+    set_list(AWAKE_CONSTRAINTS, goes * plan.constraint_slots);
     set_list(AWAKE_BODIES, goes * word(AWAKE));
     set_list(HUB_BODIES, goes * word(HUBS));
     set_list(MECHANISM_THREADS, goes * plan.mechanism_threads);
@@ -161,7 +161,7 @@ fn control_solving(checkpoint: u32) {
     } else if checkpoint == BEFORE_SOLVING {
         before_solving();
     } else if checkpoint == BEFORE_COMMIT {
-        set_list(AWAKE_TIES, plan.tie_slots * u32(is_at(SCHEDULING)));
+        set_list(AWAKE_CONSTRAINTS, plan.constraint_slots * u32(is_at(SCHEDULING)));
         if is_at(SCHEDULING) {
             set_word(STAGE, PAIRING);
             end_division();
@@ -179,8 +179,8 @@ fn control(@builtin(global_invocation_id) thread: vec3u) {
     for (var list = 0u; list < SOLVED_SLOTS; list++) {
         set_list(list, 0u);
     }
-    control_collision(veiled(dispatch.option, thread));
-    control_solving(veiled(dispatch.option, thread));
+    control_collision(non_uniform(dispatch.option, thread));
+    control_solving(non_uniform(dispatch.option, thread));
 }
 
 // Gives each of the solver's dispatches the start and length of its list, and the division's times.

@@ -89,7 +89,7 @@ fn creeps_on(slot: u32, other: u32, offset: vec3f) -> bool {
     return is_stirring(slot, linear, angular) && is_stirring(slot, linear - carried, angular - spin);
 }
 
-fn take_vitals(slot: u32, error: f32, speed: f32, width: f32, is_restless: bool) {
+fn take_history(slot: u32, error: f32, speed: f32, width: f32, is_restless: bool) {
     let share = stride(word(DIVISION));
     let rate = f32(plan.substeps) / share;
     let braced = atomicLoad(&marks[slot].braced);

@@ -42,7 +42,7 @@ fn clear_grid(@builtin(global_invocation_id) thread: vec3u) {
         set_word(plan.starts + index, 0u);
     }
     if index < plan.slots {
-        atomicStore(&marks[index].leash, NONE);
+        atomicStore(&marks[index].joint_tracker, NONE);
     }
 }
 
@@ -167,19 +167,19 @@ fn groups_meet(a: vec4u, b: vec4u) -> bool {
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn link_leashes(@builtin(global_invocation_id) thread: vec3u) {
-    let tie = item_index(thread);
-    if is_listed(TIES, tie) && (u32(leashes[tie].whole.w) & LEASH_APART) != 0u {
-        leashes[tie].next = atomicExchange(&marks[leashes[tie].ends.z].leash, tie);
+fn link_joint_trackers(@builtin(global_invocation_id) thread: vec3u) {
+    let constraint = item_index(thread);
+    if is_listed(CONSTRAINTS, constraint) && (u32(joint_trackers[constraint].whole.w) & JOINT_TRACKER_APART) != 0u {
+        joint_trackers[constraint].next = atomicExchange(&marks[joint_trackers[constraint].ends.z].joint_tracker, constraint);
     }
 }
 
 fn keeps_from(body: u32, other: u32) -> bool {
-    var tie = atomicLoad(&marks[body].leash);
-    while tie != NONE && leashes[tie].ends.w != other {
-        tie = leashes[tie].next;
+    var constraint = atomicLoad(&marks[body].joint_tracker);
+    while constraint != NONE && joint_trackers[constraint].ends.w != other {
+        constraint = joint_trackers[constraint].next;
     }
-    return tie != NONE;
+    return constraint != NONE;
 }
 
 // Goes on counting when `finds` is full, so that the host learns how much room to make.

@@ -9,7 +9,7 @@ const RESTLESS = 4u;
 const DRIFTING = 8u;
 const SQUEEZED = 16u;
 const STIFF = 32u;
-// A bond of each body that has a tie.
+// A bond of each body that has a constraint.
 const TIED = 64u;
 
 fn key_of(slot: u32) -> u32 {
@@ -120,24 +120,24 @@ fn survey_rows(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-// A tie's solved bodies, with one of them again in the place of each `NONE`.
-fn bodies_of_tie(tie: u32) -> vec4u {
-    let solved = leashes[tie].solved;
+// A constraint's solved bodies, with one of them again in the place of each `NONE`.
+fn bodies_of_constraint(constraint: u32) -> vec4u {
+    let solved = joint_trackers[constraint].solved;
     return select(solved, vec4u(min(min(solved.x, solved.y), min(solved.z, solved.w))), solved == vec4u(NONE));
 }
 
-fn is_live_tie(tie: u32) -> bool {
-    return (u32(leashes[tie].whole.w) & LEASH_LIVE) != 0u;
+fn is_live_constraint(constraint: u32) -> bool {
+    return (u32(joint_trackers[constraint].whole.w) & JOINT_TRACKER_LIVE) != 0u;
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn survey_ties(@builtin(global_invocation_id) thread: vec3u) {
-    let tie = item_index(thread);
-    if !is_listed(TIES, tie) || !is_live_tie(tie) {
+fn survey_constraints(@builtin(global_invocation_id) thread: vec3u) {
+    let constraint = item_index(thread);
+    if !is_listed(CONSTRAINTS, constraint) || !is_live_constraint(constraint) {
         return;
     }
-    let ends = bodies_of_tie(tie);
-    let colour = tie_colours[tie];
+    let ends = bodies_of_constraint(constraint);
+    let colour = constraint_colours[constraint];
     for (var end = 0u; end < 4u; end++) {
         join(ends.x, ends[end]);
         atomicOr(&marks[ends[end]].bonds, TIED);
@@ -147,7 +147,7 @@ fn survey_ties(@builtin(global_invocation_id) thread: vec3u) {
     }
     atomicOr(&marks[ends.x].bonds, JOINTED_BOND | select(0u, HELD, all(ends == ends.xxxx)));
     if colour == UNCOLOURED {
-        set_word(plan.queue + atomicAdd(&words[QUEUED], 1u), tie | IS_TIE);
+        set_word(plan.queue + atomicAdd(&words[QUEUED], 1u), constraint | IS_CONSTRAINT);
     }
 }
 

@@ -146,9 +146,9 @@ fn earlier_of(reach: Reach) -> Earlier {
     return earlier;
 }
 
-fn party_of(slot: u32, flags: u32) -> Party {
+fn posed_body_of(slot: u32, flags: u32) -> PosedBody {
     let place = places[slot].travel;
-    return Party(fixtures[slot].sort.x, places[slot].rotation, centre_offset(slot), is_solved(flags), place.xyz, places[slot].angular.xyz * horizon());
+    return PosedBody(fixtures[slot].sort.x, places[slot].rotation, centre_offset(slot), is_solved(flags), place.xyz, places[slot].angular.xyz * horizon());
 }
 
 fn least_separation_of(manifold: Manifold) -> f32 {
@@ -171,13 +171,13 @@ fn measure_any(@builtin(global_invocation_id) thread: vec3u) {
     let pair = word(plan.general_queue + item_index(thread));
     let reach = reach_of(pair);
     measured = vec2u(reach.a, reach.b);
-    let a = party_of(reach.a, reach.flags_a);
-    let b = party_of(reach.b, reach.flags_b);
+    let a = posed_body_of(reach.a, reach.flags_a);
+    let b = posed_body_of(reach.b, reach.flags_b);
     let offset = reach.offset + (a.centre - b.centre);
     // Of a vast body that turns, only the part near B matters.
     let lever = length(reach.offset) + places[reach.b].angular.w + length(b.travel - a.travel);
     let swing = min(places[reach.a].travel.w, length(a.turn) * lever) + places[reach.b].travel.w;
-    let found = find_patches(Encounter(a, b, offset, reach.skin, touch_within(reach), swing, reach.width, fast_above(reach), last_normal(reach), parting_direction(reach, offset), earlier_of(reach)));
+    let found = find_patches(SweptPair(a, b, offset, reach.skin, touch_within(reach), swing, reach.width, fast_above(reach), last_normal(reach), parting_direction(reach, offset), earlier_of(reach)));
 
     var hardest = 0u;
     // A row that was taken ahead of time, or that stands in for another, serves one step.

@@ -19,8 +19,8 @@ fn note_approaches(@builtin(global_invocation_id) thread: vec3u) {
     if !is_watched(SOLVED_PAIRS, pair) {
         return;
     }
-    let a = Six(places[pairs[pair].a].linear.xyz, places[pairs[pair].a].angular.xyz);
-    let b = Six(places[pairs[pair].b].linear.xyz, places[pairs[pair].b].angular.xyz);
+    let a = SpatialVector(places[pairs[pair].a].linear.xyz, places[pairs[pair].a].angular.xyz);
+    let b = SpatialVector(places[pairs[pair].b].linear.xyz, places[pairs[pair].b].angular.xyz);
     // The time until the first point meets, and its speed then.
     var first = vec2f(3e38, 0.0);
     for (var row = pairs[pair].row; row != NONE; row = anchors[row].next) {

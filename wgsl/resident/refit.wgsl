@@ -46,7 +46,7 @@ fn take_edits(@builtin(global_invocation_id) thread: vec3u) {
     }
     // Static and kinematic bodies are not solved, so what rows read of them is set here.
     if (flags & UPLOADED) != 0u {
-        let motion = motion_of(Six(places[slot].linear.xyz, places[slot].angular.xyz), vec2f());
+        let motion = motion_of(SpatialVector(places[slot].linear.xyz, places[slot].angular.xyz), vec2f());
         bodies[slot].motion = motion;
         bodies[slot].moved = motion;
         bodies[slot].mark = motion;

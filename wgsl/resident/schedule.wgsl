@@ -38,15 +38,15 @@ fn enlisted_row(row: u32) -> Enlisted {
     return Enlisted(select(NONE, 32u * CONTACTS + anchors[row].colour, is_listed), moved);
 }
 
-fn enlisted_tie(tie: u32) -> Enlisted {
-    let flags = u32(leashes[tie].whole.w);
-    let is_in_mechanism = (flags & LEASH_COUPLING) == 0u && mechanisms[plan.tie_marks + tie] != 0u;
-    if (flags & LEASH_LIVE) == 0u || is_in_mechanism || notes[bodies_of_tie(tie).x].island == NONE {
+fn enlisted_constraint(constraint: u32) -> Enlisted {
+    let flags = u32(joint_trackers[constraint].whole.w);
+    let is_in_mechanism = (flags & JOINT_TRACKER_COUPLING) == 0u && mechanisms[plan.constraint_marks + constraint] != 0u;
+    if (flags & JOINT_TRACKER_LIVE) == 0u || is_in_mechanism || notes[bodies_of_constraint(constraint).x].island == NONE {
         return Enlisted(NONE, vec4u(NONE));
     }
-    let moves = (vec4u(flags) & (vec4u(LEASH_MOVES) << vec4u(0u, 1u, 2u, 3u))) != vec4u();
-    let family = select(FRAMED_TIES, COUPLINGS, (flags & LEASH_COUPLING) != 0u);
-    return Enlisted(32u * family + tie_colours[tie], select(vec4u(NONE), leashes[tie].solved, moves));
+    let moves = (vec4u(flags) & (vec4u(JOINT_TRACKER_MOVES) << vec4u(0u, 1u, 2u, 3u))) != vec4u();
+    let family = select(FRAMED_CONSTRAINTS, COUPLINGS, (flags & JOINT_TRACKER_COUPLING) != 0u);
+    return Enlisted(32u * family + constraint_colours[constraint], select(vec4u(NONE), joint_trackers[constraint].solved, moves));
 }
 
 fn count_item(item: Enlisted) {
@@ -95,9 +95,9 @@ fn count_rows(@builtin(global_invocation_id) thread: vec3u) {
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn count_ties(@builtin(global_invocation_id) thread: vec3u) {
-    if is_listed(TIES, item_index(thread)) {
-        count_item(enlisted_tie(item_index(thread)));
+fn count_constraints(@builtin(global_invocation_id) thread: vec3u) {
+    if is_listed(CONSTRAINTS, item_index(thread)) {
+        count_item(enlisted_constraint(item_index(thread)));
     }
 }
 
@@ -109,8 +109,8 @@ fn list_rows(@builtin(global_invocation_id) thread: vec3u) {
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn list_ties(@builtin(global_invocation_id) thread: vec3u) {
-    if is_listed(TIES, item_index(thread)) {
-        list_item(item_index(thread), enlisted_tie(item_index(thread)));
+fn list_constraints(@builtin(global_invocation_id) thread: vec3u) {
+    if is_listed(CONSTRAINTS, item_index(thread)) {
+        list_item(item_index(thread), enlisted_constraint(item_index(thread)));
     }
 }

@@ -18,7 +18,7 @@ fn raise_mark_of_speed(root: u32, speed: f32) {
 // Tells the island's root how fast the body is, and what presses on it. Returns its votes.
 fn tell_speed(slot: u32, root: u32) -> u32 {
     let pressed = atomicLoad(&marks[slot].pressed);
-    let own = speed_of(slot, Six(places[slot].linear.xyz, places[slot].angular.xyz));
+    let own = speed_of(slot, SpatialVector(places[slot].linear.xyz, places[slot].angular.xyz));
     raise_mark_of_speed(root, max(own, SQUEEZED_SPEED * bitcast<f32>(pressed)));
     let wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));
     let is_stiff = wanted > FEWEST_SUBSTEPS << word(LEVEL) || max(word(SUBSTEPS), plan.fixed_substeps) > FEWEST_SUBSTEPS;

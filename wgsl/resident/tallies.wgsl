@@ -35,8 +35,8 @@ fn take_tallies(@builtin(global_invocation_id) thread: vec3u) {
         let body = schedule[dispatch.first + item_index(thread)];
         let depths = bitcast<vec2f>(vec2u(take_word(first + 12u), take_word(first + 13u)));
         let spoilt = 1e30 * f32(take_word(first + 14u));
-        let sum = motion_of(Six(take_vector(first) + spoilt, take_vector(first + 6u)), depths);
-        if veiled(dispatch.option, thread) == 1u {
+        let sum = motion_of(SpatialVector(take_vector(first) + spoilt, take_vector(first + 6u)), depths);
+        if non_uniform(dispatch.option, thread) == 1u {
             bodies[body].response.products.w = sum.linear.x;
         } else {
             bodies[body].motion = add_push(bodies[body].motion, sum);

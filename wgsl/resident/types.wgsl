@@ -32,7 +32,7 @@ struct Fixture {
 struct Note {
     low: vec4f,
     high: vec4f,
-    // As `Vitals` in src/bodies/state.rs.
+    // As `BodyHistory` in src/bodies/state.rs.
     error: f32,
     rest: u32,
     // With the substeps per step that the last survey asked for in the high half.
@@ -74,8 +74,8 @@ struct Marks {
     // Its number of Jacobi rows, and its place in `tallies`.
     splits: atomic<u32>,
     tally: atomic<u32>,
-    // The first of a list of ties that keep it from colliding with another body.
-    leash: atomic<u32>,
+    // The first of a list of constraints that keep it from colliding with another body.
+    joint_tracker: atomic<u32>,
 }
 
 // A body in the grid.
@@ -136,15 +136,15 @@ struct Anchor {
     state: u32,
 }
 
-// What is kept beside a tie: as `Tracker` in src/joints/tracker.rs, and its links.
-struct Leash {
+// What is kept beside a constraint: as `Tracker` in src/joints/tracker.rs, and its links.
+struct JointTracker {
     // The bodies that the solver moves, or `NONE`.
     solved: vec4u,
     // The bodies that carry its frames, and then two that it keeps from colliding.
     ends: vec4u,
     // Where an end that cannot move is. With the flags in w.
     whole: vec4i,
-    // With a number that no other tie has, whatever its slot, in w.
+    // With a number that no other constraint has, whatever its slot, in w.
     fraction: vec4u,
     // These two have the ends of the distance's range in w.
     arm_a: vec4f,
@@ -153,7 +153,7 @@ struct Leash {
     rotation_b: vec4f,
     slack: vec4f,
     angles: vec3f,
-    // In the list that `Marks.leash` starts.
+    // In the list that `Marks.joint_tracker` starts.
     next: u32,
 }
 
@@ -180,7 +180,7 @@ struct Plan {
     general: u32,
     bounded: u32,
     slots: u32,
-    tie_slots: u32,
+    constraint_slots: u32,
     // What there is room for.
     pairs: u32,
     drafts: u32,
@@ -216,7 +216,7 @@ struct Plan {
     // The threads that the mechanisms take, and those from one to the next.
     mechanism_threads: u32,
     mechanism_spacing: u32,
-    // Where `mechanisms` has a word for each tie with frames, which is 1 if one of them solves it.
-    tie_marks: u32,
+    // Where `mechanisms` has a word for each constraint with frames, which is 1 if one of them solves it.
+    constraint_marks: u32,
     unused: u32,
 }

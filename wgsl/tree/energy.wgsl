@@ -25,9 +25,9 @@ fn armature_energy(at: u32) -> f32 {
 // What a link has gained in a substep beyond the work of all but its joint's locks, once its velocity
 // and its speeds are those of the end. `change` was the tree's answer, and `frame` is the velocity
 // from which it is seen.
-fn unearned(at: u32, change: Six, frame: vec3f, h: f32) -> f32 {
+fn unearned(at: u32, change: SpatialVector, frame: vec3f, h: f32) -> f32 {
     let node = &nodes[at];
-    let outside = six_plus(node.held, node.pushed, 1.0);
+    let outside = spatial_plus(node.held, node.pushed, 1.0);
     let sped = change.linear + dispatch.gravity * h;
     let turning = spin_energy(at, node.own.velocity.angular);
     let mean = node.own.velocity.linear - frame - 0.5 * sped;
@@ -54,10 +54,10 @@ struct Shedding {
     h: f32,
 }
 
-fn velocity_against(at: u32, shedding: Shedding) -> Six {
+fn velocity_against(at: u32, shedding: Shedding) -> SpatialVector {
     let carried = shedding.base.velocity;
     let swept = chord(carried.angular, link_position(at) - shedding.base.travel, -shedding.h);
-    return six_plus(nodes[at].own.velocity, Six(carried.linear + swept, carried.angular), -1.0);
+    return spatial_plus(nodes[at].own.velocity, SpatialVector(carried.linear + swept, carried.angular), -1.0);
 }
 
 fn shed_energy(tree: Tree, shedding: Shedding) {
@@ -68,7 +68,7 @@ fn shed_energy(tree: Tree, shedding: Shedding) {
     }
     let lost = 1.0 - sqrt(max(1.0 - shedding.excess / max(energy, shedding.excess), 0.0));
     for (var at = tree.x; at < tree.y; at++) {
-        nodes[at].own.velocity = six_plus(nodes[at].own.velocity, velocity_against(at, shedding), -lost);
+        nodes[at].own.velocity = spatial_plus(nodes[at].own.velocity, velocity_against(at, shedding), -lost);
         nodes[at].speeds -= nodes[at].speeds * lost;
     }
 }

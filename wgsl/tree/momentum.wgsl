@@ -44,11 +44,11 @@ fn restore_momentum(tree: Tree, known: vec4f, excess: f32) -> Shedding {
     let momentum = select(whole.momentum, known.xyz, known.w > 0.0);
     let angular = ease * (momentum - whole.momentum);
     for (var at = tree.x; at < tree.y; at++) {
-        let added = Six(cross(angular, link_position(at) - whole.centre), angular);
-        nodes[at].own.velocity = six_plus(nodes[at].own.velocity, added, 1.0);
+        let added = SpatialVector(cross(angular, link_position(at) - whole.centre), angular);
+        nodes[at].own.velocity = spatial_plus(nodes[at].own.velocity, added, 1.0);
     }
     let spin = ease * momentum;
-    let rigid = Carrier(vec4f(0.0, 0.0, 0.0, 1.0), whole.centre, Six(whole.velocity, spin));
+    let rigid = Carrier(vec4f(0.0, 0.0, 0.0, 1.0), whole.centre, SpatialVector(whole.velocity, spin));
     let gained = dot(angular, whole.momentum + whole.inertia * angular * 0.5);
     return Shedding(rigid, excess + gained, 0.5 * padding * dot(spin, spin), 0.0);
 }

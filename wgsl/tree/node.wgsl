@@ -1,7 +1,7 @@
 // A link's kinematics. The twin of src/solver/cpu/tree/node.rs.
 
 fn is_floating(at: u32) -> bool {
-    return nodes[at].link.ties[0] == NONE;
+    return nodes[at].link.constraints[0] == NONE;
 }
 
 fn is_ball(at: u32) -> bool {
@@ -32,15 +32,15 @@ struct Mount {
 
 // `time` is since the top of the step.
 fn mount_of(tree: Tree, at: u32, time: f32) -> Mount {
-    let tie = nodes[at].link.ties[0];
+    let constraint = nodes[at].link.constraints[0];
     let side = nodes[at].link.side;
-    let near = ties[tie].tie.ends[1u - side];
+    let near = constraints[constraint].constraint.ends[1u - side];
     var parent = nodes[min(parent_of(tree, at), at)].own;
     if at == tree.x {
-        let velocity = end_motion(tie, 1u - side, bodies[near.body].motion);
+        let velocity = end_motion(constraint, 1u - side, bodies[near.body].motion);
         parent = Carrier(exp_map(velocity.angular * time), velocity.linear * time, velocity);
     }
-    return Mount(2.0 * f32(side) - 1.0, near, ties[tie].tie.ends[side], parent);
+    return Mount(2.0 * f32(side) - 1.0, near, constraints[constraint].constraint.ends[side], parent);
 }
 
 // The joint's first and second frames, in world axes.
@@ -94,8 +94,8 @@ fn stand(at: u32, mount: Mount) -> vec3f {
 // The speeds that the velocities come to, given what `stand` returned.
 fn measure_speeds(at: u32, mount: Mount, lever: vec3f) -> vec3f {
     let node = &nodes[at];
-    let relative = six_plus(onward(node.own.velocity, -node.arm), onward(mount.parent.velocity, lever), -1.0);
-    return columns_along(node.axes, Six(relative.linear * f32(node.link.turning.x == 0.0), relative.angular));
+    let relative = spatial_plus(onward(node.own.velocity, -node.arm), onward(mount.parent.velocity, lever), -1.0);
+    return columns_along(node.axes, SpatialVector(relative.linear * f32(node.link.turning.x == 0.0), relative.angular));
 }
 
 // The substep, shortened where `spin` passes a radian in it and a series would be no guide.
@@ -122,7 +122,7 @@ fn foresee(at: u32, mount: Mount, lever: vec3f, h: f32) {
     let bend = cross(carried.angular, relative.angular) + cross(axes.angular[1], axes.angular[2]) * crossing;
     let slide = relative.linear + cross(carried.angular, relative.linear) * (half + half);
     let arcs = chord(carried.angular, lever, h) + chord(own.angular, node.arm, h);
-    node.lag = Six((carried.linear - own.linear) + slide + arcs, (carried.angular - own.angular) + relative.angular + bend * half);
+    node.lag = SpatialVector((carried.linear - own.linear) + slide + arcs, (carried.angular - own.angular) + relative.angular + bend * half);
 }
 
 fn own_inertia(at: u32) -> mat3x3f {
@@ -181,6 +181,6 @@ fn advance_joint(at: u32, h: f32) {
 }
 
 // The velocity at the mass centre, with the tree's answer.
-fn link_velocity(at: u32) -> Six {
-    return six_plus(nodes[at].own.velocity, onward(nodes[at].change, nodes[at].arm), 1.0);
+fn link_velocity(at: u32) -> SpatialVector {
+    return spatial_plus(nodes[at].own.velocity, onward(nodes[at].change, nodes[at].arm), 1.0);
 }

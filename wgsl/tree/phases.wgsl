@@ -9,12 +9,12 @@
 // Berendsen 1977), which does not damp.
 
 // The impulse that rows have given a link since it was last shown to them.
-fn absorb(at: u32) -> Six {
-    let change = six_plus(velocities(bodies[nodes[at].link.body].motion), nodes[at].shown, -1.0);
-    return Six(change.linear / nodes[at].link.inverse_mass, nodes[at].seen * change.angular);
+fn absorb(at: u32) -> SpatialVector {
+    let change = spatial_plus(velocities(bodies[nodes[at].link.body].motion), nodes[at].shown, -1.0);
+    return SpatialVector(change.linear / nodes[at].link.inverse_mass, nodes[at].seen * change.angular);
 }
 
-fn show_link(at: u32, velocity: Six, depths: vec2f) {
+fn show_link(at: u32, velocity: SpatialVector, depths: vec2f) {
     nodes[at].shown = velocity;
     bodies[nodes[at].link.body].motion = motion_of(velocity, depths);
 }
@@ -72,10 +72,10 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
         is_free &= dynamics[body].linear_damping + dynamics[body].angular_damping == 0.0;
         span += sqrt(dot(node.link.moments, vec3f(1.0)) / node.link.mass);
         node.home = vec3f();
-        node.own = Carrier(dynamics[body].rotation, vec3f(), Six(dynamics[body].linear, dynamics[body].angular));
-        node.held = Six();
-        node.shown = Six();
-        node.load = Six();
+        node.own = Carrier(dynamics[body].rotation, vec3f(), SpatialVector(dynamics[body].linear, dynamics[body].angular));
+        node.held = SpatialVector();
+        node.shown = SpatialVector();
+        node.load = SpatialVector();
         node.told = vec3f();
         node.rule_count = 0u;
         node.tension = 0.0;
@@ -83,21 +83,21 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
         if is_floating(at) {
             continue;
         }
-        let tie = node.link.ties[0];
+        let constraint = node.link.constraints[0];
         let mount = mount_of(tree, at, 0.0);
-        let pull = length(ties[tie].tie.load_force);
+        let pull = length(constraints[constraint].constraint.load_force);
         node.tension = pull * length(mount.far.linear);
         if at != tree.x {
             nodes[parent_of(tree, at)].tension += pull * length(mount.near.linear);
         }
-        node.offset = ties[tie].work.offset * mount.sign;
+        node.offset = constraints[constraint].work.offset * mount.sign;
         node.home = node.offset + nodes[min(parent_of(tree, at), at)].home;
         span += length(node.offset);
-        node.angles = ties[tie].work.angles;
+        node.angles = constraints[constraint].work.angles;
         measure_joint(at, mount);
-        node.speeds = measure_speeds(at, mount, stand(at, mount)) + ties[tie].tie.lock_torque;
-        for (var index = 0u; index < MOST_TIES && node.link.ties[min(index, MOST_TIES - 1u)] != NONE; index++) {
-            node.rule_count += ties[node.link.ties[index]].tie.line_count;
+        node.speeds = measure_speeds(at, mount, stand(at, mount)) + constraints[constraint].constraint.lock_torque;
+        for (var index = 0u; index < MOST_CONSTRAINTS && node.link.constraints[min(index, MOST_CONSTRAINTS - 1u)] != NONE; index++) {
+            node.rule_count += constraints[node.link.constraints[index]].constraint.joint_row_count;
         }
     }
     nodes[tree.x].span = span;
@@ -110,7 +110,7 @@ fn trees_bank(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let tree = tree_of(thread);
         for (var at = tree.x; at < tree.y; at++) {
-            nodes[at].held = six_plus(nodes[at].held, absorb(at), 1.0);
+            nodes[at].held = spatial_plus(nodes[at].held, absorb(at), 1.0);
             show_link(at, nodes[at].own.velocity, vec2f());
         }
     }
@@ -124,16 +124,16 @@ fn trees_accelerate(@builtin(global_invocation_id) thread: vec3u) {
     }
     let tree = tree_of(thread);
     let h = substep_length();
-    let banked = f32(veiled(dispatch.option, thread) == WARM_FROM_BANK);
+    let banked = f32(non_uniform(dispatch.option, thread) == WARM_FROM_BANK);
     for (var at = tree.x; at < tree.y; at++) {
         let node = &nodes[at];
         let body = &dynamics[node.link.body];
         let impulse = absorb(at);
-        node.pushed = six_plus(Six(body.force * h, body.torque * h), impulse, banked);
-        node.held = six_plus(Six(), six_plus(node.held, impulse, 1.0 - banked), f32(WARM_START));
+        node.pushed = spatial_plus(SpatialVector(body.force * h, body.torque * h), impulse, banked);
+        node.held = spatial_plus(SpatialVector(), spatial_plus(node.held, impulse, 1.0 - banked), f32(WARM_START));
         node.shown = velocities(bodies[node.link.body].motion);
         let velocity = node.own.velocity;
-        node.own.velocity = Six((velocity.linear + dispatch.gravity * h) / (1.0 + body.linear_damping * h), velocity.angular / (1.0 + body.angular_damping * h));
+        node.own.velocity = SpatialVector((velocity.linear + dispatch.gravity * h) / (1.0 + body.linear_damping * h), velocity.angular / (1.0 + body.angular_damping * h));
         node.spun = node.own.velocity.angular;
         node.surplus = -spin_energy(at, node.spun);
         start_tumbling(at, h);
@@ -155,9 +155,9 @@ fn trees_sweep(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let tree = tree_of(thread);
-    let phase = veiled(dispatch.phase, thread);
+    let phase = non_uniform(dispatch.phase, thread);
     for (var at = tree.x; at < tree.y; at++) {
-        nodes[at].held = six_plus(nodes[at].held, absorb(at), 1.0);
+        nodes[at].held = spatial_plus(nodes[at].held, absorb(at), 1.0);
     }
     solve_tree(tree, phase == LINEARISE, phase != CLOSING, substep_length());
     for (var at = tree.x; at < tree.y; at++) {
@@ -190,7 +190,7 @@ fn trees_advance(@builtin(global_invocation_id) thread: vec3u) {
         let linear = (node.own.travel - node.told) / h;
         // Its joint may have lifted it further than its velocity paid for.
         node.surplus += node.link.mass * dot(dispatch.gravity * h, node.shown.linear - linear);
-        bodies[node.link.body].moved = motion_of(Six(linear, node.shown.angular), vec2f());
+        bodies[node.link.body].moved = motion_of(SpatialVector(linear, node.shown.angular), vec2f());
         node.told = node.own.travel;
     }
 }
@@ -217,23 +217,23 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         let at = end - 1u;
         let node = &nodes[at];
         let change = onward(node.change, node.arm);
-        let gained = Six(change.linear * node.link.mass, node.inertia * change.angular);
-        let outside = six_plus(node.held, node.pushed, 1.0);
+        let gained = SpatialVector(change.linear * node.link.mass, node.inertia * change.angular);
+        let outside = spatial_plus(node.held, node.pushed, 1.0);
         momentum = vec4f(momentum.xyz + outside.angular, momentum.w * f32(all(outside.linear == vec3f())));
         // `impulse` is empty between solutions, so it can sum what the joint gave the branch.
-        let given = six_plus(node.impulse, back(six_plus(gained, outside, -1.0), node.arm), 1.0);
-        node.load = six_plus(node.load, given, 1.0);
+        let given = spatial_plus(node.impulse, back(spatial_plus(gained, outside, -1.0), node.arm), 1.0);
+        node.load = spatial_plus(node.load, given, 1.0);
         let pull = length(given.linear) / h;
         node.tension += pull * length(node.arm);
         if at != tree.x {
             let parent = &nodes[parent_of(tree, at)];
-            parent.impulse = six_plus(parent.impulse, back(given, node.reach), 1.0);
+            parent.impulse = spatial_plus(parent.impulse, back(given, node.reach), 1.0);
             parent.tension += pull * distance(node.reach, parent.arm);
         } else {
             excess -= dot(back(given, node.reach).angular, base.velocity.angular);
         }
 
-        node.own.velocity = six_plus(node.own.velocity, Six(change.linear, change.angular + node.tumble), 1.0);
+        node.own.velocity = spatial_plus(node.own.velocity, SpatialVector(change.linear, change.angular + node.tumble), 1.0);
         node.speeds += node.gain;
         excess += unearned(at, change, frame, h);
         sinking += node.link.mass * dot(dispatch.gravity * h, node.own.velocity.linear - frame);
@@ -262,12 +262,12 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         let fastest = max(dot(turning, turning), dot(node.own.velocity.angular, node.own.velocity.angular));
         var error = max(lag, fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN))));
         var drive = vec3f();
-        let is_first = veiled(dispatch.first_substep, thread) == 0u;
+        let is_first = non_uniform(dispatch.first_substep, thread) == 0u;
         for (var index = 0u; index < node.rule_count; index++) {
             let rule = rule_at(at, index);
-            let line = &ties[rule / MOST_LINES].tie.lines[rule % MOST_LINES];
-            line.load = line.load * select(1.0, dispatch.carried, is_first) + line.force * (h / dispatch.elapsed);
-            drive += rules[rule].way * line.force;
+            let joint_row = &constraints[rule / MOST_JOINT_ROWS].constraint.joint_rows[rule % MOST_JOINT_ROWS];
+            joint_row.load = joint_row.load * select(1.0, dispatch.carried, is_first) + joint_row.force * (h / dispatch.elapsed);
+            drive += rules[rule].way * joint_row.force;
             error = max(error, rules[rule].error);
         }
         node.drive = select(node.drive, vec3f(), is_first) + drive * (h / dispatch.elapsed);
@@ -276,7 +276,7 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-// Leaves in the ties what the host may ask for. The links' outcomes are written as any body's are.
+// Leaves in the constraints what the host may ask for. The links' outcomes are written as any body's are.
 @compute @workgroup_size(WORKGROUP)
 fn trees_finish(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) >= dispatch.count {
@@ -285,14 +285,14 @@ fn trees_finish(@builtin(global_invocation_id) thread: vec3u) {
     let tree = tree_of(thread);
     for (var at = tree.x + u32(is_floating(tree.x)); at < tree.y; at++) {
         let node = &nodes[at];
-        let tie = &ties[node.link.ties[0]].tie;
+        let constraint = &constraints[node.link.constraints[0]].constraint;
         let mount = mount_of(tree, at, dispatch.dt);
         let lever = stand(at, mount);
         // The second body's anchor is the parent's, if that is the second.
         let load = back(node.load, select(lever - turn(mount.parent.rotation, mount.near.linear), vec3f(), mount.sign > 0.0));
-        tie.lock_force = tie.lock_force * dispatch.carried + node.drive;
-        tie.lock_torque = node.speeds - measure_speeds(at, mount, lever);
-        tie.load_force = tie.load_force * dispatch.carried + load.linear * (mount.sign / dispatch.elapsed);
-        tie.load_torque = tie.load_torque * dispatch.carried + load.angular * (mount.sign / dispatch.elapsed);
+        constraint.lock_force = constraint.lock_force * dispatch.carried + node.drive;
+        constraint.lock_torque = node.speeds - measure_speeds(at, mount, lever);
+        constraint.load_force = constraint.load_force * dispatch.carried + load.linear * (mount.sign / dispatch.elapsed);
+        constraint.load_torque = constraint.load_torque * dispatch.carried + load.angular * (mount.sign / dispatch.elapsed);
     }
 }

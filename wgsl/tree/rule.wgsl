@@ -1,4 +1,4 @@
-// A line of a reduced joint, in terms of the joint's speeds. The twin of src/solver/cpu/tree/rule.rs.
+// A joint row of a reduced joint, in terms of the joint's speeds. The twin of src/solver/cpu/tree/rule.rs.
 //
 // Each asks for a force of memory × its last + pull − grip × the rate that it gains. While that is
 // within its bounds the rule is firm: its grip is added to the joint's inertia, so the tree solves
@@ -11,25 +11,25 @@ const NEAR_BOUND = 0.999;
 
 // The place in `rules` of a link's `index`th.
 fn rule_at(at: u32, index: u32) -> u32 {
-    return nodes[at].link.ties[index / MOST_LINES] * MOST_LINES + index % MOST_LINES;
+    return nodes[at].link.constraints[index / MOST_JOINT_ROWS] * MOST_JOINT_ROWS + index % MOST_JOINT_ROWS;
 }
 
-fn line_of(rule: u32) -> Line {
-    return ties[rule / MOST_LINES].tie.lines[rule % MOST_LINES];
+fn joint_row_of(rule: u32) -> JointRow {
+    return constraints[rule / MOST_JOINT_ROWS].constraint.joint_rows[rule % MOST_JOINT_ROWS];
 }
 
 fn force_of(rule: u32) -> f32 {
-    return ties[rule / MOST_LINES].tie.lines[rule % MOST_LINES].force;
+    return constraints[rule / MOST_JOINT_ROWS].constraint.joint_rows[rule % MOST_JOINT_ROWS].force;
 }
 
 fn set_force(rule: u32, force: f32) {
-    ties[rule / MOST_LINES].tie.lines[rule % MOST_LINES].force = force;
+    constraints[rule / MOST_JOINT_ROWS].constraint.joint_rows[rule % MOST_JOINT_ROWS].force = force;
 }
 
 // For the last of three rules that share a bound, that bound. For any other, −1.
 fn trio_bound(rule: u32) -> f32 {
-    let line = &ties[rule / MOST_LINES].tie.lines[rule % MOST_LINES];
-    return select(-1.0, line.bounds.y, (line.flags & LINE_SPIN) != 0u && rule % 3u == 2u);
+    let joint_row = &constraints[rule / MOST_JOINT_ROWS].constraint.joint_rows[rule % MOST_JOINT_ROWS];
+    return select(-1.0, joint_row.bounds.y, (joint_row.flags & JOINT_ROW_SPIN) != 0u && rule % 3u == 2u);
 }
 
 fn trio_forces(last: u32) -> vec3f {
@@ -55,32 +55,32 @@ fn point_rules(at: u32, h: f32) {
         node.angles = angles.values;
         rows = angles.rows;
     }
-    let astray = rotation_vector(after(node.turn, conjugate(ties[node.link.ties[0]].tie.goal_rotation)));
+    let astray = rotation_vector(after(node.turn, conjugate(constraints[node.link.constraints[0]].constraint.goal_rotation)));
     for (var index = 0u; index < node.rule_count; index++) {
         let rule = rule_at(at, index);
-        let line = line_of(rule);
-        var value = dot(line.angular, node.angles) + line.linear.x * node.shift;
-        var way = rows * line.angular + vec3f(line.linear.x * node.link.lead, 0.0, 0.0);
-        var allowed = line.bounds;
-        if (line.flags & LINE_SPIN) != 0u {
-            value = dot(line.angular, astray);
-            way = line.angular;
+        let joint_row = joint_row_of(rule);
+        var value = dot(joint_row.angular, node.angles) + joint_row.linear.x * node.shift;
+        var way = rows * joint_row.angular + vec3f(joint_row.linear.x * node.link.lead, 0.0, 0.0);
+        var allowed = joint_row.bounds;
+        if (joint_row.flags & JOINT_ROW_SPIN) != 0u {
+            value = dot(joint_row.angular, astray);
+            way = joint_row.angular;
             allowed = vec2f(-OPEN, OPEN);
-        } else if (line.flags & LINE_RADIAL) != 0u {
-            value = length(line.angular * node.angles);
-            way = rows * (line.angular * node.angles / max(value, 1e-12));
-        } else if (line.flags & LINE_MOTOR) != 0u {
-            allowed = select(allowed, vec2f(), vec2<bool>((value < line.range.x), (value > line.range.y)));
+        } else if (joint_row.flags & JOINT_ROW_RADIAL) != 0u {
+            value = length(joint_row.angular * node.angles);
+            way = rows * (joint_row.angular * node.angles / max(value, 1e-12));
+        } else if (joint_row.flags & JOINT_ROW_MOTOR) != 0u {
+            allowed = select(allowed, vec2f(), vec2<bool>((value < joint_row.range.x), (value > joint_row.range.y)));
         }
-        if (line.flags & LINE_STOP) != 0u && line.range.x != line.range.y {
-            let lower = value + dot(way, node.speeds) * h < 0.5 * (line.range.x + line.range.y);
+        if (joint_row.flags & JOINT_ROW_STOP) != 0u && joint_row.range.x != joint_row.range.y {
+            let lower = value + dot(way, node.speeds) * h < 0.5 * (joint_row.range.x + joint_row.range.y);
             allowed = select(vec2f(allowed.x, 0.0), vec2f(0.0, allowed.y), lower);
         }
-        let force = clamp(line.force * f32(WARM_START), allowed.x, allowed.y);
+        let force = clamp(joint_row.force * f32(WARM_START), allowed.x, allowed.y);
         set_force(rule, force);
         rules[rule] = Rule(way, value, vec2f(), allowed, 0.0, 0.0, u32(is_within(force, allowed * NEAR_BOUND)), 0.0);
         if trio_bound(rule) >= 0.0 {
-            set_trio_firm(rule, length(trio_forces(rule)) < line.bounds.y * NEAR_BOUND);
+            set_trio_firm(rule, length(trio_forces(rule)) < joint_row.bounds.y * NEAR_BOUND);
         }
     }
 }
@@ -88,44 +88,44 @@ fn point_rules(at: u32, h: f32) {
 // Works out a rule, for a joint whose speeds have this `inertia`.
 fn aim_rule(place: u32, speeds: vec3f, inertia: mat3x3f, h: f32) {
     let rule = &rules[place];
-    let line = line_of(place);
+    let joint_row = joint_row_of(place);
     let rate = dot(rule.way, speeds);
-    let excess = rule.value - clamp(rule.value, line.range.x, line.range.y);
-    let gaps = line.range - rule.value;
+    let excess = rule.value - clamp(rule.value, joint_row.range.x, joint_row.range.y);
+    let gaps = joint_row.range - rule.value;
     let scale = max(dot(rule.way, rule.way), 1e-12);
     let felt = max(dot(rule.way, inertia * rule.way) / (scale * scale), 1e-30);
-    let unit = select(1.0, ties[place / MOST_LINES].tie.width, (line.flags & LINE_LINEAR) != 0u);
-    var targets = vec2f(clamp(line.speed, min(gaps.x / h, 0.0), max(gaps.y / h, 0.0)));
-    if (line.flags & LINE_STOP) != 0u {
+    let unit = select(1.0, constraints[place / MOST_JOINT_ROWS].constraint.width, (joint_row.flags & JOINT_ROW_LINEAR) != 0u);
+    var targets = vec2f(clamp(joint_row.speed, min(gaps.x / h, 0.0), max(gaps.y / h, 0.0)));
+    if (joint_row.flags & JOINT_ROW_STOP) != 0u {
         let gap = select(gaps.y, gaps.x, rule.allowed.x == 0.0);
         // The closing sweep aims past rest by as much as the remembered force lets through.
         targets = select(vec2f(1.0 / FIRMNESS, -1.0) * (excess / (RECOVERY_STEPS * dispatch.step)), vec2f(gap / h), excess == 0.0);
         rule.error = abs(excess) / unit;
-    } else if (line.flags & LINE_SERVO) != 0u {
-        let fastest = min(sqrt(abs(excess) / felt) * sqrt(line.bounds.y), line.damping);
-        targets = vec2f(line.speed - clamp(excess / (SERVO_STEPS * dispatch.step), -fastest, fastest));
+    } else if (joint_row.flags & JOINT_ROW_SERVO) != 0u {
+        let fastest = min(sqrt(abs(excess) / felt) * sqrt(joint_row.bounds.y), joint_row.damping);
+        targets = vec2f(joint_row.speed - clamp(excess / (SERVO_STEPS * dispatch.step), -fastest, fastest));
     }
     rule.grip = FIRMNESS * felt / h;
     rule.memory = 1.0;
     rule.pulls = rule.grip * (targets - rate);
-    if (line.flags & LINE_SPRING) != 0u {
+    if (joint_row.flags & JOINT_ROW_SPRING) != 0u {
         // Up to a radian of phase per substep a spring looks no way ahead, and keeps its energy. The
         // quarter makes that stable. `phase` is the square of that angle.
-        let spring = line.stiffness * h;
+        let spring = joint_row.stiffness * h;
         let phase = spring * h / felt;
         let ahead = clamp(phase - 1.0, 0.0, 1.0);
-        rule.grip = line.damping + max(ahead, 0.25) * spring;
+        rule.grip = joint_row.damping + max(ahead, 0.25) * spring;
         rule.memory = 0.0;
-        let lack = line.speed - rate;
+        let lack = joint_row.speed - rate;
         // One that rings asks for substeps as a turning link does, until its swing is too small to matter.
         let swing = abs(lack) * h / (sqrt(max(phase, 1e-20)) * unit);
-        let rings = rule.firm == 1u && line.damping * line.damping < line.stiffness * felt;
+        let rings = rule.firm == 1u && joint_row.damping * joint_row.damping < joint_row.stiffness * felt;
         rule.error = select(0.0, min(swing, phase * (TOLERANCE / (EASY_TURN * EASY_TURN))), rings);
-        let pull = (line.damping + ahead * spring) * lack - line.stiffness * excess;
+        let pull = (joint_row.damping + ahead * spring) * lack - joint_row.stiffness * excess;
         let hold = rule.grip + felt / h;
-        let least = min(line.force, 0.0) + hold * min(lack - DRIVEN_TURN / dispatch.step, 0.0);
-        let most = max(line.force, 0.0) + hold * max(lack + DRIVEN_TURN / dispatch.step, 0.0);
-        rule.pulls = vec2f(select(clamp(pull, least, most), pull, (line.flags & LINE_LINEAR) != 0u));
+        let least = min(joint_row.force, 0.0) + hold * min(lack - DRIVEN_TURN / dispatch.step, 0.0);
+        let most = max(joint_row.force, 0.0) + hold * max(lack + DRIVEN_TURN / dispatch.step, 0.0);
+        rule.pulls = vec2f(select(clamp(pull, least, most), pull, (joint_row.flags & JOINT_ROW_LINEAR) != 0u));
     }
 }
 

@@ -23,7 +23,7 @@ fn factor_tree(tree: Tree, all_loose: bool, h: f32) {
             let place = rule_at(at, index);
             let rule = &rules[place];
             aim_rule(place, node.speeds, inertia, h);
-            if all_loose && (any(abs(rule.allowed) != vec2f(OPEN)) || line_of(place).bounds.y < OPEN) {
+            if all_loose && (any(abs(rule.allowed) != vec2f(OPEN)) || joint_row_of(place).bounds.y < OPEN) {
                 rule.firm = 0u;
             }
             held += outer(rule.way * (rule.grip * h * f32(rule.firm)), rule.way);
@@ -74,21 +74,21 @@ fn find_responses(tree: Tree) {
 
 // Passes on what the joint does not take of a link's impulses. Returns that, about the parent's
 // anchor. A floating root takes it all.
-fn hand_up(tree: Tree, at: u32) -> Six {
+fn hand_up(tree: Tree, at: u32) -> SpatialVector {
     let node = &nodes[at];
     let impulse = node.impulse;
     let effort = node.effort + columns_along(node.axes, impulse);
-    node.impulse = Six();
+    node.impulse = SpatialVector();
     node.effort = vec3f();
     if is_floating(at) {
         node.change = operate(node.articulated, impulse);
         return impulse;
     }
     node.alone += node.inverse * effort;
-    let passed = back(six_plus(impulse, columns_mix(node.share, effort), -1.0), node.reach);
+    let passed = back(spatial_plus(impulse, columns_mix(node.share, effort), -1.0), node.reach);
     let parent = parent_of(tree, at);
     if parent != NONE {
-        nodes[parent].impulse = six_plus(nodes[parent].impulse, passed, 1.0);
+        nodes[parent].impulse = spatial_plus(nodes[parent].impulse, passed, 1.0);
     }
     return passed;
 }
@@ -97,7 +97,7 @@ fn hand_up(tree: Tree, at: u32) -> Six {
 fn gather_impulses(tree: Tree, biased: bool, h: f32) {
     for (var at = tree.x; at < tree.y; at++) {
         let node = &nodes[at];
-        node.impulse = six_plus(back(six_plus(node.held, node.pushed, 1.0), node.arm), node.strain, -1.0);
+        node.impulse = spatial_plus(back(spatial_plus(node.held, node.pushed, 1.0), node.arm), node.strain, -1.0);
         var effort = vec3f();
         for (var index = 0u; index < node.rule_count; index++) {
             let rule = rule_at(at, index);
@@ -114,12 +114,12 @@ fn gather_impulses(tree: Tree, biased: bool, h: f32) {
 // Works out a link's answer from its parent's.
 fn follow_parent(tree: Tree, at: u32) {
     let node = &nodes[at];
-    var carried: Six;
+    var carried: SpatialVector;
     if at != tree.x {
         carried = onward(nodes[parent_of(tree, at)].change, node.reach);
     }
     node.gain = node.alone - columns_along(node.share, carried);
-    node.change = six_plus(six_plus(carried, columns_mix(node.axes, node.gain), 1.0), node.lag, 1.0);
+    node.change = spatial_plus(spatial_plus(carried, columns_mix(node.axes, node.gain), 1.0), node.lag, 1.0);
 }
 
 // Walks round the tree, and solves each rule that is not firm with the exact answer to all those
@@ -128,14 +128,14 @@ fn tour_tree(tree: Tree, biased: bool, h: f32) {
     for (var at = tree.x + u32(is_floating(tree.x)); at < tree.y; at++) {
         follow_parent(tree, at);
         nodes[at].effort = sweep_rules(at, biased, h);
-        nodes[at].change = six_plus(nodes[at].change, columns_mix(nodes[at].effect, nodes[at].effort), 1.0);
+        nodes[at].change = spatial_plus(nodes[at].change, columns_mix(nodes[at].effect, nodes[at].effort), 1.0);
         let next = select(parent_of(tree, min(at + 1u, tree.y - 1u)), NONE, at + 1u == tree.y);
         var done = at;
         while done != next && !is_floating(done) {
             let passed = hand_up(tree, done);
             done = parent_of(tree, done);
             if done != NONE {
-                nodes[done].change = six_plus(nodes[done].change, operate(nodes[done].articulated, passed), 1.0);
+                nodes[done].change = spatial_plus(nodes[done].change, operate(nodes[done].articulated, passed), 1.0);
             }
         }
     }

@@ -1,21 +1,21 @@
 // Featherstone's spatial algebra, in world axes. The twin of src/solver/cpu/tree/spatial.rs.
 
 // This velocity as seen at a point `arm` further on.
-fn onward(velocity: Six, arm: vec3f) -> Six {
-    return Six(velocity.linear + cross(velocity.angular, arm), velocity.angular);
+fn onward(velocity: SpatialVector, arm: vec3f) -> SpatialVector {
+    return SpatialVector(velocity.linear + cross(velocity.angular, arm), velocity.angular);
 }
 
 // This impulse as taken about a point `arm` further back.
-fn back(impulse: Six, arm: vec3f) -> Six {
-    return Six(impulse.linear, impulse.angular + cross(arm, impulse.linear));
+fn back(impulse: SpatialVector, arm: vec3f) -> SpatialVector {
+    return SpatialVector(impulse.linear, impulse.angular + cross(arm, impulse.linear));
 }
 
-fn columns_mix(columns: Columns, weights: vec3f) -> Six {
-    return Six(columns.linear * weights, columns.angular * weights);
+fn columns_mix(columns: Columns, weights: vec3f) -> SpatialVector {
+    return SpatialVector(columns.linear * weights, columns.angular * weights);
 }
 
-fn columns_along(columns: Columns, six: Six) -> vec3f {
-    return six.linear * columns.linear + six.angular * columns.angular;
+fn columns_along(columns: Columns, spatial: SpatialVector) -> vec3f {
+    return spatial.linear * columns.linear + spatial.angular * columns.angular;
 }
 
 fn columns_times(columns: Columns, matrix: mat3x3f) -> Columns {
@@ -64,8 +64,8 @@ fn rigid_inertia(mass: f32, inertia: mat3x3f, arm: vec3f) -> Operator {
     return Operator(IDENTITY * mass, mixed, inertia - crossed(arm, mixed));
 }
 
-fn operate(whole: Operator, six: Six) -> Six {
-    return Six(whole.linear * six.linear + six.angular * whole.mixed, whole.mixed * six.linear + whole.angular * six.angular);
+fn operate(whole: Operator, spatial: SpatialVector) -> SpatialVector {
+    return SpatialVector(whole.linear * spatial.linear + spatial.angular * whole.mixed, whole.mixed * spatial.linear + whole.angular * spatial.angular);
 }
 
 fn operate_on_each(whole: Operator, columns: Columns) -> Columns {

@@ -14,12 +14,12 @@ struct Link {
     parent: u32,
     turning: vec3f,
     lead: f32,
-    ties: array<u32, MOST_TIES>,
+    constraints: array<u32, MOST_CONSTRAINTS>,
     side: u32,
     bears: u32,
 }
 
-// A `Six` for each of a joint's three speeds.
+// A `SpatialVector` for each of a joint's three speeds.
 struct Columns {
     linear: mat3x3f,
     angular: mat3x3f,
@@ -37,7 +37,7 @@ struct Operator {
 struct Carrier {
     rotation: vec4f,
     travel: vec3f,
-    velocity: Six,
+    velocity: SpatialVector,
 }
 
 struct Node {
@@ -57,7 +57,7 @@ struct Node {
     // In a root: 1 if any of the tree's rules is not firm.
     loose: u32,
     seen: mat3x3f,
-    load: Six,
+    load: SpatialVector,
     drive: vec3f,
     tension: f32,
 
@@ -66,30 +66,30 @@ struct Node {
     arm: vec3f,
     inertia: mat3x3f,
     axes: Columns,
-    lag: Six,
+    lag: SpatialVector,
     tumble: vec3f,
     spun: vec3f,
     surplus: f32,
-    held: Six,
-    pushed: Six,
-    shown: Six,
+    held: SpatialVector,
+    pushed: SpatialVector,
+    shown: SpatialVector,
     told: vec3f,
 
     articulated: Operator,
-    strain: Six,
+    strain: SpatialVector,
     inverse: mat3x3f,
     share: Columns,
     response: mat3x3f,
     effect: Columns,
 
-    impulse: Six,
+    impulse: SpatialVector,
     effort: vec3f,
     alone: vec3f,
     gain: vec3f,
-    change: Six,
+    change: SpatialVector,
 }
 
-// A line of a tie, in the place that the line has among all those of `ties`.
+// A joint row of a constraint, in the place that the joint row has among all those of `constraints`.
 struct Rule {
     way: vec3f,
     value: f32,

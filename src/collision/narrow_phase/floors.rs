@@ -33,7 +33,7 @@ impl Stage<'_> {
         let share = self.broad_phase.sweep(admits, &bounds, Vec3A::ZERO, |slot| {
             let (fixture, state) = (&fixtures[slot as usize], &states[slot as usize]);
             let from_origin = (point - fixture.origin(state)).as_vec3a();
-            if fixture.party(state).covers(probe, from_origin) { -1.0 } else { 1.0 }
+            if fixture.posed_body(state).covers(probe, from_origin) { -1.0 } else { 1.0 }
         });
         share < 0.0
     }

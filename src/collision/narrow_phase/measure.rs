@@ -6,10 +6,10 @@ use super::turning::Turning;
 use super::{Changes, Reach, Stage};
 use crate::collision::contacts::rows_from;
 use crate::collision::{Pair, Row};
-use crate::crew::field;
-use crate::geometry::{ASKEW, Encounter, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity};
+use crate::geometry::{ASKEW, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity, SweptPair};
 use crate::geometry::{CORE, HORIZON, PIERCING, Probe, Rounding, STRIKING};
 use crate::slots::NONE;
+use crate::thread_pool::field;
 use crate::tuning::{LASTING_TOUCH, LEAST_ROCKING, LEVEL_GROUND, MATCH_COSINE, SLENDER, TOUCH};
 
 /// How a manifold's points become a row's arms.
@@ -29,7 +29,7 @@ impl Stage<'_> {
             || reach.travel().length() > PIERCING * reach.width
             || self.kin.get(pair.row as usize).is_some_and(|kin| kin.next != NONE)
         {
-            return self.encounter(slot, pair, reach, changes);
+            return self.swept_pair(slot, pair, reach, changes);
         }
         let [a, b] = self.states(pair);
         let proximity = pair.collide(self.bodies, reach.along(Vec3A::ZERO));
@@ -41,7 +41,7 @@ impl Stage<'_> {
         match &proximity {
             Proximity::Near(manifold) if gap <= reach.along(normal) => {
                 if self.may_strike(pair, reach, manifold) || self.is_at_rim(pair, reach) {
-                    return self.encounter(slot, pair, reach, changes);
+                    return self.swept_pair(slot, pair, reach, changes);
                 }
                 let [of_a, of_b] = pair.bodies.map(|body| &self.bodies.fixtures[body as usize]);
                 let turning = self.turning(pair, reach);
@@ -84,7 +84,7 @@ impl Stage<'_> {
     }
 
     /// Measures a pair of any shapes and speeds.
-    pub(super) fn encounter(
+    pub(super) fn swept_pair(
         &self,
         slot: u32,
         pair: &mut Pair,
@@ -92,25 +92,25 @@ impl Stage<'_> {
         changes: &mut Changes,
     ) {
         let [a, b] = self.states(pair);
-        let still = pair.encounter(self.bodies);
+        let still = pair.swept_pair(self.bodies);
         let is_covered = |probe: &Probe| self.is_covered(pair.bodies, probe);
         let dt = reach.horizon.dt;
         let turns = [a, b].map(|state| Vec3A::from(state.dynamics.angular) * dt);
         // Of a vast body that turns, only the part near B matters.
         let lever = reach.offset.length() + b.radius + reach.travel().length();
-        let encounter = Encounter {
+        let swept_pair = SweptPair {
             motion: Motion { travels: reach.travels, turns },
             skin: reach.skin,
             touch: self.touch(pair, reach),
             fast: self.fast(pair, reach),
             swing: a.sweep(dt).min(turns[0].length() * lever) + b.sweep(dt),
             deflection: self.deflection(pair),
-            is_covered: if still.parties[0].is_solid { None } else { Some(&is_covered) },
+            is_covered: if still.posed_bodies[0].is_solid { None } else { Some(&is_covered) },
             earlier: self.earlier(pair, reach),
             ..still
         };
         let mut found = changes.patches.take().unwrap_or_default();
-        encounter.find(&mut found);
+        swept_pair.find(&mut found);
         if let Some(time) = found.strike {
             let is_pushed = self.bodies.kind(pair.bodies[0]) == self.bodies.kind(pair.bodies[1]);
             let pushed = &pair.bodies[usize::from(!is_pushed)..];

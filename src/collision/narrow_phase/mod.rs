@@ -18,11 +18,11 @@ use glam::Vec3A;
 use super::contacts::Kin;
 use super::{BroadPhase, Contacts, Pair, Row};
 use crate::bodies::{Bodies, BodyKind, Horizon, Outlook, State, level_of, stride};
-use crate::crew::{Crew, Lent, cells};
 use crate::geometry::{Motion, Patches};
 use crate::islands::Blows;
 use crate::settings::Settings;
 use crate::slots::{self, NONE, SlotSet, prefetch};
+use crate::thread_pool::{Lent, ThreadPool, cells};
 use crate::tuning::{
     BOUNCE_FALL_STEPS, BOUNCE_SPEED, DIVISION_APPROACH, DIVISION_FALL, JOLT, MOST_HURRY,
     REUSE_SINK, REUSE_SLIP, SKIN, TOLERANCE, TOUCH, UNEVEN_MASSES,
@@ -100,7 +100,7 @@ impl NarrowPhase {
         broad_phase: &BroadPhase,
         settings: &Settings,
         jolted: bool,
-        crew: &mut Crew,
+        pool: &mut ThreadPool,
     ) -> &mut [Changes] {
         let Contacts { pairs, active_pairs, rows, kin, changed_rows, .. } = contacts;
         if active_pairs.is_empty() {
@@ -144,7 +144,7 @@ impl NarrowPhase {
                 stage.measure(first as u32 + u32::from(index), pair, &stage.reach(pair), changes);
             }
         };
-        let changes = crew.chunks_noting(pairs, PAIRS_PER_TASK, &mut self.changes, first_pass);
+        let changes = pool.chunks_noting(pairs, PAIRS_PER_TASK, &mut self.changes, first_pass);
         let count = changes.len();
         if changes.iter().any(|changes| !changes.waiting.is_empty()) {
             self.strikes.clear();
@@ -153,14 +153,14 @@ impl NarrowPhase {
             let stage = Stage { strikes: Some(&self.strikes), ..*stage };
             // SAFETY: a row belongs to one pair, and a pair to one task.
             let stage = unsafe { Lent::new(&stage) };
-            crew.chunks_noting(
+            pool.chunks_noting(
                 pairs,
                 PAIRS_PER_TASK,
                 &mut self.changes,
                 |first, pairs, changes| {
                     while let Some(slot) = changes.waiting.pop() {
                         let pair = &mut pairs[slot as usize - first];
-                        stage.encounter(slot, pair, &stage.reach(pair), changes);
+                        stage.swept_pair(slot, pair, &stage.reach(pair), changes);
                     }
                 },
             );
@@ -369,7 +369,7 @@ impl Stage<'_> {
     #[cold]
     fn note_press(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
         let [a, b] = self.states(pair);
-        if self.bodies.driven.contains(pair.bodies[0]) || b.vitals.error > self.tolerance {
+        if self.bodies.driven.contains(pair.bodies[0]) || b.history.error > self.tolerance {
             let lever = reach.offset.length() + b.radius;
             let speed = a.dynamics.linear.length() + a.dynamics.angular.length() * lever;
             changes.pressed.push((pair.bodies[1], speed));

@@ -13,21 +13,21 @@ use proptest::prelude::*;
 use super::cases::{any_direction, any_rotation, awkward_case, check, solid};
 use super::oracle::{self, parry_pose, parry_shape};
 use super::{Case, used_points};
-use crate::geometry::meeting::Meeting;
+use crate::geometry::piece_sweep::PieceSweep;
 use crate::geometry::pieces::Piece;
-use crate::geometry::{Encounter, Motion, Party, Proximity, Shape, ShapeKind};
+use crate::geometry::{Motion, PosedBody, Proximity, Shape, ShapeKind, SweptPair};
 
 const CASES: u32 = 2_000;
 
-fn party(shape: &Shape, rotation: Quat) -> Party<'_> {
-    Party { shape, rotation, centre: Vec3A::ZERO, is_solid: true }
+fn posed_body(shape: &Shape, rotation: Quat) -> PosedBody<'_> {
+    PosedBody { shape, rotation, centre: Vec3A::ZERO, is_solid: true }
 }
 
-fn meeting(case: &Case) -> Meeting<'_> {
+fn piece_sweep(case: &Case) -> PieceSweep<'_> {
     let rotations = [case.rotation_a, case.rotation_b];
     let arms = [(&case.a, case.rotation_a), (&case.b, case.rotation_b)];
     let arms = arms.map(|(shape, rotation)| rotation * -shape.middle());
-    Meeting { a: Piece::Convex(&case.a), b: &case.b, rotations, arms, offset: case.offset }
+    PieceSweep { a: Piece::Convex(&case.a), b: &case.b, rotations, arms, offset: case.offset }
 }
 
 /// Any two convex shapes, with their origins this share of their radii apart.
@@ -132,9 +132,13 @@ fn advancement_never_passes_the_time_of_impact() {
         |(case, aim, first, second)| {
             let travel = 0.6 * aim * case.offset.length() - case.offset;
             let motion = Motion { travels: [-travel, 0.5 * travel], turns: [first, 3.0 * second] };
-            let (meeting, tolerance) = (meeting(&case), 2e-3 * case.width());
-            let touch =
-                meeting.advance(&motion, meeting.gap(f32::MAX, Vec3A::ZERO), tolerance, 1.0);
+            let (piece_sweep, tolerance) = (piece_sweep(&case), 2e-3 * case.width());
+            let touch = piece_sweep.advance(
+                &motion,
+                piece_sweep.gap(f32::MAX, Vec3A::ZERO),
+                tolerance,
+                1.0,
+            );
             hits.set(
                 hits.get() + u32::from(touch.is_some_and(|it| it.gap.separation <= tolerance)),
             );
@@ -143,8 +147,8 @@ fn advancement_never_passes_the_time_of_impact() {
                 let turned =
                     |side: usize| Quat::from_scaled_axis((motion.turns[side] * time).into());
                 let moved = |side: usize| {
-                    motion.travels[side] * time + turned(side) * meeting.arms[side]
-                        - meeting.arms[side]
+                    motion.travels[side] * time + turned(side) * piece_sweep.arms[side]
+                        - piece_sweep.arms[side]
                 };
                 let then = Case { offset: case.offset + moved(1) - moved(0), ..case.clone() };
                 let then = then.turned(turned(0) * case.rotation_a, turned(1) * case.rotation_b);
@@ -166,23 +170,24 @@ fn rays_and_casts_agree_with_parry() {
     };
     check(CASES, (pair(1.0..2.0), any_direction()), |(case, aim)| {
         let travel = 0.4 * Vec3A::from(aim) * case.a.radius() - 1.5 * case.offset;
-        let parties = [party(&case.a, case.rotation_a), party(&case.b, case.rotation_b)];
+        let posed_bodies =
+            [posed_body(&case.a, case.rotation_a), posed_body(&case.b, case.rotation_b)];
         let (a, b) = (parry_shape(&case.a), parry_shape(&case.b));
         let pose_a = parry_pose(Vec3A::ZERO, case.rotation_a);
         let [start, way] = [case.offset, travel].map(|vector| Vector::from_array(vector.into()));
 
-        let ray = parties[0].cast_ray(case.offset, travel);
+        let ray = posed_bodies[0].cast_ray(case.offset, travel);
         compare(ray.map(|hit| hit.time), a.cast_ray(&pose_a, &Ray::new(start, way), 1.0, true));
         if let Some(hit) = ray {
             let step = hit.normal * (1e-3 * case.a.width());
             assert!(
-                parties[0].cast_ray(case.offset + hit.point + step, Vec3A::ZERO).is_none(),
+                posed_bodies[0].cast_ray(case.offset + hit.point + step, Vec3A::ZERO).is_none(),
                 "{hit:?}"
             );
         }
 
         let motion = Motion { travels: [Vec3A::ZERO, travel], ..Motion::default() };
-        let cast = Encounter { motion, ..Encounter::still(parties, case.offset) }.cast();
+        let cast = SweptPair { motion, ..SweptPair::still(posed_bodies, case.offset) }.cast();
         let (pose_b, options) = (
             parry_pose(case.offset, case.rotation_b),
             ShapeCastOptions::with_max_time_of_impact(1.0),
@@ -267,7 +272,7 @@ fn hulls_of_awkward_points_hold_them_all_and_come_back_the_same() {
         for way in Vec3A::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
             let past = (hull.corner(hull.farthest(way)) - middle) * 1.1;
             assert!(
-                party(&shape, Quat::IDENTITY).cast_ray(middle + past, Vec3A::ZERO).is_none(),
+                posed_body(&shape, Quat::IDENTITY).cast_ray(middle + past, Vec3A::ZERO).is_none(),
                 "open along {way}"
             );
         }

@@ -7,7 +7,7 @@ use glam::Vec3A;
 use super::assembly::Workshop;
 use super::initial_state::State;
 use super::{Format, Piece, Pose};
-use crate::geometry::{Encounter, Party, Patches};
+use crate::geometry::{Patches, PosedBody, SweptPair};
 use crate::import::Refusal;
 use crate::{BodyKind, Joint};
 
@@ -158,14 +158,15 @@ fn check_pairs(count: usize) -> Result<(), Refusal> {
 fn overlap(mut both: [(&Piece, Pose); 2]) -> bool {
     let is_solid = |piece: &Piece| piece.body.kind == BodyKind::Dynamic;
     both.sort_by_key(|(piece, _)| is_solid(piece));
-    let parties = both.map(|(piece, pose)| Party {
+    let posed_bodies = both.map(|(piece, pose)| PosedBody {
         shape: &piece.body.shape,
         rotation: pose.rotation.as_quat(),
         centre: Vec3A::ZERO,
         is_solid: is_solid(piece),
     });
-    let encounter = Encounter::still(parties, (both[1].1.position - both[0].1.position).as_vec3a());
+    let swept_pair =
+        SweptPair::still(posed_bodies, (both[1].1.position - both[0].1.position).as_vec3a());
     let mut found = Patches::default();
-    encounter.find(&mut found);
-    found.list.iter().any(|patch| patch.manifold.least_separation() < -TOUCHING * encounter.width)
+    swept_pair.find(&mut found);
+    found.list.iter().any(|patch| patch.manifold.least_separation() < -TOUCHING * swept_pair.width)
 }

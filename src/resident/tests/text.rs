@@ -20,7 +20,8 @@ fn whole_or_cut(is_cut: bool) -> String {
     let mut resident = resident();
     if is_cut {
         resident.gpu.info.max_buffer_bytes = 0;
-        let room = Room { bodies: 2, ties: 2, pairs: 2, drafts: 2, rows: 2, ..Room::default() };
+        let room =
+            Room { bodies: 2, constraints: 2, pairs: 2, drafts: 2, rows: 2, ..Room::default() };
         for (table, _, _, items) in resident.tables.needs(&room) {
             table.grow(&resident.gpu, items, 0).unwrap();
         }

@@ -1,4 +1,4 @@
-//! Solves all the locks of a tie at once. The twin of wgsl/block.wgsl, which explains it.
+//! Solves all the locks of a constraint at once. The twin of wgsl/block.wgsl, which explains it.
 
 use fearless_simd::prelude::*;
 
@@ -7,14 +7,14 @@ use super::matrices::{Tensor, Triad};
 use crate::slots::prefetch;
 use crate::tuning::LEAST_PIVOT;
 
-/// A number for each coordinate of a tie. The angular ones are 0 in a batch that does not turn.
+/// A number for each coordinate of a constraint. The angular ones are 0 in a batch that does not turn.
 #[derive(Clone, Copy)]
-pub(super) struct Six<S: Simd> {
+pub(super) struct SpatialVector<S: Simd> {
     pub linear: Vector<S>,
     pub angular: Vector<S>,
 }
 
-impl<S: Simd> Six<S> {
+impl<S: Simd> SpatialVector<S> {
     #[inline(always)]
     pub fn zero(simd: S) -> Self {
         Self { linear: Vector::splat(simd, [0.0; 3]), angular: Vector::splat(simd, [0.0; 3]) }
@@ -125,7 +125,7 @@ impl<S: Simd> Block<S> {
     }
 
     #[inline(always)]
-    pub fn factor(&mut self, locks: &Six<S>, turns: bool) {
+    pub fn factor(&mut self, locks: &SpatialVector<S>, turns: bool) {
         let first = Factors::new(self.linear, self.linear.moments, locks.linear);
         self.linear_factors = first;
         if turns {
@@ -150,23 +150,26 @@ impl<S: Simd> Block<S> {
 
     /// The rates that `forces` give.
     #[inline(always)]
-    pub fn times(&self, forces: &Six<S>, turns: bool) -> Six<S> {
+    pub fn times(&self, forces: &SpatialVector<S>, turns: bool) -> SpatialVector<S> {
         let linear = self.linear.times(forces.linear);
         if !turns {
-            return Six { linear, angular: Vector::splat(linear.x.token(), [0.0; 3]) };
+            return SpatialVector { linear, angular: Vector::splat(linear.x.token(), [0.0; 3]) };
         }
         let angular = self.angular.times(forces.angular) + self.mixed.along(forces.linear);
-        Six { linear: linear + self.mixed.mix(forces.angular), angular }
+        SpatialVector { linear: linear + self.mixed.mix(forces.angular), angular }
     }
 
     /// The forces along the locks that give them these `rates`.
     #[inline(always)]
-    pub fn solve(&self, rates: &Six<S>, turns: bool) -> Six<S> {
+    pub fn solve(&self, rates: &SpatialVector<S>, turns: bool) -> SpatialVector<S> {
         let linear = self.linear_factors.solve(rates.linear);
         if !turns {
-            return Six { linear, angular: Vector::splat(linear.x.token(), [0.0; 3]) };
+            return SpatialVector { linear, angular: Vector::splat(linear.x.token(), [0.0; 3]) };
         }
         let angular = self.angular_factors.solve(rates.angular - self.mixed.along(linear));
-        Six { linear: linear - self.linear_factors.solve(self.mixed.mix(angular)), angular }
+        SpatialVector {
+            linear: linear - self.linear_factors.solve(self.mixed.mix(angular)),
+            angular,
+        }
     }
 }

@@ -10,17 +10,17 @@ use super::friction::{Facing, Friction};
 use super::group::{Batch, Substep};
 use super::lanes::{Floats, Mask, Slots, Vector, padded, splat, spread};
 
-use super::party::{beat_of, recovery_rate};
 use super::shared::{Motions, Responses, Scheduled, Shared};
+use super::solver_body::{beat_of, recovery_rate};
 use crate::collision::{Point, Row};
-use crate::crew::{elements, field};
 use crate::islands::{Family, JacobiRow};
 use crate::slots::{NONE, prefetch};
 use crate::solver::phases::RowPhase;
 use crate::solver::{Motion, Softness};
+use crate::thread_pool::{elements, field};
 use crate::tuning::{
-    BLOW_FALL_STEPS, BOTTOMED_GIVE, BOUNCE_FALL_STEPS, BOUNCE_SPEED, CLOSED, DEEPEST_IN_STATIC,
-    EVEN_LEVER, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED,
+    BLOW_FALL_STEPS, BOTTOMED_COMPLIANCE, BOUNCE_FALL_STEPS, BOUNCE_SPEED, CLOSED,
+    DEEPEST_IN_STATIC, EVEN_LEVER, PUSH_SPEED, RELEASE_SPEED, SHED_SHARE, SHED_SPEED,
 };
 
 /// In a lane whose row has fewer points, every step is 0, so the point does nothing.
@@ -187,7 +187,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
         }
 
         self.spread = (flags & Row::EVEN).simd_eq(0u32).select(one, splat(simd, EVEN_LEVER));
-        let split_give = Softness::split_give(shared.settings);
+        let split_compliance = Softness::split_compliance(shared.settings);
         let forces = shared.rows.gather(simd, &self.rows, 4);
         for (index, force) in forces.into_iter().enumerate().take(self.count) {
             let (arm, separation) =
@@ -200,7 +200,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             self.points[index] = Points {
                 separation,
                 force,
-                ..self.point_at(arm, [offset, centre], present, split_give)
+                ..self.point_at(arm, [offset, centre], present, split_compliance)
             };
         }
         let surfaced = !(flags & Row::SURFACE).simd_eq(0u32);
@@ -334,13 +334,13 @@ impl<S: Simd> RowBatch<S> {
         arm: Vector<S>,
         [offset, centre]: [Vector<S>; 2],
         present: Mask<S>,
-        split_give: f32,
+        split_compliance: f32,
     ) -> Points<S> {
         let (normal, zero) = (self.normal, splat(self.width.token(), 0.0));
         let turns = [(arm + offset).cross(normal), arm.cross(normal)];
         let (of_a, of_b) = (self.responses[0].along(turns[0]), self.responses[1].along(turns[1]));
         let (split, whole) = (of_a + of_b, of_a.mul_add(self.shares[0], of_b * self.shares[1]));
-        let give = (split - whole).mul_add(split_give, whole) * self.compliance;
+        let give = (split - whole).mul_add(split_compliance, whole) * self.compliance;
         let lever = (arm - centre).cross(normal);
         Points {
             turns,
@@ -397,11 +397,15 @@ impl<S: Simd> RowBatch<S> {
         let facing = Facing { normal: self.normal, responses: &self.responses };
         self.friction.follow(&self.follow.drift, &facing, self.follow.lanes);
         let places = [self.follow.offset, self.friction.centre()];
-        let split_give = Softness::split_give(shared.settings);
+        let split_compliance = Softness::split_compliance(shared.settings);
         for index in 0..self.count {
             let Points { rigid_step, separation, force, bend, .. } = self.points[index];
-            let moved =
-                self.point_at(self.follow.arms[index], places, rigid_step.simd_gt(0.0), split_give);
+            let moved = self.point_at(
+                self.follow.arms[index],
+                places,
+                rigid_step.simd_gt(0.0),
+                split_compliance,
+            );
             self.points[index] = Points { separation, force, bend, ..moved };
         }
         let (force, torques) = self.held();
@@ -471,7 +475,7 @@ impl<S: Simd> RowBatch<S> {
             let apart = point.separation.simd_gt(self.width * CLOSED);
             let (bias, step) = if kept.is_none() {
                 let given = point.give * point.force;
-                let given = given.min(given.mul_add(BOTTOMED_GIVE, self.deepest));
+                let given = given.min(given.mul_add(BOTTOMED_COMPLIANCE, self.deepest));
                 let spring = point.separation.mul_add(self.push_rate, given);
                 (spring.max(-self.push_limit), apart.select(point.rigid_step, point.soft_step))
             } else {

@@ -8,7 +8,7 @@ use super::follow::Drift;
 use super::lanes::{Floats, Mask, Slots, Vector, splat, spread};
 use super::shared::{Motions, Responses, Shared};
 use crate::collision::Row;
-use crate::crew::field;
+use crate::thread_pool::field;
 use crate::tuning::{SHARED_GRIP, SLIPPING};
 
 /// The normal of a batch of rows, and the responses of their bodies.

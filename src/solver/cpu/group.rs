@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fearless_simd::prelude::*;
 
+use super::constraint::ConstraintBatch;
 use super::contact::RowBatch;
 use super::coupling::CouplingBatch;
 use super::impact::{ImpactPass, impact};
@@ -15,14 +16,13 @@ use super::integrate::BodyBatch;
 use super::lanes::Floats;
 use super::mechanism::MechanismBatch;
 use super::shared::Shared;
-use super::tie::TieBatch;
 use super::tree::TreeRun;
-use crate::crew::{Crew, Lent};
 use crate::islands::{Family, Group, JacobiRow, Schedule, Sum};
 use crate::slots::{self, NONE, indices};
 use crate::solver::phases::{BodyPhase, MechanismPhase, Phase, RowPhase, TreePhase, phases};
 use crate::solver::{Motion, residual};
 use crate::stats::SweepResidual;
+use crate::thread_pool::{Lent, ThreadPool};
 
 /// Enough to outweigh claiming the task, and few enough to share out a small colour.
 const ITEMS_PER_TASK: usize = 256;
@@ -83,7 +83,7 @@ pub(super) trait Batch<S: Simd>: Clone + Send {
 /// A group's bodies and rows in lanes.
 pub(super) struct Batches<S: Simd> {
     bodies: Vec<BodyBatch<S>>,
-    ties: Vec<TieBatch<S>>,
+    constraints: Vec<ConstraintBatch<S>>,
     couplings: Vec<CouplingBatch<S>>,
     rows: Vec<RowBatch<S>>,
     trees: Vec<TreeRun>,
@@ -94,7 +94,7 @@ impl<S: Simd> Batches<S> {
     pub fn new() -> Self {
         Self {
             bodies: Vec::new(),
-            ties: Vec::new(),
+            constraints: Vec::new(),
             couplings: Vec::new(),
             rows: Vec::new(),
             trees: Vec::new(),
@@ -103,7 +103,7 @@ impl<S: Simd> Batches<S> {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let joints = slots::bytes(&self.ties) + slots::bytes(&self.couplings);
+        let joints = slots::bytes(&self.constraints) + slots::bytes(&self.couplings);
         slots::bytes(&self.bodies)
             + slots::bytes(&self.rows)
             + joints
@@ -118,7 +118,7 @@ pub(super) struct GroupRun<'a, S: Simd> {
     pub schedule: &'a Schedule,
     pub shared: &'a Shared<'a>,
     /// `None` keeps the whole group on the calling thread.
-    pub crew: Option<&'a mut Crew>,
+    pub pool: Option<&'a mut ThreadPool>,
 }
 
 impl<'a, S: Simd> GroupRun<'a, S> {
@@ -130,8 +130,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
             self.group.free_bodies().len().div_ceil(Self::LANES),
             || BodyBatch::blank(self.simd),
         );
-        let (ties, couplings) =
-            (self.enough(&mut batches.ties), self.enough(&mut batches.couplings));
+        let (constraints, couplings) =
+            (self.enough(&mut batches.constraints), self.enough(&mut batches.couplings));
         let rows = self.enough(&mut batches.rows);
         let trees = first(&mut batches.trees, self.group.trees.len(), TreeRun::blank);
         let mechanisms = self.deal_mechanisms(&mut batches.mechanisms);
@@ -143,7 +143,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 (Phase::Rows(phase), _) => {
                     closed += u32::from(phase == RowPhase::Closing);
                     let is_last = closed == effort.substeps;
-                    self.row_phase(ties, phase, is_last);
+                    self.row_phase(constraints, phase, is_last);
                     self.row_phase(couplings, phase, is_last);
                     self.row_phase(rows, phase, is_last);
                 }
@@ -235,8 +235,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
             );
         };
         let chunk: &(dyn Fn(usize, &mut [B]) + Sync) = &chunk;
-        match &mut self.crew {
-            Some(crew) => crew.chunks(batches, ITEMS_PER_TASK / Self::LANES, chunk),
+        match &mut self.pool {
+            Some(pool) => pool.chunks(batches, ITEMS_PER_TASK / Self::LANES, chunk),
             None => chunk(0, batches),
         }
     }
@@ -269,7 +269,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     }
 
     fn tree_phase(&mut self, runs: &mut [TreeRun], phase: TreePhase, is_last: bool) {
-        // SAFETY: a tree writes only its own links and ties. Beyond those it reads only its base,
+        // SAFETY: a tree writes only its own links and constraints. Beyond those it reads only its base,
         // which is static or kinematic.
         let shared = &unsafe { Lent::new(self.shared) };
         let (effort, substep) = (self.group.effort, self.substep(is_last));
@@ -280,8 +280,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
             }
         };
         let links = self.group.bodies.len() - self.group.free_bodies().len();
-        match &mut self.crew {
-            Some(crew) => crew.chunks(runs, (LINKS_PER_TASK * trees.len()).div_ceil(links), task),
+        match &mut self.pool {
+            Some(pool) => pool.chunks(runs, (LINKS_PER_TASK * trees.len()).div_ceil(links), task),
             None => task(0, runs),
         }
     }
@@ -292,15 +292,15 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         phase: MechanismPhase,
         is_last: bool,
     ) {
-        // SAFETY: a mechanism writes only its own links and ties. Beyond those it reads only static
+        // SAFETY: a mechanism writes only its own links and constraints. Beyond those it reads only static
         // and kinematic bodies.
         let shared = &unsafe { Lent::new(self.shared) };
         let (simd, substep, all) = (self.simd, self.substep(is_last), &self.schedule.mechanisms);
         let task = |_, batches: &mut [MechanismBatch<S>]| {
             batches.iter_mut().for_each(|batch| batch.run(simd, phase, all, shared, substep));
         };
-        match &mut self.crew {
-            Some(crew) => crew.chunks(batches, 2, task),
+        match &mut self.pool {
+            Some(pool) => pool.chunks(batches, 2, task),
             None => task(0, batches),
         }
     }
@@ -376,8 +376,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 }
             };
             let tasks = sums.len().div_ceil(ITEMS_PER_TASK);
-            match &mut self.crew {
-                Some(crew) => crew.run(tasks, task),
+            match &mut self.pool {
+                Some(pool) => pool.run(tasks, task),
                 None => (0..tasks).for_each(|index| task(index, 0)),
             }
         }

@@ -3,6 +3,7 @@
 mod angles;
 mod block;
 mod breaking;
+mod constraint;
 mod contact;
 mod coupling;
 mod follow;
@@ -10,17 +11,16 @@ mod friction;
 mod group;
 mod impact;
 mod integrate;
+mod jacobian;
+mod joint_row;
 mod lanes;
-mod line;
 mod matrices;
 mod mechanism;
-mod party;
 #[cfg(test)]
 mod races;
 mod shared;
+mod solver_body;
 mod spin;
-mod stance;
-mod tie;
 mod tree;
 
 use std::sync::{Mutex, PoisonError};
@@ -30,10 +30,10 @@ use fearless_simd::{Level, Simd};
 
 use super::{Job, Motion, Response, RowSolver};
 use crate::bodies::Bodies;
-use crate::crew::Lent;
 use crate::error::Result;
 use crate::settings::InstructionSet;
 use crate::slots;
+use crate::thread_pool::Lent;
 use group::{Batches, GroupRun};
 use shared::{Pose, Scheduled, Shared};
 
@@ -119,21 +119,21 @@ impl<S: Simd> RowSolver for CpuSolver<S> {
             mechanisms,
             schedule,
             settings,
-            crew,
+            pool,
             outcomes,
             mut trace,
         } = job;
         self.load_changed_bodies(bodies);
         self.pushes.resize(schedule.jacobi.pushes as usize, Motion::default());
-        self.packed.resize_with(crew.threads(), || Mutex::new(Batches::new()));
+        self.packed.resize_with(pool.threads(), || Mutex::new(Batches::new()));
         if schedule.groups.iter().any(|group| group.effort.needs_poses()) {
             self.poses.resize(bodies.states.len(), Pose::default());
         }
-        let (ties, placements, linked) = joints.split();
+        let (constraints, placements, linked) = joints.split();
         let shared = &Shared {
             states: &bodies.states,
             rows: Scheduled::new(&mut contacts.rows),
-            ties: Scheduled::new(ties),
+            constraints: Scheduled::new(constraints),
             placements,
             trees,
             mechanisms,
@@ -152,15 +152,15 @@ impl<S: Simd> RowSolver for CpuSolver<S> {
         let (simd, packed) = (self.simd, &self.packed);
         // SAFETY: groups share only static and kinematic bodies, which no phase writes.
         let lent = unsafe { Lent::new(shared) };
-        crew.run(schedule.groups.len(), |index, thread| {
+        pool.run(schedule.groups.len(), |index, thread| {
             let group = &schedule.groups[index];
             if group.effort.packed {
                 let batches = &mut packed[thread].lock().unwrap_or_else(PoisonError::into_inner);
-                GroupRun { simd, group, schedule, shared: &lent, crew: None }.solve(batches, None);
+                GroupRun { simd, group, schedule, shared: &lent, pool: None }.solve(batches, None);
             }
         });
         for group in schedule.groups.iter().filter(|group| !group.effort.packed) {
-            let run = GroupRun { simd, group, schedule, shared, crew: Some(crew) };
+            let run = GroupRun { simd, group, schedule, shared, pool: Some(pool) };
             run.solve(&mut self.wide, trace.as_deref_mut());
         }
         Ok(Duration::ZERO)

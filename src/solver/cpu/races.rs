@@ -1,7 +1,7 @@
 //! Checks the promise on which this backend's parallel loops rest: that no task writes what
 //! another task of the same loop reads or writes.
 //!
-//! The library's own tests run it before every solve. It looks at the rows, ties and links that the
+//! The library's own tests run it before every solve. It looks at the rows, constraints and links that the
 //! solver will read, and not at the summaries from which the schedule was made.
 
 use std::collections::HashMap;
@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use super::shared::Shared;
 use crate::collision::Row;
 use crate::islands::{Family, Group, Schedule};
-use crate::joints::Tie;
+use crate::joints::Constraint;
 use crate::slots::{NONE, indices};
 
 /// Something in one of the arrays of [`Shared`].
@@ -18,7 +18,7 @@ enum Item {
     /// A body's motions, response and pose.
     Body(u32),
     Row(u32),
-    Tie(u32),
+    Constraint(u32),
     Push(u32),
     Outcome(u32),
 }
@@ -100,9 +100,11 @@ fn row_task(family: Family, slot: u32, pushes: Option<[u32; 4]>, shared: &Shared
         let row = shared.rows.get(slot);
         (Item::Row(slot), vec![(row.body_a, !row.has(Row::ONE_WAY)), (row.body_b, true)])
     } else {
-        let (tie, count) = (shared.ties.get(slot), if family == Family::Ties { 2 } else { 4 });
-        let ends = (0..count).map(|end| (tie.ends[end].body, tie.has(Tie::MOVED << end)));
-        (Item::Tie(slot), ends.collect())
+        let (constraint, count) =
+            (shared.constraints.get(slot), if family == Family::Constraints { 2 } else { 4 });
+        let ends = (0..count)
+            .map(|end| (constraint.ends[end].body, constraint.has(Constraint::MOVED << end)));
+        (Item::Constraint(slot), ends.collect())
     };
     let mut task = Task { reads: Vec::new(), writes: vec![own] };
     for (end, (body, is_moved)) in ends.into_iter().enumerate() {
@@ -114,21 +116,22 @@ fn row_task(family: Family, slot: u32, pushes: Option<[u32; 4]>, shared: &Shared
     task
 }
 
-/// A mechanism does what all its ties would.
+/// A mechanism does what all its constraints would.
 fn mechanism_task(mechanism: u32, shared: &Shared) -> Task {
-    let ties = shared.mechanisms.ties_of(mechanism).iter();
-    joined(ties.map(|&slot| row_task(Family::Ties, slot, None, shared)))
+    let constraints = shared.mechanisms.constraints_of(mechanism).iter();
+    joined(constraints.map(|&slot| row_task(Family::Constraints, slot, None, shared)))
 }
 
-/// A tree writes its links and their ties, and reads the bodies that they hang from.
+/// A tree writes its links and their constraints, and reads the bodies that they hang from.
 fn tree_task(tree: u32, shared: &Shared) -> Task {
     let mut task = Task::default();
     for link in shared.trees.links_of(tree) {
         let place = shared.places[link.body as usize].0;
         task.writes.extend([Item::Body(link.body), Item::Outcome(place)]);
-        for slot in link.tie_slots() {
-            task.writes.push(Item::Tie(slot));
-            task.reads.push(Item::Body(shared.ties.get(slot).ends[1 - link.side as usize].body));
+        for slot in link.constraint_slots() {
+            task.writes.push(Item::Constraint(slot));
+            task.reads
+                .push(Item::Body(shared.constraints.get(slot).ends[1 - link.side as usize].body));
         }
     }
     task
@@ -153,6 +156,6 @@ fn safe_code_cannot_share_the_arrays_between_threads() {
     impl<T: Sync> Probe<T> {
         const IS_SYNC: bool = true;
     }
-    let found = [Probe::<Shared>::IS_SYNC, Probe::<crate::crew::Lent<Shared>>::IS_SYNC];
+    let found = [Probe::<Shared>::IS_SYNC, Probe::<crate::thread_pool::Lent<Shared>>::IS_SYNC];
     assert_eq!(found, [false, true]);
 }

@@ -11,16 +11,16 @@ use super::matrices::{Rotation, Tensor};
 use crate::articulation::Trees;
 use crate::bodies::State;
 use crate::collision::Row;
-use crate::crew::{cells, quads};
-use crate::joints::{Placements, Tie};
+use crate::joints::{Constraint, Placements};
 use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::slots::SlotSet;
 use crate::solver::{Motion, Outcome, Response};
+use crate::thread_pool::{cells, quads};
 
 /// An array that the phases read and write through a shared reference.
 ///
-/// It is made of cells, so it cannot reach a second thread unless it is [lent](crate::crew::Lent).
+/// It is made of cells, so it cannot reach a second thread unless it is [lent](crate::thread pool::Lent).
 /// Each parallel loop that lends it says why the schedule keeps that loop free of races.
 pub(super) struct Scheduled<'a, T>(&'a [Cell<T>]);
 
@@ -29,7 +29,7 @@ impl<'a, T: Pod> Scheduled<'a, T> {
         Self(cells(items))
     }
 
-    /// The item's cell, whose [fields](crate::crew::field) can be read and written singly.
+    /// The item's cell, whose [fields](crate::thread pool::field) can be read and written singly.
     #[inline(always)]
     pub fn cell(&self, index: u32) -> &'a Cell<T> {
         &self.0[index as usize]
@@ -88,7 +88,7 @@ impl<'a, T: Pod> Scheduled<'a, T> {
 pub(super) struct Shared<'a> {
     pub states: &'a [State],
     pub rows: Scheduled<'a, Row>,
-    pub ties: Scheduled<'a, Tie>,
+    pub constraints: Scheduled<'a, Constraint>,
     pub placements: Placements<'a>,
     pub trees: &'a Trees,
     pub mechanisms: &'a Mechanisms,

@@ -3,11 +3,11 @@
 use wgpu::BufferUsages as Usage;
 
 use super::device::Gpu;
-use super::shader::{Body, Dispatch, Node, RowUpdate, Rule, Sighting, TieSlot};
+use super::shader::{Body, ConstraintSlot, Dispatch, EventSample, Node, RowUpdate, Rule};
 use crate::bodies::Dynamics;
 use crate::collision::Row;
 use crate::error::Result;
-use crate::joints::{Placement, Tie};
+use crate::joints::{Constraint, Placement};
 use crate::solver::{Motion, Outcome};
 
 /// The stride of dispatch parameters: no adapter asks for a coarser uniform alignment.
@@ -18,15 +18,15 @@ pub(crate) const DISPATCH_STRIDE: usize = 256;
 pub(super) enum Port {
     BodyUpdates,
     RowUpdates,
-    TieUpdates,
+    ConstraintUpdates,
     Placements,
     Rules,
     Workings,
     Outcomes,
-    Sightings,
+    EventSamples,
 }
 
-const PORTS: usize = Port::Sightings as usize + 1;
+const PORTS: usize = Port::EventSamples as usize + 1;
 
 pub(super) struct Buffer {
     pub raw: wgpu::Buffer,
@@ -58,7 +58,7 @@ pub(super) struct Needs {
     pub bodies: usize,
     pub rows: usize,
     pub pushes: usize,
-    pub ties: usize,
+    pub constraints: usize,
     pub links: usize,
     /// In the order of [`Port`].
     pub ports: [usize; PORTS],
@@ -68,7 +68,7 @@ pub(super) struct Buffers {
     /// Bind group 0, in the order of its bindings.
     main: [Buffer; 8],
     ports: [Buffer; PORTS],
-    /// Outcomes, then sightings.
+    /// Outcomes, then event samples.
     pub readback: wgpu::Buffer,
     pub layouts: [wgpu::BindGroupLayout; 2],
     groups: Option<(wgpu::BindGroup, [wgpu::BindGroup; PORTS])>,
@@ -91,18 +91,18 @@ impl Buffers {
             storage("bodies", size_of::<Body>()),
             storage("contacts", size_of::<Row>()),
             storage("Jacobi pushes", size_of::<Motion>()),
-            storage("joints", size_of::<TieSlot>()),
+            storage("joints", size_of::<ConstraintSlot>()),
             storage("links of trees", size_of::<Node>()),
         ];
         let ports = [
             storage("changed bodies", size_of::<Dynamics>()),
             storage("new contacts", size_of::<RowUpdate>()),
-            storage("changed joints", size_of::<Tie>()),
+            storage("changed joints", size_of::<Constraint>()),
             storage("awake joints", size_of::<Placement>()),
-            storage("joints", Tie::MOST_LINES * size_of::<Rule>()),
+            storage("joints", Constraint::MOST_JOINT_ROWS * size_of::<Rule>()),
             storage("parts of mechanisms", size_of::<[f32; 4]>()),
             storage("awake bodies", size_of::<Outcome>()),
-            storage("watched contacts", size_of::<Sighting>()),
+            storage("watched contacts", size_of::<EventSample>()),
         ];
         let (uniform, read) = (
             wgpu::BufferBindingType::Uniform,
@@ -133,7 +133,7 @@ impl Buffers {
         &self.main[4].raw
     }
 
-    pub fn ties(&self) -> &wgpu::Buffer {
+    pub fn constraints(&self) -> &wgpu::Buffer {
         &self.main[6].raw
     }
 
@@ -155,7 +155,7 @@ impl Buffers {
             needs.bodies,
             needs.rows,
             needs.pushes,
-            needs.ties,
+            needs.constraints,
             needs.links,
         ];
         for (buffer, &count) in
@@ -185,7 +185,7 @@ impl Buffers {
                 self.groups = None;
             }
         }
-        let size = self.port(Port::Outcomes).size() + self.port(Port::Sightings).size();
+        let size = self.port(Port::Outcomes).size() + self.port(Port::EventSamples).size();
         if self.readback.size() < size {
             self.readback = gpu.allocate("readback", size, self.readback.usage());
         }

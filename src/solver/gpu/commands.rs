@@ -51,7 +51,7 @@ pub(super) struct Commands {
 pub(super) struct Updates {
     pub bodies: usize,
     pub rows: usize,
-    pub ties: usize,
+    pub constraints: usize,
 }
 
 impl Commands {
@@ -71,15 +71,15 @@ impl Commands {
         for (kernel, count) in [
             (Kernel::UpdateBodies, updates.bodies),
             (Kernel::UpdateRows, updates.rows),
-            (Kernel::UpdateTies, updates.ties),
+            (Kernel::UpdateConstraints, updates.constraints),
         ] {
             let offset = self.store(&Dispatch { count: count as u32, ..base });
             let workgroups = (count as u32).div_ceil(WORKGROUP);
             self.list.extend((count > 0).then_some(Command { kernel, offset, workgroups }));
         }
         self.push(
-            Kernel::PlaceTies,
-            Dispatch { first: lists.rows, count: schedule.framed_ties, ..base },
+            Kernel::PlaceConstraints,
+            Dispatch { first: lists.rows, count: schedule.framed_constraints, ..base },
         );
         for list in &lists.packed {
             let (kernel, base) =
@@ -97,11 +97,12 @@ impl Commands {
             };
             GroupCommands { commands: self, group, schedule, lists, base }.add(settings);
         }
-        let (rows, ties) = (schedule.watched.len() as u32, schedule.watched_ties.len() as u32);
+        let (rows, constraints) =
+            (schedule.watched.len() as u32, schedule.watched_constraints.len() as u32);
         self.push(Kernel::SightRows, Dispatch { first: lists.watched, count: rows, ..base });
         self.push(
-            Kernel::SightTies,
-            Dispatch { first: lists.watched_ties, count: ties, option: rows, ..base },
+            Kernel::SampleConstraints,
+            Dispatch { first: lists.watched_constraints, count: constraints, option: rows, ..base },
         );
     }
 
@@ -229,9 +230,11 @@ impl GroupCommands<'_> {
         let with_phase = Dispatch { first_substep, phase: phase_number(phase), ..with };
         for family in Family::ALL.into_iter().filter(|&family| phase.concerns(family)) {
             let (kernels, with) = match (family, phase) {
-                (Family::Ties, RowPhase::Biased { .. }) => ([Kernel::TiesBiased; 2], with),
-                (Family::Ties, RowPhase::Closing) => ([Kernel::TiesClosing; 2], with),
-                (Family::Ties, _) => ([Kernel::TiesLinearise; 2], with_phase),
+                (Family::Constraints, RowPhase::Biased { .. }) => {
+                    ([Kernel::ConstraintsBiased; 2], with)
+                }
+                (Family::Constraints, RowPhase::Closing) => ([Kernel::ConstraintsClosing; 2], with),
+                (Family::Constraints, _) => ([Kernel::ConstraintsLinearise; 2], with_phase),
                 (Family::Couplings, _) => ([Kernel::SweepCouplings; 2], with_phase),
                 (_, RowPhase::Biased { .. }) => {
                     ([Kernel::JacobiBiased, Kernel::ColourBiased], with)

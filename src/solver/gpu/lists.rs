@@ -7,7 +7,7 @@ use crate::articulation::Trees;
 use crate::bodies::Division;
 use crate::error::{Error, Result};
 use crate::islands::{Effort, Family, Schedule};
-use crate::joints::{Joints, Tie};
+use crate::joints::{Constraint, Joints};
 use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::stats::AdapterInfo;
@@ -23,7 +23,7 @@ const LOOP_BUDGET: u32 = 40_000;
 #[repr(C)]
 struct PackedGroup {
     bodies: [u32; 2],
-    /// Of contacts, ties and couplings.
+    /// Of contacts, constraints and couplings.
     rounds: [[u32; 2]; 3],
     substeps: u32,
     impact_passes: u32,
@@ -43,7 +43,7 @@ pub(super) struct Lists {
     pub spacing: u32,
     pub workings: usize,
     pub watched: u32,
-    pub watched_ties: u32,
+    pub watched_constraints: u32,
     pub packed: Vec<PackedList>,
     headers: Vec<PackedGroup>,
 }
@@ -80,7 +80,7 @@ impl Lists {
         (self.mechanisms, self.spacing) = (self.words.len() as u32, mechanisms.spacing());
         self.workings = mechanisms.write(schedule.mechanisms.iter().copied(), &mut self.words);
         self.watched = append(&mut self.words, &schedule.watched);
-        self.watched_ties = append(&mut self.words, &schedule.watched_ties);
+        self.watched_constraints = append(&mut self.words, &schedule.watched_constraints);
         self.packed.clear();
         for effort in
             schedule.groups.iter().map(|group| group.effort).filter(|effort| effort.packed)
@@ -111,7 +111,7 @@ impl Lists {
             if !packed || (kind, division) != (kind_of(&group.effort), group.effort.division) {
                 continue;
             }
-            let rounds = [Family::Contacts, Family::Ties, Family::Couplings].map(|family| {
+            let rounds = [Family::Contacts, Family::Constraints, Family::Couplings].map(|family| {
                 let first_round = self.words.len() as u32;
                 for colour in schedule.colours_of(group.part(family)) {
                     let round = |first: u32| {
@@ -154,16 +154,16 @@ fn append(words: &mut Vec<u32>, more: &[u32]) -> u32 {
 
 /// An upper bound on one thread's loop iterations in a substep of wgsl/solve_islands.wgsl.
 fn iterations_per_substep(
-    [rows, ties, couplings]: [u32; 3],
+    [rows, constraints, couplings]: [u32; 3],
     impact_passes: u32,
     settings: &Settings,
 ) -> u32 {
     let pass = |rounds: u32, per_row: u32| 2 + rounds * (1 + per_row);
-    let (body_phases, points, lines) =
-        (3 * (1 + SMALL_ISLAND / WORKGROUP), 4, Tie::MOST_LINES as u32 + 1);
+    let (body_phases, points, joint_rows) =
+        (3 * (1 + SMALL_ISLAND / WORKGROUP), 4, Constraint::MOST_JOINT_ROWS as u32 + 1);
     body_phases
         + (settings.iterations + 2) * (pass(rows, points) + pass(couplings, 0))
-        + (settings.iterations + 2) * (pass(ties, 4 * lines) + 1)
+        + (settings.iterations + 2) * (pass(constraints, 4 * joint_rows) + 1)
         + impact_passes * pass(rows, 2 * points + IMPACT_SWEEPS + 1)
 }
 
@@ -173,8 +173,10 @@ pub(super) fn check_trees(trees: &Trees, joints: &Joints, info: &AdapterInfo) ->
     const PER_LINK: u32 = 40;
     const PER_RULE: u32 = 13;
     for links in (0..trees.spans().len() as u32).map(|tree| trees.links_of(tree)) {
-        let ties = links.iter().flat_map(|link| link.tie_slots());
-        let rules: u32 = ties.map(|tie| joints.ties[tie as usize].line_count).sum();
+        let constraints = links.iter().flat_map(|link| link.constraint_slots());
+        let rules: u32 = constraints
+            .map(|constraint| joints.constraints[constraint as usize].joint_row_count)
+            .sum();
         let loops = u64::from(PER_LINK) * links.len() as u64 + u64::from(PER_RULE * rules);
         if !info.hardware && loops > LOOP_LIMIT {
             return Err(Error::AdapterLimit {

@@ -20,7 +20,7 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 use super::{Job, Outcome, Report, RowSolver, residual};
 use crate::collision::{Contacts, Row};
 use crate::error::Result;
-use crate::joints::{Joints, Tie};
+use crate::joints::{Constraint, Joints};
 use crate::settings::Settings;
 use crate::slots;
 use crate::stats::SweepResidual;
@@ -32,7 +32,9 @@ pub use device::adapters;
 use lists::Lists;
 pub(crate) use queue::Traffic;
 pub(crate) use reading::Reading;
-use shader::{Body, Extras, GROUPS_PER_LINE, Node, Pipelines, RowUpdate, Sighting, TieSlot};
+use shader::{
+    Body, ConstraintSlot, EventSample, Extras, GROUPS_PER_LINE, Node, Pipelines, RowUpdate,
+};
 pub(crate) use timer::Timer;
 
 pub(crate) struct GpuSolver {
@@ -54,9 +56,9 @@ pub(crate) struct GpuSolver {
     row_slots: usize,
     /// Whether the host has seen the rows since the last step.
     fetched: bool,
-    /// The slots for ties that the device has, and whether the host has seen them since the last step.
-    tie_slots: usize,
-    ties_fetched: bool,
+    /// The slots for constraints that the device has, and whether the host has seen them since the last step.
+    constraint_slots: usize,
+    constraints_fetched: bool,
     /// The outcomes of a step that was submitted and is not yet collected.
     underway: Option<Reading>,
 }
@@ -87,8 +89,8 @@ impl GpuSolver {
             sent_parameters,
             row_slots,
             fetched: true,
-            tie_slots: 0,
-            ties_fetched: true,
+            constraint_slots: 0,
+            constraints_fetched: true,
             underway: None,
         })
     }
@@ -114,9 +116,9 @@ impl GpuSolver {
         let updates = Updates {
             bodies: bodies.changed.len(),
             rows: contacts.changed_rows.len(),
-            ties: joints.changed_ties.len(),
+            constraints: joints.changed_constraints.len(),
         };
-        let framed = &schedule.rows[..schedule.framed_ties as usize];
+        let framed = &schedule.rows[..schedule.framed_constraints as usize];
         self.commands.rebuild(schedule, &self.lists, &updates, settings);
         let needs = Needs {
             dispatches: self.commands.parameters.len() / DISPATCH_STRIDE,
@@ -124,22 +126,23 @@ impl GpuSolver {
             bodies: bodies.states.len(),
             rows: contacts.rows.len(),
             pushes: schedule.jacobi.pushes as usize,
-            ties: joints.ties.len(),
+            constraints: joints.constraints.len(),
             links: trees.links.len(),
             ports: [
                 updates.bodies,
                 updates.rows,
-                updates.ties,
+                updates.constraints,
                 framed.len(),
-                if trees.links.is_empty() { 0 } else { joints.ties.len() },
+                if trees.links.is_empty() { 0 } else { joints.constraints.len() },
                 self.lists.workings,
                 schedule.bodies.len(),
-                schedule.watched.len() + schedule.watched_ties.len(),
+                schedule.watched.len() + schedule.watched_constraints.len(),
             ],
         };
         self.buffers.make_room(&self.gpu, &needs)?;
         (self.row_slots, self.fetched) = (needs.rows, false);
-        (self.tie_slots, self.ties_fetched) = (needs.ties, needs.ties == 0);
+        (self.constraint_slots, self.constraints_fetched) =
+            (needs.constraints, needs.constraints == 0);
 
         let changed = bodies.changed.iter().map(|slot| bodies.states[slot as usize].dynamics);
         self.send(Port::BodyUpdates, updates.bodies, changed);
@@ -150,14 +153,14 @@ impl GpuSolver {
         };
         self.send(Port::RowUpdates, updates.rows, contacts.changed_rows.iter().map(update));
         self.send(
-            Port::TieUpdates,
-            updates.ties,
-            joints.changed_ties.iter().map(|slot| joints.ties[slot as usize]),
+            Port::ConstraintUpdates,
+            updates.constraints,
+            joints.changed_constraints.iter().map(|slot| joints.constraints[slot as usize]),
         );
         self.send(
             Port::Placements,
             framed.len(),
-            framed.iter().map(|&tie| joints.placements().of(tie)),
+            framed.iter().map(|&constraint| joints.placements().of(constraint)),
         );
         if self.sent_trees.replace(trees.version) != Some(trees.version) {
             let nodes = trees.links.iter().map(|&link| Node { link, ..Node::zeroed() });
@@ -229,8 +232,9 @@ impl GpuSolver {
     fn submit(&mut self, mut encoder: wgpu::CommandEncoder, job: &Job) -> Result<()> {
         let (watched, readback) = (&job.schedule.watched, &self.buffers.readback);
         let outcome_bytes = size_of_val(job.outcomes) as u64;
-        let watched_ties = &job.schedule.watched_ties;
-        let sighting_bytes = ((watched.len() + watched_ties.len()) * size_of::<Sighting>()) as u64;
+        let watched_constraints = &job.schedule.watched_constraints;
+        let event_sample_bytes =
+            ((watched.len() + watched_constraints.len()) * size_of::<EventSample>()) as u64;
         encoder.copy_buffer_to_buffer(
             self.buffers.port(Port::Outcomes),
             0,
@@ -239,17 +243,17 @@ impl GpuSolver {
             outcome_bytes,
         );
         encoder.copy_buffer_to_buffer(
-            self.buffers.port(Port::Sightings),
+            self.buffers.port(Port::EventSamples),
             0,
             readback,
             outcome_bytes,
-            sighting_bytes,
+            event_sample_bytes,
         );
         if outcome_bytes == 0 {
             self.gpu.queue.submit(encoder);
             return self.gpu.check();
         }
-        let bytes = outcome_bytes + sighting_bytes;
+        let bytes = outcome_bytes + event_sample_bytes;
         self.underway = Some(Reading::after(encoder, &self.gpu, readback, bytes)?);
         Ok(())
     }
@@ -257,19 +261,22 @@ impl GpuSolver {
     /// Waits for the readback, if there is one, and hands it out.
     fn receive(&mut self, job: Job) -> Result<()> {
         let Some(reading) = self.underway.take() else { return Ok(()) };
-        let (watched, watched_ties) = (&job.schedule.watched, &job.schedule.watched_ties);
+        let (watched, watched_constraints) =
+            (&job.schedule.watched, &job.schedule.watched_constraints);
         reading.wait(&self.gpu, |bytes| {
-            let (outcomes, sightings) = bytes.split_at(size_of_val(job.outcomes));
+            let (outcomes, event_samples) = bytes.split_at(size_of_val(job.outcomes));
             job.outcomes.copy_from_slice(cast_slice::<_, Outcome>(outcomes));
-            let (of_rows, of_ties) = cast_slice::<_, Sighting>(sightings).split_at(watched.len());
-            for (&tie, sighting) in watched_ties.iter().zip(of_ties) {
-                let tie = &mut job.joints.ties[tie as usize];
-                [tie.load_force, tie.load_torque] = bytemuck::cast(sighting.values);
+            let (of_rows, of_constraints) =
+                cast_slice::<_, EventSample>(event_samples).split_at(watched.len());
+            for (&constraint, event_sample) in watched_constraints.iter().zip(of_constraints) {
+                let constraint = &mut job.joints.constraints[constraint as usize];
+                [constraint.load_force, constraint.load_torque] =
+                    bytemuck::cast(event_sample.values);
             }
-            for (&row, sighting) in watched.iter().zip(of_rows) {
+            for (&row, event_sample) in watched.iter().zip(of_rows) {
                 let row = &mut job.contacts.rows[row as usize];
-                row.load = sighting.values[4];
-                for (point, separation) in row.points.iter_mut().zip(sighting.values) {
+                row.load = event_sample.values[4];
+                for (point, separation) in row.points.iter_mut().zip(event_sample.values) {
                     point.separation = separation;
                 }
             }
@@ -324,16 +331,17 @@ impl RowSolver for GpuSolver {
         Ok(())
     }
 
-    fn fetch_ties(&mut self, joints: &mut Joints) -> Result<()> {
-        if self.ties_fetched {
+    fn fetch_constraints(&mut self, joints: &mut Joints) -> Result<()> {
+        if self.constraints_fetched {
             return Ok(());
         }
-        let kept: Vec<TieSlot> = self.gpu.download(self.buffers.ties(), self.tie_slots)?;
-        self.ties_fetched = true;
-        for slot in joints.live_ties.iter() {
-            let tie = &mut joints.ties[slot as usize];
-            if !joints.changed_ties.contains(slot) || tie.has(Tie::INHERITS) {
-                tie.inherit(&kept[slot as usize].tie);
+        let kept: Vec<ConstraintSlot> =
+            self.gpu.download(self.buffers.constraints(), self.constraint_slots)?;
+        self.constraints_fetched = true;
+        for slot in joints.live_constraints.iter() {
+            let constraint = &mut joints.constraints[slot as usize];
+            if !joints.changed_constraints.contains(slot) || constraint.has(Constraint::INHERITS) {
+                constraint.inherit(&kept[slot as usize].constraint);
             }
         }
         Ok(())

@@ -10,9 +10,9 @@ pub use question::{Hit, QueryFilter, QueryShape, Ray};
 use super::World;
 use crate::bodies::{Bodies, BodyHandle};
 use crate::collision::{BroadPhase, Filter};
-use crate::crew::Crew;
 use crate::error::{Error, Result};
-use crate::geometry::{Bounds, Encounter, Impact, Motion, Party, Shape};
+use crate::geometry::{Bounds, Impact, Motion, PosedBody, Shape, SweptPair};
+use crate::thread_pool::ThreadPool;
 
 const QUERIES_PER_TASK: usize = 32;
 /// Bodies this much beyond the best hit are still tried, so that rounding cannot make the answer
@@ -29,8 +29,8 @@ impl World {
 
     /// The first body on each ray, found on all the world's threads.
     pub fn cast_rays(&mut self, rays: &[Ray], filter: &QueryFilter) -> Result<Vec<Option<Hit>>> {
-        let (finder, crew) = self.finder(filter);
-        answer_all(crew, "rays", rays, |ray| finder.cast_ray(ray))
+        let (finder, pool) = self.finder(filter);
+        answer_all(pool, "rays", rays, |ray| finder.cast_ray(ray))
     }
 
     /// The first body that a shape meets as it moves by `travel` without turning. A body that it
@@ -50,8 +50,8 @@ impl World {
         casts: &[(QueryShape, [f32; 3])],
         filter: &QueryFilter,
     ) -> Result<Vec<Option<Hit>>> {
-        let (finder, crew) = self.finder(filter);
-        answer_all(crew, "casts", casts, |(shape, travel)| finder.cast_shape(shape, *travel))
+        let (finder, pool) = self.finder(filter);
+        answer_all(pool, "casts", casts, |(shape, travel)| finder.cast_shape(shape, *travel))
     }
 
     /// The bodies that a shape overlaps, in the order of their handles.
@@ -69,21 +69,21 @@ impl World {
         shapes: &[QueryShape],
         filter: &QueryFilter,
     ) -> Result<Vec<Vec<BodyHandle>>> {
-        let (finder, crew) = self.finder(filter);
-        answer_all(crew, "shapes", shapes, |shape| finder.overlap(shape))
+        let (finder, pool) = self.finder(filter);
+        answer_all(pool, "shapes", shapes, |shape| finder.overlap(shape))
     }
 
-    fn finder<'a>(&'a mut self, filter: &'a QueryFilter) -> (Finder<'a>, &'a mut Crew) {
+    fn finder<'a>(&'a mut self, filter: &'a QueryFilter) -> (Finder<'a>, &'a mut ThreadPool) {
         self.refit_from_device();
-        let Self { bodies, broad_phase, crew, .. } = self;
-        broad_phase.catch_up(bodies, crew);
-        (Finder { bodies, broad_phase, filter }, crew)
+        let Self { bodies, broad_phase, pool, .. } = self;
+        broad_phase.catch_up(bodies, pool);
+        (Finder { bodies, broad_phase, filter }, pool)
     }
 }
 
 /// An error's place starts with the query's index.
 fn answer_all<Q: Sync, A: Default + Send>(
-    crew: &mut Crew,
+    pool: &mut ThreadPool,
     name: &str,
     questions: &[Q],
     answer: impl Fn(&Q) -> Result<A> + Sync,
@@ -98,7 +98,7 @@ fn answer_all<Q: Sync, A: Default + Send>(
         *failure = (first..).zip(answers).try_for_each(fill).err();
     };
     let mut failures = Vec::new();
-    crew.chunks_noting(&mut answers, QUERIES_PER_TASK, &mut failures, task);
+    pool.chunks_noting(&mut answers, QUERIES_PER_TASK, &mut failures, task);
     failures.into_iter().flatten().next().map_or(Ok(answers), Err)
 }
 
@@ -110,24 +110,24 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn cast_ray(&self, ray: &Ray) -> Result<Option<Hit>> {
-        let cast = |party: Party, start, travel| party.cast_ray(start, travel);
+        let cast = |posed_body: PosedBody, start, travel| posed_body.cast_ray(start, travel);
         Ok(self.first_hit(ray.path()?, [Vec3A::ZERO; 2], cast))
     }
 
     fn cast_shape(&self, query: &QueryShape, travel: [f32; 3]) -> Result<Option<Hit>> {
         let (path, rotation) = query.path(travel)?;
         let own = solid(&query.shape, rotation);
-        Ok(self.first_hit(path, query.shape.extent(rotation), |party, start, travel| {
+        Ok(self.first_hit(path, query.shape.extent(rotation), |posed_body, start, travel| {
             let motion = Motion { travels: [Vec3A::ZERO, travel], ..Motion::default() };
-            Encounter { motion, ..Encounter::still([party, own], start) }.cast()
+            SweptPair { motion, ..SweptPair::still([posed_body, own], start) }.cast()
         }))
     }
 
     fn overlap(&self, query: &QueryShape) -> Result<Vec<BodyHandle>> {
         let (path, rotation) = query.path([0.0; 3])?;
         let (own, mut found) = (solid(&query.shape, rotation), Vec::new());
-        self.along(path, query.shape.extent(rotation), |body, party, start| {
-            found.extend(Encounter::still([party, own], start).overlaps().then_some(body));
+        self.along(path, query.shape.extent(rotation), |body, posed_body, start| {
+            found.extend(SweptPair::still([posed_body, own], start).overlaps().then_some(body));
             1.0
         });
         found.sort_unstable();
@@ -139,15 +139,15 @@ impl Finder<'_> {
         &self,
         path: Path,
         extent: [Vec3A; 2],
-        cast: impl Fn(Party, Vec3A, Vec3A) -> Option<Impact>,
+        cast: impl Fn(PosedBody, Vec3A, Vec3A) -> Option<Impact>,
     ) -> Option<Hit> {
         let (size, mut first) = (extent[0].abs().max(extent[1].abs()).length(), None::<Hit>);
-        self.along(path, extent, |body, party, start| {
+        self.along(path, extent, |body, posed_body, start| {
             // A path that ends just past the body keeps its precision.
-            let across = start.length() + party.shape.radius_about(Vec3A::ZERO) + size;
+            let across = start.length() + posed_body.shape.radius_about(Vec3A::ZERO) + size;
             let length = path.length.min(LEEWAY * across);
             if let Some(Impact { time, normal, point }) =
-                cast(party, start, path.direction * length)
+                cast(posed_body, start, path.direction * length)
                 && first.is_none_or(|first| (time * length, body) < (first.distance, first.body))
             {
                 let point = (path.origin + point.as_dvec3()).into();
@@ -164,7 +164,7 @@ impl Finder<'_> {
         &self,
         path: Path,
         [low, high]: [Vec3A; 2],
-        mut visit: impl FnMut(BodyHandle, Party, Vec3A) -> f32,
+        mut visit: impl FnMut(BodyHandle, PosedBody, Vec3A) -> f32,
     ) {
         let bounds = Bounds::around(path.origin, -low, high);
         let admits = |filter: &Filter| self.filter.may_admit(filter);
@@ -174,11 +174,11 @@ impl Finder<'_> {
             if !self.filter.admits(body, fixture.kind) {
                 return 1.0;
             }
-            visit(body, fixture.party(state), (path.origin - fixture.origin(state)).as_vec3a())
+            visit(body, fixture.posed_body(state), (path.origin - fixture.origin(state)).as_vec3a())
         });
     }
 }
 
-fn solid(shape: &Shape, rotation: Quat) -> Party<'_> {
-    Party { shape, rotation, centre: Vec3A::ZERO, is_solid: true }
+fn solid(shape: &Shape, rotation: Quat) -> PosedBody<'_> {
+    PosedBody { shape, rotation, centre: Vec3A::ZERO, is_solid: true }
 }

@@ -15,7 +15,7 @@ impl World {
         let Some(resident) = resident_of(engine).filter(|_| absence.lacks_copy) else {
             return Ok(());
         };
-        resident.fetch_ties(joints, None)?;
+        resident.fetch_constraints(joints, None)?;
         let (contacts, reported, bereft) = resident.fetch_contacts(bodies, joints)?;
         let edits = &resident.edits;
         let (touched, mut stirred) = (edits.touched.clone(), edits.stirred.clone());
@@ -29,7 +29,7 @@ impl World {
         let Self { bodies, contacts, joints, islands, .. } = self;
         for body in stirred.iter().filter(|&body| bodies.alive.contains(body)).collect::<Vec<_>>() {
             islands.wake(body, bodies, contacts, joints);
-            bodies.states[body as usize].vitals.rest = 0;
+            bodies.states[body as usize].history.rest = 0;
         }
         for body in touched.iter().filter(|&body| bodies.alive.contains(body)).collect::<Vec<_>>() {
             islands.disturb(body, bodies, contacts, joints);
@@ -51,7 +51,9 @@ impl World {
         bodies.islands = Default::default();
         *colouring = Colouring::default();
         contacts.live_rows.iter().for_each(|row| colouring.add(row, &contacts.links[row as usize]));
-        joints.live_ties.iter().for_each(|tie| colouring.add_tie(tie, &joints.links[tie as usize]));
+        joints.live_constraints.iter().for_each(|constraint| {
+            colouring.add_constraint(constraint, &joints.links[constraint as usize])
+        });
         let watched = contacts.live_pairs.iter().filter(|_| !absence.touching.is_empty());
         for slot in watched.collect::<Vec<_>>() {
             let pair = contacts.pairs[slot as usize].bodies.map(|body| bodies.handle(body));
@@ -60,14 +62,14 @@ impl World {
         (absence.lacks_copy, absence.lacks_bounds) = (false, true);
         self.refit_from_device();
 
-        let Self { bodies, joints, crew, .. } = self;
+        let Self { bodies, joints, pool, .. } = self;
         for slot in bodies.alive.iter() {
             bodies
                 .refitted
                 .set(slot, bodies.states[slot as usize].bounds != reported[slot as usize]);
         }
         joints.alive.iter().for_each(|slot| _ = joints.trackers[slot as usize].follow(bodies, 0.0));
-        self.broad_phase = BroadPhase::resume(bodies, reported, crew);
+        self.broad_phase = BroadPhase::resume(bodies, reported, pool);
         self.islands.invalidate();
     }
 

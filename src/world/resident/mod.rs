@@ -117,7 +117,7 @@ impl World {
     /// How many steps could be queued before the host has anything to do.
     pub(super) fn steps_without_host(&mut self) -> u64 {
         let is_watched = self.mirror.as_ref().is_some_and(|mirror| mirror.is_read)
-            || self.tenancy.as_ref().is_some_and(|tenancy| tenancy.coupled);
+            || self.shared_device.as_ref().is_some_and(|shared_device| shared_device.coupled);
         if self.resident().is_none() || is_watched || self.send_edits().is_err() {
             return 0;
         }
@@ -139,7 +139,7 @@ impl World {
             let sources = Sources { bodies, joints, mechanisms, contacts, broad_phase, settings };
             resident_of(engine).map_or(Ok(()), |resident| resident.upload(&sources))?;
             bodies.changed.clear();
-            joints.changed_ties.clear();
+            joints.changed_constraints.clear();
             Ok(())
         })
     }
@@ -165,7 +165,7 @@ impl World {
         self.send_edits()?;
         self.drop_copy();
         launched.stages.upload = lap();
-        let is_shown = self.tenancy.is_some() && self.mirror.is_some();
+        let is_shown = self.shared_device.is_some() && self.mirror.is_some();
         self.resident_mut().map_or(Ok(()), |resident| resident.launch(count, is_shown))?;
         launched.stages.solve = lap();
         Ok(launched)
@@ -213,18 +213,19 @@ impl World {
         Ok(())
     }
 
-    /// Does what only the host can after a step: renews ties, removes what is due, and makes events.
+    /// Does what only the host can after a step: renews constraints, removes what is due, and makes events.
     fn attend(&mut self, Seen { touching, escaped }: Seen) -> Result<()> {
         let Self { engine, joints, .. } = self;
-        let watched = Some(joints.watched_ties().collect());
-        resident_of(engine).map_or(Ok(()), |resident| resident.fetch_ties(joints, watched))?;
+        let watched = Some(joints.watched_constraints().collect());
+        resident_of(engine)
+            .map_or(Ok(()), |resident| resident.fetch_constraints(joints, watched))?;
         let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
         let handles =
             |(pair, speed): ([u32; 2], f32)| (pair.map(|it| self.bodies.handle(it)), speed);
         let divisions: Vec<Vec<_>> =
             touching.into_iter().map(|it| it.into_iter().map(handles).collect()).collect();
         self.with_current(&attended, |world| {
-            world.renew_ties(world.settings.dt);
+            world.renew_constraints(world.settings.dt);
             world.break_joints();
             world.scratch.departing.extend(escaped);
             world.remove_departed();

@@ -7,11 +7,11 @@ use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
 use serde::{Deserialize, Serialize};
 
 use super::encode;
-use crate::bodies::{FINEST_LEVEL, Horizon, Outlook, Pace, Vitals};
+use crate::bodies::{BodyHistory, FINEST_LEVEL, Horizon, Outlook, Pace};
 use crate::collision::{BroadPhase, Contacts, Link, Pair, Row};
 use crate::geometry::{Bounds, MOST_PATCHES};
 use crate::islands::Colouring;
-use crate::joints::{Joints, Tie, TieLink};
+use crate::joints::{Constraint, ConstraintLink, Joints};
 use crate::settings::Settings;
 use crate::slots::{NONE, SlotSet};
 use crate::world::World;
@@ -28,8 +28,8 @@ struct Cache<'a> {
     /// Pair by pair.
     rows: &'a [u8],
     /// Element by element.
-    ties: &'a [u8],
-    tie_colours: &'a [u8],
+    constraints: &'a [u8],
+    constraint_colours: &'a [u8],
 }
 
 /// How a body divides its steps. These follow the [`Cache`], one for each body. Without them, each
@@ -45,7 +45,7 @@ struct CachedPace {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct CachedBody {
-    vitals: Vitals,
+    history: BodyHistory,
     bounds: Bounds,
     reported: Bounds,
     awake: u32,
@@ -74,7 +74,7 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     let body = |slot: u32| {
         let state = &bodies.states[slot as usize];
         let (reported, awake) = (broad_phase.reported(slot), bodies.awake.contains(slot).into());
-        CachedBody { vitals: state.vitals, bounds: state.bounds, reported, awake }
+        CachedBody { history: state.history, bounds: state.bounds, reported, awake }
     };
     let pair = |slot: u32| {
         let pair = contacts.pairs[slot as usize];
@@ -93,9 +93,10 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     };
     let rows = contacts.live_pairs.iter().flat_map(|pair| contacts.rows_of(pair));
     let rows: Vec<_> = rows.map(row).collect();
-    let slots = tie_slots(&world.joints);
-    let ties: Vec<_> = slots.iter().map(|&slot| world.joints.ties[slot as usize]).collect();
-    let tie_colours: Vec<_> =
+    let slots = constraint_slots(&world.joints);
+    let constraints: Vec<_> =
+        slots.iter().map(|&slot| world.joints.constraints[slot as usize]).collect();
+    let constraint_colours: Vec<_> =
         slots.iter().map(|&slot| world.joints.links[slot as usize].colour).collect();
     let pace = |slot: u32| {
         let Pace { level, least, survey_in, .. } = world.bodies.paces[slot as usize];
@@ -103,8 +104,8 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     };
     let paces: Vec<_> = world.bodies.alive.iter().map(pace).collect();
     let mut bytes = encode(&Cache {
-        ties: cast_slice(&ties),
-        tie_colours: &tie_colours,
+        constraints: cast_slice(&constraints),
+        constraint_colours: &constraint_colours,
         layout: LAYOUT.to_ne_bytes(),
         bodies: cast_slice(&bodies),
         pairs: cast_slice(&pairs),
@@ -114,8 +115,8 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     bytes
 }
 
-fn tie_slots(joints: &Joints) -> Vec<u32> {
-    joints.iter().flat_map(|(_, element)| element.ties()).copied().collect()
+fn constraint_slots(joints: &Joints) -> Vec<u32> {
+    joints.iter().flat_map(|(_, element)| element.constraints()).copied().collect()
 }
 
 const INCONSISTENT: &str = "it does not match the bodies";
@@ -142,19 +143,19 @@ pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<
     }
     let recolour = saved.colours() != world.settings.colours();
     let (contacts, mut colouring) = read_contacts(world, &cache, &awake, recolour)?;
-    let ties = read_ties(world, &cache, &awake, recolour, &mut colouring)?;
+    let constraints = read_constraints(world, &cache, &awake, recolour, &mut colouring)?;
     (world.contacts, world.colouring) = (contacts, colouring);
 
-    let World { bodies, joints, crew, .. } = world;
-    for (slot, link, tie) in ties {
+    let World { bodies, joints, pool, .. } = world;
+    for (slot, link, constraint) in constraints {
         joints.links[slot as usize] = link;
-        joints.ties[slot as usize].inherit(&tie);
+        joints.constraints[slot as usize].inherit(&constraint);
     }
     let mut reported = vec![Bounds::EMPTY; bodies.states.len()];
     for (slot, body) in bodies.alive.iter().zip(&cached) {
         let state = &mut bodies.states[slot as usize];
-        (state.vitals, state.bounds, reported[slot as usize]) =
-            (body.vitals, body.bounds, body.reported);
+        (state.history, state.bounds, reported[slot as usize]) =
+            (body.history, body.bounds, body.reported);
         if bodies.awake.contains(slot) && !awake.contains(slot) {
             joints.set_awake(slot, false, |_| {});
         }
@@ -174,7 +175,7 @@ pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<
             Outlook::new(&bodies.states[slot as usize], step.at(level).dt);
     }
     bodies.awake = awake;
-    world.broad_phase = BroadPhase::resume(bodies, reported, crew);
+    world.broad_phase = BroadPhase::resume(bodies, reported, pool);
     Ok(())
 }
 
@@ -236,28 +237,30 @@ fn read_contacts(
     Ok((contacts, colouring))
 }
 
-/// Reads the cache of the ties, which the portable part has made already. Returns each one's slot, its link
-/// with its colour, and the tie whose forces it takes.
-fn read_ties(
+/// Reads the cache of the constraints, which the portable part has made already. Returns each one's slot, its link
+/// with its colour, and the constraint whose forces it takes.
+fn read_constraints(
     world: &World,
     cache: &Cache,
     awake: &SlotSet,
     recolour: bool,
     colouring: &mut Colouring,
-) -> Result<Vec<(u32, TieLink, Tie)>, &'static str> {
-    let (slots, ties) = (tie_slots(&world.joints), pod_collect_to_vec::<u8, Tie>(cache.ties));
-    if [ties.len(), cache.tie_colours.len()] != [slots.len(); 2] {
+) -> Result<Vec<(u32, ConstraintLink, Constraint)>, &'static str> {
+    let (slots, constraints) =
+        (constraint_slots(&world.joints), pod_collect_to_vec::<u8, Constraint>(cache.constraints));
+    if [constraints.len(), cache.constraint_colours.len()] != [slots.len(); 2] {
         return Err(INCONSISTENT);
     }
-    let read = |((slot, tie), &colour): ((u32, Tie), &u8)| {
+    let read = |((slot, constraint), &colour): ((u32, Constraint), &u8)| {
         let blank = world.joints.links[slot as usize];
-        let link = if recolour || blank.in_tree { blank } else { TieLink { colour, ..blank } };
+        let link =
+            if recolour || blank.in_tree { blank } else { ConstraintLink { colour, ..blank } };
         let awake = || link.solved_bodies().map(|body| awake.contains(body));
         if awake().min() != awake().max() || !colouring.admits(&link, world.settings.colours()) {
             return Err(INCONSISTENT);
         }
-        colouring.add_tie(slot, &link);
-        Ok((slot, link, tie))
+        colouring.add_constraint(slot, &link);
+        Ok((slot, link, constraint))
     };
-    slots.into_iter().zip(ties).zip(cache.tie_colours).map(read).collect()
+    slots.into_iter().zip(constraints).zip(cache.constraint_colours).map(read).collect()
 }

@@ -104,7 +104,7 @@ impl World {
         // Pushes that wait on a lost device are lost with it, as its contact forces are.
         _ = self.take_pushes();
         self.sort_reduced_joints();
-        let fetched = self.fetch_rows().and_then(|()| self.fetch_ties());
+        let fetched = self.fetch_rows().and_then(|()| self.fetch_constraints());
         let cache = if fetched.is_ok() { cache::write(self) } else { Vec::new() };
         Ok(wrap(&encode(&Sections { portable: &portable::write(self), cache: &cache, attachment })))
     }

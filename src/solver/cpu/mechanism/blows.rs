@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::{MechanismBatch, Member};
 use crate::mechanism::Pattern;
-use crate::solver::cpu::block::Six;
+use crate::solver::cpu::block::SpatialVector;
 use crate::solver::cpu::lanes::splat;
 use crate::solver::cpu::shared::{Motions, Shared};
 use crate::tuning::MOST_LEVERED_BLOW;
@@ -53,11 +53,13 @@ impl<S: Simd> MechanismBatch<S> {
                     (meant, done) = (meant + blow.error, done + own + blow.overlap);
                 }
                 let mut scale = meant / done.max(meant * MOST_LEVERED_BLOW.recip()).max(1e-36);
-                for Member { tie, is_whole, .. } in &mut self.members[..pattern.joints.len()] {
-                    let forces = std::mem::replace(&mut tie.forces, Six::zero(simd));
-                    if let Some(breaking) = &tie.breaking {
-                        let wrench = tie.stance.wrench(&forces, tie.setup.turns);
-                        let room = breaking.room(&tie.load, &wrench, share).max(1.0);
+                for Member { constraint, is_whole, .. } in &mut self.members[..pattern.joints.len()]
+                {
+                    let forces =
+                        std::mem::replace(&mut constraint.forces, SpatialVector::zero(simd));
+                    if let Some(breaking) = &constraint.breaking {
+                        let wrench = constraint.jacobian.wrench(&forces, constraint.setup.turns);
+                        let room = breaking.room(&constraint.load, &wrench, share).max(1.0);
                         scale = is_whole.select(scale.min(room), scale);
                     }
                 }
@@ -80,10 +82,16 @@ impl<S: Simd> MechanismBatch<S> {
         simd.vectorize(
             #[inline(always)]
             || {
-                for Member { tie, .. } in &mut self.members[..pattern.joints.len()] {
-                    let (forces, turns) =
-                        (std::mem::replace(&mut tie.forces, Six::zero(simd)), tie.setup.turns);
-                    tie.load.add(&tie.stance.wrench(&forces, turns), splat(simd, share), turns);
+                for Member { constraint, .. } in &mut self.members[..pattern.joints.len()] {
+                    let (forces, turns) = (
+                        std::mem::replace(&mut constraint.forces, SpatialVector::zero(simd)),
+                        constraint.setup.turns,
+                    );
+                    constraint.load.add(
+                        &constraint.jacobian.wrench(&forces, turns),
+                        splat(simd, share),
+                        turns,
+                    );
                 }
                 for link in &self.ends[..pattern.links as usize] {
                     Motions::zero(simd).store(&shared.moved, &link.bodies, self.lanes);

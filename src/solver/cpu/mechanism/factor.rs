@@ -5,13 +5,13 @@ use fearless_simd::prelude::*;
 use super::Member;
 use crate::mechanism::{Joint, Pattern};
 use crate::slots::{self, NONE};
-use crate::solver::cpu::block::Six;
+use crate::solver::cpu::block::SpatialVector;
 use crate::solver::cpu::group::first;
 use crate::solver::cpu::lanes::{Floats, Vector, splat};
 use crate::solver::cpu::matrices::{Tensor, Triad};
 use crate::tuning::LEAST_PIVOT;
 
-/// For A and B, the torques of a unit force along three of a tie's coordinates, and the spins that
+/// For A and B, the torques of a unit force along three of a constraint's coordinates, and the spins that
 /// those give.
 #[derive(Clone, Copy)]
 struct Levers<S: Simd> {
@@ -59,7 +59,7 @@ impl<S: Simd> Root<S> {
 
 #[derive(Clone)]
 pub(super) struct Factor<S: Simd> {
-    /// Two for each tie.
+    /// Two for each constraint.
     levers: Vec<Levers<S>>,
     roots: Vec<Root<S>>,
     /// Row by row.
@@ -101,14 +101,14 @@ impl<S: Simd> Factor<S> {
         nodes + slots::bytes(&self.levers) + slots::bytes(&self.blocks)
     }
 
-    /// Factors the ties as they stand. Each is left with the response of its loose nodes as its block.
+    /// Factors the constraints as they stand. Each is left with the response of its loose nodes as its block.
     #[inline(never)]
     pub fn take(&mut self, simd: S, pattern: &Pattern, members: &mut [Member<S>]) {
         simd.vectorize(
             #[inline(always)]
             || {
                 for (index, joint) in pattern.joints.iter().enumerate() {
-                    let stance = &members[index].tie.stance;
+                    let jacobian = &members[index].constraint.jacobian;
                     for part in 0..2 {
                         if joint.held[part] & joint.loose[part] == NONE {
                             continue;
@@ -116,34 +116,35 @@ impl<S: Simd> Factor<S> {
                         let levers = &mut self.levers[2 * index + part];
                         for end in 0..2 {
                             let torques = match part {
-                                0 => stance.axes.crossed_by(stance.arms[end]),
-                                _ => stance.basis,
+                                0 => jacobian.axes.crossed_by(jacobian.arms[end]),
+                                _ => jacobian.basis,
                             };
                             levers.torques[end] = torques;
-                            levers.spins[end] = torques.through(stance.responses[end].angular);
+                            levers.spins[end] = torques.through(jacobian.responses[end].angular);
                         }
                     }
                 }
                 for (index, node) in pattern.nodes.iter().enumerate() {
-                    let (tie, part) = (node.tie as usize, node.angular as usize);
-                    let Levers { torques, spins } = &self.levers[2 * tie + part];
+                    let (constraint, part) = (node.constraint as usize, node.angular as usize);
+                    let Levers { torques, spins } = &self.levers[2 * constraint + part];
                     let (of_a, of_b) = (
                         Tensor::between(&torques[0], &spins[0]),
                         Tensor::between(&torques[1], &spins[1]),
                     );
-                    let [a, b] = &members[tie].tie.stance.responses;
+                    let [a, b] = &members[constraint].constraint.jacobian.responses;
                     let linear = if part == 0 { a.linear + b.linear } else { splat(simd, 0.0) };
                     let whole = of_a.moments + of_b.moments + all(linear);
                     let least = whole * splat(simd, LEAST_PIVOT);
                     let mut left =
                         Tensor { moments: whole + least, products: of_a.products + of_b.products };
-                    let (joint, is_held) = (&pattern.joints[tie], index < pattern.held as usize);
+                    let (joint, is_held) =
+                        (&pattern.joints[constraint], index < pattern.held as usize);
                     let has_mixed = !is_held && part == 1 && joint.mixed != NONE;
                     for block in node.row[0]..node.row[1] + u32::from(has_mixed) {
                         let Triad([x, y, z]) =
                             self.reduced(simd, pattern, members, index, block as usize);
                         if block == node.row[1] {
-                            members[tie].tie.stance.block.mixed = Triad([x, y, z]);
+                            members[constraint].constraint.jacobian.block.mixed = Triad([x, y, z]);
                             break;
                         }
                         let root = &self.roots[pattern.blocks[block as usize].column as usize];
@@ -153,17 +154,20 @@ impl<S: Simd> Factor<S> {
                         left.products = left.products - taken.products;
                         self.blocks[block as usize] = rows;
                     }
-                    let member = &mut members[tie];
+                    let member = &mut members[constraint];
                     if is_held {
                         left.moments = left.moments + all(member.slack[part]);
-                        let locks = [member.tie.locks.linear, member.tie.locks.angular][part];
+                        let locks =
+                            [member.constraint.locks.linear, member.constraint.locks.angular][part];
                         let locks =
                             Vector::select(member.is_whole, locks, Vector::splat(simd, [0.0; 3]));
                         self.roots[index] = Root::new(left, least, locks);
                     } else if part == 0 {
-                        (member.tie.stance.block.linear, member.least.linear) = (left, least);
+                        (member.constraint.jacobian.block.linear, member.least.linear) =
+                            (left, least);
                     } else {
-                        (member.tie.stance.block.angular, member.least.angular) = (left, least);
+                        (member.constraint.jacobian.block.angular, member.least.angular) =
+                            (left, least);
                     }
                 }
             },
@@ -182,8 +186,8 @@ impl<S: Simd> Factor<S> {
     ) -> Triad<S> {
         let block = &pattern.blocks[block];
         let (row, column) = (&pattern.nodes[node], &pattern.nodes[block.column as usize]);
-        let own = &self.levers[(2 * row.tie + row.angular) as usize];
-        let other = &self.levers[(2 * column.tie + column.angular) as usize];
+        let own = &self.levers[(2 * row.constraint + row.angular) as usize];
+        let other = &self.levers[(2 * column.constraint + column.angular) as usize];
         let mut sum = [Vector::splat(simd, [0.0; 3]); 3];
         for bit in 0..4 {
             if block.shared >> bit & 1 == 0 {
@@ -195,10 +199,10 @@ impl<S: Simd> Factor<S> {
                 *sum = sum.plus(other.spins[other_end].along(torque), sign);
             }
             if row.angular + column.angular == 0 {
-                let stance = &members[row.tie as usize].tie.stance;
-                let axes = &members[column.tie as usize].tie.stance.axes;
-                for (sum, axis) in sum.iter_mut().zip(stance.axes.0) {
-                    *sum = sum.plus(axes.along(axis), stance.responses[end].linear * sign);
+                let jacobian = &members[row.constraint as usize].constraint.jacobian;
+                let axes = &members[column.constraint as usize].constraint.jacobian.axes;
+                for (sum, axis) in sum.iter_mut().zip(jacobian.axes.0) {
+                    *sum = sum.plus(axes.along(axis), jacobian.responses[end].linear * sign);
                 }
             }
         }
@@ -235,7 +239,12 @@ impl<S: Simd> Factor<S> {
 
     /// What is left of the `rates` of a joint's loose nodes once all locks have answered theirs.
     #[inline(always)]
-    pub fn answered_at(&self, pattern: &Pattern, joint: &Joint, mut rates: Six<S>) -> Six<S> {
+    pub fn answered_at(
+        &self,
+        pattern: &Pattern,
+        joint: &Joint,
+        mut rates: SpatialVector<S>,
+    ) -> SpatialVector<S> {
         for (node, rates) in joint.loose.into_iter().zip([&mut rates.linear, &mut rates.angular]) {
             if node != NONE {
                 *rates = self.answered(pattern, node, *rates);
@@ -246,7 +255,7 @@ impl<S: Simd> Factor<S> {
 
     /// Tells the locks of `forces` on a joint's loose nodes.
     #[inline(always)]
-    pub fn pass_on_at(&mut self, pattern: &Pattern, joint: &Joint, forces: &Six<S>) {
+    pub fn pass_on_at(&mut self, pattern: &Pattern, joint: &Joint, forces: &SpatialVector<S>) {
         for (node, forces) in joint.loose.into_iter().zip([forces.linear, forces.angular]) {
             if node != NONE {
                 self.pass_on(pattern, node, forces);

@@ -3,23 +3,23 @@
 
 mod blows;
 mod factor;
-mod lines;
+mod joint_rows;
 mod solve;
 
 use fearless_simd::prelude::*;
 
-use super::block::{Block, Six};
+use super::block::{Block, SpatialVector};
+use super::constraint::ConstraintBatch;
 use super::group::{Batch, Substep, first};
 use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::shared::{Motions, Responses, Shared};
-use super::tie::TieBatch;
-use crate::joints::Tie;
+use crate::joints::Constraint;
 use crate::mechanism::Pattern;
 use crate::slots;
 use crate::solver::phases::MechanismPhase;
 use crate::tuning::TOLERANCE;
 use factor::Factor;
-use lines::Search;
+use joint_rows::Search;
 use solve::Aim;
 
 /// A link, or an end that the solver does not move.
@@ -30,25 +30,25 @@ struct End<S: Simd> {
     /// phases, ended.
     motion: Motions<S>,
     before: Motions<S>,
-    /// Those that a direction of the lines' search would give alone.
+    /// Those that a direction of the joint rows' search would give alone.
     trial: Motions<S>,
     /// What the mechanism has done to them in this substep.
-    effect: Six<S>,
+    effect: SpatialVector<S>,
     response: Responses<S>,
 }
 
-/// One of a mechanism's ties.
+/// One of a mechanism's constraints.
 #[derive(Clone)]
 struct Member<S: Simd> {
-    tie: TieBatch<S>,
+    constraint: ConstraintBatch<S>,
     is_whole: Mask<S>,
     /// The rate at which its linear and its angular locks give under a unit force.
     slack: [Floats<S>; 2],
     /// The least response of each coordinate that rounding can show.
-    least: Six<S>,
+    least: SpatialVector<S>,
     /// The rates with which the last substep left it.
-    arriving: Six<S>,
-    searches: [Search<S>; Tie::MOST_LINES],
+    arriving: SpatialVector<S>,
+    searches: [Search<S>; Constraint::MOST_JOINT_ROWS],
 }
 
 #[derive(Clone)]
@@ -132,7 +132,7 @@ impl<S: Simd> MechanismBatch<S> {
             }
             let taken = self.sweep(simd, pattern, aim, lanes);
             if aim == Aim::Biased && pattern.rounds > 0 {
-                self.refine_lines(simd, pattern, lanes, h);
+                self.refine_joint_rows(simd, pattern, lanes, h);
             }
             self.apply_locks(simd, pattern, lanes);
             if attempt == 0 && matches!(phase, Stand { .. }) {
@@ -186,19 +186,26 @@ impl<S: Simd> MechanismBatch<S> {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (six, motion, zero) = (Six::zero(simd), Motions::zero(simd), splat(simd, 0.0));
+                let (spatial, motion, zero) =
+                    (SpatialVector::zero(simd), Motions::zero(simd), splat(simd, 0.0));
                 let (bodies, response) = (Slots::default(), Responses::zero(simd));
-                let blank =
-                    End { bodies, motion, before: motion, trial: motion, effect: six, response };
+                let blank = End {
+                    bodies,
+                    motion,
+                    before: motion,
+                    trial: motion,
+                    effect: spatial,
+                    response,
+                };
                 self.ends.clear();
                 self.ends.resize(pattern.ends as usize, blank);
                 let is_whole = Mask::<S>::splat(simd, true);
                 first(&mut self.members, pattern.joints.len(), || Member {
-                    tie: TieBatch::blank(simd),
+                    constraint: ConstraintBatch::blank(simd),
                     is_whole,
                     slack: [zero; 2],
-                    least: six,
-                    arriving: six,
+                    least: spatial,
+                    arriving: spatial,
                     searches: [Search::blank(simd); _],
                 });
                 self.factor.make_room(simd, pattern);
@@ -206,20 +213,26 @@ impl<S: Simd> MechanismBatch<S> {
                 for (index, (member, joint)) in
                     self.members.iter_mut().zip(&pattern.joints).enumerate()
                 {
-                    let mut ties = Slots::default();
-                    for (tie, &mechanism) in ties.iter_mut().zip(chosen) {
-                        *tie = shared.mechanisms.ties_of(mechanism)[index];
+                    let mut constraints = Slots::default();
+                    for (constraint, &mechanism) in constraints.iter_mut().zip(chosen) {
+                        *constraint = shared.mechanisms.constraints_of(mechanism)[index];
                     }
-                    member.tie.prepare(simd, &ties[..chosen.len()], &[], shared, substep);
-                    member.tie.stance.block = Block::blank(simd);
-                    member.tie.is_refined = pattern.rounds > 0;
-                    (member.is_whole, member.slack, member.least) = (is_whole, [zero; 2], six);
-                    self.breaks |= member.tie.breaking.is_some();
-                    for (side, &end) in member.tie.setup.sides.iter().zip(&joint.ends) {
+                    member.constraint.prepare(
+                        simd,
+                        &constraints[..chosen.len()],
+                        &[],
+                        shared,
+                        substep,
+                    );
+                    member.constraint.jacobian.block = Block::blank(simd);
+                    member.constraint.is_refined = pattern.rounds > 0;
+                    (member.is_whole, member.slack, member.least) = (is_whole, [zero; 2], spatial);
+                    self.breaks |= member.constraint.breaking.is_some();
+                    for (side, &end) in member.constraint.setup.sides.iter().zip(&joint.ends) {
                         let own = &mut self.ends[end as usize];
-                        own.bodies = side.party.bodies;
+                        own.bodies = side.solver_body.bodies;
                         if end >= pattern.links {
-                            own.before = side.party.read(shared);
+                            own.before = side.solver_body.read(shared);
                             own.motion = own.before;
                         }
                     }
@@ -228,7 +241,7 @@ impl<S: Simd> MechanismBatch<S> {
         )
     }
 
-    /// Takes the ties and the links' inertia as they stand `time` into the division.
+    /// Takes the constraints and the links' inertia as they stand `time` into the division.
     #[inline(never)]
     fn stand(&mut self, simd: S, pattern: &Pattern, shared: &Shared, time: f32) {
         simd.vectorize(
@@ -237,23 +250,28 @@ impl<S: Simd> MechanismBatch<S> {
                 let mut weighed = 0;
                 self.credit = splat(simd, 0.0);
                 for (member, joint) in self.members.iter_mut().zip(&pattern.joints) {
-                    let tie = &mut member.tie;
-                    tie.stance.take(&tie.setup, &pair_of(&self.ends, joint.ends), shared, time);
+                    let constraint = &mut member.constraint;
+                    constraint.jacobian.take(
+                        &constraint.setup,
+                        &pair_of(&self.ends, joint.ends),
+                        shared,
+                        time,
+                    );
                     for (side, end) in joint.ends.into_iter().enumerate() {
-                        // Links are numbered as the ties come to them.
+                        // Links are numbered as the constraints come to them.
                         if end == weighed && end < pattern.links {
                             self.ends[end as usize].response =
-                                tie.setup.sides[side].response(shared);
+                                constraint.setup.sides[side].response(shared);
                             weighed += 1;
                         }
-                        tie.stance.responses[side] = self.ends[end as usize].response;
+                        constraint.jacobian.responses[side] = self.ends[end as usize].response;
                     }
-                    tie.forces = Six::zero(simd);
-                    if let Some(breaking) = &tie.breaking {
-                        member.is_whole = !breaking.is_broken(&tie.load);
+                    constraint.forces = SpatialVector::zero(simd);
+                    if let Some(breaking) = &constraint.breaking {
+                        member.is_whole = !breaking.is_broken(&constraint.load);
                     }
                     if joint.looped == 1 {
-                        member.slack = slack_of(tie);
+                        member.slack = slack_of(constraint);
                     }
                 }
             },
@@ -299,20 +317,21 @@ impl<S: Simd> MechanismBatch<S> {
                         motion.linear = without(motion.linear, effect.linear * warm, free.linear);
                         motion.angular =
                             without(motion.angular, effect.angular * warm, free.angular);
-                        link.effect = Six::zero(simd);
+                        link.effect = SpatialVector::zero(simd);
                     }
                     if phase != MechanismPhase::Probe {
                         link.before = link.motion;
                     }
                 }
                 for (member, joint) in self.members.iter_mut().zip(&pattern.joints) {
-                    let tie = &mut member.tie;
+                    let constraint = &mut member.constraint;
                     if let MechanismPhase::Start { substep, .. } = phase {
-                        tie.scale_lines(member.is_whole.select(warm, splat(simd, 0.0)));
-                        tie.point_lines(simd, shared);
-                        let [a, b] = &tie.setup.sides;
-                        let free = [a.party.read_moved(shared), b.party.read_moved(shared)];
-                        tie.foresee(
+                        constraint.scale_joint_rows(member.is_whole.select(warm, splat(simd, 0.0)));
+                        constraint.point_joint_rows(simd, shared);
+                        let [a, b] = &constraint.setup.sides;
+                        let free =
+                            [a.solver_body.read_moved(shared), b.solver_body.read_moved(shared)];
+                        constraint.foresee(
                             simd,
                             &free,
                             Some(&member.least),
@@ -322,15 +341,19 @@ impl<S: Simd> MechanismBatch<S> {
                         let [of_a, of_b] = joint.ends.map(|end| f32::from(end < pattern.links));
                         let fall = Vector::splat(simd, shared.settings.gravity)
                             * splat(simd, h * (of_b - of_a));
-                        member.arriving = tie.stance.present_rates(&free, tie.setup.turns);
+                        member.arriving =
+                            constraint.jacobian.present_rates(&free, constraint.setup.turns);
                         member.arriving.linear =
-                            member.arriving.linear - tie.stance.axes.along(fall);
+                            member.arriving.linear - constraint.jacobian.axes.along(fall);
                         if joint.loose != [slots::NONE; 2] {
-                            let forces = std::mem::replace(&mut tie.forces, Six::zero(simd));
-                            push(&mut self.ends, joint.ends, tie, &forces);
+                            let forces = std::mem::replace(
+                                &mut constraint.forces,
+                                SpatialVector::zero(simd),
+                            );
+                            push(&mut self.ends, joint.ends, constraint, &forces);
                         }
                     } else if phase == MechanismPhase::Close {
-                        tie.finish_tumbling(simd);
+                        constraint.finish_tumbling(simd);
                     }
                 }
             },
@@ -347,9 +370,10 @@ impl<S: Simd> MechanismBatch<S> {
             let own = link.response.linear.recip();
             (momentum, mass) = (link.motion.linear.dot(down).mul_add(own, momentum), mass + own);
         }
-        let mut square = self.members[0].tie.give.width * self.members[0].tie.give.width;
-        for (Member { tie, .. }, joint) in self.members.iter().zip(&pattern.joints) {
-            for (arm, end) in tie.stance.arms.into_iter().zip(joint.ends) {
+        let mut square =
+            self.members[0].constraint.soft.width * self.members[0].constraint.soft.width;
+        for (Member { constraint, .. }, joint) in self.members.iter().zip(&pattern.joints) {
+            for (arm, end) in constraint.jacobian.arms.into_iter().zip(joint.ends) {
                 square += arm.dot(arm) * f32::from(end < pattern.links);
             }
         }
@@ -367,14 +391,16 @@ impl<S: Simd> MechanismBatch<S> {
                     let lag = self.lag(simd, pattern, shared, substep.length);
                     self.ends[0].motion.error = self.ends[0].motion.error.max(lag);
                 }
-                for (Member { tie, .. }, joint) in self.members.iter_mut().zip(&pattern.joints) {
+                for (Member { constraint, .. }, joint) in
+                    self.members.iter_mut().zip(&pattern.joints)
+                {
                     let mut pair = pair_of(&self.ends, joint.ends);
-                    tie.close(&mut pair, splat(simd, substep.share));
+                    constraint.close(&mut pair, splat(simd, substep.share));
                     for (end, motion) in joint.ends.into_iter().zip(pair) {
                         self.ends[end as usize].motion.error = motion.error;
                     }
                     if substep.is_last {
-                        tie.store(simd, shared);
+                        constraint.store(simd, shared);
                     }
                 }
             },
@@ -395,24 +421,29 @@ fn pair_of<S: Simd>(ends: &[End<S>], [a, b]: [u32; 2]) -> [Motions<S>; 2] {
     [ends[a as usize].motion, ends[b as usize].motion]
 }
 
-/// Adds `change` to a tie's forces, and applies it.
+/// Adds `change` to a constraint's forces, and applies it.
 #[inline(always)]
-fn push<S: Simd>(ends: &mut [End<S>], [a, b]: [u32; 2], tie: &mut TieBatch<S>, change: &Six<S>) {
+fn push<S: Simd>(
+    ends: &mut [End<S>],
+    [a, b]: [u32; 2],
+    constraint: &mut ConstraintBatch<S>,
+    change: &SpatialVector<S>,
+) {
     let mut pair = pair_of(ends, [a, b]);
-    tie.push(&mut pair, change);
+    constraint.push(&mut pair, change);
     [ends[a as usize].motion, ends[b as usize].motion] = pair;
 }
 
-/// The give of a tie in a loop. It is reckoned from the bodies' masses and their greatest moments,
+/// The give of a constraint in a loop. It is reckoned from the bodies' masses and their greatest moments,
 /// so a thin link is held as firmly as a stout one.
 #[inline(always)]
-fn slack_of<S: Simd>(tie: &TieBatch<S>) -> [Floats<S>; 2] {
-    let mut sums = [splat(tie.give.rate.token(), 0.0); 2];
-    for (side, arm) in tie.setup.sides.iter().zip(tie.stance.arms) {
+fn slack_of<S: Simd>(constraint: &ConstraintBatch<S>) -> [Floats<S>; 2] {
+    let mut sums = [splat(constraint.soft.rate.token(), 0.0); 2];
+    for (side, arm) in constraint.setup.sides.iter().zip(constraint.jacobian.arms) {
         let (linear, Vector { x, y, z }) = (side.response.linear, side.response.angular.moments);
         let slowest = x.min(y).min(z);
         let angular = slowest * (linear / slowest.mul_add(arm.dot(arm), linear).max(1e-36));
         sums = [sums[0] + linear, sums[1] + angular];
     }
-    [sums[0] * tie.give.compliance, sums[1] * tie.give.compliance]
+    [sums[0] * constraint.soft.compliance, sums[1] * constraint.soft.compliance]
 }

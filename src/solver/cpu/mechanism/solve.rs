@@ -5,14 +5,14 @@ use fearless_simd::prelude::*;
 use super::{MechanismBatch, Member, pair_of, push};
 use crate::mechanism::Pattern;
 use crate::slots::NONE;
-use crate::solver::cpu::block::Six;
+use crate::solver::cpu::block::SpatialVector;
 use crate::solver::cpu::lanes::{Floats, Mask, splat};
 use crate::tuning::BREAKING_TOGETHER;
 
 /// What a solution asks of the joints.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Aim {
-    /// That no lock moves at this instant. Lines are left out.
+    /// That no lock moves at this instant. Joint rows are left out.
     Present,
     /// That the locks close their gaps over the substep.
     Biased,
@@ -21,7 +21,7 @@ pub(super) enum Aim {
 }
 
 impl<S: Simd> MechanismBatch<S> {
-    /// Substitutes forward, and sweeps the lines. It changes nothing in the other `lanes`. Returns the
+    /// Substitutes forward, and sweeps the joint rows. It changes nothing in the other `lanes`. Returns the
     /// power that stopping the locks takes.
     #[inline(never)]
     pub(super) fn sweep(
@@ -34,17 +34,18 @@ impl<S: Simd> MechanismBatch<S> {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (Self { ends, members, factor, .. }, none) = (self, Six::zero(simd));
-                for (Member { tie, slack, .. }, joint) in members.iter().zip(&pattern.joints) {
+                let (Self { ends, members, factor, .. }, none) = (self, SpatialVector::zero(simd));
+                for (Member { constraint, slack, .. }, joint) in members.iter().zip(&pattern.joints)
+                {
                     let (pair, turns) = (pair_of(ends, joint.ends), joint.held[1] != NONE);
-                    let mut wrong = tie.stance.present_rates(&pair, turns);
+                    let mut wrong = constraint.jacobian.present_rates(&pair, turns);
                     if aim != Aim::Present {
-                        wrong.add(&tie.stance.curve, splat(simd, 1.0), turns);
+                        wrong.add(&constraint.jacobian.curve, splat(simd, 1.0), turns);
                     }
                     if aim == Aim::Biased {
-                        wrong.add(&tie.misses, tie.give.rate, turns);
-                        wrong.linear = wrong.linear.plus(tie.forces.linear, slack[0]);
-                        wrong.angular = wrong.angular.plus(tie.forces.angular, slack[1]);
+                        wrong.add(&constraint.misses, constraint.soft.rate, turns);
+                        wrong.linear = wrong.linear.plus(constraint.forces.linear, slack[0]);
+                        wrong.angular = wrong.angular.plus(constraint.forces.angular, slack[1]);
                     }
                     for (node, rates) in joint.held.into_iter().zip([wrong.linear, wrong.angular]) {
                         if let Some(value) = factor.values.get_mut(node as usize) {
@@ -57,17 +58,23 @@ impl<S: Simd> MechanismBatch<S> {
                 for turn in 0..pattern.joints.len() {
                     let index =
                         if aim == Aim::Closing { pattern.joints.len() - 1 - turn } else { turn };
-                    let (Member { tie, is_whole, .. }, joint) =
+                    let (Member { constraint, is_whole, .. }, joint) =
                         (&mut members[index], &pattern.joints[index]);
                     if aim == Aim::Present || joint.loose == [NONE; 2] {
                         continue;
                     }
-                    let rates = tie.stance.rates(&pair_of(ends, joint.ends), tie.setup.turns);
+                    let rates = constraint
+                        .jacobian
+                        .rates(&pair_of(ends, joint.ends), constraint.setup.turns);
                     let rates = factor.answered_at(pattern, joint, rates);
-                    let change =
-                        tie.sweep_lines(rates, none, aim == Aim::Biased, lanes & *is_whole);
+                    let change = constraint.sweep_joint_rows(
+                        rates,
+                        none,
+                        aim == Aim::Biased,
+                        lanes & *is_whole,
+                    );
                     factor.pass_on_at(pattern, joint, &change);
-                    push(ends, joint.ends, tie, &change);
+                    push(ends, joint.ends, constraint, &change);
                 }
                 power
             },
@@ -80,17 +87,17 @@ impl<S: Simd> MechanismBatch<S> {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (Self { ends, members, factor, .. }, none) = (self, Six::zero(simd));
+                let (Self { ends, members, factor, .. }, none) = (self, SpatialVector::zero(simd));
                 factor.substitute_backward(pattern);
-                for (Member { tie, .. }, joint) in members.iter_mut().zip(&pattern.joints) {
+                for (Member { constraint, .. }, joint) in members.iter_mut().zip(&pattern.joints) {
                     let [linear, angular] = joint.held;
                     let linear = *factor.values.get(linear as usize).unwrap_or(&none.linear);
                     let angular = *factor.values.get(angular as usize).unwrap_or(&none.angular);
                     push(
                         ends,
                         joint.ends,
-                        tie,
-                        &Six::select(lanes, &Six { linear, angular }, &none),
+                        constraint,
+                        &SpatialVector::select(lanes, &SpatialVector { linear, angular }, &none),
                     );
                 }
             },
@@ -106,16 +113,16 @@ impl<S: Simd> MechanismBatch<S> {
                 let members = &mut self.members[..pattern.joints.len()];
                 let (mut taken, mut given) = (self.credit, splat(simd, 0.0));
                 let mut is_driven = Mask::<S>::splat(simd, false);
-                for Member { tie, arriving, .. } in &*members {
-                    let [own_taken, own_given] = tie.powers(arriving);
+                for Member { constraint, arriving, .. } in &*members {
+                    let [own_taken, own_given] = constraint.powers(arriving);
                     (taken, given) = (taken + own_taken, given + own_given);
-                    is_driven |= tie.setup.assembling;
+                    is_driven |= constraint.setup.assembling;
                 }
                 let gains = given.simd_gt(0.0) & taken.simd_lt(given) & !is_driven;
                 if gains.any_true() {
                     let kept = gains.select(taken.max(0.0) / given, splat(simd, 1.0));
                     for member in members {
-                        member.tie.scale_curve(kept);
+                        member.constraint.scale_curve(kept);
                     }
                 }
             },
@@ -138,16 +145,16 @@ impl<S: Simd> MechanismBatch<S> {
                     let room = member.room(share);
                     let breaks = room.simd_lt(1.0) & room.simd_le(least * BREAKING_TOGETHER);
                     if breaks.any_true() {
-                        let (kept, tie) = (breaks.select(room, one), &mut member.tie);
-                        let forces = tie.forces;
+                        let (kept, constraint) = (breaks.select(room, one), &mut member.constraint);
+                        let forces = constraint.forces;
                         push(
                             &mut self.ends,
                             joint.ends,
-                            tie,
-                            &Six::zero(simd).plus(&forces, kept - 1.0),
+                            constraint,
+                            &SpatialVector::zero(simd).plus(&forces, kept - 1.0),
                         );
-                        tie.forces = Six::zero(simd).plus(&forces, kept);
-                        tie.scale_lines(kept);
+                        constraint.forces = SpatialVector::zero(simd).plus(&forces, kept);
+                        constraint.scale_joint_rows(kept);
                         member.is_whole &= !breaks;
                     }
                 }
@@ -161,9 +168,9 @@ impl<S: Simd> Member<S> {
     /// The share of its forces that it can carry, or 1 if it has broken already.
     #[inline(always)]
     fn room(&self, share: f32) -> Floats<S> {
-        let (tie, one) = (&self.tie, splat(self.slack[0].token(), 1.0));
-        let Some(breaking) = &tie.breaking else { return one };
-        let wrench = tie.stance.wrench(&tie.forces, tie.setup.turns);
-        self.is_whole.select(breaking.room(&tie.load, &wrench, share), one)
+        let (constraint, one) = (&self.constraint, splat(self.slack[0].token(), 1.0));
+        let Some(breaking) = &constraint.breaking else { return one };
+        let wrench = constraint.jacobian.wrench(&constraint.forces, constraint.setup.turns);
+        self.is_whole.select(breaking.room(&constraint.load, &wrench, share), one)
     }
 }

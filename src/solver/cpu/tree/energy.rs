@@ -4,7 +4,7 @@ use glam::Vec3A;
 
 use super::node::{Carrier, Node, chord};
 use super::rule::Rule;
-use super::spatial::{Six, tensor};
+use super::spatial::{SpatialVector, tensor};
 
 /// The share of an energy, or of a length, that a substep's rounding may change.
 const ROUNDING: f32 = 4.0 * f32::EPSILON;
@@ -24,7 +24,7 @@ impl Node {
 
     /// The kinetic energy of `velocity`, and of the joint's armature.
     #[inline]
-    fn energy(&self, velocity: Six) -> f32 {
+    fn energy(&self, velocity: SpatialVector) -> f32 {
         0.5 * self.link.mass * velocity.linear.length_squared()
             + self.spin_energy(velocity.angular)
             + self.armature_energy()
@@ -34,8 +34,16 @@ impl Node {
     /// its velocity and its speeds are those of the end. `change` was the tree's answer, `fall` is
     /// what gravity added, and `frame` is the velocity from which it is seen.
     #[inline]
-    pub fn unearned(&self, change: Six, rules: &[Rule], fall: Vec3A, frame: Vec3A, h: f32) -> f32 {
-        let (outer, Six { linear, angular }) = (self.held + self.pushed, self.own.velocity);
+    pub fn unearned(
+        &self,
+        change: SpatialVector,
+        rules: &[Rule],
+        fall: Vec3A,
+        frame: Vec3A,
+        h: f32,
+    ) -> f32 {
+        let (outer, SpatialVector { linear, angular }) =
+            (self.held + self.pushed, self.own.velocity);
         let (sped, turning) = (change.linear + fall, self.spin_energy(angular));
         let mean = linear - frame - 0.5 * sped;
         let moved = (change.linear * self.link.mass - outer.linear).dot(mean)
@@ -45,7 +53,7 @@ impl Node {
         let before = self.speeds - self.gain;
         let geared = (self.gain * Vec3A::from(self.link.armature)).dot(before + 0.5 * self.gain);
         let work = |rule: &Rule| {
-            let impulse = rule.way * (rule.line.force * h);
+            let impulse = rule.way * (rule.joint_row.force * h);
             impulse.dot(before).max(impulse.dot(self.speeds))
         };
         let driven: f32 = rules.iter().map(work).sum();
@@ -69,13 +77,13 @@ pub(super) fn shed(nodes: &mut [Node], base: &Carrier, excess: f32, more: f32, h
     let carried = base.velocity;
     let relative = |node: &Node| {
         let swept = chord(carried.angular, node.position() - base.travel, -h);
-        node.own.velocity - Six { linear: carried.linear + swept, ..carried }
+        node.own.velocity - SpatialVector { linear: carried.linear + swept, ..carried }
     };
     let energy: f32 = nodes.iter().map(|node| node.energy(relative(node))).sum();
     let lost = 1.0 - (1.0 - excess / (energy + more).max(excess)).sqrt();
     for node in nodes {
-        let Six { linear, angular } = relative(node);
-        node.own.velocity += Six { linear: linear * -lost, angular: angular * -lost };
+        let SpatialVector { linear, angular } = relative(node);
+        node.own.velocity += SpatialVector { linear: linear * -lost, angular: angular * -lost };
         node.speeds -= node.speeds * lost;
     }
 }

@@ -12,16 +12,16 @@ use glam::{Mat3A, Quat, Vec3, Vec3A};
 use super::group::Substep;
 use super::shared::Shared;
 use crate::articulation::Link;
-use crate::crew::{elements, field};
-use crate::joints::{Line, Tie};
+use crate::joints::{Constraint, JointRow};
 use crate::slots;
 use crate::solver::phases::{BodyPhase, TreePhase, WarmSource};
 use crate::solver::{Motion, Outcome, Response};
+use crate::thread_pool::{elements, field};
 use crate::tuning::{EASY_TURN, ROUNDED_SHIFT, TOLERANCE};
 use node::{Carrier, Node, after, exp_map};
 use rule::Rule;
 use solve::{Tree, with_parent};
-use spatial::{Six, inverse_tensor, tensor};
+use spatial::{SpatialVector, inverse_tensor, tensor};
 
 #[derive(Clone)]
 pub(super) struct TreeRun {
@@ -37,31 +37,37 @@ pub(super) struct TreeRun {
     momentum: Option<Vec3A>,
 }
 
-fn velocities(motion: &Motion) -> Six {
-    Six { linear: motion.linear.into(), angular: motion.angular.into() }
+fn velocities(motion: &Motion) -> SpatialVector {
+    SpatialVector { linear: motion.linear.into(), angular: motion.angular.into() }
 }
 
-fn motion_of(six: Six) -> Motion {
-    Motion { linear: six.linear.into(), angular: six.angular.into(), ..Motion::default() }
+fn motion_of(spatial: SpatialVector) -> Motion {
+    Motion { linear: spatial.linear.into(), angular: spatial.angular.into(), ..Motion::default() }
 }
 
 /// The impulse that rows have given a link since it was last shown to them.
 #[inline]
-fn absorb(node: &Node, shared: &Shared) -> Six {
+fn absorb(node: &Node, shared: &Shared) -> SpatialVector {
     let change = velocities(&shared.motions.get(node.link.body)) - node.shown;
-    Six { linear: change.linear / node.link.inverse_mass, angular: node.seen * change.angular }
+    SpatialVector {
+        linear: change.linear / node.link.inverse_mass,
+        angular: node.seen * change.angular,
+    }
 }
 
 #[inline]
-fn show(node: &mut Node, velocity: Six, shared: &Shared) {
+fn show(node: &mut Node, velocity: SpatialVector, shared: &Shared) {
     node.shown = velocity;
     shared.motions.set(node.link.body, motion_of(velocity));
 }
 
 impl TreeRun {
     pub fn blank() -> Self {
-        let base =
-            Carrier { rotation: Quat::IDENTITY, travel: Vec3A::ZERO, velocity: Six::default() };
+        let base = Carrier {
+            rotation: Quat::IDENTITY,
+            travel: Vec3A::ZERO,
+            velocity: SpatialVector::default(),
+        };
         Self { tree: Tree::default(), base, time: 0.0, mass: 0.0, length: 0.0, momentum: None }
     }
 
@@ -109,7 +115,8 @@ impl TreeRun {
         let mut is_free = links[0].is_floating();
         for link in links {
             let dynamics = &shared.states[link.body as usize].dynamics;
-            let velocity = Six { linear: dynamics.linear.into(), angular: dynamics.angular.into() };
+            let velocity =
+                SpatialVector { linear: dynamics.linear.into(), angular: dynamics.angular.into() };
             let own = Carrier { rotation: dynamics.rotation, travel: Vec3A::ZERO, velocity };
             is_free &= dynamics.linear_damping == 0.0 && dynamics.angular_damping == 0.0;
             self.mass += link.mass;
@@ -121,11 +128,15 @@ impl TreeRun {
             if link.is_floating() {
                 continue;
             }
-            let (tie, side) = (shared.ties.cell(link.ties[0]), link.side as usize);
-            let ends = [1 - side, side].map(|end| elements(field!(tie, Tie.ends))[end].get());
-            let (flags, placement) =
-                (field!(tie, Tie.flags).get(), shared.placements.of(link.ties[0]));
-            if parent.is_none() && flags & Tie::PRESENT << (1 - side) != 0 {
+            let (constraint, side) =
+                (shared.constraints.cell(link.constraints[0]), link.side as usize);
+            let ends = [1 - side, side]
+                .map(|end| elements(field!(constraint, Constraint.ends))[end].get());
+            let (flags, placement) = (
+                field!(constraint, Constraint.flags).get(),
+                shared.placements.of(link.constraints[0]),
+            );
+            if parent.is_none() && flags & Constraint::PRESENT << (1 - side) != 0 {
                 self.base.velocity = velocities(&shared.motions.get(ends[0].body));
             }
             (node.arms, node.frames) =
@@ -134,7 +145,7 @@ impl TreeRun {
                 ((placement.offset * node.sign).into(), placement.angles.into());
             node.home = node.offset + parent.as_ref().map_or(Vec3A::ZERO, |parent| parent.home);
             self.length += node.offset.length();
-            let pull = field!(tie, Tie.load_force).get().length();
+            let pull = field!(constraint, Constraint.load_force).get().length();
             node.tension = pull * node.arms[1].length();
             let parent = parent.map_or(&self.base, |parent| {
                 parent.tension += pull * node.arms[0].length();
@@ -142,16 +153,20 @@ impl TreeRun {
             });
             node.measure(parent);
             let lever = node.stand(parent);
-            let unseen = Vec3A::from(field!(tie, Tie.lock_torque).get());
+            let unseen = Vec3A::from(field!(constraint, Constraint.lock_torque).get());
             node.speeds = node.measure_speeds(parent, lever) + unseen;
-            node.drive = Vec3A::from(field!(tie, Tie.lock_force).get()) * substep.carried;
+            node.drive =
+                Vec3A::from(field!(constraint, Constraint.lock_force).get()) * substep.carried;
             let first = rules.len();
-            for tie in link.tie_slots().map(|slot| shared.ties.cell(slot)) {
-                let count = field!(tie, Tie.line_count).get() as usize;
-                let lines = &elements(field!(tie, Tie.lines))[..count];
-                let width = field!(tie, Tie.width).get();
-                rules
-                    .extend(lines.iter().map(|line| Rule::new(line.get(), width, substep.carried)));
+            for constraint in link.constraint_slots().map(|slot| shared.constraints.cell(slot)) {
+                let count = field!(constraint, Constraint.joint_row_count).get() as usize;
+                let joint_rows = &elements(field!(constraint, Constraint.joint_rows))[..count];
+                let width = field!(constraint, Constraint.width).get();
+                rules.extend(
+                    joint_rows
+                        .iter()
+                        .map(|joint_row| Rule::new(joint_row.get(), width, substep.carried)),
+                );
             }
             node.rules = first..rules.len();
         }
@@ -171,7 +186,7 @@ impl TreeRun {
         let (moments, products) = (Vec3::new(xx, yy, zz), Vec3::new(xy, xz, yz));
         let response = Response { moments, linear: link.inverse_mass * h, products, strikes: 0.0 };
         shared.responses.set(link.body, response);
-        show(node, Six::default(), shared);
+        show(node, SpatialVector::default(), shared);
     }
 
     /// Places every link from the root. A floating tree is then shifted, by up to `most`, so that
@@ -200,8 +215,10 @@ impl TreeRun {
         for place in 0..nodes.len() {
             let (node, parent) = with_parent(nodes, place);
             let dynamics = &shared.states[node.link.body as usize].dynamics;
-            node.pushed =
-                Six { linear: (dynamics.force * h).into(), angular: (dynamics.torque * h).into() };
+            node.pushed = SpatialVector {
+                linear: (dynamics.force * h).into(),
+                angular: (dynamics.torque * h).into(),
+            };
             match source {
                 WarmSource::Rows => node.held = absorb(node, shared),
                 WarmSource::Banked => node.pushed += absorb(node, shared),
@@ -209,11 +226,11 @@ impl TreeRun {
             }
             let rules = &mut rules[node.rules.clone()];
             if !settings.warm_start {
-                node.held = Six::default();
-                rules.iter_mut().for_each(|rule| rule.line.force = 0.0);
+                node.held = SpatialVector::default();
+                rules.iter_mut().for_each(|rule| rule.joint_row.force = 0.0);
             }
-            let Six { linear, angular } = node.own.velocity;
-            node.own.velocity = Six {
+            let SpatialVector { linear, angular } = node.own.velocity;
+            node.own.velocity = SpatialVector {
                 linear: (linear + Vec3A::from(settings.gravity) * h)
                     / (1.0 + dynamics.linear_damping * h),
                 angular: angular / (1.0 + dynamics.angular_damping * h),
@@ -231,10 +248,10 @@ impl TreeRun {
             let lever = node.stand(parent);
             node.reach = behind + lever;
             node.foresee(parent, lever, h);
-            let angled = rules.iter().any(|rule| !rule.has(Line::SPIN));
+            let angled = rules.iter().any(|rule| !rule.has(JointRow::SPIN));
             let rows = if angled { node.angle_rows() } else { Mat3A::IDENTITY };
-            let tie = || shared.ties.cell(node.link.ties[0]);
-            let goal = || Quat::from_array(field!(tie(), Tie.goal_rotation).get());
+            let constraint = || shared.constraints.cell(node.link.constraints[0]);
+            let goal = || Quat::from_array(field!(constraint(), Constraint.goal_rotation).get());
             rules.iter_mut().for_each(|rule| rule.point(node, &rows, goal, h));
             rule::choose_firm(rules);
         }
@@ -264,7 +281,7 @@ impl TreeRun {
     fn advance(&mut self, shared: &Shared, h: f32) {
         self.time += h;
         let fall = Vec3A::from(shared.settings.gravity) * h;
-        let Six { linear, angular } = self.base.velocity;
+        let SpatialVector { linear, angular } = self.base.velocity;
         (self.base.travel, self.base.rotation) = (linear * self.time, exp_map(angular * self.time));
         for node in &mut self.tree.nodes {
             node.tumble = node.finish_tumbling(node.shown.angular, h);
@@ -280,7 +297,7 @@ impl TreeRun {
             let linear = (node.own.travel - std::mem::replace(&mut node.told, node.own.travel)) / h;
             // Its joint may have lifted it further than its velocity paid for.
             node.surplus += node.link.mass * fall.dot(node.shown.linear - linear);
-            shared.moved.set(node.link.body, motion_of(Six { linear, ..node.shown }));
+            shared.moved.set(node.link.body, motion_of(SpatialVector { linear, ..node.shown }));
         }
     }
 
@@ -297,7 +314,7 @@ impl TreeRun {
         for place in (0..nodes.len()).rev() {
             let (node, parent) = with_parent(nodes, place);
             let change = node.change.onward(node.arm);
-            let gained = Six {
+            let gained = SpatialVector {
                 linear: change.linear * node.link.mass,
                 angular: node.inertia * change.angular,
             };
@@ -316,7 +333,8 @@ impl TreeRun {
                 excess -= given.back(node.reach).angular.dot(self.base.velocity.angular);
             }
 
-            node.own.velocity += change + Six { linear: Vec3A::ZERO, angular: node.tumble };
+            node.own.velocity +=
+                change + SpatialVector { linear: Vec3A::ZERO, angular: node.tumble };
             node.speeds += node.gain;
             excess += node.unearned(change, &rules[node.rules.clone()], fall, frame, h);
             sinking += node.link.mass * fall.dot(node.own.velocity.linear - frame);
@@ -336,9 +354,9 @@ impl TreeRun {
                 .max(node.own.velocity.angular.length_squared());
             let mut error = lag.max(fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN))));
             for rule in &mut rules[node.rules.clone()] {
-                node.drive += rule.way * (rule.line.force * share);
-                (rule.line.load, error) =
-                    (rule.line.load + rule.line.force * share, error.max(rule.error));
+                node.drive += rule.way * (rule.joint_row.force * share);
+                (rule.joint_row.load, error) =
+                    (rule.joint_row.load + rule.joint_row.force * share, error.max(rule.error));
             }
             node.shown = node.own.velocity;
             shared.motions.update(node.link.body, |motion| {
@@ -376,19 +394,28 @@ impl TreeRun {
                 if node.sign > 0.0 { Vec3A::ZERO } else { lever - parent.rotation * node.arms[0] };
             let load = node.load.back(slid);
             let unseen = node.speeds - node.measure_speeds(parent, lever);
-            let tie = shared.ties.cell(node.link.ties[0]);
-            field!(tie, Tie.lock_force).set(node.drive.into());
-            field!(tie, Tie.lock_torque).set(unseen.into());
+            let constraint = shared.constraints.cell(node.link.constraints[0]);
+            field!(constraint, Constraint.lock_force).set(node.drive.into());
+            field!(constraint, Constraint.lock_torque).set(unseen.into());
             let weight = node.sign * (1.0 - carried) / division;
-            let means = [field!(tie, Tie.load_force), field!(tie, Tie.load_torque)];
+            let means = [
+                field!(constraint, Constraint.load_force),
+                field!(constraint, Constraint.load_torque),
+            ];
             for (mean, impulse) in means.into_iter().zip([load.linear, load.angular]) {
                 mean.set(mean.get() * carried + Vec3::from(impulse * weight));
             }
-            for (slot, rules) in
-                node.link.tie_slots().zip(rules[node.rules.clone()].chunks(Tie::MOST_LINES))
+            for (slot, rules) in node
+                .link
+                .constraint_slots()
+                .zip(rules[node.rules.clone()].chunks(Constraint::MOST_JOINT_ROWS))
             {
-                let lines = elements(field!(shared.ties.cell(slot), Tie.lines));
-                lines.iter().zip(rules).for_each(|(line, rule)| line.set(rule.line));
+                let joint_rows =
+                    elements(field!(shared.constraints.cell(slot), Constraint.joint_rows));
+                joint_rows
+                    .iter()
+                    .zip(rules)
+                    .for_each(|(joint_row, rule)| joint_row.set(rule.joint_row));
             }
         }
     }

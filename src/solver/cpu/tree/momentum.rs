@@ -4,7 +4,7 @@ use glam::{Mat3A, Quat, Vec3, Vec3A};
 
 use super::energy::shed;
 use super::node::{Carrier, Node};
-use super::spatial::{Operator, Six, inverse_tensor, tensor, trace};
+use super::spatial::{Operator, SpatialVector, inverse_tensor, tensor, trace};
 use crate::tuning::SLIMMEST_TREE;
 
 impl Node {
@@ -40,7 +40,7 @@ impl Whole {
         };
         for node in nodes {
             let (arm, inertia) = (node.position() - centre, node.turned_inertia());
-            let Six { linear, angular } = node.own.velocity;
+            let SpatialVector { linear, angular } = node.own.velocity;
             let relative = linear - nodes[0].own.velocity.linear;
             whole.velocity += relative * (node.link.mass / sum.w);
             whole.inertia += Operator::rigid(node.link.mass, inertia, arm).angular;
@@ -60,10 +60,10 @@ pub(super) fn settle(nodes: &mut [Node], momentum: Option<Vec3A>, excess: f32) {
     let (angular, spin) = (ease * (momentum - whole.momentum), ease * momentum);
     for node in nodes.iter_mut() {
         let arm = node.position() - whole.centre;
-        node.own.velocity += Six { linear: angular.cross(arm), angular };
+        node.own.velocity += SpatialVector { linear: angular.cross(arm), angular };
     }
     let added = angular.dot(whole.momentum + whole.inertia * angular * 0.5);
-    let velocity = Six { linear: whole.velocity, angular: spin };
+    let velocity = SpatialVector { linear: whole.velocity, angular: spin };
     let rigid = Carrier { rotation: Quat::IDENTITY, travel: whole.centre, velocity };
     shed(nodes, &rigid, excess + added, 0.5 * padding * spin.length_squared(), 0.0);
 }

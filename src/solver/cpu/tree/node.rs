@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::{Mat3A, Quat, Vec3A, Vec3Swizzles};
 
-use super::spatial::{Columns, Operator, Six, tensor, trace};
+use super::spatial::{Columns, Operator, SpatialVector, tensor, trace};
 use crate::articulation::Link;
 use crate::tuning::TAUT_INERTIA;
 
@@ -15,7 +15,7 @@ pub(super) struct Carrier {
     pub rotation: Quat,
     /// Since the top of the step.
     pub travel: Vec3A,
-    pub velocity: Six,
+    pub velocity: SpatialVector,
 }
 
 #[derive(Clone)]
@@ -35,7 +35,7 @@ pub(super) struct Node {
     pub seen: Mat3A,
     pub rules: Range<usize>,
     /// The impulse that its parent has given it.
-    pub load: Six,
+    pub load: SpatialVector,
     /// The mean force of its rules, on the speeds.
     pub drive: Vec3A,
 
@@ -58,7 +58,7 @@ pub(super) struct Node {
     /// The link's velocity against its parent's, for a unit of each speed.
     pub axes: Columns,
     /// What the link's velocity lacks for its joint to hold to the substep's end.
-    pub lag: Six,
+    pub lag: SpatialVector,
     /// How its spin would change of itself: at first in half a substep, in its own axes; once it
     /// has advanced, in the rest, in the world's.
     pub tumble: Vec3A,
@@ -67,10 +67,10 @@ pub(super) struct Node {
     /// What is known so far of the energy that it gains in the substep.
     pub surplus: f32,
     /// The impulse of the rows, which is the next substep's warm start; and that of all else.
-    pub held: Six,
-    pub pushed: Six,
+    pub held: SpatialVector,
+    pub pushed: SpatialVector,
     /// The velocity that rows were last shown.
-    pub shown: Six,
+    pub shown: SpatialVector,
     /// The travel that rows have been told of.
     pub told: Vec3A,
 
@@ -80,7 +80,7 @@ pub(super) struct Node {
     /// The size of the moments that went into that, and so of what rounding has left in it.
     pub summed: f32,
     /// The articulated inertia times `lag`.
-    pub strain: Six,
+    pub strain: SpatialVector,
     pub inverse: Mat3A,
     /// The impulse that reaches the link for a unit on each speed.
     pub share: Columns,
@@ -89,14 +89,14 @@ pub(super) struct Node {
     pub effect: Columns,
 
     // The solution.
-    pub impulse: Six,
+    pub impulse: SpatialVector,
     /// The impulse on the speeds.
     pub effort: Vec3A,
     /// What the speeds would gain if the parent's velocity stayed, and what they do gain.
     pub alone: Vec3A,
     pub gain: Vec3A,
     /// What the velocity at the anchor gains.
-    pub change: Six,
+    pub change: SpatialVector,
 }
 
 /// The mean velocity over `h` of the end of `arm`, against its root, as it turns at `spin`.
@@ -129,7 +129,7 @@ pub(super) fn after(second: Quat, first: Quat) -> Quat {
 
 impl Node {
     pub fn new(link: &Link, own: Carrier) -> Self {
-        let (vector, six, matrix) = (Vec3A::ZERO, Six::default(), Mat3A::ZERO);
+        let (vector, spatial, matrix) = (Vec3A::ZERO, SpatialVector::default(), Mat3A::ZERO);
         Self {
             link: *link,
             sign: 2.0 * link.side as f32 - 1.0,
@@ -139,7 +139,7 @@ impl Node {
             home: vector,
             seen: matrix,
             rules: 0..0,
-            load: six,
+            load: spatial,
             drive: vector,
             own,
             turn: Quat::IDENTITY,
@@ -151,26 +151,26 @@ impl Node {
             arm: vector,
             inertia: matrix,
             axes: Columns::ZERO,
-            lag: six,
+            lag: spatial,
             tumble: vector,
             spun: vector,
             surplus: 0.0,
-            held: six,
-            pushed: six,
-            shown: six,
+            held: spatial,
+            pushed: spatial,
+            shown: spatial,
             told: vector,
             operator: Operator::ZERO,
             summed: 0.0,
-            strain: six,
+            strain: spatial,
             inverse: matrix,
             share: Columns::ZERO,
             response: matrix,
             effect: Columns::ZERO,
-            impulse: six,
+            impulse: spatial,
             effort: vector,
             alone: vector,
             gain: vector,
-            change: six,
+            change: spatial,
         }
     }
 
@@ -234,7 +234,7 @@ impl Node {
     pub fn measure_speeds(&self, parent: &Carrier, lever: Vec3A) -> Vec3A {
         let relative = self.own.velocity.onward(-self.arm) - parent.velocity.onward(lever);
         let slides = f32::from(self.link.turning.x == 0.0);
-        self.axes.along(Six { linear: relative.linear * slides, ..relative })
+        self.axes.along(SpatialVector { linear: relative.linear * slides, ..relative })
     }
 
     /// Works out `lag`, to second order in the substep. To first order, a swing would be damped.
@@ -250,7 +250,7 @@ impl Node {
         }
         let slide = relative.linear + carried.angular.cross(relative.linear) * (half + half);
         let arcs = chord(carried.angular, lever, h) + chord(own.angular, self.arm, h);
-        self.lag = Six {
+        self.lag = SpatialVector {
             linear: (carried.linear - own.linear) + slide + arcs,
             angular: (carried.angular - own.angular) + relative.angular + bend * half,
         };
@@ -342,7 +342,7 @@ impl Node {
 
     /// The velocity at the mass centre, with the tree's answer.
     #[inline]
-    pub fn velocity(&self) -> Six {
+    pub fn velocity(&self) -> SpatialVector {
         self.own.velocity + self.change.onward(self.arm)
     }
 }

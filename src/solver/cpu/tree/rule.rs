@@ -1,10 +1,10 @@
-//! A line of a reduced joint, in terms of the joint's speeds. The twin of wgsl/tree/rule.wgsl,
+//! A joint row of a reduced joint, in terms of the joint's speeds. The twin of wgsl/tree/rule.wgsl,
 //! which explains it.
 
 use glam::{Mat3A, Quat, Vec3A};
 
 use super::node::Node;
-use crate::joints::Line;
+use crate::joints::JointRow;
 use crate::tuning::{DRIVEN_TURN, EASY_TURN, FIRMNESS, RECOVERY_STEPS, SERVO_STEPS, TOLERANCE};
 
 const OPEN: f32 = 1e30;
@@ -13,10 +13,10 @@ const NEAR_BOUND: f32 = 0.999;
 
 #[derive(Clone, Copy)]
 pub(super) struct Rule {
-    pub line: Line,
+    pub joint_row: JointRow,
     pub way: Vec3A,
     value: f32,
-    /// The force falls by this for each unit of rate that the line gains.
+    /// The force falls by this for each unit of rate that the joint row gains.
     pub grip: f32,
     /// How much of its last force it starts from, and what it adds to that: in the closing sweep,
     /// and in a biased one.
@@ -38,9 +38,9 @@ fn rotation_vector(turn: Quat) -> Vec3A {
 }
 
 impl Rule {
-    pub fn new(line: Line, width: f32, carried: f32) -> Self {
+    pub fn new(joint_row: JointRow, width: f32, carried: f32) -> Self {
         Self {
-            line: Line { load: line.load * carried, ..line },
+            joint_row: JointRow { load: joint_row.load * carried, ..joint_row },
             way: Vec3A::ZERO,
             value: 0.0,
             grip: 0.0,
@@ -48,45 +48,45 @@ impl Rule {
             pulls: [0.0; 2],
             allowed: [0.0; 2],
             firm: false,
-            unit: if line.flags & Line::LINEAR != 0 { width } else { 1.0 },
+            unit: if joint_row.flags & JointRow::LINEAR != 0 { width } else { 1.0 },
             error: 0.0,
         }
     }
 
     #[inline]
     pub fn has(&self, flags: u32) -> bool {
-        self.line.flags & flags != 0
+        self.joint_row.flags & flags != 0
     }
 
-    /// Measures the line at the top of a substep. `goal` gives the angular motor's rotation.
+    /// Measures the joint row at the top of a substep. `goal` gives the angular motor's rotation.
     #[inline]
     pub fn point(&mut self, node: &Node, rows: &Mat3A, goal: impl Fn() -> Quat, h: f32) {
-        let (line, weights) = (&self.line, Vec3A::from(self.line.angular));
-        (self.value, self.way) = if self.has(Line::SPIN) {
-            let aims = self.has(Line::SERVO) || line.stiffness > 0.0;
+        let (joint_row, weights) = (&self.joint_row, Vec3A::from(self.joint_row.angular));
+        (self.value, self.way) = if self.has(JointRow::SPIN) {
+            let aims = self.has(JointRow::SERVO) || joint_row.stiffness > 0.0;
             let astray = || rotation_vector(node.turn * goal().conjugate());
             (if aims { weights.dot(astray()) } else { 0.0 }, weights)
-        } else if self.has(Line::RADIAL) {
+        } else if self.has(JointRow::RADIAL) {
             let parts = weights * node.angles;
             (parts.length(), *rows * (parts / parts.length().max(1e-12)))
         } else {
-            let slide = Vec3A::X * (line.linear.x * node.link.lead);
-            (weights.dot(node.angles) + line.linear.x * node.shift, *rows * weights + slide)
+            let slide = Vec3A::X * (joint_row.linear.x * node.link.lead);
+            (weights.dot(node.angles) + joint_row.linear.x * node.shift, *rows * weights + slide)
         };
-        let (line, value) = (&self.line, self.value);
-        let ([low, high], [least, most]) = (line.range, line.bounds);
-        self.allowed = if self.has(Line::STOP) && low != high {
+        let (joint_row, value) = (&self.joint_row, self.value);
+        let ([low, high], [least, most]) = (joint_row.range, joint_row.bounds);
+        self.allowed = if self.has(JointRow::STOP) && low != high {
             let is_lower = value + self.way.dot(node.speeds) * h < 0.5 * (low + high);
             if is_lower { [0.0, most] } else { [least, 0.0] }
-        } else if self.has(Line::SPIN) {
+        } else if self.has(JointRow::SPIN) {
             [-OPEN, OPEN]
-        } else if self.has(Line::MOTOR) {
+        } else if self.has(JointRow::MOTOR) {
             [if value < low { 0.0 } else { least }, if value > high { 0.0 } else { most }]
         } else {
-            line.bounds
+            joint_row.bounds
         };
-        self.line.force = self.clamped(self.line.force);
-        self.firm = self.is_within(self.line.force, NEAR_BOUND);
+        self.joint_row.force = self.clamped(self.joint_row.force);
+        self.firm = self.is_within(self.joint_row.force, NEAR_BOUND);
     }
 
     #[inline]
@@ -100,45 +100,48 @@ impl Rule {
     }
 
     pub fn is_bounded(&self) -> bool {
-        self.allowed != [-OPEN, OPEN] || self.line.bounds[1] < OPEN
+        self.allowed != [-OPEN, OPEN] || self.joint_row.bounds[1] < OPEN
     }
 
     /// Works out the rule, for a joint whose speeds have this `inertia`.
     #[inline]
     pub fn aim(&mut self, speeds: Vec3A, inertia: &Mat3A, h: f32, dt: f32) {
-        let (line, value, rate) = (&self.line, self.value, self.way.dot(speeds));
-        let [low, high] = line.range;
+        let (joint_row, value, rate) = (&self.joint_row, self.value, self.way.dot(speeds));
+        let [low, high] = joint_row.range;
         let excess = value - value.max(low).min(high);
         let scale = self.way.length_squared().max(1e-12);
         let felt = (self.way.dot(*inertia * self.way) / (scale * scale)).max(1e-30);
         (self.grip, self.memory, self.error) = (FIRMNESS * felt / h, 1.0, 0.0);
-        let targets = if self.has(Line::STOP) {
+        let targets = if self.has(JointRow::STOP) {
             self.error = excess.abs() / self.unit;
             let gap = if self.allowed[0] == 0.0 { low - value } else { high - value };
             let back = -excess / (RECOVERY_STEPS * dt);
             if excess == 0.0 { [gap / h; 2] } else { [-back / FIRMNESS, back] }
-        } else if self.has(Line::SERVO) {
-            let braking = (excess.abs() / felt).sqrt() * line.bounds[1].sqrt();
-            let fastest = braking.min(line.damping);
-            [line.speed - (excess / (SERVO_STEPS * dt)).max(-fastest).min(fastest); 2]
-        } else if self.has(Line::SPRING) {
-            let spring = line.stiffness * h;
+        } else if self.has(JointRow::SERVO) {
+            let braking = (excess.abs() / felt).sqrt() * joint_row.bounds[1].sqrt();
+            let fastest = braking.min(joint_row.damping);
+            [joint_row.speed - (excess / (SERVO_STEPS * dt)).max(-fastest).min(fastest); 2]
+        } else if self.has(JointRow::SPRING) {
+            let spring = joint_row.stiffness * h;
             let phase = spring * h / felt;
             let ahead = (phase - 1.0).clamp(0.0, 1.0);
-            let drag = line.damping + ahead * spring;
-            (self.grip, self.memory) = (line.damping + ahead.max(0.25) * spring, 0.0);
-            let (lack, top, hold) = (line.speed - rate, DRIVEN_TURN / dt, self.grip + felt / h);
-            if self.firm && line.damping * line.damping < line.stiffness * felt {
+            let drag = joint_row.damping + ahead * spring;
+            (self.grip, self.memory) = (joint_row.damping + ahead.max(0.25) * spring, 0.0);
+            let (lack, top, hold) =
+                (joint_row.speed - rate, DRIVEN_TURN / dt, self.grip + felt / h);
+            if self.firm && joint_row.damping * joint_row.damping < joint_row.stiffness * felt {
                 let swing = lack.abs() * h / (phase.max(1e-20).sqrt() * self.unit);
                 self.error = swing.min(phase * (TOLERANCE / (EASY_TURN * EASY_TURN)));
             }
-            let pull = drag * lack - line.stiffness * excess;
-            let least = line.force.min(0.0) + hold * (lack - top).min(0.0);
-            let most = line.force.max(0.0) + hold * (lack + top).max(0.0);
-            self.pulls = [if self.has(Line::LINEAR) { pull } else { pull.max(least).min(most) }; 2];
+            let pull = drag * lack - joint_row.stiffness * excess;
+            let least = joint_row.force.min(0.0) + hold * (lack - top).min(0.0);
+            let most = joint_row.force.max(0.0) + hold * (lack + top).max(0.0);
+            self.pulls =
+                [if self.has(JointRow::LINEAR) { pull } else { pull.max(least).min(most) }; 2];
             return;
         } else {
-            [line.speed.max(((low - value) / h).min(0.0)).min(((high - value) / h).max(0.0)); 2]
+            [joint_row.speed.max(((low - value) / h).min(0.0)).min(((high - value) / h).max(0.0));
+                2]
         };
         self.pulls = targets.map(|target| self.grip * (target - rate));
     }
@@ -146,7 +149,7 @@ impl Rule {
     /// The force that it asks for, when the speeds have gained `gain`.
     #[inline]
     pub fn asks(&self, gain: Vec3A, biased: bool) -> f32 {
-        self.memory * self.line.force + self.pulls[usize::from(biased)]
+        self.memory * self.joint_row.force + self.pulls[usize::from(biased)]
             - self.grip * self.way.dot(gain)
     }
 }
@@ -154,21 +157,21 @@ impl Rule {
 /// The runs of three rules that share a bound.
 #[inline]
 pub(super) fn trios(rules: &mut [Rule]) -> impl Iterator<Item = &mut [Rule]> {
-    rules.chunks_exact_mut(3).take_while(|trio| trio[0].has(Line::SPIN))
+    rules.chunks_exact_mut(3).take_while(|trio| trio[0].has(JointRow::SPIN))
 }
 
 /// Whether the `force` of three rules together is within this `share` of their bound.
 #[inline]
 pub(super) fn is_trio_within(trio: &[Rule], force: impl Fn(&Rule) -> f32, share: f32) -> bool {
     let torque = Vec3A::new(force(&trio[0]), force(&trio[1]), force(&trio[2]));
-    torque.length() < trio[0].line.bounds[1] * share
+    torque.length() < trio[0].joint_row.bounds[1] * share
 }
 
 /// Chooses which of a joint's rules are firm, once each has been pointed.
 #[inline]
 pub(super) fn choose_firm(rules: &mut [Rule]) {
     for trio in trios(rules) {
-        let firm = is_trio_within(trio, |rule| rule.line.force, NEAR_BOUND);
+        let firm = is_trio_within(trio, |rule| rule.joint_row.force, NEAR_BOUND);
         trio.iter_mut().for_each(|rule| rule.firm = firm);
     }
 }
@@ -186,7 +189,7 @@ pub(super) fn release(rules: &mut [Rule], gain: Vec3A, biased: bool) -> bool {
     for rule in rules.iter_mut().filter(|rule| rule.firm) {
         let force = rule.asks(gain, biased);
         if !rule.is_within(force, 1.0) {
-            (rule.line.force, rule.firm, released) = (rule.clamped(force), false, true);
+            (rule.joint_row.force, rule.firm, released) = (rule.clamped(force), false, true);
         }
     }
     released
@@ -197,7 +200,8 @@ pub(super) fn release(rules: &mut [Rule], gain: Vec3A, biased: bool) -> bool {
 pub(super) fn sweep(rules: &mut [Rule], node: &Node, biased: bool, h: f32) -> Vec3A {
     let (mut gain, mut added) = (node.gain, Vec3A::ZERO);
     let mut push = |rule: &mut Rule, force: f32, gain: &mut Vec3A| {
-        let impulse = rule.way * ((force - std::mem::replace(&mut rule.line.force, force)) * h);
+        let impulse =
+            rule.way * ((force - std::mem::replace(&mut rule.joint_row.force, force)) * h);
         *gain += node.response * impulse;
         added += impulse;
     };
@@ -206,17 +210,17 @@ pub(super) fn sweep(rules: &mut [Rule], node: &Node, biased: bool, h: f32) -> Ve
         if rule.firm {
             continue;
         }
-        let (old, asked) = (rule.line.force, rule.asks(gain, biased));
+        let (old, asked) = (rule.joint_row.force, rule.asks(gain, biased));
         if rule.clamped(asked) != old {
             let response = h * rule.way.dot(node.response * rule.way);
             push(rule, rule.clamped(old + (asked - old) / (1.0 + rule.grip * response)), &mut gain);
         }
-        if index % 3 == 2 && rule.has(Line::SPIN) {
+        if index % 3 == 2 && rule.has(JointRow::SPIN) {
             let trio = &mut rules[index - 2..=index];
-            let size = Vec3A::from([0, 1, 2].map(|axis| trio[axis].line.force)).length();
-            let most = trio[0].line.bounds[1];
+            let size = Vec3A::from([0, 1, 2].map(|axis| trio[axis].joint_row.force)).length();
+            let most = trio[0].joint_row.bounds[1];
             for rule in trio.iter_mut().filter(|_| size > most) {
-                push(rule, rule.line.force * (most / size), &mut gain);
+                push(rule, rule.joint_row.force * (most / size), &mut gain);
             }
         }
     }

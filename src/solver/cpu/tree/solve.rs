@@ -5,7 +5,7 @@ use glam::{Mat3A, Vec3A};
 
 use super::node::Node;
 use super::rule::{self, Rule};
-use super::spatial::{Columns, Operator, Six, inverse_root, outer, trace};
+use super::spatial::{Columns, Operator, SpatialVector, inverse_root, outer, trace};
 use crate::slots::NONE;
 use crate::tuning::LEAST_PIVOT;
 
@@ -39,7 +39,10 @@ impl Node {
         let least = Vec3A::select(size.cmpgt(Vec3A::ZERO), size * (0.1 * LEAST_PIVOT), Vec3A::ONE);
         if link.turning.y == 0.0 {
             // With one speed, a third of the arithmetic will do.
-            let axis = Six { linear: self.axes.linear.x_axis, angular: self.axes.angular.x_axis };
+            let axis = SpatialVector {
+                linear: self.axes.linear.x_axis,
+                angular: self.axes.angular.x_axis,
+            };
             let momentum = whole.times(axis);
             let inertia = axis.linear.dot(momentum.linear) + axis.angular.dot(momentum.angular);
             let held =
@@ -48,7 +51,7 @@ impl Node {
             let (linear, angular) = (momentum.linear * inverse, momentum.angular * inverse);
             self.inverse = first_column(Vec3A::X * inverse);
             self.share = Columns { linear: first_column(linear), angular: first_column(angular) };
-            return whole.less_one(Six { linear, angular }, momentum);
+            return whole.less_one(SpatialVector { linear, angular }, momentum);
         }
         let momenta = whole.times_each(&self.axes);
         let inertia = self.axes.against(&momenta) + Mat3A::from_diagonal(armature);
@@ -146,7 +149,7 @@ impl Tree {
         }
         for node in &self.nodes {
             for rule in self.rules[node.rules.clone()].iter_mut().filter(|rule| rule.firm) {
-                rule.line.force = rule.asks(node.gain, biased);
+                rule.joint_row.force = rule.asks(node.gain, biased);
             }
         }
     }
@@ -157,7 +160,7 @@ impl Tree {
             node.impulse = (node.held + node.pushed).back(node.arm) - node.strain;
             let force = |rule: &Rule| match rule.firm {
                 true => rule.way * rule.asks(Vec3A::ZERO, biased),
-                false => rule.way * rule.line.force,
+                false => rule.way * rule.joint_row.force,
             };
             node.effort = self.rules[node.rules.clone()].iter().map(force).sum::<Vec3A>() * h;
             node.alone = Vec3A::ZERO;
@@ -170,7 +173,7 @@ impl Tree {
     /// Passes on what the joint does not take of a link's impulses. Returns that, about the
     /// parent's anchor. A floating root takes it all.
     #[inline]
-    fn hand_up(&mut self, place: usize) -> Six {
+    fn hand_up(&mut self, place: usize) -> SpatialVector {
         let (node, parent) = with_parent(&mut self.nodes, place);
         let impulse = std::mem::take(&mut node.impulse);
         if node.link.is_floating() {
@@ -191,7 +194,8 @@ impl Tree {
     fn follow(&mut self, place: usize) {
         let (node, parent) = with_parent(&mut self.nodes, place);
         if !node.link.is_floating() {
-            let carried = parent.map_or(Six::default(), |parent| parent.change.onward(node.reach));
+            let carried =
+                parent.map_or(SpatialVector::default(), |parent| parent.change.onward(node.reach));
             node.gain = node.alone - node.share.along(carried);
             node.change = carried + node.axes.mix(node.gain) + node.lag;
         }

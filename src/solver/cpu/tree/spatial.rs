@@ -10,12 +10,12 @@ use crate::tuning::LEAST_PIVOT;
 
 /// A velocity, or an impulse.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Six {
+pub(super) struct SpatialVector {
     pub linear: Vec3A,
     pub angular: Vec3A,
 }
 
-impl Six {
+impl SpatialVector {
     /// This velocity as seen at a point `arm` further on.
     #[inline]
     pub fn onward(self, arm: Vec3A) -> Self {
@@ -29,7 +29,7 @@ impl Six {
     }
 }
 
-impl Add for Six {
+impl Add for SpatialVector {
     type Output = Self;
     #[inline]
     fn add(self, other: Self) -> Self {
@@ -37,14 +37,14 @@ impl Add for Six {
     }
 }
 
-impl AddAssign for Six {
+impl AddAssign for SpatialVector {
     #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl Sub for Six {
+impl Sub for SpatialVector {
     type Output = Self;
     #[inline]
     fn sub(self, other: Self) -> Self {
@@ -52,7 +52,7 @@ impl Sub for Six {
     }
 }
 
-/// A [`Six`] for each of a joint's three speeds.
+/// A [`SpatialVector`] for each of a joint's three speeds.
 #[derive(Clone, Copy)]
 pub(super) struct Columns {
     pub linear: Mat3A,
@@ -64,15 +64,16 @@ impl Columns {
 
     /// Their sum, with these weights.
     #[inline]
-    pub fn mix(&self, weights: Vec3A) -> Six {
-        Six { linear: self.linear * weights, angular: self.angular * weights }
+    pub fn mix(&self, weights: Vec3A) -> SpatialVector {
+        SpatialVector { linear: self.linear * weights, angular: self.angular * weights }
     }
 
-    /// The dot product of each with `six`.
+    /// The dot product of each with `spatial`.
     #[inline]
-    pub fn along(&self, six: Six) -> Vec3A {
-        let part =
-            |index| self.linear.col(index) * six.linear + self.angular.col(index) * six.angular;
+    pub fn along(&self, spatial: SpatialVector) -> Vec3A {
+        let part = |index| {
+            self.linear.col(index) * spatial.linear + self.angular.col(index) * spatial.angular
+        };
         let parts = Mat3A::from_cols(part(0), part(1), part(2)).transpose();
         parts.x_axis + parts.y_axis + parts.z_axis
     }
@@ -154,10 +155,10 @@ impl Operator {
     }
 
     #[inline]
-    pub fn times(&self, six: Six) -> Six {
-        Six {
-            linear: self.linear * six.linear + self.mixed.transpose() * six.angular,
-            angular: self.mixed * six.linear + self.angular * six.angular,
+    pub fn times(&self, spatial: SpatialVector) -> SpatialVector {
+        SpatialVector {
+            linear: self.linear * spatial.linear + self.mixed.transpose() * spatial.angular,
+            angular: self.mixed * spatial.linear + self.angular * spatial.angular,
         }
     }
 
@@ -182,7 +183,7 @@ impl Operator {
 
     /// Takes off the outer product of `left` and `right`.
     #[inline]
-    pub fn less_one(&self, left: Six, right: Six) -> Self {
+    pub fn less_one(&self, left: SpatialVector, right: SpatialVector) -> Self {
         Self {
             linear: self.linear - outer(left.linear, right.linear),
             mixed: self.mixed - outer(left.angular, right.linear),

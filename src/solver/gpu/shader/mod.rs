@@ -9,7 +9,7 @@ use super::buffers::Port;
 use crate::articulation::Link;
 use crate::bodies::Division;
 use crate::collision::Row;
-use crate::joints::{Line, Tie};
+use crate::joints::{Constraint, JointRow};
 use crate::settings::Settings;
 use crate::solver::phases::{MechanismPhase, RowPhase, WarmSource};
 use crate::solver::{Motion, Response, Softness};
@@ -29,10 +29,10 @@ pub(crate) use wgsl;
 
 /// The solver's arithmetic and its kernels for large groups, which `gpu-resident` runs too.
 const SHARED: &str = wgsl!(
-    "types" "math" "spin" "integrate" "softness" "contact" "follow" "impact" "line" "angles" "block" "stance"
-    "tie" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_ties"
+    "types" "math" "spin" "integrate" "softness" "contact" "follow" "impact" "joint_row" "angles" "block" "jacobian"
+    "constraint" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_constraints"
     "breaking" "mechanism/layout" "mechanism/factor" "mechanism/solve" "mechanism/phases"
-    "mechanism/lines" "mechanism/blows"
+    "mechanism/joint_rows" "mechanism/blows"
 );
 const OWN: &str = wgsl!(
     "bindings" "solve_islands" "sum_pushes" "finish" "transfer" "tree/types" "tree/spatial"
@@ -77,24 +77,24 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("ROW_ROUND", Row::ROUND),
         ("ROW_BEHIND", Row::BEHIND),
         ("ROW_AWAITED", Row::AWAITED),
-        ("TIE_ASSEMBLING", Tie::ASSEMBLING),
-        ("TIE_BREAKS", Tie::BREAKS),
+        ("CONSTRAINT_ASSEMBLING", Constraint::ASSEMBLING),
+        ("CONSTRAINT_BREAKS", Constraint::BREAKS),
         ("FEWEST_SUBSTEPS", tuning::FEWEST_SUBSTEPS),
-        ("MOST_LINES", Tie::MOST_LINES as u32),
-        ("MOST_TIES", Link::MOST_TIES as u32),
-        ("TIE_PRESENT", Tie::PRESENT),
-        ("TIE_IN_TREE", Tie::IN_TREE),
-        ("TIE_SOLVED", Tie::SOLVED),
-        ("TIE_MOVED", Tie::MOVED),
-        ("TIE_CARDAN", Tie::CARDAN),
-        ("TIE_INHERITS", Tie::INHERITS),
-        ("LINE_STOP", Line::STOP),
-        ("LINE_MOTOR", Line::MOTOR),
-        ("LINE_SERVO", Line::SERVO),
-        ("LINE_SPRING", Line::SPRING),
-        ("LINE_RADIAL", Line::RADIAL),
-        ("LINE_SPIN", Line::SPIN),
-        ("LINE_LINEAR", Line::LINEAR),
+        ("MOST_JOINT_ROWS", Constraint::MOST_JOINT_ROWS as u32),
+        ("MOST_CONSTRAINTS", Link::MOST_CONSTRAINTS as u32),
+        ("CONSTRAINT_PRESENT", Constraint::PRESENT),
+        ("CONSTRAINT_IN_TREE", Constraint::IN_TREE),
+        ("CONSTRAINT_SOLVED", Constraint::SOLVED),
+        ("CONSTRAINT_MOVED", Constraint::MOVED),
+        ("CONSTRAINT_CARDAN", Constraint::CARDAN),
+        ("CONSTRAINT_INHERITS", Constraint::INHERITS),
+        ("JOINT_ROW_STOP", JointRow::STOP),
+        ("JOINT_ROW_MOTOR", JointRow::MOTOR),
+        ("JOINT_ROW_SERVO", JointRow::SERVO),
+        ("JOINT_ROW_SPRING", JointRow::SPRING),
+        ("JOINT_ROW_RADIAL", JointRow::RADIAL),
+        ("JOINT_ROW_SPIN", JointRow::SPIN),
+        ("JOINT_ROW_LINEAR", JointRow::LINEAR),
         ("WARM_START_ROWS", phase_number(RowPhase::WarmStart)),
         ("LINEARISE", phase_number(RowPhase::Linearise { substep: 0 })),
         ("BIASED", phase_number(RowPhase::Biased { cold: false })),
@@ -112,7 +112,7 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("CLOSED", tuning::CLOSED),
         ("DIVISION_FALL", tuning::DIVISION_FALL),
         ("DEEPEST_IN_STATIC", tuning::DEEPEST_IN_STATIC),
-        ("BOTTOMED_GIVE", tuning::BOTTOMED_GIVE),
+        ("BOTTOMED_COMPLIANCE", tuning::BOTTOMED_COMPLIANCE),
         ("SLIPPING", tuning::SLIPPING),
         ("EVEN_LEVER", tuning::EVEN_LEVER),
         ("SHARED_GRIP", tuning::SHARED_GRIP),
@@ -120,11 +120,11 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("SHED_SPEED", tuning::SHED_SPEED),
         ("JOINT_STIFFNESS", tuning::JOINT_STIFFNESS),
         ("DRIVE_LEVERAGE", tuning::DRIVE_LEVERAGE),
-        ("BREAKING", Tie::BREAKING),
-        ("BROKEN", Tie::BROKEN),
+        ("BREAKING", Constraint::BREAKING),
+        ("BROKEN", Constraint::BROKEN),
         ("BREAKING_TOGETHER", tuning::BREAKING_TOGETHER),
         ("FIRM_STOP", tuning::FIRM_STOP),
-        ("LINE_RESIDUAL", tuning::LINE_RESIDUAL),
+        ("JOINT_ROW_RESIDUAL", tuning::JOINT_ROW_RESIDUAL),
         ("MOST_LEVERED_BLOW", tuning::MOST_LEVERED_BLOW),
         ("SERVO_STEPS", tuning::SERVO_STEPS),
         ("LEAST_PIVOT", tuning::LEAST_PIVOT),
@@ -203,8 +203,8 @@ macro_rules! kernels {
 kernels! {
     UpdateBodies "update_bodies" BodyUpdates,
     UpdateRows "update_rows" RowUpdates,
-    UpdateTies "update_ties" TieUpdates,
-    PlaceTies "place_ties" Placements,
+    UpdateConstraints "update_constraints" ConstraintUpdates,
+    PlaceConstraints "place_constraints" Placements,
     SolveIslands "solve_islands" Outcomes,
     SolveBouncingIslands "solve_bouncing_islands" Outcomes,
     SolveJointedIslands "solve_jointed_islands" Outcomes,
@@ -222,9 +222,9 @@ kernels! {
     JacobiBiased "jacobi_biased" Outcomes,
     JacobiClosing "jacobi_closing" Outcomes,
     JacobiImpacts "jacobi_impacts" Outcomes,
-    TiesLinearise "ties_linearise" Outcomes,
-    TiesBiased "ties_biased" Outcomes,
-    TiesClosing "ties_closing" Outcomes,
+    ConstraintsLinearise "constraints_linearise" Outcomes,
+    ConstraintsBiased "constraints_biased" Outcomes,
+    ConstraintsClosing "constraints_closing" Outcomes,
     SweepCouplings "sweep_couplings" Outcomes,
     TreesBegin "trees_begin" Rules,
     TreesBank "trees_bank" Rules,
@@ -237,8 +237,8 @@ kernels! {
     MechanismsSolve "mechanisms_solve" Workings,
     ColourBlows "colour_blows" Outcomes,
     SumPushes "sum_pushes" Outcomes,
-    SightRows "sight_rows" Sightings,
-    SightTies "sight_ties" Sightings,
+    SightRows "sight_rows" EventSamples,
+    SampleConstraints "sample_constraints" EventSamples,
 }
 
 /// Compiles each kernel when it is first needed: most scenes use a few.
@@ -304,8 +304,8 @@ pub(super) struct RowUpdate {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct TieSlot {
-    pub tie: Tie,
+pub(crate) struct ConstraintSlot {
+    pub constraint: Constraint,
     /// Only the shader looks inside.
     pub work: [[f32; 4]; 17],
 }
@@ -322,7 +322,7 @@ pub(super) type Rule = [[f32; 4]; 3];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Sighting {
+pub(super) struct EventSample {
     pub values: [f32; 6],
 }
 
@@ -339,14 +339,14 @@ pub(crate) struct Dispatch {
     pub end_substep: u32,
     pub iterations: u32,
     pub frequency: f32,
-    pub split_give: f32,
+    pub split_compliance: f32,
     pub phase: u32,
     pub jacobi: u32,
     pub list: u32,
     pub step: f32,
     pub elapsed: f32,
     pub carried: f32,
-    pub tie_age: f32,
+    pub constraint_age: f32,
 }
 
 impl Dispatch {
@@ -378,7 +378,7 @@ impl Dispatch {
             carried: division.carried(),
             frequency: settings.frequency(),
             iterations: settings.iterations,
-            split_give: Softness::split_give(settings),
+            split_compliance: Softness::split_compliance(settings),
             ..Zeroable::zeroed()
         }
     }

@@ -46,19 +46,19 @@ fn structs_have_the_layout_of_their_rust_twins() {
         Response { moments products }
         Body { motion response moved mark travel top_speed swing }
         Row { head = body_a normal offset friction_force forces points axis rolling_torque }
-        Line { linear flags angular speed range bounds stiffness damping force load }
+        JointRow { linear flags angular speed range bounds stiffness damping force load }
         End { linear body angular }
-        Tie { lock_force flags lock_torque width load_force line_count load_torque slot ends goals
-              drift goal_rotation lines }
-        TieSlot { tie work }
+        Constraint { lock_force flags lock_torque width load_force joint_row_count load_torque slot ends goals
+              drift goal_rotation joint_rows }
+        ConstraintSlot { constraint work }
         Link { moments mass products body inverse_moments inverse_mass inverse_products spread
-               armature parent turning lead ties side bears }
+               armature parent turning lead constraints side bears }
         Placement { offset angles }
         RowUpdate { row slot }
         Outcome { travel rotation linear angular error overlap }
-        Sighting { values }
+        EventSample { values }
         Dispatch { gravity dt first count substeps option first_substep end_substep iterations frequency
-                   split_give phase jacobi list step elapsed carried tie_age }
+                   split_compliance phase jacobi list step elapsed carried constraint_age }
     }
     for (name, size) in [("Node", size_of::<Node>()), ("Rule", size_of::<Rule>())] {
         let (_, found) =

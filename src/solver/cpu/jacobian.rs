@@ -1,22 +1,22 @@
-//! A tie's Jacobian at the top of a substep, a batch at a time. The twin of wgsl/stance.wgsl,
+//! A constraint's Jacobian at the top of a substep, a batch at a time. The twin of wgsl/jacobian.wgsl,
 //! which explains it.
 
 use fearless_simd::prelude::*;
 
 use super::angles::angles;
-use super::block::{Block, Six};
+use super::block::{Block, SpatialVector};
 use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::matrices::{Rotation, Tensor, Triad};
-use super::party::{Party, has, quad};
 use super::shared::{Motions, Poses, Responses, Shared};
+use super::solver_body::{SolverBody, has, quad};
 use crate::islands::JacobiRow;
-use crate::joints::Tie;
+use crate::joints::Constraint;
 use crate::slots::prefetch;
 
-/// One of a tie's two frames, and the body that carries it.
+/// One of a constraint's two frames, and the body that carries it.
 #[derive(Clone, Copy)]
 pub(super) struct Side<S: Simd> {
-    pub party: Party<S>,
+    pub solver_body: SolverBody<S>,
     solved: Mask<S>,
     /// Whether any lane has a kinematic body here.
     driven: bool,
@@ -39,7 +39,7 @@ impl<S: Simd> Side<S> {
         let (arm, none) = (Vector::splat(simd, [0.0; 3]), Mask::<S>::splat(simd, false));
         let (rotation, response) = (Rotation::identity(simd), Responses::zero(simd));
         Self {
-            party: Party::blank(simd),
+            solver_body: SolverBody::blank(simd),
             solved: none,
             driven: false,
             gyroscopic: none,
@@ -52,45 +52,48 @@ impl<S: Simd> Side<S> {
     #[inline(always)]
     pub fn load(
         flags: Floats<S>,
-        ties: (&Slots, usize),
+        constraints: (&Slots, usize),
         end: usize,
         plan: &[JacobiRow],
         shared: &Shared,
         h: f32,
     ) -> Self {
         let simd = flags.token();
-        let (party, arm) = Party::<S>::load(flags, ties, end, plan, shared);
-        let (axis, w) =
-            Vector::<S>::split(shared.ties.gather(simd, ties.0, quad::ENDS + 2 * end + 1));
-        let (_, linear) = shared.dynamics(simd, &party.bodies, 1);
-        let (_, gyroscopic) = shared.dynamics(simd, &party.bodies, 2);
-        let (moments, _) = shared.dynamics(simd, &party.bodies, 3);
-        let (products, _) = shared.dynamics(simd, &party.bodies, 4);
+        let (solver_body, arm) = SolverBody::<S>::load(flags, constraints, end, plan, shared);
+        let (axis, w) = Vector::<S>::split(shared.constraints.gather(
+            simd,
+            constraints.0,
+            quad::ENDS + 2 * end + 1,
+        ));
+        let (_, linear) = shared.dynamics(simd, &solver_body.bodies, 1);
+        let (_, gyroscopic) = shared.dynamics(simd, &solver_body.bodies, 2);
+        let (moments, _) = shared.dynamics(simd, &solver_body.bodies, 3);
+        let (products, _) = shared.dynamics(simd, &solver_body.bodies, 4);
         let mut response =
             Responses { linear, angular: Tensor { moments, products } }.scaled(splat(simd, h));
         let links = gyroscopic.simd_lt(0.0);
         if links.any_true() {
             let Tensor { moments, products } =
-                Responses::load(simd, &shared.responses, &party.bodies).angular;
+                Responses::load(simd, &shared.responses, &solver_body.bodies).angular;
             response.angular.moments = Vector::select(links, moments, response.angular.moments);
             response.angular.products = Vector::select(links, products, response.angular.products);
         }
-        let solved = has::<S>(flags, Tie::SOLVED << end);
+        let solved = has::<S>(flags, Constraint::SOLVED << end);
         Self {
-            party,
+            solver_body,
             solved,
-            driven: (has::<S>(flags, Tie::PRESENT << end) & !solved).any_true(),
-            gyroscopic: gyroscopic.simd_gt(0.0) & party.split.simd_gt(0.0),
+            driven: (has::<S>(flags, Constraint::PRESENT << end) & !solved).any_true(),
+            gyroscopic: gyroscopic.simd_gt(0.0) & solver_body.split.simd_gt(0.0),
             arm,
             rotation: Rotation { axis, w },
-            response: response.scaled(party.split),
+            response: response.scaled(solver_body.split),
         }
     }
 
     #[inline(always)]
     fn pose(&self, motion: &Motions<S>, shared: &Shared, time: f32) -> Posed<S> {
         let (simd, time) = (self.arm.x.token(), splat(self.arm.x.token(), time));
-        let Poses { rotation, travel } = Poses::load(simd, &shared.poses, &self.party.bodies);
+        let Poses { rotation, travel } = Poses::load(simd, &shared.poses, &self.solver_body.bodies);
         let driven = if self.driven {
             Rotation::exp(motion.angular * time)
         } else {
@@ -107,7 +110,7 @@ impl<S: Simd> Side<S> {
         if self.gyroscopic.all_false() {
             return self.response;
         }
-        let pose = Poses::load(self.arm.x.token(), &shared.poses, &self.party.bodies);
+        let pose = Poses::load(self.arm.x.token(), &shared.poses, &self.solver_body.bodies);
         let (own, turned) = (self.response.angular, self.response.angular.turned(pose.rotation));
         let moments = Vector::select(self.gyroscopic, turned.moments, own.moments);
         let products = Vector::select(self.gyroscopic, turned.products, own.products);
@@ -115,12 +118,12 @@ impl<S: Simd> Side<S> {
     }
 }
 
-/// What does not change within a step, of what a stance is made from.
+/// What does not change within a step, of what a Jacobian is made from.
 #[derive(Clone, Copy)]
 pub(super) struct Setup<S: Simd> {
     pub sides: [Side<S>; 2],
     pub offset: Vector<S>,
-    /// As in `Tie`, if any lane is assembling.
+    /// As in `Constraint`, if any lane is assembling.
     pub drift: Option<Vector<S>>,
     /// Whether any lane has the flag `TURNS`.
     pub turns: bool,
@@ -132,7 +135,7 @@ pub(super) struct Setup<S: Simd> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Stance<S: Simd> {
+pub(super) struct Jacobian<S: Simd> {
     /// The first frame's axes, along which the linear coordinates run.
     pub axes: Triad<S>,
     /// From each mass centre to the second frame.
@@ -140,10 +143,10 @@ pub(super) struct Stance<S: Simd> {
     pub responses: [Responses<S>; 2],
     pub block: Block<S>,
     /// What the curvature of the coordinates adds to their rates over the substep.
-    pub curve: Six<S>,
+    pub curve: SpatialVector<S>,
     /// The part of that which comes from tumbling.
-    pub tumble: Six<S>,
-    pub values: Six<S>,
+    pub tumble: SpatialVector<S>,
+    pub values: SpatialVector<S>,
     /// The directions of the angular rows.
     pub basis: Triad<S>,
     /// The rates of the three angles, in terms of those rows.
@@ -152,17 +155,17 @@ pub(super) struct Stance<S: Simd> {
     pub turn: Rotation<S>,
 }
 
-impl<S: Simd> Stance<S> {
+impl<S: Simd> Jacobian<S> {
     pub fn blank(simd: S) -> Self {
-        let (six, triad) = (Six::zero(simd), Triad::identity(simd));
+        let (spatial, triad) = (SpatialVector::zero(simd), Triad::identity(simd));
         Self {
             axes: triad,
-            arms: [six.linear; 2],
+            arms: [spatial.linear; 2],
             responses: [Responses::zero(simd); 2],
             block: Block::blank(simd),
-            curve: six,
-            tumble: six,
-            values: six,
+            curve: spatial,
+            tumble: spatial,
+            values: spatial,
             basis: triad,
             angle_rows: triad,
             turn: Rotation::identity(simd),
@@ -222,7 +225,7 @@ impl<S: Simd> Stance<S> {
 
     /// Takes the bodies' inertia as they are now turned, and factors the block.
     #[inline(always)]
-    pub fn weigh(&mut self, setup: &Setup<S>, locks: &Six<S>, shared: &Shared) {
+    pub fn weigh(&mut self, setup: &Setup<S>, locks: &SpatialVector<S>, shared: &Shared) {
         let (a, b) = (setup.sides[0].response(shared), setup.sides[1].response(shared));
         self.responses = [a, b];
         let (turns_a, turns_b) =
@@ -261,7 +264,7 @@ impl<S: Simd> Stance<S> {
         self.curve.add(&self.tumble, splat(half.token(), 1.0), setup.turns);
     }
 
-    /// Fetches what the sweeps of a tie that does not turn read.
+    /// Fetches what the sweeps of a constraint that does not turn read.
     #[inline(always)]
     pub fn prefetch(&self) {
         prefetch(&self.axes);
@@ -273,7 +276,7 @@ impl<S: Simd> Stance<S> {
 
     /// The mean rate of each coordinate over the substep, at these velocities.
     #[inline(always)]
-    pub fn rates(&self, pair: &[Motions<S>; 2], turns: bool) -> Six<S> {
+    pub fn rates(&self, pair: &[Motions<S>; 2], turns: bool) -> SpatialVector<S> {
         let mut rates = self.present_rates(pair, turns);
         rates.linear = rates.linear + self.curve.linear;
         if turns {
@@ -284,10 +287,10 @@ impl<S: Simd> Stance<S> {
 
     /// The rates of the coordinates at this instant, without their curvature.
     #[inline(always)]
-    pub fn present_rates(&self, [a, b]: &[Motions<S>; 2], turns: bool) -> Six<S> {
+    pub fn present_rates(&self, [a, b]: &[Motions<S>; 2], turns: bool) -> SpatialVector<S> {
         let drift =
             (b.linear - a.linear) + (b.angular.cross(self.arms[1]) - a.angular.cross(self.arms[0]));
-        let mut rates = Six::zero(drift.x.token());
+        let mut rates = SpatialVector::zero(drift.x.token());
         rates.linear = self.axes.along(drift);
         if turns {
             rates.angular = self.basis.along(b.angular - a.angular);
@@ -297,18 +300,18 @@ impl<S: Simd> Stance<S> {
 
     /// The force and the torque, in world axes, of `forces` along the coordinates.
     #[inline(always)]
-    pub fn wrench(&self, forces: &Six<S>, turns: bool) -> Six<S> {
+    pub fn wrench(&self, forces: &SpatialVector<S>, turns: bool) -> SpatialVector<S> {
         let angular = if turns {
             self.basis.mix(forces.angular)
         } else {
             Vector::splat(forces.linear.x.token(), [0.0; 3])
         };
-        Six { linear: self.axes.mix(forces.linear), angular }
+        SpatialVector { linear: self.axes.mix(forces.linear), angular }
     }
 
     /// Applies `wrench` to B at its anchor, and the opposite to A.
     #[inline(always)]
-    pub fn apply(&self, [a, b]: &mut [Motions<S>; 2], wrench: &Six<S>) {
+    pub fn apply(&self, [a, b]: &mut [Motions<S>; 2], wrench: &SpatialVector<S>) {
         let ([response_a, response_b], force) = (&self.responses, wrench.linear);
         a.linear = a.linear.plus(force, -response_a.linear);
         a.angular =

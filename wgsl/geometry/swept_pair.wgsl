@@ -5,7 +5,7 @@
 // by conservative advancement, or none if they miss. Neither is taken to be thrown off its course.
 
 // A body's shape where it stands, and what it does in a step if nothing stops it, in world axes.
-struct Party {
+struct PosedBody {
     shape: u32,
     rotation: vec4f,
     // From its origin to its mass centre.
@@ -19,10 +19,10 @@ struct Party {
     turn: vec3f,
 }
 
-struct Encounter {
-    a: Party,
+struct SweptPair {
+    a: PosedBody,
     // It is solid, and is neither a plane nor a height field.
-    b: Party,
+    b: PosedBody,
     // From A's origin to B's.
     offset: vec3f,
     // What is within this gets a contact even if nothing moves.
@@ -61,30 +61,30 @@ struct Met {
 }
 
 // B's travel as A sees it.
-fn relative_travel(encounter: Encounter) -> vec3f {
-    return encounter.b.travel - encounter.a.travel;
+fn relative_travel(swept_pair: SweptPair) -> vec3f {
+    return swept_pair.b.travel - swept_pair.a.travel;
 }
 
 // How far the pair may close along `normal`, turning aside. It counts each body's own approach,
 // since the other may be stopped dead. A zero `normal` stands for any direction.
-fn approach_along(encounter: Encounter, normal: vec3f) -> f32 {
-    let along = max(dot(encounter.a.travel, normal), 0.0) + max(-dot(encounter.b.travel, normal), 0.0);
-    return select(along, length(encounter.a.travel) + length(encounter.b.travel), is_no_way(normal));
+fn approach_along(swept_pair: SweptPair, normal: vec3f) -> f32 {
+    let along = max(dot(swept_pair.a.travel, normal), 0.0) + max(-dot(swept_pair.b.travel, normal), 0.0);
+    return select(along, length(swept_pair.a.travel) + length(swept_pair.b.travel), is_no_way(normal));
 }
 
-fn encounter_reach(encounter: Encounter, normal: vec3f) -> f32 {
-    return encounter.skin + encounter.swing + approach_along(encounter, normal);
+fn swept_pair_reach(swept_pair: SweptPair, normal: vec3f) -> f32 {
+    return swept_pair.skin + swept_pair.swing + approach_along(swept_pair, normal);
 }
 
 // Fills `patches` with the contacts for the step.
-fn find_patches(encounter: Encounter) -> Found {
-    let a = encounter.a;
-    let b = encounter.b;
-    let travel = relative_travel(encounter);
-    let stopped = min(approach_along(encounter, NO_WAY) - length(travel), WIDEST_DEFLECTION * encounter.width);
-    let around = encounter.skin + encounter.swing + LOOK_AHEAD * encounter.width + stopped + max(encounter.earlier.sink - encounter.width, 0.0);
+fn find_patches(swept_pair: SweptPair) -> Found {
+    let a = swept_pair.a;
+    let b = swept_pair.b;
+    let travel = relative_travel(swept_pair);
+    let stopped = min(approach_along(swept_pair, NO_WAY) - length(travel), WIDEST_DEFLECTION * swept_pair.width);
+    let around = swept_pair.skin + swept_pair.swing + LOOK_AHEAD * swept_pair.width + stopped + max(swept_pair.earlier.sink - swept_pair.width, 0.0);
     let is_convex = shape_is_convex(a.shape) & shape_is_convex(b.shape);
-    let near_a = Zone(PlacedShape(a.shape, PiecePose(-encounter.offset, a.rotation)), -travel, around);
+    let near_a = Zone(PlacedShape(a.shape, PiecePose(-swept_pair.offset, a.rotation)), -travel, around);
     var found = Found(0u, select(around, VAST, is_convex), false, false);
     var gathering = start_gathering();
     var walk_a = PieceWalk();
@@ -97,11 +97,11 @@ fn find_patches(encounter: Encounter) -> Found {
                 of_b = next_piece(&walk_b, near_a).placed;
                 walk_a = start_piece_walk(select(a.shape, NO_SHAPE, of_b.shape == NO_SHAPE), a.rotation);
             }
-            let pose_b = PiecePose(encounter.offset + of_b.pose.position, of_b.pose.rotation);
+            let pose_b = PiecePose(swept_pair.offset + of_b.pose.position, of_b.pose.rotation);
             let of_a = next_piece(&walk_a, Zone(PlacedShape(of_b.shape, pose_b), travel, around));
             let pose_a = of_a.placed.pose;
             if of_a.placed.shape != NO_SHAPE {
-                var meeting = Meeting(
+                var piece_sweep = PieceSweep(
                     solid_of_piece(of_a),
                     solid_of(of_b.shape),
                     pose_a.rotation,
@@ -111,17 +111,17 @@ fn find_patches(encounter: Encounter) -> Found {
                     pose_b.position - pose_a.position,
                     Held(),
                 );
-                if is_triangle(meeting.a) && !is_no_way(encounter.earlier.normal) {
-                    meeting.held = held_by_triangle(encounter.earlier, meeting);
+                if is_triangle(piece_sweep.a) && !is_no_way(swept_pair.earlier.normal) {
+                    piece_sweep.held = held_by_triangle(swept_pair.earlier, piece_sweep);
                 }
-                let met = meet_pieces(meeting, encounter, select(NO_WAY, encounter.guess, is_convex));
-                note_meeting(met, encounter.width, &found, &gathering);
+                let met = meet_pieces(piece_sweep, swept_pair, select(NO_WAY, swept_pair.guess, is_convex));
+                note_piece_sweep(met, swept_pair.width, &found, &gathering);
             }
             is_over = !HAS_PIECES | (is_walk_over(walk_a) & is_walk_over(walk_b));
             if is_over | is_gathering_full(gathering) { break; }
         }
         if HAS_PIECES && gathering.used != 0u {
-            merge_patches(&gathering, encounter.skin, encounter.width);
+            merge_patches(&gathering, swept_pair.skin, swept_pair.width);
         }
         if is_over { break; }
     }
@@ -132,7 +132,7 @@ fn find_patches(encounter: Encounter) -> Found {
     return found;
 }
 
-fn note_meeting(met: Met, width: f32, found: ptr<function, Found>, gathering: ptr<function, Gathering>) {
+fn note_piece_sweep(met: Met, width: f32, found: ptr<function, Found>, gathering: ptr<function, Gathering>) {
     let touches = met.touching.manifold.count > 0u;
     let guards = met.guard.manifold.count > 0u;
     (*found).clearance = min((*found).clearance, met.clearance);
@@ -162,35 +162,35 @@ fn note_meeting(met: Met, width: f32, found: ptr<function, Found>, gathering: pt
 //
 // A slow pair whose plane would stop it takes a second glance at that time, in case it will just miss,
 // as a peg does the rim of its hole.
-fn meet_pieces(pieces: Meeting, encounter: Encounter, guess: vec3f) -> Met {
-    let travel = relative_travel(encounter);
+fn meet_pieces(pieces: PieceSweep, swept_pair: SweptPair, guess: vec3f) -> Met {
+    let travel = relative_travel(swept_pair);
     var met = Met();
-    var meeting = pieces;
+    var piece_sweep = pieces;
     var is_heart = false;
     var is_second = false;
     var touch_time = 0.0;
-    var tolerance = TOUCH_WIDTHS * min(encounter.width, pieces.b.width);
+    var tolerance = TOUCH_WIDTHS * min(swept_pair.width, pieces.b.width);
     var advances = 0u;
-    var glance = Glance(0.0, encounter_reach(encounter, NO_WAY), guess, true, true);
+    var glance = Glance(0.0, swept_pair_reach(swept_pair, NO_WAY), guess, true, true);
     loop {
-        let later = meeting_at(meeting, encounter, glance.time);
-        let seen = glance_at(later, encounter, glance);
+        let later = piece_sweep_at(piece_sweep, swept_pair, glance.time);
+        let seen = glance_at(later, swept_pair, glance);
         let gap = seen.gap;
-        let touching = touching_from(later, encounter, seen.manifold, glance.time);
-        let closing = meeting_swing(meeting, encounter, gap.normal) - dot(travel, gap.normal);
+        let touching = touching_from(later, swept_pair, seen.manifold, glance.time);
+        let closing = piece_sweep_swing(piece_sweep, swept_pair, gap.normal) - dot(travel, gap.normal);
         var is_advancing = !glance.wants_points;
         var may_miss = false;
         touch_time = select(glance.time, touch_time, is_second);
         if glance.is_first {
             met.clearance = gap.separation;
-            if gap.separation > encounter_reach(encounter, gap.normal) { break; }
+            if gap.separation > swept_pair_reach(swept_pair, gap.normal) { break; }
             let approach = -dot(travel, gap.normal);
             let slide = length(travel + gap.normal * approach);
             let askew = slide + (closing - approach);
-            let is_oblique = (length(travel) + encounter.swing > encounter.fast) & (askew > ASKEW * encounter.width);
-            is_advancing = is_oblique & (gap.separation > max(tolerance, encounter.touch));
+            let is_oblique = (length(travel) + swept_pair.swing > swept_pair.fast) & (askew > ASKEW * swept_pair.width);
+            is_advancing = is_oblique & (gap.separation > max(tolerance, swept_pair.touch));
             touch_time = max(gap.separation, 0.0) / max(approach, 1e-20);
-            let may_fit = !(shape_is_convex(encounter.a.shape) & shape_is_convex(encounter.b.shape) & encounter.a.is_solid);
+            let may_fit = !(shape_is_convex(swept_pair.a.shape) & shape_is_convex(swept_pair.b.shape) & swept_pair.a.is_solid);
             may_miss = may_fit & !is_advancing & (touching.manifold.count > 0u) & (touching.strike <= HORIZON)
                 & (min(gap.separation, slide * touching.strike) > tolerance);
         }
@@ -218,22 +218,22 @@ fn meet_pieces(pieces: Meeting, encounter: Encounter, guess: vec3f) -> Met {
             let is_piercing = (1.0 - touch_time) * length(travel) >= PIERCING * pieces.b.width;
             if pieces.b.kind == SHAPE_SPHERE || !is_piercing { break; }
             let middle = turn(pieces.rotation_b, pieces.b.middle);
-            meeting.b = ball_solid(HEART_WIDTHS * pieces.b.width);
-            meeting.arm_b += middle;
-            meeting.offset += middle;
+            piece_sweep.b = ball_solid(HEART_WIDTHS * pieces.b.width);
+            piece_sweep.arm_b += middle;
+            piece_sweep.offset += middle;
             is_heart = true;
             tolerance = TOUCH_WIDTHS * pieces.b.width;
             advances = 0u;
             glance = Glance(0.0, VAST, NO_WAY, false, false);
         } else if gap.separation <= tolerance || advances == MOST_ADVANCES {
-            let rest = encounter.skin + encounter.swing + left * approach_along(encounter, NO_WAY);
-            glance = Glance(glance.time, rest + DEEP_WIDTHS * encounter.width, gap.normal, true, false);
+            let rest = swept_pair.skin + swept_pair.swing + left * approach_along(swept_pair, NO_WAY);
+            glance = Glance(glance.time, rest + DEEP_WIDTHS * swept_pair.width, gap.normal, true, false);
         } else {
             // The gap cannot close faster than the approach along its normal, with what turning adds.
             let room = gap.separation - 0.5 * tolerance;
             if closing * left < room { break; }
             let time = glance.time + room / closing;
-            let fastest = length(travel) + meeting_swing(meeting, encounter, NO_WAY);
+            let fastest = length(travel) + piece_sweep_swing(piece_sweep, swept_pair, NO_WAY);
             advances += 1u;
             glance = Glance(time, fastest * (1.0 - time) + tolerance, gap.normal, false, false);
         }
@@ -243,14 +243,14 @@ fn meet_pieces(pieces: Meeting, encounter: Encounter, guess: vec3f) -> Met {
 
 // Takes a manifold from `time` back to the step's start, along the straight lines on which the solver
 // will bring its points together again.
-fn touching_from(meeting: Meeting, encounter: Encounter, manifold: Manifold, time: f32) -> Touching {
-    let travel = relative_travel(encounter);
+fn touching_from(piece_sweep: PieceSweep, swept_pair: SweptPair, manifold: Manifold, time: f32) -> Touching {
+    let travel = relative_travel(swept_pair);
     let normal = manifold.normal;
-    let offset = encounter.offset + encounter.b.centre - encounter.a.centre + travel * time;
-    let points = shifted_manifold(manifold, vec4f(meeting.arm_b, 0.0)).points;
+    let offset = swept_pair.offset + swept_pair.b.centre - swept_pair.a.centre + travel * time;
+    let points = shifted_manifold(manifold, vec4f(piece_sweep.arm_b, 0.0)).points;
     let arms = mat4x3f(points[0].xyz, points[1].xyz, points[2].xyz, points[3].xyz);
-    let at_centre = dot(travel - cross(encounter.a.turn, offset), normal);
-    let closing = cross(encounter.b.turn - encounter.a.turn, normal) * arms - at_centre;
+    let at_centre = dot(travel - cross(swept_pair.a.turn, offset), normal);
+    let closing = cross(swept_pair.b.turn - swept_pair.a.turn, normal) * arms - at_centre;
     let then = manifold_separations(manifold);
     let before = max(then + closing * time, min(then, vec4f()));
     let closes = (closing > vec4f(1e-20)) & (then < vec4f(VAST));
@@ -267,6 +267,6 @@ fn touching_from(meeting: Meeting, encounter: Encounter, manifold: Manifold, tim
         time,
         min(least_of(strikes.xyz), strikes.w),
         max(greatest_of(blows.xyz), blows.w),
-        rounding_between(meeting.a, meeting.b, meeting.rotation_a, meeting.rotation_b, normal),
+        rounding_between(piece_sweep.a, piece_sweep.b, piece_sweep.rotation_a, piece_sweep.rotation_b, normal),
     );
 }

@@ -7,8 +7,8 @@
 use glam::{Quat, Vec3A};
 
 use super::convex::Gap;
-use super::meeting::{Meeting, Motion};
 use super::patches::{Patch, Patches};
+use super::piece_sweep::{Motion, PieceSweep};
 use super::pieces::{Piece, Pose, Zone};
 use super::seams::{Probe, Surroundings, is_at_rim};
 use super::sides::Earlier;
@@ -18,7 +18,7 @@ use super::{Manifold, Pairing, Proximity, Rounding, Shape, ShapeKind, collide};
 
 /// A body's shape where it stands.
 #[derive(Clone, Copy)]
-pub(crate) struct Party<'a> {
+pub(crate) struct PosedBody<'a> {
     pub shape: &'a Shape,
     pub rotation: Quat,
     /// From its origin to its mass centre, in world axes.
@@ -27,9 +27,9 @@ pub(crate) struct Party<'a> {
     pub is_solid: bool,
 }
 
-pub(crate) struct Encounter<'a> {
+pub(crate) struct SweptPair<'a> {
     /// A and B. B is solid, and is neither a plane nor a height field.
-    pub parties: [Party<'a>; 2],
+    pub posed_bodies: [PosedBody<'a>; 2],
     /// From A's origin to B's.
     pub offset: Vec3A,
     pub motion: Motion,
@@ -55,17 +55,17 @@ pub(crate) struct Encounter<'a> {
     pub earlier: Option<Earlier>,
 }
 
-impl<'a> Encounter<'a> {
+impl<'a> SweptPair<'a> {
     /// Two shapes that stand still, and get contacts only where they overlap.
-    pub fn still(parties: [Party<'a>; 2], offset: Vec3A) -> Self {
+    pub fn still(posed_bodies: [PosedBody<'a>; 2], offset: Vec3A) -> Self {
         Self {
-            parties,
+            posed_bodies,
             offset,
             motion: Motion::default(),
             skin: 0.0,
             touch: 0.0,
             swing: 0.0,
-            width: parties[0].shape.width().min(parties[1].shape.width()),
+            width: posed_bodies[0].shape.width().min(posed_bodies[1].shape.width()),
             fast: 0.0,
             guess: Vec3A::ZERO,
             fallback_normal: Vec3A::Y,
@@ -86,13 +86,13 @@ impl<'a> Encounter<'a> {
             + (stopped + deflected).min(WIDEST_DEFLECTION * self.width)
             + self.earlier.map_or(0.0, |earlier| (earlier.sink - self.width).max(0.0));
         found.start(if self.is_convex() { f32::MAX } else { around });
-        self.each_meeting(around, &mut |meeting| {
-            let mut meeting = *meeting;
-            if let (Some(earlier), Piece::Triangle(mut triangle)) = (&self.earlier, meeting.a) {
-                triangle.held = earlier.held(&triangle, &meeting);
-                meeting.a = Piece::Triangle(triangle);
+        self.each_piece_sweep(around, &mut |piece_sweep| {
+            let mut piece_sweep = *piece_sweep;
+            if let (Some(earlier), Piece::Triangle(mut triangle)) = (&self.earlier, piece_sweep.a) {
+                triangle.held = earlier.held(&triangle, &piece_sweep);
+                piece_sweep.a = Piece::Triangle(triangle);
             }
-            self.meet(&meeting, found);
+            self.meet(&piece_sweep, found);
             1.0
         });
         found.is_doubtful |= travel > PIERCING * self.width;
@@ -100,12 +100,12 @@ impl<'a> Encounter<'a> {
     }
 
     fn is_convex(&self) -> bool {
-        self.parties.iter().all(|party| party.shape.is_convex())
+        self.posed_bodies.iter().all(|posed_body| posed_body.shape.is_convex())
     }
 
     /// Visits the pairs of pieces that come within `around`. `visit` answers as a [`Zone`] asks.
-    pub(super) fn each_meeting(&self, around: f32, visit: &mut dyn FnMut(&Meeting) -> f32) {
-        let ([a, b], travel) = (self.parties, self.motion.travel());
+    pub(super) fn each_piece_sweep(&self, around: f32, visit: &mut dyn FnMut(&PieceSweep) -> f32) {
+        let ([a, b], travel) = (self.posed_bodies, self.motion.travel());
         let pose = Pose { position: -self.offset, rotation: a.rotation };
         let near_a = Zone { shape: a.shape, pose, travel: -travel, around };
         near_a.pieces(b.shape, true, Pose::turned(b.rotation), &mut |piece, of_b| {
@@ -113,7 +113,7 @@ impl<'a> Encounter<'a> {
             let pose = Pose { position: self.offset + of_b.position, ..of_b };
             let near_b = Zone { shape, pose, travel, around };
             near_b.pieces(a.shape, a.is_solid, Pose::turned(a.rotation), &mut |piece, of_a| {
-                visit(&Meeting {
+                visit(&PieceSweep {
                     a: piece,
                     b: shape,
                     rotations: [of_a.rotation, of_b.rotation],
@@ -124,36 +124,36 @@ impl<'a> Encounter<'a> {
         });
     }
 
-    fn meet(&self, meeting: &Meeting, found: &mut Patches) {
+    fn meet(&self, piece_sweep: &PieceSweep, found: &mut Patches) {
         let (motion, travel) = (&self.motion, self.motion.travel());
         let around = self.skin + self.swing;
         let is_deflected = self.deflection.is_some();
         let reach =
             |normal| around + motion.approach(if is_deflected { Vec3A::ZERO } else { normal });
         let guess = if self.is_convex() { self.guess } else { Vec3A::ZERO };
-        let (gap, now) = self.contact(meeting, reach(Vec3A::ZERO), guess, &reach);
+        let (gap, now) = self.contact(piece_sweep, reach(Vec3A::ZERO), guess, &reach);
         found.clearance = found.clearance.min(gap.separation);
         if gap.separation > reach(gap.normal) {
             return;
         }
-        let tolerance = Tolerance::of(self.width.min(meeting.b.width())).touch();
+        let tolerance = Tolerance::of(self.width.min(piece_sweep.b.width())).touch();
         let approach = -travel.dot(gap.normal);
         let slide = (travel + gap.normal * approach).length();
         let is_oblique = || {
             travel.length() + self.swing > self.fast
-                && slide + meeting.swing(motion, gap.normal) > ASKEW * self.width
+                && slide + piece_sweep.swing(motion, gap.normal) > ASKEW * self.width
         };
-        let now = now.map(|manifold| self.patch(meeting, manifold, 0.0));
+        let now = now.map(|manifold| self.patch(piece_sweep, manifold, 0.0));
         if gap.separation <= tolerance.max(self.touch) || !is_oblique() {
-            self.guard(meeting, gap.separation / approach.max(f32::MIN_POSITIVE), found);
-            let may_fit = !(self.is_convex() && self.parties[0].is_solid);
+            self.guard(piece_sweep, gap.separation / approach.max(f32::MIN_POSITIVE), found);
+            let may_fit = !(self.is_convex() && self.posed_bodies[0].is_solid);
             let now = match now {
                 Some(now)
                     if may_fit
                         && now.strike <= HORIZON
                         && gap.separation.min(slide * now.strike) > tolerance =>
                 {
-                    self.past_edge(meeting, now, tolerance)
+                    self.past_edge(piece_sweep, now, tolerance)
                 }
                 _ => now,
             };
@@ -161,13 +161,13 @@ impl<'a> Encounter<'a> {
         }
 
         let limit = self.deflection.unwrap_or(1.0);
-        if let Some(touch) = meeting.advance(motion, gap, tolerance, limit) {
-            found.extend(self.patch_at(meeting, touch.time, touch.gap.normal), self.width);
-            self.guard(meeting, touch.time, found);
+        if let Some(touch) = piece_sweep.advance(motion, gap, tolerance, limit) {
+            found.extend(self.patch_at(piece_sweep, touch.time, touch.gap.normal), self.width);
+            self.guard(piece_sweep, touch.time, found);
         } else if let Some(time) = self.deflection {
             // The rest of the way is unknown, so all that is in reach from there is guarded.
-            found.extend(self.patch_at(meeting, time, gap.normal), self.width);
-            self.guard(meeting, time, found);
+            found.extend(self.patch_at(piece_sweep, time, gap.normal), self.width);
+            self.guard(piece_sweep, time, found);
         } else if now.is_some_and(|patch| patch.strike > HORIZON) {
             found.extend(now, self.width);
         } else {
@@ -178,8 +178,8 @@ impl<'a> Encounter<'a> {
     /// The plane between two edges lies across the way of a body that will just miss, as a peg does
     /// the rim of its hole. If the pieces are still apart when that plane would stop them, and face
     /// each other in another way, they get the contact of that time.
-    fn past_edge(&self, meeting: &Meeting, now: Patch, tolerance: f32) -> Option<Patch> {
-        let (later, normal) = (meeting.at(now.strike, &self.motion), now.manifold.normal);
+    fn past_edge(&self, piece_sweep: &PieceSweep, now: Patch, tolerance: f32) -> Option<Patch> {
+        let (later, normal) = (piece_sweep.at(now.strike, &self.motion), now.manifold.normal);
         let margin = (1.0 + HORIZON) * (self.skin + self.swing + self.motion.approach(Vec3A::ZERO));
         let (gap, manifold) = self.contact(&later, margin, normal, &|_| margin);
         let cosine = gap.normal.dot(normal);
@@ -193,22 +193,23 @@ impl<'a> Encounter<'a> {
     /// The gap, in world axes, and if that is in `reach`, the contact unless a neighbour covers it.
     fn contact(
         &self,
-        meeting: &Meeting,
+        piece_sweep: &PieceSweep,
         margin: f32,
         guess: Vec3A,
         reach: &dyn Fn(Vec3A) -> f32,
     ) -> (Gap, Option<Manifold>) {
-        let (axes, origin) = (meeting.axes_a(), meeting.arms[0] + self.parties[0].centre);
+        let (axes, origin) =
+            (piece_sweep.axes_a(), piece_sweep.arms[0] + self.posed_bodies[0].centre);
         let around = Surroundings {
             axes,
             origin,
             travel: self.motion.travel(),
             is_covered: self.is_covered,
         };
-        let a = match meeting.a {
+        let a = match piece_sweep.a {
             Piece::Convex(shape) => shape,
             Piece::Triangle(triangle) => {
-                let duo = meeting.duo();
+                let duo = piece_sweep.duo();
                 let local = triangle.gap(&duo, margin);
                 let gap = Gap { normal: axes * local.normal, ..local };
                 let is_near = gap.separation <= margin.min(reach(gap.normal));
@@ -219,10 +220,10 @@ impl<'a> Encounter<'a> {
         let gap = |normal, separation| Gap { normal, separation, on_b: Vec3A::ZERO };
         let manifold = match collide(&Pairing {
             a,
-            b: meeting.b,
-            rotation_a: meeting.rotations[0],
-            rotation_b: meeting.rotations[1],
-            offset: meeting.offset,
+            b: piece_sweep.b,
+            rotation_a: piece_sweep.rotations[0],
+            rotation_b: piece_sweep.rotations[1],
+            offset: piece_sweep.offset,
             margin,
             guess,
             fallback_normal: self.fallback_normal,
@@ -235,14 +236,14 @@ impl<'a> Encounter<'a> {
         if !is_near || self.is_covered.is_none() {
             return (gap, is_near.then_some(manifold));
         }
-        let (duo, local) = (meeting.duo(), manifold.turned(&axes.transpose()));
+        let (duo, local) = (piece_sweep.duo(), manifold.turned(&axes.transpose()));
         let is_at_rim = is_at_rim(a, duo.middle_of_b() + duo.offset, local.normal);
         let kept = if is_at_rim { around.on_solid(&duo, local) } else { Some(local) };
         (gap, kept.map(|kept| if kept == local { manifold } else { kept.turned(&axes) }))
     }
 
-    fn patch_at(&self, meeting: &Meeting, time: f32, guess: Vec3A) -> Option<Patch> {
-        let later = meeting.at(time, &self.motion);
+    fn patch_at(&self, piece_sweep: &PieceSweep, time: f32, guess: Vec3A) -> Option<Patch> {
+        let later = piece_sweep.at(time, &self.motion);
         let margin = self.skin + self.swing + (1.0 - time) * self.motion.approach(Vec3A::ZERO);
         let margin = margin + Tolerance::of(self.width).deep();
         let (_, manifold) = self.contact(&later, margin, guess, &|_| margin);
@@ -251,12 +252,13 @@ impl<'a> Encounter<'a> {
 
     /// Takes a manifold from `time` back to the step's start, along the straight lines on which
     /// the solver will bring its points together again.
-    fn patch(&self, meeting: &Meeting, mut manifold: Manifold, time: f32) -> Patch {
+    fn patch(&self, piece_sweep: &PieceSweep, mut manifold: Manifold, time: f32) -> Patch {
         let (travel, [turn_a, turn_b]) = (self.motion.travel(), self.motion.turns);
-        let offset = self.offset + self.parties[1].centre - self.parties[0].centre + travel * time;
+        let offset =
+            self.offset + self.posed_bodies[1].centre - self.posed_bodies[0].centre + travel * time;
         let (mut strike, mut blow) = (f32::MAX, 0.0);
         for point in &mut manifold.points[..manifold.count] {
-            point.position += meeting.arms[1];
+            point.position += piece_sweep.arms[1];
             let arm = point.position;
             let speed = travel + turn_b.cross(arm) - turn_a.cross(arm + offset);
             let closing = -speed.dot(manifold.normal);
@@ -267,25 +269,25 @@ impl<'a> Encounter<'a> {
                 blow = closing.max(blow);
             }
         }
-        let a = if let Piece::Convex(shape) = meeting.a { Some(shape) } else { None };
-        let rounding = Rounding::between(a, meeting.b, meeting.rotations, manifold.normal);
+        let a = if let Piece::Convex(shape) = piece_sweep.a { Some(shape) } else { None };
+        let rounding = Rounding::between(a, piece_sweep.b, piece_sweep.rotations, manifold.normal);
         Patch { manifold, offset, time, strike, blow, rounding }
     }
 
     /// The solver follows points along straight lines, so a body that is struck off centre could
     /// spin on through a wall without any of them closing. This stops a ball at its heart too.
-    fn guard(&self, meeting: &Meeting, time: f32, found: &mut Patches) {
-        let (width, travel) = (meeting.b.width(), self.motion.travel());
-        let is_ball = matches!(meeting.b.kind(), ShapeKind::Sphere { .. });
+    fn guard(&self, piece_sweep: &PieceSweep, time: f32, found: &mut Patches) {
+        let (width, travel) = (piece_sweep.b.width(), self.motion.travel());
+        let is_ball = matches!(piece_sweep.b.kind(), ShapeKind::Sphere { .. });
         if is_ball || (1.0 - time.max(0.0)) * travel.length() < PIERCING * width {
             return;
         }
-        let middle = meeting.rotations[1] * meeting.b.middle();
-        let heart = Meeting {
+        let middle = piece_sweep.rotations[1] * piece_sweep.b.middle();
+        let heart = PieceSweep {
             b: &Shape::sphere(CORE * width),
-            arms: [meeting.arms[0], meeting.arms[1] + middle],
-            offset: meeting.offset + middle,
-            ..*meeting
+            arms: [piece_sweep.arms[0], piece_sweep.arms[1] + middle],
+            offset: piece_sweep.offset + middle,
+            ..*piece_sweep
         };
         let start = heart.gap(f32::MAX, Vec3A::ZERO);
         // A wall that is off the course may be met by sliding along the first, and so ranks last.

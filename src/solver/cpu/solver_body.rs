@@ -1,29 +1,29 @@
-//! One body of each tie in a batch: where it is read, and where its change is written.
+//! One body of each constraint in a batch: where it is read, and where its change is written.
 
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::shared::{Motions, Shared};
 use crate::islands::JacobiRow;
-use crate::joints::Tie;
+use crate::joints::Constraint;
 use crate::slots::{NONE, prefetch};
 use crate::solver::Softness;
 use crate::tuning::{DIVISION_FALL, FEWEST_SUBSTEPS, JOINT_STIFFNESS, RECOVERY_STEPS};
 
-/// The places of a tie's parts, in `vec4`s.
+/// The places of a constraint's parts, in `vec4`s.
 pub(super) mod quad {
     use std::mem::offset_of;
 
-    use super::Tie;
+    use super::Constraint;
 
-    pub const LOCK_FORCE: usize = offset_of!(Tie, lock_force) / 16;
-    pub const LOCK_TORQUE: usize = offset_of!(Tie, lock_torque) / 16;
-    pub const LOAD_FORCE: usize = offset_of!(Tie, load_force) / 16;
-    pub const ENDS: usize = offset_of!(Tie, ends) / 16;
-    pub const GOALS: usize = offset_of!(Tie, goals) / 16;
-    pub const DRIFT: usize = offset_of!(Tie, drift) / 16;
-    pub const GOAL_ROTATION: usize = offset_of!(Tie, goal_rotation) / 16;
-    pub const LINES: usize = offset_of!(Tie, lines) / 16;
+    pub const LOCK_FORCE: usize = offset_of!(Constraint, lock_force) / 16;
+    pub const LOCK_TORQUE: usize = offset_of!(Constraint, lock_torque) / 16;
+    pub const LOAD_FORCE: usize = offset_of!(Constraint, load_force) / 16;
+    pub const ENDS: usize = offset_of!(Constraint, ends) / 16;
+    pub const GOALS: usize = offset_of!(Constraint, goals) / 16;
+    pub const DRIFT: usize = offset_of!(Constraint, drift) / 16;
+    pub const GOAL_ROTATION: usize = offset_of!(Constraint, goal_rotation) / 16;
+    pub const JOINT_ROWS: usize = offset_of!(Constraint, joint_rows) / 16;
 }
 
 /// The lanes in which `flags`, a gathered word, has any of `bits`.
@@ -33,50 +33,50 @@ pub(super) fn has<S: Simd>(flags: Floats<S>, bits: u32) -> Mask<S> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Party<S: Simd> {
+pub(super) struct SolverBody<S: Simd> {
     pub bodies: Slots,
     /// A bit for each lane that moves its body.
     moves: u32,
     present: Mask<S>,
-    /// The parts that the body is split into, or 0 where the tie does not move it.
+    /// The parts that the body is split into, or 0 where the constraint does not move it.
     pub split: Floats<S>,
     /// Under Jacobi.
     pushes: Option<Slots>,
 }
 
-impl<S: Simd> Party<S> {
+impl<S: Simd> SolverBody<S> {
     pub fn blank(simd: S) -> Self {
         let (present, split) = (Mask::<S>::splat(simd, false), splat(simd, 0.0));
         Self { bodies: Slots::default(), moves: 0, present, split, pushes: None }
     }
 
-    /// End `end` of the first `length` of `ties`. Returns the end's `linear` too.
+    /// End `end` of the first `length` of `constraints`. Returns the end's `linear` too.
     #[inline(always)]
     pub fn load(
         flags: Floats<S>,
-        (ties, length): (&Slots, usize),
+        (constraints, length): (&Slots, usize),
         end: usize,
         plan: &[JacobiRow],
         shared: &Shared,
     ) -> (Self, Vector<S>) {
         let simd = flags.token();
         let (linear, body) =
-            Vector::<S>::split(shared.ties.gather(simd, ties, quad::ENDS + 2 * end));
+            Vector::<S>::split(shared.constraints.gather(simd, constraints, quad::ENDS + 2 * end));
         let mut bodies = Slots::default();
         body.to_bits().store_slice(&mut bodies[..Floats::<S>::LEN]);
         let (moved, mut split, mut pushes) =
-            (has::<S>(flags, Tie::MOVED << end), splat(simd, 1.0), [NONE; _]);
+            (has::<S>(flags, Constraint::MOVED << end), splat(simd, 1.0), [NONE; _]);
         for (lane, entry) in plan.iter().enumerate() {
             (split[lane], pushes[lane]) = (entry.splits[end], entry.pushes[end]);
         }
-        let party = Self {
+        let solver_body = Self {
             bodies,
             moves: moved.to_bitmask() as u32 & ((1 << length) - 1),
-            present: has::<S>(flags, Tie::PRESENT << end),
+            present: has::<S>(flags, Constraint::PRESENT << end),
             split: moved.select(split, splat(simd, 0.0)),
             pushes: (!plan.is_empty()).then_some(pushes),
         };
-        (party, linear)
+        (solver_body, linear)
     }
 
     #[inline(always)]
@@ -129,9 +129,9 @@ pub(super) fn recovery_rate<S: Simd>(width: Floats<S>, shared: &Shared, h: f32) 
     (beat_of::<S>(width, shared, h) * RECOVERY_STEPS).recip()
 }
 
-/// What a tie's rows share in a step. `Give` in wgsl/line.wgsl is its twin.
+/// What a constraint's rows share in a step. `JointSoftness` in wgsl/joint_row.wgsl is its twin.
 #[derive(Clone, Copy)]
-pub(super) struct Give<S: Simd> {
+pub(super) struct JointSoftness<S: Simd> {
     /// As in [`Softness`], for locks and stops.
     pub rate: Floats<S>,
     pub compliance: Floats<S>,
@@ -140,7 +140,7 @@ pub(super) struct Give<S: Simd> {
     pub width: Floats<S>,
 }
 
-impl<S: Simd> Give<S> {
+impl<S: Simd> JointSoftness<S> {
     pub fn blank(simd: S) -> Self {
         let zero = splat(simd, 0.0);
         Self { rate: zero, compliance: zero, looseness: zero, width: zero }
@@ -151,7 +151,7 @@ impl<S: Simd> Give<S> {
     pub fn new(split: Floats<S>, width: Floats<S>, shared: &Shared, h: f32) -> Self {
         let (rate, whole) = (recovery_rate::<S>(width, shared, h), split.recip());
         let looseness = (splat(width.token(), 1.0) - whole)
-            .mul_add(Softness::split_give(shared.settings), whole);
+            .mul_add(Softness::split_compliance(shared.settings), whole);
         let frequency = JOINT_STIFFNESS * shared.settings.frequency();
         let compliance = looseness * rate * (h / (frequency * frequency));
         Self { rate, compliance, looseness, width }

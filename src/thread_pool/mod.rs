@@ -4,32 +4,32 @@
 //! thread. So helpers stay awake, spinning, for as long as loops keep coming, and park after that.
 //! The calling thread works too, and never waits for a helper that has not arrived.
 
-mod board;
 mod cells;
 mod disjoint;
+mod job_queue;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use board::Board;
 pub(crate) use cells::{Lent, cells, elements, field, field_at, quads};
 pub(crate) use disjoint::Disjoint;
+use job_queue::JobQueue;
 
 /// Hands a job to a pool that the application owns.
 pub(crate) type Spawn = Box<dyn Fn(Box<dyn FnOnce() + Send>) + Send + Sync>;
 
 /// The threads of one world.
-pub(crate) struct Crew {
-    board: Arc<Board>,
+pub(crate) struct ThreadPool {
+    job_queue: Arc<JobQueue>,
     /// Started by the first loop that is worth sharing. `None` where the system gave no thread.
     helpers: Vec<Option<JoinHandle<()>>>,
     /// With a pool, a helper is a job that ends where a thread would park.
     pool: Option<Spawn>,
 }
 
-impl Crew {
+impl ThreadPool {
     pub fn new(threads: usize) -> Self {
-        Self { board: Arc::new(Board::new(threads)), helpers: Vec::new(), pool: None }
+        Self { job_queue: Arc::new(JobQueue::new(threads)), helpers: Vec::new(), pool: None }
     }
 
     /// Ends its own threads, and takes its helpers from `pool` from now on.
@@ -39,7 +39,7 @@ impl Crew {
     }
 
     pub fn threads(&self) -> usize {
-        self.board.seats()
+        self.job_queue.workers()
     }
 
     /// Calls `task(index, thread)` once for each index below `count`. Calls that overlap in time
@@ -51,26 +51,29 @@ impl Crew {
             return (0..count).for_each(|index| task(index, 0));
         }
         self.call_helpers();
-        // SAFETY: `&mut self` makes this the board's only loop.
-        unsafe { self.board.lead(count, &task) }
+        // SAFETY: `&mut self` makes this the job queue's only loop.
+        unsafe { self.job_queue.lead(count, &task) }
     }
 
     fn call_helpers(&mut self) {
         if let Some(spawn) = &self.pool {
-            for seat in (1..self.threads()).filter(|&seat| self.board.reserve(seat)) {
-                let board = Arc::clone(&self.board);
-                spawn(Box::new(move || board.help(seat)));
+            for worker in (1..self.threads()).filter(|&worker| self.job_queue.reserve(worker)) {
+                let job_queue = Arc::clone(&self.job_queue);
+                spawn(Box::new(move || job_queue.help(worker)));
             }
             return;
         }
-        for seat in self.helpers.len() + 1..self.threads() {
-            let (board, thread) = (Arc::clone(&self.board), std::thread::Builder::new());
+        for worker in self.helpers.len() + 1..self.threads() {
+            let (job_queue, thread) = (Arc::clone(&self.job_queue), std::thread::Builder::new());
             self.helpers.push(
-                thread.name(format!("rockfall-{seat}")).spawn(move || board.serve(seat)).ok(),
+                thread
+                    .name(format!("rockfall-{worker}"))
+                    .spawn(move || job_queue.serve(worker))
+                    .ok(),
             );
         }
-        for (seat, helper) in (1..).zip(&self.helpers) {
-            if let Some(helper) = helper.as_ref().filter(|_| self.board.reserve(seat)) {
+        for (worker, helper) in (1..).zip(&self.helpers) {
+            if let Some(helper) = helper.as_ref().filter(|_| self.job_queue.reserve(worker)) {
                 helper.thread().unpark();
             }
         }
@@ -114,9 +117,9 @@ impl Crew {
     }
 }
 
-impl Drop for Crew {
+impl Drop for ThreadPool {
     fn drop(&mut self) {
-        self.board.close();
+        self.job_queue.close();
         for helper in self.helpers.drain(..).flatten() {
             helper.thread().unpark();
             _ = helper.join();
@@ -128,14 +131,14 @@ impl Drop for Crew {
 mod tests {
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
-    use super::Crew;
+    use super::ThreadPool;
 
     #[test]
     fn every_item_is_visited_once_per_loop() {
-        let mut crew = Crew::new(4);
+        let mut pool = ThreadPool::new(4);
         let mut visits = vec![0; 301];
         for round in 0..2000 {
-            crew.chunks(&mut visits, 1 + round % 40, |_, chunk| {
+            pool.chunks(&mut visits, 1 + round % 40, |_, chunk| {
                 chunk.iter_mut().for_each(|count| *count += 1);
             });
         }
@@ -144,8 +147,8 @@ mod tests {
 
     #[test]
     fn a_panic_in_a_task_reaches_the_caller() {
-        let mut crew = Crew::new(2);
-        let failing = AssertUnwindSafe(|| crew.run(64, |index, _| assert_ne!(index, 63)));
+        let mut pool = ThreadPool::new(2);
+        let failing = AssertUnwindSafe(|| pool.run(64, |index, _| assert_ne!(index, 63)));
         assert!(catch_unwind(failing).is_err());
     }
 }

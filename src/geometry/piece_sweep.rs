@@ -41,7 +41,7 @@ impl Motion {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Meeting<'a> {
+pub(super) struct PieceSweep<'a> {
     pub a: Piece<'a>,
     /// Convex, and not a plane.
     pub b: &'a Shape,
@@ -60,7 +60,7 @@ pub(super) struct Touch {
     pub gap: Gap,
 }
 
-impl<'a> Meeting<'a> {
+impl<'a> PieceSweep<'a> {
     #[inline]
     pub fn duo(&self) -> Duo<'a> {
         let back = self.rotations[0].conjugate();

@@ -10,10 +10,10 @@ pub(super) fn closed_range([low, high]: [Option<f32>; 2]) -> [f32; 2] {
     [low.unwrap_or(-UNBOUNDED), high.unwrap_or(UNBOUNDED)]
 }
 
-/// A bounded scalar row on a weighted sum of a tie's coordinates.
+/// A bounded scalar row on a weighted sum of a constraint's coordinates.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Line {
+pub(crate) struct JointRow {
     /// The weights of x, y and z.
     pub linear: Vec3,
     pub flags: u32,
@@ -32,7 +32,7 @@ pub(crate) struct Line {
     pub load: f32,
 }
 
-impl Line {
+impl JointRow {
     /// Keeps its value within the range.
     pub const STOP: u32 = 1;
     /// Holds its speed, but does not run out of the range.
@@ -43,8 +43,8 @@ impl Line {
     pub const SPRING: u32 = 1 << 3;
     /// Its value is the length of the weighted coordinates, not their sum: a distance or a cone.
     pub const RADIAL: u32 = 1 << 4;
-    /// One of three lines in a row, from a multiple of three, which act about x, y and z of the
-    /// first frame. Their value is the turn from `Tie::goal_rotation`, and they share one bound.
+    /// One of three joint rows in a row, from a multiple of three, which act about x, y and z of the
+    /// first frame. Their value is the turn from `Constraint::goal_rotation`, and they share one bound.
     pub const SPIN: u32 = 1 << 5;
     /// Its value is a length, and not an angle.
     pub const LINEAR: u32 = 1 << 6;
@@ -52,25 +52,25 @@ impl Line {
     pub const EFFORT: u32 = 1 << 7;
 }
 
-/// One body of a tie.
+/// One body of a constraint.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct End {
     /// The frame's origin, from the mass centre; or in a coupling the Jacobian's linear part.
     /// A frame is in the body's axes if the body is solved, and else in the world's.
     pub linear: Vec3,
-    /// Where there is none, another of the tie's, so that it can be read all the same.
+    /// Where there is none, another of the constraint's, so that it can be read all the same.
     pub body: u32,
     /// The frame's rotation; or in a coupling the Jacobian's angular part.
     pub angular: [f32; 4],
 }
 
-/// Locked coordinates and lines between two frames; or a coupling, one line on up to four bodies.
+/// Locked coordinates and joint rows between two frames; or a coupling, one joint row on up to four bodies.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
-pub(crate) struct Tie {
+pub(crate) struct Constraint {
     /// What the locks apply to the second body, in world axes: the next step's warm start.
-    /// In a tree it is the mean force of the joint's lines on its three speeds.
+    /// In a tree it is the mean force of the joint's rows on its three speeds.
     pub lock_force: Vec3,
     pub flags: u32,
     /// In a tree this is instead what the joint's speeds were, beyond what its bodies' velocities
@@ -80,7 +80,7 @@ pub(crate) struct Tie {
     pub width: f32,
     /// The mean of all that it applied to the second body in the last step.
     pub load_force: Vec3,
-    pub line_count: u32,
+    pub joint_row_count: u32,
     pub load_torque: Vec3,
     /// Its own slot, so that an upload needs no list beside it.
     pub slot: u32,
@@ -92,12 +92,12 @@ pub(crate) struct Tie {
     /// in world axes, outside the placement's offset. This is that gap's velocity.
     pub drift: [f32; 4],
     pub goal_rotation: [f32; 4],
-    pub lines: [Line; Tie::MOST_LINES],
+    pub joint_rows: [JointRow; Constraint::MOST_JOINT_ROWS],
 }
 
-impl Tie {
-    /// A joint with more takes further ties, which lock nothing.
-    pub const MOST_LINES: usize = 6;
+impl Constraint {
+    /// A joint with more takes further constraints, which lock nothing.
+    pub const MOST_JOINT_ROWS: usize = 6;
 
     /// The bits of `flags` that are set for locked coordinates, in the order of `Axis`.
     pub const LOCKS: u32 = 0b111_111;
@@ -105,17 +105,17 @@ impl Tie {
     pub const PRESENT: u32 = 1 << 8;
     /// Shifted by an end's index: the solver moves its body.
     pub const SOLVED: u32 = 1 << 12;
-    /// Shifted by an end's index: this tie moves its body.
+    /// Shifted by an end's index: this constraint moves its body.
     pub const MOVED: u32 = 1 << 16;
     pub const COUPLING: u32 = 1 << 20;
-    /// It has an angular lock or an angular line.
+    /// It has an angular lock or an angular joint row.
     pub const TURNS: u32 = 1 << 21;
     /// Its angles are a cross's.
     pub const CARDAN: u32 = 1 << 22;
     pub const ASSEMBLING: u32 = 1 << 23;
     /// A solver that keeps its own copy takes the forces from that copy, as [`Self::inherit`] does.
     pub const INHERITS: u32 = 1 << 24;
-    /// A tree holds its locks and solves its lines.
+    /// A tree holds its locks and solves its joint rows.
     pub const IN_TREE: u32 = 1 << 25;
     pub const BREAKS: u32 = 1 << 26;
 
@@ -136,34 +136,37 @@ impl Tie {
         self.flags & flag != 0
     }
 
-    pub fn lines(&self) -> &[Line] {
-        &self.lines[..self.line_count as usize]
+    pub fn joint_rows(&self) -> &[JointRow] {
+        &self.joint_rows[..self.joint_row_count as usize]
     }
 
     /// The most force that one of its motors or springs can put on a body, with a spring stretched
     /// by a width or a radian, and a torque acting at a width. A motor without a bound counts as none.
     pub fn strength(&self) -> f32 {
-        let of_line = |line: &Line| {
-            let (is_linear, bound) =
-                (line.flags & Line::LINEAR != 0, line.bounds[1].max(-line.bounds[0]));
-            let most = match line.flags & Line::SPRING {
+        let of_joint_row = |joint_row: &JointRow| {
+            let (is_linear, bound) = (
+                joint_row.flags & JointRow::LINEAR != 0,
+                joint_row.bounds[1].max(-joint_row.bounds[0]),
+            );
+            let most = match joint_row.flags & JointRow::SPRING {
                 0 => bound,
-                _ => bound.min(line.stiffness * if is_linear { self.width } else { 1.0 }),
+                _ => bound.min(joint_row.stiffness * if is_linear { self.width } else { 1.0 }),
             };
             let most = if most < UNBOUNDED { most } else { 0.0 };
             if is_linear { most } else { most / self.width }
         };
-        self.lines().iter().map(of_line).fold(0.0, f32::max)
+        self.joint_rows().iter().map(of_joint_row).fold(0.0, f32::max)
     }
 
-    /// Takes the forces of `old`, for each line that still does the same job.
+    /// Takes the forces of `old`, for each joint row that still does the same job.
     pub fn inherit(&mut self, old: &Self) {
         (self.lock_force, self.lock_torque) = (old.lock_force, old.lock_torque);
         (self.load_force, self.load_torque) = (old.load_force, old.load_torque);
-        for (line, old) in self.lines.iter_mut().zip(&old.lines) {
-            let same =
-                (line.flags, line.linear, line.angular) == (old.flags, old.linear, old.angular);
-            (line.force, line.load) = if same { (old.force, old.load) } else { (0.0, 0.0) };
+        for (joint_row, old) in self.joint_rows.iter_mut().zip(&old.joint_rows) {
+            let same = (joint_row.flags, joint_row.linear, joint_row.angular)
+                == (old.flags, old.linear, old.angular);
+            (joint_row.force, joint_row.load) =
+                if same { (old.force, old.load) } else { (0.0, 0.0) };
         }
     }
 

@@ -60,7 +60,9 @@ pub(crate) fn quads<T: Pod>(cell: &Cell<T>) -> &[Cell<[f32; 4]>] {
 /// `field!(row, Row.load).set(0.0)`.
 macro_rules! field {
     ($cell:expr, $name:ident.$field:ident) => {
-        $crate::crew::field_at($cell, std::mem::offset_of!($name, $field), |it: &$name| &it.$field)
+        $crate::thread_pool::field_at($cell, std::mem::offset_of!($name, $field), |it: &$name| {
+            &it.$field
+        })
     };
 }
 pub(crate) use field;

@@ -1,19 +1,19 @@
-//! The rule of a line, a batch at a time. The twin of wgsl/line.wgsl, which explains it.
+//! The rule of a joint row, a batch at a time. The twin of wgsl/joint_row.wgsl, which explains it.
 
 use std::cell::Cell;
 
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Mask, Slots, Vector, splat};
-use super::party::{Give, has, quad};
 use super::shared::Shared;
-use crate::crew::field;
-use crate::joints::Line;
+use super::solver_body::{JointSoftness, has, quad};
+use crate::joints::JointRow;
+use crate::thread_pool::field;
 use crate::tuning::{EASY_TURN, PUSH_SPEED, SERVO_STEPS, SHED_SHARE, SHED_SPEED, TOLERANCE};
 
 pub(super) const OPEN: f32 = 1e30;
 
-/// Where a line stands at the top of a substep.
+/// Where a joint row stands at the top of a substep.
 pub(super) struct Reading<S: Simd> {
     pub value: Floats<S>,
     pub rate: Floats<S>,
@@ -29,9 +29,9 @@ pub(super) struct Update<S: Simd> {
     offset: Floats<S>,
 }
 
-/// In a lane whose tie has fewer lines it has no flags, and its force stays 0.
+/// In a lane whose constraint has fewer joint rows it has no flags, and its force stays 0.
 #[derive(Clone, Copy)]
-pub(super) struct Lines<S: Simd> {
+pub(super) struct JointRows<S: Simd> {
     pub flags: Floats<S>,
     pub weights: [Vector<S>; 2],
     speed: Floats<S>,
@@ -50,14 +50,17 @@ pub(super) struct Lines<S: Simd> {
     pub error: Floats<S>,
 }
 
-impl<S: Simd> Lines<S> {
+impl<S: Simd> JointRows<S> {
     #[inline(always)]
-    pub fn load(simd: S, ties: &Slots, index: usize, carried: f32, shared: &Shared) -> Self {
-        let (first, zero) = (quad::LINES + 4 * index, splat(simd, 0.0));
-        let (linear, flags) = Vector::<S>::split(shared.ties.gather(simd, ties, first));
-        let (angular, speed) = Vector::<S>::split(shared.ties.gather(simd, ties, first + 1));
-        let [low, high, least, most] = shared.ties.gather(simd, ties, first + 2);
-        let [stiffness, damping, force, load] = shared.ties.gather(simd, ties, first + 3);
+    pub fn load(simd: S, constraints: &Slots, index: usize, carried: f32, shared: &Shared) -> Self {
+        let (first, zero) = (quad::JOINT_ROWS + 4 * index, splat(simd, 0.0));
+        let (linear, flags) =
+            Vector::<S>::split(shared.constraints.gather(simd, constraints, first));
+        let (angular, speed) =
+            Vector::<S>::split(shared.constraints.gather(simd, constraints, first + 1));
+        let [low, high, least, most] = shared.constraints.gather(simd, constraints, first + 2);
+        let [stiffness, damping, force, load] =
+            shared.constraints.gather(simd, constraints, first + 3);
         Self {
             flags,
             weights: [linear, angular],
@@ -85,7 +88,7 @@ impl<S: Simd> Lines<S> {
     pub fn aim(
         &mut self,
         reading: &Reading<S>,
-        give: &Give<S>,
+        soft: &JointSoftness<S>,
         shared: &Shared,
         h: f32,
         time: f32,
@@ -93,7 +96,7 @@ impl<S: Simd> Lines<S> {
         let simd = self.force.token();
         let (zero, one, open) = (splat(simd, 0.0), splat(simd, 1.0), splat(simd, OPEN));
         let (stop, servo, spring) =
-            (self.has(Line::STOP), self.has(Line::SERVO), self.has(Line::SPRING));
+            (self.has(JointRow::STOP), self.has(JointRow::SERVO), self.has(JointRow::SPRING));
         let ([low, high], response) = (self.range, reading.response);
         let value = stop.select(self.speed.mul_add(-time, reading.value), reading.value);
         let excess = value - value.max(low).min(high);
@@ -109,21 +112,21 @@ impl<S: Simd> Lines<S> {
         let closing = (excess * servo_rate).max(-fastest).min(fastest);
         let reach = [((low - value) * h.recip()).min(0.0), ((high - value) * h.recip()).max(0.0)];
         let speed =
-            self.has(Line::MOTOR).select(self.speed.max(reach[0]).min(reach[1]), self.speed);
+            self.has(JointRow::MOTOR).select(self.speed.max(reach[0]).min(reach[1]), self.speed);
 
-        let asked = self.stiffness * response * give.looseness * h;
+        let asked = self.stiffness * response * soft.looseness * h;
         let kept = asked.max(1.0).recip();
         let stiffness = self.stiffness * kept;
         let drag = ((asked * 4.0 - 1.0).max(0.0).min(1.0) * stiffness).mul_add(h, self.damping);
 
         let of_rate = spring.select(drag, one);
         let of_force =
-            spring.select(one, servo.select(response * give.looseness * (servo_rate * h), zero));
+            spring.select(one, servo.select(response * soft.looseness * (servo_rate * h), zero));
         let pull = spring.select(stiffness * excess, servo.select(closing, zero));
         let pull = (stop & !pressed).select(beyond * h.recip(), pull);
         let biased = [
-            pressed.select(give.compliance * response, of_force),
-            pressed.select(give.rate * excess, pull),
+            pressed.select(soft.compliance * response, of_force),
+            pressed.select(soft.rate * excess, pull),
         ];
         for (update, [of_force, pull]) in self.updates.iter_mut().zip([[of_force, pull], biased]) {
             let whole = of_rate.mul_add(response, of_force);
@@ -136,8 +139,8 @@ impl<S: Simd> Lines<S> {
         }
 
         let (slack, shared_bound) =
-            (spring & value.simd_gt(low) & value.simd_lt(high), self.has(Line::SPIN));
-        let (one_sided, motor) = (stop & !fixed, self.has(Line::MOTOR));
+            (spring & value.simd_gt(low) & value.simd_lt(high), self.has(JointRow::SPIN));
+        let (one_sided, motor) = (stop & !fixed, self.has(JointRow::MOTOR));
         let (below, above) = (motor & value.simd_lt(low), motor & value.simd_gt(high));
         self.allowed = [
             (slack | below | one_sided & lower)
@@ -147,11 +150,11 @@ impl<S: Simd> Lines<S> {
         ];
         let unmet = spring & self.force.abs().simd_lt(self.bounds[1].max(-self.bounds[0]));
         let error = excess.abs() * stop.select(one, unmet.select(one - kept, zero));
-        let unit = self.has(Line::LINEAR).select(give.width, one);
+        let unit = self.has(JointRow::LINEAR).select(soft.width, one);
         let gravity = glam::Vec3::from(shared.settings.gravity).length();
-        let push_limit = (give.width * PUSH_SPEED).max((give.width * gravity).sqrt());
+        let push_limit = (soft.width * PUSH_SPEED).max((soft.width * gravity).sqrt());
         let opening =
-            excess.abs().mul_add(give.rate, push_limit * SHED_SPEED * (unit / give.width));
+            excess.abs().mul_add(soft.rate, push_limit * SHED_SPEED * (unit / soft.width));
         self.shed_speed = one_sided.select(opening, open);
         let rings =
             unmet & !slack & (self.damping * self.damping * response).simd_lt(self.stiffness * h);
@@ -167,7 +170,7 @@ impl<S: Simd> Lines<S> {
         -leak.mul_add(self.force, step.mul_add(rate, offset))
     }
 
-    /// Solves the line at this `rate`, and returns the change in its force.
+    /// Solves the joint row at this `rate`, and returns the change in its force.
     #[inline(always)]
     pub fn solve(&mut self, rate: Floats<S>, biased: bool) -> Floats<S> {
         let Update { leak, step, offset } = self.updates[usize::from(biased)];
@@ -179,10 +182,10 @@ impl<S: Simd> Lines<S> {
         force - std::mem::replace(&mut self.force, force)
     }
 
-    /// Writes one lane back to its line.
+    /// Writes one lane back to its joint row.
     #[inline(always)]
-    pub fn store(&self, lane: usize, line: &Cell<Line>) {
-        field!(line, Line.force).set(self.force[lane]);
-        field!(line, Line.load).set(self.load[lane]);
+    pub fn store(&self, lane: usize, joint_row: &Cell<JointRow>) {
+        field!(joint_row, JointRow.force).set(self.force[lane]);
+        field!(joint_row, JointRow.load).set(self.load[lane]);
     }
 }

@@ -24,7 +24,7 @@ fn next_version() -> u64 {
     LAST.fetch_add(1, Relaxed) + 1
 }
 
-pub(crate) struct Tenancy {
+pub(crate) struct SharedDevice {
     gpu: Gpu,
     /// Whether the application has asked for a force buffer.
     pub coupled: bool,
@@ -33,7 +33,7 @@ pub(crate) struct Tenancy {
     pushes: Option<Pushes>,
 }
 
-impl Tenancy {
+impl SharedDevice {
     pub(super) fn new(gpu: Gpu) -> Self {
         Self { gpu, coupled: false, buffers: None, pushes: None }
     }

@@ -17,13 +17,13 @@ type Task<'a> = &'a (dyn Fn(usize, usize) + Sync);
 /// One thread's share of a loop, on a cache line of its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct Seat {
+struct Worker {
     /// The unclaimed indices: the first in the high half, the end in the low half.
     range: AtomicU64,
     taken: AtomicBool,
 }
 
-impl Seat {
+impl Worker {
     /// The owner takes from the front and others from the back, so they meet only at the end.
     fn claim(&self, own: bool) -> Option<usize> {
         let split = |range: u64| ((range >> 32) as usize, range as u32 as usize);
@@ -36,8 +36,8 @@ impl Seat {
     }
 }
 
-pub(super) struct Board {
-    seats: Box<[Seat]>,
+pub(super) struct JobQueue {
+    workers: Box<[Worker]>,
     /// Points to the leader's `Task`, which is alive while any claimed index is unfinished.
     task: AtomicPtr<()>,
     unfinished: AtomicUsize,
@@ -45,10 +45,10 @@ pub(super) struct Board {
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
-impl Board {
-    pub fn new(seats: usize) -> Self {
+impl JobQueue {
+    pub fn new(workers: usize) -> Self {
         Self {
-            seats: (0..seats).map(|_| Seat::default()).collect(),
+            workers: (0..workers).map(|_| Worker::default()).collect(),
             task: AtomicPtr::default(),
             unfinished: AtomicUsize::new(0),
             closed: AtomicBool::new(false),
@@ -56,26 +56,26 @@ impl Board {
         }
     }
 
-    pub fn seats(&self) -> usize {
-        self.seats.len()
+    pub fn workers(&self) -> usize {
+        self.workers.len()
     }
 
-    /// Takes `seat` for its helper, if that has left and so must be called.
-    pub fn reserve(&self, seat: usize) -> bool {
-        let taken = &self.seats[seat].taken;
+    /// Takes `worker` for its helper, if that has left and so must be called.
+    pub fn reserve(&self, worker: usize) -> bool {
+        let taken = &self.workers[worker].taken;
         !taken.load(Relaxed) && !taken.swap(true, Acquire)
     }
 
-    /// Runs a loop from seat 0, and returns when all of it is done.
+    /// Runs a loop from worker 0, and returns when all of it is done.
     ///
     /// # Safety
-    /// No other call of `lead` may be running on this board.
+    /// No other call of `lead` may be running on this job queue.
     pub unsafe fn lead(&self, count: usize, task: Task) {
         self.task.store((&raw const task).cast_mut().cast(), Relaxed);
         self.unfinished.store(count, Relaxed);
-        let edge = |seat: usize| (count * seat / self.seats()) as u64;
-        for (index, seat) in self.seats.iter().enumerate() {
-            seat.range.store(edge(index) << 32 | edge(index + 1), Release);
+        let edge = |worker: usize| (count * worker / self.workers()) as u64;
+        for (index, worker) in self.workers.iter().enumerate() {
+            worker.range.store(edge(index) << 32 | edge(index + 1), Release);
         }
         self.work(0);
         let mut spins = 0;
@@ -89,9 +89,9 @@ impl Board {
     }
 
     /// A helper's whole life.
-    pub fn serve(&self, seat: usize) {
+    pub fn serve(&self, worker: usize) {
         while !self.closed.load(Acquire) {
-            self.help(seat);
+            self.help(worker);
             std::thread::park();
         }
     }
@@ -101,29 +101,29 @@ impl Board {
         self.closed.store(true, Release);
     }
 
-    /// Works from a seat until loops stop coming.
-    pub fn help(&self, seat: usize) {
+    /// Works from a worker until loops stop coming.
+    pub fn help(&self, worker: usize) {
         let (mut idle_since, mut spins) = (None, 0);
         loop {
-            if self.work(seat) {
+            if self.work(worker) {
                 (idle_since, spins) = (None, 0);
             } else if pause(&mut spins)
                 && idle_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE
             {
-                return self.seats[seat].taken.store(false, Release);
+                return self.workers[worker].taken.store(false, Release);
             }
         }
     }
 
     /// Runs every index that it can claim, and says whether there was one.
-    fn work(&self, seat: usize) -> bool {
+    fn work(&self, worker: usize) -> bool {
         let mut finished = 0;
-        for other in (seat..self.seats()).chain(0..seat) {
-            while let Some(index) = self.seats[other].claim(other == seat) {
+        for other in (worker..self.workers()).chain(0..worker) {
+            while let Some(index) = self.workers[other].claim(other == worker) {
                 // SAFETY: the claim saw the leader's release of the range, which follows its store
                 // of the pointer, and the leader stays in `lead` until this index is counted below.
                 let task = unsafe { *self.task.load(Relaxed).cast::<Task>() };
-                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| task(index, seat))) {
+                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| task(index, worker))) {
                     *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic);
                 }
                 finished += 1;
