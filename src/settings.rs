@@ -57,7 +57,13 @@ pub enum InstructionSet {
     Baseline,
 }
 
-/// A world's settings. Start from [`Settings::default`] and change fields.
+/// A world's settings. Start from [`Settings::default`], and change fields or chain their builders.
+///
+/// ```
+/// # use rockfall::{Backend, Settings};
+/// let settings = Settings::default().backend(Backend::Cpu).dt(0.01).max_substeps(32);
+/// assert_eq!((settings.dt, settings.max_substeps), (0.01, Some(32)));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -143,7 +149,43 @@ impl Default for Settings {
     }
 }
 
+/// Gives each field a builder of its own name.
+macro_rules! builders {
+    ($($field:ident: $type:ty $(=> $wrap:expr)?,)*) => {$(
+        #[doc = concat!("Sets [`", stringify!($field), "`](field@Self::", stringify!($field), ").")]
+        #[must_use]
+        pub fn $field(self, $field: $type) -> Self {
+            Self { $field: $($wrap)?($field), ..self }
+        }
+    )*};
+}
+
 impl Settings {
+    builders! {
+        gravity: impl Into<[f32; 3]> => Into::into,
+        dt: f64,
+        backend: Backend,
+        adapter: &str => |name: &str| Some(name.into()),
+        require_hardware: bool,
+        solver: Solver,
+        iterations: u32,
+        substeps: u32 => Some,
+        max_substeps: u32 => Some,
+        tolerance: f32 => Some,
+        precision: f64,
+        threads: u32 => Some,
+        sleep: bool,
+        warm_start: bool,
+        unbiased_sweep: bool,
+        stiffness: f32,
+        max_colours: u32,
+        memory_limit_mb: u32,
+        bounds: [[f64; 3]; 2] => Some,
+        reserve_contacts: u32,
+        instruction_set: InstructionSet,
+        gpu_timestamps: bool,
+    }
+
     /// Refuses settings that a world would refuse.
     pub(crate) fn validate(&self) -> Result<()> {
         for component in self.gravity {

@@ -118,6 +118,21 @@ impl Body {
         Self::new(BodyKind::Passive, shape)
     }
 
+    /// Changes what moves the body. Making it static also stops it.
+    pub fn kind(self, kind: BodyKind) -> Self {
+        match kind {
+            BodyKind::Static => {
+                Self { kind, velocity: [0.0; 3], angular_velocity: [0.0; 3], ..self }
+            }
+            _ => Self { kind, ..self },
+        }
+    }
+
+    /// Changes its shape. A mass that comes from a density follows.
+    pub fn shape(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
     /// Places the shape's origin.
     pub fn at(self, position: impl Into<[f32; 3]>) -> Self {
         self.at_precise(position.into().map(f64::from))

@@ -68,6 +68,25 @@ impl Bodies {
     /// Stores a checked `body`, whose unit rotation is `rotation`.
     pub fn insert(&mut self, body: &Body, rotation: Quat, expiry: Option<u64>) -> u32 {
         let slot = self.free.pop().unwrap_or(self.states.len() as u32);
+        self.fill(slot, body, rotation, expiry);
+        slot
+    }
+
+    /// Stores a checked `body` in place of one that is awake. Its handle and its expiry stay.
+    pub fn replace(&mut self, slot: u32, body: &Body, rotation: Quat) {
+        let old = self.fixtures[slot as usize].shape.clone();
+        self.fill(slot, body, rotation, self.records[slot as usize].expiry);
+        self.shapes.release(&old);
+    }
+
+    pub fn set_expiry(&mut self, slot: u32, expiry: Option<u64>) {
+        if let Some(step) = std::mem::replace(&mut self.records[slot as usize].expiry, expiry) {
+            self.expiries.remove(&(step, slot));
+        }
+        self.expiries.extend(expiry.map(|step| (step, slot)));
+    }
+
+    fn fill(&mut self, slot: u32, body: &Body, rotation: Quat, expiry: Option<u64>) {
         let generation = self.records.get(slot as usize).map_or(0, |old| old.generation);
         let Body { mass, center_of_mass, inertia, tag, .. } = *body;
         self.shapes.hold(&body.shape);
@@ -85,12 +104,9 @@ impl Bodies {
         self.massless.set(slot, body.kind.is_solved() && mass == Mass::Total(0.0));
         self.passive.set(slot, body.kind == BodyKind::Passive);
         self.surfaced.set(slot, self.fixtures[slot as usize].surface.is_some());
-        if body.kind.is_solved() {
-            self.awake.insert(slot);
-        }
+        self.awake.set(slot, body.kind.is_solved());
         self.expiries.extend(expiry.map(|step| (step, slot)));
         self.note_change(slot);
-        slot
     }
 
     pub fn reserve(&mut self, more: usize) {
@@ -110,10 +126,8 @@ impl Bodies {
         self.massless.remove(slot);
         self.divided.remove(slot);
         self.too_small.remove(slot);
+        self.set_expiry(slot, None);
         let record = &mut self.records[slot as usize];
-        if let Some(step) = record.expiry.take() {
-            self.expiries.remove(&(step, slot));
-        }
         record.generation += 1;
         // A slot that has run out of generations is retired, so that no old handle comes back.
         if record.generation < u32::MAX {

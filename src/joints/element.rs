@@ -48,11 +48,8 @@ impl Element {
             Description::Joint(joint) => {
                 joint.validate().and_then(|()| check(joint.bodies))?;
                 ends[0] = joint.bodies;
-                let has = |kind| ends[0].iter().flatten().any(|it| bodies.kind(it.slot) == kind);
-                if joint.is_reduced() && has(BodyKind::Dynamic) && has(BodyKind::Passive) {
-                    let problem =
-                        "a tree cannot hold both dynamic and passive bodies; leave it out";
-                    return Err(Error::invalid("reduced", problem));
+                if joint.is_reduced() {
+                    check_tree_kinds(ends[0].iter().flatten().map(|it| bodies.kind(it.slot)))?;
                 }
                 if joint.kind == JointKind::Gear {
                     ends = joint.fix_phase(bodies, joints)?;
@@ -172,6 +169,16 @@ impl Element {
             || terms.angular_motor.as_deref().is_some_and(turns)
             || terms.row.as_ref().is_some_and(|row| row.target != 0.0)
     }
+}
+
+/// Refuses a reduced joint between bodies of these kinds if no tree could hold both.
+pub(crate) fn check_tree_kinds(kinds: impl Iterator<Item = BodyKind>) -> Result<()> {
+    let mut solved = kinds.filter(|kind| kind.is_solved());
+    if solved.next().zip(solved.next()).is_some_and(|(first, second)| first != second) {
+        let problem = "a tree cannot hold both dynamic and passive bodies; leave it out";
+        return Err(Error::invalid("reduced", problem));
+    }
+    Ok(())
 }
 
 /// The angles that `turns` gives, and those of `otherwise` where it gives none.

@@ -32,7 +32,7 @@ pub(crate) use constraint::End;
 pub(crate) use constraint::{Constraint, JointRow};
 pub(crate) use coordinates::Coordinates;
 pub use custom::CustomRow;
-pub(crate) use element::{Description, Element};
+pub(crate) use element::{Description, Element, check_tree_kinds};
 pub(crate) use force::ForceTerms;
 pub use force::{Force, ForceHandle, ForceKind};
 pub use frame::Frame;

@@ -69,6 +69,17 @@ impl<'a> BodyRef<'a> {
         self.world.bodies.mass_of(self.slot).0 as f32
     }
 
+    /// Its mass centre, in its own axes.
+    pub fn center_of_mass(&self) -> [f32; 3] {
+        self.fixture().center_of_mass.into()
+    }
+
+    /// Its inertia tensor about the mass centre, on its own axes, as `[xx, yy, zz, xy, xz, yz]`.
+    pub fn inertia_tensor(&self) -> [f32; 6] {
+        let entries = self.world.bodies.mass_of(self.slot).1.to_cols_array();
+        [0, 4, 8, 1, 2, 5].map(|index| entries[index] as f32)
+    }
+
     /// Its Coulomb coefficient.
     pub fn friction(&self) -> f32 {
         self.fixture().friction
@@ -77,6 +88,41 @@ impl<'a> BodyRef<'a> {
     /// Its restitution.
     pub fn restitution(&self) -> f32 {
         self.fixture().restitution
+    }
+
+    /// Its own axis of friction and the coefficient along that, if it has one.
+    pub fn friction_along(&self) -> Option<([f32; 3], f32)> {
+        self.fixture().surface.as_ref()?.friction_along
+    }
+
+    /// The torque that resists its rolling, per newton of load.
+    pub fn rolling_resistance(&self) -> f32 {
+        self.fixture().surface.as_ref().map_or(0.0, |surface| surface.rolling_resistance)
+    }
+
+    /// The rate, per second, at which its velocity decays.
+    pub fn linear_damping(&self) -> f32 {
+        self.state().dynamics.linear_damping
+    }
+
+    /// The rate, per second, at which its angular velocity decays.
+    pub fn angular_damping(&self) -> f32 {
+        self.state().dynamics.angular_damping
+    }
+
+    /// The collision groups that it is in.
+    pub fn group(&self) -> u32 {
+        self.fixture().group
+    }
+
+    /// The groups that it collides with.
+    pub fn mask(&self) -> u32 {
+        self.fixture().mask
+    }
+
+    /// Whether it asks for [contact events](Body::contact_events).
+    pub fn has_contact_events(&self) -> bool {
+        self.fixture().contact_events
     }
 
     /// Whether it is a dynamic or passive body that is not being stepped.
@@ -101,12 +147,16 @@ impl<'a> BodyRef<'a> {
         self.world.bodies.records[self.slot as usize].tag
     }
 
-    /// A description of it as it is now, with what remains of its lifetime.
-    pub fn to_body(&self) -> Body {
+    /// The seconds until it is removed, if it has a lifetime.
+    pub fn lifetime(&self) -> Option<f64> {
         let World { bodies, clock, settings, .. } = self.world;
         let expiry = bodies.records[self.slot as usize].expiry;
-        let lifetime = expiry.map(|step| step.saturating_sub(clock.steps) as f64 * settings.dt);
-        Body { lifetime, ..bodies.describe(self.slot) }
+        expiry.map(|step| step.saturating_sub(clock.steps) as f64 * settings.dt)
+    }
+
+    /// A description of it as it is now, with what remains of its lifetime.
+    pub fn to_body(&self) -> Body {
+        Body { lifetime: self.lifetime(), ..self.world.bodies.describe(self.slot) }
     }
 }
 

@@ -105,9 +105,7 @@ impl World {
     }
 
     pub(super) fn insert(&mut self, body: &Body) -> Result<BodyHandle> {
-        // The allowance keeps a lifetime of a whole number of steps from being rounded up.
-        let steps = |seconds: f64| (seconds / self.settings.dt - 1e-4).ceil() as u64;
-        let expiry = body.lifetime.map(|seconds| self.clock.steps.saturating_add(steps(seconds)));
+        let expiry = self.expiry_after(body.lifetime);
         let slot = self.bodies.insert(body, checked_rotation(body.rotation)?, expiry);
         self.reset_level(slot);
         if body.kind.is_solved() {
@@ -119,6 +117,13 @@ impl World {
         self.note_edit(slot, Change::Renewed);
         self.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
         Ok(self.bodies.handle(slot))
+    }
+
+    /// The step at whose end a lifetime that starts now is over.
+    pub(super) fn expiry_after(&self, lifetime: Option<f64>) -> Option<u64> {
+        // The allowance keeps a lifetime of a whole number of steps from being rounded up.
+        let steps = |seconds: f64| (seconds / self.settings.dt - 1e-4).ceil() as u64;
+        lifetime.map(|seconds| self.clock.steps.saturating_add(steps(seconds)))
     }
 
     /// Removes a body with its joints and force elements, and wakes what it touched.
@@ -141,19 +146,24 @@ impl World {
     pub(super) fn remove_slot(&mut self, slot: u32) {
         self.islands.disturb(slot, &mut self.bodies, &mut self.contacts, &mut self.joints);
         self.remove_elements_on(slot);
-        let mut pairs = self.contacts.pairs_of(slot);
-        while let Some((pair, _)) = pairs.next(&self.contacts) {
-            self.part_pair(pair);
-            self.contacts.remove_pair(pair);
-        }
-        self.broad_phase.remove(slot);
+        self.remove_pairs_of(slot);
         self.bodies.remove(slot);
         self.note_edit(slot, Change::Renewed);
         self.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
         self.islands.invalidate();
     }
 
-    /// Changes a body.
+    /// Ends a body's contacts, and takes it out of the broad phase.
+    pub(super) fn remove_pairs_of(&mut self, slot: u32) {
+        let mut pairs = self.contacts.pairs_of(slot);
+        while let Some((pair, _)) = pairs.next(&self.contacts) {
+            self.part_pair(pair);
+            self.contacts.remove_pair(pair);
+        }
+        self.broad_phase.remove(slot);
+    }
+
+    /// Moves or pushes a body. [`edit_body`](Self::edit_body) changes what it is made of.
     pub fn edit(&mut self, handle: BodyHandle, edit: Edit) -> Result<()> {
         self.edit_each(&[(handle, edit)], |_, error| error)
     }

@@ -232,7 +232,7 @@ impl World {
         }
     }
 
-    fn rouse_element(&mut self, slot: u32) {
+    pub(super) fn rouse_element(&mut self, slot: u32) {
         self.joints.element(slot).bodies().for_each(|body| self.audit_edit(body, false));
         let Self { bodies, contacts, joints, islands, .. } = self;
         for body in joints.element(slot).bodies() {

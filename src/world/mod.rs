@@ -9,6 +9,7 @@ mod collide;
 mod commit;
 mod divide;
 mod edit;
+mod edit_body;
 mod embedding;
 mod events;
 mod follow;
