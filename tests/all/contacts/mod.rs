@@ -1,0 +1,10 @@
+//! Known answers for contact, and the effort that it takes.
+
+mod divisions;
+mod fast_bodies;
+mod impacts;
+mod resting;
+mod scale;
+mod stiffness;
+mod tight_fits;
+mod turning;

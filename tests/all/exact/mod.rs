@@ -1,0 +1,5 @@
+//! The `exact` backend, against closed forms.
+
+mod contacts;
+mod joints;
+pub mod kit;

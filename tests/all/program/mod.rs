@@ -1,0 +1,18 @@
+//! The `rockfall` program, run as a user would run it.
+
+mod bench;
+mod diff;
+mod drive;
+mod energy;
+mod exact;
+mod expect;
+mod exports;
+pub mod folder;
+pub mod meshes;
+mod outputs;
+mod pictures;
+mod run;
+mod schema;
+#[cfg(unix)]
+mod signals;
+mod skins;

@@ -1,0 +1,13 @@
+//! Scene files, the built-in scenes, and simulations of both.
+
+mod built_in;
+mod errors;
+mod experiments;
+mod files;
+mod joints;
+pub mod kit;
+mod mechanisms;
+mod running;
+mod saving;
+mod scenery;
+mod tracks;

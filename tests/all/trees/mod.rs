@@ -1,0 +1,6 @@
+//! Trees of reduced joints.
+
+mod dynamics;
+mod energy;
+mod life;
+mod motion;

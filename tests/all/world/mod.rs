@@ -1,0 +1,12 @@
+//! A world's own API: edits, events, queries, sleep and snapshots.
+
+mod allocations;
+mod body_edits;
+mod changing;
+mod edit_audit;
+mod free_motion;
+mod queries;
+mod refusals;
+mod repeatability;
+mod sensors;
+mod sleeping;
