@@ -53,7 +53,7 @@ pub(crate) const RECOVERY_STEPS: f32 = 5.5;
 /// A static body gives no further than this, whatever the load, so that too few substeps cannot
 /// press anything through the floor.
 pub(crate) const DEEPEST_IN_STATIC: f32 = 0.1;
-/// The share of its give that it keeps beyond that, so that a body held between two has a finite load.
+/// The share of its compliance that it keeps beyond that, so that a body held between two has a finite load.
 pub(crate) const BOTTOMED_COMPLIANCE: f32 = 1.0 / 64.0;
 /// Jacobi rows use this share of the stiffness at which they would become unstable. It is small
 /// because friction, which has no damper, rings on well below that.
@@ -94,7 +94,7 @@ pub(crate) const JOINT_STIFFNESS: f32 = 1.75;
 pub(crate) const FIRM_STOP: f32 = 0.05;
 /// Those joint rows are solved until their residual is this share of what one sweep leaves.
 pub(crate) const JOINT_ROW_RESIDUAL: f32 = 0.1;
-/// The give of a mechanism's motor counts this many times, since an arm multiplies it by its length.
+/// The compliance of a mechanism's motor counts this many times, since an arm multiplies it by its length.
 pub(crate) const DRIVE_LEVERAGE: f32 = 8.0;
 /// Joints whose overloads differ by less than this factor break in the same solution.
 pub(crate) const BREAKING_TOGETHER: f32 = 1.001;
@@ -184,7 +184,7 @@ pub(crate) const SURVEY_DIVISIONS: u16 = 32;
 pub(crate) const PATH_TOLERANCES: f32 = 10.0;
 /// The share of its buckling load that a stack may carry.
 pub(crate) const BUCKLING_SHARE: f32 = 0.5;
-/// The most that an overhanging load multiplies a contact's give by. An arch, whose stones hang far
+/// The most that an overhanging load multiplies a contact's compliance by. An arch, whose stones hang far
 /// out over their springing and stand by their thrust, gets this much.
 pub(crate) const MOST_OVERHANG: f32 = 32.0;
 /// A flat contact is plumb while its normal is within this many radians of the vertical.

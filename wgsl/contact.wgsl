@@ -237,7 +237,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     let normal = contact.normal;
     let centre = friction_centre(contact);
     let soft = softness((contact.flags & ROW_ANCHORED) != 0u, contact.width, h);
-    // The most speed that its give may take back from the push.
+    // The most speed that its compliance may take back from the push.
     let deepest = select(1e30, soft.rate * DEEPEST_IN_STATIC * contact.width, (contact.flags & ROW_STATIC) != 0u);
     // The most speed at which an overlap is pushed apart.
     let push_limit = max(PUSH_SPEED * contact.width, sqrt(length(dispatch.gravity) * contact.width));
@@ -266,7 +266,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     var added = 0.0;
     var grip = 0.0;
     var overlap = 0.0;
-    // The part of the overlap that is give under load, times the rate.
+    // The part of the overlap that is deflection under load, times the rate.
     var sunk = 0.0;
     let count = contact.flags & ROW_COUNT;
     var done = 0u;
@@ -285,13 +285,13 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         var separation = point.w;
         var held = old;
         var bias = 0.0;
-        var give = 0.0;
+        var compliance = 0.0;
         var idle = false;
         let whole = responses.x + responses.y;
         let yielding = (whole + (split - whole) * split_compliance) * soft.compliance;
         if biased {
-            give = select(yielding, 0.0, separation > closed);
-            bias = max(separation * soft.rate + min(give * old, deepest + BOTTOMED_COMPLIANCE * give * old), -push_limit);
+            compliance = select(yielding, 0.0, separation > closed);
+            bias = max(separation * soft.rate + min(compliance * old, deepest + BOTTOMED_COMPLIANCE * compliance * old), -push_limit);
         } else {
             let opening = parted + bent + (dot(turn_b, moved_b.angular) - dot(turn_a, moved_a.angular));
             separation += h * opening;
@@ -306,7 +306,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         // A gap may close within the substep, and no further.
         bias = select(bias, separation * (1.0 / h), separation > closed);
         let speed = parting + bent + added * (linear.x + linear.y) + (dot(turn_b, contact.b.angular) - dot(turn_a, contact.a.angular));
-        let force = select(max(held - max(speed + bias, -fastest) / (split + give), 0.0), old, idle);
+        let force = select(max(held - max(speed + bias, -fastest) / (split + compliance), 0.0), old, idle);
         forces = select(forces, vec4f(force), place_of(index));
         added += force - old;
         contact.a.angular -= spin_a * ((force - old) * contact.splits.x);

@@ -75,7 +75,7 @@ fn solve_joint_row(joint_row: JointRow, reading: Reading, rate: f32, soft: Joint
         force *= select(1.0, 1.0 - SHED_SHARE, !biased && low != high && sign(force) * (rate - speed) > opening);
         error = abs(excess);
     } else if (joint_row.flags & JOINT_ROW_SERVO) != 0u {
-        // It comes no faster than half its force could stop. Without a little give, its pull would
+        // It comes no faster than half its force could stop. Without a little compliance, its pull would
         // wind up the slow modes of a long chain.
         let servo_rate = 1.0 / (SERVO_STEPS * dispatch.step);
         let fastest = min(sqrt(abs(excess) * response / h) * sqrt(max(joint_row.bounds.y, 0.0)), joint_row.damping);

@@ -3,7 +3,7 @@
 struct Softness {
     // The speed that a metre of overlap asks for.
     rate: f32,
-    // The give of the row, as a share of the bodies' own response at that point.
+    // The compliance of the row, as a share of the bodies' own response at that point.
     compliance: f32,
 }
 

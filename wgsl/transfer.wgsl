@@ -45,7 +45,7 @@ fn update_rows(@builtin(global_invocation_id) thread: vec3u) {
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn sight_rows(@builtin(global_invocation_id) thread: vec3u) {
+fn sample_rows(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let row = &rows[schedule[dispatch.first + item_index(thread)]];
         let points = &row.points;

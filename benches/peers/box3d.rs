@@ -25,7 +25,7 @@ fn vector([x, y, z]: [f32; 3]) -> b3Vec3 {
 }
 
 /// Box3D keeps a pair's separating axis while that changes by less than its slop of 5 mm, which
-/// leaves hulls overlapping by several slops. So in a pile the slop shrinks as the contacts' give
+/// leaves hulls overlapping by several slops. So in a pile the slop shrinks as the contacts' compliance
 /// does, through the length unit. All worlds share that, so only one tuning may be alive at a time.
 fn slop_scale(substeps: u32) -> f32 {
     (2.0 / substeps as f32).powi(2).clamp(0.01, 1.0)

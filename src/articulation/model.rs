@@ -42,9 +42,9 @@ impl Spatial {
 
 /// The mass of one or more links, with its first and second moments about the origin.
 #[derive(Clone, Copy)]
-struct Bulk(f64, DVec3, DMat3);
+struct SpatialInertia(f64, DVec3, DMat3);
 
-impl Bulk {
+impl SpatialInertia {
     fn times(&self, Spatial { linear, angular }: Spatial) -> Spatial {
         Spatial {
             linear: linear * self.0 + angular.cross(self.1),
@@ -67,7 +67,7 @@ pub(crate) struct Part<'a> {
     pub joint: Option<&'a Joint>,
     /// Its places among the speeds.
     pub speeds: Range<usize>,
-    bulk: Bulk,
+    spatial_inertia: SpatialInertia,
 }
 
 pub(crate) struct Model<'a> {
@@ -118,8 +118,9 @@ impl<'a> Model<'a> {
             let apart = DMat3::IDENTITY * arm.length_squared()
                 - DMat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
             let joint = (limb.joint != NONE).then(|| joints.element(limb.joint).joint()).flatten();
-            let bulk = Bulk(mass, arm * mass, axes * inertia * axes.transpose() + apart * mass);
-            Part { limb, joint, speeds: 0..0, bulk }
+            let spatial_inertia =
+                SpatialInertia(mass, arm * mass, axes * inertia * axes.transpose() + apart * mass);
+            Part { limb, joint, speeds: 0..0, spatial_inertia }
         };
         let mut parts: Vec<_> = limbs.iter().map(part).collect();
         let mut model = Self {
@@ -232,20 +233,24 @@ impl<'a> Model<'a> {
 
     /// Row by row.
     pub fn mass_matrix(&self) -> Vec<f64> {
-        let mut bulks: Vec<_> = self.parts.iter().map(|part| part.bulk).collect();
+        let mut composites: Vec<_> = self.parts.iter().map(|part| part.spatial_inertia).collect();
         let (size, mut matrix) = (self.size(), vec![0.0; self.size() * self.size()]);
         for (place, part) in self.parts.iter().enumerate().rev() {
-            let bulk = bulks[place];
+            let composite = composites[place];
             for row in part.speeds.clone() {
-                let momentum = bulk.times(self.axis(row));
+                let momentum = composite.times(self.axis(row));
                 for column in self.speeds_above(place) {
                     let entry = self.axis(column).dot(momentum);
                     (matrix[row * size + column], matrix[column * size + row]) = (entry, entry);
                 }
                 matrix[row * size + row] += self.speeds[row].armature;
             }
-            if let Some(parent) = bulks.get_mut(part.limb.parent as usize) {
-                *parent = Bulk(parent.0 + bulk.0, parent.1 + bulk.1, parent.2 + bulk.2);
+            if let Some(parent) = composites.get_mut(part.limb.parent as usize) {
+                *parent = SpatialInertia(
+                    parent.0 + composite.0,
+                    parent.1 + composite.1,
+                    parent.2 + composite.2,
+                );
             }
         }
         matrix
@@ -269,12 +274,13 @@ impl<'a> Model<'a> {
                 rate =
                     rate.plus(first.axis.carrying(second.axis), sign * first.value * second.value);
             }
-            let (momentum, Spatial { linear, angular }) = (part.bulk.times(velocity), velocity);
+            let (momentum, Spatial { linear, angular }) =
+                (part.spatial_inertia.times(velocity), velocity);
             let swept = Spatial {
                 linear: angular.cross(momentum.linear),
                 angular: angular.cross(momentum.angular) + linear.cross(momentum.linear),
             };
-            forces.push(part.bulk.times(rate).plus(swept, 1.0));
+            forces.push(part.spatial_inertia.times(rate).plus(swept, 1.0));
             rates.push(rate);
         }
         let mut efforts = vec![0.0; self.size()];

@@ -257,9 +257,9 @@ impl Body {
 
     /// The mass, and the inertia tensor about the mass centre.
     pub(crate) fn mass_properties(&self) -> (f64, DMat3) {
-        let bulk = self.shape.bulk();
+        let properties = self.shape.mass_properties();
         let mass = match self.mass {
-            Mass::Density(density) => f64::from(density) * bulk.volume,
+            Mass::Density(density) => f64::from(density) * properties.volume,
             Mass::Total(mass) => f64::from(mass),
         };
         let inertia = match self.inertia.map(|entries| entries.map(f64::from)) {
@@ -267,7 +267,7 @@ impl Body {
             Some([xx, yy, zz, xy, xz, yz]) => {
                 DMat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz])
             }
-            None => bulk.inertia * mass,
+            None => properties.inertia * mass,
         };
         (mass, inertia)
     }

@@ -68,18 +68,18 @@ struct Suspect {
     bounds: [DVec3; 2],
 }
 
-pub(crate) struct Ledger {
+pub(crate) struct EnergyBudgets {
     /// By slot.
     entries: Vec<Entry>,
     looked: Option<u64>,
 }
 
-impl Ledger {
+impl EnergyBudgets {
     /// One for so many slots, whose first look gives out the budgets.
     pub fn new(slots: usize) -> Self {
-        let mut ledger = Self { entries: Vec::new(), looked: None };
-        ledger.grow(slots);
-        ledger
+        let mut budgets = Self { entries: Vec::new(), looked: None };
+        budgets.grow(slots);
+        budgets
     }
 
     fn grow(&mut self, slots: usize) {

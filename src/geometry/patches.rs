@@ -26,7 +26,7 @@ pub(crate) struct Patch {
     pub rounding: Option<Rounding>,
 }
 
-/// What an [`SweptPair`](super::Encounter) finds. It keeps its room from one to the next.
+/// What a [`SweptPair`](super::SweptPair) finds. It keeps its room from one to the next.
 #[derive(Default)]
 pub(crate) struct Patches {
     pub list: Vec<Patch>,
@@ -94,8 +94,9 @@ impl Patches {
                 }
                 if self.points.len() > patch.manifold.count {
                     // When one end is stopped, the other comes down up to twice as fast.
-                    let give = Some(skin + 2.0 * patch.blow);
-                    patch.manifold = spread(patch.manifold.normal, &self.points, give, tolerance);
+                    let closing = Some(skin + 2.0 * patch.blow);
+                    patch.manifold =
+                        spread(patch.manifold.normal, &self.points, closing, tolerance);
                 }
                 self.list.push(patch);
             }

@@ -2,7 +2,7 @@
 //!
 //! It has no entry point. The module that it joins brings wgsl/math.wgsl, the words of a
 //! [`ShapeTable`](super::ShapeTable) as `shapes: array<vec4u>`, and
-//! `fn is_covered(probe: SeamProbe) -> bool`, as [`SweptPair`](super::Encounter) has it.
+//! `fn is_covered(probe: SeamProbe) -> bool`, as [`SweptPair`](super::SweptPair) has it.
 
 use std::fmt::Write;
 

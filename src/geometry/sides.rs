@@ -34,7 +34,7 @@ pub(super) struct Held {
 }
 
 impl Earlier {
-    /// `triangle` is the meeting's A.
+    /// `triangle` is the pair's A.
     pub(super) fn held(&self, triangle: &Triangle, piece_sweep: &PieceSweep) -> Option<Held> {
         let (back, corners) =
             (piece_sweep.rotations[0].conjugate(), triangle.mesh.corners(triangle.index));

@@ -8,12 +8,12 @@ use super::{ContactPoint, Manifold};
 /// Starts from the deepest point. Each further one is the point that would touch first if the
 /// body tipped over those chosen so far, so a tray keeps its short feet and not its wide rim.
 ///
-/// Heights below `give` count for little, since the step may close them. Without it they count for
+/// Heights below `closing` count for little, since the step may close them. Without it they count for
 /// nothing, as suits one face: its far side comes down with the rest, and must not go unheld.
 pub(super) fn spread(
     normal: Vec3A,
     points: &[ContactPoint],
-    give: Option<f32>,
+    closing: Option<f32>,
     tolerance: Tolerance,
 ) -> Manifold {
     let (first_axis, second_axis) = normal.any_orthonormal_pair();
@@ -33,8 +33,8 @@ pub(super) fn spread(
         let mut best = (0.0, None);
         for point in points {
             let distance = squared_distance(flat(point), &chosen[..manifold.count]);
-            let height =
-                give.map_or(1.0, |give| point.separation - least + tolerance.level() + give);
+            let height = closing
+                .map_or(1.0, |closing| point.separation - least + tolerance.level() + closing);
             if distance > tolerance.merge().powi(2) && distance > best.0 * height * height {
                 best = (distance / (height * height), Some(point));
             }

@@ -170,7 +170,7 @@ pub(crate) fn heaviest_load(
 
 /// The rate at which a body would bear `load` within the tolerance, however it is levered.
 ///
-/// An error that lasts at this rate is no give under load. The body is held in overlap by things
+/// An error that lasts at this rate is no deflection under load. The body is held in overlap by things
 /// that cannot move, or by joints that cannot all close, and more substeps would only raise the forces.
 pub(crate) fn ceiling(state: &State, load: f32, settings: &Settings) -> u32 {
     rate_to_bear(state, LEVERAGE * load, settings)

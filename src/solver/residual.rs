@@ -45,11 +45,12 @@ pub(super) fn measure(
             let of_a = response_a.linear + turn_a.dot(response_a.spin(turn_a));
             let of_b = response_b.linear + turn_b.dot(response_b.spin(turn_b));
             let (response, split) = (of_a + of_b, of_a * splits[0] + of_b * splits[1]);
-            let give = soft.compliance * (response + (split - response) * split_compliance);
+            let compliance = soft.compliance * (response + (split - response) * split_compliance);
             let bias = match (point.separation > CLOSED * row.width, sweep.biased) {
                 (true, _) => point.separation / h,
                 (false, true) => {
-                    let yielded = (give * force).min(deepest + BOTTOMED_COMPLIANCE * give * force);
+                    let yielded = (compliance * force)
+                        .min(deepest + BOTTOMED_COMPLIANCE * compliance * force);
                     (soft.rate * point.separation + yielded).max(-push_limit)
                 }
                 (false, false) => 0.0,

@@ -10,7 +10,7 @@ use crate::tuning::{
 pub(super) struct Softness {
     /// The speed that a metre of overlap asks for.
     pub rate: f32,
-    /// The give of the row, as a share of the bodies' own response at that point.
+    /// The compliance of the row, as a share of the bodies' own response at that point.
     pub compliance: f32,
 }
 
@@ -37,7 +37,7 @@ impl Softness {
         Self { rate, compliance: rate * h / (frequency * frequency) }
     }
 
-    /// How much of the response that splitting adds to a Jacobi row counts towards its give.
+    /// How much of the response that splitting adds to a Jacobi row counts towards its compliance.
     ///
     /// In the slow modes of a stack, which sweeps barely correct, warm-started forces stay stable
     /// only while sweeps × step > frequency², where the step is the true response over the split

@@ -1,8 +1,8 @@
-//! Tells the ledger of energy which bodies meet and what works on them, and when to look.
+//! Tells the energy budgets which bodies meet and what works on them, and when to look.
 
 use super::{Edit, World};
 use crate::bodies::BodyHandle;
-use crate::energy::{EnergyGain, Ledger};
+use crate::energy::{EnergyBudgets, EnergyGain};
 use crate::error::Result;
 use crate::slots::{NONE, SlotSet};
 use crate::tuning::SKIN;
@@ -13,7 +13,7 @@ const STEPS_PER_LOOK: u64 = 8;
 const IDLE_COST: usize = 256;
 
 pub(super) struct Audit {
-    pub ledger: Ledger,
+    pub budgets: EnergyBudgets,
     /// The count of steps at its start.
     began: u64,
     /// Of the steps since the last look: those whose islands it has seen, and their cost in bodies.
@@ -34,7 +34,7 @@ impl World {
     pub fn audit_energy(&mut self, now: bool) -> Option<EnergyGain> {
         let (steps, slots) = (self.steps(), self.bodies.fixtures.len());
         let mut audit = self.audit.take().unwrap_or_else(|| self.open_audit());
-        let (age, since) = (steps - audit.began, steps - audit.ledger.looked());
+        let (age, since) = (steps - audit.began, steps - audit.budgets.looked());
         let is_due = match self.resident() {
             // Each look fetches every pose.
             Some(_) => 2 * since >= age,
@@ -48,7 +48,7 @@ impl World {
     /// Overlaps are not known until the first step has found them, nor a tree's armatures.
     fn open_audit(&self) -> Box<Audit> {
         let Self { bodies, joints, settings, .. } = self;
-        let (mut ledger, began) = (Ledger::new(bodies.fixtures.len()), self.steps());
+        let (mut budgets, began) = (EnergyBudgets::new(bodies.fixtures.len()), self.steps());
         let is_known = |body: u32| {
             let geared = joints.on_body(body).iter().any(|&it| joints.element(it).has_armature());
             !(geared
@@ -56,8 +56,15 @@ impl World {
                 || bodies.is_massless(body)
                 || bodies.forced.contains(body))
         };
-        ledger.look(began, (bodies, joints, &[]), is_known, settings);
-        Box::new(Audit { ledger, began, seen: 0, cost: 0, joined: None, moved: SlotSet::default() })
+        budgets.look(began, (bodies, joints, &[]), is_known, settings);
+        Box::new(Audit {
+            budgets,
+            began,
+            seen: 0,
+            cost: 0,
+            joined: None,
+            moved: SlotSet::default(),
+        })
     }
 
     fn is_clear(&self, body: u32, overlap: f32) -> bool {
@@ -66,7 +73,7 @@ impl World {
 
     fn look(&self, audit: &mut Audit) -> EnergyGain {
         let Self { bodies, joints, islands, scratch, settings, .. } = self;
-        let knows_islands = audit.seen == self.steps() - audit.ledger.looked();
+        let knows_islands = audit.seen == self.steps() - audit.budgets.looked();
         if !knows_islands {
             self.join_all_that_may_meet(audit);
         }
@@ -81,7 +88,7 @@ impl World {
         };
         let clear = |body: u32| overlap(body).is_some_and(|depth| self.is_clear(body, depth));
         (audit.seen, audit.cost, audit.joined) = (0, 0, None);
-        audit.ledger.look(self.steps(), (bodies, joints, &self.trees.links), clear, settings)
+        audit.budgets.look(self.steps(), (bodies, joints, &self.trees.links), clear, settings)
     }
 
     fn collides(&self, body: u32) -> bool {
@@ -90,27 +97,27 @@ impl World {
     }
 
     /// Where the host finds no contacts, all bodies that collide are taken to touch.
-    fn join_all_that_may_meet(&self, Audit { ledger, moved, began, .. }: &mut Audit) {
+    fn join_all_that_may_meet(&self, Audit { budgets, moved, began, .. }: &mut Audit) {
         let Self { bodies, joints, .. } = self;
         let is_solved = |body: &u32| bodies.kind(*body).is_solved();
         let colliding = || bodies.alive.iter().filter(is_solved).filter(|&it| self.collides(it));
         // A body that has gone may have passed its energy on.
         let gone = (0..bodies.fixtures.len() as u32).filter(|&it| bodies.handle(it).generation > 0);
-        ledger.join(colliding().chain(gone));
-        joints.iter().for_each(|(_, element)| ledger.join(element.bodies().filter(is_solved)));
+        budgets.join(colliding().chain(gone));
+        joints.iter().for_each(|(_, element)| budgets.join(element.bodies().filter(is_solved)));
         // They may have started in overlap.
         let mut latest = Some(*began);
         for mover in moved.iter().chain(bodies.driven.iter()) {
             let is_driven = bodies.driven.contains(mover);
-            let when = if is_driven { self.steps() } else { ledger.stirred(mover) };
-            self.joined_to(mover).for_each(|body| ledger.stir(body, when));
+            let when = if is_driven { self.steps() } else { budgets.stirred(mover) };
+            self.joined_to(mover).for_each(|body| budgets.stir(body, when));
             // An empty slot, or one that was filled again, says nothing of the body that moved.
             let is_known = bodies.handle(mover).generation == 0;
             latest = latest.max((!is_known || self.collides(mover)).then_some(when));
         }
-        latest.into_iter().for_each(|when| colliding().for_each(|body| ledger.stir(body, when)));
+        latest.into_iter().for_each(|when| colliding().for_each(|body| budgets.stir(body, when)));
         // One that was moved just now has yet to push.
-        let pending = moved.iter().filter(|&it| ledger.stirred(it) == self.steps());
+        let pending = moved.iter().filter(|&it| budgets.stirred(it) == self.steps());
         let pending: Vec<_> = pending.collect();
         moved.clear();
         pending.into_iter().for_each(|mover| moved.insert(mover));
@@ -124,23 +131,23 @@ impl World {
     pub(super) fn audit_round(&mut self, is_last: bool) {
         let Some(mut audit) = self.audit.take() else { return };
         let Self { bodies, contacts, islands, scratch, .. } = &*self;
-        let Audit { ledger, moved, joined, began, .. } = &mut *audit;
+        let Audit { budgets, moved, joined, began, .. } = &mut *audit;
         if self.steps() == *began {
             let outcomes = islands.schedule.bodies.iter().zip(&scratch.outcomes);
             let sunk = outcomes.filter(|&(&body, outcome)| !self.is_clear(body, outcome.overlap));
-            sunk.for_each(|(&body, _)| ledger.stir(body, *began));
+            sunk.for_each(|(&body, _)| budgets.stir(body, *began));
         }
         if joined.replace(islands.schedule.version) != Some(islands.schedule.version) {
-            islands.members().for_each(|members| ledger.join(members.iter().copied()));
+            islands.members().for_each(|members| budgets.join(members.iter().copied()));
         }
         for mover in
             moved.iter().filter(|&it| bodies.alive.contains(it)).chain(bodies.driven.iter())
         {
-            self.joined_to(mover).for_each(|body| ledger.stir(body, self.steps()));
+            self.joined_to(mover).for_each(|body| budgets.stir(body, self.steps()));
             let mut pairs = contacts.pairs_of(mover);
             while let Some((pair, other)) = pairs.next(contacts) {
                 if contacts.pairs[pair as usize].row != NONE {
-                    ledger.stir(other, self.steps());
+                    budgets.stir(other, self.steps());
                 }
             }
         }
@@ -156,7 +163,7 @@ impl World {
     /// was the body.
     pub(super) fn audit_edit(&mut self, body: u32, itself: bool) {
         let Some(audit) = &mut self.audit else { return };
-        audit.ledger.stir(body, self.clock.steps);
+        audit.budgets.stir(body, self.clock.steps);
         if itself && !self.bodies.kind(body).is_solved() {
             audit.moved.insert(body);
         }

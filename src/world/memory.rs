@@ -36,7 +36,7 @@ impl World {
             self.islands.memory_bytes(),
             self.engine.as_ref().map_or(0, |engine| engine.driver.memory_bytes()),
             self.mirror.as_ref().map_or(0, |mirror| mirror.memory_bytes()),
-            self.audit.as_ref().map_or(0, |audit| audit.ledger.memory_bytes()),
+            self.audit.as_ref().map_or(0, |audit| audit.budgets.memory_bytes()),
             slots::bytes(&self.scratch.outcomes),
             self.scratch.narrow_phase.memory_bytes(),
         ];

@@ -155,7 +155,7 @@ fn join_patches(leader: u32, members: u32, skin: f32, width: f32) {
         }
         // When one end is stopped, the other comes down up to twice as fast. The first round, which
         // finds the blow, has no use for this.
-        spread.give = skin + 2.0 * blow;
+        spread.closing = skin + 2.0 * blow;
         if !choose_offered(&spread) { break; }
     }
     unmerged[leader].manifold.count = spread.chosen.count;

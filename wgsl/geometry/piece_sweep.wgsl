@@ -14,7 +14,7 @@ struct PieceSweep {
     held: Held,
 }
 
-// What is asked of a meeting.
+// What is asked of a sweep of two pieces.
 struct Glance {
     // As a share of the step.
     time: f32,

@@ -21,7 +21,7 @@ struct Held {
     is_through: bool,
 }
 
-// The meeting's A is a triangle.
+// The pair's A is a triangle.
 fn held_by_triangle(earlier: Earlier, piece_sweep: PieceSweep) -> Held {
     let corners = piece_sweep.a.corners;
     let middle = turn(piece_sweep.rotation_b, piece_sweep.b.middle);

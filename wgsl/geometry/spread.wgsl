@@ -11,7 +11,7 @@ struct Spread {
     across: mat2x3f,
     least: f32,
     // Heights below this count for little. If it is negative they count for nothing.
-    give: f32,
+    closing: f32,
     width: f32,
     // The best point of this round.
     offer: vec4f,
@@ -19,10 +19,10 @@ struct Spread {
 }
 
 // `least` is the least of the points' separations.
-fn start_spread(normal: vec3f, least: f32, give: f32, width: f32) -> Spread {
+fn start_spread(normal: vec3f, least: f32, closing: f32, width: f32) -> Spread {
     let second = perpendicular(normal);
     let across = mat2x3f(cross(second, normal), second);
-    return Spread(array<vec2f, 3>(), no_manifold(normal), across, least, give, width, vec4f(), -VAST);
+    return Spread(array<vec2f, 3>(), no_manifold(normal), across, least, closing, width, vec4f(), -VAST);
 }
 
 fn offer_point(spread: ptr<function, Spread>, point: vec4f) {
@@ -32,7 +32,7 @@ fn offer_point(spread: ptr<function, Spread>, point: vec4f) {
     var score = select(-VAST, dot(flat, vec2f(0.8, 0.6)), point.w <= now.least + NOISE_WIDTHS * now.width);
     if now.chosen.count > 0u {
         let away = distance_from_flat(flat, now.flat);
-        let height = select(point.w - now.least + LEVEL_WIDTHS * now.width + now.give, 1.0, now.give < 0.0);
+        let height = select(point.w - now.least + LEVEL_WIDTHS * now.width + now.closing, 1.0, now.closing < 0.0);
         score = select(-VAST, away / height, away > MERGE_WIDTHS * now.width);
     }
     if score > now.score {

@@ -145,7 +145,7 @@ fn note_piece_sweep(met: Met, width: f32, found: ptr<function, Found>, gathering
             gather_guard(gathering, met.guard);
         }
     } else {
-        // With one meeting there is nothing to merge.
+        // With one pair of pieces there is nothing to merge.
         patches[0] = met.guard;
         patches[1] = met.guard;
         if touches {

@@ -108,7 +108,7 @@ fn credit_at() -> u32 {
     return end_at(0u, END_RESPONSE) + 1u;
 }
 
-// A joint keeps its Jacobian; the give of its linear and its angular locks, its error, and 1 until it
+// A joint keeps its Jacobian; the compliance of its linear and its angular locks, its error, and 1 until it
 // breaks; how far its locks are from their goals; each joint row as an `Aimed`; and each as a `RowSearch`.
 const JOINT_AXES = 0u;
 const JOINT_BASIS = 3u;

@@ -7,7 +7,7 @@
 // in an impact pass it first proposes the blow that would do for that link alone. The mechanism finds
 // how much of the blow's energy survives its locks, and the blow is scaled up by that much.
 
-// The give of a constraint in a loop. It is reckoned from a body's mass and its greatest moment, so a thin
+// The compliance of a constraint in a loop. It is reckoned from a body's mass and its greatest moment, so a thin
 // link is held as firmly as a stout one.
 fn slack_of_end(body: u32, linear: f32, arm: vec3f, h: f32) -> vec2f {
     let moments = dynamics[body].inverse_moments * h;

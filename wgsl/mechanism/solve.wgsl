@@ -53,7 +53,7 @@ fn solve_joint_rows(joint: u32, aim: u32, h: f32) {
     let loose = joint_pair(joint, JOINT_LOOSE);
     let block = loose_block(joint);
     let least = SpatialVector(value_of(loose.x), value_of(loose.y));
-    // Stops that are only swept answer each other as slowly as stacked contacts, and need as much give.
+    // Stops that are only swept answer each other as slowly as stacked contacts, and need as much compliance.
     var soft = joint_softness(1.0, constraints[slot].constraint.width, h);
     soft.compliance *= select(JOINT_STIFFNESS * JOINT_STIFFNESS, FIRM_STOP, mechanism.rounds > 0u);
     let rates = answered_at(joint, joint_rates(joint, aim));

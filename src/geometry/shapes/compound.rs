@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3, Vec3A};
 
 use super::Shape;
-use super::bulk::Bulk;
+use super::mass_properties::MassProperties;
 use crate::geometry::{Bounds, Tree};
 use crate::slots::bytes;
 
@@ -46,7 +46,7 @@ pub struct Compound {
     parts: Vec<Part>,
     pub(in crate::geometry) tree: Tree<()>,
     pub(in crate::geometry) bounds: Bounds,
-    pub(super) bulk: Bulk,
+    pub(super) mass_properties: MassProperties,
     pub(super) radius: f32,
 }
 
@@ -62,16 +62,18 @@ impl Compound {
             let [low, high] = part.shape.extent(rotation).map(|corner| (corner + position).into());
             Bounds { low, high }
         };
-        let placed = |part: &Part| (part.shape.bulk(), Vec3::from(part.position), part.pose().1);
-        let bulk = Bulk::joined(parts.iter().map(placed));
+        let placed =
+            |part: &Part| (part.shape.mass_properties(), Vec3::from(part.position), part.pose().1);
+        let mass_properties = MassProperties::joined(parts.iter().map(placed));
         let farthest = |part: &Part| {
             let (position, rotation) = part.pose();
-            part.shape.radius_about(rotation.conjugate() * (bulk.centre.as_vec3a() - position))
+            part.shape
+                .radius_about(rotation.conjugate() * (mass_properties.centre.as_vec3a() - position))
         };
         Self {
             tree: Tree::over(parts.iter().map(bounds_of)),
             bounds: parts.iter().fold(Bounds::EMPTY, |all, part| all.union(&bounds_of(part))),
-            bulk,
+            mass_properties,
             radius: parts.iter().map(farthest).fold(0.0, f32::max),
             parts,
         }
@@ -80,7 +82,7 @@ impl Compound {
     /// The mean of the parts' widths by volume, so that one sliver does not set every tolerance.
     pub(super) fn mean_width(&self, width: impl Fn(&Shape) -> f32) -> f32 {
         let weighted = |part: &Part| f64::from(width(&part.shape)) * part.shape.volume();
-        (self.parts.iter().map(weighted).sum::<f64>() / self.bulk.volume) as f32
+        (self.parts.iter().map(weighted).sum::<f64>() / self.mass_properties.volume) as f32
     }
 
     pub(super) fn memory_bytes(&self) -> usize {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::{Mat3, Vec3};
 
-use super::bulk::Bulk;
+use super::mass_properties::MassProperties;
 use super::quickhull::wrap;
 use super::{Compound, Hull, Part, Shape, ShapeKind};
 use crate::geometry::Bounds;
@@ -242,8 +242,9 @@ impl Piece {
 fn volume_around(triangles: &[Triangle]) -> f64 {
     let points = triangles.as_flattened();
     let corners = |triangle: [u32; 3]| triangle.map(|at| points[at as usize]);
-    wrap(points, CORNERS_OF_A_TRIAL)
-        .map_or(0.0, |hull| Bulk::enclosed(hull.triangles.into_iter().map(corners)).volume)
+    wrap(points, CORNERS_OF_A_TRIAL).map_or(0.0, |hull| {
+        MassProperties::enclosed(hull.triangles.into_iter().map(corners)).volume
+    })
 }
 
 /// What lies behind the plane, and before it. A triangle in the plane goes with what it covers.

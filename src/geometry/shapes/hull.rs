@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::{DVec3, Mat3A, Vec3, Vec3A, Vec4};
 
-use super::bulk::Bulk;
+use super::mass_properties::MassProperties;
 use super::quickhull::wrap;
 use crate::geometry::Bounds;
 use crate::slots::{bytes, indices};
@@ -26,7 +26,7 @@ pub struct Hull {
     /// The faces at each corner in turn, and where each corner's start.
     wedges: Vec<Wedge>,
     first_wedges: Vec<u32>,
-    pub(super) bulk: Bulk,
+    pub(super) mass_properties: MassProperties,
     pub(super) width: f32,
     pub(in crate::geometry) radius: f32,
     pub(super) warnings: Vec<String>,
@@ -75,15 +75,23 @@ impl Hull {
                 used = sorted(&faces.iter().flat_map(|face| face.1.clone()).collect::<Vec<_>>());
                 if used.len() == points.len() {
                     let corners = |triangle: &[u32; 3]| triangle.map(|at| points[at as usize]);
-                    let bulk = Bulk::enclosed(wrapping.triangles.iter().map(corners));
-                    return Some(Self { warnings, ..Self::assemble(&points, faces, bulk) });
+                    let mass_properties =
+                        MassProperties::enclosed(wrapping.triangles.iter().map(corners));
+                    return Some(Self {
+                        warnings,
+                        ..Self::assemble(&points, faces, mass_properties)
+                    });
                 }
             }
             points = used.iter().map(|&index| points[index as usize]).collect();
         }
     }
 
-    fn assemble(points: &[Vec3], faces: Vec<(Vec3, Vec<u32>)>, bulk: Bulk) -> Self {
+    fn assemble(
+        points: &[Vec3],
+        faces: Vec<(Vec3, Vec<u32>)>,
+        mass_properties: MassProperties,
+    ) -> Self {
         let (mut facets, mut outlines, mut wedges) = (Vec::new(), Vec::new(), Vec::new());
         let mut width = f32::MAX;
         for (normal, outline) in faces {
@@ -107,7 +115,7 @@ impl Hull {
         let lane = |four: &[Vec3], axis: usize| {
             Vec4::from(std::array::from_fn(|lane| four[lane.min(four.len() - 1)][axis]))
         };
-        let centre = bulk.centre.as_vec3();
+        let centre = mass_properties.centre.as_vec3();
         Self {
             points: points.iter().map(Vec3::to_array).collect(),
             lanes: points.chunks(4).map(|four| [0, 1, 2].map(|axis| lane(four, axis))).collect(),
@@ -115,7 +123,7 @@ impl Hull {
             outlines,
             first_wedges: (0..=points.len() as u32).map(first_wedge).collect(),
             wedges: wedges.into_iter().map(|wedge| wedge.1).collect(),
-            bulk,
+            mass_properties,
             width,
             radius: points.iter().map(|point| point.distance(centre)).fold(0.0, f32::max),
             warnings: Vec::new(),

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Mat3A, Quat, Vec3A};
 
-use super::bulk::Bulk;
+use super::mass_properties::MassProperties;
 use super::{LARGEST_SIZE, Shape, ShapeKind};
 use crate::geometry::Bounds;
 
@@ -49,8 +49,8 @@ impl Shape {
     pub(crate) fn middle(&self) -> Vec3A {
         match &self.0 {
             ShapeKind::Cone { half_height, .. } => Vec3A::Y * (-0.5 * half_height),
-            ShapeKind::Hull(hull) => hull.bulk.centre.as_vec3a(),
-            ShapeKind::Compound(compound) => compound.bulk.centre.as_vec3a(),
+            ShapeKind::Hull(hull) => hull.mass_properties.centre.as_vec3a(),
+            ShapeKind::Compound(compound) => compound.mass_properties.centre.as_vec3a(),
             ShapeKind::Mesh(mesh) => mesh.bounds.centre().into(),
             ShapeKind::HeightField(field) => field.mesh().bounds.centre().into(),
             _ => Vec3A::ZERO,
@@ -150,25 +150,25 @@ impl Shape {
     }
 
     /// The mass properties at unit density.
-    pub(crate) fn bulk(&self) -> Bulk {
+    pub(crate) fn mass_properties(&self) -> MassProperties {
         match self.0 {
-            ShapeKind::Sphere { radius } => Bulk::sphere(radius.into()),
+            ShapeKind::Sphere { radius } => MassProperties::sphere(radius.into()),
             ShapeKind::Cuboid { half_extents } => {
-                Bulk::cuboid(DVec3::from(half_extents.map(f64::from)))
+                MassProperties::cuboid(DVec3::from(half_extents.map(f64::from)))
             }
             ShapeKind::Capsule { radius, half_height } => {
-                Bulk::capsule(radius.into(), half_height.into())
+                MassProperties::capsule(radius.into(), half_height.into())
             }
             ShapeKind::Cylinder { radius, half_height } => {
-                Bulk::cylinder(radius.into(), half_height.into())
+                MassProperties::cylinder(radius.into(), half_height.into())
             }
             ShapeKind::Cone { radius, half_height } => {
-                Bulk::cone(radius.into(), half_height.into())
+                MassProperties::cone(radius.into(), half_height.into())
             }
-            ShapeKind::Hull(ref hull) => hull.bulk,
-            ShapeKind::Compound(ref compound) => compound.bulk,
-            ShapeKind::Mesh(ref mesh) => mesh.bulk(),
-            ShapeKind::Plane { .. } | ShapeKind::HeightField(_) => Bulk::NONE,
+            ShapeKind::Hull(ref hull) => hull.mass_properties,
+            ShapeKind::Compound(ref compound) => compound.mass_properties,
+            ShapeKind::Mesh(ref mesh) => mesh.mass_properties(),
+            ShapeKind::Plane { .. } | ShapeKind::HeightField(_) => MassProperties::NONE,
         }
     }
 

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use glam::{Vec3, Vec3A};
 
 use super::Shape;
-use super::bulk::Bulk;
 use super::decompose::{decompose, envelope};
+use super::mass_properties::MassProperties;
 use super::repair::Soup;
 use crate::geometry::convex::triangle_normal;
 use crate::geometry::tolerance::CREASE_COSINE;
@@ -26,7 +26,7 @@ pub struct Mesh {
     pub(in crate::geometry) tree: Tree<()>,
     pub(in crate::geometry) bounds: Bounds,
     pub(super) warnings: Vec<String>,
-    bulk: OnceLock<Bulk>,
+    mass_properties: OnceLock<MassProperties>,
     solid: OnceLock<Shape>,
 }
 
@@ -68,8 +68,8 @@ impl Mesh {
         let bounds = Bounds::of(vertices.iter().copied());
         // Two sheets back to back have no rim, and no volume either.
         let least = 1e-9 * f64::from(bounds.low.distance(bounds.high)).powi(3);
-        let enclosed = is_sealed.then(|| Bulk::enclosed(triangles.iter().map(corners)));
-        let enclosed = enclosed.filter(|bulk| bulk.volume > least);
+        let enclosed = is_sealed.then(|| MassProperties::enclosed(triangles.iter().map(corners)));
+        let enclosed = enclosed.filter(|mass_properties| mass_properties.volume > least);
         let mut mesh = Self {
             tree: Tree::over(triangles.iter().map(|triangle| Bounds::of(corners(triangle)))),
             vertices: vertices.iter().map(Vec3::to_array).collect(),
@@ -80,7 +80,7 @@ impl Mesh {
             brinks: Vec::new(),
             bounds,
             warnings,
-            bulk: enclosed.map_or_else(OnceLock::new, OnceLock::from),
+            mass_properties: enclosed.map_or_else(OnceLock::new, OnceLock::from),
             solid: OnceLock::new(),
         };
         mesh.brinks = (0..vertices.len() as u32).map(|vertex| mesh.is_on_brink(vertex)).collect();
@@ -104,8 +104,10 @@ impl Mesh {
     }
 
     /// An open mesh has no inside of its own, and takes its hull's.
-    pub(super) fn bulk(&self) -> Bulk {
-        *self.bulk.get_or_init(|| envelope(&self.all_corners().collect::<Vec<_>>()).bulk())
+    pub(super) fn mass_properties(&self) -> MassProperties {
+        *self
+            .mass_properties
+            .get_or_init(|| envelope(&self.all_corners().collect::<Vec<_>>()).mass_properties())
     }
 
     fn all_corners(&self) -> impl Iterator<Item = [Vec3; 3]> {

@@ -1,10 +1,10 @@
 //! The shapes that a body can have.
 
 mod build;
-mod bulk;
 mod compound;
 mod decompose;
 mod hull;
+mod mass_properties;
 mod measures;
 mod mesh;
 mod quickhull;
@@ -120,12 +120,12 @@ impl Shape {
     /// The volume. A plane and a height field have none, an open mesh has its convex hull's, and
     /// a compound has the sum of its parts'.
     pub fn volume(&self) -> f64 {
-        self.bulk().volume
+        self.mass_properties().volume
     }
 
     /// The mass centre at uniform density.
     pub fn center_of_mass(&self) -> [f32; 3] {
-        self.bulk().centre.as_vec3().into()
+        self.mass_properties().centre.as_vec3().into()
     }
 
     /// What was repaired or simplified in making a mesh or a hull.

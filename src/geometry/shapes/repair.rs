@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use glam::{DVec3, Vec3};
 
-use super::bulk::Bulk;
+use super::mass_properties::MassProperties;
 use crate::geometry::Bounds;
 use crate::slots::NONE;
 
@@ -146,7 +146,7 @@ impl Soup {
                 |&at: &u32| self.triangles[at as usize].map(|at| self.vertices[at as usize]);
             surfaces.push(Surface {
                 is_closed: !members.iter().any(|&at| is_rim[at as usize]),
-                volume: Bulk::enclosed(members.iter().map(corners)).volume,
+                volume: MassProperties::enclosed(members.iter().map(corners)).volume,
                 bounds: Bounds::of(members.iter().flat_map(corners)),
                 members,
             });

@@ -202,7 +202,7 @@ fn rays_and_casts_agree_with_parry() {
 #[test]
 fn mass_properties_and_bounds_agree_with_parry() {
     check(500, (solid(), any_rotation()), |(shape, rotation)| {
-        let (bulk, size) = (shape.bulk(), f64::from(shape.radius()));
+        let (properties, size) = (shape.mass_properties(), f64::from(shape.radius()));
         let mass = match shape.kind() {
             // Parry's own polyhedron merges faces that are only nearly flush.
             ShapeKind::Hull(hull) => {
@@ -213,12 +213,15 @@ fn mass_properties_and_bounds_agree_with_parry() {
             }
             _ => parry_shape(&shape).mass_properties(1.0),
         };
-        assert!((bulk.volume / f64::from(mass.mass()) - 1.0).abs() < 1e-4, "{bulk:?} {mass:?}");
+        assert!(
+            (properties.volume / f64::from(mass.mass()) - 1.0).abs() < 1e-4,
+            "{properties:?} {mass:?}"
+        );
         let centre = DVec3::from(mass.local_com.to_array().map(f64::from));
-        assert!(bulk.centre.abs_diff_eq(centre, 1e-4 * size));
+        assert!(properties.centre.abs_diff_eq(centre, 1e-4 * size));
         let entries = mass.reconstruct_inertia_matrix().to_cols_array();
-        for (own, other) in bulk.inertia.to_cols_array().into_iter().zip(entries) {
-            assert!((own - f64::from(other) / bulk.volume).abs() < 1e-3 * size * size);
+        for (own, other) in properties.inertia.to_cols_array().into_iter().zip(entries) {
+            assert!((own - f64::from(other) / properties.volume).abs() < 1e-3 * size * size);
         }
 
         let case = Case::new(shape.clone(), Shape::sphere(0.0), [0.0; 3]);

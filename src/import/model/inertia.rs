@@ -46,8 +46,12 @@ impl Inertia {
 
     /// At a density of 1.
     pub fn of(shape: &Shape) -> Self {
-        let bulk = shape.bulk();
-        Self { mass: bulk.volume, centre: bulk.centre, tensor: bulk.inertia * bulk.volume }
+        let properties = shape.mass_properties();
+        Self {
+            mass: properties.volume,
+            centre: properties.centre,
+            tensor: properties.inertia * properties.volume,
+        }
     }
 
     /// That of a ball of the usual density.

@@ -29,8 +29,8 @@ struct Points<S: Simd> {
     /// The torques of a unit normal force about A and B.
     turns: [Vector<S>; 2],
     /// The speed at which the soft contact gives under a unit force.
-    give: Floats<S>,
-    /// The force per unit of speed error, with that give and without.
+    compliance: Floats<S>,
+    /// The force per unit of speed error, with that compliance and without.
     soft_step: Floats<S>,
     rigid_step: Floats<S>,
     separation: Floats<S>,
@@ -63,7 +63,7 @@ pub(super) struct RowBatch<S: Simd> {
     /// The speed that a metre of overlap asks for, and the most that any does.
     push_rate: Floats<S>,
     push_limit: Floats<S>,
-    /// The most of that speed that its give may take back; see `DEEPEST_IN_STATIC`.
+    /// The most of that speed that its compliance may take back; see `DEEPEST_IN_STATIC`.
     deepest: Floats<S>,
     width: Floats<S>,
     load: Floats<S>,
@@ -72,8 +72,8 @@ pub(super) struct RowBatch<S: Simd> {
     pushes: [Slots; 2],
     /// The inverses of the Jacobi splits.
     shares: [Floats<S>; 2],
-    /// A point's give as a share of its response.
-    compliance: Floats<S>,
+    /// A point's compliance as a share of its response.
+    relative_compliance: Floats<S>,
     /// A point's lever as a share of its distance; see `EVEN_LEVER`.
     spread: Floats<S>,
     stage: Stage,
@@ -116,7 +116,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             friction: Friction::blank(simd),
             points: [Points {
                 turns: [vector; 2],
-                give: zero,
+                compliance: zero,
                 soft_step: zero,
                 rigid_step: zero,
                 separation: zero,
@@ -126,7 +126,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             }; 4],
             pushes: Default::default(),
             shares: [zero; 2],
-            compliance: zero,
+            relative_compliance: zero,
             spread: zero,
             stage: Stage::Frozen,
             follow: Follow::blank(simd),
@@ -168,7 +168,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             (flags & Row::ANCHORED).simd_eq(0).select(one, splat(simd, Softness::ANCHORED));
         let frequency = factor * shared.settings.frequency();
         self.push_rate = recovery_rate::<S>(width, shared, h) * factor;
-        self.compliance = self.push_rate * h / (frequency * frequency);
+        self.relative_compliance = self.push_rate * h / (frequency * frequency);
         let deepest = self.push_rate * width * DEEPEST_IN_STATIC;
         self.deepest = (flags & Row::STATIC).simd_eq(0).select(splat(simd, 1e30), deepest);
         let gravity = Vec3::from(shared.settings.gravity).length();
@@ -340,12 +340,13 @@ impl<S: Simd> RowBatch<S> {
         let turns = [(arm + offset).cross(normal), arm.cross(normal)];
         let (of_a, of_b) = (self.responses[0].along(turns[0]), self.responses[1].along(turns[1]));
         let (split, whole) = (of_a + of_b, of_a.mul_add(self.shares[0], of_b * self.shares[1]));
-        let give = (split - whole).mul_add(split_compliance, whole) * self.compliance;
+        let compliance =
+            (split - whole).mul_add(split_compliance, whole) * self.relative_compliance;
         let lever = (arm - centre).cross(normal);
         Points {
             turns,
-            give,
-            soft_step: present.select((split + give).recip(), zero),
+            compliance,
+            soft_step: present.select((split + compliance).recip(), zero),
             rigid_step: present.select(split.recip(), zero),
             separation: zero,
             force: zero,
@@ -438,7 +439,7 @@ impl<S: Simd> RowBatch<S> {
         kept
     }
 
-    /// Tells the bodies of their overlap, and of the part of it that is give under load. More
+    /// Tells the bodies of their overlap, and of the part of it that is deflection under load. More
     /// substeps would lessen only that part.
     #[inline(always)]
     fn report_error(&self, pair: &mut [Motions<S>; 2]) {
@@ -446,7 +447,8 @@ impl<S: Simd> RowBatch<S> {
         let (mut overlap, mut sunk) = (zero, zero);
         for point in &self.points[..self.count] {
             overlap = overlap.max(-point.separation);
-            sunk = sunk.max((point.give * point.force).min(-point.separation * self.push_rate));
+            sunk =
+                sunk.max((point.compliance * point.force).min(-point.separation * self.push_rate));
         }
         let error = sunk / (self.push_rate * self.width);
         for body in pair {
@@ -474,9 +476,9 @@ impl<S: Simd> RowBatch<S> {
             let point = &mut self.points[index];
             let apart = point.separation.simd_gt(self.width * CLOSED);
             let (bias, step) = if kept.is_none() {
-                let given = point.give * point.force;
-                let given = given.min(given.mul_add(BOTTOMED_COMPLIANCE, self.deepest));
-                let spring = point.separation.mul_add(self.push_rate, given);
+                let yielded = point.compliance * point.force;
+                let yielded = yielded.min(yielded.mul_add(BOTTOMED_COMPLIANCE, self.deepest));
+                let spring = point.separation.mul_add(self.push_rate, yielded);
                 (spring.max(-self.push_limit), apart.select(point.rigid_step, point.soft_step))
             } else {
                 // Slowing an approach here would rob the next substep's bounce of its speed.

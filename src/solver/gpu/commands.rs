@@ -99,7 +99,7 @@ impl Commands {
         }
         let (rows, constraints) =
             (schedule.watched.len() as u32, schedule.watched_constraints.len() as u32);
-        self.push(Kernel::SightRows, Dispatch { first: lists.watched, count: rows, ..base });
+        self.push(Kernel::SampleRows, Dispatch { first: lists.watched, count: rows, ..base });
         self.push(
             Kernel::SampleConstraints,
             Dispatch { first: lists.watched_constraints, count: constraints, option: rows, ..base },

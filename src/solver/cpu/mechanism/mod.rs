@@ -434,7 +434,7 @@ fn push<S: Simd>(
     [ends[a as usize].motion, ends[b as usize].motion] = pair;
 }
 
-/// The give of a constraint in a loop. It is reckoned from the bodies' masses and their greatest moments,
+/// The compliance of a constraint in a loop. It is reckoned from the bodies' masses and their greatest moments,
 /// so a thin link is held as firmly as a stout one.
 #[inline(always)]
 fn slack_of<S: Simd>(constraint: &ConstraintBatch<S>) -> [Floats<S>; 2] {

@@ -237,7 +237,7 @@ kernels! {
     MechanismsSolve "mechanisms_solve" Workings,
     ColourBlows "colour_blows" Outcomes,
     SumPushes "sum_pushes" Outcomes,
-    SightRows "sight_rows" EventSamples,
+    SampleRows "sample_rows" EventSamples,
     SampleConstraints "sample_constraints" EventSamples,
 }
 

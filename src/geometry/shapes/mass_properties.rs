@@ -11,14 +11,14 @@ use glam::{DMat3, DVec3, Quat, Vec3};
 const ROUNDING: f64 = 1e-12;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bulk {
+pub(crate) struct MassProperties {
     pub volume: f64,
     pub centre: DVec3,
     /// Of a unit mass, about `centre`.
     pub inertia: DMat3,
 }
 
-impl Bulk {
+impl MassProperties {
     pub(super) const NONE: Self = Self { volume: 0.0, centre: DVec3::ZERO, inertia: DMat3::ZERO };
 
     fn upright(volume: f64, across: f64, along: f64) -> Self {
@@ -96,17 +96,17 @@ impl Sums {
         *self = Self(self.0 + volume, self.1 + mean * volume, self.2 + mean_square * volume);
     }
 
-    fn finish(self, origin: DVec3) -> Bulk {
+    fn finish(self, origin: DVec3) -> MassProperties {
         let Self(volume, first, second) = self;
         if volume == 0.0 {
-            return Bulk::NONE;
+            return MassProperties::NONE;
         }
         let spread = second / volume - outer(first / volume);
         let size = trace(spread).abs();
         let tidy =
             |value: f64, scale: f64| if value.abs() < ROUNDING * scale { 0.0 } else { value };
         let inertia = (DMat3::IDENTITY * size - spread).to_cols_array();
-        Bulk {
+        MassProperties {
             volume,
             centre: (origin + first / volume).map(|value| tidy(value, size.sqrt())),
             inertia: DMat3::from_cols_array(&inertia.map(|value| tidy(value, size))),
