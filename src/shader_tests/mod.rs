@@ -33,7 +33,15 @@ static MODULES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
     ];
     let (solver, resident) =
         (crate::solver::shader::tests::variants(), crate::resident::tests::text::variants());
-    solver.into_iter().chain(resident).chain(others).collect()
+    let modules: Vec<_> = solver.into_iter().chain(resident).chain(others).collect();
+    // scripts/kernel-registers asks for them as files.
+    if let Some(folder) = std::env::var_os("ROCKFALL_WGSL_FOLDER") {
+        for (name, source) in &modules {
+            let file = Path::new(&folder).join(name.replace(' ', "-") + ".wgsl");
+            std::fs::write(file, source).unwrap();
+        }
+    }
+    modules
 });
 
 /// The module of `source`, which must be valid with no optional capability.
