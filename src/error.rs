@@ -1,7 +1,6 @@
 //! The library's error type.
 
-use crate::bodies::BodyHandle;
-use crate::joints::{ForceHandle, JointHandle};
+use crate::handles::{BodyHandle, ForceHandle, JointHandle};
 
 /// The result of a call that can be refused.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

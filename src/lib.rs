@@ -25,6 +25,7 @@
 mod articulation;
 mod bodies;
 mod collision;
+mod description;
 pub mod embed;
 mod energy;
 mod error;
@@ -34,6 +35,7 @@ pub mod export;
 #[cfg(feature = "render")]
 mod failure;
 mod geometry;
+mod handles;
 #[cfg(feature = "import")]
 pub mod import;
 mod islands;
@@ -52,6 +54,7 @@ pub mod scene;
 mod settings;
 #[cfg(test)]
 mod shader_tests;
+mod sharing;
 mod simulation;
 mod slots;
 mod solver;

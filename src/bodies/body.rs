@@ -4,17 +4,11 @@ use glam::{DMat3, DVec3, Vec3};
 
 use crate::error::{Error, Result, check_finite, check_range};
 use crate::geometry::{Shape, checked_rotation};
-use crate::slots::handle;
 
 /// The farthest that a body may be placed from the origin, along each axis.
 const FARTHEST: f64 = 1e15;
 /// Masses and moments stay within this factor of 1, so that their products fit in an `f32`.
 const MASS_RANGE: f64 = 1e30;
-
-handle! {
-    /// Names a body in a world. Once the body is removed, the handle names nothing, ever.
-    BodyHandle, "body"
-}
 
 /// What moves a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,8 @@ mod state;
 mod store;
 
 pub(crate) use crate::geometry::checked_rotation;
-pub use body::{Body, BodyHandle, BodyKind};
+pub use crate::handles::BodyHandle;
+pub use body::{Body, BodyKind};
 pub(crate) use body::{Mass, checked_direction, checked_position};
 pub(crate) use outlook::Outlook;
 pub(crate) use pace::{Division, FINEST_LEVEL, Horizon, Pace, TICKS, level_of, stride};

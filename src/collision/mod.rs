@@ -1,5 +1,6 @@
 //! From poses to rows: the broad phase, the narrow phase, and the store of what they found.
 
+mod blows;
 mod broad_phase;
 mod contacts;
 mod filter;
@@ -8,6 +9,7 @@ mod pair;
 mod row;
 mod surface;
 
+pub(crate) use blows::Blows;
 pub(crate) use broad_phase::{BroadPhase, Crowd};
 pub(crate) use contacts::{Contacts, Link};
 pub(crate) use filter::Filter;

@@ -23,16 +23,10 @@
 //! ```
 
 mod fixed_step;
-mod layout;
-mod mirror;
-mod pushes;
-mod shared_device;
 pub mod wgpu31;
 
+pub use crate::sharing::{BodyInfo, Mirror, Pose, Velocity};
 pub use fixed_step::FixedStep;
-pub use layout::{BodyInfo, Pose, Velocity};
-pub use mirror::Mirror;
-pub(crate) use shared_device::SharedDevice;
 
 /// WGSL to put before your own. It declares the four buffers of bodies as bindings 0 to 3 of bind
 /// group `group`, with their structs and a few helpers. Its names all start with `rockfall`.

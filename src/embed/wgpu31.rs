@@ -22,9 +22,11 @@
 
 pub use wgpu;
 
-use super::SharedDevice;
+pub use crate::sharing::Buffers;
+
 use crate::error::{Error, Result};
 use crate::settings::Settings;
+use crate::sharing::SharedDevice;
 use crate::solver::Gpu;
 use crate::world::World;
 
@@ -36,29 +38,6 @@ const BINDING_LIMITS: [&str; 5] = [
     "max_dynamic_uniform_",
     "min_uniform_",
 ];
-
-/// A world's bodies on the device, indexed by [slot](crate::BodyHandle::slot).
-///
-/// The first four can be bound as storage or as vertex buffers, and copied from. Only read them.
-/// They may be longer than `slots`, and the rest is empty slots.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Buffers {
-    /// The latest [`Pose`](super::Pose)s: binding 0 of [`wgsl`](super::wgsl).
-    pub poses: wgpu::Buffer,
-    /// Those before the last step: binding 1.
-    pub previous_poses: wgpu::Buffer,
-    /// A [`Velocity`](super::Velocity) each: binding 2.
-    pub velocities: wgpu::Buffer,
-    /// A [`BodyInfo`](super::BodyInfo) each: binding 3.
-    pub bodies: wgpu::Buffer,
-    /// After [`enable_forces`], binding 4 of [`wgsl_with_forces`](super::wgsl_with_forces).
-    pub forces: Option<wgpu::Buffer>,
-    /// All bodies are in slots below this: the instances to draw.
-    pub slots: u32,
-    /// Changes whenever a buffer is replaced, after which bind groups must be made again. Never 0.
-    pub version: u64,
-}
 
 /// Limits that are enough for a world, and within WebGPU's defaults. No feature is needed.
 ///

@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 use glam::{DQuat, DVec3};
 
 use super::dual::Moving;
-pub(super) use crate::scene::format::pose::Pose;
+pub(super) use crate::description::format::pose::Pose;
 
 /// A force and a torque, or a velocity and a spin, in world axes about a mass centre.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

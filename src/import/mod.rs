@@ -31,9 +31,9 @@ pub use mesh::MeshFile;
 pub use model::Model;
 pub(crate) use to_scene::{add_listed, read_mesh};
 
+pub use crate::description::format::placement::{Base, Drives, Placement};
+pub use crate::description::format::skin::{Bone, Skin, SkinnedMesh};
 use crate::loader::Loader;
-pub use crate::scene::format::placement::{Base, Drives, Placement};
-pub use crate::scene::format::skin::{Bone, Skin, SkinnedMesh};
 use crate::text::{excerpt, printable};
 use crate::{Error, Result};
 

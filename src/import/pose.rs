@@ -5,7 +5,7 @@ use std::ops::Mul;
 use glam::{DQuat, DVec3};
 
 use crate::Frame;
-use crate::scene::format::pose::Pose;
+use crate::description::format::pose::Pose;
 
 impl Pose {
     pub fn at(position: DVec3) -> Self {

@@ -7,16 +7,16 @@ use glam::{DQuat, DVec3, DVec4, Quat};
 
 use super::MeshFile;
 use super::model::{Assembly, Model, Piece, Pose};
+use crate::description::format::assets::{Assets, Use};
+use crate::description::format::body::{BodySpec, check_name};
+use crate::description::format::color::Color;
+use crate::description::format::joint::JointSpec;
+use crate::description::format::messages::{check_body_count, check_room, each, map_place, quoted};
+use crate::description::format::placement::Placement;
+use crate::description::format::shape::ShapeSpec;
+use crate::description::format::target::Noun;
+use crate::description::format::{Lists, MOST_BODIES, Origin, Scene};
 use crate::error::check_range;
-use crate::scene::format::assets::{Assets, Use};
-use crate::scene::format::body::{BodySpec, check_name};
-use crate::scene::format::color::Color;
-use crate::scene::format::joint::JointSpec;
-use crate::scene::format::messages::{check_body_count, check_room, each, map_place, quoted};
-use crate::scene::format::placement::Placement;
-use crate::scene::format::shape::ShapeSpec;
-use crate::scene::format::target::Noun;
-use crate::scene::format::{Lists, MOST_BODIES, Origin, Scene};
 use crate::{BodyHandle, BodyKind, CustomRow, Error, Joint, Result, Settings, Shape};
 
 /// The most characters of a file's name for a link that are kept.
@@ -283,7 +283,7 @@ impl Scene {
             let position = DVec3::from(placement.position.unwrap_or_default()) + up * rise;
             placement.position = Some(position.into());
             let mut floor = BodySpec::new(ShapeSpec::Plane(up.into()), (up * height + 0.0).into());
-            floor.r#type = Some(crate::scene::format::body::Type::Static);
+            floor.r#type = Some(crate::description::format::body::Type::Static);
             additions.bodies.push(floor);
         }
         additions
@@ -330,7 +330,7 @@ impl Assets {
     }
 }
 
-/// Reads a mesh file that a scene names. It is a [`ReadMesh`](crate::scene::format::assets::ReadMesh).
+/// Reads a mesh file that a scene names. It is a [`ReadMesh`](crate::description::format::assets::ReadMesh).
 pub(crate) fn read_mesh(
     assets: &mut Assets,
     file: &str,

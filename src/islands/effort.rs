@@ -7,7 +7,7 @@
 use glam::Vec3;
 
 use crate::bodies::{Bodies, BodyHandle, BodyHistory, Division, Horizon, State};
-use crate::collision::Row;
+use crate::collision::{Blows, Row};
 use crate::error::Error;
 use crate::joints::Joints;
 use crate::settings::Settings;
@@ -39,18 +39,7 @@ pub(crate) struct Effort {
     pub mechanical: bool,
 }
 
-/// The kinds of blow that are about to fall in an island.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Blows(pub u8);
-
 impl Blows {
-    /// One with restitution.
-    pub const BOUNCY: Self = Self(1);
-    /// One between bodies of unlike mass.
-    pub const UNEVEN: Self = Self(1 << 1);
-    /// One on a link of a mechanism.
-    pub const JOINTED: Self = Self(1 << 2);
-
     /// The passes per substep that carry them through an island of so many bodies.
     fn passes(self, bodies: u32, stops_early: bool) -> u32 {
         let has = |kind: Self| self.0 & kind.0 != 0;
@@ -63,12 +52,6 @@ impl Blows {
             true if has(Self::UNEVEN) => MOST_IMPACT_PASSES / 2,
             true => bodies.next_power_of_two().clamp(FEWEST_IMPACT_PASSES, MOST_IMPACT_PASSES),
         }
-    }
-}
-
-impl std::ops::BitOrAssign for Blows {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
     }
 }
 

@@ -14,10 +14,11 @@ mod waiting;
 
 use glam::Vec3;
 
+pub(crate) use crate::collision::Blows;
 pub(crate) use colouring::Colouring;
 pub(crate) use effort::{
-    Blows, Effort, ask_for, brace, brace_for_drive, brace_for_joint, crushing_load, is_closing,
-    judge, rung, take_history,
+    Effort, ask_for, brace, brace_for_drive, brace_for_joint, crushing_load, is_closing, judge,
+    rung, take_history,
 };
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;

@@ -3,12 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::bodies::BodyHandle;
-use crate::slots::handle;
-
-handle! {
-    /// Names a force element in a world. Once it is removed, the handle names nothing, ever.
-    ForceHandle, "force element"
-}
 
 /// What a [`Force`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,12 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AngularMotor, Axis, CustomRow, Frame, Freedom, Motor, Spring};
 use crate::bodies::BodyHandle;
-use crate::slots::handle;
-
-handle! {
-    /// Names a joint in a world. Once the joint is removed or breaks, the handle names nothing.
-    JointHandle, "joint"
-}
+use crate::handles::JointHandle;
 
 /// What a [`Joint`] leaves free. The constructors of [`Joint`] describe each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

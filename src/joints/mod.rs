@@ -26,6 +26,7 @@ mod stored;
 mod tracker;
 mod validate;
 
+pub use crate::handles::{ForceHandle, JointHandle};
 pub(crate) use assembly::Assembly;
 #[cfg(test)]
 pub(crate) use constraint::End;
@@ -34,12 +35,12 @@ pub(crate) use coordinates::Coordinates;
 pub use custom::CustomRow;
 pub(crate) use element::{Description, Element, check_tree_kinds};
 pub(crate) use force::ForceTerms;
-pub use force::{Force, ForceHandle, ForceKind};
+pub use force::{Force, ForceKind};
 pub use frame::Frame;
 pub(crate) use frame::Pose;
 pub use freedom::{Axis, Freedom, Spring};
 pub(crate) use joint::Terms;
-pub use joint::{Joint, JointHandle, JointKind};
+pub use joint::{Joint, JointKind};
 pub use motor::{AngularMotor, Motor};
 pub(crate) use placing::WantedState;
 pub(crate) use sides::{Attachment, free_side};

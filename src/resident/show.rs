@@ -4,9 +4,9 @@
 //! A step keeps the poses that it replaces in a table of its own.
 
 use super::Resident;
-use crate::embed::Pose;
-use crate::embed::wgpu31::Buffers;
 use crate::error::Result;
+use crate::sharing::Buffers;
+use crate::sharing::Pose;
 
 #[derive(Default)]
 pub(super) struct Showing {

@@ -6,8 +6,8 @@ use super::header::{HEADER_WORDS, LISTS, TALLY_WORDS};
 use super::program::Binding;
 use super::records::Plan;
 use super::table::Table;
-use crate::embed::Pose;
 use crate::error::{Error, Result};
+use crate::sharing::Pose;
 use crate::solver::shader::WORKGROUP;
 use crate::solver::{DISPATCH_STRIDE, Gpu};
 

@@ -1,11 +1,11 @@
 //! Adding joints and force elements to a world, changing them and taking them away.
 
 use super::handle_table::HandleTable;
+use crate::description::format::element::{ElementSpec, amended, called};
+use crate::description::format::key::Keys;
+use crate::description::format::messages::within;
+use crate::description::format::target::Noun;
 use crate::joints::Description;
-use crate::scene::format::element::{ElementSpec, amended, called};
-use crate::scene::format::key::Keys;
-use crate::scene::format::messages::within;
-use crate::scene::format::target::Noun;
 use crate::{BodyHandle, ForceHandle, JointHandle, Result, World};
 
 impl Noun {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::scene::format::target::Noun;
+use crate::description::format::target::Noun;
 use crate::{Event, World};
 
 /// Handles are kept as their bits. A member may have left the world with one of its bodies.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Simulation;
 use crate::Event;
-use crate::scene::format::target::Noun;
+use crate::description::format::target::Noun;
 
 /// An [`Event`] with scene indices in place of handles. What does not apply to it is `None`.
 #[serde_with::skip_serializing_none]

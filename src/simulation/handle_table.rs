@@ -7,10 +7,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::element_table::ElementTable;
-use crate::scene::format::body::BodySpec;
-use crate::scene::format::color::Color;
-use crate::scene::format::messages::unknown;
-use crate::scene::format::target::{Noun, Target};
+use crate::description::format::body::BodySpec;
+use crate::description::format::color::Color;
+use crate::description::format::messages::unknown;
+use crate::description::format::target::{Noun, Target};
 use crate::{BodyHandle, BodyRef, Event, World};
 
 /// What a scene says of a body and a world does not keep. The copies of an entry share one.

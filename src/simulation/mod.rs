@@ -17,12 +17,12 @@ mod to_scene;
 
 use glam::DVec3;
 
+use crate::description::built_in::Scale;
+use crate::description::format::assets::Assets;
+use crate::description::format::messages::{blame, check_room, quoted, unknown};
+use crate::description::format::target::{Noun, Target};
+use crate::description::format::{Parts, Scene};
 pub use crate::exact::Work;
-use crate::scene::built_in::Scale;
-use crate::scene::format::assets::Assets;
-use crate::scene::format::messages::{blame, check_room, quoted, unknown};
-use crate::scene::format::target::{Noun, Target};
-use crate::scene::format::{Parts, Scene};
 use crate::{
     Axis, BodyHandle, BodyRef, EnergyGain, Error, ForceHandle, JointHandle, JointKind, JointRef,
     Result, Settings, SweepResidual, World,

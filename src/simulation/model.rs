@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::{Simulation, element, script};
 use crate::Result;
+use crate::description::format::messages::within;
+use crate::description::format::target::{Noun, Target};
 use crate::import::{Model, Placement};
-use crate::scene::format::messages::within;
-use crate::scene::format::target::{Noun, Target};
 
 impl Simulation {
     /// Adds a model, stood upright against the world's gravity, and gives its bodies' indices.

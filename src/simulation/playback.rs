@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::handle_table::HandleTable;
-use crate::scene::format::messages::{blame, within};
-use crate::scene::format::target::{Noun, Target};
-use crate::scene::format::track::{MarkerSpec, Stretch, Track};
+use crate::description::format::messages::{blame, within};
+use crate::description::format::target::{Noun, Target};
+use crate::description::format::track::{MarkerSpec, Stretch, Track};
 use crate::{AngularMotor, Axis, BodyHandle, Joint, JointHandle, Marker, Motor, Result, World};
 
 /// Plays step `now` of each track. Doing so twice is doing so once. Markers come last, and those

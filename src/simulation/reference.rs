@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::Simulation;
+use crate::description::format::Scene;
+use crate::description::format::messages::{blame, quoted};
+use crate::description::format::numbers::narrow;
+use crate::description::format::random::Draws;
 use crate::exact::{Happening, Owner, Script, Stepper, Stuck, Work};
-use crate::scene::format::Scene;
-use crate::scene::format::messages::{blame, quoted};
-use crate::scene::format::numbers::narrow;
-use crate::scene::format::random::Draws;
 use crate::{Backend, BodyKind, Edit, Error, Result, Settings};
 
 /// A warning is given if fitting the bodies together moves one farther than this, in metres.

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::scene::format::Lists;
-use crate::scene::format::dry_run::DryRun;
-use crate::scene::format::target::{Noun, Target, Targets};
-use crate::scene::format::timeline::Entry;
-use crate::scene::format::track::Track;
+use crate::description::format::Lists;
+use crate::description::format::dry_run::DryRun;
+use crate::description::format::target::{Noun, Target, Targets};
+use crate::description::format::timeline::Entry;
+use crate::description::format::track::Track;
 
 /// The written scene's index for each of a run's, of one [`Noun`].
 #[derive(Default)]

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::Simulation;
 use super::handle_table::{HandleTable, SavedHandleTable};
 use super::script::Script;
-use crate::scene::format::assets::{Assets, NamedShapes, ReadMesh};
-use crate::scene::format::json::file::Input;
-use crate::scene::format::json::shape_table::ShapeTable;
-use crate::scene::format::messages::{blame, quoted};
+use crate::description::format::assets::{Assets, NamedShapes, ReadMesh};
+use crate::description::format::json::file::Input;
+use crate::description::format::json::shape_table::ShapeTable;
+use crate::description::format::messages::{blame, quoted};
 use crate::text::excerpt;
 use crate::{Error, Result, Settings, World};
 

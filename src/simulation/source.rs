@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::Simulation;
+use crate::description::built_in::{Scale, built_ins};
+use crate::description::format::Scene;
+use crate::description::format::json::file::Input;
+use crate::description::format::json::read::{self, Importers};
+use crate::description::format::messages::{blame, check_room};
 use crate::loader::Loader;
-use crate::scene::built_in::{Scale, built_ins};
-use crate::scene::format::Scene;
-use crate::scene::format::json::file::Input;
-use crate::scene::format::json::read::{self, Importers};
-use crate::scene::format::messages::{blame, check_room};
 use crate::world::is_snapshot;
 use crate::{Error, Result, Settings};
 

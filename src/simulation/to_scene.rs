@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::Simulation;
 use super::renumber::Numbering;
-use crate::scene::format::body::BodySpec;
-use crate::scene::format::force::ForceSpec;
-use crate::scene::format::joint::JointSpec;
-use crate::scene::format::numbers::shortened;
-use crate::scene::format::target::Noun;
-use crate::scene::format::{Lists, Origin, Scene};
+use crate::description::format::body::BodySpec;
+use crate::description::format::force::ForceSpec;
+use crate::description::format::joint::JointSpec;
+use crate::description::format::numbers::shortened;
+use crate::description::format::target::Noun;
+use crate::description::format::{Lists, Origin, Scene};
 use crate::{BodyHandle, ForceHandle, JointHandle};
 
 impl Simulation {

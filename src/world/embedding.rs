@@ -4,11 +4,10 @@ use glam::DVec3;
 
 use super::{Edit, World};
 use crate::bodies::Bodies;
-use crate::embed::wgpu31::Buffers;
-use crate::embed::{Mirror, SharedDevice};
 use crate::error::{Error, Result};
 use crate::resident::Resident;
 use crate::settings::Backend;
+use crate::sharing::{Buffers, Mirror, SharedDevice};
 
 fn started<'a>(mirror: &'a mut Option<Box<Mirror>>, bodies: &Bodies) -> &'a mut Mirror {
     mirror.get_or_insert_with(|| Box::new(Mirror::new(bodies)))

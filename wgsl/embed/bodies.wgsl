@@ -1,4 +1,4 @@
-// A world's bodies, by slot. src/embed/layout.rs has the same structs.
+// A world's bodies, by slot. src/sharing/layout.rs has the same structs.
 // ROCKFALL_GROUP, the bind group, is declared by `rockfall::embed::wgsl`.
 
 struct RockfallPose {

@@ -1,4 +1,4 @@
-// Forces for the next step. src/embed/pushes.rs reads them.
+// Forces for the next step. src/sharing/pushes.rs reads them.
 //
 // Sums are integers, so they do not depend on the order of the threads. Each is per kilogram, so
 // that one format suits every mass, and has 32 bits of fraction, then 32 whole ones.

@@ -1,4 +1,4 @@
-// Writes the bodies into the application's buffers, in the layout of src/embed/layout.rs.
+// Writes the bodies into the application's buffers, in the layout of src/sharing/layout.rs.
 
 struct ShownPose {
     position: vec4f,

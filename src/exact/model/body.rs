@@ -5,13 +5,13 @@ use std::sync::Arc;
 use glam::{DMat3, DVec3};
 
 use super::keys::{self, lacks, too_many};
+use crate::description::format::body::BodySpec;
+use crate::description::format::listed_shape::{PartSpec, with_own_digits};
+use crate::description::format::shape::{Capsule, ShapeSpec};
 use crate::exact::geometry::{Moments, Shape, Solid, hull};
 use crate::exact::solver::Mass;
 use crate::exact::state::{Pose, SpatialVector, State};
 use crate::exact::tolerances::MOST_PARTS;
-use crate::scene::format::body::BodySpec;
-use crate::scene::format::listed_shape::{PartSpec, with_own_digits};
-use crate::scene::format::shape::{Capsule, ShapeSpec};
 use crate::{BodyKind, Result, ShapeKind};
 
 #[derive(Clone, Debug, Default)]

@@ -5,9 +5,9 @@ use glam::DVec3;
 use super::Model;
 use super::keys;
 use crate::ForceKind;
+use crate::description::format::force::ForceSpec;
+use crate::description::format::key::Key;
 use crate::exact::state::{Pose, SpatialVector, State};
-use crate::scene::format::force::ForceSpec;
-use crate::scene::format::key::Key;
 
 #[derive(Clone, Debug)]
 pub struct Force {

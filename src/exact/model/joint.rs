@@ -7,12 +7,12 @@ use glam::{DMat3, DQuat, DVec3};
 use super::Model;
 use super::gauge::{COORDINATES, DISTANCE, Gauge, SWING_Y, SWING_Z, TWIST};
 use super::keys;
+use crate::description::format::joint::JointSpec;
+use crate::description::format::joint_rules::{AngularMotorSpec, FreedomSpec};
+use crate::description::format::key::Key;
 use crate::exact::rows::Row;
 use crate::exact::state::{Pose, State};
 use crate::exact::tolerances::TOUCH;
-use crate::scene::format::joint::JointSpec;
-use crate::scene::format::joint_rules::{AngularMotorSpec, FreedomSpec};
-use crate::scene::format::key::Key;
 use crate::{Axis, JointKind, Result};
 
 #[derive(Clone, Debug, Default)]

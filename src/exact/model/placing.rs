@@ -9,9 +9,9 @@ use super::gauge::{DISTANCE, TWIST};
 use super::joint::Joint;
 use super::keys::lacks;
 use crate::Result;
+use crate::description::format::joint::JointSpec;
 use crate::exact::state::{Pose, SpatialVector, State, turn_rate};
 use crate::joints::{Attachment, free_side};
-use crate::scene::format::joint::JointSpec;
 
 /// For each coordinate but the distance, the value and the speed that it is to have.
 type Wanted = [[Option<f64>; 2]; 6];

@@ -9,10 +9,10 @@ use super::gauge::{COORDINATES, DISTANCE, Gauge, SWING_Y, SWING_Z, TWIST};
 use super::joint::{Joint, swung};
 use super::keys;
 use crate::JointKind;
+use crate::description::format::joint_rules::{AngularMotorSpec, FreedomSpec, MotorSpec};
 use crate::exact::dual::{Dual, Moving};
 use crate::exact::rows::{Bound, Owner, Row, Rows, Rule};
 use crate::exact::state::{SpatialVector, State, turn_rate};
-use crate::scene::format::joint_rules::{AngularMotorSpec, FreedomSpec, MotorSpec};
 
 /// The labels of a joint's constraints: a kind, to which a coordinate's number is added.
 mod label {

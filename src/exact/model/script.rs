@@ -8,17 +8,17 @@ use super::Model;
 use super::body::Body;
 use super::keys::{self, lacks, too_many};
 use super::tracks::Playing;
+use crate::description::format::action::TimelineSubject;
+use crate::description::format::body::BodySpec;
+use crate::description::format::element::ElementSpec;
+use crate::description::format::force::ForceSpec;
+use crate::description::format::joint::JointSpec;
+use crate::description::format::key::Keys;
+use crate::description::format::target::{Noun, Target};
+use crate::description::format::timeline::Entry;
+use crate::description::format::{Parts, Scene};
 use crate::exact::state::{Pose, SpatialVector, State};
 use crate::exact::tolerances::MOST_BODIES;
-use crate::scene::format::action::TimelineSubject;
-use crate::scene::format::body::BodySpec;
-use crate::scene::format::element::ElementSpec;
-use crate::scene::format::force::ForceSpec;
-use crate::scene::format::joint::JointSpec;
-use crate::scene::format::key::Keys;
-use crate::scene::format::target::{Noun, Target};
-use crate::scene::format::timeline::Entry;
-use crate::scene::format::{Parts, Scene};
 use crate::{Error, Result};
 
 /// A position motor without gains closes on its goal by a factor e in this many outputs.

@@ -7,7 +7,7 @@ use super::gauge::COORDINATES;
 use super::keys;
 use super::rules::short_way;
 use crate::Result;
-use crate::scene::format::track::Track;
+use crate::description::format::track::Track;
 
 #[derive(Clone, Debug)]
 pub struct Playing {

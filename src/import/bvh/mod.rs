@@ -7,9 +7,9 @@ mod retarget;
 use std::path::Path;
 
 use super::{name_of, read_with, text_of};
+use crate::description::built_in::figure::Clip;
+use crate::description::format::Scene;
 use crate::loader::Loader;
-use crate::scene::built_in::figure::Clip;
-use crate::scene::format::Scene;
 use crate::{Error, Result};
 use anatomy::Anatomy;
 use parse::Motion;

@@ -9,7 +9,7 @@ use glam::{DMat3, DQuat, DVec3};
 
 use super::anatomy::{Anatomy, Limb};
 use super::parse::Motion;
-use crate::scene::built_in::figure::{
+use crate::description::built_in::figure::{
     ARMS, CHEST, Clip, HEAD, LEGS, PARTS, PELVIS, Pose, parent, pivot,
 };
 

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use glam::{DQuat, DVec3};
 
 use super::{Keyframe, Link, Model, Mount, Pose};
+use crate::description::format::messages::unknown;
 use crate::import::notes::Notes;
 use crate::import::{Placement, mjcf};
-use crate::scene::format::messages::unknown;
 use crate::{Error, JointKind, Result};
 
 /// The keyframe that a model starts in, if it has one of this name.

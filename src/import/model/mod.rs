@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use glam::DVec3;
 
-pub(crate) use crate::scene::format::pose::Pose;
+pub(crate) use crate::description::format::pose::Pose;
 pub(crate) use assembly::{Assembly, Piece};
 pub(super) use classes::{Classes, Filters};
 pub(super) use inertia::{DENSITY, Inertia};

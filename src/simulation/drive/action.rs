@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::request::named;
 use super::{Answer, answer};
-use crate::scene::format::messages::{quoted, within};
-use crate::scene::format::target::{Noun, Target};
-use crate::scene::format::timeline::{Entry, MOST_ENTRIES};
+use crate::description::format::messages::{quoted, within};
+use crate::description::format::target::{Noun, Target};
+use crate::description::format::timeline::{Entry, MOST_ENTRIES};
 use crate::simulation::source::IMPORTERS;
 use crate::simulation::{Simulation, script};
 use crate::{BodyHandle, Error, Result};

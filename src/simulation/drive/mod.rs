@@ -13,9 +13,9 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::renumber::Numbering;
 use super::source::{IMPORTERS, Source};
 use super::{SceneEvent, Simulation};
+use crate::description::built_in::Scale;
+use crate::description::format::{Lists, Origin, Parts, Scene};
 use crate::loader::Loader;
-use crate::scene::built_in::Scale;
-use crate::scene::format::{Lists, Origin, Parts, Scene};
 use crate::{Error, Result, Settings};
 use request::{Command, Request};
 

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, answer};
-use crate::scene::format::body::Type;
-use crate::scene::format::messages::within;
-use crate::scene::format::numbers::narrow;
-use crate::scene::format::shape::ShapeSpec;
-use crate::scene::format::target::{Noun, Targets};
+use crate::description::format::body::Type;
+use crate::description::format::messages::within;
+use crate::description::format::numbers::narrow;
+use crate::description::format::shape::ShapeSpec;
+use crate::description::format::target::{Noun, Targets};
 use crate::simulation::Simulation;
 use crate::simulation::source::IMPORTERS;
 use crate::{BodyHandle, Error, Hit, QueryFilter, QueryShape, Ray, Result};

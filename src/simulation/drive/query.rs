@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Answer, Driver, answer};
-use crate::scene::format::target::{Noun, Targets};
+use crate::description::format::target::{Noun, Targets};
 use crate::simulation::Simulation;
 use crate::simulation::handle_table::Member;
 use crate::{
@@ -125,7 +125,7 @@ impl Driver {
                 "time": world.time(),
                 "counts": world.counts(),
                 "energy": world.energy(),
-                "max_joint_gap": crate::scene::format::numbers::widen(world.max_joint_gap()),
+                "max_joint_gap": crate::description::format::numbers::widen(world.max_joint_gap()),
                 "warnings": simulation.warnings(),
             })),
             Topic::Scene => {

@@ -9,11 +9,11 @@ use serde_json::value::RawValue;
 use super::Driver;
 use super::probe::{PROBES, Probe};
 use super::query::Get;
-use crate::scene::format::assets::NamedShapes;
-use crate::scene::format::json::diagnose::{check_form, fragment};
-use crate::scene::format::key::without_repeats;
-use crate::scene::format::messages::{map_place, unknown};
-use crate::scene::format::timeline::{ACTIONS, Entry};
+use crate::description::format::assets::NamedShapes;
+use crate::description::format::json::diagnose::{check_form, fragment};
+use crate::description::format::key::without_repeats;
+use crate::description::format::messages::{map_place, unknown};
+use crate::description::format::timeline::{ACTIONS, Entry};
 use crate::{Error, Result};
 
 const OTHER_COMMANDS: [&str; 3] = ["step", "get", "shapes"];
