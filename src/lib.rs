@@ -20,7 +20,10 @@
 //! reads scene files and makes the built-in scenes, and [`embed`] shares a world with an
 //! application's renderer and shaders. Behind features of their own names, `import` reads other
 //! programs' files, `render` draws pictures, `export` writes files, and `run` makes whole runs with
-//! reports and expectations.
+//! reports and expectations. The GPU backends need the feature `gpu`. All are on by default.
+
+// The host's tables and constants for the shaders lie beside the code that they mirror.
+#![cfg_attr(not(feature = "gpu"), allow(dead_code, unused_imports))]
 
 mod articulation;
 mod bodies;
@@ -47,12 +50,13 @@ mod manual;
 mod mechanism;
 #[cfg(feature = "render")]
 pub mod render;
+#[cfg(feature = "gpu")]
 mod resident;
 #[cfg(feature = "run")]
 pub mod run;
 pub mod scene;
 mod settings;
-#[cfg(test)]
+#[cfg(all(test, feature = "gpu"))]
 mod shader_tests;
 mod sharing;
 mod simulation;
@@ -75,11 +79,10 @@ pub use joints::{
     JointHandle, JointKind, Motor, Spring,
 };
 pub use settings::{Backend, InstructionSet, Settings, Solver};
-pub use solver::adapters;
 pub use stats::{
     AdapterInfo, BackendInfo, Counts, GpuStats, OverTolerance, StageTimes, StepStats, SweepResidual,
 };
 pub use world::{
     BodyRef, Contact, Edit, Event, Hit, JointRef, Marker, QueryFilter, QueryShape, Ray, Reaction,
-    Step, TreeRef, World,
+    Step, TreeRef, World, adapters,
 };

@@ -23,6 +23,7 @@
 //! ```
 
 mod fixed_step;
+#[cfg(feature = "gpu")]
 pub mod wgpu31;
 
 pub use crate::sharing::{BodyInfo, Mirror, Pose, Velocity};

@@ -8,6 +8,7 @@
 //!   the next. So each body remembers that, and rows are visited to warm start once per step.
 
 mod cpu;
+#[cfg(feature = "gpu")]
 mod gpu;
 pub(crate) mod phases;
 mod residual;
@@ -19,7 +20,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 pub(crate) use cpu::cpu_solver;
+#[cfg(feature = "gpu")]
 pub use gpu::adapters;
+#[cfg(feature = "gpu")]
 pub(crate) use gpu::{DISPATCH_STRIDE, Gpu, GpuSolver, Reading, Timer, Traffic, shader};
 
 use softness::{Softness, beat};

@@ -1,15 +1,15 @@
 //! Choosing the backend, and moving a running world to another.
 
 use super::World;
+use super::device::Resident;
 use crate::collision::Row;
 use crate::error::{Error, Result};
 use crate::islands::Packing;
 use crate::joints::Constraint;
-use crate::resident::Resident;
 use crate::settings::{Backend, Settings};
 use crate::slots::NONE;
-use crate::solver::{Gpu, GpuSolver, RowSolver, cpu_solver};
-use crate::stats::{BackendInfo, GpuStats};
+use crate::solver::{RowSolver, cpu_solver};
+use crate::stats::BackendInfo;
 
 /// Below this many bodies, a step on the CPU takes about as long as a GPU's fixed cost of
 /// dispatching and reading back.
@@ -26,38 +26,27 @@ pub(super) enum Driver {
 
 pub(super) struct Engine {
     pub driver: Driver,
-    info: BackendInfo,
+    pub info: BackendInfo,
 }
 
 impl Engine {
     fn open(settings: &Settings, world: &World) -> Result<Self> {
         let (bodies, threads) = (world.bodies.alive.len(), world.pool.threads() as u32);
         let gpu = |hardware: bool, reason: &str| {
-            let mut gpu = match &world.shared_device {
-                Some(shared_device) => shared_device.share(hardware)?,
-                None => Gpu::open(settings, hardware)?,
-            };
-            gpu.queue.count_in(&world.traffic);
-            let (mut reason, adapter) = (reason.to_owned(), Some(gpu.info.clone()));
-            let is_vast = bodies >= AUTO_RESIDENT_BODIES && gpu.info.hardware;
-            let is_resident = match settings.backend {
-                Backend::Auto => is_vast && Resident::check(&world.bodies, &world.joints).is_ok(),
-                backend => backend == Backend::GpuResident,
-            };
-            let (backend, driver) = if is_resident {
-                Resident::check(&world.bodies, &world.joints)?;
-                if settings.backend == Backend::Auto {
-                    reason = format!("a hardware GPU, and {AUTO_RESIDENT_BODIES} bodies or more");
+            let settings = &Settings { require_hardware: hardware, ..settings.clone() };
+            let backend =
+                if settings.backend == Backend::Auto { Backend::Gpu } else { settings.backend };
+            if settings.backend == Backend::Auto
+                && bodies >= AUTO_RESIDENT_BODIES
+                && world.find_adapter(settings)?.hardware
+            {
+                let reason = format!("a hardware GPU, and {AUTO_RESIDENT_BODIES} bodies or more");
+                match world.open_on_gpu(Backend::GpuResident, settings, reason) {
+                    Err(Error::Unsupported { .. }) => {}
+                    opened => return opened,
                 }
-                (Backend::GpuResident, Driver::Resident(Box::new(Resident::new(gpu, settings)?)))
-            } else {
-                (Backend::Gpu, Driver::Rows(Box::new(GpuSolver::new(gpu, settings)?)))
-            };
-            let simplifications = if is_resident { Resident::SIMPLIFICATIONS } else { &[] };
-            let instruction_set = None;
-            let info =
-                BackendInfo { backend, reason, adapter, instruction_set, threads, simplifications };
-            Ok(Self { driver, info })
+            }
+            world.open_on_gpu(backend, settings, reason.into())
         };
         let cpu = |reason: String| {
             let (solver, name) = cpu_solver(settings.instruction_set);
@@ -195,16 +184,6 @@ impl World {
             .iter_mut()
             .for_each(|constraint| constraint.flags &= !Constraint::INHERITS);
         Ok(())
-    }
-
-    /// Ends a step's count of GPU work, which began when the last step ended. `solver` has what
-    /// only the backend knows: its memory and its kernels' times. A world with no device gives `None`.
-    pub(super) fn take_gpu_stats(&self, solver: Option<GpuStats>) -> Option<GpuStats> {
-        let (traffic, shared) =
-            (self.traffic.take(), self.shared_device.as_ref().map(|it| it.bytes()));
-        let solver = solver.or_else(|| shared.map(|_| GpuStats::default()))?;
-        let memory_bytes = solver.memory_bytes + shared.unwrap_or(0);
-        Some(GpuStats { memory_bytes, kernel_times: solver.kernel_times, ..traffic })
     }
 
     /// Brings the host's copy of every row up to date.

@@ -5,8 +5,8 @@ use glam::{DVec3, Vec3};
 use super::World;
 use crate::bodies::{Body, BodyHandle, BodyKind, checked_position, checked_rotation};
 use crate::error::{Error, Result, check_finite};
-use crate::resident::Change;
 use crate::settings::Settings;
+use crate::world::device::Change;
 
 /// A change to one body. Vectors are in world axes. Each wakes the body and what it touches.
 #[derive(Clone, Copy, Debug, PartialEq)]

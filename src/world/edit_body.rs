@@ -6,8 +6,8 @@ use super::{Clock, Edit, World};
 use crate::bodies::{Body, BodyHandle, checked_rotation};
 use crate::error::Result;
 use crate::joints::check_tree_kinds;
-use crate::resident::Change;
 use crate::settings::Settings;
+use crate::world::device::Change;
 
 impl World {
     /// Replaces a body's description by what `change` makes of it. The handle stays, and so do the

@@ -283,9 +283,7 @@ impl World {
 
     /// Takes away or gives back the pair of two bodies, as their joints now ask.
     pub(super) fn filter_pair(&mut self, [a, b]: [u32; 2]) {
-        if let Some(resident) = self.resident_mut() {
-            resident.edits.refiltered.push([a, b]);
-        }
+        self.note_refilter([a, b]);
         // The list of a body that moves is the short one.
         let [near, far] = if self.bodies.kind(a).is_solved() { [a, b] } else { [b, a] };
         let (mut pairs, mut found) = (self.contacts.pairs_of(near), false);

@@ -7,6 +7,8 @@ mod body_ref;
 mod carry;
 mod collide;
 mod commit;
+#[cfg_attr(not(feature = "gpu"), path = "no_device.rs")]
+mod device;
 mod divide;
 mod edit;
 mod edit_body;
@@ -23,6 +25,7 @@ mod markers;
 mod measure;
 mod memory;
 mod query;
+#[cfg(feature = "gpu")]
 mod resident;
 mod sensors;
 mod snapshot;
@@ -34,6 +37,7 @@ mod tree_ref;
 mod trees;
 
 pub use body_ref::BodyRef;
+pub use device::adapters;
 pub use edit::Edit;
 pub use events::Event;
 pub use halves::Step;
@@ -46,6 +50,7 @@ pub use tree_ref::TreeRef;
 
 use std::sync::Arc;
 
+use self::device::{Absence, SharedDevice, Traffic};
 use crate::articulation::Trees;
 use crate::bodies::{Bodies, BodyHandle};
 use crate::collision::{BroadPhase, Contacts};
@@ -54,8 +59,7 @@ use crate::islands::{Colouring, Islands};
 use crate::joints::Joints;
 use crate::mechanism::Mechanisms;
 use crate::settings::{Backend, Settings};
-use crate::sharing::{Mirror, SharedDevice};
-use crate::solver::Traffic;
+use crate::sharing::Mirror;
 use crate::stats::{Counts, StepStats};
 use crate::thread_pool::ThreadPool;
 
@@ -76,7 +80,7 @@ pub struct World {
     islands: Islands,
     /// `None` until `Backend::Auto` has decided.
     engine: Option<backend::Engine>,
-    absence: resident::Absence,
+    absence: Absence,
     pool: ThreadPool,
     /// Kept from the first time that it is asked for.
     mirror: Option<Box<Mirror>>,
@@ -133,7 +137,7 @@ impl World {
             colouring: Colouring::default(),
             islands: Islands::default(),
             engine: None,
-            absence: resident::Absence::default(),
+            absence: Absence::default(),
             mirror: None,
             shared_device: shared_device.map(Box::new),
             traffic,

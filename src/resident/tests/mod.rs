@@ -9,5 +9,5 @@ use crate::solver::Gpu;
 
 fn resident() -> Resident {
     let settings = Settings::default();
-    Resident::new(Gpu::open(&settings, false).unwrap(), &settings).unwrap()
+    Resident::new(Gpu::open(&settings).unwrap(), &settings).unwrap()
 }

@@ -57,7 +57,7 @@ fn describe(
     }
 }
 
-fn choose(settings: &Settings, hardware: bool) -> Result<(wgpu::Adapter, AdapterInfo)> {
+fn choose(settings: &Settings) -> Result<(wgpu::Adapter, AdapterInfo)> {
     let mut found = enumerate();
     if found.is_empty() {
         return Err(Error::NoDevice(
@@ -80,7 +80,7 @@ fn choose(settings: &Settings, hardware: bool) -> Result<(wgpu::Adapter, Adapter
             )));
         }
     }
-    found.into_iter().find(|(_, info)| info.hardware || !hardware).ok_or_else(|| {
+    found.into_iter().find(|(_, info)| info.hardware || !settings.require_hardware).ok_or_else(|| {
         Error::NoDevice(format!(
             "no hardware GPU was found among the adapters ({list}); install the GPU's driver, or do not require hardware"
         ))
@@ -139,9 +139,14 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
-    /// Opens the adapter that the settings name, which with `hardware` must be a real GPU.
-    pub fn open(settings: &Settings, hardware: bool) -> Result<Self> {
-        let (adapter, info) = choose(settings, hardware)?;
+    /// The adapter that [`open`](Self::open) would take.
+    pub fn find(settings: &Settings) -> Result<AdapterInfo> {
+        Ok(choose(settings)?.1)
+    }
+
+    /// Opens the adapter that the settings name, or else the first.
+    pub fn open(settings: &Settings) -> Result<Self> {
+        let (adapter, info) = choose(settings)?;
         let timed = settings.gpu_timestamps && info.timestamps;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rockfall"),

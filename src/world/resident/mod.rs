@@ -106,6 +106,13 @@ impl World {
         }
     }
 
+    /// Has the device ask again whether the two bodies may collide.
+    pub(super) fn note_refilter(&mut self, pair: [u32; 2]) {
+        if let Some(resident) = self.resident_mut() {
+            resident.edits.refiltered.push(pair);
+        }
+    }
+
     /// Has the device take the substeps that the host has just given a stirred body.
     pub(super) fn note_brace(&mut self, slot: u32) {
         if let Some(resident) = resident_of(&mut self.engine) {

@@ -1,0 +1,137 @@
+//! The world's dealings with a GPU, its own or the application's.
+//!
+//! The rest of the world reaches wgpu only through this module and `resident`. In a build without the
+//! feature `gpu`, no_device.rs stands in for both.
+
+use glam::DVec3;
+
+pub(super) use super::resident::Absence;
+pub(super) use crate::resident::{Change, Resident};
+pub(super) use crate::sharing::SharedDevice;
+pub(super) use crate::solver::Traffic;
+pub use crate::solver::adapters;
+
+use super::backend::{Driver, Engine};
+use super::embedding::started;
+use super::{Edit, World};
+use crate::error::{Error, Result};
+use crate::settings::{Backend, Settings};
+use crate::sharing::{Buffers, Mirror};
+use crate::solver::{Gpu, GpuSolver};
+use crate::stats::{AdapterInfo, BackendInfo, GpuStats};
+
+impl World {
+    /// The adapter that a GPU backend would run on with these settings.
+    pub(super) fn find_adapter(&self, settings: &Settings) -> Result<AdapterInfo> {
+        match &self.shared_device {
+            Some(shared_device) => Ok(shared_device.share(settings.require_hardware)?.info),
+            None => Gpu::find(settings),
+        }
+    }
+
+    /// Opens `backend`, which is one of the two that need a GPU.
+    pub(super) fn open_on_gpu(
+        &self,
+        backend: Backend,
+        settings: &Settings,
+        reason: String,
+    ) -> Result<Engine> {
+        let mut gpu = match &self.shared_device {
+            Some(shared_device) => shared_device.share(settings.require_hardware)?,
+            None => Gpu::open(settings)?,
+        };
+        gpu.queue.count_in(&self.traffic);
+        let (adapter, threads) = (Some(gpu.info.clone()), self.pool.threads() as u32);
+        let (driver, simplifications) = if backend == Backend::GpuResident {
+            Resident::check(&self.bodies, &self.joints)?;
+            (Driver::Resident(Box::new(Resident::new(gpu, settings)?)), Resident::SIMPLIFICATIONS)
+        } else {
+            (Driver::Rows(Box::new(GpuSolver::new(gpu, settings)?)), &[][..])
+        };
+        let instruction_set = None;
+        let info =
+            BackendInfo { backend, reason, adapter, instruction_set, threads, simplifications };
+        Ok(Engine { driver, info })
+    }
+
+    /// Ends a step's count of GPU work, which began when the last step ended. `solver` has what
+    /// only the backend knows: its memory and its kernels' times. A world with no device gives `None`.
+    pub(super) fn take_gpu_stats(&self, solver: Option<GpuStats>) -> Option<GpuStats> {
+        let (traffic, shared) =
+            (self.traffic.take(), self.shared_device.as_ref().map(|it| it.bytes()));
+        let solver = solver.or_else(|| shared.map(|_| GpuStats::default()))?;
+        let memory_bytes = solver.memory_bytes + shared.unwrap_or(0);
+        Some(GpuStats { memory_bytes, kernel_times: solver.kernel_times, ..traffic })
+    }
+
+    /// Moves to the application's device. If that fails, the world stays where it was.
+    pub(crate) fn move_to(&mut self, mut shared_device: SharedDevice) -> Result<()> {
+        // A device that is being replaced may well be lost.
+        _ = self.take_pushes();
+        shared_device.count_in(&self.traffic);
+        shared_device.coupled = self.shared_device.as_ref().is_some_and(|old| old.coupled);
+        let old = self.shared_device.replace(Box::new(shared_device));
+        if self.backend().is_some_and(|info| info.backend != Backend::Cpu)
+            && let Err(error) = self.set_backend(self.settings.backend)
+        {
+            self.shared_device = old;
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn shared_device(&mut self) -> Result<(&mut SharedDevice, &mut Mirror)> {
+        let problem = "it has no device of yours; make it with `new_world`, or call `attach`";
+        let shared_device =
+            self.shared_device.as_mut().ok_or_else(|| Error::invalid("world", problem))?;
+        Ok((shared_device, started(&mut self.mirror, &self.bodies)))
+    }
+
+    /// Brings the buffers on the application's device up to date.
+    pub(crate) fn publish(&mut self) -> Result<Buffers> {
+        let by_kernel = self.resident().is_some_and(Resident::has_stepped);
+        let (shared_device, mirror) = self.shared_device()?;
+        let buffers = shared_device.publish(mirror, by_kernel)?;
+        if by_kernel {
+            self.send_edits()?;
+            self.resident_mut().map_or(Ok(()), |resident| resident.show_in(&buffers))?;
+        }
+        Ok(buffers)
+    }
+
+    /// Sends for the forces of the application's shaders. Says whether any may come.
+    pub(super) fn request_pushes(&mut self) -> Result<bool> {
+        self.shared_device
+            .as_mut()
+            .map_or(Ok(false), |shared_device| shared_device.request_pushes())
+    }
+
+    /// Waits for those forces, and makes edits of them.
+    pub(super) fn take_pushes(&mut self) -> Result<()> {
+        let (Some(shared_device), Some(mirror)) = (&mut self.shared_device, &self.mirror) else {
+            return Ok(());
+        };
+        let pushes = shared_device.take_pushes(mirror)?;
+        let slots: Vec<_> = pushes.iter().map(|push| push.0).collect();
+        self.with_current(&slots, |world| world.apply_pushes(pushes))
+    }
+
+    fn apply_pushes(&mut self, pushes: Vec<(u32, [DVec3; 2])>) -> Result<()> {
+        for (slot, [force, torque]) in pushes {
+            if !self.bodies.alive.contains(slot) || !self.bodies.kind(slot).is_solved() {
+                continue;
+            }
+            let inverse_mass = f64::from(self.bodies.states[slot as usize].dynamics.inverse_mass);
+            let most = DVec3::splat(f32::MAX.into());
+            let scaled = |push: DVec3| (push / inverse_mass).min(most).max(-most).as_vec3().into();
+            let handle = self.bodies.handle(slot);
+            if force != DVec3::ZERO {
+                self.edit(handle, Edit::Force(scaled(force)))?;
+            }
+            if torque != DVec3::ZERO {
+                self.edit(handle, Edit::Torque(scaled(torque)))?;
+            }
+        }
+        Ok(())
+    }
+}
