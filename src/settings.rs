@@ -14,8 +14,8 @@ pub(crate) const MOST_COLOURS: u32 = 32;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Backend {
-    /// On a hardware GPU, `Gpu` from 20,000 bodies up and `GpuResident` from 200,000; else the CPU.
-    /// Decided before the first step, but it leaves `GpuResident` for `Gpu` if given what that lacks.
+    /// A GPU where that should be faster, by the awake bodies, the cores and the kind of adapter; else
+    /// the CPU. It chooses again every 64 steps, and goes on with the CPU if the GPU fails.
     #[default]
     Auto,
     /// Compute shaders, on any adapter, a software one included.

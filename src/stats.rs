@@ -20,6 +20,8 @@ pub struct AdapterInfo {
     pub driver: String,
     /// False for an adapter that runs shaders on the CPU.
     pub hardware: bool,
+    /// True for a card with memory of its own.
+    pub discrete: bool,
     /// The most bytes that one storage buffer can hold.
     pub max_buffer_bytes: u64,
     /// Whether it can time kernels.

@@ -211,7 +211,7 @@ fn template() -> Value {
         template["scene"]["parameters"][parameter.name] = json!(0);
     }
     template["adapter"] = json!({
-        "index": 0, "name": "", "api": "", "driver": "", "hardware": false,
+        "index": 0, "name": "", "api": "", "driver": "", "hardware": false, "discrete": false,
         "max_buffer_bytes": 0, "timestamps": false,
     });
     template

@@ -39,7 +39,7 @@ impl Run {
         let plan = Plan::new(&self.outputs, Some(Path::new(&self.input.source)))?;
         let mut engine = Engine::open(self)?;
         let mut watch = Watch::new(&self.expect, &engine.simulation)?;
-        let backend = engine.simulation.world_mut().prepare()?.clone();
+        let first_backend = engine.simulation.world_mut().prepare()?.clone();
         monitor.begin(Some(engine.steps));
         let mut outputs = plan.begin(&self.outputs, &mut engine.simulation, engine.steps)?;
         let mut tally = Tally::new(engine.simulation.world());
@@ -64,7 +64,8 @@ impl Run {
         watch.finish(&mut engine);
         // Whatever ended the run, the world holds its last good state, and that is worth keeping.
         let (written, unwritten) = outputs.commit(&mut engine.simulation);
-        let mut report = Report::new(self, &engine.simulation, &backend, &tally, ending.as_ref());
+        let backend = engine.simulation.world().backend().unwrap_or(&first_backend);
+        let mut report = Report::new(self, &engine.simulation, backend, &tally, ending.as_ref());
         engine.amend(&mut report);
         watch.amend(&mut report);
         report.outputs = written;

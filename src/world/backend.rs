@@ -1,4 +1,4 @@
-//! Choosing the backend, and moving a running world to another.
+//! Opening a backend, and moving a running world to another.
 
 use super::World;
 use super::device::Resident;
@@ -11,13 +11,6 @@ use crate::slots::NONE;
 use crate::solver::{RowSolver, cpu_solver};
 use crate::stats::BackendInfo;
 
-/// Below this many bodies, a step on the CPU takes about as long as a GPU's fixed cost of
-/// dispatching and reading back.
-const AUTO_GPU_BODIES: usize = 20_000;
-
-/// From this many, collision on the CPU would keep a large GPU waiting for most of a step.
-const AUTO_RESIDENT_BODIES: usize = 200_000;
-
 pub(super) enum Driver {
     /// The world runs the other stages, and hands this the rows.
     Rows(Box<dyn RowSolver>),
@@ -27,64 +20,6 @@ pub(super) enum Driver {
 pub(super) struct Engine {
     pub driver: Driver,
     pub info: BackendInfo,
-}
-
-impl Engine {
-    fn open(settings: &Settings, world: &World) -> Result<Self> {
-        let (bodies, threads) = (world.bodies.alive.len(), world.pool.threads() as u32);
-        let gpu = |hardware: bool, reason: &str| {
-            let settings = &Settings { require_hardware: hardware, ..settings.clone() };
-            let backend =
-                if settings.backend == Backend::Auto { Backend::Gpu } else { settings.backend };
-            if settings.backend == Backend::Auto
-                && bodies >= AUTO_RESIDENT_BODIES
-                && world.find_adapter(settings)?.hardware
-            {
-                let reason = format!("a hardware GPU, and {AUTO_RESIDENT_BODIES} bodies or more");
-                match world.open_on_gpu(Backend::GpuResident, settings, reason) {
-                    Err(Error::Unsupported { .. }) => {}
-                    opened => return opened,
-                }
-            }
-            world.open_on_gpu(backend, settings, reason.into())
-        };
-        let cpu = |reason: String| {
-            let (solver, name) = cpu_solver(settings.instruction_set);
-            let info = BackendInfo {
-                backend: Backend::Cpu,
-                reason,
-                adapter: None,
-                instruction_set: Some(name),
-                threads,
-                simplifications: &[],
-            };
-            Ok(Self { driver: Driver::Rows(solver), info })
-        };
-        match settings.backend {
-            Backend::Cpu => cpu("it was asked for".into()),
-            Backend::Exact => Err(Error::invalid(
-                "backend",
-                "exact takes only a scene from its start, in `run`, `verify` or a Reference; \
-                 save a snapshot as a .json scene first, or choose another backend",
-            )),
-            Backend::Gpu | Backend::GpuResident => {
-                gpu(settings.require_hardware, "it was asked for")
-            }
-            Backend::Auto if settings.require_hardware => gpu(true, "hardware is required"),
-            Backend::Auto if settings.adapter.is_some() => gpu(false, "an adapter was named"),
-            Backend::Auto if bodies < AUTO_GPU_BODIES => {
-                cpu(format!("auto takes a GPU from {AUTO_GPU_BODIES} bodies up"))
-            }
-            Backend::Auto => {
-                match gpu(true, &format!("a hardware GPU, and {AUTO_GPU_BODIES} bodies or more")) {
-                    Err(Error::NoDevice(_)) => {
-                        cpu("auto found no hardware GPU that it could open".into())
-                    }
-                    opened => opened,
-                }
-            }
-        }
-    }
 }
 
 impl Driver {
@@ -118,11 +53,48 @@ impl World {
         if self.trees.is_outdated() {
             self.trees.check_masses(&self.bodies, &self.joints)?;
         }
+        if self.steps() == 0 {
+            self.review_backend()?;
+        }
         let engine = match self.engine.take() {
             Some(engine) => engine,
-            None => Engine::open(&self.settings, self)?,
+            None => self.open_as_set(&self.settings.clone())?,
         };
         Ok(&self.engine.insert(engine).info)
+    }
+
+    fn open_as_set(&mut self, settings: &Settings) -> Result<Engine> {
+        match settings.backend {
+            Backend::Auto => self.open_auto(settings),
+            Backend::Exact => Err(Error::invalid(
+                "backend",
+                "exact takes only a scene from its start, in `run`, `verify` or a Reference; \
+                 save a snapshot as a .json scene first, or choose another backend",
+            )),
+            backend => self.open_engine(backend, settings, "it was asked for".into()),
+        }
+    }
+
+    /// Opens `cpu`, `gpu` or `gpu-resident`.
+    pub(super) fn open_engine(
+        &self,
+        backend: Backend,
+        settings: &Settings,
+        reason: String,
+    ) -> Result<Engine> {
+        if backend != Backend::Cpu {
+            return self.open_on_gpu(backend, settings, reason);
+        }
+        let (solver, name) = cpu_solver(settings.instruction_set);
+        let info = BackendInfo {
+            backend,
+            reason,
+            adapter: None,
+            instruction_set: Some(name),
+            threads: self.pool.threads() as u32,
+            simplifications: &[],
+        };
+        Ok(Engine { driver: Driver::Rows(solver), info })
     }
 
     /// A workgroup would wait on the one thread that has a tree or a mechanism, and its kernel would take minutes
@@ -134,26 +106,7 @@ impl World {
         }
     }
 
-    pub(super) fn may_be_resident(&self) -> bool {
-        match self.settings.backend {
-            Backend::Auto => self.bodies.alive.len() >= AUTO_RESIDENT_BODIES,
-            backend => backend == Backend::GpuResident,
-        }
-    }
-
-    /// Moves to `gpu` if `error` is a refusal by a `gpu-resident` that `auto` chose.
-    pub(super) fn fall_back(&mut self, error: Error) -> Result<()> {
-        let is_refusal = matches!(error, Error::Unsupported { .. } | Error::AdapterLimit { .. });
-        if !is_refusal || self.settings.backend != Backend::Auto {
-            return Err(error);
-        }
-        self.set_backend(Backend::Gpu)?;
-        let reason = "auto left gpu-resident, which refused the scene";
-        self.engine.iter_mut().for_each(|engine| engine.info.reason = reason.into());
-        Ok(())
-    }
-
-    /// Where the world is solved, once that is decided.
+    /// Where the world is solved, once that is decided. Under [`Backend::Auto`] it may change with any step.
     pub fn backend(&self) -> Option<&BackendInfo> {
         self.engine.as_ref().map(|engine| &engine.info)
     }
@@ -161,11 +114,20 @@ impl World {
     /// Carries on with another backend, or with a new device.
     ///
     /// This is the way on after [`Error::DeviceLost`]. The contact forces are then lost with the
-    /// device, so stacks give a little in the next step.
+    /// device, so stacks sink a little in the next step. `Auto` chooses afresh, and tries a GPU that
+    /// had failed again.
     pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
         let require_hardware = self.settings.require_hardware && backend != Backend::Cpu;
         let settings = Settings { backend, require_hardware, ..self.settings.clone() };
-        let engine = Engine::open(&settings, self)?;
+        let before = std::mem::take(&mut self.auto);
+        let engine = self.open_as_set(&settings).inspect_err(|_| self.auto = before)?;
+        self.change_engine(engine);
+        self.settings = settings;
+        Ok(())
+    }
+
+    /// Takes all that the world's engine holds, and hands it to `engine`.
+    pub(super) fn change_engine(&mut self, engine: Engine) {
         // If the application's device is lost, this ends the coupling, which would fail each step.
         _ = self.take_pushes();
         if self.fetch_rows().and_then(|()| self.fetch_constraints()).is_err() {
@@ -174,7 +136,7 @@ impl World {
         }
         self.end_unmatched_contacts();
         self.catch_up_mirror();
-        (self.settings, self.engine) = (settings, Some(engine));
+        self.engine = Some(engine);
         self.bodies.changed.clone_from(&self.bodies.alive);
         self.contacts.changed_rows.clone_from(&self.contacts.live_rows);
         self.contacts.rows.iter_mut().for_each(|row| row.flags &= !Row::INHERITS);
@@ -183,7 +145,6 @@ impl World {
             .constraints
             .iter_mut()
             .for_each(|constraint| constraint.flags &= !Constraint::INHERITS);
-        Ok(())
     }
 
     /// Brings the host's copy of every row up to date.

@@ -77,6 +77,8 @@ impl World {
             self.shared_device = old;
             return Err(error);
         }
+        // What `auto` had learnt was about another device.
+        self.auto = Default::default();
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod anchor_points;
 mod audit;
+mod auto;
 mod backend;
 mod body_ref;
 mod carry;
@@ -80,6 +81,7 @@ pub struct World {
     islands: Islands,
     /// `None` until `Backend::Auto` has decided.
     engine: Option<backend::Engine>,
+    auto: auto::Auto,
     absence: Absence,
     pool: ThreadPool,
     /// Kept from the first time that it is asked for.
@@ -137,6 +139,7 @@ impl World {
             colouring: Colouring::default(),
             islands: Islands::default(),
             engine: None,
+            auto: auto::Auto::default(),
             absence: Absence::default(),
             mirror: None,
             shared_device: shared_device.map(Box::new),

@@ -89,11 +89,13 @@ impl World {
         self.prepare()?;
         let (first, mut events, mut result) = (self.steps(), Vec::new(), Ok(()));
         while self.steps() - first < count && result.is_ok() {
-            result = match self.steps_without_host().min(count - (self.steps() - first)) {
+            let most = self.steps_to_review().min(count - (self.steps() - first));
+            result = match self.steps_without_host().min(most) {
                 0 | 1 => self.step(),
-                queued => self
-                    .launch_on_device(queued as u32, false)
-                    .and_then(|launched| self.land(launched, None)),
+                queued => match self.launch_on_device(queued as u32, false) {
+                    Ok(launched) => self.land(launched, None),
+                    Err(error) => self.fall_back(error).and_then(|()| self.step()),
+                },
             };
             events.extend_from_slice(if result.is_ok() { self.events() } else { &[] });
         }
@@ -117,14 +119,23 @@ impl World {
 
     /// The first half, which ends by handing the rows to the solver if the step is not divided. It
     /// moves no body.
-    pub(super) fn launch(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<Launched> {
+    pub(super) fn launch(
+        &mut self,
+        mut trace: Option<&mut Vec<SweepResidual>>,
+    ) -> Result<Launched> {
         self.prepare()?;
         self.refuse_small_bodies()?;
-        if self.resident().is_some() {
-            match self.launch_on_device(1, trace.is_some()) {
+        loop {
+            match self.launch_once(trace.as_deref_mut()) {
                 Err(error) => self.fall_back(error)?,
                 launched => return launched,
             }
+        }
+    }
+
+    fn launch_once(&mut self, trace: Option<&mut Vec<SweepResidual>>) -> Result<Launched> {
+        if self.resident().is_some() {
+            return self.launch_on_device(1, trace.is_some());
         }
         if std::mem::take(&mut self.scratch.underway) {
             // Its `Step` was leaked, so the solver is a step ahead of the bodies.
@@ -144,7 +155,28 @@ impl World {
     }
 
     /// The second half, which waits for the solver and commits its outcomes, round after round.
+    /// If the backend fails and `auto` has another, that one takes the step again.
     pub(super) fn land(
+        &mut self,
+        mut launched: Launched,
+        mut trace: Option<&mut Vec<SweepResidual>>,
+    ) -> Result<()> {
+        let before = self.steps();
+        while let Err(error) = self.land_once(launched, trace.as_deref_mut()) {
+            self.fall_back(error)?;
+            if self.steps() > before {
+                self.events.publish();
+                break;
+            }
+            trace.iter_mut().for_each(|residuals| residuals.clear());
+            launched = self.launch(trace.as_deref_mut())?;
+        }
+        // The step stands even if no other backend will open.
+        _ = self.review_backend();
+        Ok(())
+    }
+
+    fn land_once(
         &mut self,
         mut launched: Launched,
         trace: Option<&mut Vec<SweepResidual>>,

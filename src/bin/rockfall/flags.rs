@@ -84,7 +84,7 @@ impl DeviceFlags {
 
 #[derive(Args, Clone)]
 pub struct SettingFlags {
-    /// Where to solve; auto takes a hardware GPU for large scenes [default: auto]
+    /// Where to solve; auto takes a hardware GPU while many bodies are awake [default: auto]
     #[arg(long, value_name = "auto|gpu|cpu|gpu-resident|exact", value_parser = backend)]
     backend: Option<Backend>,
     #[command(flatten)]

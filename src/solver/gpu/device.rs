@@ -47,6 +47,7 @@ fn describe(
         api: info.backend.to_string(),
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
         hardware: info.device_type != wgpu::DeviceType::Cpu,
+        discrete: info.device_type == wgpu::DeviceType::DiscreteGpu,
         name: info.name,
         // Shaders index with 32 bits, and some drivers take offsets as signed.
         max_buffer_bytes: limits

@@ -33,7 +33,7 @@ struct Cache<'a> {
 }
 
 /// How a body divides its steps. These follow the [`Cache`], one for each body. Without them, each
-/// body starts as a new one does.
+/// body starts as a new one does. After them comes the backend that `auto` chose, if it did.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct CachedPace {
@@ -112,6 +112,7 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         rows: cast_slice(&rows),
     });
     bytes.extend_from_slice(cast_slice(&paces));
+    bytes.extend(world.saved_choice().iter().flat_map(encode));
     bytes
 }
 
@@ -121,7 +122,7 @@ fn constraint_slots(joints: &Joints) -> Vec<u32> {
 
 const INCONSISTENT: &str = "it does not match the bodies";
 
-/// Takes the cache into a freshly restored world, or says why not and changes nothing.
+/// Takes the cache into a freshly restored world, or says why not and changes nothing but the backend.
 pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<(), &'static str> {
     if bytes.is_empty() {
         return Err("the device was lost before it was saved");
@@ -130,6 +131,10 @@ pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<
         .ok()
         .filter(|(cache, _)| cache.layout == LAYOUT.to_ne_bytes());
     let (cache, paces) = cache.ok_or("another version of rockfall wrote it")?;
+    let rest = paces.get(world.bodies.alive.len() * size_of::<CachedPace>()..);
+    if let Some(choice) = rest.and_then(|bytes| postcard::from_bytes(bytes).ok()) {
+        world.resume_choice(choice);
+    }
     let cached: Vec<CachedBody> = pod_collect_to_vec(cache.bodies);
     let is_finite = |body: &CachedBody| body.bounds.low.is_finite() && body.bounds.high.is_finite();
     if cached.len() != world.bodies.alive.len() || !cached.iter().all(is_finite) {
@@ -191,7 +196,7 @@ fn read_contacts(
     let pairs: Vec<CachedPair> = pod_collect_to_vec(cache.pairs);
     let further: usize = pairs.iter().map(|pair| usize::from(pair.rows.saturating_sub(1))).sum();
     // `gpu-resident` counts its own, smaller pairs when it takes them.
-    if pairs.len() + further > world.pair_capacity() && !world.may_be_resident() {
+    if pairs.len() + further > world.pair_capacity() && world.resident().is_none() {
         return Err("it would pass the memory limit");
     }
     let mut rows = pod_collect_to_vec::<u8, CachedRow>(cache.rows).into_iter();

@@ -218,3 +218,20 @@ fn a_device_that_is_too_small_is_refused_by_name() {
     let refusal = wgpu31::buffers(&mut world);
     assert!(matches!(refusal, Err(Error::AdapterLimit { needed: 101, limit: 100, .. })));
 }
+
+#[test]
+fn auto_goes_on_with_the_cpu_when_the_scene_outgrows_the_device() {
+    let limits =
+        wgpu::Limits { max_storage_buffer_binding_size: 65_536, ..wgpu31::required_limits() };
+    let Host { device, queue } = Host::with_limits(limits);
+    // Naming an adapter has `auto` take the device for a scene of any size.
+    let mut world = wgpu31::new_world(&device, &queue, Settings::default().adapter("0")).unwrap();
+    let first = world.add(ball([0.0, 9.0, 0.0])).unwrap();
+    world.step().unwrap();
+    assert_eq!(world.backend().unwrap().backend, Backend::Gpu);
+    world.add_all(grid(40, 2.0, 0.0).map(ball)).unwrap();
+    world.step_many(2).unwrap();
+    assert_eq!(world.backend().unwrap().backend, Backend::Cpu);
+    assert!(world.warnings()[0].contains("with cpu after step 1, since the scene needs room"));
+    assert_near(world.velocity(first).y, -G / 20.0, 1e-5);
+}
