@@ -8,6 +8,8 @@ mod exact;
 mod expect;
 mod exports;
 pub mod folder;
+#[cfg(unix)]
+mod gpu_report;
 pub mod meshes;
 mod outputs;
 mod pictures;
