@@ -104,7 +104,7 @@ pub enum Error {
         time: f64,
         /// The scene indices of the bodies involved.
         bodies: Vec<u64>,
-        /// Those bodies by name, and what went wrong.
+        /// The bodies involved, by name, and what went wrong.
         problem: String,
     },
     /// A file could not be read or written.

@@ -86,8 +86,9 @@ pub struct Settings {
     /// Exactly this many substeps everywhere, in a step that is never divided. With `None`, each
     /// island takes what it needs.
     pub substeps: Option<u32>,
-    /// The most substeps that an island takes in one step, its divisions included, for those with
-    /// a frame to meet. What that costs in error is in [`StepStats`](crate::StepStats). `None` is no cap.
+    /// The most substeps that an island takes in one step, its divisions included, for those with a
+    /// frame to meet. What that costs in error is in [`StepStats`](crate::StepStats). `None` is no
+    /// cap.
     pub max_substeps: Option<u32>,
     /// The overlap or joint gap to aim for, as a share of the smaller body's least width, or in
     /// radians. `None` is 0.0075.

@@ -145,7 +145,8 @@ impl GpuStats {
     }
 }
 
-/// Islands whose overlap or joint gap stayed above the tolerance although they took all the substeps they may.
+/// Islands whose overlap or joint gap stayed above the tolerance although they took all the
+/// substeps they may.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct OverTolerance {

@@ -11,20 +11,22 @@ pub(crate) const SKIN: f32 = 0.02;
 pub(crate) const REUSE_SLIP: f32 = 0.02;
 /// A row stays frozen while turning moves its surfaces by less than this in a division.
 pub(crate) const LEAST_SWEEP: f32 = 0.001;
-/// Beyond that, it follows a body that cannot be moved, or is this many times the other's size...
+/// A row that is not frozen follows a body that cannot be moved, or is this many times the other's
+/// size.
 pub(crate) const CARRIER_SIZE: f32 = 2.0;
-/// ...and two whose turns differ by less than this share.
+/// A row that is not frozen follows two bodies whose turns differ by less than this share.
 pub(crate) const TOGETHER: f32 = 0.1;
-/// A step is divided until such a body turns by no more than this many radians in a division. Corners
-/// are followed through no more, since by then others have taken their place.
+/// A step is divided until a body that rows follow turns by no more than this many radians in a
+/// division. Corners are followed through no more, since by then others have taken their place.
 pub(crate) const MOST_TURN: f32 = 0.2;
-/// It is also divided until a round body rolls by no more than this, or its wobble would grow.
+/// A step is divided until a round body rolls by no more than this, or its wobble would grow.
 pub(crate) const MOST_ROLL: f32 = 1.0;
 /// Motion along the normal is tracked exactly, so a stack may sag much more before a refresh.
 pub(crate) const REUSE_SINK: f32 = 0.1;
-/// A refreshed manifold inherits the forces of old points within this distance of its own...
+/// A refreshed manifold inherits the forces of old points within this distance of its own.
 pub(crate) const MATCH_DISTANCE: f32 = 0.5;
-/// ...if the cosine between the old and new normals is above this.
+/// A refreshed manifold inherits forces only if the cosine between the old and new normals is above
+/// this.
 pub(crate) const MATCH_COSINE: f32 = 0.9;
 /// A fast pair that has a row is not swept while it stays this close, so that a track keeps to its
 /// wheels although each plate is headed off them.
@@ -53,7 +55,8 @@ pub(crate) const RECOVERY_STEPS: f32 = 5.5;
 /// A static body gives no further than this, whatever the load, so that too few substeps cannot
 /// press anything through the floor.
 pub(crate) const DEEPEST_IN_STATIC: f32 = 0.1;
-/// The share of its compliance that it keeps beyond that, so that a body held between two has a finite load.
+/// The share of its compliance that it keeps beyond that, so that a body held between two has a
+/// finite load.
 pub(crate) const BOTTOMED_COMPLIANCE: f32 = 1.0 / 64.0;
 /// Jacobi rows use this share of the stiffness at which they would become unstable. It is small
 /// because friction, which has no damper, rings on well below that.
@@ -65,10 +68,11 @@ pub(crate) const PUSH_SPEED: f32 = 2.0;
 /// the warm start, it could outlast the pressure behind it, wedge a body, and then shoot it out.
 pub(crate) const SLIPPING: f32 = 0.9;
 /// Where sweeps converge slowly, a warm-started force outlives its cause like a spring, and throws
-/// a heavy body back off a light one. So a point that opens faster than its overlap asks sheds
-/// this share of its force in each substep...
+/// a heavy body back off a light one. So a point that opens faster than its overlap asks sheds this
+/// share of its force in each substep.
 pub(crate) const SHED_SHARE: f32 = 0.15;
-/// ...once the excess passes this share of the speed above, which a stack at rest never does.
+/// A point sheds force only once it opens too fast by this share of the speed at which overlaps are
+/// pushed apart, which a stack at rest never does.
 pub(crate) const SHED_SPEED: f32 = 0.03;
 
 /// One that opens at this many times that speed sheds it all. A body that slips out from between
@@ -92,9 +96,11 @@ pub(crate) const ROD_RATIO: f32 = 8.0;
 pub(crate) const JOINT_STIFFNESS: f32 = 1.75;
 /// Where a mechanism's joint rows are solved together, a stop gives by this share of what a joint does.
 pub(crate) const FIRM_STOP: f32 = 0.05;
-/// Those joint rows are solved until their residual is this share of what one sweep leaves.
+/// A mechanism's joint rows are solved together until their residual is this share of what one
+/// sweep leaves.
 pub(crate) const JOINT_ROW_RESIDUAL: f32 = 0.1;
-/// The compliance of a mechanism's motor counts this many times, since an arm multiplies it by its length.
+/// The compliance of a mechanism's motor counts this many times, since an arm multiplies it by its
+/// length.
 pub(crate) const DRIVE_LEVERAGE: f32 = 8.0;
 /// Joints whose overloads differ by less than this factor break in the same solution.
 pub(crate) const BREAKING_TOGETHER: f32 = 1.001;
@@ -129,9 +135,11 @@ pub(crate) const LENT_SHARE: f64 = 0.5;
 /// A massless link really has this share of its loan, so that every joint has something to move.
 pub(crate) const GHOST_SHARE: f64 = 1e-4;
 
-/// An approach bounces when it is faster than this many steps of free fall along the normal...
+/// An approach bounces when it is faster than this many steps of free fall along the normal, plus
+/// `BOUNCE_SPEED`.
 pub(crate) const BOUNCE_FALL_STEPS: f32 = 2.0;
-/// ...plus this many widths a second. Anything slower is resting contact.
+/// The widths a second that an approach needs to bounce, beyond `BOUNCE_FALL_STEPS`. Anything
+/// slower is resting contact.
 pub(crate) const BOUNCE_SPEED: f32 = 0.01;
 /// An approach without restitution is a blow when it is faster than this many steps of free fall,
 /// plus the speed above.
@@ -172,10 +180,10 @@ pub(crate) const MOST_BODIES_AT_LIMIT: u32 = 16_384;
 /// A step is divided until gravity adds no more than this to a body's travel in a division. At
 /// 60 Hz that leaves bodies of 9 cm and more undivided.
 pub(crate) const DIVISION_FALL: f32 = 0.03;
-/// It is also divided until no two bodies that the solver moves would close by more than their
-/// gap and this much, since what they then meet is not known yet...
+/// A step is divided until no two bodies that the solver moves would close by more than their gap
+/// and this much, since what they then meet is not known yet.
 pub(crate) const DIVISION_APPROACH: f32 = 0.5;
-/// ...but by no more than this many levels. A faster body is swept all the same.
+/// The most levels by which an approach divides a step. A faster body is swept all the same.
 pub(crate) const MOST_HURRY: u8 = 6;
 
 /// An island's stacks are surveyed again after this many divisions. Buckling takes longer.
@@ -184,8 +192,8 @@ pub(crate) const SURVEY_DIVISIONS: u16 = 32;
 pub(crate) const PATH_TOLERANCES: f32 = 10.0;
 /// The share of its buckling load that a stack may carry.
 pub(crate) const BUCKLING_SHARE: f32 = 0.5;
-/// The most that an overhanging load multiplies a contact's compliance by. An arch, whose stones hang far
-/// out over their springing and stand by their thrust, gets this much.
+/// The most that an overhanging load multiplies a contact's compliance by. An arch, whose stones
+/// hang far out over their springing and stand by their thrust, gets this much.
 pub(crate) const MOST_OVERHANG: f32 = 32.0;
 /// A flat contact is plumb while its normal is within this many radians of the vertical.
 pub(crate) const PLUMB: f32 = 0.001;
@@ -194,19 +202,20 @@ pub(crate) const PLUMB: f32 = 0.001;
 /// that gravity gives it. A squat one stops anyway. A slender one goes on rocking, and takes this
 /// many substeps in each division while it does.
 pub(crate) const ROCKING_SUBSTEPS: u32 = 48;
-/// It is slender if its mass centre is this many widths above the contact...
+/// A rocking body is slender if its mass centre is this many widths above the contact.
 pub(crate) const SLENDER: f32 = 0.75;
-/// ...and stands on it if the cosine between the normal and the vertical is above this.
+/// A rocking body stands on a contact if the cosine between the normal and the vertical is above
+/// this.
 pub(crate) const LEVEL_GROUND: f32 = 0.9;
-/// It rocks if that height times the square of its angular speed is above this share of gravity. A
-/// body that is wedged in a heap only creeps.
+/// A slender body rocks if the height of its mass centre times the square of its angular speed is
+/// above this share of gravity. A body that is wedged in a heap only creeps.
 pub(crate) const LEAST_ROCKING: f32 = 0.002;
 
 /// A body may press on one this many times lighter before their island braces with more substeps.
 pub(crate) const EASY_MASS_RATIO: f32 = 8.0;
 /// An error that shrinks by more than this share in a step is mending without more substeps.
 pub(crate) const MENDING: f32 = 0.1;
-/// One that shrinks by even this share is not reported as a jam.
+/// An error that shrinks by even this share in a step is not reported as a jam.
 pub(crate) const CLOSING: f32 = 0.01;
 /// Fewer substeps look sufficient when this many times the error that they would leave is within
 /// the tolerance. That allows for the overshoot as a stack settles on softer rows.
@@ -214,15 +223,16 @@ pub(crate) const CALM_MARGIN: f32 = 1.75;
 /// Divisions for which fewer substeps must look sufficient before an island drops to them.
 pub(crate) const CALM_STEPS: u32 = 20;
 
-/// A body rests while no point of it moves faster than this many widths a second...
+/// A body rests while no point of it moves faster than this many widths a second.
 pub(crate) const REST_SPEED: f32 = 0.02;
-/// ...or, which is more for a small body, this share of √(gravity · width)...
+/// A small body rests below this share of √(gravity · width), where that is more than `REST_SPEED`.
 pub(crate) const SMALL_REST_SPEED: f32 = 0.002;
-/// ...nor faster than it would fall in this many seconds, which keeps large bodies awake.
+/// No body rests while it is faster than a fall of this many seconds, which keeps large bodies
+/// awake.
 pub(crate) const REST_FALL_TIME: f32 = 0.005;
-/// That much is for a stack, which sways as a whole. What rolls, slides, tips or swings is at rest
-/// only below the speed of a fall of this many seconds. Within the time below, a ball on a slope of
-/// 0.02° gains more.
+/// What rolls, slides, tips or swings is at rest only below the speed of a fall of this many
+/// seconds. A stack, which sways as a whole, may be faster. Within `REST_TIME`, a ball on a slope
+/// of 0.02° gains more.
 pub(crate) const STILL_FALL_TIME: f32 = 1e-4;
 /// An island sleeps when all its bodies have rested for this many seconds.
 pub(crate) const REST_TIME: f32 = 0.5;

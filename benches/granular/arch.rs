@@ -1,9 +1,10 @@
 //! The least thickness at which a half-circle arch stands, as a share of its centre line's radius R.
 //!
 //! The `arch` has 21 stones of friction 1, so it fails by hinging. It has fallen once its keystone
-//! has moved by R / 10, and stands if that has not happened within 25 √(R/g). Bisection from 0.08 and
-//! 0.208 finds the thickness to 0.0005. The published value is for a smooth ring that may hinge anywhere.
-//! For these 21 flat-faced stones, the thinnest ring that holds a line of thrust is 0.1067.
+//! has moved by R / 10, and stands if that has not happened within 25 √(R/g). Bisection from 0.08
+//! and 0.208 finds the thickness to 0.0005. The published value is for a smooth ring that may hinge
+//! anywhere. For these 21 flat-faced stones, the thinnest ring that holds a line of thrust is
+//! 0.1067.
 
 use crate::trial::Trial;
 use crate::{Result, Row};

@@ -2,7 +2,8 @@
 //!
 //! 4,000 spheres fall from a loose, disordered lattice into a `silo` 16 grains wide, and come to
 //! rest. The fraction is taken in the bulk: 3.5 grains or more from the wall and the floor, where
-//! spheres lie in layers, and 3 below the surface. Spheres that the border cuts count by their part inside it.
+//! spheres lie in layers, and 3 below the surface. Spheres that the border cuts count by their part
+//! inside it.
 //!
 //! The published values are for packings at the jamming point, made without gravity. A poured
 //! frictional packing may differ from those, by an amount that depends on the pour.

@@ -65,7 +65,8 @@ impl Goal {
         })
     }
 
-    /// A peer's error at the end, or when it has clearly failed. It is infinite if the peer is unstable.
+    /// A peer's error at the end, or when it has clearly failed. It is infinite if the peer is
+    /// unstable.
     fn trial(&self, course: &Course, name: Name, tuning: Tuning, threads: u32) -> Result<f64> {
         let began = Instant::now();
         let mut engine = course.peer(name, tuning, threads)?;

@@ -49,7 +49,7 @@ struct Arguments {
     /// Rapier's substeps and the frequency of its contacts, in place of a search
     #[arg(long, value_name = "N[:HZ]")]
     rapier: Option<Given>,
-    /// The same for Box3D
+    /// Box3D's substeps and the frequency of its contacts, in place of a search
     #[arg(long, value_name = "N[:HZ]")]
     box3d: Option<Given>,
     /// Let every engine put bodies to sleep

@@ -10,7 +10,7 @@ use super::State;
 pub(crate) struct Outlook {
     pub rotation: Quat,
     pub position: DVec3,
-    /// These two are for one stride of the body's level.
+    /// This and `sweep` are for one stride of the body's level.
     pub travel: Vec3,
     pub sweep: f32,
     pub reach: f32,

@@ -148,7 +148,7 @@ impl State {
         Vec3A::from(dynamics.linear + dynamics.force * (dynamics.inverse_mass * dt)) * dt
     }
 
-    /// Those of the shape as it stands.
+    /// The bounds of the shape as it stands.
     pub fn tight_bounds(&self, fixture: &Fixture) -> Bounds {
         let [low, high] = fixture.shape.extent(self.dynamics.rotation);
         Bounds::around(fixture.origin(self), -low, high)

@@ -108,7 +108,8 @@ impl Pair {
         }
     }
 
-    /// The shapes and motions of a pair with a sensor. `None` for two planes or height fields, which never meet.
+    /// The shapes and motions of a pair with a sensor. `None` for two planes or height fields,
+    /// which never meet.
     pub fn sensing<'a>(&self, bodies: &'a Bodies) -> Option<SweptPair<'a>> {
         let swept_pair = self.swept_pair(bodies);
         let [a, b] = swept_pair.posed_bodies;

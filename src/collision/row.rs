@@ -16,8 +16,9 @@ pub(crate) struct Point {
 
 /// One to four contact points between bodies A and B, of which B is always solved.
 ///
-/// The geometry is in world axes, as the narrow phase found it. The solver keeps the separations and
-/// forces current, and moves the geometry on only in a copy of its own. `Row` in wgsl/types.wgsl has the same layout.
+/// The geometry is in world axes, as the narrow phase found it. The solver keeps the separations
+/// and forces current, and moves the geometry on only in a copy of its own. `Row` in
+/// wgsl/types.wgsl has the same layout.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Row {
@@ -75,9 +76,9 @@ impl Row {
     pub const EVEN: u32 = 1 << 23;
     /// Through the substeps, its normal and arms turn with A. It serves for one division.
     pub const CARRIED: u32 = 1 << 24;
-    /// Its arms turn with B instead...
+    /// Through the substeps, its arms turn with B.
     pub const TURNS: u32 = 1 << 25;
-    /// ...but for what B's [`Rounding`](crate::geometry::Rounding) rolls away.
+    /// Its arms turn with B, less what B's [`Rounding`](crate::geometry::Rounding) rolls away.
     pub const ROUND: u32 = 1 << 26;
     /// On a device, its geometry is that of the substep before.
     pub const BEHIND: u32 = 1 << 27;
@@ -86,7 +87,7 @@ impl Row {
     /// The flags that come from where the two bodies stand, and how they move.
     pub const OF_POSES: u32 =
         Self::COUNT | Self::SURFACE | Self::FLAT | Self::CARRIED | Self::TURNS | Self::ROUND;
-    /// Those that come from the bodies alone.
+    /// The flags that come from the bodies alone.
     const OF_BODIES: u32 =
         Self::ONE_WAY | Self::ANCHORED | Self::BOUNCY | Self::STATIC | Self::EVEN;
 

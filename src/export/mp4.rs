@@ -92,8 +92,8 @@ impl Mp4 {
     }
 }
 
-/// Keeps requests to stop from a child that must last until its input ends. A terminal sends them to its
-/// whole process group, and a CI runner to every process of the job.
+/// Keeps requests to stop from a child that must last until its input ends. A terminal sends them
+/// to its whole process group, and a CI runner to every process of the job.
 #[cfg(unix)]
 fn shield(child: &mut Command) {
     use std::os::unix::process::CommandExt;

@@ -17,8 +17,8 @@ pub(crate) struct Rounding {
 }
 
 impl Rounding {
-    /// That of two convex shapes that meet along `normal`, or `None` if A is curved there or B is a
-    /// cone. A is `None` for a triangle.
+    /// The rounding of two convex shapes that meet along `normal`, or `None` if A is curved there
+    /// or B is a cone. A is `None` for a triangle.
     pub fn between(a: Option<&Shape>, b: &Shape, turns: [Quat; 2], normal: Vec3A) -> Option<Self> {
         let of = |shape: &Shape, rotation: Quat| match *shape.kind() {
             ShapeKind::Sphere { radius } | ShapeKind::Capsule { radius, .. } => {

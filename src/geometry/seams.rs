@@ -52,7 +52,8 @@ impl Surroundings<'_> {
         }
     }
 
-    /// Rules on a contact with a triangle that may lie at a seam. The floor may be its own face, or one across a crease from it.
+    /// Rules on a contact with a triangle that may lie at a seam. The floor may be its own face, or
+    /// one across a crease from it.
     #[inline]
     pub fn on_triangle(
         &self,

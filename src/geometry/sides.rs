@@ -14,7 +14,7 @@ use super::tolerance::FACING_COSINE;
 /// Where B was when it last had a contact with A, turned on with A since.
 #[derive(Clone, Copy)]
 pub(crate) struct Earlier {
-    /// That contact's.
+    /// The normal of the earlier contact.
     pub normal: Vec3A,
     /// From A's mass centre to B's, lifted clear of any overlap.
     pub offset: Vec3A,

@@ -139,8 +139,9 @@ impl<F: Sieve> Tree<F> {
         }
     }
 
-    /// Finds the leaves that overlap any of several probes, whose filters together are `filter`. `found` is given a bit for
-    /// each that overlaps the leaf. Neighbours share most of their way down, and so its branches.
+    /// Finds the leaves that overlap any of several probes, whose filters together are `filter`.
+    /// `found` is given a bit for each that overlaps the leaf. Neighbours share most of their way
+    /// down, and so its branches.
     #[inline]
     pub fn query_packet(&self, probes: &Packet, filter: &F, mut found: impl FnMut(&Leaf<F>, u32)) {
         let mut stack = [(0u32, 0u32); 64];

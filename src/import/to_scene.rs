@@ -330,7 +330,8 @@ impl Assets {
     }
 }
 
-/// Reads a mesh file that a scene names. It is a [`ReadMesh`](crate::description::format::assets::ReadMesh).
+/// Reads a mesh file that a scene names. It is a
+/// [`ReadMesh`](crate::description::format::assets::ReadMesh).
 pub(crate) fn read_mesh(
     assets: &mut Assets,
     file: &str,

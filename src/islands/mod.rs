@@ -38,9 +38,9 @@ use crate::tuning::REST_TIME;
 /// Which small islands one thread or workgroup may take through a whole step.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Packing {
-    /// Every sweep can then be watched from outside.
+    /// No island, so that every sweep can be watched from outside.
     None,
-    /// Those without trees and mechanisms.
+    /// Islands without trees and mechanisms.
     SweptOnly,
     All,
 }

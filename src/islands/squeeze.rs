@@ -18,7 +18,7 @@ pub(crate) struct Squeezes {
     /// Bodies that a kinematic one presses on in their coming division, with its speed there. Each
     /// leaves the list when it is scheduled.
     pub pressed: Vec<(u32, f32)>,
-    /// Those that are being scheduled, by island.
+    /// The pressed bodies that are being scheduled, by island.
     due: Vec<(u32, f32)>,
     /// The bodies that have a top speed.
     limited: Vec<u32>,

@@ -1,9 +1,9 @@
 //! Predicts the substeps that a stack needs, from its shape and its masses.
 //!
 //! A tolerance on each contact is not enough for masonry. A wall sags, an arch spreads and a column
-//! buckles by the sum of the deflections along a load path, and has begun to before any one contact shows
-//! it. So the weights are carried down through the rows, and two sums are bounded along every path
-//! of flat contacts:
+//! buckles by the sum of the deflections along a load path, and has begun to before any one contact
+//! shows it. So the weights are carried down through the rows, and two sums are bounded along every
+//! path of flat contacts:
 //!
 //! - The sag: each contact's load over its stiffness, more where the load is off its middle.
 //! - The load over the buckling load. By Dunkerley's rule that is at most the sum, over the

@@ -65,7 +65,8 @@ pub(crate) struct End {
     pub angular: [f32; 4],
 }
 
-/// Locked coordinates and joint rows between two frames; or a coupling, one joint row on up to four bodies.
+/// Locked coordinates and joint rows between two frames; or a coupling, one joint row on up to four
+/// bodies.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub(crate) struct Constraint {
@@ -119,9 +120,10 @@ impl Constraint {
     pub const IN_TREE: u32 = 1 << 25;
     pub const BREAKS: u32 = 1 << 26;
 
-    /// A joint that breaks carries this many times what it bears, so that its load is surely past that...
+    /// A joint that breaks carries this many times what it bears, so that its load is surely past
+    /// that.
     pub const BREAKING: f32 = 1.002;
-    /// ...and one whose load is past this many times carries nothing more.
+    /// A joint whose load is past this many times what it bears carries nothing more.
     pub const BROKEN: f32 = 1.001;
 
     /// Gives it the force and the torque that break it, if either does.

@@ -47,7 +47,7 @@ pub(crate) struct Pose {
 }
 
 impl Pose {
-    /// That of a body's origin, or of the world.
+    /// The pose of a body's origin, or of the world.
     pub fn of(body: Option<BodyHandle>, bodies: &Bodies) -> Self {
         let Some(slot) = body.map(|body| body.slot as usize) else {
             return Self { position: DVec3::ZERO, rotation: DQuat::IDENTITY };

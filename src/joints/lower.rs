@@ -110,8 +110,8 @@ impl Constraint {
 }
 
 impl Joints {
-    /// Makes the constraints of an element whose bodies are all awake or all asleep. Each that was there
-    /// keeps its slot, its colour and its forces.
+    /// Makes the constraints of an element whose bodies are all awake or all asleep. Each that was
+    /// there keeps its slot, its colour and its forces.
     pub fn lower(&mut self, slot: u32, bodies: &Bodies, dt: f64) -> Lowered {
         let mut joint_rows = std::mem::take(&mut self.joint_rows);
         joint_rows.clear();
@@ -154,7 +154,8 @@ impl Joints {
         lowered
     }
 
-    /// The element's first constraint without its joint rows, which go to `joint_rows`. Renews the tracker too.
+    /// The element's first constraint without its joint rows, which go to `joint_rows`. Renews the
+    /// tracker too.
     fn first_constraint(
         &mut self,
         slot: u32,

@@ -1,9 +1,9 @@
 //! Joints and force elements: how they are described, and the rows that they become.
 //!
 //! A joint is a frame on each of two bodies, and rules for the coordinates of the second frame in
-//! the first. The solver sees it as a [`Constraint`]: a set of locked coordinates, and a few [`JointRow`]s,
-//! which are bounded scalar rows. Gears, custom rows and thrusters have no frames; their constraint is a
-//! coupling, which carries its Jacobian.
+//! the first. The solver sees it as a [`Constraint`]: a set of locked coordinates, and a few
+//! [`JointRow`]s, which are bounded scalar rows. Gears, custom rows and thrusters have no frames;
+//! their constraint is a coupling, which carries its Jacobian.
 
 mod assembly;
 mod constraint;

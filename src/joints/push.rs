@@ -7,8 +7,8 @@ use super::{Description, ForceKind, JointRow, Joints, Pose};
 use crate::bodies::Bodies;
 
 impl Joints {
-    /// The force along a joint row, in newtons, or for a free spring the most that it will swing to. Torques,
-    /// and motors that hold a speed, are left out.
+    /// The force along a joint row, in newtons, or for a free spring the most that it will swing
+    /// to. Torques, and motors that hold a speed, are left out.
     pub fn push(&self, slot: u32, bodies: &Bodies) -> f32 {
         let element = self.element(slot);
         let joint_rows = element

@@ -399,7 +399,8 @@ impl Joints {
         f32::from_bits(largest.into_inner())
     }
 
-    /// Moves the awake assemblies on by a division, and lists the elements whose constraints it has outdated.
+    /// Moves the awake assemblies on by a division, and lists the elements whose constraints it has
+    /// outdated.
     pub fn advance(
         &mut self,
         bodies: &Bodies,

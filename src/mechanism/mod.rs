@@ -53,8 +53,9 @@ impl Mechanisms {
         &self.links[indices(&self.list[mechanism as usize].links)]
     }
 
-    /// Finds the mechanisms afresh, and marks their constraints and their links. What it finds depends on
-    /// the slots of elements and bodies, which a snapshot keeps, and not on those of constraints.
+    /// Finds the mechanisms afresh, and marks their constraints and their links. What it finds
+    /// depends on the slots of elements and bodies, which a snapshot keeps, and not on those of
+    /// constraints.
     pub fn find(&mut self, joints: &mut Joints, trees: &Trees, bodies: usize) {
         self.version += 1;
         self.list.clear();
@@ -110,8 +111,8 @@ impl Mechanisms {
 
 /// The constraints that may be in mechanisms, each after the body that stands for its set, set by set.
 ///
-/// Constraints with locks make the sets. One with joint rows alone joins a set that it touches, so that those
-/// joint rows feel the set's whole inertia.
+/// Constraints with locks make the sets. One with joint rows alone joins a set that it touches, so
+/// that those joint rows feel the set's whole inertia.
 fn sets_of_constraints(joints: &Joints, trees: &Trees, bodies: usize) -> Vec<(u32, u32)> {
     let may_join = |link: &ConstraintLink| {
         let moves_all = link.solved_bodies().count() == link.moves.count_ones() as usize;

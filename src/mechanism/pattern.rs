@@ -1,8 +1,9 @@
 //! The shape of a mechanism's factor, which follows from its graph alone.
 //!
 //! The matrix is made of 3 × 3 blocks. A node is the three linear or the three angular coordinates
-//! of a constraint. Held nodes, which have locks, are eliminated in order. Loose nodes, on which joint rows act,
-//! follow them and are not: what is left of each is its response with every lock holding.
+//! of a constraint. Held nodes, which have locks, are eliminated in order. Loose nodes, on which
+//! joint rows act, follow them and are not: what is left of each is its response with every lock
+//! holding.
 
 use std::collections::BTreeSet;
 
@@ -17,8 +18,9 @@ use crate::slots::{self, NONE};
 pub(super) const MOST_LOOPS: usize = 56_000;
 /// The most times that a solution is repeated because a joint broke in it.
 const MOST_ATTEMPTS: usize = 16;
-/// Conjugate gradients solve the joint rows of up to this many constraints together. On a longer row of stops
-/// they do not converge in the rounds allowed, and firm stops that do not converge are unstable.
+/// Conjugate gradients solve the joint rows of up to this many constraints together. On a longer
+/// row of stops they do not converge in the rounds allowed, and firm stops that do not converge are
+/// unstable.
 const MOST_REFINED_CONSTRAINTS: usize = 8;
 /// Their rounds for each such constraint.
 const ROUNDS_PER_CONSTRAINT: usize = 4;
@@ -70,8 +72,8 @@ pub(crate) struct Node {
 #[repr(C)]
 pub(crate) struct Block {
     pub column: u32,
-    /// A bit for each end of the row's constraint and each of the column's that are the same link: bit 0
-    /// for both first ends, and bit 1 for the row's first and the column's second.
+    /// A bit for each end of the row's constraint and each of the column's that are the same link:
+    /// bit 0 for both first ends, and bit 1 for the row's first and the column's second.
     pub shared: u32,
     /// The first and the end of its [`Pattern::products`].
     pub products: [u32; 2],
@@ -139,7 +141,8 @@ impl Pattern {
         Some(pattern)
     }
 
-    /// Its row has a block for each held node that is `near`, and for all that elimination joins to those.
+    /// Its row has a block for each held node that is `near`, and for all that elimination joins to
+    /// those.
     fn add_node(
         &mut self,
         (constraint, angular, is_held): (usize, usize, bool),

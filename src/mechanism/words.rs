@@ -67,7 +67,8 @@ impl Mechanisms {
     }
 
     /// Appends a word for each of these mechanisms, which says where the rest of it is: the places
-    /// of its pattern and of its working room, its constraints, and its links. Returns the room that all take.
+    /// of its pattern and of its working room, its constraints, and its links. Returns the room
+    /// that all take.
     pub fn write(&self, chosen: impl ExactSizeIterator<Item = u32>, words: &mut Vec<u32>) -> usize {
         let (list, mut vectors, mut written) = (words.len(), 0, HashMap::new());
         words.resize(list + chosen.len(), 0);

@@ -20,7 +20,7 @@ pub struct Engine {
     pub simulation: Simulation,
     /// How many steps the run is to take.
     pub steps: u64,
-    /// Those of a built-in scene.
+    /// The parameters of a built-in scene.
     parameters: Vec<(&'static str, f64)>,
     exact: Option<Exact>,
 }

@@ -9,13 +9,14 @@
 pub struct Buffers {
     /// The latest [`Pose`](super::Pose)s: binding 0 of [`wgsl`](crate::embed::wgsl).
     pub poses: wgpu::Buffer,
-    /// Those before the last step: binding 1.
+    /// The poses before the last step: binding 1.
     pub previous_poses: wgpu::Buffer,
     /// A [`Velocity`](super::Velocity) each: binding 2.
     pub velocities: wgpu::Buffer,
     /// A [`BodyInfo`](super::BodyInfo) each: binding 3.
     pub bodies: wgpu::Buffer,
-    /// After [`enable_forces`](crate::embed::wgpu31::enable_forces), binding 4 of [`wgsl_with_forces`](crate::embed::wgsl_with_forces).
+    /// After [`enable_forces`](crate::embed::wgpu31::enable_forces), binding 4 of
+    /// [`wgsl_with_forces`](crate::embed::wgsl_with_forces).
     pub forces: Option<wgpu::Buffer>,
     /// All bodies are in slots below this: the instances to draw.
     pub slots: u32,

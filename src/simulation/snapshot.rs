@@ -26,7 +26,7 @@ struct Attachment {
     #[serde(rename = "roster")]
     handle_table: SavedHandleTable,
     script: Script,
-    /// Those that the script names.
+    /// The shapes that the script names.
     #[serde(default)]
     shapes: NamedShapes,
 }

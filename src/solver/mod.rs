@@ -43,7 +43,7 @@ pub(crate) struct Job<'a> {
     pub bodies: &'a Bodies,
     /// The solver brings the separations and load of watched rows up to date here.
     pub contacts: &'a mut Contacts,
-    /// And the loads of constraints that can break.
+    /// The solver brings the loads of constraints that can break up to date here.
     pub joints: &'a mut Joints,
     pub trees: &'a Trees,
     pub mechanisms: &'a Mechanisms,
@@ -107,7 +107,7 @@ pub(crate) struct Outcome {
     pub angular: Vec3,
     /// The deepest overlap among its rows, in widths.
     pub error: f32,
-    /// That deepest overlap, in metres.
+    /// The deepest overlap among its rows, in metres.
     pub overlap: f32,
 }
 

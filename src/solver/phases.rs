@@ -29,8 +29,8 @@ pub(crate) enum BodyPhase {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RowPhase {
     WarmStart,
-    /// Constraints take their Jacobians from the poses at the top of this substep, and warm start. Couplings
-    /// keep theirs, and only warm start in the first.
+    /// Constraints take their Jacobians from the poses at the top of this substep, and warm start.
+    /// Couplings keep theirs, and only warm start in the first.
     Linearise {
         substep: u32,
     },

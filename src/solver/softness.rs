@@ -27,7 +27,7 @@ impl Softness {
     /// Against an anchored body, a contact is this many times as quick.
     pub const ANCHORED: f32 = 2.0;
 
-    /// That of a contact whose frequency is `factor` times the usual one.
+    /// The softness of a contact whose frequency is `factor` times the usual one.
     ///
     /// The spring stiffens with the substep rate, but the time in which an overlap recovers stays
     /// the same. Otherwise a squeezed stack would be launched when its island takes more substeps.

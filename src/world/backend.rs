@@ -97,8 +97,8 @@ impl World {
         Ok(Engine { driver: Driver::Rows(solver), info })
     }
 
-    /// A workgroup would wait on the one thread that has a tree or a mechanism, and its kernel would take minutes
-    /// to compile.
+    /// A workgroup would wait on the one thread that has a tree or a mechanism, and its kernel
+    /// would take minutes to compile.
     pub(super) fn packing(&self) -> Packing {
         match self.backend().map(|info| info.backend) {
             Some(Backend::Cpu) => Packing::All,
@@ -106,7 +106,8 @@ impl World {
         }
     }
 
-    /// Where the world is solved, once that is decided. Under [`Backend::Auto`] it may change with any step.
+    /// Where the world is solved, once that is decided. Under [`Backend::Auto`] it may change with
+    /// any step.
     pub fn backend(&self) -> Option<&BackendInfo> {
         self.engine.as_ref().map(|engine| &engine.info)
     }

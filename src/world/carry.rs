@@ -22,7 +22,7 @@ pub(super) struct RigidVelocity {
 }
 
 impl RigidVelocity {
-    /// That of a body, or of the world.
+    /// The velocity of a body, or of the world.
     pub fn of(body: Option<BodyHandle>, bodies: &Bodies) -> Self {
         body.map_or_else(Self::default, |body| {
             let state = &bodies.states[body.slot as usize];

@@ -13,8 +13,9 @@ impl World {
     /// Replaces a body's description by what `change` makes of it. The handle stays, and so do the
     /// body's joints, at the same places on its shape.
     ///
-    /// A new tag or lifetime disturbs nothing. A new mass or damping wakes the body and
-    /// what it touches. After a new material, shape, kind, mass centre or filter its contacts also begin afresh.
+    /// A new tag or lifetime disturbs nothing. A new mass or damping wakes the body and what it
+    /// touches. After a new material, shape, kind, mass centre or filter its contacts also begin
+    /// afresh.
     ///
     /// ```
     /// # use rockfall::{Body, BodyKind, Settings, Shape, World};

@@ -19,8 +19,8 @@ impl World {
         mirror
     }
 
-    /// The bodies laid out for drawing, without `&mut`, as during a [`Step`](crate::Step), once [`mirror`](Self::mirror)
-    /// has been called.
+    /// The bodies laid out for drawing, without `&mut`, as during a [`Step`](crate::Step), once
+    /// [`mirror`](Self::mirror) has been called.
     pub fn mirrored(&self) -> Option<&Mirror> {
         self.mirror.as_deref().filter(|mirror| !mirror.is_behind)
     }

@@ -69,7 +69,7 @@ pub enum Event {
 #[derive(Default)]
 pub(super) struct Events {
     pub published: Vec<Event>,
-    /// Those that the next successful step will publish.
+    /// The events that the next successful step will publish.
     pub pending: Vec<Event>,
     /// For each watched row of the schedule, the speed at which its pair would meet in this step.
     approaches: Vec<f32>,

@@ -40,12 +40,14 @@ const UNFINISHED: &str = "finishing a step consumes it";
 
 impl World {
     /// The first half of a [`step`](Self::step): it finds the contacts and starts the solver, and
-    /// does not wait for the GPU. A step that divides itself leaves its solving to the second half. An error is kept for [`Step::finish`].
+    /// does not wait for the GPU. A step that divides itself leaves its solving to the second half.
+    /// An error is kept for [`Step::finish`].
     pub fn begin_step(&mut self) -> Step<&mut World> {
         Step::begin(self)
     }
 
-    /// Begins a step that owns the world, and so can outlast a borrow. Finishing it gives the world back.
+    /// Begins a step that owns the world, and so can outlast a borrow. Finishing it gives the world
+    /// back.
     pub fn into_step(self) -> Step<World> {
         Step::begin(self)
     }

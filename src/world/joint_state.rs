@@ -15,7 +15,7 @@ pub(super) struct JointMove {
     wanted: WantedState,
     /// Which of the joint's two bodies moves.
     side: usize,
-    /// That body, and all that go with it.
+    /// The body that moves, and all that go with it.
     bodies: Vec<u32>,
 }
 
@@ -78,7 +78,8 @@ impl World {
         Some((other, follows))
     }
 
-    /// Picks the second body's side, or if that is held the first's. An error says why neither can move.
+    /// Picks the second body's side, or if that is held the first's. An error says why neither can
+    /// move.
     fn plan_move(&self, joint: u32, wanted: WantedState) -> Result<JointMove, &'static str> {
         let ends = self.joint_in(joint).bodies;
         let can_move =

@@ -22,8 +22,8 @@ const TRIAL_ITERATIONS: u32 = 2;
 /// The farthest that a marker is asked to go in a step, as a share of its chain's length. A longer
 /// pull on a stretched limb would swing it past straight.
 const LONGEST_STRIDE: f32 = 0.05;
-/// A marker is drawn to its goal by a spring, so that one which cannot reach pulls with a bounded force.
-/// This is its stiffness, in masses of the chain per substep squared.
+/// A marker is drawn to its goal by a spring, so that one which cannot reach pulls with a bounded
+/// force. This is its stiffness, in masses of the chain per substep squared.
 const GRIP: f32 = 0.1;
 
 /// A point on a body, and where in the world it should be, for [`World::follow_markers`].

@@ -26,7 +26,7 @@ pub(super) struct Scratch {
     pub narrow_phase: NarrowPhase,
     /// Pairs with a sensor that are yet to be looked at.
     pub unsensed: SlotSet,
-    /// Those of them that are due, and whether they overlap.
+    /// The pairs with a sensor that are due, and whether they overlap.
     pub sensing: Vec<(u32, bool)>,
     pub outcomes: Vec<Outcome>,
     pub findings: Vec<Findings>,

@@ -200,7 +200,7 @@ struct Stage<'a> {
 
 /// Where a pair stands, and how far it may close before it is looked at again.
 struct Reach {
-    /// That is one stride of this level.
+    /// The pair is looked at again after one stride of this level.
     level: u8,
     horizon: Horizon,
     /// From A's mass centre to B's.

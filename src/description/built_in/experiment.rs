@@ -7,7 +7,8 @@ use crate::description::format::numbers::LATEST;
 use crate::error::check_range;
 use crate::{Error, Settings};
 
-/// A number that shapes a built-in scene. [`Scene::set_parameters`](crate::description::format::Scene::set_parameters) sets it.
+/// A number that shapes a built-in scene.
+/// [`Scene::set_parameters`](crate::description::format::Scene::set_parameters) sets it.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Parameter {

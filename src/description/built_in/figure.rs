@@ -1,5 +1,6 @@
-//! A humanoid whose motors follow a clip, after Vondrak, Sigal and Jenkins (2010). Every joint is a ball
-//! with an angular motor, and a motor on all six coordinates carries the pelvis, so it needs no balance.
+//! A humanoid whose motors follow a clip, after Vondrak, Sigal and Jenkins (2010). Every joint is a
+//! ball with an angular motor, and a motor on all six coordinates carries the pelvis, so it needs
+//! no balance.
 
 use glam::{DQuat, DVec3, dvec3};
 
@@ -32,7 +33,8 @@ struct Part {
     centre: [f64; 3],
     shape: fn() -> Shape,
     mass: f32,
-    /// The most that its motor gives, in N·m. The legs' are nearly unbounded, to keep up with the pelvis.
+    /// The most that its motor gives, in N·m. The legs' are nearly unbounded, to keep up with the
+    /// pelvis.
     torque: f32,
 }
 

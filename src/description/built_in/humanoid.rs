@@ -1,5 +1,6 @@
-//! The three rows of Vondrak, Sigal and Jenkins's (2010) experiment: a figure that prepares to jump,
-//! alone, with a basket, and with an umbrella. They give no numbers, so the clip and the sizes are ours.
+//! The three rows of Vondrak, Sigal and Jenkins's (2010) experiment: a figure that prepares to
+//! jump, alone, with a basket, and with an umbrella. They give no numbers, so the clip and the
+//! sizes are ours.
 
 use std::f64::consts::TAU;
 
@@ -17,10 +18,12 @@ const PERIOD: f64 = 2.0;
 const SAMPLES: u32 = 120;
 const RIGHT_HAND: usize = ARMS[1] + 2;
 
-/// Gives a figure something to hold, and returns that with the joint that is to be named, and the names.
+/// Gives a figure something to hold, and returns that with the joint that is to be named, and the
+/// names.
 type Prop = fn(&mut Kit, &[BodyHandle], &Pose) -> (BodyHandle, u64, [&'static str; 2]);
 
-/// The figure sinks into a crouch as its arms swing back, and rises again. Its feet stay where they are.
+/// The figure sinks into a crouch as its arms swing back, and rises again. Its feet stay where they
+/// are.
 fn crouch(phase: f64) -> Pose {
     let depth = 0.5 - 0.5 * (TAU * phase).cos();
     let root = dvec3(0.0, 0.9 - 0.27 * depth, -0.17 * depth);
@@ -103,7 +106,8 @@ pub(super) fn with_basket(count: u64) -> Parts<'static> {
     )
 }
 
-/// A ball joint draws the wrist before the face, and two motors against the world keep the shaft upright.
+/// A ball joint draws the wrist before the face, and two motors against the world keep the shaft
+/// upright.
 pub(super) fn with_umbrella(count: u64) -> Parts<'static> {
     const BEFORE_THE_FACE: DVec3 = dvec3(-0.1, 1.5, 0.33);
     figures(

@@ -44,7 +44,8 @@ pub(crate) const VERSION: u64 = 1;
 /// The most bodies that a scene may hold at once, whatever the memory limit.
 pub(crate) const MOST_BODIES: u64 = 10_000_000;
 
-/// A checked description of a world: its settings, its bodies and joints, and what happens to them later.
+/// A checked description of a world: its settings, its bodies and joints, and what happens to them
+/// later.
 ///
 /// Grids and built-in scenes are expanded only when they are run or written, so a scene can be
 /// loaded first and have its memory limit changed afterwards.

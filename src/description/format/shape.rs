@@ -38,8 +38,8 @@ pub(crate) enum ShapeSpec {
     Mesh(Box<MeshSpec>),
     HeightField(Box<HeightFieldSpec>),
     Compound(Vec<PartSpec>),
-    /// What the [`Assets`](super::assets::Assets) make of the four above. It is written by name. One that
-    /// came from a scene file keeps what the file gave, for its digits.
+    /// What the [`Assets`](super::assets::Assets) make of the four above. It is written by name.
+    /// One that came from a scene file keeps what the file gave, for its digits.
     #[serde(skip)]
     Built(Shape, Option<Arc<ShapeSpec>>),
     /// A key of `shapes`, until the assets put the shape in its place.

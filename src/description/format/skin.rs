@@ -35,7 +35,7 @@ pub struct Bone {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct SkinnedMesh {
-    /// That of its node.
+    /// The name of its node.
     pub name: String,
     /// Indices into [`Skin::bones`], each with its inverse bind matrix, column by column.
     pub bindings: Vec<(usize, [f32; 16])>,
@@ -56,8 +56,9 @@ pub struct SkinnedMesh {
 }
 
 impl Skin {
-    /// Each bone's translation and rotation in its parent, given the position and rotation of the model's
-    /// bodies, by number. A bone that has no body, or has lost it, keeps its place in its parent.
+    /// Each bone's translation and rotation in its parent, given the position and rotation of the
+    /// model's bodies, by number. A bone that has no body, or has lost it, keeps its place in its
+    /// parent.
     pub fn pose(
         &self,
         body: impl Fn(u64) -> Option<([f64; 3], [f32; 4])>,

@@ -17,7 +17,7 @@ pub(crate) enum Noun {
 }
 
 impl Noun {
-    /// Those that join bodies, in the order of the arrays that are kept for them.
+    /// The kinds that join bodies, in the order of the arrays that are kept for them.
     pub(crate) const ELEMENTS: [Self; 2] = [Self::Joint, Self::Force];
 
     pub(crate) fn word(self) -> &'static str {

@@ -45,7 +45,7 @@ impl From<Unsolved> for Stuck {
 pub struct Work {
     /// Runge–Kutta steps that were kept.
     pub steps: u64,
-    /// Those that were tried again, shorter.
+    /// Runge–Kutta steps that were tried again, shorter.
     pub rejected_steps: u64,
     /// Times that the forces were solved.
     pub evaluations: u64,

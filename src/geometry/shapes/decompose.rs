@@ -28,9 +28,9 @@ const SAMPLE: usize = 400;
 const CORNERS_OF_A_TRIAL: usize = 32;
 /// The faces whose planes are tried for each cut.
 const FACE_TRIALS: usize = 8;
-/// A piece has a hole if a dent is this share of its size deep...
+/// A piece may have a hole if a dent is this share of its size deep.
 const HOLE: f32 = 0.1;
-/// ...and yet every cut leaves this share of its hull's volume.
+/// A piece with a deep dent has a hole if every cut leaves this share of its hull's volume.
 const NO_SAVING: f64 = 0.95;
 
 type Triangle = [Vec3; 3];

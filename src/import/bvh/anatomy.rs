@@ -77,7 +77,8 @@ impl<'a> Tree<'a> {
         std::iter::successors(Some(first), |&joint| self.longest(&self.children[joint])).collect()
     }
 
-    /// The two joints from which a pair of like limbs leads, with the pair: the longer, the legs, first.
+    /// The two joints from which a pair of like limbs leads, with the pair: the longer, the legs,
+    /// first.
     fn forks(&self) -> Option<[(usize, [usize; 2]); 2]> {
         let second_longest = |children: &Vec<usize>| {
             let first = self.longest(children);

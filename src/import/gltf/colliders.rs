@@ -175,7 +175,7 @@ impl<'a> Colliders<'a> {
         Ok(())
     }
 
-    /// That of the node's own mesh, from linear light to sRGB.
+    /// The colour of the node's own mesh, from linear light to sRGB.
     fn color(&self, node: usize) -> Option<[f64; 3]> {
         let list = |key| self.document.list(key);
         let mesh = list("nodes").at(node).key("mesh").entry_of(&list("meshes")).ok()?;

@@ -9,7 +9,7 @@ use crate::loader::Loader;
 const MOST_INCLUDES: usize = 1000;
 
 struct Expansion<'a> {
-    /// That of the main file.
+    /// The folder of the main file.
     folder: &'a Path,
     loader: &'a Loader,
     /// The files that are being read, each included by the one before.

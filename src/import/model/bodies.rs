@@ -18,9 +18,9 @@ use crate::{Body, BodyKind, Part, Result, Shape};
 const NO_MASS: f64 = 1e-12;
 /// A link with neither mass nor shape, and nothing beyond it, gets this share of the model's mass.
 const STRAY_SHARE: f64 = 1e-3;
-/// An inertia is unusable if its least moment is below this share of its largest...
+/// An inertia is unusable if its least moment is below this share of its largest.
 const THINNEST: f64 = 1e-7;
-/// ...or its largest is below this share of what its shape would give.
+/// An inertia is unusable if its largest moment is below this share of what its shape would give.
 const POINT_LIKE: f64 = 1e-4;
 /// The radius of the ball that is drawn for a link without a shape, as a share of the model's size.
 const MARKER: f64 = 0.01;

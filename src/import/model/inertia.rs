@@ -54,7 +54,7 @@ impl Inertia {
         }
     }
 
-    /// That of a ball of the usual density.
+    /// The inertia of a ball of the usual density.
     pub fn ball(mass: f64) -> Self {
         let radius = (0.75 * mass / (DENSITY * std::f64::consts::PI)).cbrt();
         Self::principal(mass, DVec3::splat(0.4 * mass * radius * radius), Pose::default())
@@ -64,7 +64,8 @@ impl Inertia {
         Self { mass: self.mass * factor, tensor: self.tensor * factor, ..self }
     }
 
-    /// This spread of mass, scaled to another mass. What has no mass has no spread, and is taken for a ball.
+    /// This spread of mass, scaled to another mass. What has no mass has no spread, and is taken
+    /// for a ball.
     pub fn weighing(self, mass: f64) -> Self {
         if self.mass > 0.0 { self.times(mass / self.mass) } else { Self::ball(mass) }
     }

@@ -1,7 +1,8 @@
 //! A robot or a scene from another program, and how it becomes bodies and joints.
 //!
-//! Each format is read into [`Link`]s. A [`Placement`](super::Placement) then gives them an `initial_state`,
-//! `bodies` fuses those that are welded, and `joints`, `drives` and `exclusions` add the rest.
+//! Each format is read into [`Link`]s. A [`Placement`](super::Placement) then gives them an
+//! `initial_state`, `bodies` fuses those that are welded, and `joints`, `drives` and `exclusions`
+//! add the rest.
 
 mod assembly;
 mod bodies;
@@ -185,12 +186,13 @@ impl Model {
         links.filter_map(Link::pivot).map(|pivot| pivot.name.as_str())
     }
 
-    /// Those that [`Placement::control`](super::Placement::control) can set.
+    /// The names of the actuators that [`Placement::control`](super::Placement::control) can set.
     pub fn actuator_names(&self) -> impl Iterator<Item = &str> {
         self.actuators.iter().filter(|it| it.link.is_some()).map(|it| it.name.as_str())
     }
 
-    /// Those that [`Placement::keyframe`](super::Placement::keyframe) can choose.
+    /// The names of the keyframes that [`Placement::keyframe`](super::Placement::keyframe) can
+    /// choose.
     pub fn keyframe_names(&self) -> impl Iterator<Item = &str> {
         self.keyframes.iter().map(|keyframe| keyframe.name.as_str())
     }

@@ -44,7 +44,7 @@ pub struct Driver {
     simulation: Simulation,
     /// The scene that it began with, while it records.
     start: Option<Scene>,
-    /// Those of the last request that stepped.
+    /// The events of the last request that stepped.
     events: Vec<SceneEvent>,
     events_left_out: usize,
 }

@@ -53,7 +53,7 @@ struct JointState {
     bodies: [Option<u64>; 2],
     #[serde(flatten)]
     main: Motion,
-    /// Those that the joint leaves free.
+    /// The motion along each axis that the joint leaves free.
     axes: BTreeMap<Axis, Motion>,
     gap: f32,
     #[serde(flatten)]

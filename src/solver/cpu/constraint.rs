@@ -302,7 +302,8 @@ impl<S: Simd> ConstraintBatch<S> {
     }
 
     /// Works out what the substep asks of each row, from the velocities before the warm start. In a
-    /// mechanism, the block has the locks' answer in it already, and `least` is what rounding leaves of it.
+    /// mechanism, the block has the locks' answer in it already, and `least` is what rounding
+    /// leaves of it.
     #[inline(always)]
     pub fn foresee(
         &mut self,
@@ -502,7 +503,8 @@ impl<S: Simd> ConstraintBatch<S> {
         self.jacobian.apply(pair, &self.jacobian.wrench(change, turns));
     }
 
-    /// Solves the joint rows of these `lanes` in turn, at these `rates`. Returns `change` with theirs added.
+    /// Solves the joint rows of these `lanes` in turn, at these `rates`. Returns `change` with
+    /// theirs added.
     #[inline(always)]
     pub fn sweep_joint_rows(
         &mut self,

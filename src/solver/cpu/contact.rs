@@ -55,7 +55,8 @@ pub(super) struct RowBatch<S: Simd> {
     count: usize,
     jacobi: bool,
     bouncy: Mask<S>,
-    /// The fastest approach that a sweep answers. It is finite while impact passes have the row in hand.
+    /// The fastest approach that a sweep answers. It is finite while impact passes have the row in
+    /// hand.
     answered: Floats<S>,
     normal: Vector<S>,
     /// Of the split bodies, under Jacobi.

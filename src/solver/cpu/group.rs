@@ -32,11 +32,12 @@ const LINKS_PER_TASK: usize = 32;
 pub(super) struct Substep {
     /// In seconds.
     pub length: f32,
-    /// That of its division.
+    /// The length of its division, in seconds.
     pub division: f32,
-    /// A load is a mean over the step so far. This is the weight that the earlier divisions keep in it...
+    /// A load is a mean over the step so far. This is the weight that the earlier divisions keep in
+    /// it.
     pub carried: f32,
-    /// ...and this is the weight of one substep.
+    /// The weight of one substep in the mean that a load is.
     pub share: f32,
     /// Whether it ends its division.
     pub is_last: bool,
@@ -269,8 +270,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     }
 
     fn tree_phase(&mut self, runs: &mut [TreeRun], phase: TreePhase, is_last: bool) {
-        // SAFETY: a tree writes only its own links and constraints. Beyond those it reads only its base,
-        // which is static or kinematic.
+        // SAFETY: a tree writes only its own links and constraints. Beyond those it reads only its
+        // base, which is static or kinematic.
         let shared = &unsafe { Lent::new(self.shared) };
         let (effort, substep) = (self.group.effort, self.substep(is_last));
         let trees = &self.schedule.trees[indices(&self.group.trees)];
@@ -292,8 +293,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         phase: MechanismPhase,
         is_last: bool,
     ) {
-        // SAFETY: a mechanism writes only its own links and constraints. Beyond those it reads only static
-        // and kinematic bodies.
+        // SAFETY: a mechanism writes only its own links and constraints. Beyond those it reads only
+        // static and kinematic bodies.
         let shared = &unsafe { Lent::new(self.shared) };
         let (simd, substep, all) = (self.simd, self.substep(is_last), &self.schedule.mechanisms);
         let task = |_, batches: &mut [MechanismBatch<S>]| {

@@ -1,8 +1,8 @@
 //! Checks the promise on which this backend's parallel loops rest: that no task writes what
 //! another task of the same loop reads or writes.
 //!
-//! The library's own tests run it before every solve. It looks at the rows, constraints and links that the
-//! solver will read, and not at the summaries from which the schedule was made.
+//! The library's own tests run it before every solve. It looks at the rows, constraints and links
+//! that the solver will read, and not at the summaries from which the schedule was made.
 
 use std::collections::HashMap;
 

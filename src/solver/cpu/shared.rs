@@ -20,8 +20,9 @@ use crate::thread_pool::{cells, quads};
 
 /// An array that the phases read and write through a shared reference.
 ///
-/// It is made of cells, so it cannot reach a second thread unless it is [lent](crate::thread pool::Lent).
-/// Each parallel loop that lends it says why the schedule keeps that loop free of races.
+/// It is made of cells, so it cannot reach a second thread unless it is [lent](crate::thread
+/// pool::Lent). Each parallel loop that lends it says why the schedule keeps that loop free of
+/// races.
 pub(super) struct Scheduled<'a, T>(&'a [Cell<T>]);
 
 impl<'a, T: Pod> Scheduled<'a, T> {

@@ -1,7 +1,7 @@
 //! The `gpu` backend: rows solved by compute shaders.
 //!
-//! Bodies and rows live on the device, in the slots that they have on the host. A round of a step uploads
-//! what changed, submits once, and waits once for the outcomes.
+//! Bodies and rows live on the device, in the slots that they have on the host. A round of a step
+//! uploads what changed, submits once, and waits once for the outcomes.
 
 mod buffers;
 mod commands;
@@ -41,7 +41,7 @@ pub(crate) struct GpuSolver {
     gpu: Gpu,
     buffers: Buffers,
     pipelines: Pipelines,
-    /// Those with other extras, in case such bodies come and go.
+    /// Pipelines with other extras, in case such bodies come and go.
     spare: Vec<Pipelines>,
     timer: Option<Timer>,
     lists: Lists,
@@ -56,7 +56,8 @@ pub(crate) struct GpuSolver {
     row_slots: usize,
     /// Whether the host has seen the rows since the last step.
     fetched: bool,
-    /// The slots for constraints that the device has, and whether the host has seen them since the last step.
+    /// The slots for constraints that the device has, and whether the host has seen them since the
+    /// last step.
     constraint_slots: usize,
     constraints_fetched: bool,
     /// The outcomes of a step that was submitted and is not yet collected.

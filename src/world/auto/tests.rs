@@ -1,4 +1,5 @@
-//! `auto` in a running world. Its thresholds are set low, so that small scenes on any adapter reach them.
+//! `auto` in a running world. Its thresholds are set low, so that small scenes on any adapter reach
+//! them.
 
 use std::cell::Cell;
 

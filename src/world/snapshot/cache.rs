@@ -242,8 +242,8 @@ fn read_contacts(
     Ok((contacts, colouring))
 }
 
-/// Reads the cache of the constraints, which the portable part has made already. Returns each one's slot, its link
-/// with its colour, and the constraint whose forces it takes.
+/// Reads the cache of the constraints, which the portable part has made already. Returns each one's
+/// slot, its link with its colour, and the constraint whose forces it takes.
 fn read_constraints(
     world: &World,
     cache: &Cache,

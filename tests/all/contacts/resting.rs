@@ -96,8 +96,8 @@ fn friction_stops_a_twist(backend: Backend) {
     let mut world = floored(backend);
     let top = world.add(cube([0.0, 0.5, 0.0]).angular_velocity([0.0, 10.0, 0.0])).unwrap();
     world.run(0.2);
-    // A unit square's points are on average 0.3826 from its middle, and the moment of inertia is a sixth
-    // of the mass.
+    // A unit square's points are on average 0.3826 from its middle, and the moment of inertia is a
+    // sixth of the mass.
     assert_near(world.spin(top).y, 10.0 - 0.2 * 6.0 * 0.6 * G * 0.3826, 0.1);
     world.run(0.7);
     assert_below(world.spin(top).length(), 1e-3);

@@ -49,8 +49,9 @@ enum Setting {
 
 /// Two to seven boxes of 1 mm to 10 m, whose masses and moments differ by up to 1,000 times.
 struct Mechanism {
-    /// That of its links, and how far the whole reaches from its first joint.
+    /// The size of its links.
     size: f64,
+    /// How far the whole reaches from its first joint.
     reach: f64,
     mass: f64,
     /// The most power of its motors.
@@ -219,8 +220,9 @@ fn none_gains_energy_in_ten_seconds() {
     assert_no_gain(Backend::Cpu, first.parse().unwrap()..end.parse().unwrap(), 600);
 }
 
-/// Both are a few millimetres long, and take thousands of substeps. One has a hinge that rattles so fast
-/// that its turns could be miscounted, and in the other rounding could build up in the warm start.
+/// Both are a few millimetres long, and take thousands of substeps. One has a hinge that rattles so
+/// fast that its turns could be miscounted, and in the other rounding could build up in the warm
+/// start.
 #[test]
 fn nor_do_two_that_are_tiny_and_fast() {
     assert_no_gain(Backend::Cpu, 318..319, 60);

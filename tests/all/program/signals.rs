@@ -109,7 +109,8 @@ fn a_run_whose_terminal_hangs_up_keeps_its_outputs() {
     use std::os::fd::{FromRawFd, OwnedFd};
 
     let (mut near, mut far) = (0, 0);
-    // SAFETY: `openpty` takes null for its last three, and gives two descriptors that nothing else owns.
+    // SAFETY: `openpty` takes null for its last three, and gives two descriptors that nothing else
+    // owns.
     let (near, far) = unsafe {
         use std::ptr::null_mut;
         assert_eq!(libc::openpty(&mut near, &mut far, null_mut(), null_mut(), null_mut()), 0);

@@ -66,7 +66,7 @@ pub fn terrain(side: usize, spacing: f32, height: impl Fn(f32, f32) -> f32) -> S
     Shape::height_field(&heights, side, [spacing; 2]).unwrap()
 }
 
-/// The same surface as a mesh.
+/// The ground that [`terrain`] makes, as a mesh.
 pub fn sheet(side: usize, spacing: f32, height: impl Fn(f32, f32) -> f32) -> Shape {
     let ground = terrain(side, spacing, height);
     let rockfall::ShapeKind::HeightField(field) = ground.kind() else { unreachable!() };

@@ -103,8 +103,8 @@ pub(crate) struct Importers {
     pub(crate) add_models: AddModels,
 }
 
-/// Reads the scene at `path`. Between the passes, `admit` gets the settings to change, and the number of
-/// entries in `bodies` to refuse.
+/// Reads the scene at `path`. Between the passes, `admit` gets the settings to change, and the
+/// number of entries in `bodies` to refuse.
 pub(crate) fn scene(
     text: &str,
     source: Option<&str>,

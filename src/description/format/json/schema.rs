@@ -1,5 +1,5 @@
-//! The JSON Schema of a scene file. It is derived from the types that read the file, but for those here,
-//! which are read by hand.
+//! The JSON Schema of a scene file. It is derived from the types that read the file, but for those
+//! here, which are read by hand.
 
 use std::borrow::Cow;
 

@@ -11,8 +11,8 @@ use crate::solver::cpu::lanes::{Floats, Vector, splat};
 use crate::solver::cpu::matrices::{Tensor, Triad};
 use crate::tuning::LEAST_PIVOT;
 
-/// For A and B, the torques of a unit force along three of a constraint's coordinates, and the spins that
-/// those give.
+/// For A and B, the torques of a unit force along three of a constraint's coordinates, and the
+/// spins that those give.
 #[derive(Clone, Copy)]
 struct Levers<S: Simd> {
     torques: [Triad<S>; 2],
@@ -101,7 +101,8 @@ impl<S: Simd> Factor<S> {
         nodes + slots::bytes(&self.levers) + slots::bytes(&self.blocks)
     }
 
-    /// Factors the constraints as they stand. Each is left with the response of its loose nodes as its block.
+    /// Factors the constraints as they stand. Each is left with the response of its loose nodes as
+    /// its block.
     #[inline(never)]
     pub fn take(&mut self, simd: S, pattern: &Pattern, members: &mut [Member<S>]) {
         simd.vectorize(

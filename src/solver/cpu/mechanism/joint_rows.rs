@@ -1,5 +1,5 @@
-//! Solves the joint rows of a batch of mechanisms together. The twin of wgsl/mechanism/joint_rows.wgsl, which
-//! explains it.
+//! Solves the joint rows of a batch of mechanisms together. The twin of
+//! wgsl/mechanism/joint_rows.wgsl, which explains it.
 
 use fearless_simd::prelude::*;
 

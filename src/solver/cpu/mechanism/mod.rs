@@ -30,7 +30,7 @@ struct End<S: Simd> {
     /// phases, ended.
     motion: Motions<S>,
     before: Motions<S>,
-    /// Those that a direction of the joint rows' search would give alone.
+    /// The velocities that a direction of the joint rows' search would give alone.
     trial: Motions<S>,
     /// What the mechanism has done to them in this substep.
     effect: SpatialVector<S>,
@@ -434,8 +434,8 @@ fn push<S: Simd>(
     [ends[a as usize].motion, ends[b as usize].motion] = pair;
 }
 
-/// The compliance of a constraint in a loop. It is reckoned from the bodies' masses and their greatest moments,
-/// so a thin link is held as firmly as a stout one.
+/// The compliance of a constraint in a loop. It is reckoned from the bodies' masses and their
+/// greatest moments, so a thin link is held as firmly as a stout one.
 #[inline(always)]
 fn slack_of<S: Simd>(constraint: &ConstraintBatch<S>) -> [Floats<S>; 2] {
     let mut sums = [splat(constraint.soft.rate.token(), 0.0); 2];

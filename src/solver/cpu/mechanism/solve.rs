@@ -12,17 +12,17 @@ use crate::tuning::BREAKING_TOGETHER;
 /// What a solution asks of the joints.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Aim {
-    /// That no lock moves at this instant. Joint rows are left out.
+    /// No lock moves at this instant. Joint rows are left out.
     Present,
-    /// That the locks close their gaps over the substep.
+    /// The locks close their gaps over the substep.
     Biased,
-    /// That they keep them.
+    /// The locks keep their gaps.
     Closing,
 }
 
 impl<S: Simd> MechanismBatch<S> {
-    /// Substitutes forward, and sweeps the joint rows. It changes nothing in the other `lanes`. Returns the
-    /// power that stopping the locks takes.
+    /// Substitutes forward, and sweeps the joint rows. It changes nothing in the other `lanes`.
+    /// Returns the power that stopping the locks takes.
     #[inline(never)]
     pub(super) fn sweep(
         &mut self,
