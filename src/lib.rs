@@ -37,14 +37,15 @@ mod exact;
 pub mod export;
 #[cfg(feature = "render")]
 mod failure;
+mod fetch_on_read;
 mod geometry;
 mod handles;
 #[cfg(feature = "import")]
 pub mod import;
 mod islands;
 mod joints;
-mod lazy;
 mod loader;
+mod locked;
 #[cfg(all(doctest, feature = "cli"))]
 mod manual;
 mod mechanism;

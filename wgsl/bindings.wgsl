@@ -11,7 +11,7 @@
 @group(0) @binding(7) var<storage, read_write> nodes: array<Node>;
 
 // Each kernel uses at most one of these, so they share a binding.
-@group(1) @binding(0) var<storage, read_write> body_updates: array<Dynamics>;
+@group(1) @binding(0) var<storage, read_write> body_updates: array<BodyUpdate>;
 @group(1) @binding(0) var<storage, read_write> row_updates: array<RowUpdate>;
 @group(1) @binding(0) var<storage, read_write> constraint_updates: array<Constraint>;
 @group(1) @binding(0) var<storage, read_write> placements: array<Placement>;

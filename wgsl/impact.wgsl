@@ -48,8 +48,8 @@ fn find_strike(contact: ptr<function, Contact>, stops: bool, h: f32) -> Strike {
     let restitution = row_point(slot, 4u).w;
     let width = contact.width;
     let fall = -dot(dispatch.gravity, contact.normal);
-    // Gravity closes the gap only if it leaves one of the bodies alone.
-    let pull = select(0.0, fall, (contact.flags & ROW_ANCHORED) != 0u);
+    // Gravity closes the gap only if it pulls one of the bodies harder than the other.
+    let pull = fall * (dynamics[contact.body_b].gravity_scale - dynamics[contact.body_a].gravity_scale);
     let threshold = BOUNCE_FALL_STEPS * abs(fall) * beat(width, h) + BOUNCE_SPEED * width;
     var strike: Strike;
     var fastest = 0.0;

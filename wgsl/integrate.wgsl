@@ -10,6 +10,11 @@ fn world_inertia(slot: u32, rotation: vec4f) -> mat3x3f {
     return transpose(back) * (own * back);
 }
 
+// The velocity that gravity adds to the body in `h` seconds.
+fn fall_of(slot: u32, h: f32) -> vec3f {
+    return dispatch.gravity * (h * dynamics[slot].gravity_scale);
+}
+
 fn begin_body(slot: u32, h: f32) {
     let world = world_inertia(slot, dynamics[slot].rotation) * h;
     bodies[slot].response = Response(
@@ -67,7 +72,7 @@ fn bank_body(slot: u32, source: u32) {
 fn accelerate_body(slot: u32, source: u32, h: f32) {
     let start = take_warm_start(slot, source);
     let response = bodies[slot].response;
-    let linear_gain = dispatch.gravity * h + dynamics[slot].force * response.moments.w;
+    let linear_gain = fall_of(slot, h) + dynamics[slot].force * response.moments.w;
     let angular_gain = tensor(response.moments.xyz, response.products.xyz) * dynamics[slot].torque;
     let free = SpatialVector(
         (start.now.linear + linear_gain) * (1.0 / (1.0 + dynamics[slot].linear_damping * h)),

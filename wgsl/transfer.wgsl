@@ -5,8 +5,8 @@
 fn update_bodies(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
         let update = body_updates[item_index(thread)];
-        let motion = motion_of(SpatialVector(update.linear, update.angular), vec2f());
-        dynamics[update.slot] = update;
+        let motion = motion_of(SpatialVector(update.body.linear, update.body.angular), vec2f());
+        dynamics[update.slot] = update.body;
         bodies[update.slot].motion = motion;
         bodies[update.slot].moved = motion;
         bodies[update.slot].mark = motion;

@@ -12,7 +12,7 @@ struct Dynamics {
     inverse_products: vec3f,
     angular_damping: f32,
     force: vec3f,
-    slot: u32,
+    gravity_scale: f32,
     torque: vec3f,
     top_speed: f32,
 }
@@ -68,6 +68,11 @@ struct Row {
     axis: vec4f,
     // With the rolling resistance in w.
     rolling_torque: vec4f,
+}
+
+struct BodyUpdate {
+    body: Dynamics,
+    slot: u32,
 }
 
 struct RowUpdate {

@@ -68,6 +68,7 @@ pub(crate) struct Part<'a> {
     /// Its places among the speeds.
     pub speeds: Range<usize>,
     spatial_inertia: SpatialInertia,
+    gravity_scale: f64,
 }
 
 pub(crate) struct Model<'a> {
@@ -120,7 +121,13 @@ impl<'a> Model<'a> {
             let joint = (limb.joint != NONE).then(|| joints.element(limb.joint).joint()).flatten();
             let spatial_inertia =
                 SpatialInertia(mass, arm * mass, axes * inertia * axes.transpose() + apart * mass);
-            Part { limb, joint, speeds: 0..0, spatial_inertia }
+            Part {
+                limb,
+                joint,
+                speeds: 0..0,
+                spatial_inertia,
+                gravity_scale: state.dynamics.gravity_scale.into(),
+            }
         };
         let mut parts: Vec<_> = limbs.iter().map(part).collect();
         let mut model = Self {
@@ -280,7 +287,10 @@ impl<'a> Model<'a> {
                 linear: angular.cross(momentum.linear),
                 angular: angular.cross(momentum.angular) + linear.cross(momentum.linear),
             };
-            forces.push(part.spatial_inertia.times(rate).plus(swept, 1.0));
+            // The base is lifted against the whole of gravity, of which the link may feel a share.
+            let felt =
+                Spatial { linear: rate.linear + gravity * (1.0 - part.gravity_scale), ..rate };
+            forces.push(part.spatial_inertia.times(felt).plus(swept, 1.0));
             rates.push(rate);
         }
         let mut efforts = vec![0.0; self.size()];

@@ -1,6 +1,7 @@
 //! The description of a body, and the handle that names it in a world.
 
 use glam::{DMat3, DVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_finite, check_range};
 use crate::geometry::{Shape, checked_rotation};
@@ -37,6 +38,21 @@ pub(crate) enum Mass {
     Total(f32),
 }
 
+/// The keys that few bodies set. A world and its snapshots keep them whole and by name, so a new key
+/// here needs no code in either. Snapshots hold these names, which therefore never change.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RareKeys {
+    pub gravity_scale: f32,
+    pub asleep: bool,
+}
+
+impl Default for RareKeys {
+    fn default() -> Self {
+        Self { gravity_scale: 1.0, asleep: false }
+    }
+}
+
 /// The description of a body, built up by chained calls and checked by
 /// [`World::add`](crate::World::add).
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +79,7 @@ pub struct Body {
     pub(crate) contact_events: bool,
     pub(crate) sensor: bool,
     pub(crate) tag: u64,
+    pub(crate) rare: RareKeys,
 }
 
 impl Body {
@@ -89,6 +106,7 @@ impl Body {
             contact_events: false,
             sensor: false,
             tag: 0,
+            rare: RareKeys::default(),
         }
     }
 
@@ -212,6 +230,20 @@ impl Body {
         Self { angular_damping, ..self }
     }
 
+    /// Multiplies the gravity that the body feels, 1 by default. At 0 it floats, and below 0 it rises.
+    pub fn gravity_scale(self, gravity_scale: f32) -> Self {
+        Self { rare: RareKeys { gravity_scale, ..self.rare }, ..self }
+    }
+
+    /// Stops the body and has it start asleep, so that it stays where it is, even in mid-air, until
+    /// something wakes it. It wakes at once if it touches or is joined to a body that is awake.
+    ///
+    /// It has no effect on a static or kinematic body, or without [`sleep`](crate::Settings::sleep).
+    pub fn asleep(self, asleep: bool) -> Self {
+        let body = if asleep { self.velocity([0.0; 3]).angular_velocity([0.0; 3]) } else { self };
+        Self { rare: RareKeys { asleep, ..body.rare }, ..body }
+    }
+
     /// The groups that the body is in. A pair collides when each one's group meets the other's mask.
     pub fn group(self, group: u32) -> Self {
         Self { group, ..self }
@@ -290,6 +322,7 @@ impl Body {
         check_range("restitution", self.restitution, 0.0, 1.0)?;
         check_range("linear_damping", self.linear_damping, 0.0, 1e9)?;
         check_range("angular_damping", self.angular_damping, 0.0, 1e9)?;
+        check_range("gravity_scale", self.rare.gravity_scale, -100.0, 100.0)?;
         check_range("lifetime", self.lifetime.unwrap_or(0.0), 0.0, 1e12)?;
         match self.mass {
             Mass::Density(density) => check_range("density", density, 1e-9, 1e18)?,
@@ -299,16 +332,12 @@ impl Body {
             Mass::Total(0.0) => {}
             Mass::Total(mass) => check_range("mass", mass, 1e-18, 1e18)?,
         }
-        if self.kind == BodyKind::Static {
-            for (key, value) in
-                [("velocity", self.velocity), ("angular_velocity", self.angular_velocity)]
-            {
-                if value != [0.0; 3] {
-                    return Err(Error::invalid(
-                        key,
-                        "a static body cannot move; make it kinematic",
-                    ));
-                }
+        let speeds = [("velocity", self.velocity), ("angular_velocity", self.angular_velocity)];
+        if let Some((key, _)) = speeds.into_iter().find(|(_, speed)| *speed != [0.0; 3]) {
+            if self.kind == BodyKind::Static {
+                return Err(Error::invalid(key, "a static body cannot move; make it kinematic"));
+            } else if self.rare.asleep {
+                return Err(Error::invalid(key, "a sleeping body is still; leave out asleep"));
             }
         }
         if (self.kind.is_solved() || self.inertia.is_some()) && self.mass != Mass::Total(0.0) {

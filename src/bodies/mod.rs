@@ -10,7 +10,7 @@ mod store;
 pub(crate) use crate::geometry::checked_rotation;
 pub use crate::handles::BodyHandle;
 pub use body::{Body, BodyKind};
-pub(crate) use body::{Mass, checked_direction, checked_position};
+pub(crate) use body::{Mass, RareKeys, checked_direction, checked_position};
 pub(crate) use outlook::Outlook;
 pub(crate) use pace::{Division, FINEST_LEVEL, Horizon, Pace, TICKS, level_of, stride};
 pub(crate) use state::{BodyHistory, Dynamics, Fixture, State, Surface};

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Quat, Vec3};
 
-use super::State;
+use super::{Horizon, State};
 
 /// A copy of parts of a [`State`], renewed whenever its bounds are checked.
 #[derive(Clone, Copy, Default)]
@@ -19,12 +19,12 @@ pub(crate) struct Outlook {
 
 impl Outlook {
     #[inline]
-    pub fn new(state: &State, dt: f32) -> Self {
+    pub fn new(state: &State, horizon: Horizon) -> Self {
         Self {
             rotation: state.dynamics.rotation,
             position: state.position,
-            travel: state.travel(dt).into(),
-            sweep: state.sweep(dt),
+            travel: state.travel(horizon).into(),
+            sweep: state.sweep(horizon.dt),
             reach: state.reach,
             width: state.width,
         }

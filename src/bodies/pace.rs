@@ -4,6 +4,7 @@
 //! the multiples of its stride, so the divisions of all levels end together.
 
 use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
 
 use crate::settings::Settings;
 use crate::tuning::{DIVISION_FALL, FEWEST_SUBSTEPS, MOST_SUBSTEPS};
@@ -80,18 +81,19 @@ pub(crate) struct Horizon {
     pub dt: f32,
     /// The most distance that gravity adds to a body's travel in that time.
     pub fall: f32,
+    pub gravity: Vec3,
 }
 
 impl Horizon {
     /// A whole step.
     pub fn of_step(settings: &Settings) -> Self {
-        Self { dt: settings.dt as f32, fall: settings.fall() }
+        Self { dt: settings.dt as f32, fall: settings.fall(), gravity: settings.gravity.into() }
     }
 
     /// This share of it.
     #[inline]
     pub fn scaled(self, share: f32) -> Self {
-        Self { dt: self.dt * share, fall: self.fall * (share * share) }
+        Self { dt: self.dt * share, fall: self.fall * (share * share), ..self }
     }
 
     /// One stride of this level, if it is a whole step.

@@ -25,8 +25,8 @@ pub(crate) struct Dynamics {
     pub inverse_products: Vec3,
     pub angular_damping: f32,
     pub force: Vec3,
-    /// The body's slot, so that an upload needs no list beside it.
-    pub slot: u32,
+    /// The share of gravity that it feels, which is 0 for a static or kinematic body.
+    pub gravity_scale: f32,
     pub torque: Vec3,
     /// The [`speed`](Self::speed) past which rows may not take it in this division, or 0 for none.
     pub top_speed: f32,
@@ -43,6 +43,11 @@ impl Dynamics {
     pub fn speed(&self) -> f32 {
         let gyration = 3.0 * self.inverse_mass / self.inverse_moments.element_sum().max(1e-30);
         (self.linear.length_squared() + gyration * self.angular.length_squared()).sqrt()
+    }
+
+    /// How many times the world's gravity its weight and its fall must be allowed for: at least once.
+    pub fn heaviness(&self) -> f32 {
+        self.gravity_scale.abs().max(1.0)
     }
 
     /// Adds momentum and angular momentum.
@@ -90,7 +95,7 @@ pub(crate) struct State {
 
 impl State {
     /// The state of a checked `body` whose unit rotation is `rotation`.
-    pub fn new(body: &Body, rotation: Quat, slot: u32) -> Self {
+    pub fn new(body: &Body, rotation: Quat) -> Self {
         let centre = Vec3::from(body.centre());
         let (inverse_mass, inverse) = if body.kind.is_solved() && body.mass != Mass::Total(0.0) {
             let (mass, inertia) = body.mass_properties();
@@ -125,7 +130,7 @@ impl State {
                 linear_damping: body.linear_damping,
                 inverse_products,
                 angular_damping: body.angular_damping,
-                slot,
+                gravity_scale: if body.kind.is_solved() { body.rare.gravity_scale } else { 0.0 },
                 ..Zeroable::zeroed()
             },
             history: BodyHistory::default(),
@@ -141,11 +146,13 @@ impl State {
         (self.dynamics.angular.length() * dt).min(2.0) * self.reach
     }
 
-    /// The travel of the mass centre in `dt`, gravity and contacts aside.
+    /// The travel of the mass centre up to the horizon, contacts aside. Of gravity it has only what
+    /// is beyond the world's, for which [`Horizon::fall`] allows.
     #[inline]
-    pub fn travel(&self, dt: f32) -> Vec3A {
-        let dynamics = &self.dynamics;
-        Vec3A::from(dynamics.linear + dynamics.force * (dynamics.inverse_mass * dt)) * dt
+    pub fn travel(&self, Horizon { dt, gravity, .. }: Horizon) -> Vec3A {
+        let Dynamics { linear, force, inverse_mass, gravity_scale, .. } = self.dynamics;
+        let surplus = gravity_scale - gravity_scale.clamp(-1.0, 1.0);
+        Vec3A::from(linear + force * (inverse_mass * dt) + gravity * (surplus * dt)) * dt
     }
 
     /// The bounds of the shape as it stands.
@@ -156,12 +163,12 @@ impl State {
 
     /// Replaces the bounds if they would not hold the body up to the horizon, or have become much
     /// too large, and says whether it did.
-    pub fn refit(&mut self, fixture: &Fixture, Horizon { dt, fall }: Horizon) -> bool {
+    pub fn refit(&mut self, fixture: &Fixture, horizon: Horizon) -> bool {
         let [low, high] = fixture.shape.extent(self.dynamics.rotation);
         let origin = fixture.origin(self);
         let moves = if fixture.kind == BodyKind::Static { 0.0 } else { 1.0 };
-        let (travel, sweep) = (self.travel(dt), self.sweep(dt));
-        let margin = moves * (SKIN * self.width + sweep + fall);
+        let (travel, sweep) = (self.travel(horizon), self.sweep(horizon.dt));
+        let margin = moves * (SKIN * self.width + sweep + horizon.fall);
         let (below, above) = (margin - low, margin + high);
         let swept = |padding: f32, travel: Vec3A| {
             let (back, forth) = (travel.min(Vec3A::ZERO), travel.max(Vec3A::ZERO));

@@ -1,14 +1,15 @@
 //! All the bodies of a world, by slot.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DMat3, Quat, Vec3};
 
 use super::shared::SharedShapes;
-use super::{Body, BodyHandle, BodyKind, Fixture, Horizon, Mass, Outlook, Pace, State};
+use super::{Body, BodyHandle, BodyKind, Fixture, Horizon, Mass, Outlook, Pace, RareKeys, State};
 use crate::error::{Error, Result};
+use crate::fetch_on_read::FetchOnRead;
 use crate::geometry::Shape;
-use crate::lazy::Lazy;
+use crate::locked::Locked;
 use crate::slots::{self, NONE, SlotSet, put};
 
 /// What is kept of a body only to answer questions about it.
@@ -26,18 +27,22 @@ pub(crate) struct Record {
 
 #[derive(Default)]
 pub(crate) struct Bodies {
-    pub states: Lazy<State>,
+    pub states: FetchOnRead<State>,
     /// While `gpu-resident` decides on sleep, each body's island, or `NONE` unless it is awake.
-    pub islands: Lazy<u32>,
+    pub islands: FetchOnRead<u32>,
     pub outlooks: Vec<Outlook>,
     pub paces: Vec<Pace>,
     pub fixtures: Vec<Fixture>,
     pub records: Vec<Record>,
+    /// Those of the bodies that set any.
+    pub rare: BTreeMap<u32, RareKeys>,
     pub shapes: SharedShapes,
     pub free: Vec<u32>,
     pub alive: SlotSet,
     /// Dynamic and passive bodies that are being stepped.
     pub awake: SlotSet,
+    /// Those of them that start asleep. The coming step finds their contacts, and takes them to have rested.
+    pub drowsy: SlotSet,
     /// Within a divided step, those that are not asleep but wait for others to take their turn.
     pub waiting: SlotSet,
     /// Bodies whose level is above 0.
@@ -50,8 +55,8 @@ pub(crate) struct Bodies {
     pub changed: SlotSet,
     /// Bodies whose bounds the broad phase has yet to see.
     pub refitted: SlotSet,
-    /// Bodies that were given bounds between steps, since the last query.
-    pub unhoused: SlotSet,
+    /// Bodies that were added or edited between steps, since the last query.
+    pub unhoused: Locked<SlotSet>,
     /// Bodies with a force or torque for the coming step.
     pub forced: SlotSet,
     pub passive: SlotSet,
@@ -90,7 +95,7 @@ impl Bodies {
         let generation = self.records.get(slot as usize).map_or(0, |old| old.generation);
         let Body { mass, center_of_mass, inertia, tag, .. } = *body;
         self.shapes.hold(&body.shape);
-        put(&mut self.states, slot, State::new(body, rotation, slot));
+        put(&mut self.states, slot, State::new(body, rotation));
         put(&mut self.outlooks, slot, Outlook::default());
         put(&mut self.paces, slot, Pace::default());
         put(&mut self.fixtures, slot, Fixture::new(body));
@@ -99,6 +104,10 @@ impl Bodies {
             slot,
             Record { generation, mass, center_of_mass, inertia, expiry, tag },
         );
+        match body.rare == RareKeys::default() {
+            true => self.rare.remove(&slot),
+            false => self.rare.insert(slot, body.rare),
+        };
         self.alive.insert(slot);
         self.rods.set(slot, self.states[slot as usize].dynamics.gyroscopic > 1.0);
         self.massless.set(slot, body.kind.is_solved() && mass == Mass::Total(0.0));
@@ -122,7 +131,9 @@ impl Bodies {
         // A mesh should not live on in an empty slot.
         let shape = std::mem::replace(&mut self.fixtures[slot as usize].shape, Shape::sphere(1.0));
         self.shapes.release(&shape);
-        self.unhoused.remove(slot);
+        self.rare.remove(&slot);
+        self.drowsy.remove(slot);
+        self.unhoused.get_mut().remove(slot);
         self.massless.remove(slot);
         self.divided.remove(slot);
         self.too_small.remove(slot);
@@ -164,7 +175,8 @@ impl Bodies {
     /// The level that the body's own size asks for. One that touches nothing has no contacts to find.
     #[inline]
     pub fn own_level(&self, slot: u32, step: Horizon) -> u8 {
-        let level = step.level_for(self.states[slot as usize].width);
+        let state = &self.states[slot as usize];
+        let level = step.level_for(state.width / state.dynamics.heaviness());
         let collides =
             |it: &Fixture| it.kind.is_solved() && !it.sensor && it.mask != 0 && it.group != 0;
         if level > 0 && collides(&self.fixtures[slot as usize]) { level } else { 0 }
@@ -181,11 +193,11 @@ impl Bodies {
     /// Brings the body's bounds up to date for its level of the `step`; see [`State::refit`].
     pub fn refit(&mut self, slot: u32, step: Horizon) {
         let horizon = step.at(self.paces[slot as usize].level);
-        self.outlooks[slot as usize] = Outlook::new(&self.states[slot as usize], horizon.dt);
+        self.outlooks[slot as usize] = Outlook::new(&self.states[slot as usize], horizon);
         if self.states[slot as usize].refit(&self.fixtures[slot as usize], horizon) {
             self.refitted.insert(slot);
-            self.unhoused.insert(slot);
         }
+        self.unhoused.get_mut().insert(slot);
     }
 
     /// Widens the body's reach and bounds by what a blow may add to its travel in this step.
@@ -195,7 +207,7 @@ impl Bodies {
         state.jolt += more.x;
         (state.bounds.low, state.bounds.high) = (state.bounds.low - more, state.bounds.high + more);
         self.refitted.insert(slot);
-        self.unhoused.insert(slot);
+        self.unhoused.get_mut().insert(slot);
     }
 
     pub fn slot(&self, handle: BodyHandle) -> Result<u32> {
@@ -213,6 +225,10 @@ impl Bodies {
         self.fixtures[slot as usize].kind
     }
 
+    pub fn rare_keys(&self, slot: u32) -> RareKeys {
+        self.rare.get(&slot).copied().unwrap_or_default()
+    }
+
     pub fn is_massless(&self, slot: u32) -> bool {
         self.massless.contains(slot)
     }
@@ -224,7 +240,7 @@ impl Bodies {
 
     /// Makes it a tree's link, which rows take to have this inverse mass; or a free body again.
     pub fn set_link(&mut self, slot: u32, inverse_mass: Option<f32>) {
-        let free = || State::new(&self.describe(slot), Quat::IDENTITY, slot).dynamics;
+        let free = || State::new(&self.describe(slot), Quat::IDENTITY).dynamics;
         let ways =
             inverse_mass.map_or_else(|| (free().inverse_mass, free().gyroscopic), |it| (it, -1.0));
         let dynamics = &mut self.states[slot as usize].dynamics;
@@ -234,7 +250,8 @@ impl Bodies {
 
     pub fn is_asleep(&self, slot: u32) -> bool {
         let dozes = || self.islands.get(slot as usize) == Some(&NONE);
-        self.kind(slot).is_solved() && (!self.awake.contains(slot) || dozes())
+        self.kind(slot).is_solved()
+            && (!self.awake.contains(slot) || self.drowsy.contains(slot) || dozes())
     }
 
     #[inline]
@@ -242,7 +259,7 @@ impl Bodies {
         self.awake.contains(slot) || self.driven.contains(slot)
     }
 
-    /// The body in `slot` as it is now, but for its lifetime.
+    /// The body in `slot` as it is now, but for its lifetime and its sleep.
     pub fn describe(&self, slot: u32) -> Body {
         let index = slot as usize;
         let (state, fixture, record) =
@@ -270,6 +287,7 @@ impl Bodies {
             contact_events: fixture.contact_events,
             sensor: fixture.sensor,
             tag: record.tag,
+            rare: RareKeys { asleep: false, ..self.rare_keys(slot) },
         }
     }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use glam::Vec3A;
 
 use super::filter::Filter;
-use crate::bodies::Bodies;
+use crate::bodies::{Bodies, BodyKind};
 use crate::geometry::{Bounds, Packet, Sieve, Tree};
 use crate::slots::{self, NONE};
 use crate::thread_pool::ThreadPool;
@@ -145,14 +145,29 @@ impl BroadPhase {
         broad_phase
     }
 
+    /// Records that a device has moved the bodies, and has not given them new bounds.
+    pub fn outdate(&mut self) {
+        (self.is_tight, self.has_caught_up) = (true, false);
+    }
+
+    pub fn is_current(&self, bodies: &Bodies) -> bool {
+        self.has_caught_up && bodies.unhoused.read().is_empty()
+    }
+
     /// Takes in the bounds that have changed since the last call or step, and reports no pairs.
-    pub fn catch_up(&mut self, bodies: &mut Bodies, pool: &mut ThreadPool) {
+    pub fn catch_up(&mut self, bodies: &Bodies, pool: &mut ThreadPool) {
         let was_caught_up = std::mem::replace(&mut self.has_caught_up, true);
-        let moved = if was_caught_up { &bodies.unhoused } else { &bodies.refitted };
+        let mut unhoused = bodies.unhoused.write();
+        if self.is_tight && !was_caught_up {
+            let is_housed = |slot: u32| self.homes.get(slot as usize).is_some_and(|&it| it != NONE);
+            let stays = |slot: u32| bodies.kind(slot) == BodyKind::Static && is_housed(slot);
+            bodies.alive.iter().filter(|&slot| !stays(slot)).for_each(|slot| unhoused.insert(slot));
+        }
+        let moved = if was_caught_up || self.is_tight { &unhoused } else { &bodies.refitted };
         if !moved.is_empty() {
             self.rehouse(bodies, moved, pool);
         }
-        bodies.unhoused.clear();
+        unhoused.clear();
     }
 
     /// As [`Tree::sweep`], over the slots of all the bodies that it has taken in.

@@ -185,10 +185,40 @@ impl Contacts {
         rows_from(&self.kin, self.pairs[pair as usize].row)
     }
 
+    /// A row, with what a device has `solved` for it unless the host has changed it since.
+    pub fn solved_row(&self, slot: u32, solved: &[Row]) -> Row {
+        let mut row = self.rows[slot as usize];
+        if let Some(solved) =
+            solved.get(slot as usize).filter(|_| !self.changed_rows.contains(slot))
+        {
+            row.take_solution(solved);
+        }
+        row
+    }
+
     /// Counts the pair's rows as awake, or as asleep.
     pub fn set_awake(&mut self, pair: u32, awake: bool) {
         for row in rows_from(&self.kin, self.pairs[pair as usize].row) {
             if awake { self.awake_rows.insert(row) } else { self.awake_rows.remove(row) }
+        }
+    }
+
+    /// Has the pair measured again, and mixes its bodies' materials anew. Its rows keep their forces.
+    pub fn remix(&mut self, slot: u32, bodies: &Bodies) {
+        let pair = &mut self.pairs[slot as usize];
+        pair.note_jump();
+        pair.flags = Pair::new(bodies, pair.bodies).flags;
+        let fresh = pair.blank_row(bodies);
+        let has_surface = pair.bodies.iter().any(|&body| bodies.surfaced.contains(body));
+        for row in rows_from(&self.kin, pair.row) {
+            let row = &mut self.rows[row as usize];
+            (row.friction, row.restitution) = (fresh.friction, fresh.restitution);
+            row.flags = row.flags & !Row::BOUNCY | fresh.flags & Row::BOUNCY;
+            if row.has(Row::SURFACE) && !has_surface {
+                row.flags &= !Row::SURFACE;
+                (row.rolling_torque, row.rolling_resistance) = Default::default();
+                (row.axis, row.axis_friction) = Default::default();
+            }
         }
     }
 

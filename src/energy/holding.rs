@@ -29,7 +29,8 @@ pub(super) fn lag(body: u32, bodies: &Bodies, settings: &Settings) -> f32 {
 impl Holding {
     pub fn of(body: u32, bodies: &Bodies, settings: &Settings) -> Self {
         let state = &bodies.states[body as usize];
-        let (dynamics, gravity) = (&state.dynamics, Vec3::from(settings.gravity).as_dvec3());
+        let dynamics = &state.dynamics;
+        let gravity = (Vec3::from(settings.gravity) * dynamics.gravity_scale).as_dvec3();
         let has_mass = !bodies.is_massless(body);
         let mass = if has_mass { f64::from(dynamics.inverse_mass).recip() } else { 0.0 };
         let velocity = dynamics.linear.as_dvec3();

@@ -101,10 +101,16 @@ fn problem_of(error: Error) -> Refusal {
     }
 }
 
-/// A file's text: UTF-8, or UTF-16 with a byte-order mark. Bytes of another encoding are replaced,
-/// since only names and comments hold them.
+/// A file's text: UTF-8, or UTF-16 with a byte-order mark. Bytes of another 8-bit encoding are
+/// replaced, since only names and comments hold them. Broken UTF-16 is a damaged file.
 fn text_of(bytes: Vec<u8>) -> Result<String, Refusal> {
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, encoding, is_broken) = encoding_rs::UTF_8.decode(&bytes);
+    if is_broken && encoding != encoding_rs::UTF_8 {
+        return Err(format!(
+            "this is not valid {}; copy it again, or save it as UTF-8",
+            encoding.name()
+        ));
+    }
     if text.starts_with("version https://git-lfs") {
         return Err(LFS_POINTER.into());
     }

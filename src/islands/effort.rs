@@ -141,7 +141,7 @@ pub(crate) fn heaviest_load(
         let swerve =
             dynamics.linear.length_squared() / width + dynamics.angular.length_squared() * radius;
         let own = if dynamics.inverse_mass > 0.0 {
-            (gravity + swerve) / dynamics.inverse_mass
+            (gravity * dynamics.heaviness() + swerve) / dynamics.inverse_mass
         } else {
             0.0
         };

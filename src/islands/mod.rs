@@ -133,6 +133,9 @@ impl Islands {
         joints: &mut Joints,
         settings: &Settings,
     ) {
+        let steps = ((f64::from(REST_TIME) / settings.dt).round() as u32).max(2);
+        bodies.drowsy.iter().for_each(|body| bodies.states[body as usize].history.rest = steps);
+        bodies.drowsy.clear();
         self.stack.extend(joints.restless(bodies));
         self.stack.drain(..).for_each(|body| bodies.states[body as usize].history.rest = 0);
         for driven in bodies.driven.iter() {
@@ -143,7 +146,6 @@ impl Islands {
                 }
             }
         }
-        let steps = ((f64::from(REST_TIME) / settings.dt).round() as u32).max(2);
         for island in &self.partition.islands {
             let members = self.partition.members_of(island);
             let is_jointed = island.has_constraints || island.links > 0;

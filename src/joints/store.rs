@@ -11,7 +11,7 @@ use super::{
 };
 use crate::bodies::Bodies;
 use crate::error::{Error, Result};
-use crate::lazy::Lazy;
+use crate::fetch_on_read::FetchOnRead;
 use crate::slots::{self, SlotSet, put};
 use crate::thread_pool::ThreadPool;
 
@@ -61,7 +61,7 @@ pub(crate) struct Progress(Tracker, Option<Box<super::Assembly>>);
 #[derive(Default)]
 pub(crate) struct Joints {
     elements: Vec<Option<Element>>,
-    pub trackers: Lazy<Tracker>,
+    pub trackers: FetchOnRead<Tracker>,
     /// Per slot, the elements that have left it.
     pub generations: Vec<u32>,
     pub free: Vec<u32>,

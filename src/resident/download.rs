@@ -184,9 +184,7 @@ impl Resident {
         joints: &mut Joints,
     ) -> Result<(Contacts, Vec<Bounds>, Vec<u32>)> {
         let Self { gpu, tables, status, plan, edits, .. } = self;
-        let pairs: Vec<Pair> = tables.pairs.read_first(gpu, status.pair_count as usize)?;
-        let rows: Vec<Row> = tables.rows.read_first(gpu, status.row_end as usize)?;
-        let anchors: Vec<Anchor> = tables.anchors.read_first(gpu, status.row_end as usize)?;
+        let (mut contacts, bereft) = self.fetch_pairs(bodies)?;
         let colours: Vec<u32> =
             tables.constraint_colours.read_first(gpu, plan.constraint_slots as usize)?;
         let notes: Vec<Note> = tables.notes.read_first(gpu, plan.slots as usize)?;
@@ -219,7 +217,21 @@ impl Resident {
         {
             joints.links[constraint as usize].colour = host_colour(colours[constraint as usize]);
         }
+        for slot in contacts.live_pairs.clone().iter() {
+            let [a, b] = contacts.pairs[slot as usize].bodies;
+            contacts.set_awake(slot, bodies.awake.contains(b));
+            contacts.active_pairs.set(slot, bodies.is_moving(a) || bodies.is_moving(b));
+        }
+        Ok((contacts, reported, bereft))
+    }
 
+    /// The pairs and rows of [`fetch_contacts`](Self::fetch_contacts), all awake, and the bodies that
+    /// have lost a row.
+    pub fn fetch_pairs(&self, bodies: &Bodies) -> Result<(Contacts, Vec<u32>)> {
+        let Self { gpu, tables, status, edits, .. } = self;
+        let pairs: Vec<Pair> = tables.pairs.read_first(gpu, status.pair_count as usize)?;
+        let rows: Vec<Row> = tables.rows.read_first(gpu, status.row_end as usize)?;
+        let anchors: Vec<Anchor> = tables.anchors.read_first(gpu, status.row_end as usize)?;
         let (mut contacts, mut bereft) = (Contacts::default(), Vec::new());
         contacts.reserve(pairs.len(), rows.len());
         for &Pair { a, b, row, .. } in &pairs {
@@ -232,9 +244,6 @@ impl Resident {
                 pair.gap = if anchor.gap > UNKNOWN_GAP { anchor.gap } else { f32::NEG_INFINITY };
                 (pair.normal, pair.offset) = (anchor.record, anchor.offset);
                 pair.rotations = [anchor.rotation_a, anchor.rotation_b];
-                if edits.jumped.contains(a) || edits.jumped.contains(b) {
-                    pair.note_jump();
-                }
             }
             let (slot, mut next) = (contacts.add_pair(pair), row as usize);
             while let Some(anchor) = anchors.get(next) {
@@ -250,9 +259,10 @@ impl Resident {
                 contacts.links[row as usize].colour = host_colour(anchor.colour);
                 next = anchor.next as usize;
             }
-            contacts.set_awake(slot, bodies.awake.contains(b));
-            contacts.active_pairs.set(slot, bodies.is_moving(a) || bodies.is_moving(b));
+            if edits.jumped.contains(a) || edits.jumped.contains(b) {
+                contacts.remix(slot, bodies);
+            }
         }
-        Ok((contacts, reported, bereft))
+        Ok((contacts, bereft))
     }
 }

@@ -235,6 +235,8 @@ flags! {
     /// As `Pair::WEIGHTED` says of B.
     WEIGHTED = 1 << 15;
     ROD = 1 << 16;
+    /// It starts asleep: for this step it counts as having rested.
+    DROWSY = 1 << 17;
     /// A joint tracker's lowest three flags are the linear locks that its gap is measured along.
     JOINT_TRACKER_LIVE = 1 << 3;
     JOINT_TRACKER_COUPLING = 1 << 4;

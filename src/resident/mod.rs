@@ -167,6 +167,11 @@ impl Resident {
         drop(watch);
     }
 
+    /// Fails if the device is lost.
+    pub fn check_device(&self) -> Result<()> {
+        self.gpu.check()
+    }
+
     /// Whether a step must tell the host of contacts or of bodies that leave the bounds.
     pub fn has_notices(&self) -> bool {
         !self.watched.is_empty() || self.settings.bounds.is_some()

@@ -86,6 +86,7 @@ impl Place {
         };
         let traits = [
             (DRIVEN, bodies.driven.contains(slot)),
+            (DROWSY, bodies.drowsy.contains(slot)),
             (WATCHED, fixture.contact_events),
             (IN_PIECES, !fixture.shape.is_convex()),
             (WEIGHTED, fixture.is_weighted()),

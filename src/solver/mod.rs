@@ -29,7 +29,7 @@ use softness::{Softness, beat};
 
 use crate::articulation::Trees;
 use crate::bodies::Bodies;
-use crate::collision::Contacts;
+use crate::collision::{Contacts, Row};
 use crate::error::Result;
 use crate::islands::Schedule;
 use crate::joints::Joints;
@@ -77,6 +77,12 @@ pub(crate) trait RowSolver: Send + Sync {
     /// Completes the job that `solve` was given, and adds it to the report.
     fn collect(&mut self, _job: Job, _report: &mut Report) -> Result<()> {
         Ok(())
+    }
+
+    /// By slot, the rows with the separations and forces of the last step, if those are kept
+    /// elsewhere. The first call after a step waits for them.
+    fn solved_rows(&self) -> Result<&[Row]> {
+        Ok(&[])
     }
 
     /// Brings the separations and forces in `contacts` up to date, if they are kept elsewhere.

@@ -91,7 +91,7 @@ impl World {
             reason,
             adapter: None,
             instruction_set: Some(name),
-            threads: self.pool.threads() as u32,
+            threads: self.pool.read().threads() as u32,
             simplifications: &[],
         };
         Ok(Engine { driver: Driver::Rows(solver), info })

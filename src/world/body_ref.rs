@@ -5,6 +5,9 @@ use crate::bodies::{Body, BodyHandle, BodyKind, Fixture, State};
 use crate::geometry::Shape;
 
 /// A view of one body in a world.
+///
+/// On `gpu-resident` the first look at any body after a step waits for
+/// [all the poses](World::fetch_poses).
 #[derive(Clone, Copy)]
 pub struct BodyRef<'a> {
     world: &'a World,
@@ -110,6 +113,11 @@ impl<'a> BodyRef<'a> {
         self.state().dynamics.angular_damping
     }
 
+    /// The factor on the gravity that it feels.
+    pub fn gravity_scale(&self) -> f32 {
+        self.world.bodies.rare_keys(self.slot).gravity_scale
+    }
+
     /// The collision groups that it is in.
     pub fn group(&self) -> u32 {
         self.fixture().group
@@ -154,9 +162,11 @@ impl<'a> BodyRef<'a> {
         expiry.map(|step| step.saturating_sub(clock.steps) as f64 * settings.dt)
     }
 
-    /// A description of it as it is now, with what remains of its lifetime.
+    /// A description of it as it is now, with what remains of its lifetime. It
+    /// [starts asleep](Body::asleep) if this body did, and sleeps now.
     pub fn to_body(&self) -> Body {
-        Body { lifetime: self.lifetime(), ..self.world.bodies.describe(self.slot) }
+        let body = Body { lifetime: self.lifetime(), ..self.world.bodies.describe(self.slot) };
+        body.asleep(self.world.bodies.rare_keys(self.slot).asleep && self.is_asleep())
     }
 }
 

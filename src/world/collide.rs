@@ -11,7 +11,7 @@ impl World {
     pub(super) fn find_pairs(&mut self) -> Result<()> {
         let room = self.contact_room();
         let Self { broad_phase, bodies, contacts, joints, pool, .. } = self;
-        match broad_phase.new_pairs(bodies, &bodies.refitted, room, pool) {
+        match broad_phase.get_mut().new_pairs(bodies, &bodies.refitted, room, pool.get_mut()) {
             Ok(pairs) => {
                 contacts.reserve(pairs.len(), 0);
                 for &pair in pairs.iter().filter(|&&pair| !joints.keeps_apart(pair)) {
@@ -52,6 +52,7 @@ impl World {
     fn run_narrow_phase(&mut self, mut jolted: Option<&mut SlotSet>) -> Result<()> {
         let mut narrow_phase = std::mem::take(&mut self.scratch.narrow_phase);
         let Self { contacts, bodies, joints, broad_phase, settings, pool, .. } = self;
+        let (broad_phase, pool) = (broad_phase.get_mut(), pool.get_mut());
         let bodies_and_links = (&*bodies, &joints.linked);
         let is_again = jolted.is_some();
         let mut swap =

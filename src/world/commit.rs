@@ -55,7 +55,7 @@ impl World {
             let range = first..first + BODIES_PER_TASK;
             let mut settle = |slot: u32, state: &mut State, horizon: Horizon| {
                 // SAFETY: the slot is one of this task's.
-                *unsafe { outlooks.get_mut(slot as usize) } = Outlook::new(state, horizon.dt);
+                *unsafe { outlooks.get_mut(slot as usize) } = Outlook::new(state, horizon);
                 let refitted = state.refit(&bodies.fixtures[slot as usize], horizon);
                 findings.refitted.extend(refitted.then_some(slot));
                 let inside = |[low, high]: [[f64; 3]; 2]| {
@@ -93,7 +93,7 @@ impl World {
         } else {
             bodies.states.len()
         };
-        let all = pool.chunks_noting(
+        let all = pool.get_mut().chunks_noting(
             &mut bodies.states[..moving],
             BODIES_PER_TASK,
             &mut scratch.findings,
@@ -125,9 +125,13 @@ impl World {
     /// Undoes the step if any body came out of it non-finite.
     fn refuse_overflow(&mut self) -> Result<()> {
         let spoilt = AtomicBool::new(false);
-        self.pool.chunks(&mut self.scratch.outcomes, 8 * BODIES_PER_TASK, |_, outcomes| {
-            spoilt.fetch_or(!is_sound(bytemuck::cast_slice(outcomes)), Relaxed);
-        });
+        self.pool.get_mut().chunks(
+            &mut self.scratch.outcomes,
+            8 * BODIES_PER_TASK,
+            |_, outcomes| {
+                spoilt.fetch_or(!is_sound(bytemuck::cast_slice(outcomes)), Relaxed);
+            },
+        );
         let Self { bodies, islands, scratch, .. } = &*self;
         let dynamics = |slot: u32| &bodies.states[slot as usize].dynamics;
         let runaway = |&slot: &u32| {

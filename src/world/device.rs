@@ -41,7 +41,7 @@ impl World {
             None => Gpu::open(settings)?,
         };
         gpu.queue.count_in(&self.traffic);
-        let (adapter, threads) = (Some(gpu.info.clone()), self.pool.threads() as u32);
+        let (adapter, threads) = (Some(gpu.info.clone()), self.pool.read().threads() as u32);
         let (driver, simplifications) = if backend == Backend::GpuResident {
             Resident::check(&self.bodies, &self.joints)?;
             (Driver::Resident(Box::new(Resident::new(gpu, settings)?)), Resident::SIMPLIFICATIONS)

@@ -88,8 +88,10 @@ impl World {
         let Some(slot) = self.bodies.too_small.iter().next().filter(|_| !is_bounded) else {
             return Ok(());
         };
-        let width = self.with_current(&[], |world| world.bodies.states[slot as usize].width);
-        let level = Horizon::of_step(&self.settings).level_for(width);
+        let step = Horizon::of_step(&self.settings);
+        let (width, level) = self.with_current(&[], |Self { bodies, .. }| {
+            (bodies.states[slot as usize].width, bodies.own_level(slot, step))
+        });
         let (dt, needed) = (self.settings.dt, u64::from(FEWEST_SUBSTEPS) << level);
         let longest = dt / f64::from(1u32 << (level - FINEST_LEVEL));
         let problem = format!(

@@ -107,6 +107,7 @@ impl World {
     pub(super) fn insert(&mut self, body: &Body) -> Result<BodyHandle> {
         let expiry = self.expiry_after(body.lifetime);
         let slot = self.bodies.insert(body, checked_rotation(body.rotation)?, expiry);
+        self.lull(slot, body);
         self.reset_level(slot);
         if body.kind.is_solved() {
             self.islands.invalidate();
@@ -117,6 +118,12 @@ impl World {
         self.note_edit(slot, Change::Renewed);
         self.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
         Ok(self.bodies.handle(slot))
+    }
+
+    /// Has the body start the coming step asleep, if its description asks for that.
+    pub(super) fn lull(&mut self, slot: u32, body: &Body) {
+        let sleeps = body.rare.asleep && body.kind.is_solved() && self.settings.sleep;
+        self.bodies.drowsy.set(slot, sleeps);
     }
 
     /// The step at whose end a lifetime that starts now is over.
@@ -160,7 +167,7 @@ impl World {
             self.part_pair(pair);
             self.contacts.remove_pair(pair);
         }
-        self.broad_phase.remove(slot);
+        self.broad_phase.get_mut().remove(slot);
     }
 
     /// Moves or pushes a body. [`edit_body`](Self::edit_body) changes what it is made of.
@@ -240,6 +247,7 @@ impl World {
     }
 
     pub(super) fn wake_all(&mut self) {
+        self.bodies.drowsy.clear();
         for slot in self.bodies.alive.clone().iter() {
             self.islands.disturb(slot, &mut self.bodies, &mut self.contacts, &mut self.joints);
             self.reset_level(slot);
@@ -252,6 +260,7 @@ impl World {
         let is_link = self.has_reduced_joint(slot);
         let Self { bodies, contacts, joints, islands, settings, .. } = self;
         islands.disturb(slot, bodies, contacts, joints);
+        bodies.drowsy.remove(slot);
         let (state, fixture) = (&mut bodies.states[slot as usize], &bodies.fixtures[slot as usize]);
         let (origin, centre) = (fixture.origin(state), state.position);
         let dynamics = &mut state.dynamics;

@@ -13,9 +13,9 @@ impl World {
     /// Replaces a body's description by what `change` makes of it. The handle stays, and so do the
     /// body's joints, at the same places on its shape.
     ///
-    /// A new tag or lifetime disturbs nothing. A new mass or damping wakes the body and what it
-    /// touches. After a new material, shape, kind, mass centre or filter its contacts also begin
-    /// afresh.
+    /// A new tag or lifetime disturbs nothing. Anything else wakes the body and what it touches,
+    /// unless it is [`asleep`](Body::asleep). Its contacts last through a new mass or material. After
+    /// a new shape, kind, mass centre or filter they end, and begin afresh where they still touch.
     ///
     /// ```
     /// # use rockfall::{Body, BodyKind, Settings, Shape, World};
@@ -33,6 +33,8 @@ impl World {
     ) -> Result<()> {
         let slot = self.bodies.slot(handle)?;
         let old = self.with_current(&[slot], |world| world.body(handle).map(|it| it.to_body()))?;
+        // A change wakes the body, unless it asks for sleep itself.
+        let old = old.asleep(false);
         let new = change(old.clone());
         self.check_replacement(slot, &new)?;
 
@@ -72,12 +74,8 @@ impl World {
     /// The body must be up to date, and stand where `new` says.
     fn replace_body(&mut self, slot: u32, old: &Body, new: &Body) -> Result<()> {
         let filter = |it: &Body| (it.kind, it.group, it.mask, it.sensor, it.contact_events);
-        // A row mixes the two materials when it is made.
-        let material =
-            |it: &Body| (it.friction, it.friction_along, it.rolling_resistance, it.restitution);
-        let keeps_pairs = (filter(old), material(old)) == (filter(new), material(new))
-            && old.shape == new.shape
-            && old.centre() == new.centre();
+        let keeps_pairs =
+            filter(old) == filter(new) && old.shape == new.shape && old.centre() == new.centre();
         let rotation = checked_rotation(new.rotation)?;
         let mut elements = self.joints.on_body(slot).to_vec();
         self.islands.disturb(slot, &mut self.bodies, &mut self.contacts, &mut self.joints);
@@ -98,9 +96,10 @@ impl World {
             (state.position, state.history) = (before.position, before.history);
             let mut pairs = self.contacts.pairs_of(slot);
             while let Some((pair, _)) = pairs.next(&self.contacts) {
-                self.contacts.pairs[pair as usize].note_jump();
+                self.contacts.remix(pair, &self.bodies);
             }
         }
+        self.lull(slot, new);
         self.reset_level(slot);
         if self.has_reduced_joint(slot) || was_massless || self.bodies.is_massless(slot) {
             self.trees.replant();

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::World;
 use crate::bodies::BodyHandle;
-use crate::collision::{Pair, Row};
+use crate::collision::Pair;
 use crate::joints::JointHandle;
 
 /// Something that happened in the last step, or between it and the one before.
@@ -108,7 +108,7 @@ impl World {
             let row = &self.contacts.rows[row as usize];
             let [a, b] =
                 [row.body_a, row.body_b].map(|slot| &self.bodies.states[slot as usize].dynamics);
-            let pull = if row.has(Row::ANCHORED) { -gravity.dot(row.normal) } else { 0.0 };
+            let pull = gravity.dot(row.normal) * (a.gravity_scale - b.gravity_scale);
             row.points().iter().map(move |point| {
                 let of_a = a.linear + a.angular.cross(point.arm + row.offset);
                 let speed = row.normal.dot(of_a - b.linear - b.angular.cross(point.arm)).max(0.0);

@@ -8,7 +8,7 @@ impl World {
         let mut outdated = std::mem::take(&mut self.scratch.elements);
         let Self { joints, bodies, islands, pool, settings, .. } = self;
         let elapsed = |body: u32| islands.schedule.effort_of(body).division.seconds(settings.dt);
-        self.stats.max_joint_gap = joints.follow(bodies, elapsed, pool);
+        self.stats.max_joint_gap = joints.follow(bodies, elapsed, pool.get_mut());
         joints.advance(bodies, elapsed, &mut outdated);
         self.lower_in_order(&mut outdated);
         self.scratch.elements = outdated;

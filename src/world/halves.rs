@@ -18,8 +18,9 @@ enum Progress {
 /// It derefs to the world, with every pose as it was before the step. Nothing can be edited
 /// until it is finished. Dropping it finishes it too, but loses the error.
 ///
-/// On `gpu-resident` the world fetches its poses at the first look, so look at one before the step
-/// begins if you will need them during it. The mirror and the buffers need no such care.
+/// On `gpu-resident` the world fetches its poses at the first look, so [fetch them](World::fetch_poses)
+/// before the step begins if you will need them during it. The mirror and the buffers need no such
+/// care. Read contacts before it too: they are refused while they are being solved.
 ///
 /// ```
 /// # let mut world = rockfall::World::new(Default::default())?;

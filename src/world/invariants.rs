@@ -13,13 +13,15 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use crate::collision::Link;
 use crate::islands::Family;
 use crate::{
-    Backend, Body, CustomRow, Edit, Force, Joint, JointKind, Motor, Settings, Shape, World,
+    Backend, Body, BodyKind, CustomRow, Edit, Force, Joint, JointKind, Motor, Settings, Shape,
+    World,
 };
 
 /// The pairs must be those that brute force finds, each row must be one pair's, and the
 /// colours and sleep must be consistent.
 fn check_invariants(world: &World) {
     let World { bodies, contacts, joints, broad_phase, .. } = world;
+    let broad_phase = broad_phase.read();
     let mut expected = BTreeSet::new();
     for a in bodies.alive.iter() {
         for b in bodies.alive.iter().filter(|&b| b > a) {
@@ -74,7 +76,7 @@ fn action() -> impl Strategy<Value = Action> {
         [-4f32..4.0, 0f32..4.0, -4f32..4.0],
         [0..4u32, 1..4u32],
         any::<Index>(),
-        0..12u8,
+        0..16u8,
     )
 }
 
@@ -86,7 +88,13 @@ fn act(world: &mut World, (kind, power, at, [group, mask], which, what): Action)
     let make =
         [Body::fixed, Body::kinematic, Body::passive, Body::dynamic][usize::from(kind.min(3))];
     let added = world
-        .add(make(shape).at(at).group(group).mask(mask).restitution(f32::from(what % 2) * 0.7))
+        .add(
+            make(shape.clone())
+                .at(at)
+                .group(group)
+                .mask(mask)
+                .restitution(f32::from(what % 2) * 0.7),
+        )
         .unwrap();
     let handles: Vec<_> = world.bodies().skip(1).map(|body| body.handle()).collect();
     let target = *which.get(&handles);
@@ -98,6 +106,24 @@ fn act(world: &mut World, (kind, power, at, [group, mask], which, what): Action)
         }
         3 => world.edit(target, Edit::Position([1e9, 0.0, 0.0])).unwrap(),
         4 if kind > 0 => world.edit(added, Edit::Velocity(at)).unwrap(),
+        5 => {
+            let kinds =
+                [BodyKind::Static, BodyKind::Kinematic, BodyKind::Passive, BodyKind::Dynamic];
+            let changed = world.edit_body(target, |body| body.kind(kinds[group as usize]));
+            unless_refused(changed, "both dynamic and passive");
+        }
+        6 => world.edit_body(target, |body| body.shape(shape)).unwrap(),
+        7 => world.edit_body(target, |body| body.group(group).mask(mask)).unwrap(),
+        8 => {
+            let rolling = f32::from(kind % 2) * 0.01;
+            let change = |body: Body| {
+                body.friction(size).rolling_resistance(rolling).restitution(at[1] / 4.0)
+            };
+            world.edit_body(target, |body| change(body).density(1000.0 * size)).unwrap();
+        }
+        9 => {
+            world.edit_body(target, |body| body.gravity_scale(at[0]).asleep(kind % 2 == 0)).unwrap()
+        }
         _ => {}
     }
 }
@@ -178,10 +204,12 @@ fn floored() -> World {
 fn step_and_check(world: &mut World) {
     let mut twin = World::restore(&world.save().unwrap(), |_| {}).unwrap();
     for _ in 0..8 {
-        // Random joints contradict each other, and may diverge.
         for world in [&mut *world, &mut twin] {
-            let stepped = world.step();
-            assert!(matches!(stepped, Ok(()) | Err(crate::Error::NonFinite { .. })), "{stepped:?}");
+            // Random joints contradict each other, and may diverge. Contacts alone never do.
+            match world.step() {
+                Err(crate::Error::NonFinite { .. }) if world.joints().next().is_some() => {}
+                stepped => stepped.unwrap(),
+            }
         }
         check_invariants(world);
     }

@@ -295,7 +295,7 @@ impl World {
                 self.contacts.remove_pair(pair);
             }
         }
-        if !found && !apart && self.broad_phase.has_reported([a, b], &self.bodies) {
+        if !found && !apart && self.broad_phase.get_mut().has_reported([a, b], &self.bodies) {
             self.contacts.add_pair(Pair::new(&self.bodies, [a.min(b), a.max(b)]));
         }
     }

@@ -32,7 +32,7 @@ impl World {
             self.joints.memory_bytes(),
             self.trees.memory_bytes(),
             self.mechanisms.memory_bytes(),
-            self.broad_phase.memory_bytes(),
+            self.broad_phase.read().memory_bytes(),
             self.islands.memory_bytes(),
             self.engine.as_ref().map_or(0, |engine| engine.driver.memory_bytes()),
             self.mirror.as_ref().map_or(0, |mirror| mirror.memory_bytes()),

@@ -8,6 +8,7 @@ mod body_ref;
 mod carry;
 mod collide;
 mod commit;
+mod contacts;
 #[cfg_attr(not(feature = "gpu"), path = "no_device.rs")]
 mod device;
 mod divide;
@@ -38,13 +39,13 @@ mod tree_ref;
 mod trees;
 
 pub use body_ref::BodyRef;
+pub use contacts::Contact;
 pub use device::adapters;
 pub use edit::Edit;
 pub use events::Event;
 pub use halves::Step;
 pub use joint_ref::{JointRef, Reaction};
 pub use markers::Marker;
-pub use measure::Contact;
 pub use query::{Hit, QueryFilter, QueryShape, Ray};
 pub(crate) use snapshot::is_snapshot;
 pub use tree_ref::TreeRef;
@@ -58,6 +59,7 @@ use crate::collision::{BroadPhase, Contacts};
 use crate::error::Result;
 use crate::islands::{Colouring, Islands};
 use crate::joints::Joints;
+use crate::locked::Locked;
 use crate::mechanism::Mechanisms;
 use crate::settings::{Backend, Settings};
 use crate::sharing::Mirror;
@@ -76,14 +78,14 @@ pub struct World {
     joints: Joints,
     trees: Trees,
     mechanisms: Mechanisms,
-    broad_phase: BroadPhase,
+    broad_phase: Locked<BroadPhase>,
     colouring: Colouring,
     islands: Islands,
     /// `None` until `Backend::Auto` has decided.
     engine: Option<backend::Engine>,
     auto: auto::Auto,
     absence: Absence,
-    pool: ThreadPool,
+    pool: Locked<ThreadPool>,
     /// Kept from the first time that it is asked for.
     mirror: Option<Box<Mirror>>,
     /// What the world keeps on the application's device, if it was given one.
@@ -127,7 +129,9 @@ impl World {
         let traffic = Arc::default();
         shared_device.iter_mut().for_each(|shared_device| shared_device.count_in(&traffic));
         let mut world = Self {
-            pool: ThreadPool::new(settings.threads.map_or_else(cores, |threads| threads as usize)),
+            pool: Locked::new(ThreadPool::new(
+                settings.threads.map_or_else(cores, |threads| threads as usize),
+            )),
             settings,
             clock: Clock::default(),
             bodies: Bodies::default(),
@@ -135,7 +139,7 @@ impl World {
             joints: Joints::default(),
             trees: Trees::default(),
             mechanisms: Mechanisms::default(),
-            broad_phase: BroadPhase::default(),
+            broad_phase: Locked::default(),
             colouring: Colouring::default(),
             islands: Islands::default(),
             engine: None,
@@ -166,7 +170,7 @@ impl World {
         &mut self,
         spawn: impl Fn(Box<dyn FnOnce() + Send>) + Send + Sync + 'static,
     ) {
-        self.pool.borrow_from(Box::new(spawn));
+        self.pool.get_mut().borrow_from(Box::new(spawn));
     }
 
     /// The settings in force.
@@ -187,6 +191,21 @@ impl World {
     /// Every body. They come in the order of adding, until one takes a removed body's place.
     pub fn bodies(&self) -> impl Iterator<Item = BodyRef<'_>> {
         self.bodies.alive.iter().map(|slot| BodyRef::new(self, slot))
+    }
+
+    /// Waits for a copy of every body's pose and velocity, if the device alone has the latest.
+    ///
+    /// Only `gpu-resident` keeps them there. The first look at a [body](Self::body) after a step,
+    /// or the first query, does this too. Call it yourself to choose when to wait, and to learn of a
+    /// lost device, after which a look gives the last poses that were fetched.
+    pub fn fetch_poses(&self) -> Result<()> {
+        self.bodies.states.fetch();
+        self.resident().map_or(Ok(()), |resident| resident.check_device())
+    }
+
+    /// Whether poses can be read without waiting for the device; see [`fetch_poses`](Self::fetch_poses).
+    pub fn poses_are_fetched(&self) -> bool {
+        self.bodies.states.is_fetched()
     }
 
     /// The steps taken so far.

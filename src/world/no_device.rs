@@ -8,6 +8,8 @@ use std::sync::Arc;
 use super::World;
 use super::backend::Engine;
 use super::step::Launched;
+use crate::bodies::BodyHandle;
+use crate::collision::Contacts;
 use crate::error::{Error, Result};
 use crate::joints::Joints;
 use crate::settings::{Backend, Settings};
@@ -48,6 +50,8 @@ pub(super) enum Resident {}
 #[rustfmt::skip]
 impl Resident {
     pub fn is_ready(&self) -> bool { match *self {} }
+    pub fn is_underway(&self) -> bool { match *self {} }
+    pub fn check_device(&self) -> Result<()> { match *self {} }
     pub fn memory_bytes(&self) -> usize { match *self {} }
     pub fn counts(&self, _: Counts) -> Counts { match *self {} }
     pub fn fetch_previous(&self) -> Result<Vec<(u32, Pose)>> { match *self {} }
@@ -68,6 +72,9 @@ impl World {
     pub(super) fn take_gpu_stats(&self, _: Option<GpuStats>) -> Option<GpuStats> { None }
     pub(super) fn request_pushes(&mut self) -> Result<bool> { Ok(false) }
     pub(super) fn take_pushes(&mut self) -> Result<()> { Ok(()) }
+    pub(super) fn contacts_on_device(&self) -> Result<Option<&Contacts>> { Ok(None) }
+    pub(super) fn has_parted_on_device(&self, _: [u32; 2]) -> bool { false }
+    pub(super) fn has_begun_on_device(&self, _: [BodyHandle; 2]) -> bool { false }
     pub(super) fn copy_from_device(&mut self) -> Result<()> { Ok(()) }
 
     pub(super) fn with_current<T>(&mut self, _: &[u32], act: impl FnOnce(&mut Self) -> T) -> T { act(self) }
@@ -76,7 +83,6 @@ impl World {
     pub(super) fn note_stir(&mut self, _: u32) {}
     pub(super) fn note_brace(&mut self, _: u32) {}
     pub(super) fn note_refilter(&mut self, _: [u32; 2]) {}
-    pub(super) fn refit_from_device(&mut self) {}
     pub(super) fn leave_device(&mut self) {}
     pub(super) fn end_unmatched_contacts(&mut self) {}
 }

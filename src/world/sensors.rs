@@ -20,7 +20,7 @@ impl World {
         };
         sensing.extend(scratch.unsensed.iter().filter(is_due).map(|pair| (pair, false)));
         sensing.iter().for_each(|&(pair, _)| scratch.unsensed.remove(pair));
-        pool.chunks(&mut sensing, PAIRS_PER_TASK, |_, pairs| {
+        pool.get_mut().chunks(&mut sensing, PAIRS_PER_TASK, |_, pairs| {
             for (slot, overlaps) in pairs {
                 let was_inside = contacts.touching_pairs.contains(*slot);
                 *overlaps = is_inside(&contacts.pairs[*slot as usize], was_inside, bodies);

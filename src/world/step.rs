@@ -74,6 +74,11 @@ impl World {
         self.clock.steps += 1;
     }
 
+    /// Whether a solver has been given a step, and has yet to be asked for its outcome.
+    pub(super) fn is_underway(&self) -> bool {
+        self.scratch.underway || self.resident().is_some_and(|resident| resident.is_underway())
+    }
+
     /// Advances the world by `dt`. If it fails, no body has moved.
     pub fn step(&mut self) -> Result<()> {
         self.advance(None)
@@ -321,7 +326,7 @@ impl World {
             mechanisms,
             settings,
             packing,
-            pool,
+            pool: pool.get_mut(),
         };
         (islands, planning)
     }
@@ -349,7 +354,7 @@ impl World {
                 mechanisms,
                 schedule,
                 settings,
-                pool,
+                pool: pool.get_mut(),
                 outcomes,
                 trace,
             },

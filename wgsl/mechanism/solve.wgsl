@@ -135,7 +135,10 @@ fn joint_powers(joint: u32, h: f32) -> vec2f {
         forces = spatial_plus(forces, spatial_at(at), force);
         of_arcs += force * workings[at + 1u].w;
     }
-    let falls = vec2f(joint_pair(joint, JOINT_ENDS) < vec2u(mechanism.links));
+    let ends = joint_pair(joint, JOINT_ENDS);
+    let links = min(ends, vec2u(mechanism.links - 1u));
+    let scales = vec2f(dynamics[link_body(links.x)].gravity_scale, dynamics[link_body(links.y)].gravity_scale);
+    let falls = scales * vec2f(ends == links);
     var arriving = spatial_plus(constraints[slot].work.rates, constraints[slot].work.curve, -1.0);
     arriving.linear -= dispatch.gravity * (h * (falls.y - falls.x)) * jacobian.axes;
     return -vec2f(spatial_dot(forces, arriving), spatial_dot(forces, constraints[slot].work.curve) + of_arcs);

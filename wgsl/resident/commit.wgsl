@@ -78,7 +78,7 @@ fn commit(@builtin(global_invocation_id) thread: vec3u) {
         dynamics[slot].torque = vec3f();
     }
     position = as_double(position);
-    places[slot].whole = vec4i(position.whole, i32(flags & ~(ends | TOUCHED | JUMPED | RENEWED)));
+    places[slot].whole = vec4i(position.whole, i32(flags & ~(ends | TOUCHED | JUMPED | RENEWED | DROWSY)));
     places[slot].fraction = vec4u(position.fraction, fraction.w);
     atomicStore(&marks[slot].votes, 0u);
     atomicStore(&marks[slot].members, 0u);

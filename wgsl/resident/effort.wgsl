@@ -39,10 +39,15 @@ fn level_for(width: f32) -> u32 {
     return level_with(sqrt(plan.fall / (DIVISION_FALL * width)));
 }
 
+// The twin of `Dynamics::heaviness`.
+fn heaviness(slot: u32) -> f32 {
+    return max(abs(dynamics[slot].gravity_scale), 1.0);
+}
+
 fn own_level(slot: u32) -> u32 {
     let sort = fixtures[slot].sort;
     let collides = is_solved(flags_of(slot)) && sort.y != 0u && sort.z != 0u;
-    return select(0u, min(level_for(bitcast<f32>(places[slot].fraction.w)), plan.finest_level), collides);
+    return select(0u, min(level_for(bitcast<f32>(places[slot].fraction.w) / heaviness(slot)), plan.finest_level), collides);
 }
 
 fn rung(rate: f32) -> u32 {
@@ -61,7 +66,7 @@ fn load_of(slot: u32) -> f32 {
     let linear = places[slot].linear.xyz;
     let angular = places[slot].angular.xyz;
     let swerve = dot(linear, linear) / width + dot(angular, angular) * places[slot].angular.w;
-    let own = (length(dispatch.gravity) + swerve) / max(fixtures[slot].centre.w, 1e-30);
+    let own = (length(dispatch.gravity) * heaviness(slot) + swerve) / max(fixtures[slot].centre.w, 1e-30);
     return min(own + length(dynamics[slot].force) + length(dynamics[slot].torque) / width, 1e30);
 }
 

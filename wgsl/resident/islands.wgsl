@@ -162,7 +162,9 @@ fn vote(@builtin(global_invocation_id) thread: vec3u) {
     if atomicLoad(&marks[slot].parent) != root {
         atomicMin(&marks[slot].parent, root);
     }
-    if atomicLoad(&marks[slot].stirred) != 0u {
+    if (flags_of(slot) & DROWSY) != 0u {
+        notes[slot].rest = plan.rest_steps;
+    } else if atomicLoad(&marks[slot].stirred) != 0u {
         notes[slot].rest = 0u;
     }
     let rests = plan.rest_steps != NONE && notes[slot].rest >= plan.rest_steps;

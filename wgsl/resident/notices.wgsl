@@ -26,7 +26,7 @@ fn note_approaches(@builtin(global_invocation_id) thread: vec3u) {
     for (var row = pairs[pair].row; row != NONE; row = anchors[row].next) {
         let flags = rows[row].head.z;
         let normal = rows[row].normal.xyz;
-        let pull = select(0.0, -dot(dispatch.gravity, normal), (flags & ROW_ANCHORED) != 0u);
+        let pull = dot(dispatch.gravity, normal) * (dynamics[pairs[pair].a].gravity_scale - dynamics[pairs[pair].b].gravity_scale);
         for (var index = 0u; index < (flags & ROW_COUNT); index++) {
             let point = row_point(row, index);
             let speed = max(-dot(normal, relative_velocity(a, b, point.xyz, rows[row].offset.xyz)), 0.0);

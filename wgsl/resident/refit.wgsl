@@ -83,7 +83,8 @@ fn refit(@builtin(global_invocation_id) thread: vec3u) {
     let rotation = places[slot].rotation;
     let linear = places[slot].linear;
     let centre = fixtures[slot].centre;
-    let travel = (linear.xyz + dynamics[slot].force * (centre.w * horizon())) * horizon();
+    let surplus = dynamics[slot].gravity_scale - clamp(dynamics[slot].gravity_scale, -1.0, 1.0);
+    let travel = (linear.xyz + dynamics[slot].force * (centre.w * horizon()) + dispatch.gravity * (surplus * horizon())) * horizon();
     let sweep = min(length(places[slot].angular.xyz) * horizon(), 2.0) * linear.w;
     places[slot].travel = vec4f(travel, sweep);
 

@@ -28,7 +28,7 @@ fn armature_energy(at: u32) -> f32 {
 fn unearned(at: u32, change: SpatialVector, frame: vec3f, h: f32) -> f32 {
     let node = &nodes[at];
     let outside = spatial_plus(node.held, node.pushed, 1.0);
-    let sped = change.linear + dispatch.gravity * h;
+    let sped = change.linear + fall_of(node.link.body, h);
     let turning = spin_energy(at, node.own.velocity.angular);
     let mean = node.own.velocity.linear - frame - 0.5 * sped;
     let moved = dot(change.linear * node.link.mass - outside.linear, mean) - 0.5 * abs(dot(outside.linear, sped));

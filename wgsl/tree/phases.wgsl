@@ -133,7 +133,7 @@ fn trees_accelerate(@builtin(global_invocation_id) thread: vec3u) {
         node.held = spatial_plus(SpatialVector(), spatial_plus(node.held, impulse, 1.0 - banked), f32(WARM_START));
         node.shown = velocities(bodies[node.link.body].motion);
         let velocity = node.own.velocity;
-        node.own.velocity = SpatialVector((velocity.linear + dispatch.gravity * h) / (1.0 + body.linear_damping * h), velocity.angular / (1.0 + body.angular_damping * h));
+        node.own.velocity = SpatialVector((velocity.linear + fall_of(node.link.body, h)) / (1.0 + body.linear_damping * h), velocity.angular / (1.0 + body.angular_damping * h));
         node.spun = node.own.velocity.angular;
         node.surplus = -spin_energy(at, node.spun);
         start_tumbling(at, h);
@@ -189,7 +189,7 @@ fn trees_advance(@builtin(global_invocation_id) thread: vec3u) {
         node.tumble = turn(node.own.rotation, node.tumble);
         let linear = (node.own.travel - node.told) / h;
         // Its joint may have lifted it further than its velocity paid for.
-        node.surplus += node.link.mass * dot(dispatch.gravity * h, node.shown.linear - linear);
+        node.surplus += node.link.mass * dot(fall_of(node.link.body, h), node.shown.linear - linear);
         bodies[node.link.body].moved = motion_of(SpatialVector(linear, node.shown.angular), vec2f());
         node.told = node.own.travel;
     }
@@ -236,7 +236,7 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         node.own.velocity = spatial_plus(node.own.velocity, SpatialVector(change.linear, change.angular + node.tumble), 1.0);
         node.speeds += node.gain;
         excess += unearned(at, change, frame, h);
-        sinking += node.link.mass * dot(dispatch.gravity * h, node.own.velocity.linear - frame);
+        sinking += node.link.mass * dot(fall_of(node.link.body, h), node.own.velocity.linear - frame);
         mass += node.link.mass;
     }
     let gravity = length(dispatch.gravity);

@@ -35,7 +35,7 @@ impl Stage<'_> {
             let share = if waits[side] { pace.division.share() } else { stride(pace.level) };
             let horizon = self.step.scaled(share);
             slack += horizon.fall + state.sweep(horizon.dt);
-            state.travel(horizon.dt)
+            state.travel(horizon)
         });
         let reach = |normal: Vec3A| match normal == Vec3A::ZERO {
             true => slack + travels[0].length() + travels[1].length(),

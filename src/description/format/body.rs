@@ -8,7 +8,7 @@ use super::messages::{quoted, within};
 use super::numbers::{narrow, widen};
 use super::repeat::Repeat;
 use super::shape::ShapeSpec;
-use crate::bodies::Mass;
+use crate::bodies::{Mass, RareKeys};
 use crate::{Body, BodyKind, Error, Result};
 
 const LONGEST_NAME: usize = 200;
@@ -58,6 +58,8 @@ pub(crate) struct BodySpec {
     pub(crate) restitution: Option<f64>,
     pub(crate) linear_damping: Option<f64>,
     pub(crate) angular_damping: Option<f64>,
+    pub(crate) gravity_scale: Option<f64>,
+    pub(crate) asleep: Option<bool>,
     pub(crate) group: Option<u32>,
     pub(crate) mask: Option<u32>,
     pub(crate) lifetime: Option<f64>,
@@ -88,6 +90,8 @@ impl BodySpec {
             restitution: None,
             linear_damping: None,
             angular_damping: None,
+            gravity_scale: None,
+            asleep: None,
             group: None,
             mask: None,
             lifetime: None,
@@ -183,6 +187,10 @@ impl BodySpec {
             contact_events: self.contact_events.unwrap_or(usual.contact_events),
             sensor: self.sensor.unwrap_or(usual.sensor),
             tag: self.tag.unwrap_or(usual.tag),
+            rare: RareKeys {
+                gravity_scale: scalar(self.gravity_scale, usual.rare.gravity_scale),
+                asleep: self.asleep.unwrap_or(usual.rare.asleep),
+            },
             ..usual
         })
     }
@@ -230,6 +238,8 @@ impl From<&Body> for BodySpec {
             restitution: unless(body.restitution, usual.restitution).map(widen),
             linear_damping: unless(body.linear_damping, usual.linear_damping).map(widen),
             angular_damping: unless(body.angular_damping, usual.angular_damping).map(widen),
+            gravity_scale: unless(body.rare.gravity_scale, usual.rare.gravity_scale).map(widen),
+            asleep: unless(body.rare.asleep, usual.rare.asleep),
             group: unless(body.group, usual.group),
             mask: unless(body.mask, usual.mask),
             lifetime: body.lifetime,

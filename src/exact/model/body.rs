@@ -27,6 +27,7 @@ pub struct Body {
     pub friction: f64,
     pub rolling_resistance: f64,
     pub restitution: f64,
+    pub gravity_scale: f64,
     damping: [f64; 2],
     group: u32,
     mask: u32,
@@ -59,6 +60,8 @@ impl Body {
             restitution,
             linear_damping,
             angular_damping,
+            gravity_scale,
+            asleep,
             group,
             mask,
             lifetime,
@@ -70,6 +73,7 @@ impl Body {
         } = spec;
         keys::refuse(&[
             ("friction_along", friction_along.is_some()),
+            ("asleep", asleep == Some(true)),
             ("lifetime", lifetime.is_some()),
             ("sensor", sensor == Some(true)),
         ])?;
@@ -92,6 +96,7 @@ impl Body {
             friction: friction.map_or(0.6, |coefficient| coefficient.0),
             rolling_resistance: rolling_resistance.unwrap_or(0.0),
             restitution: restitution.unwrap_or(0.0),
+            gravity_scale: gravity_scale.unwrap_or(1.0),
             damping: [linear_damping, angular_damping].map(|it| it.unwrap_or(0.0)),
             group,
             mask,
@@ -135,7 +140,7 @@ impl Body {
     /// Its weight, drag and gyroscopic torque, and the timeline's push.
     pub fn load(&self, mass: &Mass, state: &State, gravity: DVec3) -> SpatialVector {
         let momentum = mass.times(state.velocity);
-        let linear = gravity * mass.mass - momentum.linear * self.damping[0];
+        let linear = gravity * (mass.mass * self.gravity_scale) - momentum.linear * self.damping[0];
         let gyroscopic = momentum.angular.cross(state.velocity.angular);
         self.push
             + SpatialVector { linear, angular: gyroscopic - momentum.angular * self.damping[1] }

@@ -210,7 +210,7 @@ impl Model {
         let of_body = |(body, state): (&Body, &State)| {
             let mass = body.mass_at(state)?;
             let kinetic = 0.5 * state.velocity.dot(mass.times(state.velocity));
-            Some(kinetic - mass.mass * self.gravity.dot(state.pose.position))
+            Some(kinetic - mass.mass * body.gravity_scale * self.gravity.dot(state.pose.position))
         };
         self.bodies.iter().zip(&self.states).filter_map(of_body).sum::<f64>() + 0.0
     }

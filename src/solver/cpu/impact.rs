@@ -44,7 +44,7 @@ pub(super) fn impact(
     if is_unasked || pass == ImpactPass::Propose && links == [false; 2] {
         return None;
     }
-    let strike = find_strike(row, &before, stops, shared.settings, h)?;
+    let strike = find_strike(row, &before, stops, shared, h)?;
     if let (Some(plan), ImpactPass::Count) = (plan, pass) {
         let one = Motion { linear: Vec3::X, ..Motion::default() };
         moved.for_each(|side| shared.pushes.set(plan.pushes[side], one));
@@ -131,11 +131,12 @@ fn find_strike(
     row: &Row,
     [a, b]: &[Motion; 2],
     stops: bool,
-    settings: &crate::settings::Settings,
+    &Shared { settings, states, .. }: &Shared,
     h: f32,
 ) -> Option<Strike> {
     let fall = -Vec3::from(settings.gravity).dot(row.normal);
-    let pull = if row.has(Row::ANCHORED) { fall } else { 0.0 };
+    let scale = |body: u32| states[body as usize].dynamics.gravity_scale;
+    let pull = fall * (scale(row.body_b) - scale(row.body_a));
     let beat = crate::solver::beat(settings, row.width, h);
     let threshold = BOUNCE_FALL_STEPS * fall.abs() * beat + BOUNCE_SPEED * row.width;
     let mut strike = Strike { shares: Vec4::ZERO, approach: Vec4::ZERO, restitution: 0.0 };

@@ -102,7 +102,7 @@ impl<S: Simd> BodyBatch<S> {
         let (_, gyroscopic) = shared.dynamics(simd, &self.slots, 2);
         let (moments, linear_damping) = shared.dynamics(simd, &self.slots, 3);
         let (products, angular_damping) = shared.dynamics(simd, &self.slots, 4);
-        let (force, _) = shared.dynamics(simd, &self.slots, 5);
+        let (force, gravity_scale) = shared.dynamics(simd, &self.slots, 5);
         let (torque, top_speed) = shared.dynamics(simd, &self.slots, 6);
         let (h, inverse_inertia) = (splat(simd, h), Tensor { moments, products });
         self.rotation = Rotation { axis, w };
@@ -112,7 +112,10 @@ impl<S: Simd> BodyBatch<S> {
             Responses { linear: inverse_mass, angular: inverse_inertia.turned(self.rotation) }
                 .scaled(h);
         let gravity = Vector::splat(simd, shared.settings.gravity);
-        self.gain = [(gravity * h).plus(force, response.linear), response.angular.times(torque)];
+        self.gain = [
+            (gravity * (h * gravity_scale)).plus(force, response.linear),
+            response.angular.times(torque),
+        ];
         self.kept =
             [linear_damping.mul_add(h, 1.0).recip(), angular_damping.mul_add(h, 1.0).recip()];
         self.inverse_inertia = inverse_inertia.scaled((moments.x + moments.y + moments.z).recip());

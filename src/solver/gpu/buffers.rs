@@ -3,7 +3,9 @@
 use wgpu::BufferUsages as Usage;
 
 use super::device::Gpu;
-use super::shader::{Body, ConstraintSlot, Dispatch, EventSample, Node, RowUpdate, Rule};
+use super::shader::{
+    Body, BodyUpdate, ConstraintSlot, Dispatch, EventSample, Node, RowUpdate, Rule,
+};
 use crate::bodies::Dynamics;
 use crate::collision::Row;
 use crate::error::Result;
@@ -95,7 +97,7 @@ impl Buffers {
             storage("links of trees", size_of::<Node>()),
         ];
         let ports = [
-            storage("changed bodies", size_of::<Dynamics>()),
+            storage("changed bodies", size_of::<BodyUpdate>()),
             storage("new contacts", size_of::<RowUpdate>()),
             storage("changed joints", size_of::<Constraint>()),
             storage("awake joints", size_of::<Placement>()),

@@ -13,6 +13,7 @@ pub(crate) mod shader;
 mod timer;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable, cast_slice};
@@ -33,7 +34,8 @@ use lists::Lists;
 pub(crate) use queue::Traffic;
 pub(crate) use reading::Reading;
 use shader::{
-    Body, ConstraintSlot, EventSample, Extras, GROUPS_PER_LINE, Node, Pipelines, RowUpdate,
+    Body, BodyUpdate, ConstraintSlot, EventSample, Extras, GROUPS_PER_LINE, Node, Pipelines,
+    RowUpdate,
 };
 pub(crate) use timer::Timer;
 
@@ -54,10 +56,9 @@ pub(crate) struct GpuSolver {
     sent_parameters: Vec<u8>,
     /// The row slots that the device has room for and may have written.
     row_slots: usize,
-    /// Whether the host has seen the rows since the last step.
-    fetched: bool,
-    /// The slots for constraints that the device has, and whether the host has seen them since the
-    /// last step.
+    /// The device's rows, once they are fetched after a step. Empty once the host's own have their forces.
+    solved_rows: OnceLock<Vec<Row>>,
+    /// The slots for constraints that the device has, and whether the host has seen them since the last step.
     constraint_slots: usize,
     constraints_fetched: bool,
     /// The outcomes of a step that was submitted and is not yet collected.
@@ -89,7 +90,7 @@ impl GpuSolver {
             sent_trees: None,
             sent_parameters,
             row_slots,
-            fetched: true,
+            solved_rows: Vec::new().into(),
             constraint_slots: 0,
             constraints_fetched: true,
             underway: None,
@@ -141,12 +142,16 @@ impl GpuSolver {
             ],
         };
         self.buffers.make_room(&self.gpu, &needs)?;
-        (self.row_slots, self.fetched) = (needs.rows, false);
+        (self.row_slots, self.solved_rows) = (needs.rows, OnceLock::new());
         (self.constraint_slots, self.constraints_fetched) =
             (needs.constraints, needs.constraints == 0);
 
-        let changed = bodies.changed.iter().map(|slot| bodies.states[slot as usize].dynamics);
-        self.send(Port::BodyUpdates, updates.bodies, changed);
+        let update = |slot| BodyUpdate {
+            body: bodies.states[slot as usize].dynamics,
+            slot,
+            padding: [0; 3],
+        };
+        self.send(Port::BodyUpdates, updates.bodies, bodies.changed.iter().map(update));
         let update = |slot| RowUpdate {
             row: bytemuck::cast(contacts.rows[slot as usize]),
             slot,
@@ -319,16 +324,19 @@ impl RowSolver for GpuSolver {
         watch.end(Ok(()))
     }
 
+    fn solved_rows(&self) -> Result<&[Row]> {
+        if self.solved_rows.get().is_none() {
+            _ = self.solved_rows.set(self.gpu.download(self.buffers.rows(), self.row_slots)?);
+        }
+        Ok(self.solved_rows.get().map_or(&[], Vec::as_slice))
+    }
+
     fn fetch_rows(&mut self, contacts: &mut Contacts) -> Result<()> {
-        if self.fetched {
-            return Ok(());
+        let solved = self.solved_rows()?;
+        for slot in contacts.live_rows.iter() {
+            contacts.rows[slot as usize] = contacts.solved_row(slot, solved);
         }
-        let rows: Vec<Row> = self.gpu.download(self.buffers.rows(), self.row_slots)?;
-        self.fetched = true;
-        for slot in contacts.live_rows.iter().filter(|&slot| !contacts.changed_rows.contains(slot))
-        {
-            contacts.rows[slot as usize].take_solution(&rows[slot as usize]);
-        }
+        self.solved_rows = Vec::new().into();
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 mod question;
 
+use std::sync::RwLockReadGuard;
+
 use glam::{Quat, Vec3A};
 
 use question::Path;
@@ -19,65 +21,71 @@ const QUERIES_PER_TASK: usize = 32;
 /// depend on the order in which they are met.
 const LEEWAY: f32 = 1.001;
 
-/// Queries see every edit at once. They borrow the world mutably to bring its index up to date,
-/// which changes no result of a step.
+/// Queries see every edit at once, and several threads may ask at a time. The first after a step or
+/// an edit brings the world's index up to date, which changes no result of a step.
 impl World {
     /// The first body on a ray.
-    pub fn cast_ray(&mut self, ray: &Ray, filter: &QueryFilter) -> Result<Option<Hit>> {
-        self.finder(filter).0.cast_ray(ray)
+    pub fn cast_ray(&self, ray: &Ray, filter: &QueryFilter) -> Result<Option<Hit>> {
+        self.finder(filter).cast_ray(ray)
     }
 
     /// The first body on each ray, found on all the world's threads.
-    pub fn cast_rays(&mut self, rays: &[Ray], filter: &QueryFilter) -> Result<Vec<Option<Hit>>> {
-        let (finder, pool) = self.finder(filter);
-        answer_all(pool, "rays", rays, |ray| finder.cast_ray(ray))
+    pub fn cast_rays(&self, rays: &[Ray], filter: &QueryFilter) -> Result<Vec<Option<Hit>>> {
+        let finder = self.finder(filter);
+        answer_all(&mut self.pool.write(), "rays", rays, |ray| finder.cast_ray(ray))
     }
 
     /// The first body that a shape meets as it moves by `travel` without turning. A body that it
     /// only touches at the start counts if it moves into that body.
     pub fn cast_shape(
-        &mut self,
+        &self,
         shape: &QueryShape,
         travel: impl Into<[f32; 3]>,
         filter: &QueryFilter,
     ) -> Result<Option<Hit>> {
-        self.finder(filter).0.cast_shape(shape, travel.into())
+        self.finder(filter).cast_shape(shape, travel.into())
     }
 
     /// Casts each shape along its travel, on all the world's threads.
     pub fn cast_shapes(
-        &mut self,
+        &self,
         casts: &[(QueryShape, [f32; 3])],
         filter: &QueryFilter,
     ) -> Result<Vec<Option<Hit>>> {
-        let (finder, pool) = self.finder(filter);
-        answer_all(pool, "casts", casts, |(shape, travel)| finder.cast_shape(shape, *travel))
+        let finder = self.finder(filter);
+        answer_all(&mut self.pool.write(), "casts", casts, |(shape, travel)| {
+            finder.cast_shape(shape, *travel)
+        })
     }
 
     /// The bodies that a shape overlaps, in the order of their handles.
     pub fn overlap_shape(
-        &mut self,
+        &self,
         shape: &QueryShape,
         filter: &QueryFilter,
     ) -> Result<Vec<BodyHandle>> {
-        self.finder(filter).0.overlap(shape)
+        self.finder(filter).overlap(shape)
     }
 
     /// Finds the bodies that each shape overlaps, on all the world's threads.
     pub fn overlap_shapes(
-        &mut self,
+        &self,
         shapes: &[QueryShape],
         filter: &QueryFilter,
     ) -> Result<Vec<Vec<BodyHandle>>> {
-        let (finder, pool) = self.finder(filter);
-        answer_all(pool, "shapes", shapes, |shape| finder.overlap(shape))
+        let finder = self.finder(filter);
+        answer_all(&mut self.pool.write(), "shapes", shapes, |shape| finder.overlap(shape))
     }
 
-    fn finder<'a>(&'a mut self, filter: &'a QueryFilter) -> (Finder<'a>, &'a mut ThreadPool) {
-        self.refit_from_device();
+    fn finder<'a>(&'a self, filter: &'a QueryFilter) -> Finder<'a> {
         let Self { bodies, broad_phase, pool, .. } = self;
-        broad_phase.catch_up(bodies, pool);
-        (Finder { bodies, broad_phase, filter }, pool)
+        let mut index = broad_phase.read();
+        if !index.is_current(bodies) {
+            drop(index);
+            broad_phase.write().catch_up(bodies, &mut pool.write());
+            index = broad_phase.read();
+        }
+        Finder { bodies, broad_phase: index, filter }
     }
 }
 
@@ -104,7 +112,7 @@ fn answer_all<Q: Sync, A: Default + Send>(
 
 struct Finder<'a> {
     bodies: &'a Bodies,
-    broad_phase: &'a BroadPhase,
+    broad_phase: RwLockReadGuard<'a, BroadPhase>,
     filter: &'a QueryFilter,
 }
 

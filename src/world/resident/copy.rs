@@ -2,6 +2,7 @@
 //! so that it can be measured, saved or handed on.
 
 use super::resident_of;
+use crate::bodies::BodyHandle;
 use crate::collision::{BroadPhase, Contacts, Link};
 use crate::error::Result;
 use crate::islands::Colouring;
@@ -9,6 +10,29 @@ use crate::resident::Resident;
 use crate::world::World;
 
 impl World {
+    /// The device's pairs and rows, if the host has no copy. They stay as the last step left them.
+    pub(in crate::world) fn contacts_on_device(&self) -> Result<Option<&Contacts>> {
+        let Some(resident) = self.resident().filter(|_| self.absence.lacks_copy) else {
+            return Ok(None);
+        };
+        if self.absence.contacts.get().is_none() {
+            _ = self.absence.contacts.set(resident.fetch_pairs(&self.bodies)?.0);
+        }
+        Ok(self.absence.contacts.get())
+    }
+
+    /// Whether an edit since the last step has ended this pair of the device's.
+    pub(in crate::world) fn has_parted_on_device(&self, pair: [u32; 2]) -> bool {
+        let is_renewed = |it: &Resident| pair.iter().any(|&body| it.edits.renewed.contains(body));
+        self.absence.lacks_copy
+            && (self.resident().is_some_and(is_renewed) || self.joints.keeps_apart(pair))
+    }
+
+    /// Whether the last event of a pair that asks for them was a beginning, while there is no copy.
+    pub(in crate::world) fn has_begun_on_device(&self, pair: [BodyHandle; 2]) -> bool {
+        self.absence.touching.contains(&pair)
+    }
+
     /// Makes the copy, unless there is one. Edits then keep it true, until the next step.
     pub(in crate::world) fn copy_from_device(&mut self) -> Result<()> {
         let Self { engine, bodies, joints, absence, .. } = self;
@@ -59,8 +83,9 @@ impl World {
             let pair = contacts.pairs[slot as usize].bodies.map(|body| bodies.handle(body));
             contacts.touching_pairs.set(slot, absence.touching.remove(&pair));
         }
-        (absence.lacks_copy, absence.lacks_bounds) = (false, true);
-        self.refit_from_device();
+        (absence.lacks_copy, absence.contacts) = Default::default();
+        let step = crate::bodies::Horizon::of_step(&self.settings);
+        bodies.alive.clone().iter().for_each(|slot| bodies.refit(slot, step));
 
         let Self { bodies, joints, pool, .. } = self;
         for slot in bodies.alive.iter() {
@@ -69,7 +94,7 @@ impl World {
                 .set(slot, bodies.states[slot as usize].bounds != reported[slot as usize]);
         }
         joints.alive.iter().for_each(|slot| _ = joints.trackers[slot as usize].follow(bodies, 0.0));
-        self.broad_phase = BroadPhase::resume(bodies, reported, pool);
+        *self.broad_phase.get_mut() = BroadPhase::resume(bodies, reported, pool.get_mut());
         self.islands.invalidate();
     }
 

@@ -8,11 +8,13 @@ mod copy;
 mod tests;
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use super::backend::Driver;
 use super::step::{Launched, stopwatch};
 use super::{Event, World};
 use crate::bodies::{BodyHandle, BodyKind};
+use crate::collision::Contacts;
 use crate::error::Result;
 use crate::resident::{Change, Failure, Resident, Seen, Sources};
 
@@ -24,8 +26,8 @@ const LONGEST_QUEUE: u64 = 64;
 pub(super) struct Absence {
     /// Whether the host has no copy of the contacts, nor of who sleeps.
     lacks_copy: bool,
-    /// Whether bodies have moved since the host last gave them bounds.
-    lacks_bounds: bool,
+    /// Without a copy, the device's pairs and rows, once contacts have been asked for since the last step.
+    contacts: OnceLock<Contacts>,
     /// Without a copy, the watched pairs whose last event was a beginning.
     touching: BTreeSet<[BodyHandle; 2]>,
 }
@@ -143,6 +145,7 @@ impl World {
             let Self {
                 engine, bodies, joints, mechanisms, contacts, broad_phase, settings, ..
             } = world;
+            let broad_phase = broad_phase.get_mut();
             let sources = Sources { bodies, joints, mechanisms, contacts, broad_phase, settings };
             resident_of(engine).map_or(Ok(()), |resident| resident.upload(&sources))?;
             bodies.changed.clear();
@@ -167,10 +170,15 @@ impl World {
         let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
         self.with_current(&attended, |world| {
             let restless: Vec<_> = world.joints.restless(&world.bodies).collect();
-            restless.into_iter().for_each(|body| world.note_stir(body));
+            for body in restless {
+                world.bodies.drowsy.remove(body);
+                world.note_stir(body);
+            }
         });
         self.send_edits()?;
         self.drop_copy();
+        self.absence.contacts.take();
+        self.broad_phase.get_mut().outdate();
         launched.stages.upload = lap();
         let is_shown = self.shared_device.is_some() && self.mirror.is_some();
         self.resident_mut().map_or(Ok(()), |resident| resident.launch(count, is_shown))?;
@@ -189,8 +197,9 @@ impl World {
         stages.solve += lap();
         if taken > 0 {
             resident.defer(bodies, joints);
+            bodies.drowsy.clear();
             self.clock.steps += u64::from(taken);
-            self.absence.lacks_bounds = true;
+            self.broad_phase.get_mut().outdate();
             self.mirror.iter_mut().for_each(|mirror| mirror.is_behind |= landed.is_err());
             self.with_current(&[], |world| world.bodies.clear_forces());
         }
@@ -259,14 +268,6 @@ impl World {
             events.pending.extend((!remain).then_some(Event::ContactEnded { bodies }));
             remain
         });
-    }
-
-    /// Gives the bodies bounds for where the device has put them, as queries need.
-    pub(super) fn refit_from_device(&mut self) {
-        if std::mem::take(&mut self.absence.lacks_bounds) {
-            let step = crate::bodies::Horizon::of_step(&self.settings);
-            self.bodies.alive.clone().iter().for_each(|slot| self.bodies.refit(slot, step));
-        }
     }
 }
 

@@ -71,6 +71,7 @@ struct CachedRow {
 
 pub(super) fn write(world: &World) -> Vec<u8> {
     let World { bodies, contacts, broad_phase, .. } = world;
+    let broad_phase = broad_phase.read();
     let body = |slot: u32| {
         let state = &bodies.states[slot as usize];
         let (reported, awake) = (broad_phase.reported(slot), bodies.awake.contains(slot).into());
@@ -177,10 +178,11 @@ pub(super) fn read(world: &mut World, saved: &Settings, bytes: &[u8]) -> Result<
         let pace = &mut bodies.paces[slot as usize];
         (pace.least, pace.survey_in) = (cached.least, cached.survey_in);
         bodies.outlooks[slot as usize] =
-            Outlook::new(&bodies.states[slot as usize], step.at(level).dt);
+            Outlook::new(&bodies.states[slot as usize], step.at(level));
     }
+    bodies.drowsy.clone().iter().for_each(|slot| bodies.drowsy.set(slot, awake.contains(slot)));
     bodies.awake = awake;
-    world.broad_phase = BroadPhase::resume(bodies, reported, pool);
+    *world.broad_phase.get_mut() = BroadPhase::resume(bodies, reported, pool.get_mut());
     Ok(())
 }
 

@@ -14,7 +14,7 @@ use crate::settings::Settings;
 
 /// The high first byte and the line ending show up a transfer that treated the file as text.
 const MAGIC: &[u8; 12] = b"\x89ROCKFALL\r\n\x1a";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The magic, the version, and the length and checksum of all that follows.
 const HEADER: usize = MAGIC.len() + 4 + 8 + 8;
 
@@ -48,7 +48,8 @@ fn wrap(payload: &[u8]) -> Vec<u8> {
         .concat()
 }
 
-fn unwrap(bytes: &[u8]) -> Result<Sections<'_>> {
+/// The sections, and the format's version.
+fn unwrap(bytes: &[u8]) -> Result<(Sections<'_>, u64)> {
     if !is_snapshot(bytes) && !MAGIC.starts_with(bytes) {
         return Err(damaged("it does not start as a rockfall snapshot does"));
     }
@@ -62,9 +63,9 @@ fn unwrap(bytes: &[u8]) -> Result<Sections<'_>> {
             .fold(0, |number, &byte| number << 8 | u64::from(byte))
     };
     let (version, length, checksum) = (number(0, 4), number(4, 8), number(12, 8));
-    if version != u64::from(VERSION) {
+    if !(1..=u64::from(VERSION)).contains(&version) {
         let problem = format!(
-            "it has format version {version}, and this rockfall reads version {VERSION}; use a newer rockfall"
+            "it has format version {version}, and this rockfall reads versions 1 to {VERSION}; use a newer rockfall"
         );
         return Err(Error::invalid("snapshot", problem));
     }
@@ -77,8 +78,9 @@ fn unwrap(bytes: &[u8]) -> Result<Sections<'_>> {
     if payload.len() as u64 > length || xxh3_64(payload) != checksum {
         return Err(damaged("it was altered: its checksum does not match"));
     }
-    postcard::from_bytes(payload)
-        .map_err(|error| damaged(format!("its sections cannot be read ({error})")))
+    let sections = postcard::from_bytes(payload)
+        .map_err(|error| damaged(format!("its sections cannot be read ({error})")))?;
+    Ok((sections, version))
 }
 
 impl World {
@@ -113,8 +115,8 @@ impl World {
         bytes: &[u8],
         adjust: impl FnOnce(&mut Settings) -> Result<()>,
     ) -> Result<(Self, Vec<u8>)> {
-        let sections = unwrap(bytes)?;
-        let (mut world, saved) = portable::read(sections.portable, adjust)?;
+        let (sections, version) = unwrap(bytes)?;
+        let (mut world, saved) = portable::read(sections.portable, version, adjust)?;
         if let Err(reason) = cache::read(&mut world, &saved, sections.cache) {
             let warning = format!(
                 "the snapshot's solver cache was dropped, since {reason}; the run goes on without warm starts"

@@ -1,16 +1,19 @@
 //! The part of a snapshot that every release and backend opens: settings, time, bodies and joints.
 //!
-//! The structs here are format version 1. They never change; a new version gets new ones.
+//! The structs here are format version 1, and never change. Version 2 follows them with the bodies'
+//! [`RareKeys`] as JSON, by slot.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::shapes::{SavedShape, ShapeTable, SharedShape, restore_shapes};
 use super::{damaged, encode};
-use crate::bodies::{Body, BodyHandle, BodyKind, Mass};
-use crate::error::{Result, check_finite, check_range};
+use crate::bodies::{Body, BodyHandle, BodyKind, Mass, RareKeys};
+use crate::error::{Error, Result, check_finite, check_range};
 use crate::geometry::Shape;
 use crate::settings::Settings;
-use crate::world::{Clock, Event, World};
+use crate::world::{BodyRef, Clock, Event, World};
 
 #[derive(Serialize, Deserialize)]
 struct Saved {
@@ -64,7 +67,7 @@ const KINDS: [BodyKind; 4] =
 
 impl SavedBody {
     fn new(world: &World, slot: u32, shapes: &mut ShapeTable) -> Self {
-        let body = crate::world::BodyRef::new(world, slot).to_body();
+        let body = BodyRef::new(world, slot).to_body();
         let state = &world.bodies.states[slot as usize];
         Self {
             slot,
@@ -93,7 +96,7 @@ impl SavedBody {
     }
 
     /// The body, checked, but at the origin: it may have flown farther than one can be placed.
-    fn to_body(&self, shapes: &[Shape]) -> Result<Body> {
+    fn to_body(&self, shapes: &[Shape], rare: RareKeys) -> Result<Body> {
         let body = Body {
             kind: *KINDS
                 .get(usize::from(self.kind))
@@ -118,6 +121,7 @@ impl SavedBody {
             contact_events: self.contact_events,
             sensor: self.sensor,
             tag: self.tag,
+            rare,
         };
         body.validate()?;
         check_finite("force", self.force_and_torque.as_flattened())?;
@@ -140,7 +144,7 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     };
     let mut shapes = ShapeTable::default();
     let bodies = world.bodies.alive.iter().map(|slot| SavedBody::new(world, slot, &mut shapes));
-    encode(&Saved {
+    let mut bytes = encode(&Saved {
         settings: serde_json::to_string(&world.settings).expect("settings have only string keys"),
         steps,
         base_steps,
@@ -152,16 +156,28 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         joints: super::joints::write(world),
         ended: world.events.pending.iter().filter_map(ended).collect(),
         left: world.events.pending.iter().filter_map(left).collect(),
-    })
+    });
+    let rare = |&slot: &u32| (slot, BodyRef::new(world, slot).to_body().rare);
+    let rare = world.bodies.rare.keys().map(rare).filter(|(_, keys)| *keys != RareKeys::default());
+    bytes.extend(serde_json::to_vec(&BTreeMap::from_iter(rare)).expect("numbers can be keys"));
+    bytes
 }
 
 /// The world with all its bodies awake and no contacts, and the settings as they were saved.
 pub(super) fn read(
     bytes: &[u8],
+    version: u64,
     adjust: impl FnOnce(&mut Settings) -> Result<()>,
 ) -> Result<(World, Settings)> {
-    let saved: Saved = postcard::from_bytes(bytes)
+    let (saved, rest) = postcard::take_from_bytes::<Saved>(bytes)
         .map_err(|error| damaged(format!("its bodies cannot be read ({error})")))?;
+    let rare =
+        serde_json::from_slice(if version == 1 { b"{}" } else { rest }).map_err(|error| {
+            Error::invalid(
+                "snapshot",
+                format!("its bodies cannot be read ({error}); try a newer rockfall"),
+            )
+        })?;
     let before: Settings = serde_json::from_str(&saved.settings)
         .map_err(|error| damaged(format!("its settings cannot be read ({error})")))?;
     let mut clock =
@@ -178,7 +194,7 @@ pub(super) fn read(
     let mut world = World::new(settings)?;
     world.clock = clock;
     world.check_body_room(saved.generations.len())?;
-    place_bodies(&mut world, &saved)?;
+    place_bodies(&mut world, &saved, &rare)?;
     super::joints::read(&mut world, &saved.joints)?;
     for bodies in saved.ended {
         world.events.push(Event::ContactEnded { bodies: bodies.map(BodyHandle::from_bits) });
@@ -189,7 +205,7 @@ pub(super) fn read(
     Ok((world, before))
 }
 
-fn place_bodies(world: &mut World, saved: &Saved) -> Result<()> {
+fn place_bodies(world: &mut World, saved: &Saved, rare: &BTreeMap<u32, RareKeys>) -> Result<()> {
     world.bodies.reserve(saved.generations.len());
     let shapes = restore_shapes(&saved.shapes)?;
     world.check_shape_room(shapes.iter())?;
@@ -203,7 +219,7 @@ fn place_bodies(world: &mut World, saved: &Saved) -> Result<()> {
         };
         world.insert(
             &body
-                .to_body(&shapes)
+                .to_body(&shapes, rare.get(&slot).copied().unwrap_or_default())
                 .map_err(|error| damaged(format!("body {slot} is invalid ({error})")))?,
         )?;
         let state = &mut world.bodies.states[slot as usize];

@@ -115,6 +115,7 @@ fn broken_files_are_refused_with_the_cause() {
             binary_stl(&(vec![[f32::NAN; 3]; 8], cube.1.clone())),
             "triangle 1 has a corner that is not finite",
         ),
+        ("a.obj", b"\xff\xfev\0\0\xd8 \0".into(), "not valid UTF-16"),
         ("a.stl", Vec::new(), "no triangles"),
         ("a.stl", b"<html>".into(), "no STL"),
         ("a.obj", b"version https://git-lfs.github.com/spec/v1\n".into(), "git lfs pull"),

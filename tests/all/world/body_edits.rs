@@ -31,17 +31,23 @@ fn a_new_material_acts_on_a_contact_that_lasts(backend: Backend) {
     let sled = cube([0.0, 0.5, 0.0]).friction(0.0).velocity([3.0, 0.0, 0.0]).contact_events(true);
     let sled = world.add(sled).unwrap();
     world.run(0.2);
-    world.edit_body(sled, |body| body.friction(0.15)).unwrap();
-    world.run(0.25);
-    // A new mass does not interrupt the contact.
-    world.edit_body(sled, |body| body.mass(900.0)).unwrap();
-    for _ in 0..15 {
-        world.step().unwrap();
-        let is_contact =
-            |it: &Event| matches!(it, Event::ContactBegan { .. } | Event::ContactEnded { .. });
-        assert!(!world.events().iter().any(is_contact));
-    }
-    assert_near(world.velocity(sled).x, 3.0 - 0.3 * G * 0.5, 0.02);
+    let mut slide = |change: fn(Body) -> Body| {
+        let before = world.velocity(sled).x;
+        world.edit_body(sled, change).unwrap();
+        // A snapshot takes the contact to the host and back.
+        world.save().unwrap();
+        for _ in 0..12 {
+            world.step().unwrap();
+            assert_eq!(world.events(), &[] as &[Event]);
+        }
+        (before - world.velocity(sled).x) / (0.2 * G)
+    };
+    assert_near(slide(|body| body.friction(0.15)), 0.3, 0.01);
+    assert_near(slide(|body| body.mass(900.0).restitution(0.2)), 0.3, 0.01);
+    assert_near(slide(|body| body.friction_along([1.0, 0.0, 0.0], 0.0)), 0.0, 0.01);
+    world.edit_body(sled, |body| body.velocity([0.0, -4.0, 0.0])).unwrap();
+    world.step().unwrap();
+    assert_near(world.velocity(sled).y, 0.8 - G / 60.0, 0.1);
 }
 
 fn a_new_filter_lets_a_body_through(backend: Backend) {

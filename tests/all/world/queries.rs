@@ -4,7 +4,7 @@ use glam::Vec3;
 use rockfall::{Backend, Body, BodyKind, Edit, Hit, QueryFilter, QueryShape, Ray, Shape, World};
 
 use crate::shapes::kit::{Dice, assortment, rubble, sheet, terrain};
-use crate::support::{Probe, assert_near, ball, cube, floor, weightless, world_with};
+use crate::support::{G, Probe, assert_near, ball, cube, floor, floored, weightless, world_with};
 
 fn scene() -> World {
     let mut world = world_with(Backend::Cpu, |settings| settings.threads = Some(2));
@@ -33,7 +33,7 @@ fn assert_nearest(found: Option<Hit>, each: impl Iterator<Item = Option<Hit>>) {
 
 #[test]
 fn batches_find_what_trying_each_body_finds() {
-    let (mut world, mut dice, all) = (scene(), Dice(6), QueryFilter::default());
+    let (world, mut dice, all) = (scene(), Dice(6), QueryFilter::default());
     let (mut singles, lift) = (each_alone(&world), Vec3::Y * 4.0);
     let rays: Vec<_> =
         (0..300).map(|_| Ray::new(dice.vector() * 4.0 + lift, dice.vector())).collect();
@@ -141,5 +141,37 @@ fn queries_change_no_result_and_bad_ones_are_refused() {
         (asked.cast_shape(&ball, [f32::NAN; 3], &all).err(), "travel"),
     ] {
         assert!(error.unwrap().to_string().starts_with(start), "{start}");
+    }
+}
+
+/// Only `&World` is needed, so threads can share one between steps.
+#[test]
+fn threads_ask_one_world_at_once() {
+    for backend in [Backend::Cpu, Backend::Gpu, Backend::GpuResident] {
+        let mut world = floored(backend);
+        let block = world.add(cube([0.0, 0.5, 0.0]).mass(2.0)).unwrap();
+        let falling = world.add(ball([5.0, 50.0, 0.0])).unwrap();
+        for x in [5.0, 5.01] {
+            world.run(0.3);
+            assert_eq!(world.poses_are_fetched(), backend != Backend::GpuResident);
+            world.fetch_poses().unwrap();
+            assert!(world.poses_are_fetched());
+            let ask = |world: &World| {
+                let rays = [Ray::new([x, 60.0, 0.0], [0.0, -1.0, 0.0]); 70];
+                let hit = world.cast_rays(&rays, &QueryFilter::default()).unwrap()[69].unwrap();
+                assert_near(hit.distance, 59.5 - world.place(falling).y, 1e-3);
+                assert_near(world.contact_force(block).unwrap()[1], 2.0 * G, 0.02);
+                assert_eq!(world.contacts().unwrap().len(), 1);
+            };
+            std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(|| ask(&world))));
+            world.edit(falling, Edit::Position([5.01, 20.0, 0.0])).unwrap();
+            ask(&world);
+        }
+        let step = world.begin_step();
+        assert!(step.contacts().unwrap_err().to_string().contains("finish"));
+        step.finish().unwrap();
+        assert_eq!(world.contacts().unwrap().len(), 1);
+        world.remove(block).unwrap();
+        assert_eq!(world.contacts().unwrap(), []);
     }
 }

@@ -329,6 +329,14 @@ impl<S: Simd> MechanismBatch<S> {
                         constraint.scale_joint_rows(member.is_whole.select(warm, splat(simd, 0.0)));
                         constraint.point_joint_rows(simd, shared);
                         let [a, b] = &constraint.setup.sides;
+                        let [of_a, of_b] = [(a, joint.ends[0]), (b, joint.ends[1])].map(
+                            #[inline(always)]
+                            |(side, end)| {
+                                let (_, gravity_scale) =
+                                    shared.dynamics(simd, &side.solver_body.bodies, 5);
+                                gravity_scale * f32::from(end < pattern.links)
+                            },
+                        );
                         let free =
                             [a.solver_body.read_moved(shared), b.solver_body.read_moved(shared)];
                         constraint.foresee(
@@ -338,9 +346,8 @@ impl<S: Simd> MechanismBatch<S> {
                             shared,
                             [h, substep as f32 * h],
                         );
-                        let [of_a, of_b] = joint.ends.map(|end| f32::from(end < pattern.links));
-                        let fall = Vector::splat(simd, shared.settings.gravity)
-                            * splat(simd, h * (of_b - of_a));
+                        let fall =
+                            Vector::splat(simd, shared.settings.gravity) * ((of_b - of_a) * h);
                         member.arriving =
                             constraint.jacobian.present_rates(&free, constraint.setup.turns);
                         member.arriving.linear =

@@ -231,7 +231,7 @@ impl TreeRun {
             }
             let SpatialVector { linear, angular } = node.own.velocity;
             node.own.velocity = SpatialVector {
-                linear: (linear + Vec3A::from(settings.gravity) * h)
+                linear: (linear + shared.fall_of(node.link.body, h))
                     / (1.0 + dynamics.linear_damping * h),
                 angular: angular / (1.0 + dynamics.angular_damping * h),
             };
@@ -280,7 +280,6 @@ impl TreeRun {
 
     fn advance(&mut self, shared: &Shared, h: f32) {
         self.time += h;
-        let fall = Vec3A::from(shared.settings.gravity) * h;
         let SpatialVector { linear, angular } = self.base.velocity;
         (self.base.travel, self.base.rotation) = (linear * self.time, exp_map(angular * self.time));
         for node in &mut self.tree.nodes {
@@ -296,7 +295,8 @@ impl TreeRun {
             node.tumble = node.own.rotation * node.tumble;
             let linear = (node.own.travel - std::mem::replace(&mut node.told, node.own.travel)) / h;
             // Its joint may have lifted it further than its velocity paid for.
-            node.surplus += node.link.mass * fall.dot(node.shown.linear - linear);
+            node.surplus +=
+                node.link.mass * shared.fall_of(node.link.body, h).dot(node.shown.linear - linear);
             shared.moved.set(node.link.body, motion_of(SpatialVector { linear, ..node.shown }));
         }
     }
@@ -336,6 +336,7 @@ impl TreeRun {
             node.own.velocity +=
                 change + SpatialVector { linear: Vec3A::ZERO, angular: node.tumble };
             node.speeds += node.gain;
+            let fall = shared.fall_of(node.link.body, h);
             excess += node.unearned(change, &rules[node.rules.clone()], fall, frame, h);
             sinking += node.link.mass * fall.dot(node.own.velocity.linear - frame);
         }

@@ -304,6 +304,14 @@ pub(super) struct RowUpdate {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+pub(super) struct BodyUpdate {
+    pub body: crate::bodies::Dynamics,
+    pub slot: u32,
+    pub padding: [u32; 3],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct ConstraintSlot {
     pub constraint: Constraint,
     /// Only the shader looks inside.

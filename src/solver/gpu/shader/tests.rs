@@ -41,7 +41,7 @@ fn structs_have_the_layout_of_their_rust_twins() {
     }
     check! {
         Dynamics { rotation linear inverse_mass angular gyroscopic inverse_moments linear_damping
-                   inverse_products angular_damping force slot torque top_speed }
+                   inverse_products angular_damping force gravity_scale torque top_speed }
         Motion { linear angular }
         Response { moments products }
         Body { motion response moved mark travel top_speed swing }
@@ -54,6 +54,7 @@ fn structs_have_the_layout_of_their_rust_twins() {
         Link { moments mass products body inverse_moments inverse_mass inverse_products spread
                armature parent turning lead constraints side bears }
         Placement { offset angles }
+        BodyUpdate { body slot }
         RowUpdate { row slot }
         Outcome { travel rotation linear angular error overlap }
         EventSample { values }

@@ -1,4 +1,7 @@
 //! A list whose latest values may be on a device, and are fetched when it is first looked at.
+//!
+//! So after a step on `gpu-resident`, indexing it blocks until the whole list has been read back.
+//! Code that must not wait runs within `World::with_current`, which fetches only the slots it names.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -8,7 +11,7 @@ use crate::slots::{self, SlotSet};
 /// Brings all items up to date but those of the given slots.
 pub(crate) type Fetch<T> = Box<dyn Fn(&mut [T], &SlotSet) + Send + Sync>;
 
-pub(crate) struct Lazy<T> {
+pub(crate) struct FetchOnRead<T> {
     /// Empty while the items wait in `stale`.
     fresh: OnceLock<Vec<T>>,
     stale: Mutex<Vec<T>>,
@@ -17,14 +20,14 @@ pub(crate) struct Lazy<T> {
     held: SlotSet,
 }
 
-impl<T> Default for Lazy<T> {
+impl<T> Default for FetchOnRead<T> {
     fn default() -> Self {
         let (stale, fetch, held) = Default::default();
         Self { fresh: Vec::new().into(), stale, fetch, held }
     }
 }
 
-impl<T> Lazy<T> {
+impl<T> FetchOnRead<T> {
     /// Says that the device has moved on, and how to catch up.
     pub fn defer(&mut self, fetch: Fetch<T>) {
         self.resume();
@@ -60,8 +63,19 @@ impl<T> Lazy<T> {
 
     /// Catches up for good, and lets go of the device.
     pub fn settle(&mut self) {
-        _ = self.len();
+        self.fetch();
         self.fetch = None;
+    }
+
+    /// Whether a look would find the items here, and not wait.
+    pub fn is_fetched(&self) -> bool {
+        self.fresh.get().is_some()
+    }
+
+    /// Waits for the items, unless they are here.
+    #[inline]
+    pub fn fetch(&self) -> &Vec<T> {
+        self.fresh.get_or_init(|| self.catch_up())
     }
 
     /// Fetches nothing.
@@ -82,19 +96,19 @@ impl<T> Lazy<T> {
     }
 }
 
-impl<T> Deref for Lazy<T> {
+impl<T> Deref for FetchOnRead<T> {
     type Target = Vec<T>;
 
     #[inline]
     fn deref(&self) -> &Vec<T> {
-        self.fresh.get_or_init(|| self.catch_up())
+        self.fetch()
     }
 }
 
-impl<T> DerefMut for Lazy<T> {
+impl<T> DerefMut for FetchOnRead<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut Vec<T> {
-        _ = self.len();
+        self.fetch();
         self.fresh.get_mut().expect("looking at the items has fetched them")
     }
 }
