@@ -33,7 +33,7 @@ fn the_report_has_checks_times_and_bandwidth_in_one_file() {
         assert_eq!(verdicts, [["gpu", "ok"], ["gpu-resident", "ok"]]);
     }
     assert_eq!(rows(&report, "Times by kernel").len(), 2);
-    let [gpu, resident] = &rows(&report, "Bandwidth")[..] else { panic!("{report}") };
+    let [resident, gpu] = &rows(&report, "Bandwidth")[..] else { panic!("{report}") };
     assert_eq!([gpu[6], resident[2]], ["-", "gpu-resident"]);
     assert!(resident[3..].iter().all(|it| it.parse::<f64>().is_ok_and(f64::is_finite)), "{report}");
 }
