@@ -84,6 +84,6 @@ pub use stats::{
     AdapterInfo, BackendInfo, Counts, GpuStats, OverTolerance, StageTimes, StepStats, SweepResidual,
 };
 pub use world::{
-    BodyRef, Contact, Edit, Event, Hit, JointRef, Marker, QueryFilter, QueryShape, Ray, Reaction,
-    Step, TreeRef, World, adapters,
+    BodyRef, Compiling, Contact, Edit, Event, Hit, JointRef, Kernels, Marker, QueryFilter,
+    QueryShape, Ray, Reaction, Step, TreeRef, World, adapters,
 };

@@ -24,10 +24,16 @@ fn mechanism_word(at: u32) -> u32 {
     return schedule[at];
 }
 
-// Only the mechanisms that are awake are listed.
-fn is_scheduled(body: u32) -> bool {
-    return true;
+fn planned_effort(body: u32) -> u32 {
+    return dispatch.effort;
 }
+
+// The host allows for the most dispatches that a packed group could take, so none is left unfinished.
+fn resumes_packed_groups() -> bool {
+    return false;
+}
+
+fn note_unfinished_group(kind: u32) {}
 
 fn row_point(slot: u32, index: u32) -> vec4f {
     return rows[slot].points[index];

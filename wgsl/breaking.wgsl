@@ -10,7 +10,7 @@ fn breaking_of(slot: u32) -> vec2f {
 }
 
 fn is_broken(slot: u32) -> bool {
-    if !constraint_has(slot, CONSTRAINT_BREAKS) {
+    if !BREAKS || !constraint_has(slot, CONSTRAINT_BREAKS) {
         return false;
     }
     let inverses = breaking_of(slot);

@@ -140,7 +140,7 @@ fn sweep_constraint(slot: u32, jacobian: Jacobian, a: SpatialVector, b: SpatialV
             change = spatial_plus(change, answered(block, SpatialVector(vec3f(), cut)), 1.0);
         }
     }
-    if constraint_has(slot, CONSTRAINT_BREAKS) && solves {
+    if BREAKS && constraint_has(slot, CONSTRAINT_BREAKS) && solves {
         let asked = spatial_plus(forces, change, 1.0);
         let kept = min(room_to_break(slot, jacobian_wrench(jacobian, asked), h), 1.0);
         change = spatial_plus(change, asked, kept - 1.0);

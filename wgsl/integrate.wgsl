@@ -19,7 +19,7 @@ fn begin_body(slot: u32, h: f32) {
     let world = world_inertia(slot, dynamics[slot].rotation) * h;
     bodies[slot].response = Response(
         vec4f(world[0].x, world[1].y, world[2].z, dynamics[slot].inverse_mass * h),
-        vec4f(world[1].x, world[2].x, world[2].y, 0.0),
+        vec4f(world[1].x, world[2].x, world[2].y, effort_as_float(effort)),
     );
     bodies[slot].motion = Motion();
     bodies[slot].travel = vec3f();

@@ -1,22 +1,39 @@
-// Takes a group of small islands through a whole step in one workgroup, with a barrier where a
+// Takes a group of small islands through a whole division in one workgroup, with a barrier where a
 // large group has a new dispatch. The order is that of src/solver/phases.rs.
+//
+// A dispatch ends once it has spent `LOOP_BUDGET`, so that it outlasts neither a driver's limit on
+// loops nor its watchdog. The next goes on from the same substep and impact pass.
 
-// As `PackedGroup` in src/solver/gpu/lists.rs. Each is a first and an end index in `schedule`.
+// As `PackedGroup` in src/solver/gpu/lists.rs. The pairs are a first and an end index in `schedule`.
 struct PackedGroup {
     bodies: vec2u,
-    // Holds a first and an end index for each round: as many rows of one colour as there are lanes.
-    rounds: vec2u,
-    constraint_rounds: vec2u,
-    coupling_rounds: vec2u,
-    substeps: u32,
-    impact_passes: u32,
+    // Each of these holds a range of entries for each colour.
+    contacts: vec2u,
+    constraints: vec2u,
+    couplings: vec2u,
+    effort: u32,
+    // The most loop iterations of one thread in a substep without impacts, and in an impact pass.
+    substep_cost: u32,
+    pass_cost: u32,
 }
 
-var<workgroup> strikes: atomic<u32>;
-var<workgroup> strikes_seen: u32;
+var<workgroup> lane_votes: atomic<u32>;
+var<workgroup> broadcast: u32;
 
-fn range_at(at: u32) -> vec2u {
-    return vec2u(schedule[at], schedule[at + 1u]);
+// Whether `holds` is true in any thread of the workgroup, all of which must ask.
+fn any_lane(holds: bool, lane: u32) -> bool {
+    if lane == 0u {
+        atomicStore(&lane_votes, 0u);
+    }
+    workgroupBarrier();
+    if holds {
+        atomicStore(&lane_votes, 1u);
+    }
+    workgroupBarrier();
+    if lane == 0u {
+        broadcast = atomicLoad(&lane_votes);
+    }
+    return workgroupUniformLoad(&broadcast) != 0u;
 }
 
 const BEGIN = 0u;
@@ -25,8 +42,9 @@ const ACCELERATE = 2u;
 const ADVANCE = 3u;
 const FINISH = 4u;
 
-// `source` is as `dispatch.option` in wgsl/solve_bodies.wgsl.
-fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32, h: f32) {
+// `source` is that of the warm start.
+fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32) {
+    let h = substep_length();
     var first = group.bodies.x;
     loop {
         let place = first + lane;
@@ -35,91 +53,72 @@ fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32, h: f32)
                 case BEGIN: { begin_body(schedule[place], h); }
                 case BANK: { bank_body(schedule[place], source); }
                 case ACCELERATE: { accelerate_body(schedule[place], source, h); }
-                case ADVANCE: { advance_body(schedule[place], source == 1u, h); }
+                case ADVANCE: { advance_body(schedule[place], effort_has(EFFORT_JOINTED), h); }
                 default: { finish_body(schedule[place], place); }
             }
         }
         continuing {
             first += WORKGROUP;
-            break if first >= group.bodies.y;
+            break if first + lane >= group.bodies.y;
         }
     }
     storageBarrier();
 }
 
-fn packed_row(entry: u32, phase: u32, cold: bool, h: f32) {
-    if phase == IMPACTS {
-        if coloured_impact(entry, true, h) {
-            atomicStore(&strikes, 1u);
-        }
-        return;
+// Says whether a row of this thread struck.
+fn packed_rows(group: PackedGroup, lane: u32, phase: u32, cold: bool) -> bool {
+    var struck = false;
+    if group.contacts.x < group.contacts.y {
+        struck = sweep_colours(group.contacts, lane, WORKGROUP, phase, cold, true);
     }
-    var contact = coloured_contact(entry);
-    switch phase {
-        case WARM_START_ROWS: { warm_start_row(&contact); }
-        case BIASED: { sweep_contact(&contact, true, cold, h); }
-        default: { sweep_contact(&contact, false, false, h); }
-    }
-    store_contact(contact);
+    return struck;
 }
 
-fn packed_rows(group: PackedGroup, lane: u32, phase: u32, cold: bool, h: f32) {
-    if group.rounds.x == group.rounds.y {
+fn packed_joints(colours: vec2u, couplings: bool, lane: u32, phase: u32, substep: u32, cold: bool) {
+    if colours.x == colours.y {
         return;
     }
-    var at = group.rounds.x;
+    var at = colours.x;
     loop {
         let entries = range_at(at);
-        if entries.x + lane < entries.y {
-            packed_row(entries.x + lane, phase, cold, h);
-        }
-        storageBarrier();
-        continuing {
-            at += 2u;
-            break if at >= group.rounds.y;
-        }
-    }
-}
-
-fn packed_joints(rounds: vec2u, couplings: bool, lane: u32, phase: u32, substep: u32, cold: bool, h: f32) {
-    if rounds.x == rounds.y {
-        return;
-    }
-    var at = rounds.x;
-    loop {
-        let entries = range_at(at);
-        if entries.x + lane < entries.y {
-            let entry = coloured_entry(entries.x + lane);
-            if couplings {
-                run_coupling(entry, phase, cold, h);
-            } else {
-                run_constraint(entry, phase, substep, cold, h);
+        var entry = entries.x + lane;
+        loop {
+            if entry < entries.y {
+                if couplings {
+                    run_coupling(coloured_entry(entry), phase, cold, substep_length());
+                } else {
+                    run_constraint(coloured_entry(entry), phase, substep, cold, substep_length());
+                }
+            }
+            continuing {
+                entry += WORKGROUP;
+                break if entry >= entries.y;
             }
         }
         storageBarrier();
         continuing {
             at += 2u;
-            break if at >= rounds.y;
+            break if at >= colours.y;
         }
     }
 }
 
 // A substep from its linearising to its closing sweep. It is one loop so that the long code of a
 // constraint is compiled once: three copies take lavapipe a quarter of a minute.
-fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32, h: f32) {
+fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32) {
     var sweep = 0u;
     loop {
         let phase = select(select(BIASED, CLOSING, sweep > dispatch.iterations), LINEARISE, sweep == 0u);
         let cold = sweep == 1u && !WARM_START;
         if phase == CLOSING {
-            packed_bodies(group, lane, ADVANCE, 1u, h);
+            packed_bodies(group, lane, ADVANCE, 0u);
         }
-        packed_joints(group.constraint_rounds, false, lane, phase, substep, cold, h);
+        packed_joints(group.constraints, false, lane, phase, substep, cold);
         if sweep > 0u || substep == 0u {
-            packed_joints(group.coupling_rounds, true, lane, phase, substep, cold, h);
+            packed_joints(group.couplings, true, lane, phase, substep, cold);
         }
         if phase == BIASED {
-            packed_rows(group, lane, BIASED, cold, h);
+            _ = packed_rows(group, lane, BIASED, cold);
         }
         continuing {
             sweep++;
@@ -128,75 +127,90 @@ fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32, h: f32) {
     }
 }
 
-fn packed_plain_sweeps(group: PackedGroup, lane: u32, h: f32) {
+fn packed_plain_sweeps(group: PackedGroup, lane: u32) {
     var sweep = 0u;
     loop {
-        packed_rows(group, lane, BIASED, sweep == 0u && !WARM_START, h);
+        _ = packed_rows(group, lane, BIASED, sweep == 0u && !WARM_START);
         continuing {
             sweep++;
             break if sweep >= dispatch.iterations;
         }
     }
-    packed_bodies(group, lane, ADVANCE, 0u, h);
+    packed_bodies(group, lane, ADVANCE, 0u);
 }
 
-fn packed_impacts(group: PackedGroup, lane: u32, h: f32) {
-    var passes = 0u;
-    var struck = false;
+// Takes impact passes from the one numbered `first` on, until nothing strikes or `budget` is spent.
+// Returns the number of the next, or 0 if there is none, and then what they cost.
+fn packed_impacts(group: PackedGroup, lane: u32, first: u32, budget: u32) -> vec2u {
+    var next = first;
+    var cost = 0u;
     loop {
-        packed_rows(group, lane, IMPACTS, false, h);
-        workgroupBarrier();
-        if lane == 0u {
-            strikes_seen = atomicExchange(&strikes, 0u);
-        }
-        struck = workgroupUniformLoad(&strikes_seen) != 0u;
-        continuing {
-            passes++;
-            break if !struck || passes >= group.impact_passes;
+        let struck = any_lane(packed_rows(group, lane, IMPACTS, false), lane);
+        next = select(0u, next + 1u, struck && next + 1u < impact_passes_of(group.effort));
+        cost += group.pass_cost;
+        if next == 0u || cost >= budget {
+            break;
         }
     }
+    return vec2u(next, cost);
 }
 
-fn packed_substep(group: PackedGroup, lane: u32, substep: u32, bouncing: bool, jointed: bool, h: f32) {
-    var source = select(WARM_FROM_LAST_SUBSTEP, WARM_FROM_ROWS, substep == 0u);
-    if bouncing {
-        packed_bodies(group, lane, BANK, source, h);
-        packed_impacts(group, lane, h);
-        source = WARM_FROM_BANK;
-    }
-    packed_bodies(group, lane, ACCELERATE, source, h);
-    if jointed {
-        packed_jointed_sweeps(group, lane, substep, h);
-    } else {
-        packed_plain_sweeps(group, lane, h);
-    }
-    packed_rows(group, lane, CLOSING, false, h);
-}
-
-// A step is cut into several dispatches if it would outlast a driver's limit on loops.
+// `dispatch.option` is 1 in all but the first dispatch of a division, and `dispatch.phase` in the last.
 fn solve_group(workgroup: vec3u, lane: u32, bouncing: bool, jointed: bool) {
     let index = workgroup.x + workgroup.y * GROUPS_PER_LINE;
-    let at = dispatch.first + 10u * min(index, dispatch.count - 1u);
-    let group = PackedGroup(range_at(at), range_at(at + 2u), range_at(at + 4u), range_at(at + 6u), schedule[at + 8u], schedule[at + 9u]);
-    let end = min(dispatch.end_substep, group.substeps);
-    var substep = dispatch.first_substep;
-    if index >= dispatch.count || substep >= end {
+    let at = dispatch.first + GROUP_WORDS * min(index, dispatch.count - 1u);
+    let group = PackedGroup(range_at(at), range_at(at + 2u), range_at(at + 4u), range_at(at + 6u), schedule[at + 8u], schedule[at + 9u], schedule[at + 10u]);
+    if index >= dispatch.count || group.bodies.x == group.bodies.y {
         return;
     }
-    let h = dispatch.dt / f32(group.substeps);
-    if substep == 0u {
-        packed_bodies(group, lane, BEGIN, 0u, h);
-        packed_rows(group, lane, WARM_START_ROWS, false, h);
+    effort = group.effort;
+    // The first body has no use for its effort, and keeps the substeps and the passes that are done there.
+    let leader = schedule[group.bodies.x];
+    if lane == 0u {
+        broadcast = select(0u, effort_of(leader), non_uniform(dispatch.option, workgroup) == 1u || resumes_packed_groups());
     }
+    let progress = workgroupUniformLoad(&broadcast);
+    var substep = substeps_of(progress);
+    var impact_pass = impact_passes_of(progress);
+    if substep == substeps_of(group.effort) {
+        return;
+    }
+    if progress == 0u {
+        packed_bodies(group, lane, BEGIN, 0u);
+        _ = packed_rows(group, lane, WARM_START_ROWS, false);
+    }
+    var spent = 0u;
     loop {
-        packed_substep(group, lane, substep, bouncing, jointed, h);
-        continuing {
+        if bouncing {
+            if impact_pass == 0u {
+                packed_bodies(group, lane, BANK, warm_source(substep));
+            }
+            let taken = packed_impacts(group, lane, impact_pass, LOOP_BUDGET - spent);
+            impact_pass = taken.x;
+            spent += taken.y;
+        }
+        if impact_pass == 0u {
+            packed_bodies(group, lane, ACCELERATE, select(warm_source(substep), WARM_FROM_BANK, bouncing));
+            if jointed {
+                packed_jointed_sweeps(group, lane, substep);
+            } else {
+                packed_plain_sweeps(group, lane);
+            }
+            _ = packed_rows(group, lane, CLOSING, false);
             substep++;
-            break if substep >= end;
+            spent += group.substep_cost;
+        }
+        if substep == substeps_of(group.effort) || spent >= LOOP_BUDGET {
+            break;
         }
     }
-    if end == group.substeps {
-        packed_bodies(group, lane, FINISH, 0u, h);
+    if substep == substeps_of(group.effort) {
+        packed_bodies(group, lane, FINISH, 0u);
+    } else if lane == 0u && dispatch.phase == 1u {
+        note_unfinished_group(u32(bouncing) + 2u * u32(jointed));
+    }
+    if lane == 0u {
+        bodies[leader].response.products.w = effort_as_float(substep | (impact_pass << EFFORT_PASSES_SHIFT));
     }
 }
 

@@ -10,6 +10,10 @@ fn jacobi_entry(thread: vec3u) -> Entry {
     return Entry(schedule[at], words_at(at + 1u), bitcast<vec4f>(words_at(at + 5u)));
 }
 
+fn jacobi_row_takes_part(thread: vec3u, phase: u32) -> bool {
+    return item_index(thread) < dispatch.count && row_takes_part(schedule[dispatch.first + 9u * item_index(thread)], phase);
+}
+
 fn push_of(before: SpatialVector, now: SpatialVector, depths: vec2f, split: f32) -> Motion {
     return motion_of(SpatialVector((now.linear - before.linear) / split, (now.angular - before.angular) / split), depths);
 }
@@ -27,7 +31,7 @@ fn store_changes(entry: Entry, before: Contact, now: Contact) {
 
 @compute @workgroup_size(WORKGROUP)
 fn jacobi_warm_start(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
+    if jacobi_row_takes_part(thread, WARM_START_ROWS) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
@@ -39,7 +43,7 @@ fn jacobi_warm_start(@builtin(global_invocation_id) thread: vec3u) {
 // `dispatch.option` is 1 for a cold sweep.
 @compute @workgroup_size(WORKGROUP)
 fn jacobi_biased(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
+    if jacobi_row_takes_part(thread, BIASED) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
@@ -50,7 +54,7 @@ fn jacobi_biased(@builtin(global_invocation_id) thread: vec3u) {
 
 @compute @workgroup_size(WORKGROUP)
 fn jacobi_closing(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
+    if jacobi_row_takes_part(thread, CLOSING) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, entry.splits.xy);
         var contact = before;
@@ -63,11 +67,11 @@ fn jacobi_closing(@builtin(global_invocation_id) thread: vec3u) {
 // with rows that do nothing. With `dispatch.option` 1, this counts them.
 @compute @workgroup_size(WORKGROUP)
 fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
+    if jacobi_row_takes_part(thread, IMPACTS) {
         let entry = jacobi_entry(thread);
         let before = load_contact(entry.row, vec2f(1.0));
         var contact = before;
-        let stops = non_uniform(dispatch.phase, thread) == 1u;
+        let stops = effort_has(EFFORT_STOPS_BLOWS);
         if stops {
             leave_to_passes(&contact, substep_length());
         }
@@ -78,7 +82,7 @@ fn jacobi_impacts(@builtin(global_invocation_id) thread: vec3u) {
             return;
         }
         if strike.found {
-            let strikes = vec2f(bodies[contact.body_a].response.products.w, bodies[contact.body_b].response.products.w);
+            let strikes = vec2f(bodies[contact.body_a].mark.angular.w, bodies[contact.body_b].mark.angular.w);
             contact.splits = max(strikes, vec2f(1.0));
             let blow = blow_of(&contact, strike, substep_length());
             deal_blow(&contact, blow, substep_length());

@@ -8,9 +8,17 @@ fn joint_entry(thread: vec3u) -> Entry {
     return coloured_entry(dispatch.first + item_index(thread));
 }
 
+fn constraint_takes_part(slot: u32) -> bool {
+    let end = firstTrailingBit(constraints[slot].constraint.flags / CONSTRAINT_SOLVED);
+    return takes_part(constraints[slot].constraint.ends[end & 3u].body);
+}
+
 fn sweep_constraints(thread: vec3u, phase: u32) {
     if item_index(thread) < dispatch.count {
-        run_constraint(joint_entry(thread), phase, non_uniform(dispatch.first_substep, thread), non_uniform(dispatch.option, thread) == 1u, substep_length());
+        let entry = joint_entry(thread);
+        if constraint_takes_part(entry.row) {
+            run_constraint(entry, phase, non_uniform(dispatch.substep, thread), non_uniform(dispatch.option, thread) == 1u, substep_length());
+        }
     }
 }
 
@@ -32,6 +40,9 @@ fn constraints_closing(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn sweep_couplings(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) < dispatch.count {
-        run_coupling(joint_entry(thread), non_uniform(dispatch.phase, thread), non_uniform(dispatch.option, thread) == 1u, substep_length());
+        let entry = joint_entry(thread);
+        if constraint_takes_part(entry.row) {
+            run_coupling(entry, non_uniform(dispatch.phase, thread), non_uniform(dispatch.option, thread) == 1u, substep_length());
+        }
     }
 }

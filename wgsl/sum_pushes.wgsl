@@ -19,7 +19,7 @@ fn sum_pushes(@builtin(global_invocation_id) thread: vec3u) {
         if body == NONE {
             pushes[schedule[at + 3u]] = sum;
         } else if non_uniform(dispatch.option, thread) == 1u {
-            bodies[body].response.products.w = sum.linear.x;
+            bodies[body].mark.angular.w = sum.linear.x;
         } else {
             bodies[body].motion = add_push(bodies[body].motion, sum);
         }

@@ -28,7 +28,7 @@ struct Motion {
 struct Response {
     // With the linear response in w.
     moments: vec4f,
-    // With the strikes in w.
+    // With the bits of its island's effort in w; see effort.wgsl.
     products: vec4f,
 }
 
@@ -40,7 +40,7 @@ struct Body {
     // the blows that rows propose, and then the answer to them.
     moved: Motion,
     // The velocities before the rows acted; or the warm start, while it is banked. In impact passes,
-    // its first w is 1 for a link of a mechanism.
+    // its first w is 1 for a link of a mechanism, and its second counts the Jacobi rows that strike.
     mark: Motion,
     travel: vec3f,
     // For this division, or 0 for none.
@@ -178,18 +178,19 @@ struct Dispatch {
     // Where its items start in `schedule`, and how many there are.
     first: u32,
     count: u32,
-    substeps: u32,
+    // On `gpu`, the effort of the group, as in effort.wgsl.
+    effort: u32,
     // What it means is up to the kernel.
     option: u32,
-    // The substeps that a packed group takes in this dispatch.
-    first_substep: u32,
-    end_substep: u32,
+    // Which substep this is. In an impact pass, which pass.
+    substep: u32,
+    // The threads from one mechanism to the next, or the rows from one of a thread's rows to its next.
+    spacing: u32,
     iterations: u32,
     // These two are explained in src/solver/softness.rs.
     frequency: f32,
     split_compliance: f32,
-    // For constraints, couplings and mechanisms: the phase, and 1 if the items are Jacobi rows. For impacts,
-    // the phase is 1 where they stop all blows.
+    // For constraints, couplings and mechanisms: the phase, and 1 if the items are Jacobi rows.
     phase: u32,
     jacobi: u32,
     // On `gpu-resident`, the list from which the device fills in `first` and `count`.

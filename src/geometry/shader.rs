@@ -1,7 +1,7 @@
 //! The WGSL twin of contact generation, in wgsl/geometry.
 //!
 //! It has no entry point. The module that it joins brings wgsl/math.wgsl, the words of a
-//! [`ShapeTable`](super::ShapeTable) as `shapes: array<vec4u>`, and
+//! [`ShapeTable`](super::ShapeTable) as `shapes: array<vec4u>`, a table `patches` to work in, and
 //! `fn is_covered(probe: SeamProbe) -> bool`, as [`SweptPair`](super::SweptPair) has it.
 
 use std::fmt::Write;

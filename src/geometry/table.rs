@@ -71,9 +71,9 @@ pub(crate) struct ShapeTable {
 }
 
 impl Default for ShapeTable {
-    /// The first word is no shape's. It holds two set bits, for `loops_ran_in_full` to count.
+    /// The first word is no shape's.
     fn default() -> Self {
-        let words = vec![[0b11, 0, 0, 0]];
+        let words = vec![[0; 4]];
         Self { words, kinds: Kinds::default(), plain: HashMap::new(), shared: HashMap::new() }
     }
 }

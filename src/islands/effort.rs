@@ -6,6 +6,7 @@
 
 use glam::Vec3;
 
+use crate::articulation::Trees;
 use crate::bodies::{Bodies, BodyHandle, BodyHistory, Division, Horizon, State};
 use crate::collision::{Blows, Row};
 use crate::error::Error;
@@ -19,7 +20,7 @@ use crate::tuning::{
 };
 
 /// Beyond this, a workgroup's substep could outlast the loop limit of some drivers.
-const MOST_PACKED_ITERATIONS: u32 = 8;
+pub(crate) const MOST_PACKED_ITERATIONS: u32 = 8;
 
 /// Islands with equal effort can be solved together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -178,6 +179,15 @@ pub(crate) fn brace(row: &Row, bodies: &mut Bodies, settings: &Settings) {
         let each = substeps_needed(FEWEST_SUBSTEPS as f32, ratio, EASY_MASS_RATIO);
         ask_for(each.min(UNQUESTIONED_SUBSTEPS), row.body_b, bodies);
     }
+}
+
+/// The substeps in a division in which all of its tree may land on a massless `link`.
+pub(crate) fn landing_substeps(link: u32, trees: &Trees, bodies: &Bodies, joints: &Joints) -> u32 {
+    let Some(tree) = trees.forest(bodies, joints).tree_of(link) else { return 0 };
+    let links = trees.links_of(tree);
+    let own = links.iter().find(|it| it.body == link).map_or(0.0, |it| it.inverse_mass);
+    let ratio = links.iter().map(|link| link.mass).sum::<f32>() * own;
+    rung(FEWEST_SUBSTEPS as f32 * (ratio / EASY_MASS_RATIO).sqrt()).min(UNQUESTIONED_SUBSTEPS)
 }
 
 /// Asks for the substeps and the divisions that a body needs if a new `drive` presses it on others

@@ -16,14 +16,16 @@ use glam::Vec3;
 
 pub(crate) use crate::collision::Blows;
 pub(crate) use colouring::Colouring;
+#[cfg(feature = "gpu")]
+pub(crate) use effort::MOST_PACKED_ITERATIONS;
 pub(crate) use effort::{
     Effort, ask_for, brace, brace_for_drive, brace_for_joint, crushing_load, is_closing, judge,
-    rung, take_history,
+    landing_substeps, rung, take_history,
 };
 pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
 pub(crate) use plan::Planning;
-pub(crate) use schedule::{Family, Group, Part, Schedule};
+pub(crate) use schedule::{Family, Group, Schedule};
 use squeeze::Squeezes;
 pub(crate) use survey::Survey;
 use waiting::Waiting;

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::slots::NONE;
 
 /// A position motor has arrived within this, in metres or radians.
-const ARRIVED: f64 = 1e-3;
+pub(crate) const ARRIVED: f64 = 1e-3;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Description {
@@ -132,42 +132,45 @@ impl Element {
         }
     }
 
-    /// Whether it is still driving its bodies, which it may do too slowly to keep them awake. With
-    /// no `coordinates`, a position motor counts as on its way.
-    pub(super) fn creeps(&self, coordinates: impl Fn() -> Option<Coordinates>) -> bool {
-        let joint = match &self.description {
-            Description::Joint(joint) => joint,
+    /// Whether it drives its bodies wherever they are, which it may do too slowly to keep them awake.
+    pub(crate) fn drives(&self) -> bool {
+        let terms = match &self.description {
+            Description::Joint(joint) => &joint.terms,
             Description::Force(Force { terms, .. }) => {
                 let pushes =
                     [terms.force, terms.torque].iter().flatten().any(|&push| push != [0.0; 3]);
                 return pushes && !self.constraints.is_empty();
             }
         };
-        let terms = &joint.terms;
-        let runs = |axis: Axis, motor: Motor| {
-            let ([low, high], goal) =
-                (joint.reach(axis), motor.position.filter(|_| !motor.has_gains()));
-            let short_of = |goal: f32| {
+        let mut speeds = terms.freedoms.iter().filter_map(|(_, freedom)| freedom.motor?.velocity);
+        let spin = terms.angular_motor.as_deref().and_then(|motor| motor.velocity);
+        self.assembly.is_some()
+            || speeds.any(|speed| speed != 0.0)
+            || spin.is_some_and(|velocity| velocity != [0.0; 3])
+            || terms.row.as_ref().is_some_and(|row| row.target != 0.0)
+    }
+
+    /// Whether it drives its bodies, or has a servo that is short of its goal. With no `coordinates`,
+    /// every servo counts as on its way.
+    pub(super) fn creeps(&self, coordinates: impl Fn() -> Option<Coordinates>) -> bool {
+        let Description::Joint(joint) = &self.description else { return self.drives() };
+        let seeks = |axis: Axis, motor: Motor| {
+            let [low, high] = joint.reach(axis);
+            motor.position.filter(|_| !motor.has_gains()).is_some_and(|goal| {
                 coordinates().is_none_or(|now| {
                     (now.values[axis as usize] - f64::from(goal.clamp(low, high))).abs() > ARRIVED
                 })
-            };
-            motor.velocity.is_some_and(|speed| speed != 0.0) || goal.is_some_and(short_of)
+            })
         };
         let turns = |motor: &AngularMotor| {
-            let goal = joint.goal_rotation().filter(|_| !motor.about(0).has_gains());
-            motor.velocity.is_some_and(|velocity| velocity != [0.0; 3])
-                || goal.is_some_and(|goal| {
-                    coordinates().is_none_or(|now| now.turn.angle_between(goal) > ARRIVED)
-                })
+            joint.goal_rotation().filter(|_| !motor.about(0).has_gains()).is_some_and(|goal| {
+                coordinates().is_none_or(|now| now.turn.angle_between(goal) > ARRIVED)
+            })
         };
-        self.assembly.is_some()
-            || terms
-                .freedoms
-                .iter()
-                .any(|&(axis, freedom)| freedom.motor.is_some_and(|it| runs(axis, it)))
-            || terms.angular_motor.as_deref().is_some_and(turns)
-            || terms.row.as_ref().is_some_and(|row| row.target != 0.0)
+        let mut freedoms = joint.terms.freedoms.iter();
+        self.drives()
+            || freedoms.any(|&(axis, freedom)| freedom.motor.is_some_and(|it| seeks(axis, it)))
+            || joint.terms.angular_motor.as_deref().is_some_and(turns)
     }
 }
 

@@ -33,6 +33,8 @@ pub(crate) use constraint::End;
 pub(crate) use constraint::{Constraint, JointRow};
 pub(crate) use coordinates::Coordinates;
 pub use custom::CustomRow;
+#[cfg(feature = "gpu")]
+pub(crate) use element::ARRIVED;
 pub(crate) use element::{Description, Element, check_tree_kinds};
 pub(crate) use force::ForceTerms;
 pub use force::{Force, ForceKind};

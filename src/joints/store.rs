@@ -264,12 +264,19 @@ impl Joints {
             self.awake.contains(slot)
                 && self.element(slot).creeps(|| self.coordinates(slot, bodies))
         };
-        let driven = bodies.driven.iter().flat_map(|body| self.on_body(body)).copied();
-        self.creeping
-            .iter()
-            .filter(creeps)
-            .chain(driven)
-            .flat_map(|slot| self.element(slot).bodies())
+        let creeping = self.creeping.iter().filter(creeps);
+        creeping.flat_map(|slot| self.element(slot).bodies()).chain(self.held_by_driven(bodies))
+    }
+
+    /// The bodies of the elements that a moving kinematic body has.
+    pub fn held_by_driven(&self, bodies: &Bodies) -> impl Iterator<Item = u32> {
+        let elements = bodies.driven.iter().flat_map(|body| self.on_body(body));
+        elements.flat_map(|&slot| self.element(slot).bodies())
+    }
+
+    /// Whether any joint can break.
+    pub fn can_break(&self) -> bool {
+        !self.breakable.is_empty()
     }
 
     /// The awake constraints of joints that can break.
@@ -421,11 +428,10 @@ impl Joints {
         outdated.extend(driven.filter(|&&slot| !waits(slot)));
     }
 
-    /// The elements that the host must look at after every step, in ascending order.
+    /// The elements whose constraints the host makes anew after every step, in ascending order.
     pub fn attended(&self, bodies: &Bodies) -> Vec<u32> {
         let driven = bodies.driven.iter().flat_map(|body| self.on_body(body)).copied();
-        let sets = [&self.volatile, &self.creeping, &self.breakable];
-        let mut slots: Vec<_> = sets.into_iter().flat_map(SlotSet::iter).chain(driven).collect();
+        let mut slots: Vec<_> = self.volatile.iter().chain(driven).collect();
         slots.sort_unstable();
         slots.dedup();
         slots

@@ -66,6 +66,11 @@ impl Mechanisms {
         if loops.iter().take(LOCKSTEP).sum::<usize>() > MOST_LOOPS { LOCKSTEP as u32 } else { 1 }
     }
 
+    /// Whether any solves its joint rows together.
+    pub fn are_refined(&self) -> bool {
+        self.patterns.values().flatten().any(|(_, pattern)| pattern.rounds > 0)
+    }
+
     /// Appends a word for each of these mechanisms, which says where the rest of it is: the places
     /// of its pattern and of its working room, its constraints, and its links. Returns the room
     /// that all take.

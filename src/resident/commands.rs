@@ -4,17 +4,19 @@ use std::collections::HashMap;
 
 use bytemuck::cast;
 
-use super::header::{Before, HEADER_WORDS, List, STOPS_BLOWS, UNCOLOURED};
+use super::header::{
+    BODY_LIST, Before, FAMILY_LISTS, FIRST_ROW_LIST, HEADER_WORDS, List, UNCOLOURED,
+};
 use super::records::Plan;
 use crate::islands::{Effort, Family};
 use crate::settings::Settings;
-use crate::solver::phases::{BodyPhase, MechanismPhase, Phase, RowPhase, phases};
-use crate::solver::shader::{Dispatch, WORKGROUP, phase_number};
+use crate::solver::shader::{Dispatch, Kernel, WORKGROUP};
+use crate::solver::sweeps::{self, ONE_ROW_EACH, Sweeps};
 
-/// Parameters are forgotten once there are this many, in case their settings have passed.
+/// Parameters are forgotten once there are this many more than a step uses, in case their settings have passed.
 const MOST_KEPT: usize = 4096;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Length {
     /// In workgroups.
     Fixed(u32),
@@ -24,7 +26,7 @@ pub(super) enum Length {
     Parameters,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Command {
     pub kernel: &'static str,
     /// An index into `Commands::parameters`.
@@ -37,6 +39,9 @@ pub(super) struct Command {
 pub(super) struct Errands {
     pub takes_edits: bool,
     pub watches: bool,
+    pub senses: bool,
+    pub has_mechanisms: bool,
+    pub has_trees: bool,
     pub keeps_previous: bool,
     pub most_pairs: u32,
 }
@@ -48,14 +53,17 @@ pub(super) struct Commands {
     pub parameters: Vec<Dispatch>,
     /// How many of them the device has.
     pub sent: usize,
+    /// The most commands that the list has had.
+    longest: usize,
     places: HashMap<[u32; size_of::<Dispatch>() / 4], u32>,
 }
 
 impl Commands {
     pub fn clear(&mut self) {
-        if self.parameters.len() > MOST_KEPT {
+        if self.parameters.len() > MOST_KEPT + self.longest {
             *self = Self::default();
         }
+        self.longest = self.longest.max(self.list.len());
         self.list.clear();
     }
 
@@ -74,8 +82,10 @@ impl Commands {
 
     pub fn push_step(&mut self, plan: &Plan, errands: Errands, settings: &Settings) {
         let mut step = Step { commands: self, plan, errands, base: Dispatch::new(settings) };
-        step.find_pairs();
-        step.update_rows();
+        for _ in 0..=plan.second_look {
+            step.find_pairs();
+            step.update_rows();
+        }
         step.schedule();
         step.solve(settings);
         step.commit();
@@ -111,10 +121,9 @@ impl Step<'_> {
         self.over_if(self.plan.constraint_slots > 0, list, kernel);
     }
 
-    fn scan(&mut self, first: u32, count: u32) {
-        let dispatch = Dispatch { first, count, ..self.base };
+    fn scan(&mut self, first: u32) {
+        let dispatch = Dispatch { first, ..self.base };
         self.over_with(List::Scan, "scan_sums", dispatch);
-        self.over_with(List::OneGroup, "scan_partials", dispatch);
         self.over_with(List::Scan, "scan_blocks", dispatch);
     }
 
@@ -128,12 +137,12 @@ impl Step<'_> {
         self.over(List::Slots, &["survey_levels"]);
         self.over(List::OneGroup, &["scale_levels"]);
         self.over(List::Slots, &["count_leaves"]);
-        self.scan(HEADER_WORDS as u32, self.plan.buckets + 1);
+        self.scan(HEADER_WORDS as u32);
         self.over(List::Slots, &["place_leaves"]);
         let dispatch = Dispatch { option: self.errands.most_pairs, ..self.base };
         self.over_with(List::Slots, "find_pairs", dispatch);
         self.control(Before::Matching);
-        self.scan(self.plan.starts, self.plan.slots + 1);
+        self.scan(self.plan.starts);
         self.over(List::Finds, &["group_pairs", "match_pairs"]);
         self.over(List::Pairs, &["drop_pairs"]);
         self.over(List::Finds, &["adopt_pairs"]);
@@ -145,8 +154,13 @@ impl Step<'_> {
         self.over(List::Pairs, &["triage"]);
         self.control(Before::Convex);
         self.over(List::Queue, &["measure_convex"]);
-        self.control(Before::General);
-        self.over_if(self.plan.general != 0, List::Queue, "measure_any");
+        if self.plan.general != 0 {
+            self.control(Before::Pieces);
+            self.over(List::Queue, &["list_piece_pairs"]);
+            self.control(Before::Meeting);
+            self.over(List::PiecePairs, &["meet_piece_pairs"]);
+            self.over(List::Queue, &["merge_piece_pairs"]);
+        }
         self.control(Before::Applying);
         self.over(List::Queue, &["apply_drafts"]);
     }
@@ -160,134 +174,111 @@ impl Step<'_> {
         for option in 0..self.plan.rounds {
             self.over_with(List::Queue, "colour_round", Dispatch { option, ..self.base });
         }
+        self.over(List::OneGroup, &["colour_few"]);
         self.control(Before::Voting);
         self.over(List::Slots, &["vote", "doze"]);
-        self.control(Before::Counting);
+        self.over(List::Roots, &["choose_efforts"]);
         self.over_if(self.plan.fixed_substeps == 0, List::Stacks, "find_stacks");
-        self.over(List::Slots, &["flag_bodies"]);
-        self.scan(self.plan.starts, self.plan.slots + 1);
-        self.over(List::Slots, &["list_bodies"]);
+        self.commands.push("lay_out_classes", Length::Fixed(1), self.base);
         self.over(List::Rows, &["count_rows"]);
         self.over_constraints(List::Constraints, "count_constraints");
-        self.control(Before::Solving);
+        self.scan(self.plan.group_counts);
+        self.commands.push("lay_out_lists", Length::Fixed(1), self.base);
         self.over(List::Rows, &["list_rows"]);
         self.over_constraints(List::Constraints, "list_constraints");
         self.commands.push("fill_parameters", Length::Parameters, self.base);
     }
 
     fn solve(&mut self, settings: &Settings) {
-        self.over_if(self.errands.watches, List::SolvedPairs, "note_approaches");
+        self.over_if(self.errands.watches, List::ApproachingPairs, "note_approaches");
         self.over_constraints(List::AwakeConstraints, "place_constraints");
-        let Plan { substeps, impact_passes, constraint_slots, .. } = *self.plan;
-        let (stops_blows, impact_passes) =
-            (impact_passes & STOPS_BLOWS != 0, impact_passes & !STOPS_BLOWS);
-        let (jointed, mechanical) = (constraint_slots > 0, self.plan.mechanism_threads > 0);
-        let effort = Effort {
-            substeps,
-            impact_passes,
-            stops_blows,
-            jointed,
-            mechanical,
-            ..Effort::default()
-        };
-        let base = Dispatch { substeps, ..self.base };
-        for phase in phases(effort, settings) {
-            match phase {
-                Phase::Bodies(phase) => {
-                    let (kernel, option) = match phase {
-                        BodyPhase::Begin => ("begin", 0),
-                        BodyPhase::Bank(source) => ("bank", source as u32),
-                        BodyPhase::Accelerate(source) => ("accelerate", source as u32),
-                        BodyPhase::Advance => ("advance_awake", 0),
-                        BodyPhase::Finish => continue,
-                    };
-                    self.solving(List::AwakeBodies as u32, kernel, Dispatch { option, ..base });
-                }
-                Phase::Rows(phase) => self.row_phase(phase, base),
-                Phase::Mechanisms(phase) => self.mechanism_phase(phase, base),
-                Phase::Impacts => (0..impact_passes).for_each(|_| self.impact_pass(effort, base)),
-                Phase::Swept(_) => {}
+        let (Plan { substeps, impact_passes, packed, .. }, base) = (*self.plan, self.base);
+        for (kind, dispatches) in packed.into_iter().enumerate() {
+            for (kernel, with) in sweeps::packed(kind, dispatches, base) {
+                self.solving(List::FirstPacked as u32 + kind as u32, kernel, with);
             }
         }
-    }
-
-    fn impact_pass(&mut self, effort: Effort, base: Dispatch) {
-        let with = Dispatch { phase: effort.stops_blows.into(), ..base };
-        self.jacobi(Family::Contacts, "jacobi_impacts", Dispatch { option: 1, ..with }, 1);
-        if !effort.mechanical {
-            return self.rows(Family::Contacts, ["jacobi_impacts", "colour_impacts"], with);
-        }
-        self.jacobi(Family::Contacts, "jacobi_impacts", with, 0);
-        for (option, answer) in [(1, MechanismPhase::Probe), (0, MechanismPhase::Recoil)] {
-            self.colours(Family::Contacts, "colour_blows", Dispatch { option, ..with });
-            self.mechanism_phase(answer, base);
-        }
-    }
-
-    fn mechanism_phase(&mut self, phase: MechanismPhase, base: Dispatch) {
-        let (with, stands) = base.of_mechanisms(phase, self.plan.mechanism_spacing);
-        for kernel in &["mechanisms_stand", "mechanisms_solve"][usize::from(!stands)..] {
-            self.solving(List::Mechanisms as u32, kernel, with);
+        let mechanical = self.errands.has_mechanisms;
+        let effort =
+            Effort { substeps, impact_passes, jointed: true, mechanical, ..Effort::default() };
+        if substeps > 0 {
+            sweeps::record(self, effort, base, settings);
         }
     }
 
     /// Runs one of the solver's kernels, whose `first` and `count` the device fills in.
-    fn solving(&mut self, list: u32, kernel: &'static str, dispatch: Dispatch) {
-        self.commands.push(kernel, Length::Listed(list), Dispatch { list, ..dispatch });
+    fn solving(&mut self, list: u32, kernel: Kernel, dispatch: Dispatch) {
+        self.commands.push(
+            kernel.entry_point(),
+            Length::Listed(list),
+            Dispatch { list, ..dispatch },
+        );
     }
 
-    fn row_phase(&mut self, phase: RowPhase, base: Dispatch) {
-        let with = Dispatch { option: u32::from(phase == RowPhase::Biased { cold: true }), ..base };
-        let first_substep = if let RowPhase::Linearise { substep } = phase { substep } else { 0 };
-        let with_phase = Dispatch { first_substep, phase: phase_number(phase), ..with };
-        for family in Family::ALL.into_iter().filter(|&family| phase.concerns(family)) {
-            let (kernels, with) = match (family, phase) {
-                (Family::Constraints, RowPhase::Biased { .. }) => (["constraints_biased"; 2], with),
-                (Family::Constraints, RowPhase::Closing) => (["constraints_closing"; 2], with),
-                (Family::Constraints, _) => (["constraints_linearise"; 2], with_phase),
-                (Family::Couplings, _) => (["sweep_couplings"; 2], with_phase),
-                (_, RowPhase::Biased { .. }) => (["jacobi_biased", "colour_biased"], with),
-                (_, RowPhase::Closing) => (["jacobi_closing", "colour_closing"], with),
-                _ => (["jacobi_warm_start", "colour_warm_start"], with),
-            };
-            self.rows(family, kernels, with);
-        }
+    fn over_colour(&mut self, family: Family, colour: u32, kernel: Kernel, with: Dispatch) {
+        self.solving(FIRST_ROW_LIST + FAMILY_LISTS * family as u32 + colour, kernel, with);
     }
 
-    /// The list of this family's rows of this colour, if the plan has dispatches for it.
-    fn list_of(&self, family: Family, colour: u32) -> Option<u32> {
-        let is_planned = self.plan.colours[family as usize] >> colour & 1 != 0;
-        is_planned.then_some(List::FirstRows as u32 + 32 * family as u32 + colour)
-    }
-
-    fn rows(&mut self, family: Family, [jacobi, coloured]: [&'static str; 2], with: Dispatch) {
-        self.jacobi(family, jacobi, with, 0);
-        self.colours(family, coloured, with);
-    }
-
-    fn colours(&mut self, family: Family, kernel: &'static str, with: Dispatch) {
-        for colour in 0..UNCOLOURED {
-            if let Some(list) = self.list_of(family, colour) {
-                self.solving(list, kernel, with);
-            }
-        }
-    }
-
-    fn jacobi(&mut self, family: Family, kernel: &'static str, with: Dispatch, option: u32) {
-        if let Some(list) = self.list_of(family, UNCOLOURED) {
-            self.solving(list, kernel, Dispatch { jacobi: 1, ..with });
-            self.solving(List::HubBodies as u32, "take_tallies", Dispatch { option, ..self.base });
-        }
+    fn has_colour(&self, family: Family, colour: u32) -> bool {
+        self.plan.colours[family as usize] >> colour & 1 != 0
     }
 
     fn commit(&mut self) {
         self.over(List::SolvedSlots, &["judge"]);
+        self.over_if(self.errands.watches, List::SolvedPairs, "note_touches");
+        self.over_if(self.errands.senses, List::SensorPairs, "sense");
         self.control(Before::Commit);
         self.over_if(self.errands.keeps_previous, List::Slots, "keep_previous");
         self.over_if(self.plan.undos > 0, List::Slots, "keep_for_undo");
         self.over(List::Slots, &["commit"]);
         self.over_constraints(List::AwakeConstraints, "follow_constraints");
-        self.over_if(self.errands.watches, List::Pairs, "note_touches");
         self.over_if(self.plan.bounded != 0, List::Slots, "note_escapes");
+    }
+}
+
+/// The large group, which has every island that is not packed.
+impl Sweeps for Step<'_> {
+    const IS_MIXED: bool = true;
+
+    fn bodies(&mut self, kernel: Kernel, with: Dispatch) {
+        if kernel != Kernel::Finish {
+            self.solving(FIRST_ROW_LIST + BODY_LIST, kernel, with);
+        }
+    }
+
+    fn colours(&mut self, family: Family, kernel: Kernel, with: Dispatch) {
+        if family == Family::Contacts {
+            for colour in self.plan.runs() {
+                let is_wide = self.plan.wide >> colour & 1 != 0;
+                let spacing = if is_wide { ONE_ROW_EACH } else { WORKGROUP };
+                self.over_colour(family, colour, kernel, Dispatch { spacing, ..with });
+            }
+            return;
+        }
+        for colour in 0..UNCOLOURED {
+            if self.has_colour(family, colour) {
+                self.over_colour(family, colour, kernel, with);
+            }
+        }
+    }
+
+    fn jacobi(&mut self, family: Family, kernel: Kernel, with: Dispatch, counts_strikes: bool) {
+        if self.has_colour(family, UNCOLOURED) {
+            self.over_colour(family, UNCOLOURED, kernel, with);
+            let (list, option) = (List::HubBodies as u32, counts_strikes.into());
+            let with = Dispatch { list, option, ..self.base };
+            self.commands.push("take_tallies", Length::Listed(list), with);
+        }
+    }
+
+    fn mechanisms(&mut self, kernel: Kernel, with: Dispatch) {
+        let with = Dispatch { spacing: self.plan.mechanism_spacing, ..with };
+        self.solving(List::Mechanisms as u32, kernel, with);
+    }
+
+    fn trees(&mut self, kernel: Kernel, with: Dispatch) {
+        if self.errands.has_trees {
+            self.solving(List::Trees as u32, kernel, with);
+        }
     }
 }

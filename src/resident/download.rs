@@ -7,8 +7,8 @@ use glam::Vec3;
 
 use super::Resident;
 use super::header::{ROW_IS_LIVE, Status, UNCOLOURED};
-use super::records::{Anchor, JointTracker, Note, Notice, Pair, Place, UNKNOWN_GAP};
-use crate::bodies::Bodies;
+use super::records::{Anchor, JointTracker, Note, Pair, Place, UNKNOWN_GAP};
+use crate::bodies::{Bodies, Dynamics};
 use crate::collision::{self, Contacts, Link, Row};
 use crate::error::Result;
 use crate::geometry::Bounds;
@@ -16,16 +16,6 @@ use crate::islands::Survey;
 use crate::joints::{Constraint, Joints};
 use crate::slots::{NONE, runs};
 use crate::solver::shader::ConstraintSlot;
-
-/// What the last step saw for the host's events.
-#[derive(Default)]
-pub(crate) struct Seen {
-    /// For each of its divisions, the watched pairs that touch, with the speed at which they met if
-    /// that was in this one.
-    pub touching: Vec<Vec<([u32; 2], f32)>>,
-    /// In ascending order.
-    pub escaped: Vec<u32>,
-}
 
 fn host_colour(colour: u32) -> u8 {
     if colour == UNCOLOURED { Link::UNCOLOURED } else { colour as u8 }
@@ -81,6 +71,16 @@ impl Resident {
         })
     }
 
+    /// The bodies that have a force or a torque on them, with both.
+    pub fn fetch_forces(&self) -> Result<Vec<(u32, [Vec3; 2])>> {
+        let mut forces = Vec::new();
+        self.tables.dynamics.read(&self.gpu, self.slots(), |slot, it: &Dynamics| {
+            let pushes = [it.force, it.torque];
+            forces.extend((pushes != [Vec3::ZERO; 2]).then_some((slot, pushes)));
+        })?;
+        Ok(forces)
+    }
+
     /// Fetches the angles of the suspended trackers of these elements.
     pub fn fetch_angles(&self, joints: &mut Joints, elements: &[u32]) -> Result<()> {
         let is_stale =
@@ -124,26 +124,6 @@ impl Resident {
             || joints.constraints[constraint as usize].has(Constraint::INHERITS)
     }
 
-    /// Adds what the last division saw to `self.seen`.
-    pub(super) fn fetch_notices(&mut self) -> Result<()> {
-        let (mut touching, mut escaped) = (Vec::new(), Vec::new());
-        let all = [0..self.status.notices as usize; 1];
-        self.tables.notices.read(&self.gpu, all, |_, notice: &Notice| match notice.other {
-            NONE => escaped.push(notice.body),
-            other => touching.push(([notice.body, other], notice.speed)),
-        })?;
-        escaped.sort_unstable();
-        self.seen.touching.push(touching);
-        self.seen.escaped = escaped;
-        Ok(())
-    }
-
-    /// All that the last step saw.
-    pub fn take_notices(&mut self) -> Result<Seen> {
-        self.fetch_notices()?;
-        Ok(std::mem::take(&mut self.seen))
-    }
-
     /// Surveys the stacks among the awake bodies, and gives each body what it asks for.
     pub(super) fn survey(&mut self, bodies: &Bodies) -> Result<()> {
         let Self { gpu, tables, status, plan, settings, .. } = self;
@@ -162,15 +142,13 @@ impl Resident {
             .iter_mut()
             .filter(|note| note.island != NONE)
             .for_each(|note| *note = note.with_least(0));
-        let mut most = 0;
         for verdict in survey.finish(bodies, settings) {
             let note = &mut notes[verdict.body as usize];
-            (*note, most) = (note.with_least(verdict.stack), most.max(verdict.stack));
+            *note = note.with_least(verdict.stack);
         }
         tables.notes.write(gpu, [0..notes.len(); 1], |slot| notes[slot as usize])?;
         self.set_words(offset_of!(Status, surveyed), &[1]);
-        self.set_words(offset_of!(Status, least), &[most.into()]);
-        Ok(())
+        self.run("take_survey", notes.len(), 0)
     }
 
     /// The pairs and rows as the last step left them, but for those of bodies that have since

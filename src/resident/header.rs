@@ -5,6 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use crate::bodies::{FINEST_LEVEL, TICKS};
 use crate::collision::{GRIPPING, UPRIGHT};
 use crate::islands::{Blows, Family};
+use crate::joints::ARRIVED;
+use crate::solver::{lists, sweeps};
 use crate::tuning;
 
 /// A struct of words, and the offset of each field under its name in capitals.
@@ -33,12 +35,15 @@ macro_rules! numbered {
     };
 }
 
-// The part of the header that the host reads after each submission. `control` clears the fields
-// from `queued` to `blows` together, those from `wanted` to `crushed`, and those from `error` to `notices`.
+// The part of the header that the host reads after each submission. Shaders clear each run of fields
+// that blank lines set apart, from the second to the seventh, as one.
 header!(Status {
     halt: u32,
     culprit: u32,
     stage: u32,
+    /// Why the device has stopped after a step: `BODY_ESCAPED` and `JOINT_OVERLOADED`.
+    attention: u32,
+    notices: u32,
     steps: u32,
     /// The divisions that have been taken, in all steps.
     rounds_taken: u32,
@@ -47,7 +52,7 @@ header!(Status {
     level: u32,
     /// The level of the division that is being solved, or last was.
     division: u32,
-    /// The substeps and the divisions of that step so far.
+    /// The most substeps of an island in that step so far, and its divisions.
     step_substeps: u32,
     step_divisions: u32,
     /// Divisions until the stacks are due for a survey.
@@ -67,42 +72,70 @@ header!(Status {
     /// No row has been in a slot past this.
     row_end: u32,
     free_rows: u32,
+    taken_rows: u32,
+    rounds: u32,
+    /// The last divisions that needed a second look, pairs of pieces, and dispatches for rounds of colouring.
+    last_second_look: u32,
+    last_general: u32,
+    last_rounds: u32,
+
     queued: u32,
     general_queued: u32,
+    piece_pair_count: u32,
     drafts: u32,
     new_rows: u32,
-    taken_rows: u32,
+    sensed: u32,
+
     hurried: u32,
     /// Whether a kinematic body presses on anything.
     pressed: u32,
-    /// As in [`Blows`].
-    blows: u32,
-    rounds: u32,
-    /// What the awake bodies ask for: substeps per step, and a level.
-    wanted: u32,
-    wanted_by_passive: u32,
-    least: u32,
+    /// Whether the contacts need a second look, and whether that has begun.
+    looks_again: u32,
+    second_look: u32,
+
+    /// The level that the awake bodies ask for.
     needed_level: u32,
     /// Whether one was refused substeps that would not help it.
     jammed: u32,
     /// One more than the slot of a body that asks for the most substeps that there are.
     crushed: u32,
-    awake: u32,
+
+    /// The most that any island takes in the division, and that one of the large group does.
+    substeps: u32,
+    large_substeps: u32,
+    large_passes: u32,
+
     islands: u32,
+    tree_links: u32,
     hubs: u32,
-    schedule_words: u32,
+    all_colours: u32,
+    /// The colours of the large group.
     constraint_colours: u32,
     coupling_colours: u32,
     contact_colours: u32,
-    jacobi_rows: u32,
-    substeps: u32,
-    impact_passes: u32,
+    /// Those of its contacts that should have a dispatch to themselves, and those that must.
+    wide_colours: u32,
+    crowded_colours: u32,
+    awake_mechanisms: u32,
+    awake_trees: u32,
+
     error: f32,
     /// Whether a body asks for so many substeps that its island's load must be known.
     strained: u32,
     overlap: f32,
     joint_gap: f32,
-    notices: u32,
+
+    awake: u32,
+    packed_bodies: u32,
+    /// Where the lists of the packed groups start in the schedule, and where that ends.
+    packed_first: u32,
+    schedule_words: u32,
+    jacobi_rows: u32,
+    /// A bit for each kind of packed group that there is, and for each that was left unfinished.
+    packed_kinds: u32,
+    unfinished: u32,
+    /// Whether those are going on after a halt.
+    resumed: u32,
 });
 
 header!(Header {
@@ -113,9 +146,12 @@ header!(Header {
     level_bodies: [u32; LEVEL_LIMIT],
     level_groups: [u32; LEVEL_LIMIT],
     level_scales: [f32; LEVEL_LIMIT],
-    list_counts: [u32; ROW_LISTS],
-    list_firsts: [u32; ROW_LISTS],
-    list_cursors: [u32; ROW_LISTS],
+    /// Of the large group.
+    list_counts: [u32; GROUP_LISTS],
+    list_firsts: [u32; GROUP_LISTS],
+    /// For each class of packed islands, its bodies and its first group.
+    class_sizes: [u32; CLASSES],
+    class_groups: [u32; CLASSES + 1],
 });
 
 impl Status {
@@ -141,7 +177,14 @@ numbered!(
 
 numbered!(
     /// The parts of a step that each happen whole or not at all.
-    Stage { Pairing PAIRING, Measuring MEASURING, Colouring COLOURING, Scheduling SCHEDULING, }
+    Stage {
+        Pairing PAIRING,
+        Measuring MEASURING,
+        Applied APPLIED,
+        Colouring COLOURING,
+        Scheduling SCHEDULING,
+        Solving SOLVING,
+    }
 );
 
 numbered!(
@@ -152,19 +195,19 @@ numbered!(
         Matching BEFORE_MATCHING,
         Triage BEFORE_TRIAGE,
         Convex BEFORE_CONVEX,
-        General BEFORE_GENERAL,
+        Pieces BEFORE_PIECES,
+        Meeting BEFORE_MEETING,
         Applying BEFORE_APPLYING,
         Survey BEFORE_SURVEY,
         Rounds BEFORE_ROUNDS,
         Voting BEFORE_VOTING,
-        Counting BEFORE_COUNTING,
-        Solving BEFORE_SOLVING,
         Commit BEFORE_COMMIT,
     }
 );
 
 numbered!(
     /// The lengths of dispatches. Those before `SolvedSlots` hold from one checkpoint to the next.
+    /// For those from `HubBodies` on, the device fills in the parameters.
     List {
         Slots SLOTS,
         Buckets BUCKETS,
@@ -173,25 +216,40 @@ numbered!(
         Queue QUEUE,
         Rows ROWS,
         Constraints CONSTRAINTS,
+        PiecePairs PIECE_PAIRS,
+        Roots ROOTS,
         Stacks STACKS,
         Scan SCAN,
         OneGroup ONE_GROUP,
         SolvedSlots SOLVED_SLOTS,
         SolvedPairs SOLVED_PAIRS,
+        ApproachingPairs APPROACHING_PAIRS,
+        SensorPairs SENSOR_PAIRS,
         AwakeConstraints AWAKE_CONSTRAINTS,
-        AwakeBodies AWAKE_BODIES,
         HubBodies HUB_BODIES,
         Mechanisms MECHANISM_THREADS,
-        FirstRows FIRST_ROW_LIST,
+        Trees TREES,
+        FirstPacked FIRST_PACKED_LIST,
     }
 );
 
 pub(super) const HEADER_WORDS: usize = size_of::<Header>() / 4;
 const LEVEL_LIMIT: usize = 64;
-/// For each family, a list per colour. The last of each is for Jacobi.
-const ROW_LISTS: usize = 3 * 32;
-pub(super) const LISTS: usize = List::FirstRows as usize + ROW_LISTS;
-pub(super) const UNCOLOURED: u32 = 31;
+/// One more than the last colour. With so many, a group has a list for each thread of a workgroup.
+pub(super) const UNCOLOURED: u32 = 20;
+/// A group has a list per colour for each family, of which the last is for Jacobi; and then its bodies.
+pub(super) const FAMILY_LISTS: u32 = UNCOLOURED + 1;
+pub(super) const BODY_LIST: u32 = 3 * FAMILY_LISTS;
+pub(super) const GROUP_LISTS: usize = BODY_LIST as usize + 1;
+/// The lengths of the four kinds of packed group come before those of the large group's lists.
+pub(super) const FIRST_ROW_LIST: u32 = List::FirstPacked as u32 + 4;
+pub(super) const LISTS: usize = FIRST_ROW_LIST as usize + GROUP_LISTS;
+/// Each kind of packed group has a class for every rate of substeps.
+pub(super) const CLASSES: usize = 4 * 32;
+/// The words that one workgroup scans.
+pub(super) const SCAN_BLOCK: usize = 2048;
+/// One workgroup colours up to this many rows by itself.
+const FEW_TO_COLOUR: u32 = 512;
 pub(super) const TALLY_WORDS: usize = 16;
 /// Each pair is ranked among those of its body, which takes a loop this long.
 pub(super) const MOST_PAIRS_OF_A_BODY: u32 = 16_384;
@@ -237,15 +295,37 @@ flags! {
     ROD = 1 << 16;
     /// It starts asleep: for this step it counts as having rested.
     DROWSY = 1 << 17;
+    SENSOR = 1 << 18;
+    /// It is a link of a tree.
+    IN_TREE = 1 << 19;
+    /// A blow may send it far in this division.
+    JOLTED = 1 << 20;
+    /// The top byte says how early in the division it is thrown off its course.
+    DEFLECTION_SHIFT = 24;
     /// A joint tracker's lowest three flags are the linear locks that its gap is measured along.
     JOINT_TRACKER_LIVE = 1 << 3;
     JOINT_TRACKER_COUPLING = 1 << 4;
     JOINT_TRACKER_TURNS = 1 << 5;
     JOINT_TRACKER_APART = 1 << 6;
+    /// Its joint keeps its bodies awake, wherever they are.
+    JOINT_TRACKER_DRIVES = 1 << 7;
     /// Shifted by an end's index.
     JOINT_TRACKER_MOVES = 1 << 8;
-    /// Added to the impact passes where they stop blows without restitution too.
-    STOPS_BLOWS = 1 << 16;
+    SOLVED_IN_MECHANISM = 1;
+    SOLVED_IN_TREE = 2;
+    /// In an effort word, the island is in a packed group.
+    EFFORT_PACKED = 1 << 26;
+    /// The pair's last event was a beginning.
+    PAIR_TOUCHES = 1;
+    /// The pair must be measured again if either body is thrown off its course.
+    PAIR_IN_DOUBT = 2;
+    /// The kinds of notice.
+    MET = 0;
+    PARTED = 1;
+    ESCAPED = 2;
+    /// The reasons for the host's attention.
+    BODY_ESCAPED = 1;
+    JOINT_OVERLOADED = 2;
     BOUNCY_BLOW = Blows::BOUNCY.0 as u32;
     UNEVEN_BLOW = Blows::UNEVEN.0 as u32;
     JOINTED_BLOW = Blows::JOINTED.0 as u32;
@@ -264,7 +344,8 @@ pub(super) fn constants() -> String {
     let sizes = [
         ("HEADER_WORDS", HEADER_WORDS),
         ("LEVEL_LIMIT", LEVEL_LIMIT),
-        ("ROW_LISTS", ROW_LISTS),
+        ("CLASSES_OF_A_KIND", CLASSES / 4),
+        ("SCAN_BLOCK", SCAN_BLOCK),
         ("TALLY_WORDS", TALLY_WORDS),
         ("TICKS", TICKS.into()),
         ("FINEST_LEVEL", FINEST_LEVEL.into()),
@@ -276,14 +357,28 @@ pub(super) fn constants() -> String {
         ("COUPLINGS", Family::Couplings as usize),
         ("CONTACTS", Family::Contacts as usize),
     ];
-    let limits = [("UNCOLOURED", UNCOLOURED), ("MOST_PAIRS_OF_A_BODY", MOST_PAIRS_OF_A_BODY)];
+    let limits = [
+        ("UNCOLOURED", UNCOLOURED),
+        ("FAMILY_LISTS", FAMILY_LISTS),
+        ("BODY_LIST", BODY_LIST),
+        ("FIRST_ROW_LIST", FIRST_ROW_LIST),
+        ("FEW_TO_COLOUR", FEW_TO_COLOUR),
+        ("MOST_PAIRS_OF_A_BODY", MOST_PAIRS_OF_A_BODY),
+        ("MOST_MERGED_ROWS", sweeps::MOST_MERGED_ROWS),
+        ("IMPACT_ROUND_COST", lists::IMPACT_ROUND_COST),
+    ];
     let counts = tuned!(SMALL_ISLAND UNQUESTIONED_SUBSTEPS MOST_SUBSTEPS CALM_STEPS ROCKING_SUBSTEPS
         MOST_BODIES_AT_LIMIT PASSES_PER_DIVISION FEWEST_IMPACT_PASSES MOST_IMPACT_PASSES);
     let floats = tuned!(SKIN REUSE_SLIP REUSE_SINK MATCH_DISTANCE MATCH_COSINE LASTING_TOUCH TOUCH
         BOUNDS_PADDING BOUNDS_STEPS_AHEAD UNEVEN_MASSES EASY_MASS_RATIO MENDING CALM_MARGIN REST_SPEED REST_FALL_TIME
         SMALL_REST_SPEED STILL_FALL_TIME LEVERAGE DIVISION_APPROACH SLENDER LEVEL_GROUND
-        LEAST_ROCKING LEAST_SWEEP CARRIER_SIZE TOGETHER MOST_TURN MOST_ROLL SQUEEZED_SPEED);
-    let more = [("GRIPPING", GRIPPING), ("UPRIGHT", UPRIGHT), ("FARTHEST", FARTHEST as f32)];
+        LEAST_ROCKING LEAST_SWEEP CARRIER_SIZE TOGETHER MOST_TURN MOST_ROLL SQUEEZED_SPEED JOLT);
+    let more = [
+        ("GRIPPING", GRIPPING),
+        ("UPRIGHT", UPRIGHT),
+        ("FARTHEST", FARTHEST as f32),
+        ("ARRIVED", ARRIVED as f32),
+    ];
 
     let offsets = [Status::OFFSETS, Header::OFFSETS, &sizes].concat();
     let numbers = [Halt::NUMBERS, Stage::NUMBERS, Before::NUMBERS, List::NUMBERS, FLAGS].concat();

@@ -5,23 +5,29 @@
 //! that does not fit. So a guess decides what a step costs, and never what it finds.
 
 mod commands;
+mod compile;
 mod download;
 mod header;
+mod notices;
 mod plan;
 mod program;
 mod records;
 mod run;
 mod show;
 mod strips;
+mod submit;
 mod table;
 mod tables;
 #[cfg(test)]
 pub(crate) mod tests;
 mod upload;
+mod upload_joints;
+
+use std::collections::BTreeMap;
 
 use bytemuck::Zeroable;
 
-pub(crate) use download::Seen;
+pub(crate) use notices::Notice;
 pub(crate) use run::Failure;
 pub(crate) use upload::{Change, Edits, Sources};
 
@@ -50,14 +56,18 @@ pub(crate) struct Resident {
     /// As the last upload had them.
     settings: Settings,
     plan: Plan,
+    /// The dispatches that were needed since the plan was last pruned.
+    lately: Plan,
     /// As the device last gave it.
     status: Status,
     readback: wgpu::Buffer,
     underway: Option<Reading>,
     /// The steps that were asked for and have not been taken.
     owed: u32,
-    /// What the divisions of the step have seen so far.
-    seen: Seen,
+    /// What the steps that are under way have seen so far.
+    notices: Vec<Notice>,
+    /// The commands of the last step, encoded once more while the device ran them.
+    encoded: Option<submit::Encoded>,
     /// The largest error of the last step.
     last_error: f32,
     showing: Showing,
@@ -66,11 +76,15 @@ pub(crate) struct Resident {
     shapes_sent: [usize; 2],
     /// The constraints that the device has, and those of them that keep two bodies apart.
     sent_constraints: [SlotSet; 2],
-    /// The version of the mechanisms that the device has, and their links.
-    sent_mechanisms: Option<u64>,
-    sent_links: SlotSet,
+    /// The versions of the mechanisms and the trees that the device has, and the slots for constraints then.
+    sent_linkages: Option<(u64, u64, usize)>,
+    /// Whether there are mechanisms, and whether there are trees.
+    has_linkages: [bool; 2],
+    /// For each link that has one, the last word of its fixture's `sort`.
+    linkings: BTreeMap<u32, u32>,
     /// The bodies that ask for contact events.
     watched: SlotSet,
+    sensors: SlotSet,
     /// Whether the host has seen the constraints since the last step.
     constraints_fetched: bool,
     /// Whether the device holds the world. Until it does, the host does.
@@ -80,10 +94,8 @@ pub(crate) struct Resident {
 }
 
 impl Resident {
-    pub const SIMPLIFICATIONS: &[&str] = &[
-        "one division of the step, and one substep count, serve the whole world",
-        "a fast body's contacts are speculative, and allow for no second blow within a step",
-    ];
+    pub const SIMPLIFICATIONS: &[&str] =
+        &["every island divides its step as finely as the one that needs it most"];
 
     pub fn new(gpu: Gpu, settings: &Settings) -> Result<Self> {
         let watch = gpu.watch();
@@ -100,19 +112,23 @@ impl Resident {
             commands: Commands::default(),
             settings: settings.clone(),
             plan: Plan::new(settings),
+            lately: Plan::zeroed(),
             status: Status::zeroed(),
             readback,
             underway: None,
             owed: 0,
-            seen: Seen::default(),
+            notices: Vec::new(),
+            encoded: None,
             last_error: 0.0,
             showing: Showing::default(),
             shapes: ShapeTable::default(),
             shapes_sent: [0; 2],
             sent_constraints: Default::default(),
-            sent_mechanisms: None,
-            sent_links: SlotSet::default(),
+            sent_linkages: None,
+            has_linkages: [false; 2],
+            linkings: BTreeMap::new(),
             watched: SlotSet::default(),
+            sensors: SlotSet::default(),
             constraints_fetched: true,
             is_occupied: false,
             edits: Edits::default(),
@@ -127,9 +143,6 @@ impl Resident {
 
     fn check_body(slot: u32, bodies: &Bodies) -> Result<()> {
         let body = bodies.handle(slot);
-        if bodies.fixtures[slot as usize].sensor {
-            return Err(Self::lacks(format!("sensors, and {body} is one"), Some(body)));
-        }
         if bodies.states[slot as usize].position.abs().max_element() > FARTHEST {
             return Err(Self::too_far(body, Some(body)));
         }
@@ -137,10 +150,6 @@ impl Resident {
     }
 
     fn check_element(slot: u32, joints: &Joints) -> Result<()> {
-        if joints.reduced.contains(slot) {
-            let joint = joints.joint_handle(slot);
-            return Err(Self::lacks(format!("reduced joints, and {joint} is one"), None));
-        }
         if joints.trackers[slot as usize].fixed.abs().max_element() > FARTHEST {
             return Err(Self::too_far(joints.joint_handle(slot), None));
         }
@@ -155,11 +164,16 @@ impl Resident {
         Self::lacks(format!("positions past ±{FARTHEST:e}, where {what} would be"), body)
     }
 
+    /// Whether the device holds the world, so that it must be told of edits.
+    pub fn is_occupied(&self) -> bool {
+        self.is_occupied
+    }
+
     /// Has the next upload start afresh from the host, in no more room than it then needs.
     pub fn vacate(&mut self) {
         (self.is_occupied, self.constraints_fetched) = (false, true);
         (self.edits, self.status) = (Edits::default(), Status::zeroed());
-        self.seen = Seen::default();
+        (self.notices, self.encoded) = (Vec::new(), None);
         let watch = self.gpu.watch();
         (self.tables, self.showing) = (Tables::new(&self.gpu), Showing::default());
         (self.commands, self.plan) = (Commands::default(), Plan::new(&self.settings));
@@ -172,24 +186,18 @@ impl Resident {
         self.gpu.check()
     }
 
-    /// Whether a step must tell the host of contacts or of bodies that leave the bounds.
-    pub fn has_notices(&self) -> bool {
-        !self.watched.is_empty() || self.settings.bounds.is_some()
-    }
-
     /// The host's counts, with those that only the device knows.
     pub fn counts(&self, on_host: Counts) -> Counts {
         let status = &self.status;
         if status.steps == 0 {
             return on_host;
         }
-        let colours = status.colours().into_iter().fold(0, |all, colours| all | colours);
         Counts {
             awake: status.awake as usize,
             pairs: status.pair_count as usize,
             manifolds: (status.row_end - status.free_rows) as usize,
             islands: status.islands as usize,
-            colours: (colours & !(1 << UNCOLOURED)).count_ones() as usize,
+            colours: (status.all_colours & !(1 << UNCOLOURED)).count_ones() as usize,
             jacobi_rows: status.jacobi_rows as usize,
             max_substeps: if status.awake > 0 { status.step_substeps } else { 0 },
             divisions: if status.awake > 0 { status.step_divisions } else { 0 },

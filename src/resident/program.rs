@@ -2,21 +2,19 @@
 
 use std::collections::HashMap;
 
-use wgpu::{BufferBindingType as Access, naga};
+use wgpu::BufferBindingType as Access;
 
 use super::table::Table;
 use super::tables::Tables;
 use super::{header, strips};
-use crate::error::Result;
 use crate::geometry::{self, Kinds};
 use crate::settings::Settings;
-use crate::solver::Gpu;
-use crate::solver::shader::{Dispatch, Extras, shared_source, wgsl};
+use crate::solver::shader::{self, Dispatch, Extras, Outline, shared_source, wgsl};
 
 const FILES: &str = wgsl!(
     "resident/types" "resident/common" "resident/effort" "resident/control" "resident/scan" "resident/refit"
     "resident/grid" "resident/pairs" "resident/triage" "resident/measure" "resident/rows"
-    "resident/turning" "resident/squeeze"
+    "resident/piece_pairs" "resident/turning" "resident/squeeze" "resident/groups" "resident/sensors"
     "resident/islands" "resident/colouring" "resident/schedule" "resident/tallies"
     "resident/tracker" "resident/commit" "resident/notices" "resident/show"
 );
@@ -90,19 +88,9 @@ pub(super) fn source(settings: &Settings, switches: Switches, tables: &Tables) -
     code
 }
 
-/// For each entry point, the bindings that it uses.
-pub(super) fn uses(source: &str) -> Result<HashMap<String, Vec<u32>>, String> {
-    use naga::valid::{Capabilities, ValidationFlags, Validator};
-    let module = naga::front::wgsl::parse_str(source).map_err(|it| it.emit_to_string(source))?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
-    let info = info.map_err(|error| error.emit_to_string(source))?;
-    let of_entry = |(index, entry): (usize, &naga::EntryPoint)| {
-        let globals = module.global_variables.iter();
-        let used = globals.filter(|(handle, _)| !info.get_entry_point(index)[*handle].is_empty());
-        let bindings = used.filter_map(|(_, global)| Some(global.binding.as_ref()?.binding));
-        (entry.name.clone(), bindings.collect())
-    };
-    Ok(module.entry_points.iter().enumerate().map(of_entry).collect())
+/// The bindings that the text of a kernel declares.
+pub(super) fn bindings_of(kernel: &str) -> impl Iterator<Item = u32> {
+    kernel.split("@binding(").skip(1).filter_map(|rest| rest.split(')').next()?.parse().ok())
 }
 
 pub(super) struct Kernel {
@@ -117,47 +105,37 @@ pub(super) struct Program {
     switches: Switches,
     bindings: Vec<Binding>,
     code: String,
-    module: Option<wgpu::ShaderModule>,
-    uses: HashMap<String, Vec<u32>>,
-    pipelines: HashMap<&'static str, (wgpu::BindGroupLayout, wgpu::ComputePipeline)>,
+    outline: Outline,
+    /// All that were ever compiled, by their text.
+    compiled: HashMap<String, (wgpu::BindGroupLayout, wgpu::ComputePipeline)>,
     kernels: HashMap<&'static str, Kernel>,
+    /// Changes whenever commands that were encoded before could be out of date.
+    pub version: u64,
 }
 
 impl Program {
     /// Forgets what other switches, strips or buffers have outdated.
-    pub fn refresh(
-        &mut self,
-        gpu: &Gpu,
-        settings: &Settings,
-        switches: Switches,
-        tables: &Tables,
-    ) -> Result<()> {
+    pub fn refresh(&mut self, settings: &Settings, switches: Switches, tables: &Tables) {
         let bindings = tables.bindings();
         if bindings == self.bindings && switches == self.switches {
-            return Ok(());
+            return;
         }
         self.kernels.clear();
         let code = source(settings, switches, tables);
         if code != self.code {
-            self.uses = uses(&code).map_err(|error| gpu.fail(error))?;
-            let (label, source) = (Some("step"), wgpu::ShaderSource::Wgsl(code.as_str().into()));
-            let descriptor = wgpu::ShaderModuleDescriptor { label, source };
-            self.module = Some(gpu.device.create_shader_module(descriptor));
-            self.pipelines.clear();
-            self.code = code;
+            (self.outline, self.code) = (Outline::new(&code), code);
         }
-        (self.bindings, self.switches) = (bindings, switches);
-        Ok(())
+        (self.bindings, self.switches, self.version) = (bindings, switches, self.version + 1);
     }
 
     pub fn kernel(&mut self, device: &wgpu::Device, name: &'static str) -> &Kernel {
-        let Self { bindings, module, uses, pipelines, kernels, .. } = self;
+        let Self { bindings, outline, compiled, kernels, .. } = self;
         kernels.entry(name).or_insert_with(|| {
-            let used = || uses[name].iter().map(|&index| (index, &bindings[index as usize]));
-            let (layout, pipeline) = pipelines.entry(name).or_insert_with(|| {
-                let module = module.as_ref().expect("the program has been refreshed");
-                compile(device, module, name, used())
-            });
+            let code = outline.kernel(name);
+            let indices: Vec<_> = bindings_of(&code).collect();
+            let used = || indices.iter().map(|&index| (index, &bindings[index as usize]));
+            let (layout, pipeline) =
+                compiled.entry(code).or_insert_with_key(|code| compile(device, code, name, used()));
             let entries = used().map(|(binding, it)| {
                 let size = it.is_dynamic().then_some(size_of::<Dispatch>() as u64);
                 let (buffer, size) = (&it.buffer, size.and_then(wgpu::BufferSize::new));
@@ -180,7 +158,7 @@ impl Program {
 
 fn compile<'a>(
     device: &wgpu::Device,
-    module: &wgpu::ShaderModule,
+    code: &str,
     name: &str,
     used: impl Iterator<Item = (u32, &'a Binding)>,
 ) -> (wgpu::BindGroupLayout, wgpu::ComputePipeline) {
@@ -202,13 +180,5 @@ fn compile<'a>(
         bind_group_layouts: &[Some(&group)],
         immediate_size: 0,
     });
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label,
-        layout: Some(&layout),
-        module,
-        entry_point: label,
-        compilation_options: Default::default(),
-        cache: None,
-    });
-    (group, pipeline)
+    (group, shader::compile(device, &layout, name, code))
 }

@@ -40,10 +40,10 @@ records! {
     }
     Fixture { centre: Vec3, inverse_mass: f32, sort: [u32; 4], grip: [f32; 4], axis: [f32; 4], }
     Note {
-        low: [f32; 4], high: [f32; 4], error: f32, rest: u32, calm: u32, substeps: u32,
-        first_pair: u32, pair_count: u32, rank: u32, island: u32,
+        low: Vec3, effort: u32, high: Vec3, place: u32, error: f32, rest: u32, calm: u32,
+        substeps: u32, first_pair: u32, pair_count: u32, rank: u32, island: u32,
     }
-    Pair { a: u32, b: u32, row: u32, draft: u32, }
+    Pair { a: u32, b: u32, row: u32, state: u32, }
     Anchor {
         record: Vec3, gap: f32, offset: Vec3, speed: f32, rotation_a: [f32; 4],
         rotation_b: [f32; 4], next: u32, identity: u32, colour: u32, state: u32,
@@ -51,17 +51,20 @@ records! {
     JointTracker {
         solved: [u32; 4], ends: [u32; 4], whole: [i32; 3], flags: u32, fraction: [u32; 3],
         identity: u32, arm_a: [f32; 4], arm_b: [f32; 4], rotation_a: [f32; 4],
-        rotation_b: [f32; 4], slack: [f32; 4], angles: Vec3, next: u32,
+        rotation_b: [f32; 4], slack: [f32; 4], bears: [f32; 4], angles: Vec3, next: u32,
     }
-    Notice { body: u32, other: u32, speed: f32, unused: u32, }
     Plan {
-        low_whole: [i32; 4], low_fraction: [u32; 4], high_whole: [i32; 4], high_fraction: [u32; 4],
-        colours: [u32; 3], rounds: u32, substeps: u32, impact_passes: u32, general: u32,
-        bounded: u32, slots: u32, constraint_slots: u32, pairs: u32, drafts: u32, rows: u32, hubs: u32,
-        schedule: u32, buckets: u32, starts: u32, partials: u32, free: u32, queue: u32,
-        general_queue: u32, colour_cap: u32, rest_steps: u32, fixed_substeps: u32, tolerance: f32,
-        most_substeps: u32, fall: f32, two: u32, finest_level: u32, last_step: u32, undos: u32,
-        drive: f32, mechanism_threads: u32, mechanism_spacing: u32, constraint_marks: u32, unused: u32,
+        low_whole: [i32; 4], low_fraction: [u32; 4], high_whole: [i32; 4],
+        high_fraction: [u32; 4], colours: [u32; 3], rounds: u32, packed: [u32; 4],
+        costs: [u32; 4], wide: u32, substeps: u32, impact_passes: u32, general: u32,
+        second_look: u32, bounded: u32, slots: u32, constraint_slots: u32, pairs: u32,
+        drafts: u32, piece_pairs: u32, notices: u32, rows: u32, hubs: u32, schedule: u32,
+        buckets: u32, starts: u32, partials: u32, group_counts: u32, free: u32, queue: u32,
+        general_queue: u32, sensor_queue: u32, hub_list: u32, mechanism_list: u32, tree_list: u32,
+        group_headers: u32, group_colours: u32, first_list: u32, groups: u32, colour_cap: u32,
+        rest_steps: u32, fixed_substeps: u32, tolerance: f32, most_substeps: u32, fall: f32,
+        two: u32, finest_level: u32, last_step: u32, undos: u32, drive: f32,
+        mechanism_spacing: u32, constraint_marks: u32, recalls: u32,
     }
 }
 
@@ -87,6 +90,8 @@ impl Place {
         let traits = [
             (DRIVEN, bodies.driven.contains(slot)),
             (DROWSY, bodies.drowsy.contains(slot)),
+            (SENSOR, fixture.sensor),
+            (IN_TREE, state.dynamics.gyroscopic < 0.0),
             (WATCHED, fixture.contact_events),
             (IN_PIECES, !fixture.shape.is_convex()),
             (WEIGHTED, fixture.is_weighted()),
@@ -125,7 +130,8 @@ impl Place {
 }
 
 impl Fixture {
-    pub fn of(slot: u32, bodies: &Bodies, shape: u32, is_link: bool) -> Self {
+    /// `linking` is the last word of `sort`.
+    pub fn of(slot: u32, bodies: &Bodies, shape: u32, linking: u32) -> Self {
         let fixture = &bodies.fixtures[slot as usize];
         let surface = fixture.surface.as_deref().copied().unwrap_or_default();
         let axis = surface.friction_along.map(|(axis, friction)| {
@@ -134,7 +140,7 @@ impl Fixture {
         Self {
             centre: fixture.center_of_mass,
             inverse_mass: bodies.states[slot as usize].dynamics.inverse_mass,
-            sort: [shape, fixture.group, fixture.mask, is_link.into()],
+            sort: [shape, fixture.group, fixture.mask, linking],
             grip: [fixture.friction.min(FAR), fixture.restitution, surface.rolling_resistance, 0.0],
             axis: axis.unwrap_or_default().into(),
         }
@@ -143,10 +149,12 @@ impl Fixture {
 
 impl Note {
     pub fn new(bounds: Bounds, history: BodyHistory, least: u16, pairs: [u32; 2]) -> Self {
-        let finite = |corner: Vec3| corner.clamp(Vec3::splat(-FAR), Vec3::splat(FAR)).extend(0.0);
+        let finite = |corner: Vec3| corner.clamp(Vec3::splat(-FAR), Vec3::splat(FAR));
         Self {
-            low: finite(bounds.low).into(),
-            high: finite(bounds.high).into(),
+            low: finite(bounds.low),
+            effort: 0,
+            high: finite(bounds.high),
+            place: NONE,
             error: history.error,
             rest: history.rest,
             calm: history.calm.min(0xffff) | u32::from(least) << 16,
@@ -159,7 +167,7 @@ impl Note {
     }
 
     pub fn bounds(&self) -> Bounds {
-        Bounds { low: Vec3::from_slice(&self.low), high: Vec3::from_slice(&self.high) }
+        Bounds { low: self.low, high: self.high }
     }
 
     pub fn history(&self) -> BodyHistory {
@@ -200,6 +208,11 @@ impl JointTracker {
         let [near, far] = apart
             .map_or([NONE; 2], |[a, b]| if bodies.kind(b).is_solved() { [b, a] } else { [a, b] });
         let (whole, fraction) = to_fixed(tracker.fixed);
+        // The joint's load is the sum of its constraints', and the host rounds in its own way.
+        let share = 0.999 / element.constraints().len() as f32;
+        let bears = element.joint().map(|it| [it.terms.break_force, it.terms.break_torque]);
+        let [force, torque] =
+            bears.unwrap_or_default().map(|most| most.map_or(FAR, |it| it * share));
         Self {
             solved: link.bodies,
             ends: [tracker.bodies[0], tracker.bodies[1], near, far],
@@ -209,6 +222,7 @@ impl JointTracker {
                 | (JOINT_TRACKER_COUPLING * u32::from(link.coupling))
                 | (JOINT_TRACKER_TURNS * u32::from(tracker.turns))
                 | (JOINT_TRACKER_APART * u32::from(apart.is_some()))
+                | (JOINT_TRACKER_DRIVES * u32::from(element.drives()))
                 | (JOINT_TRACKER_MOVES * u32::from(link.moves)),
             fraction,
             identity: Self::PARTS * link.owner.0 + u32::from(link.owner.1),
@@ -217,6 +231,7 @@ impl JointTracker {
             rotation_a: tracker.rotations[0].into(),
             rotation_b: tracker.rotations[1].into(),
             slack: tracker.slack.extend(0.0).into(),
+            bears: [force, torque, 0.0, 0.0],
             angles: tracker.angles.as_vec3(),
             next: NONE,
         }

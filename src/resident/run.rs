@@ -2,18 +2,15 @@
 
 use std::mem::offset_of;
 
-use bytemuck::{Zeroable, bytes_of, pod_read_unaligned};
-
 use super::Resident;
-use super::commands::{Errands, Length};
+use super::commands::Errands;
 use super::header::{Halt, MOST_PAIRS_OF_A_BODY, Status};
+use super::plan::foreseen;
 use super::tables::Room;
 use crate::bodies::{Bodies, Division, TICKS};
 use crate::error::{Error, Result};
-use crate::islands::{Effort, crushing_load, is_closing, judge};
+use crate::islands::{Effort, MOST_PACKED_ITERATIONS, crushing_load, is_closing, judge};
 use crate::slots::NONE;
-use crate::solver::shader::{Dispatch, GROUPS_PER_LINE, WORKGROUP};
-use crate::solver::{DISPATCH_STRIDE, Reading};
 use crate::stats::{GpuStats, StepStats};
 use crate::tuning::MOST_SUBSTEPS;
 
@@ -72,9 +69,19 @@ impl Resident {
     pub fn launch(&mut self, count: u32, keeps_previous: bool) -> Result<()> {
         let watch = self.gpu.watch();
         (self.owed, self.constraints_fetched) = (count, false);
+        if std::mem::take(&mut self.status.attention) != 0 {
+            self.set_words(offset_of!(Status, attention), &[0]);
+        }
         self.plan.last_step = self.status.steps.wrapping_add(count);
         let queued = self.keep_previous(keeps_previous).and_then(|()| self.queue(LONGEST_QUEUE));
         watch.end(queued)
+    }
+
+    /// Adds the forces that shaders have summed in the first `slots` of `sums` to the coming step.
+    pub fn take_pushes(&mut self, sums: &wgpu::Buffer, slots: u32) -> Result<()> {
+        let watch = self.gpu.watch();
+        self.tables.forces = Some(sums.clone());
+        watch.end(self.run("take_pushes", slots as usize, 0))
     }
 
     /// Whether steps were launched that have not landed.
@@ -86,7 +93,7 @@ impl Resident {
         self.underway.as_ref().is_none_or(|reading| reading.is_ready(&self.gpu))
     }
 
-    /// Waits until the queued steps are taken. Returns how many were, and what stopped the others.
+    /// Waits until the queued steps are taken, or one needs the host after it. Returns how many were, and what stopped the others.
     pub fn land(&mut self, bodies: &Bodies) -> (u32, Result<(), Failure>) {
         let (watch, asked) = (self.gpu.watch(), self.owed);
         let landed = self.see_through(bodies);
@@ -99,10 +106,12 @@ impl Resident {
 
     fn see_through(&mut self, bodies: &Bodies) -> Result<(), Failure> {
         while let Some(reading) = self.underway.take() {
-            let status: Status = reading.wait(&self.gpu, pod_read_unaligned)?;
+            self.encode_ahead();
+            let status = self.await_status(reading)?;
             let taken = status.steps.wrapping_sub(self.status.steps);
             let divisions = status.rounds_taken.wrapping_sub(self.status.rounds_taken);
-            (self.status, self.owed) = (status, self.owed - taken);
+            let before = std::mem::replace(&mut self.status, status);
+            self.owed -= taken;
             if taken > 0 {
                 self.edits = Default::default();
                 let kept_slots = if self.showing.keeps_previous { self.plan.slots } else { 0 };
@@ -114,10 +123,8 @@ impl Resident {
             } else if status.halt == Halt::NotFinite as u32 {
                 return Err(Failure::NotFinite(status.culprit));
             } else if status.halt == Halt::Running as u32 {
-                self.plan.relax(&status, divisions);
-                if self.owed > 0 && !self.watched.is_empty() {
-                    self.fetch_notices()?;
-                }
+                self.plan.relax(&status, divisions, &mut self.lately);
+                self.fit_to_trend(&before)?;
             } else {
                 if status.halt == Halt::Unsurveyed as u32 {
                     self.survey(bodies)?;
@@ -126,7 +133,7 @@ impl Resident {
                 self.make_room(needed)?;
                 self.set_words(offset_of!(Status, halt), &[Halt::Running as u32, NONE]);
             }
-            if self.owed > 0 {
+            if self.owed > 0 && status.attention == 0 {
                 // Where divisions halt often, a long queue would mostly be dispatched empty.
                 self.queue((4 * divisions.max(1)).min(LONGEST_QUEUE))?;
             }
@@ -134,17 +141,39 @@ impl Resident {
         Ok(())
     }
 
+    /// Grows the tables that are filling up, and gives back scratch room that a burst of contacts left.
+    fn fit_to_trend(&mut self, before: &Status) -> Result<()> {
+        // The counts of a first step are no trend.
+        if before.steps == 0 {
+            return Ok(());
+        }
+        let mut foreseen = foreseen(&self.status, before, &self.plan);
+        if self.status.rounds_taken.is_power_of_two() {
+            self.tables.shed_drafts(&self.gpu, foreseen.drafts);
+            foreseen.drafts = foreseen.drafts.max(1);
+        }
+        match self.make_room(foreseen) {
+            // Only room that a step really needs may be refused.
+            Err(Error::AdapterLimit { .. } | Error::MemoryLimit { .. }) => {
+                self.make_room(Room::default())
+            }
+            made => made,
+        }
+    }
+
     pub(super) fn make_room(&mut self, mut needed: Room) -> Result<()> {
+        let (has_notices, senses) = (self.has_notices(), !self.sensors.is_empty());
         let Self { gpu, tables, settings, plan, .. } = self;
         let bodies = plan.slots as usize;
-        needed.schedule = needed.schedule.max(2 * bodies);
-        if !self.watched.is_empty() || settings.bounds.is_some() {
-            // The rows that growth may add are counted by the second call.
+        if has_notices || tables.room.notices > 0 {
+            // The pairs that growth may add are counted by the second call.
             tables.make_room(gpu, needed, bodies, settings.memory_limit_mb)?;
-            needed.notices = tables.room.rows + bodies;
+            needed.notices = tables.room.pairs + bodies + 1;
+            needed.sensed = tables.room.pairs * usize::from(senses);
         }
         tables.make_room(gpu, needed, bodies, settings.memory_limit_mb)?;
         tables.room.lay_out(plan);
+        plan.groups *= u32::from(settings.iterations <= MOST_PACKED_ITERATIONS);
         Ok(())
     }
 
@@ -154,78 +183,33 @@ impl Resident {
         self.gpu.queue.write_buffer(self.tables.words.buffer(), offset as u64, bytes);
     }
 
-    /// Queues up to `most` divisions: as many as the steps that are owed have at the present level.
-    /// The device leaves out any that are too many. Watched contacts are fetched after each.
-    fn queue(&mut self, most: u32) -> Result<()> {
-        let ticks = u64::from(self.owed) * u64::from(TICKS) - u64::from(self.status.tick);
-        let most = if self.watched.is_empty() { most } else { 1 };
-        let count = ticks.div_ceil(u64::from(TICKS) >> self.status.level).min(most.into());
-        let errands = Errands {
+    pub(super) fn errands(&self) -> Errands {
+        Errands {
             takes_edits: self.edits.is_sent,
             watches: !self.watched.is_empty(),
+            senses: !self.sensors.is_empty(),
+            has_mechanisms: self.has_linkages[0],
+            has_trees: self.has_linkages[1],
             keeps_previous: self.showing.keeps_previous,
             most_pairs: self.tables.most_pairs(&self.gpu, self.settings.memory_limit_mb) as u32,
-        };
+        }
+    }
+
+    /// Queues up to `most` divisions: as many as the steps that are owed have at the present level.
+    /// The device leaves out any that are too many.
+    fn queue(&mut self, most: u32) -> Result<()> {
+        let ticks = u64::from(self.owed) * u64::from(TICKS) - u64::from(self.status.tick);
+        let count = ticks.div_ceil(u64::from(TICKS) >> self.status.level).min(most.into());
+        let errands = self.errands();
+        self.plan.recalls = self.edits.recalls.into();
+        self.plan.general |= u32::from(self.switches.kinds.pieces);
         self.commands.clear();
         self.commands.push_step(&self.plan, errands, &self.settings);
         for _ in 0..count {
-            self.submit()?;
+            self.submit_division()?;
         }
-        let (mut encoder, size) = (self.gpu.encoder(), self.readback.size());
-        encoder.copy_buffer_to_buffer(self.tables.words.buffer(), 0, &self.readback, 0, size);
-        self.underway = Some(Reading::after(encoder, &self.gpu, &self.readback, size)?);
+        self.underway = Some(self.request_status()?);
         Ok(())
-    }
-
-    /// Runs `kernel` once, with a thread for each of `count` items.
-    pub(super) fn run(&mut self, kernel: &'static str, count: usize, option: u32) -> Result<()> {
-        if count == 0 {
-            return Ok(());
-        }
-        self.commands.clear();
-        self.commands
-            .push_counted(kernel, Dispatch { count: count as u32, option, ..Zeroable::zeroed() });
-        self.submit()
-    }
-
-    /// Submits the commands, after the plan and the parameters that the device lacks.
-    pub(super) fn submit(&mut self) -> Result<()> {
-        let Self { gpu, tables, program, commands, timer, .. } = self;
-        let (sent, count) = (commands.sent, commands.parameters.len());
-        tables.parameters.grow(gpu, count.next_power_of_two().max(256), sent)?;
-        for (index, dispatch) in commands.parameters.iter().enumerate().skip(sent) {
-            let offset = (index * DISPATCH_STRIDE) as u64;
-            gpu.queue.write_buffer(tables.parameters.buffer(), offset, bytes_of(dispatch));
-        }
-        gpu.queue.write_buffer(&tables.plan, 0, bytes_of(&self.plan));
-        commands.sent = count;
-        program.refresh(gpu, &self.settings, self.switches, tables)?;
-
-        let (mut encoder, timed) = (gpu.encoder(), timer.is_some());
-        for run in commands.list.chunk_by(|a, b| !timed || a.kernel == b.kernel) {
-            let timestamp_writes = timer.as_mut().map(|timer| timer.time_pass(gpu, run[0].kernel));
-            let mut pass = encoder
-                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-            for command in run {
-                let kernel = program.kernel(&gpu.device, command.kernel);
-                let offset = [command.parameters * DISPATCH_STRIDE as u32];
-                pass.set_pipeline(&kernel.pipeline);
-                pass.set_bind_group(0, &kernel.group, &offset[..kernel.takes_parameters.into()]);
-                let groups = match command.length {
-                    Length::Fixed(groups) => groups,
-                    Length::Parameters => (count as u32).div_ceil(WORKGROUP),
-                    Length::Listed(list) => {
-                        pass.dispatch_workgroups_indirect(&tables.lists, 16 * u64::from(list));
-                        continue;
-                    }
-                };
-                let lines = groups.div_ceil(GROUPS_PER_LINE);
-                pass.dispatch_workgroups(groups.min(GROUPS_PER_LINE), lines, 1);
-            }
-        }
-        gpu.queue.submit(encoder);
-        gpu.queue.count_dispatches(commands.list.len());
-        gpu.check()
     }
 
     /// Fills in what the last step measured, with the device's memory and the kernels' times.

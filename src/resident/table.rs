@@ -1,8 +1,9 @@
 //! An array on the device that grows, in as many buffers as it needs.
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice_mut, pod_read_unaligned};
 use wgpu::BufferUsages as Usage;
 
 use super::strips::{self, Field};
@@ -11,8 +12,12 @@ use crate::solver::{Gpu, Reading};
 
 /// With tables cut as finely as they can be, a kernel binds up to this many buffers.
 pub(super) const BINDINGS_FOR_STRIPS: u32 = 24;
-/// Transfers go through staging buffers of about this size.
+/// Uploads go through staging buffers of about this size.
 const PARCEL_BYTES: usize = 32 << 20;
+/// A download waits once for each this many bytes. Every device allows a buffer of this size.
+const DOWNLOAD_BYTES: usize = 128 << 20;
+/// The sweeps read only this much of a body's working state, so that is kept apart where bindings allow.
+const HOT_BYTES: usize = 64;
 
 #[derive(Clone)]
 pub(super) struct Table {
@@ -25,18 +30,22 @@ pub(super) struct Table {
     pub strips: Vec<Vec<Field>>,
     /// One per strip, with the bytes of an element that it holds.
     pub buffers: Vec<(Range<usize>, wgpu::Buffer)>,
+    /// The buffer that the last download came through, if this is the table of poses, which is read often.
+    staging: Arc<Mutex<Option<wgpu::Buffer>>>,
 }
 
 impl Table {
     /// `stride` counts only if `element` is not a struct of the shaders.
     pub fn new(gpu: &Gpu, name: &'static str, element: &'static str, stride: usize) -> Self {
         let stride = strips::STRUCTS.get(element).map_or(stride, |it| strips::bytes_of(it).len());
-        let (strips, buffers) = Default::default();
-        Self { name, element, stride, capacity: 0, strips, buffers }.with_capacity(gpu, 1)
+        let (strips, buffers, staging) = Default::default();
+        Self { name, element, stride, capacity: 0, strips, buffers, staging }.with_capacity(gpu, 1)
     }
 
     fn with_capacity(&self, gpu: &Gpu, capacity: usize) -> Self {
-        let strips = strips::cut(self.element, gpu.info.max_buffer_bytes as usize / capacity);
+        let widest = if self.name == "bodies" && may_cut(gpu) { HOT_BYTES } else { usize::MAX };
+        let strips =
+            strips::cut(self.element, widest.min(gpu.info.max_buffer_bytes as usize / capacity));
         let whole = strips.is_empty().then_some(0..self.stride);
         let mut usage = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
         usage.set(Usage::UNIFORM, self.name == "parameters");
@@ -45,16 +54,20 @@ impl Table {
             (bytes, buffer)
         };
         let parts = strips.iter().map(|strip| strips::bytes_of(strip)).chain(whole);
-        Self { capacity, buffers: parts.map(allocate).collect(), strips, ..*self }
+        Self {
+            capacity,
+            buffers: parts.map(allocate).collect(),
+            strips,
+            staging: Arc::default(),
+            ..*self
+        }
     }
 
     /// The most items that it can hold on this device.
     pub fn most(&self, gpu: &Gpu) -> usize {
-        let may_cut =
-            gpu.device.limits().max_storage_buffers_per_shader_stage >= BINDINGS_FOR_STRIPS;
         let finest = strips::cut(self.element, 0);
         let widest = finest.iter().map(|strip| strips::bytes_of(strip).len()).max();
-        gpu.info.max_buffer_bytes as usize / widest.filter(|_| may_cut).unwrap_or(self.stride)
+        gpu.info.max_buffer_bytes as usize / widest.filter(|_| may_cut(gpu)).unwrap_or(self.stride)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -80,7 +93,7 @@ impl Table {
             }
             gpu.queue.submit(encoder);
         } else {
-            for parcel in self.parcels(std::iter::once(0..kept)) {
+            for parcel in self.parcels(std::iter::once(0..kept), PARCEL_BYTES) {
                 let mut items = vec![0; length(&parcel) * self.stride];
                 self.read_parcel(gpu, &parcel, &mut items)?;
                 larger.write_parcel(gpu, &parcel, &items)?;
@@ -99,7 +112,7 @@ impl Table {
     ) -> Result<()> {
         debug_assert_eq!(size_of::<T>(), self.stride, "{}", self.name);
         let mut items = Vec::new();
-        for parcel in self.parcels(runs) {
+        for parcel in self.parcels(runs, PARCEL_BYTES) {
             items.clear();
             for slot in parcel.iter().cloned().flatten() {
                 items.extend_from_slice(bytes_of(&item(slot as u32)));
@@ -118,7 +131,17 @@ impl Table {
     ) -> Result<()> {
         debug_assert_eq!(size_of::<T>(), self.stride, "{}", self.name);
         let watch = gpu.watch();
-        for parcel in self.parcels(runs) {
+        for parcel in self
+            .parcels(runs, DOWNLOAD_BYTES.min(gpu.info.max_buffer_bytes as usize).max(PARCEL_BYTES))
+        {
+            if self.buffers.len() == 1 {
+                let slots = parcel.iter().cloned().flatten();
+                self.download(gpu, &parcel, |bytes| {
+                    let items = slots.zip(bytes.chunks(self.stride));
+                    items.for_each(|(slot, it)| take(slot as u32, &pod_read_unaligned(it)));
+                })?;
+                continue;
+            }
             let mut items: Vec<T> = vec![Zeroable::zeroed(); length(&parcel)];
             self.read_parcel(gpu, &parcel, cast_slice_mut(&mut items))?;
             parcel.into_iter().flatten().zip(&items).for_each(|(slot, it)| take(slot as u32, it));
@@ -133,9 +156,13 @@ impl Table {
         Ok(items)
     }
 
-    /// Packs `runs`, cutting the long ones, into lists that fit a staging buffer.
-    fn parcels(&self, runs: impl IntoIterator<Item = Range<usize>>) -> Vec<Vec<Range<usize>>> {
-        let most = PARCEL_BYTES / self.stride;
+    /// Packs `runs`, cutting the long ones, into lists of at most so many `bytes`.
+    fn parcels(
+        &self,
+        runs: impl IntoIterator<Item = Range<usize>>,
+        bytes: usize,
+    ) -> Vec<Vec<Range<usize>>> {
+        let most = bytes / self.stride;
         let (mut parcels, mut room) = (Vec::<Vec<_>>::new(), 0);
         for mut run in runs {
             while !run.is_empty() {
@@ -181,14 +208,23 @@ impl Table {
         gpu.check()
     }
 
-    fn read_parcel(&self, gpu: &Gpu, parcel: &[Range<usize>], items: &mut [u8]) -> Result<()> {
-        let size = items.len() as u64;
-        let staging = gpu.allocate("download", size, Usage::MAP_READ | Usage::COPY_DST);
+    /// Waits for a parcel, and hands its bytes to `take`, strip after strip.
+    fn download(&self, gpu: &Gpu, parcel: &[Range<usize>], take: impl FnOnce(&[u8])) -> Result<()> {
+        let size = (length(parcel) * self.stride) as u64;
+        let mut kept = self.staging.lock().unwrap_or_else(PoisonError::into_inner);
+        let allocate = || gpu.allocate("download", size, Usage::MAP_READ | Usage::COPY_DST);
+        let staging = kept.take().filter(|it| it.size() >= size).unwrap_or_else(allocate);
         let mut encoder = gpu.encoder();
         for (buffer, offset, staged, size) in self.copies(parcel) {
             encoder.copy_buffer_to_buffer(buffer, offset, &staging, staged, size);
         }
-        Reading::after(encoder, gpu, &staging, size)?.wait(gpu, |mut by_strip| {
+        Reading::after(encoder, gpu, &staging, size)?.wait(gpu, take)?;
+        *kept = (self.name == "places").then_some(staging);
+        Ok(())
+    }
+
+    fn read_parcel(&self, gpu: &Gpu, parcel: &[Range<usize>], items: &mut [u8]) -> Result<()> {
+        self.download(gpu, parcel, |mut by_strip| {
             for (bytes, _) in &self.buffers {
                 for item in items.chunks_mut(self.stride) {
                     let (part, rest) = by_strip.split_at(bytes.len());
@@ -198,6 +234,10 @@ impl Table {
             }
         })
     }
+}
+
+fn may_cut(gpu: &Gpu) -> bool {
+    gpu.device.limits().max_storage_buffers_per_shader_stage >= BINDINGS_FOR_STRIPS
 }
 
 fn length(parcel: &[Range<usize>]) -> usize {

@@ -2,19 +2,25 @@
 
 use wgpu::BufferUsages as Usage;
 
-use super::header::{HEADER_WORDS, LISTS, TALLY_WORDS};
+use super::header::{
+    BODY_LIST, CLASSES, GROUP_LISTS, HEADER_WORDS, LISTS, SCAN_BLOCK, TALLY_WORDS,
+};
 use super::program::Binding;
 use super::records::Plan;
 use super::table::Table;
 use crate::error::{Error, Result};
+use crate::joints::Constraint;
 use crate::sharing::Pose;
-use crate::solver::shader::WORKGROUP;
+use crate::solver::lists::GROUP_WORDS;
+use crate::solver::shader::{Node, Rule};
 use crate::solver::{DISPATCH_STRIDE, Gpu};
+use crate::tuning::SMALL_ISLAND;
 
-/// A scan takes at most this many words, which bounds the buckets and so the bodies.
-const MOST_SCANNED: usize = (WORKGROUP as usize).pow(4);
+/// Each block of a scan adds up the sums of those before it, which is quick for no more than this.
+const MOST_BODIES: usize = 1 << 23;
 /// Sixteen times a pair's index must fit 30 bits.
 const MOST_PAIRS: usize = 1 << 26;
+const FEWEST_CONTACTS: usize = 2048;
 
 /// How many of each thing there is room for, or must be.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,9 +29,13 @@ pub(super) struct Room {
     pub constraints: usize,
     pub pairs: usize,
     pub drafts: usize,
+    pub piece_pairs: usize,
+    /// Pairs with a sensor.
+    pub sensed: usize,
     pub rows: usize,
     /// Bodies with Jacobi rows.
     pub hubs: usize,
+    /// The words of the lists of bodies and rows.
     pub schedule: usize,
     pub notices: usize,
     pub shapes: usize,
@@ -34,6 +44,8 @@ pub(super) struct Room {
     /// The words of the mechanisms, and the `vec4`s that they work in.
     pub mechanisms: usize,
     pub workings: usize,
+    /// The links of trees.
+    pub links: usize,
 }
 
 impl Room {
@@ -41,23 +53,60 @@ impl Room {
         macro_rules! each {
             ($($field:ident)*) => { Self { $($field: by(self.$field, other.$field),)* } };
         }
-        each!(bodies constraints pairs drafts rows hubs schedule notices shapes undos mechanisms workings)
+        each!(bodies constraints pairs drafts piece_pairs sensed rows hubs schedule notices shapes undos mechanisms workings links)
     }
 
-    /// Says where the parts of `words` start, and returns their end.
+    /// With enough room for contacts that a small world seldom halts for more.
+    fn with_floor(self) -> Self {
+        let least = FEWEST_CONTACTS.min(16 * self.bodies);
+        let [pairs, drafts, rows] = [self.pairs, self.drafts, self.rows].map(|it| it.max(least));
+        let piece_pairs = self.piece_pairs.max(least * self.piece_pairs.min(1));
+        Self { pairs, drafts, rows, piece_pairs, schedule: self.schedule.max(2 * least), ..self }
+    }
+
+    /// Says where the parts of `words` and of `schedule` start, and returns the end of `words`.
     pub fn lay_out(&self, plan: &mut Plan) -> usize {
         let buckets = self.bodies.next_power_of_two();
-        let starts = HEADER_WORDS + buckets + 1;
-        let partials = starts + self.bodies + 1;
-        let free = partials + (buckets + 1).div_ceil((WORKGROUP as usize).pow(2));
-        let queue = free + self.rows;
-        let general_queue = queue + self.pairs.max(self.rows + self.constraints);
-        [plan.buckets, plan.starts, plan.partials, plan.free, plan.queue, plan.general_queue] =
-            [buckets, starts, partials, free, queue, general_queue].map(|word| word as u32);
-        [plan.pairs, plan.drafts, plan.rows, plan.hubs, plan.schedule] =
-            [self.pairs, self.drafts, self.rows, self.hubs, self.schedule].map(|it| it as u32);
-        plan.undos = self.undos as u32;
-        general_queue + self.drafts
+        // Each class of islands may leave its last group short.
+        let groups = self.bodies.min(self.bodies / SMALL_ISLAND as usize + CLASSES);
+        let counts = groups * GROUP_LISTS + 1;
+        let mut end = HEADER_WORDS + buckets + 1;
+        let parts = [
+            (&mut plan.starts, self.bodies + 1),
+            (&mut plan.partials, counts.max(buckets + 1).div_ceil(SCAN_BLOCK)),
+            (&mut plan.group_counts, counts),
+            (&mut plan.free, self.rows),
+            (&mut plan.queue, self.pairs.max(self.rows + self.constraints)),
+            (&mut plan.general_queue, self.drafts),
+            (&mut plan.sensor_queue, self.sensed),
+        ];
+        for (start, length) in parts {
+            (*start, end) = (end as u32, end + length);
+        }
+        let mut listed = GROUP_LISTS;
+        let lists = [
+            (&mut plan.hub_list, self.bodies),
+            (&mut plan.mechanism_list, self.constraints),
+            (&mut plan.tree_list, 2 * self.constraints),
+            (&mut plan.group_headers, groups * GROUP_WORDS as usize),
+            (&mut plan.group_colours, groups * 2 * BODY_LIST as usize),
+            (&mut plan.first_list, 0),
+        ];
+        for (start, length) in lists {
+            (*start, listed) = (listed as u32, listed + length);
+        }
+        [plan.buckets, plan.groups, plan.pairs, plan.drafts, plan.piece_pairs] =
+            [buckets, groups, self.pairs, self.drafts, self.piece_pairs].map(|it| it as u32);
+        [plan.rows, plan.hubs, plan.notices, plan.undos] =
+            [self.rows, self.hubs, self.notices, self.undos].map(|it| it as u32);
+        plan.schedule = (self.schedule + listed) as u32;
+        end
+    }
+
+    fn schedule_words(&self) -> usize {
+        let mut plan = bytemuck::Zeroable::zeroed();
+        self.lay_out(&mut plan);
+        plan.schedule as usize
     }
 
     fn words(&self) -> usize {
@@ -80,6 +129,8 @@ macro_rules! tables {
             pub lists: wgpu::Buffer,
             /// The application's poses, previous poses and velocities.
             pub shown: Option<[wgpu::Buffer; 3]>,
+            /// The forces that its shaders sum.
+            pub forces: Option<wgpu::Buffer>,
         }
 
         impl Tables {
@@ -96,6 +147,7 @@ macro_rules! tables {
                     plan: gpu.allocate("plan", size_of::<Plan>() as u64, plan),
                     lists: gpu.allocate("lists", 16 * LISTS as u64, lists),
                     shown: None,
+                    forces: None,
                 }
             }
 
@@ -127,15 +179,19 @@ tables! {
     constraint_colours: "u32" 4, "joints", true, |room| room.constraints;
     mechanisms: "u32" 4, "parts of mechanisms", false, |room| room.mechanisms;
     workings: "vec4f" 16, "parts of mechanisms", false, |room| room.workings;
+    nodes: "Node" size_of::<Node>(), "links of trees", false, |room| room.links;
+    rules: "Rule" size_of::<Rule>(), "joints", false, |room| room.links.min(1) * room.constraints * Constraint::MOST_JOINT_ROWS;
     shapes: "vec4u" 16, "parts of shapes", true, |room| room.shapes;
     finds: "Find" 0, "contacts", false, |room| room.pairs;
     pairs: "Pair" 0, "contacts", true, |room| room.pairs;
     drafts: "Draft" 0, "contacts", false, |room| room.drafts;
+    piece_pairs: "PiecePair" 0, "contacts", false, |room| room.piece_pairs;
+    patches: "Patch" 0, "contacts", false, |room| 2 * room.piece_pairs;
     rows: "Row" 0, "contacts", true, |room| room.rows;
     anchors: "Anchor" 0, "contacts", true, |room| room.rows;
-    notices: "Notice" 0, "contacts", false, |room| room.notices;
+    notices: "vec4u" 16, "contacts", false, |room| room.notices;
     tallies: "atomic<u32>" 4, "contacts", false, |room| room.hubs * TALLY_WORDS;
-    schedule: "u32" 4, "contacts", true, |room| room.schedule;
+    schedule: "u32" 4, "contacts", true, |room| room.schedule_words();
     words: "atomic<u32>" 4, "contacts", true, |room| room.words();
 }
 
@@ -151,6 +207,13 @@ impl Tables {
         (((limit_mb as usize) << 20) / bytes).min(words).min(MOST_PAIRS)
     }
 
+    /// Lets go of the drafts if they have far more room than is `needed`, as after a first step.
+    pub fn shed_drafts(&mut self, gpu: &Gpu, needed: usize) {
+        if self.room.drafts > 8 * needed.max(FEWEST_CONTACTS) {
+            (self.drafts, self.room.drafts) = (Table::new(gpu, "drafts", "Draft", 0), 0);
+        }
+    }
+
     /// Grows whatever has less room than is `needed`, or changes nothing and says why not.
     pub fn make_room(
         &mut self,
@@ -164,9 +227,12 @@ impl Tables {
             return Ok(());
         }
         let ample = self.room.combine(needed, |held, needed| match needed > held {
+            // A scene that is built whole may never grow.
+            true if held == 0 => needed,
             true => (needed + needed / 8).max(held + held / 2),
             false => held,
         });
+        let ample = ample.with_floor();
         let room = match self.check(gpu, &ample, bodies, limit_mb) {
             Ok(()) => ample,
             Err(_) => self.check(gpu, &exact, bodies, limit_mb).map(|()| exact)?,
@@ -182,7 +248,7 @@ impl Tables {
         let (mut bytes, mut fullest) = (0, ("", 1, 1));
         for (table, what, _, items) in self.needs(room) {
             let cap = match table.name {
-                "leaves" => MOST_SCANNED / 2,
+                "leaves" => MOST_BODIES,
                 "pairs" => MOST_PAIRS,
                 _ => usize::MAX,
             };
@@ -227,6 +293,12 @@ impl Tables {
             Binding::uniform("lists", &format!("array<vec4u, {LISTS}>"), &self.lists),
             Binding::storage("next_lists", "vec4u", &self.lists),
             Binding::storage("lineup", "u32", self.schedule.buffer()),
+            Binding::storage("plain_words", "u32", self.words.buffer()),
+            Binding::storage(
+                "shown_forces",
+                "vec4u",
+                self.forces.as_ref().unwrap_or(self.stirs.buffer()),
+            ),
         ];
         let shown = [("poses", "vec4f"), ("previous", "vec4f"), ("velocities", "vec4u")];
         for (index, (name, element)) in shown.into_iter().enumerate() {

@@ -7,8 +7,9 @@ use bytemuck::Zeroable;
 
 use super::Resident;
 use super::header::*;
-use super::records::{Anchor, Fixture, JointTracker, Note, Pair, Place, UNKNOWN_GAP};
+use super::records::{Anchor, Fixture, Note, Pair, Place, UNKNOWN_GAP};
 use super::tables::Room;
+use crate::articulation::Trees;
 use crate::bodies::Bodies;
 use crate::collision::{BroadPhase, Contacts, Row};
 use crate::error::Result;
@@ -17,11 +18,10 @@ use crate::joints::{Constraint, Joints};
 use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::slots::{NONE, SlotSet, runs};
+use crate::solver::shader::Extras;
 
 /// The shape table only grows, so it is made anew once it is twice as long, and this much more.
 const SHAPE_SLACK: usize = 1 << 16;
-/// Changed constraints go through a buffer of at most this many.
-const CONSTRAINTS_PER_PARCEL: usize = 4096;
 
 /// What was done to a body. Each includes those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -43,6 +43,8 @@ pub(crate) struct Edits {
     pub braced: SlotSet,
     /// Pairs of bodies that a joint may have come to keep apart, or ceased to.
     pub refiltered: Vec<[u32; 2]>,
+    /// Whether the host has ended contacts that the device may still take to touch.
+    pub recalls: bool,
     /// The touched bodies that the device has yet to see.
     unsent: SlotSet,
     /// Whether it has been sent any.
@@ -72,12 +74,13 @@ pub(crate) struct Sources<'a> {
     pub bodies: &'a Bodies,
     pub joints: &'a Joints,
     pub mechanisms: &'a Mechanisms,
+    pub trees: &'a Trees,
     pub contacts: &'a Contacts,
     pub broad_phase: &'a BroadPhase,
     pub settings: &'a Settings,
 }
 
-fn all(count: usize) -> [Range<usize>; 1] {
+pub(super) fn all(count: usize) -> [Range<usize>; 1] {
     [0..count; 1]
 }
 
@@ -87,41 +90,15 @@ impl Resident {
         self.gpu.check()?;
         let watch = self.gpu.watch();
         let sent = if self.is_occupied { self.send_changes(sources) } else { self.occupy(sources) };
-        watch.end(sent.and_then(|()| self.send_mechanisms(sources)))
-    }
-
-    fn send_mechanisms(
-        &mut self,
-        &Sources { bodies, joints, mechanisms, .. }: &Sources,
-    ) -> Result<()> {
-        if self.sent_mechanisms == Some(mechanisms.version) {
-            return Ok(());
-        }
-        let (count, mut words) = (mechanisms.list.len() as u32, Vec::new());
-        let workings = mechanisms.write(0..count, &mut words);
-        let constraint_marks = words.len() as u32;
-        words.extend(joints.links.iter().map(|link| u32::from(link.in_mechanism)));
-        self.make_room(Room { mechanisms: words.len(), workings, ..Room::default() })?;
-        self.tables.mechanisms.write(&self.gpu, all(words.len()), |at| words[at as usize])?;
-        let before = std::mem::replace(&mut self.sent_links, joints.linked.clone());
-        let differs = |&slot: &u32| before.contains(slot) != joints.linked.contains(slot);
-        let changed: Vec<_> = runs((0..self.plan.slots).filter(differs), 0).collect();
-        self.send_shapes(bodies, &changed)?;
-        let plan = &mut self.plan;
-        (plan.mechanism_spacing, plan.constraint_marks) = (mechanisms.spacing(), constraint_marks);
-        plan.mechanism_threads = count * plan.mechanism_spacing;
-        self.set_words(offset_of!(Status, reschedule), &[1]);
-        self.sent_mechanisms = Some(mechanisms.version);
-        Ok(())
+        watch.end(sent.and_then(|()| self.send_linkages(sources)))
     }
 
     /// Makes room for the bodies and constraints, and for this many rows.
     fn fit(&mut self, sources: &Sources, rows: usize) -> Result<()> {
-        let Sources { bodies, joints, settings, .. } = *sources;
+        let Sources { bodies, joints, mechanisms, settings, .. } = *sources;
         self.settings.clone_from(settings);
         self.plan.follow(settings);
-        self.switches.extras.surfaces |= !bodies.surfaced.is_empty();
-        self.switches.extras.rods |= !bodies.rods.is_empty();
+        self.switches.extras = Extras::of(bodies, joints, mechanisms);
         self.switches.joints |= !joints.constraints.is_empty();
         // Empty slots at the end are left out, so that removing bodies cures a refusal.
         let mut new = self.plan.slots..bodies.fixtures.len() as u32;
@@ -134,8 +111,10 @@ impl Resident {
             Room { bodies: slots, constraints, pairs: rows, rows, drafts: rows, ..Room::default() };
         self.make_room(room).inspect_err(|_| self.plan.slots = old)?;
         self.plan.constraint_slots = constraints as u32;
-        if self.tables.room.bodies != before.bodies {
-            // The grid and the list of free rows have moved within `words`.
+        if (self.tables.room.bodies, self.tables.room.constraints)
+            != (before.bodies, before.constraints)
+        {
+            // The grid and the list of free rows have moved within `words`, or the lists within `schedule`.
             self.set_words(offset_of!(Status, rebuild), &[1, 1]);
             self.set_words(offset_of!(Status, free_rows), &[0]);
         }
@@ -145,7 +124,7 @@ impl Resident {
     fn occupy(&mut self, sources: &Sources) -> Result<()> {
         let Sources { bodies, joints, contacts, broad_phase, settings, .. } = *sources;
         Self::check(bodies, joints)?;
-        self.watched.clear();
+        (self.watched, self.sensors) = Default::default();
         bodies.alive.iter().for_each(|slot| self.note_watch(slot, bodies));
         self.fit(sources, contacts.live_rows.len().max(settings.reserve_contacts as usize))?;
         let slots = self.plan.slots as usize;
@@ -165,7 +144,7 @@ impl Resident {
             false => TOUCHED * u32::from(edited.contains(slot)),
         };
         self.send_bodies(bodies, &all(slots), flags)?;
-        self.sent_links.clone_from(&joints.linked);
+        (self.sent_linkages, self.linkings) = Default::default();
         self.send_all_shapes(bodies)?;
         let Self { gpu, tables, .. } = self;
         tables.notes.write(gpu, all(slots), |slot| {
@@ -202,18 +181,21 @@ impl Resident {
         self.set_words(0, bytemuck::cast_slice(&[self.status]));
     }
 
-    /// Sends the pairs that have rows, and starts the header. Returns each body's part of them.
+    /// Sends the pairs that have rows or touch, and starts the header. Returns each body's part of them.
     fn send_contacts(&mut self, contacts: &Contacts, slots: usize) -> Result<Vec<[u32; 2]>> {
         let ends = |pair: &u32| contacts.pairs[*pair as usize].bodies;
-        let has_row = |pair: &u32| contacts.pairs[*pair as usize].row != NONE;
-        let mut order: Vec<_> = contacts.live_pairs.iter().filter(has_row).collect();
+        let has_row = |pair: u32| contacts.pairs[pair as usize].row != NONE;
+        let touches = |pair: u32| contacts.touching_pairs.contains(pair);
+        let mut order: Vec<_> =
+            contacts.live_pairs.iter().filter(|&it| has_row(it) || touches(it)).collect();
         order.sort_unstable_by_key(|pair| (ends(pair)[1], ends(pair)[0]));
         let (mut lists, mut pairs, mut rows) = (vec![[0; 2]; slots], Vec::new(), Vec::new());
         for slot in order {
             let (pair, [a, b]) = (&contacts.pairs[slot as usize], ends(&slot));
             let [first, count] = &mut lists[b as usize];
             (*first, *count) = (pairs.len() as u32 - *count, *count + 1);
-            pairs.push(Pair { a, b, row: rows.len() as u32, draft: NONE });
+            let row = if has_row(slot) { rows.len() as u32 } else { NONE };
+            pairs.push(Pair { a, b, row, state: PAIR_TOUCHES * u32::from(touches(slot)) });
             for row in contacts.rows_of(slot) {
                 let is_last = contacts.kin[row as usize].next == NONE;
                 let anchor = Anchor {
@@ -307,8 +289,9 @@ impl Resident {
     }
 
     fn note_watch(&mut self, slot: u32, bodies: &Bodies) {
-        let asks = bodies.alive.contains(slot) && bodies.fixtures[slot as usize].contact_events;
-        self.watched.set(slot, asks);
+        let fixture = bodies.alive.contains(slot).then(|| &bodies.fixtures[slot as usize]);
+        self.watched.set(slot, fixture.is_some_and(|it| it.contact_events));
+        self.sensors.set(slot, fixture.is_some_and(|it| it.sensor));
     }
 
     fn send_bodies(
@@ -334,16 +317,16 @@ impl Resident {
     }
 
     /// Sends these bodies' fixtures, and the shapes that are new among them.
-    fn send_shapes(&mut self, bodies: &Bodies, runs: &[Range<usize>]) -> Result<()> {
-        let Self { gpu, tables, shapes, sent_links, .. } = self;
+    pub(super) fn send_shapes(&mut self, bodies: &Bodies, runs: &[Range<usize>]) -> Result<()> {
+        let Self { gpu, tables, shapes, linkings, .. } = self;
         tables.fixtures.write(gpu, runs.iter().cloned(), |slot| {
             let fixture = &bodies.fixtures[slot as usize];
             match bodies.alive.contains(slot) {
                 true => Fixture::of(
                     slot,
                     bodies,
-                    shapes.intern(&fixture.shape, fixture.kind.is_solved()),
-                    sent_links.contains(slot),
+                    shapes.intern(&fixture.shape, fixture.kind.is_solved() || fixture.sensor),
+                    linkings.get(&slot).copied().unwrap_or(0),
                 ),
                 false => Zeroable::zeroed(),
             }
@@ -354,49 +337,6 @@ impl Resident {
         let (words, new) = (self.shapes.words(), self.shapes_sent[0]..count);
         self.tables.shapes.write(&self.gpu, [new; 1], |at| words[at as usize])?;
         self.shapes_sent[0] = count;
-        Ok(())
-    }
-
-    /// Sends the constraints in these ascending slots, which may be empty. With `afresh` none inherits.
-    fn send_constraints(&mut self, sources: &Sources, slots: &[u32], afresh: bool) -> Result<()> {
-        let Sources { bodies, joints, .. } = *sources;
-        let constraint = |slot: u32| {
-            let constraint = joints.constraints[slot as usize];
-            Constraint {
-                flags: constraint.flags & !(Constraint::INHERITS * u32::from(afresh)),
-                ..constraint
-            }
-        };
-        let is_live = |slot: &u32| joints.live_constraints.contains(*slot);
-        let is_new = |slot: &u32| is_live(slot) && !constraint(*slot).has(Constraint::INHERITS);
-        let Self { gpu, tables, plan, sent_constraints: [sent, apart], .. } = self;
-        let mut is_rewired = false;
-        tables.joint_trackers.write(gpu, runs(slots.iter().copied(), 0), |slot| {
-            let joint_tracker = JointTracker::of(slot, joints, bodies);
-            let keeps_apart = joint_tracker.flags & JOINT_TRACKER_APART != 0;
-            is_rewired |= is_new(&slot) || !is_live(&slot) || keeps_apart != apart.contains(slot);
-            sent.set(slot, is_live(&slot));
-            apart.set(slot, keeps_apart);
-            joint_tracker
-        })?;
-        let colour = |slot: u32| plan.admit(joints.links[slot as usize].colour);
-        let new = runs(slots.iter().copied().filter(is_new), 0);
-        tables.constraint_colours.write(gpu, new, colour)?;
-        if is_rewired {
-            self.set_words(offset_of!(Status, rebuild), &[1, 1]);
-        }
-        let live: Vec<_> = slots.iter().copied().filter(is_live).collect();
-        let strengths = live.iter().map(|&slot| joints.constraints[slot as usize].strength());
-        self.plan.drive = strengths.fold(self.plan.drive, f32::max);
-        let most = CONSTRAINTS_PER_PARCEL
-            .min(self.gpu.info.max_buffer_bytes as usize / size_of::<Constraint>());
-        for parcel in live.chunks(most) {
-            let Self { gpu, tables, .. } = self;
-            tables.constraint_updates.grow(gpu, parcel.len().next_power_of_two().min(most), 0)?;
-            let update = |at: u32| constraint(parcel[at as usize]);
-            tables.constraint_updates.write(gpu, all(parcel.len()), update)?;
-            self.run("update_constraints", parcel.len(), 0)?;
-        }
         Ok(())
     }
 }

@@ -47,6 +47,8 @@ pub use verify::Verify;
 pub trait Monitor {
     /// The inputs are read and the work begins. It is a number of steps, except in a [`Bench`].
     fn begin(&self, _steps: Option<u64>) {}
+    /// A GPU backend compiles a kernel, ahead of the first step.
+    fn compiling(&self, _kernel: crate::Compiling) {}
     /// One of those steps is done.
     fn step_done(&self) {}
     /// A [`Bench`] turns to another task.

@@ -1,5 +1,6 @@
 //! A run from start to end: it steps a scene, writes its outputs and reports on it.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
@@ -8,6 +9,7 @@ use super::report::Report;
 use super::tally::Tally;
 use super::watch::Watch;
 use super::{Expectation, Input, Monitor, Outcome, expect, summary};
+use crate::Kernels;
 use crate::export::{Outputs, Plan};
 use crate::failure::Failure;
 
@@ -46,6 +48,14 @@ impl Run {
         watch.observe(&mut engine);
 
         let steps = engine.steps;
+        if steps > 0 {
+            // A step meets any error again, and can say more about it or go on with another backend.
+            _ = engine.simulation.world_mut().compile_kernels(Kernels::First, |compiling| {
+                monitor.compiling(compiling);
+                let in_time = check_time(monitor, self.timeout, started, 0, steps).is_ok();
+                if in_time { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+        }
         let ending = (0..steps).try_for_each(|taken| {
             let check = || check_time(monitor, self.timeout, started, taken, steps);
             check()?;

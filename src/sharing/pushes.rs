@@ -1,7 +1,7 @@
 //! The buffer in which the application's shaders sum their forces.
 //!
-//! The sums come back to the host before a step, since waking and speculative contacts depend on
-//! them. wgsl/embed/forces.wgsl writes them.
+//! Waking and speculative contacts depend on the sums. So they come back to the host before a step,
+//! unless the device finds the contacts too. wgsl/embed/forces.wgsl writes them.
 
 use glam::DVec3;
 use wgpu::BufferUsages as Usage;
@@ -42,12 +42,12 @@ impl Pushes {
     }
 
     /// Keeps what was meant for a body that has gone from reaching the next in its slot.
-    pub fn forget(&self, gpu: &Gpu, slots: &SlotSet) {
-        if slots.is_empty() {
+    pub fn forget(&self, gpu: &Gpu, renewed: &SlotSet, slots: u32) {
+        if renewed.is_empty() {
             return;
         }
         let mut encoder = gpu.encoder();
-        for run in runs(slots.iter(), 0) {
+        for run in runs(renewed.iter().filter(|&slot| slot < slots), 0) {
             let size = run.len() as u64 * STRIDE;
             encoder.clear_buffer(&self.sums, run.start as u64 * STRIDE, Some(size));
         }
@@ -67,6 +67,10 @@ impl Pushes {
 
     pub fn bytes(&self) -> u64 {
         self.sums.size() + self.readback.size()
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.requested.is_some()
     }
 
     pub fn is_ready(&self, gpu: &Gpu) -> bool {

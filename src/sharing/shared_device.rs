@@ -77,7 +77,7 @@ impl SharedDevice {
             self.pushes = Some(pushes);
         }
         if let Some(pushes) = &self.pushes {
-            pushes.forget(gpu, &mirror.renewed);
+            pushes.forget(gpu, &mirror.renewed, slots as u32);
         }
 
         let unseen = |changed| {
@@ -100,6 +100,20 @@ impl SharedDevice {
     pub fn request_pushes(&mut self) -> Result<bool> {
         let slots = self.buffers.as_ref().map_or(0, |buffers| buffers.slots);
         self.with_pushes(|pushes, gpu| pushes.request(gpu, slots).map(|()| true))
+    }
+
+    /// Whether forces are on their way to the host.
+    pub fn has_requested_pushes(&self) -> bool {
+        self.pushes.as_ref().is_some_and(Pushes::is_requested)
+    }
+
+    /// The buffer in which shaders sum forces, and its slots, for a kernel that takes them from there.
+    pub fn summed_pushes(&self, mirror: &Mirror) -> Option<(wgpu::Buffer, u32)> {
+        let (pushes, slots) = (self.pushes.as_ref()?, self.buffers.as_ref()?.slots);
+        // If the device is lost, the step says so.
+        let _watch = self.gpu.watch();
+        pushes.forget(&self.gpu, &mirror.renewed, slots);
+        Some((pushes.sums.clone(), slots))
     }
 
     pub fn pushes_are_ready(&self) -> bool {

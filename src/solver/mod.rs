@@ -23,7 +23,9 @@ pub(crate) use cpu::cpu_solver;
 #[cfg(feature = "gpu")]
 pub use gpu::adapters;
 #[cfg(feature = "gpu")]
-pub(crate) use gpu::{DISPATCH_STRIDE, Gpu, GpuSolver, Reading, Timer, Traffic, shader};
+pub(crate) use gpu::{
+    DISPATCH_STRIDE, Gpu, GpuSolver, Reading, Timer, Traffic, lists, shader, sweeps,
+};
 
 use softness::{Softness, beat};
 
@@ -93,6 +95,12 @@ pub(crate) trait RowSolver: Send + Sync {
     /// Brings the forces of constraints from the device to the host.
     fn fetch_constraints(&mut self, _joints: &mut Joints) -> Result<()> {
         Ok(())
+    }
+
+    /// The solver itself, if it is that of the `gpu` backend.
+    #[cfg(feature = "gpu")]
+    fn on_gpu(&mut self) -> Option<&mut GpuSolver> {
+        None
     }
 
     /// The host memory that it holds.

@@ -17,6 +17,7 @@ use super::{Edit, World};
 use crate::error::{Error, Result};
 use crate::settings::{Backend, Settings};
 use crate::sharing::{Buffers, Mirror};
+use crate::solver::shader::{Extras, Needs};
 use crate::solver::{Gpu, GpuSolver};
 use crate::stats::{AdapterInfo, BackendInfo, GpuStats};
 
@@ -52,6 +53,37 @@ impl World {
         let info =
             BackendInfo { backend, reason, adapter, instruction_set, threads, simplifications };
         Ok(Engine { driver, info })
+    }
+
+    /// The kernels that the world starts with, or with `all` may come to use.
+    pub(super) fn list_kernels(&mut self, all: bool) -> Result<Vec<&'static str>> {
+        match self.resident() {
+            Some(_) => self.send_edits()?,
+            None => self.tend_trees(),
+        }
+        let Self { bodies, joints, mechanisms, trees, settings, engine, .. } = self;
+        let needs = Needs {
+            joints: !joints.live_constraints.is_empty(),
+            mechanisms: !mechanisms.list.is_empty(),
+            trees: !trees.links.is_empty(),
+            all,
+        };
+        let extras = Extras::of(bodies, joints, mechanisms);
+        Ok(match engine.as_mut().map(|engine| &mut engine.driver) {
+            Some(Driver::Resident(resident)) => resident.kernels(needs),
+            Some(Driver::Rows(solver)) => {
+                solver.on_gpu().map(|it| it.kernels(needs, extras, settings)).unwrap_or_default()
+            }
+            None => Vec::new(),
+        })
+    }
+
+    pub(super) fn compile_kernel(&mut self, kernel: &'static str) -> Result<()> {
+        match self.engine.as_mut().map(|engine| &mut engine.driver) {
+            Some(Driver::Resident(resident)) => resident.compile(kernel),
+            Some(Driver::Rows(solver)) => solver.on_gpu().map_or(Ok(()), |it| it.compile(kernel)),
+            None => Ok(()),
+        }
     }
 
     /// Ends a step's count of GPU work, which began when the last step ended. `solver` has what
@@ -101,15 +133,21 @@ impl World {
         Ok(buffers)
     }
 
-    /// Sends for the forces of the application's shaders. Says whether any may come.
+    /// Sends for the forces of the application's shaders. Says whether any may come. On
+    /// `gpu-resident` they stay on the device.
     pub(super) fn request_pushes(&mut self) -> Result<bool> {
+        let is_for_host = self.resident().is_none();
         self.shared_device
             .as_mut()
-            .map_or(Ok(false), |shared_device| shared_device.request_pushes())
+            .filter(|_| is_for_host)
+            .map_or(Ok(false), |it| it.request_pushes())
     }
 
     /// Waits for those forces, and makes edits of them.
     pub(super) fn take_pushes(&mut self) -> Result<()> {
+        if self.take_pushes_from_device()? {
+            return Ok(());
+        }
         let (Some(shared_device), Some(mirror)) = (&mut self.shared_device, &self.mirror) else {
             return Ok(());
         };

@@ -8,6 +8,7 @@ mod body_ref;
 mod carry;
 mod collide;
 mod commit;
+mod compile;
 mod contacts;
 #[cfg_attr(not(feature = "gpu"), path = "no_device.rs")]
 mod device;
@@ -39,6 +40,7 @@ mod tree_ref;
 mod trees;
 
 pub use body_ref::BodyRef;
+pub use compile::{Compiling, Kernels};
 pub use contacts::Contact;
 pub use device::adapters;
 pub use edit::Edit;

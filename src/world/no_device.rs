@@ -75,6 +75,8 @@ impl World {
     pub(super) fn contacts_on_device(&self) -> Result<Option<&Contacts>> { Ok(None) }
     pub(super) fn has_parted_on_device(&self, _: [u32; 2]) -> bool { false }
     pub(super) fn has_begun_on_device(&self, _: [BodyHandle; 2]) -> bool { false }
+    pub(super) fn list_kernels(&mut self, _: bool) -> Result<Vec<&'static str>> { Ok(Vec::new()) }
+    pub(super) fn compile_kernel(&mut self, _: &'static str) -> Result<()> { Ok(()) }
     pub(super) fn copy_from_device(&mut self) -> Result<()> { Ok(()) }
 
     pub(super) fn with_current<T>(&mut self, _: &[u32], act: impl FnOnce(&mut Self) -> T) -> T { act(self) }

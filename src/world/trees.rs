@@ -3,8 +3,8 @@
 use super::World;
 use crate::articulation::{Forest, first_rate};
 use crate::collision::Row;
-use crate::islands::{ask_for, rung};
-use crate::tuning::{EASY_MASS_RATIO, FEWEST_SUBSTEPS, MOST_SUBSTEPS, UNQUESTIONED_SUBSTEPS};
+use crate::islands::{ask_for, landing_substeps, rung};
+use crate::tuning::{FEWEST_SUBSTEPS, MOST_SUBSTEPS};
 
 impl World {
     pub(super) fn forest(&self) -> &Forest {
@@ -36,9 +36,11 @@ impl World {
             return;
         }
         let rate = first_rate(slot, bodies, joints, settings).min(MOST_SUBSTEPS as f32);
-        for body in joints.element(slot).bodies().filter(|_| rate > FEWEST_SUBSTEPS as f32) {
-            let wanted = &mut bodies.states[body as usize].history.wanted;
+        let ends = joints.element(slot).bodies().filter(|_| rate > FEWEST_SUBSTEPS as f32);
+        for body in ends.collect::<Vec<_>>() {
+            let wanted = &mut self.bodies.states[body as usize].history.wanted;
             *wanted = (rung(rate) as u16).max(*wanted);
+            self.note_brace(body);
         }
     }
 
@@ -46,12 +48,10 @@ impl World {
     /// its tree may be about to land.
     pub(super) fn brace_massless_links(&mut self, row: &Row) {
         for body in [row.body_a, row.body_b] {
-            let tree = self.bodies.is_massless(body).then(|| self.forest().tree_of(body));
-            let Some(tree) = tree.flatten() else { continue };
-            let mass: f32 = self.trees.links_of(tree).iter().map(|link| link.mass).sum();
-            let ratio = mass * self.bodies.states[body as usize].dynamics.inverse_mass;
-            let each = rung(FEWEST_SUBSTEPS as f32 * (ratio / EASY_MASS_RATIO).sqrt());
-            ask_for(each.min(UNQUESTIONED_SUBSTEPS), body, &mut self.bodies);
+            if self.bodies.is_massless(body) {
+                let each = landing_substeps(body, &self.trees, &self.bodies, &self.joints);
+                ask_for(each, body, &mut self.bodies);
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use rockfall::{Backend, Body, BodyHandle, Settings, Shape, World};
 pub const G: f32 = 9.81;
 
 /// Makes each function, which takes a backend, into a test on each. `gpu-resident` is spared those
-/// after a semicolon: they ask for what it does more simply, or take lavapipe half a minute each.
+/// after a semicolon: they ask that islands divide their steps apart.
 macro_rules! on_every_backend {
     ($($test:ident),* $(,)? $(; $($other:ident),* $(,)?)?) => {
         on_every_backend!(@ cpu Cpu $($test)* $($($other)*)?);

@@ -21,12 +21,10 @@ struct Touching {
     rounding: vec4f,
 }
 
-// What `find_patches` found: those of the pieces, deepest first, and then the guards.
-var<private> patches: array<Touching, MOST_PATCHES>;
-
-// The guards have the last slots.
-var<private> unmerged: array<Touching, UNMERGED_SLOTS + MOST_GUARDS>;
-var<private> unmerged_depths: array<f32, UNMERGED_SLOTS>;
+// These two hold places in `patches`. The first is what `list_patches` leaves: the contacts of the pieces,
+// deepest first, and then the guards. In the second the guards have the last slots.
+var<private> merged: array<u32, MOST_PATCHES>;
+var<private> unmerged: array<u32, UNMERGED_SLOTS + MOST_GUARDS>;
 // Deepest first: each one's slot, and a bit for each slot that joins it, its own included.
 var<private> patch_leaders: array<vec2u, MOST_LEADERS>;
 
@@ -47,18 +45,29 @@ fn is_gathering_full(gathering: Gathering) -> bool {
     return countOneBits(gathering.used) == UNMERGED_SLOTS;
 }
 
-fn gather_patch(gathering: ptr<function, Gathering>, touching: Touching) {
+fn put_patch(place: u32, touching: Touching) {
+    patches[place].normal = vec4f(touching.manifold.normal, f32(touching.manifold.count));
+    patches[place].offset = vec4f(touching.offset, touching.time);
+    patches[place].measures = vec4f(touching.strike, touching.blow, least_separation(touching.manifold), 0.0);
+    patches[place].rounding = touching.rounding;
+    patches[place].corners = touching.manifold.points;
+}
+
+fn manifold_of_patch(place: u32) -> Manifold {
+    return Manifold(patches[place].normal.xyz, u32(patches[place].normal.w), patches[place].corners);
+}
+
+fn gather_patch(gathering: ptr<function, Gathering>, place: u32) {
     let slot = firstTrailingBit(~(*gathering).used);
-    unmerged[slot] = touching;
-    unmerged_depths[slot] = least_separation(touching.manifold);
+    unmerged[slot] = place;
     (*gathering).used |= 1u << slot;
 }
 
 // Keeps the guards that close first, no two of which face the same way.
-fn gather_guard(gathering: ptr<function, Gathering>, guard: Touching) {
+fn gather_guard(gathering: ptr<function, Gathering>, guard: u32) {
     let now = *gathering;
-    let normal = guard.manifold.normal;
-    let rank = min(guard.strike, 0.5 * VAST);
+    let normal = patches[guard].normal.xyz;
+    let rank = min(patches[guard].measures.x, 0.5 * VAST);
     let is_like = normal * now.normals > vec3f(FACING_COSINE);
     let ranks = select(now.ranks, vec3f(VAST), is_like);
     if !any(is_like & (now.ranks <= vec3f(rank))) && rank < greatest_of(ranks) {
@@ -89,7 +98,7 @@ fn merge_patches(gathering: ptr<function, Gathering>, skin: f32, width: f32) {
     var index = 0u;
     loop {
         let leader = patch_leaders[index];
-        if countOneBits(leader.y) > 1u {
+        if HAS_PIECES && countOneBits(leader.y) > 1u {
             join_patches(leader.x, leader.y, skin, width);
         }
         used |= 1u << leader.x;
@@ -114,7 +123,7 @@ fn choose_leaders(used: u32, cosine: f32, most: u32) -> u32 {
         var rest = waiting;
         loop {
             let slot = firstTrailingBit(rest);
-            let own = vec4f(unmerged[slot].manifold.normal, unmerged_depths[slot]);
+            let own = vec4f(patches[unmerged[slot]].normal.xyz, patches[unmerged[slot]].measures.z);
             if dot(own.xyz, normal) > cosine {
                 members |= 1u << slot;
             } else if own.w < deepest.w {
@@ -135,19 +144,20 @@ fn choose_leaders(used: u32, cosine: f32, most: u32) -> u32 {
 }
 
 fn join_patches(leader: u32, members: u32, skin: f32, width: f32) {
-    var spread = start_spread(unmerged[leader].manifold.normal, unmerged_depths[leader], 0.0, width);
+    let own = unmerged[leader];
+    var spread = start_spread(patches[own].normal.xyz, patches[own].measures.z, 0.0, width);
     var blow = 0.0;
     var time = 0.0;
     loop {
         var rest = members;
         var index = 0u;
         loop {
-            let slot = firstTrailingBit(rest);
-            offer_point(&spread, unmerged[slot].manifold.points[index]);
-            blow = max(blow, unmerged[slot].blow);
-            time = max(time, unmerged[slot].time);
+            let place = unmerged[firstTrailingBit(rest)];
+            offer_point(&spread, patches[place].corners[index]);
+            blow = max(blow, patches[place].measures.y);
+            time = max(time, patches[place].offset.w);
             index += 1u;
-            if index >= unmerged[slot].manifold.count {
+            if index >= u32(patches[place].normal.w) {
                 index = 0u;
                 rest &= rest - 1u;
             }
@@ -158,14 +168,13 @@ fn join_patches(leader: u32, members: u32, skin: f32, width: f32) {
         spread.closing = skin + 2.0 * blow;
         if !choose_offered(&spread) { break; }
     }
-    unmerged[leader].manifold.count = spread.chosen.count;
-    unmerged[leader].manifold.points = spread.chosen.points;
-    unmerged[leader].blow = blow;
-    unmerged[leader].time = time;
-    unmerged_depths[leader] = least_separation(spread.chosen);
+    patches[own].normal.w = f32(spread.chosen.count);
+    patches[own].corners = spread.chosen.points;
+    patches[own].offset.w = time;
+    patches[own].measures = vec4f(patches[own].measures.x, blow, least_separation(spread.chosen), 0.0);
 }
 
-// Fills `patches` once all is merged, and gives their number.
+// Fills `merged` once all is merged, and gives their number.
 fn list_patches(gathering: Gathering) -> u32 {
     var ranks = gathering.ranks;
     let count = gathering.leader_count + dot(vec3u(ranks < vec3f(VAST)), vec3u(1u));
@@ -177,7 +186,7 @@ fn list_patches(gathering: Gathering) -> u32 {
             slot = UNMERGED_SLOTS + u32(first.y + 2.0 * first.z);
             ranks = max(ranks, first * VAST);
         }
-        patches[index] = unmerged[slot];
+        merged[index] = unmerged[slot];
         index += 1u;
         if index >= count { break; }
     }

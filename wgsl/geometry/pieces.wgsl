@@ -26,8 +26,11 @@ struct TreeSearch {
 struct PieceWalk {
     // A shape that is yet to be looked into, if any.
     waiting: PlacedShape,
-    inner: TreeSearch,
-    outer: TreeSearch,
+    search: TreeSearch,
+    // The whole shape. While a mesh within it is searched, the word at which its own search goes on, or else 0.
+    shape: u32,
+    rotation: vec4f,
+    resume: u32,
 }
 
 struct Piece {
@@ -38,11 +41,11 @@ struct Piece {
 }
 
 fn start_piece_walk(shape: u32, rotation: vec4f) -> PieceWalk {
-    return PieceWalk(PlacedShape(shape, PiecePose(NO_WAY, rotation)), TreeSearch(), TreeSearch());
+    return PieceWalk(PlacedShape(shape, PiecePose(NO_WAY, rotation)), TreeSearch(), shape, rotation, 0u);
 }
 
 fn is_walk_over(walk: PieceWalk) -> bool {
-    return (walk.waiting.shape == NO_SHAPE) & (walk.inner.word == walk.inner.end) & (walk.outer.word == walk.outer.end);
+    return (walk.waiting.shape == NO_SHAPE) & (walk.search.word == walk.search.end) & (walk.resume == 0u);
 }
 
 fn solid_of_piece(piece: Piece) -> Solid {
@@ -58,20 +61,21 @@ fn next_piece(walk: ptr<function, PieceWalk>, zone: Zone) -> Piece {
     var piece = Piece();
     loop {
         if now.waiting.shape != NO_SHAPE && !shape_is_convex(now.waiting.shape) {
-            now.outer = now.inner;
-            now.inner = start_tree_search(now.waiting, zone);
+            let resume = now.resume;
+            now.resume = select(0u, now.search.word, now.search.word < now.search.end);
+            now.search = start_tree_search(now.waiting, zone);
+            now.search.word = max(now.search.word, resume);
             now.waiting.shape = NO_SHAPE;
         }
         piece.placed = now.waiting;
         now.waiting.shape = NO_SHAPE;
         if !HAS_PIECES || piece.placed.shape != NO_SHAPE { break; }
 
-        var search = now.inner;
+        var search = now.search;
         let leaf = next_leaf(&search);
-        now.inner.word = search.word;
+        now.search.word = search.word;
         if leaf == 0u {
-            now.inner = now.outer;
-            now.outer.word = now.outer.end;
+            now.waiting = PlacedShape(select(NO_SHAPE, now.shape, now.resume != 0u), PiecePose(NO_WAY, now.rotation));
         } else if search.kind == SHAPE_COMPOUND {
             now.waiting = placed_part(leaf, search.pose);
         } else {

@@ -115,17 +115,3 @@ fn placed_part(word: u32, pose: PiecePose) -> PlacedShape {
     let position = pose.position + turn(pose.rotation, bitcast<vec3f>(part.xyz));
     return PlacedShape(part.w, PiecePose(position, after(pose.rotation, table_floats(word + 1u))));
 }
-
-// Whether every loop so far has run to its end. Mesa before 23 allows a thread 65,535 rounds in all,
-// and gives each loop after that just one. The count is read so that this loop is not unrolled.
-fn loops_ran_in_full() -> bool {
-    let wanted = shapes[NO_SHAPE].x;
-    var rounds = 0u;
-    var left = wanted;
-    loop {
-        rounds += 1u;
-        left &= left - 1u;
-        if left == 0u { break; }
-    }
-    return rounds == countOneBits(wanted);
-}

@@ -23,16 +23,10 @@ fn leverage(links: vec2<bool>, a: Motion, b: Motion, energy: f32) -> f32 {
     return 1.0 / max(1.0 / scales.x + 1.0 / scales.y - 1.0, 1.0 / MOST_LEVERED_BLOW);
 }
 
-// `dispatch.option` is 1 to propose, and 0 to strike.
-@compute @workgroup_size(WORKGROUP)
-fn colour_blows(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) >= dispatch.count {
-        return;
-    }
-    let h = substep_length();
-    let proposes = non_uniform(dispatch.option, thread) == 1u;
-    let stops = non_uniform(dispatch.phase, thread) == 1u;
-    var contact = coloured_contact(dispatch.first + item_index(thread));
+// Proposes the row's blow to the mechanisms that it strikes, or else deals it as they have answered.
+fn levered_impact(slot: u32, proposes: bool, h: f32) {
+    let stops = effort_has(EFFORT_STOPS_BLOWS);
+    var contact = load_contact(slot, vec2f(1.0));
     if stops {
         leave_to_passes(&contact, h);
     }

@@ -24,14 +24,13 @@ struct Mechanism {
 
 var<private> mechanism: Mechanism;
 
-// Says whether the thread has a mechanism that is awake. `dispatch.end_substep` is the number of
-// threads from one mechanism to the next.
-fn open_mechanism(thread: vec3u) -> bool {
+// Says whether the thread has a mechanism that takes part in this phase.
+fn open_mechanism(thread: vec3u, phase: u32) -> bool {
     let index = item_index(thread);
-    if index >= dispatch.count || index % dispatch.end_substep != 0u {
+    if index >= dispatch.count || index % dispatch.spacing != 0u {
         return false;
     }
-    let own = mechanism_word(dispatch.first + index / dispatch.end_substep);
+    let own = schedule[dispatch.first + index / dispatch.spacing];
     let pattern = mechanism_word(own);
     let counts = vec2u(mechanism_word(pattern + 4u), mechanism_word(pattern + 5u));
     mechanism.links = mechanism_word(pattern);
@@ -50,7 +49,9 @@ fn open_mechanism(thread: vec3u) -> bool {
     mechanism.constraint_room = mechanism.end_room + END_VECTORS * mechanism.ends;
     mechanism.node_room = mechanism.constraint_room + CONSTRAINT_VECTORS * counts.x;
     mechanism.block_room = mechanism.node_room + NODE_VECTORS * counts.y;
-    return is_scheduled(link_body(0u));
+    let is_unspent = takes_part(link_body(0u));
+    let passes_before = select(dispatch.substep, 0u, phase == MECHANISM_STAND);
+    return is_unspent & ((phase >= MECHANISM_START) | (passes_before < impact_passes_of(effort)));
 }
 
 fn word_pair(at: u32) -> vec2u {

@@ -63,16 +63,15 @@ fn stand_joint(joint: u32, substep: u32, starts: bool, stood: bool, h: f32) {
     constraints[slot].work.forces = forces;
 }
 
-// Comes before `mechanisms_solve` in the phases that stand or start. `dispatch.option` is 1 if the
-// mechanism has stood in this substep.
+// Takes the Jacobians and factors them, before `mechanisms_solve` in the phases that stand or start.
 @compute @workgroup_size(WORKGROUP)
 fn mechanisms_stand(@builtin(global_invocation_id) thread: vec3u) {
-    if !open_mechanism(thread) {
+    if !open_mechanism(thread, non_uniform(dispatch.phase, thread)) {
         return;
     }
-    let substep = non_uniform(dispatch.first_substep, thread);
+    let substep = non_uniform(dispatch.substep, thread);
     let starts = non_uniform(dispatch.phase, thread) == MECHANISM_START;
-    let stood = non_uniform(dispatch.option, thread) == 1u;
+    let stood = starts && has_impacts();
     for (var joint = 0u; joint < mechanism.joints; joint++) {
         stand_joint(joint, substep, starts, stood, substep_length());
     }
@@ -88,6 +87,9 @@ fn mechanisms_stand(@builtin(global_invocation_id) thread: vec3u) {
         } else if stood {
             bodies[body].moved = motion_of(spatial_at(end_at(link, END_MOVED)), vec2f());
         }
+    }
+    for (var node = 0u; node < mechanism.nodes && !stood; node++) {
+        factor_node(node);
     }
 }
 
@@ -205,7 +207,7 @@ fn write_links(aim: u32) {
 
 @compute @workgroup_size(WORKGROUP)
 fn mechanisms_solve(@builtin(global_invocation_id) thread: vec3u) {
-    if !open_mechanism(thread) {
+    if !open_mechanism(thread, non_uniform(dispatch.phase, thread)) {
         return;
     }
     let h = substep_length();
@@ -218,18 +220,16 @@ fn mechanisms_solve(@builtin(global_invocation_id) thread: vec3u) {
         constraints[slot].work.forces = SpatialVector();
         push_joint(joint, forces);
     }
-    var factors = phase == MECHANISM_STAND || (phase == MECHANISM_START && non_uniform(dispatch.option, thread) == 0u);
     var solves = (changed || phase != MECHANISM_RECOIL) && (UNBIASED_SWEEP || phase != MECHANISM_CLOSE);
     for (var attempt = 1u; solves; attempt++) {
-        for (var node = 0u; node < mechanism.nodes && factors; node++) {
+        for (var node = 0u; BREAKS && node < mechanism.nodes && attempt > 1u; node++) {
             factor_node(node);
         }
         let taken = solve_mechanism(aim, h);
         if phase == MECHANISM_STAND && attempt == 1u {
             workings[credit_at()].w = taken;
         }
-        factors = true;
-        solves = phase != MECHANISM_PROBE && attempt < mechanism.attempts && break_weakest(h);
+        solves = BREAKS && phase != MECHANISM_PROBE && attempt < mechanism.attempts && break_weakest(h);
     }
     if phase == MECHANISM_START {
         stay_passive(workings[credit_at()].w, h);

@@ -70,7 +70,9 @@ fn solve_joint_rows(joint: u32, aim: u32, h: f32) {
         let rate = spatial_dot(way, rates) + spatial_dot(effect, change) + curve;
         let solved = solve_joint_row(joint_row, reading, rate, soft, aim == AIM_BIASED, h, constraints[slot].work.time);
         constraints[slot].constraint.joint_rows[index].force = solved.force;
-        start_row_search(joint, index, solved);
+        if REFINES {
+            start_row_search(joint, index, solved);
+        }
         change = spatial_plus(change, way, solved.force - joint_row.force);
         change.angular += bound_trio(slot, index, joint_row);
         error = max(error, max(solved.error, drive_deflection(joint_row, response, soft.width, h)));
@@ -107,7 +109,7 @@ fn solve_mechanism(aim: u32, h: f32) -> f32 {
             solve_joint_rows(joint, aim, h);
         }
     }
-    if aim == AIM_BIASED && mechanism.rounds > 0u {
+    if REFINES && aim == AIM_BIASED && mechanism.rounds > 0u {
         refine_joint_rows(h);
     }
     for (var node = mechanism.held; node > 0u; node--) {
@@ -177,7 +179,7 @@ fn joint_room(joint: u32, h: f32) -> f32 {
 
 fn least_room(h: f32) -> f32 {
     var least = OPEN;
-    for (var joint = 0u; joint < mechanism.joints; joint++) {
+    for (var joint = 0u; BREAKS && joint < mechanism.joints; joint++) {
         least = min(least, joint_room(joint, h));
     }
     return least;

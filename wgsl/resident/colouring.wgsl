@@ -31,16 +31,12 @@ fn bidder_of(item: u32) -> Bidder {
     return Bidder(select(head.xyyy, head.yyyy, is_grounded), priority, is_grounded);
 }
 
-// `dispatch.option` is the round. It reads the bids of the one before, and clears those of the next.
-@compute @workgroup_size(WORKGROUP)
-fn colour_round(@builtin(global_invocation_id) thread: vec3u) {
-    let round = non_uniform(dispatch.option, thread);
-    if !is_listed(QUEUE, item_index(thread)) {
-        return;
-    }
-    let item = word(plan.queue + item_index(thread));
+// Takes the item at this place of the queue through a round, which reads the bids of the one before
+// and clears those of the next. Says whether it needs another.
+fn bid_for_colour(place: u32, round: u32) -> bool {
+    let item = word(plan.queue + place);
     if item == NONE {
-        return;
+        return false;
     }
     let bidder = bidder_of(item);
     let ends = select(2u, 4u, JOINTS);
@@ -63,18 +59,46 @@ fn colour_round(@builtin(global_invocation_id) thread: vec3u) {
             atomicMax(&marks[body].bids[round % 3u], bidder.priority);
         } else if free != 0u {
             atomicOr(&marks[body].used, 1u << colour);
+        } else {
+            atomicOr(&marks[body].bonds, UNPACKABLE);
         }
     }
-    if !is_done {
-        raise_word(ROUNDS, round + 1u);
-        return;
+    if is_done {
+        set_word(plan.queue + place, NONE);
     }
-    set_word(plan.queue + item_index(thread), NONE);
-    if free != 0u {
+    if is_done && free != 0u {
         if JOINTS && (item & IS_CONSTRAINT) != 0u {
             constraint_colours[item & ~IS_CONSTRAINT] = colour;
         } else {
             anchors[item].colour = colour;
         }
+    }
+    return !is_done;
+}
+
+// `dispatch.option` is the round.
+@compute @workgroup_size(WORKGROUP)
+fn colour_round(@builtin(global_invocation_id) thread: vec3u) {
+    let round = non_uniform(dispatch.option, thread);
+    if is_listed(QUEUE, item_index(thread)) && bid_for_colour(item_index(thread), round) {
+        raise_word(ROUNDS, round + 1u);
+    }
+}
+
+// Takes a short queue through all its rounds in one workgroup.
+@compute @workgroup_size(WORKGROUP)
+fn colour_few(@builtin(local_invocation_index) lane: u32) {
+    let count = word(QUEUED);
+    var round = 0u;
+    loop {
+        var is_waiting = false;
+        for (var place = lane; place < count; place += WORKGROUP) {
+            is_waiting |= bid_for_colour(place, round);
+        }
+        storageBarrier();
+        if !any_lane(is_waiting, lane) {
+            break;
+        }
+        round++;
     }
 }

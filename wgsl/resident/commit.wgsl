@@ -1,15 +1,6 @@
 // Turns what the solver found into poses, once all of it is known to be finite. The twin of
 // src/world/commit.rs.
 
-// Joints follow a rod's pose themselves, so this depends on the body's own island.
-@compute @workgroup_size(WORKGROUP)
-fn advance_awake(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
-        let slot = schedule[dispatch.first + item_index(thread)];
-        advance_body(slot, RODS && JOINTS && (flags_of(slot) & JOINTED) != 0u, substep_length());
-    }
-}
-
 @compute @workgroup_size(WORKGROUP)
 fn judge(@builtin(global_invocation_id) thread: vec3u) {
     let slot = item_index(thread);
@@ -78,14 +69,17 @@ fn commit(@builtin(global_invocation_id) thread: vec3u) {
         dynamics[slot].torque = vec3f();
     }
     position = as_double(position);
-    places[slot].whole = vec4i(position.whole, i32(flags & ~(ends | TOUCHED | JUMPED | RENEWED | DROWSY)));
+    places[slot].whole = vec4i(position.whole, i32(flags & ~(ends | TOUCHED | JUMPED | RENEWED | JOLTED | (0xffu << DEFLECTION_SHIFT) | DROWSY)));
     places[slot].fraction = vec4u(position.fraction, fraction.w);
     atomicStore(&marks[slot].votes, 0u);
     atomicStore(&marks[slot].members, 0u);
     atomicStore(&marks[slot].heaviest, 0u);
     atomicStore(&marks[slot].pressed, 0u);
     atomicStore(&marks[slot].fastest, 0u);
-    atomicStore(&marks[slot].stirred, 0u);
+    atomicStore(&marks[slot].news, 0u);
+    atomicStore(&marks[slot].asked, 0u);
+    atomicStore(&marks[slot].jolt, 0u);
+    atomicStore(&marks[slot].deflection, 0u);
     atomicStore(&marks[slot].braced, 0u);
 }
 

@@ -40,8 +40,26 @@ fn mechanism_word(at: u32) -> u32 {
     return mechanisms[at];
 }
 
-fn is_scheduled(body: u32) -> bool {
-    return notes[body].island != NONE;
+fn raise_bits(at: u32, bits: u32) {
+    if (bits & ~word(at)) != 0u {
+        atomicOr(&words[at], bits);
+    }
+}
+
+// Adds to what the body will tell its island.
+fn tell(slot: u32, votes: u32) {
+    if (votes & ~atomicLoad(&marks[slot].news)) != 0u {
+        atomicOr(&marks[slot].news, votes);
+    }
+}
+
+// A pair's state with this number, or `NONE`, in it.
+fn with_number(state: u32, number: u32) -> u32 {
+    return (state & (PAIR_TOUCHES | PAIR_IN_DOUBT)) | (number << 2u);
+}
+
+fn number_in(state: u32) -> u32 {
+    return select(state >> 2u, NONE, (state >> 2u) == (NONE >> 2u));
 }
 
 fn flags_of(slot: u32) -> u32 {

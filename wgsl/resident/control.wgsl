@@ -4,18 +4,21 @@
 // changes nothing. If one does not, the step halts: every later dispatch, those of the steps queued
 // behind it too, is empty. The host mends the cause, and the step goes on from that stage.
 
-fn set_list(list: u32, count: u32) {
-    let groups = (count + WORKGROUP - 1u) / WORKGROUP;
+// A workgroup for each of `groups` things, which stand for `count` items.
+fn set_workgroups(list: u32, groups: u32, count: u32) {
     next_lists[list] = vec4u(min(groups, GROUPS_PER_LINE), (groups + GROUPS_PER_LINE - 1u) / GROUPS_PER_LINE, 1u, count);
 }
 
+fn set_list(list: u32, count: u32) {
+    set_workgroups(list, (count + WORKGROUP - 1u) / WORKGROUP, count);
+}
+
 fn set_scan(count: u32) {
-    set_list(SCAN, (count + SCAN_BLOCK - 1u) / SCAN_BLOCK * WORKGROUP);
-    set_list(ONE_GROUP, WORKGROUP);
+    set_workgroups(SCAN, (count + SCAN_BLOCK - 1u) / SCAN_BLOCK, count);
 }
 
 fn is_at(stage: u32) -> bool {
-    return word(HALT) == 0u && word(STAGE) == stage && word(STEPS) != plan.last_step;
+    return word(HALT) == 0u && word(STAGE) == stage && word(STEPS) != plan.last_step && word(ATTENTION) == 0u;
 }
 
 fn halt_if(condition: bool) {
@@ -36,70 +39,38 @@ fn list_everything() {
     set_list(CONSTRAINTS, plan.constraint_slots);
 }
 
-// Lays out the lists of rows, and halts if one of them has no room or no dispatch.
-fn lay_out_rows() {
-    var end = 2u * plan.slots;
-    var colours = vec3u();
-    for (var list = 0u; list < ROW_LISTS; list++) {
-        let count = word(LIST_COUNTS + list);
-        set_word(LIST_FIRSTS + list, end);
-        set_word(LIST_CURSORS + list, end);
-        end += count * select(1u, JACOBI_WORDS, list % 32u == UNCOLOURED);
-        colours |= select(vec3u(), vec3u(u32(count > 0u) << (list % 32u)), vec3u(0u, 1u, 2u) == vec3u(list / 32u));
-    }
-    set_word(SCHEDULE_WORDS, end);
-    set_word(CONSTRAINT_COLOURS, colours[FRAMED_CONSTRAINTS]);
-    set_word(COUPLING_COLOURS, colours[COUPLINGS]);
-    set_word(CONTACT_COLOURS, colours[CONTACTS]);
-    set_word(JACOBI_ROWS, word(LIST_COUNTS + UNCOLOURED) + word(LIST_COUNTS + 32u + UNCOLOURED) + word(LIST_COUNTS + 64u + UNCOLOURED));
-    halt_if(end > plan.schedule || word(HUBS) > plan.hubs || any((colours & ~plan.colours.xyz) != vec3u()));
-}
-
-fn before_solving() {
-    if is_at(SCHEDULING) {
-        if word(RESCHEDULE) != 0u {
-            set_word(AWAKE, word(plan.starts + plan.slots));
+// Ends a look for contacts. If a blow may throw a body off its course, a second look allows for that.
+fn end_look() {
+    if is_at(APPLIED) {
+        if word(LOOKS_AGAIN) > word(SECOND_LOOK) {
+            set_word(SECOND_LOOK, 1u);
+            set_word(LAST_SECOND_LOOK, word(ROUNDS_TAKEN));
+            set_word(STAGE, PAIRING);
+        } else {
+            set_word(ROW_END, word(ROW_END) + max(word(TAKEN_ROWS), word(FREE_ROWS)) - word(FREE_ROWS));
+            set_word(TAKEN_ROWS, 0u);
+            set_word(STAGE, COLOURING);
         }
-        lay_out_rows();
-        choose_effort();
-        halt_if(word(SUBSTEPS) != plan.substeps || word(IMPACT_PASSES) != plan.impact_passes);
-        halt_if(word(DIVISION) > 0u && plan.undos < plan.slots);
-        if word(STACKED) > word(SURVEYED) {
-            set_word(HALT, UNSURVEYED);
-        } else if word(CRUSHED) != 0u && word(AWAKE) > MOST_BODIES_AT_LIMIT && plan.most_substeps == NONE {
-            set_word(HALT, CRUSHING);
-            set_word(CULPRIT, word(CRUSHED) - 1u);
-        }
-    }
-    let goes = u32(is_at(SCHEDULING));
-    if goes * word(RESCHEDULE) != 0u {
-        list_everything();
-    }
-    set_list(SOLVED_SLOTS, goes * plan.slots);
-    set_list(SOLVED_PAIRS, goes * word(PAIR_COUNT));
-    set_list(AWAKE_CONSTRAINTS, goes * plan.constraint_slots);
-    set_list(AWAKE_BODIES, goes * word(AWAKE));
-    set_list(HUB_BODIES, goes * word(HUBS));
-    set_list(MECHANISM_THREADS, goes * plan.mechanism_threads);
-    for (var list = 0u; list < ROW_LISTS; list++) {
-        set_list(FIRST_ROW_LIST + list, goes * word(LIST_COUNTS + list));
     }
 }
 
-// The checkpoints of the broad and narrow phases.
-fn control_collision(checkpoint: u32) {
-    let rebuilds = is_at(PAIRING) && word(REBUILD) != 0u;
-    if checkpoint == BEFORE_REFIT && is_at(PAIRING) {
+// The checkpoints of the broad phase.
+fn control_pairing(checkpoint: u32) {
+    if !is_at(PAIRING) {
+        return;
+    }
+    if checkpoint == BEFORE_REFIT {
         set_list(SLOTS, plan.slots);
-    } else if checkpoint == BEFORE_GRID && rebuilds {
+    } else if checkpoint == BEFORE_GRID && word(REBUILD) != 0u {
         set_word(FOUND, 0u);
-        clear_words(LEVELS, LEVEL_SCALES - LEVELS);
+        clear_words(LEVELS, 2u);
         list_everything();
-        set_list(BUCKETS, plan.buckets + 1u);
+        set_list(BUCKETS, max(plan.buckets + 1u, LEVEL_LIMIT));
+        set_list(ONE_GROUP, WORKGROUP);
         set_scan(plan.buckets + 1u);
-    } else if checkpoint == BEFORE_MATCHING && rebuilds {
-        halt_if(word(FOUND) > plan.pairs);
-        if is_at(PAIRING) {
+    } else if checkpoint == BEFORE_MATCHING && word(REBUILD) != 0u {
+        halt_if(word(FOUND) > plan.pairs || lacks_notices(word(PAIR_COUNT)));
+        if word(HALT) == 0u {
             set_list(SLOTS, plan.slots);
             set_list(FINDS, word(FOUND));
             set_list(PAIRS, word(PAIR_COUNT));
@@ -107,29 +78,45 @@ fn control_collision(checkpoint: u32) {
             set_word(PAIR_COUNT, word(FOUND));
             set_word(REBUILD, 0u);
         }
-    } else if checkpoint == BEFORE_TRIAGE && (is_at(PAIRING) || is_at(MEASURING)) {
+    } else if checkpoint == BEFORE_TRIAGE {
         set_word(STAGE, MEASURING);
-        clear_words(QUEUED, BLOWS + 1u - QUEUED);
-        set_list(PAIRS, word(PAIR_COUNT));
-    } else if checkpoint == BEFORE_CONVEX && is_at(MEASURING) {
-        set_list(QUEUE, word(QUEUED));
-    } else if checkpoint == BEFORE_GENERAL && is_at(MEASURING) {
-        halt_if(word(GENERAL_QUEUED) > plan.drafts * plan.general);
-        set_list(QUEUE, word(GENERAL_QUEUED) * u32(is_at(MEASURING)));
-    } else if checkpoint == BEFORE_APPLYING && is_at(MEASURING) {
-        halt_if(word(DRAFTS) > plan.drafts || word(ROW_END) + word(NEW_ROWS) > plan.rows + word(FREE_ROWS));
-        set_list(QUEUE, word(QUEUED) * u32(is_at(MEASURING)));
+    } else if checkpoint == BEFORE_SURVEY {
+        set_word(HALT, OUTGROWN);
     }
 }
 
-// The checkpoints from the colouring on.
+// The checkpoints of the narrow phase.
+fn control_measuring(checkpoint: u32) {
+    if !is_at(MEASURING) || checkpoint < BEFORE_TRIAGE {
+        return;
+    }
+    if checkpoint == BEFORE_TRIAGE {
+        clear_words(QUEUED, SENSED + 1u - QUEUED);
+        set_list(PAIRS, word(PAIR_COUNT));
+    }
+    var count = select(0u, word(QUEUED), checkpoint == BEFORE_CONVEX || checkpoint == BEFORE_APPLYING);
+    var is_short = word(GENERAL_QUEUED) > plan.drafts * plan.general;
+    if word(GENERAL_QUEUED) > 0u {
+        set_word(LAST_GENERAL, word(ROUNDS_TAKEN));
+    }
+    if checkpoint == BEFORE_PIECES {
+        count = word(GENERAL_QUEUED);
+    } else if checkpoint == BEFORE_MEETING {
+        is_short = word(PIECE_PAIR_COUNT) > plan.piece_pairs;
+        count = word(GENERAL_QUEUED);
+        set_list(PIECE_PAIRS, word(PIECE_PAIR_COUNT) * u32(!is_short));
+    } else if checkpoint == BEFORE_APPLYING {
+        is_short |= word(DRAFTS) > plan.drafts || word(ROW_END) + word(TAKEN_ROWS) + word(NEW_ROWS) > plan.rows + word(FREE_ROWS);
+        set_word(STAGE, select(APPLIED, MEASURING, is_short));
+    }
+    halt_if(is_short);
+    set_list(QUEUE, count * u32(!is_short));
+}
+
+// The checkpoints from the colouring on. groups.wgsl has two more.
 fn control_solving(checkpoint: u32) {
-    if checkpoint == BEFORE_SURVEY {
-        if is_at(MEASURING) {
-            set_word(ROW_END, word(ROW_END) + max(word(TAKEN_ROWS), word(FREE_ROWS)) - word(FREE_ROWS));
-            set_word(STAGE, COLOURING);
-        }
-        if is_at(COLOURING) {
+    if is_at(COLOURING) {
+        if checkpoint == BEFORE_SURVEY {
             set_word(QUEUED, 0u);
             set_word(ROUNDS, 0u);
             if word(REWIRED) != 0u {
@@ -137,50 +124,76 @@ fn control_solving(checkpoint: u32) {
                 set_word(RESCHEDULE, 1u);
                 list_everything();
             }
+        } else if checkpoint == BEFORE_ROUNDS {
+            let are_few = word(QUEUED) <= FEW_TO_COLOUR;
+            set_word(LAST_ROUNDS, select(word(ROUNDS_TAKEN), word(LAST_ROUNDS), are_few));
+            set_list(QUEUE, word(QUEUED) * u32(!are_few));
+            set_list(ONE_GROUP, min(word(QUEUED), 1u) * u32(are_few));
+        } else if checkpoint == BEFORE_VOTING {
+            halt_if(word(QUEUED) > FEW_TO_COLOUR && word(ROUNDS) >= plan.colours.w);
+            if word(HALT) == 0u {
+                set_word(STAGE, SCHEDULING);
+                set_word(REWIRED, 0u);
+                clear_words(NEEDED_LEVEL, CRUSHED + 1u - NEEDED_LEVEL);
+                set_list(SLOTS, plan.slots);
+            }
         }
-    } else if checkpoint == BEFORE_ROUNDS && is_at(COLOURING) {
-        set_list(QUEUE, word(QUEUED));
-    } else if checkpoint == BEFORE_VOTING && is_at(COLOURING) {
-        halt_if(word(ROUNDS) >= plan.colours.w);
-        if is_at(COLOURING) {
-            set_word(STAGE, SCHEDULING);
-            set_word(REWIRED, 0u);
-            clear_words(WANTED, CRUSHED + 1u - WANTED);
-            set_list(SLOTS, plan.slots);
-        }
-    } else if checkpoint == BEFORE_COUNTING && is_at(SCHEDULING) {
+    }
+    if checkpoint == BEFORE_VOTING && is_at(SCHEDULING) {
+        clear_words(SUBSTEPS, LARGE_PASSES + 1u - SUBSTEPS);
+        set_list(ROOTS, plan.slots);
         set_list(STACKS, word(ROW_END) * u32(word(SURVEY_IN) == 0u || word(NEWCOMERS) != 0u));
-        if word(RESCHEDULE) != 0u {
-            clear_words(LIST_COUNTS, ROW_LISTS);
-            set_word(HUBS, 0u);
-            set_word(ISLANDS, 0u);
-            set_word(plan.starts + plan.slots, 0u);
-            list_everything();
-            set_scan(plan.slots + 1u);
-        }
-    } else if checkpoint == BEFORE_SOLVING {
-        before_solving();
     } else if checkpoint == BEFORE_COMMIT {
-        set_list(AWAKE_CONSTRAINTS, plan.constraint_slots * u32(is_at(SCHEDULING)));
-        if is_at(SCHEDULING) {
+        halt_if(is_at(SOLVING) && word(UNFINISHED) != 0u);
+        set_list(AWAKE_CONSTRAINTS, plan.constraint_slots * u32(is_at(SOLVING)));
+        if is_at(SOLVING) {
             set_word(STAGE, PAIRING);
             end_division();
             set_word(RESCHEDULE, 0u);
-            clear_words(ERROR, NOTICES + 1u - ERROR);
+            clear_words(HURRIED, SECOND_LOOK + 1u - HURRIED);
+            clear_words(ERROR, JOINT_GAP + 1u - ERROR);
             set_list(SLOTS, plan.slots);
-            set_list(PAIRS, word(PAIR_COUNT));
         }
+    }
+}
+
+// Empties the lists that hold from one checkpoint to the next.
+fn end_stage() {
+    for (var list = 0u; list < SOLVED_SLOTS; list++) {
+        set_list(list, 0u);
     }
 }
 
 // `dispatch.option` is the checkpoint.
 @compute @workgroup_size(1)
 fn control(@builtin(global_invocation_id) thread: vec3u) {
-    for (var list = 0u; list < SOLVED_SLOTS; list++) {
-        set_list(list, 0u);
+    let checkpoint = non_uniform(dispatch.option, thread);
+    end_stage();
+    if checkpoint == BEFORE_REFIT || checkpoint == BEFORE_SURVEY {
+        end_look();
     }
-    control_collision(non_uniform(dispatch.option, thread));
-    control_solving(non_uniform(dispatch.option, thread));
+    control_pairing(checkpoint);
+    control_measuring(checkpoint);
+    control_solving(checkpoint);
+}
+
+// Where the items of a list start in `schedule`, and how many there are. For contacts with a colour,
+// the items are the colours of a dispatch.
+fn place_of_list(list: u32) -> vec2u {
+    var place = vec2u(0u, lists[list].w);
+    if list >= FIRST_ROW_LIST {
+        place.x = word(LIST_FIRSTS + list - FIRST_ROW_LIST);
+    } else if list >= FIRST_PACKED_LIST {
+        place.x = plan.group_headers + GROUP_WORDS * word(CLASS_GROUPS + (list - FIRST_PACKED_LIST) * CLASSES_OF_A_KIND);
+    } else {
+        place.x = select(select(plan.hub_list, plan.mechanism_list, list == MECHANISM_THREADS), plan.tree_list, list == TREES);
+    }
+    let colour = list - (FIRST_ROW_LIST + CONTACTS * FAMILY_LISTS);
+    if colour < UNCOLOURED {
+        let used = word(CONTACT_COLOURS);
+        place = vec2u(2u * countOneBits(used & ((1u << colour) - 1u)), countOneBits(used & colours_from(colour)));
+    }
+    return place;
 }
 
 // Gives each of the solver's dispatches the start and length of its list, and the division's times.
@@ -189,13 +202,8 @@ fn control(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(WORKGROUP)
 fn fill_parameters(@builtin(global_invocation_id) thread: vec3u) {
     let at = item_index(thread) * PARAMETER_VECTORS;
-    if at < arrayLength(&parameters) && parameters[at + 3u].w >= AWAKE_BODIES {
-        let list = parameters[at + 3u].w;
-        var first = select(0u, plan.slots, list == HUB_BODIES);
-        if list >= FIRST_ROW_LIST {
-            first = word(LIST_FIRSTS + list - FIRST_ROW_LIST);
-        }
-        parameters[at + 1u] = vec4u(first, lists[list].w, parameters[at + 1u].zw);
+    if at < arrayLength(&parameters) && parameters[at + 3u].w >= HUB_BODIES {
+        parameters[at + 1u] = vec4u(place_of_list(parameters[at + 3u].w), parameters[at + 1u].zw);
         let start = f32(word(TICK)) / f32(TICKS);
         let end = start + stride(word(DIVISION));
         let step = bitcast<f32>(parameters[at + 4u].x);

@@ -1,5 +1,5 @@
 // How a step is divided, and how hard it is worked. The twin of src/bodies/pace.rs and
-// src/islands/effort.rs, which give the reasons. Here the whole world shares one division.
+// src/islands/effort.rs, which give the reasons. Here all islands share one division.
 
 // The share of a step that one stride of this level is.
 fn stride(level: u32) -> f32 {
@@ -46,7 +46,7 @@ fn heaviness(slot: u32) -> f32 {
 
 fn own_level(slot: u32) -> u32 {
     let sort = fixtures[slot].sort;
-    let collides = is_solved(flags_of(slot)) && sort.y != 0u && sort.z != 0u;
+    let collides = is_solved(flags_of(slot)) && (flags_of(slot) & SENSOR) == 0u && sort.y != 0u && sort.z != 0u;
     return select(0u, min(level_for(bitcast<f32>(places[slot].fraction.w) / heaviness(slot)), plan.finest_level), collides);
 }
 
@@ -96,7 +96,7 @@ fn creeps_on(slot: u32, other: u32, offset: vec3f) -> bool {
 
 fn take_history(slot: u32, error: f32, speed: f32, width: f32, is_restless: bool) {
     let share = stride(word(DIVISION));
-    let rate = f32(plan.substeps) / share;
+    let rate = f32(substeps_of(planned_effort(slot))) / share;
     let braced = atomicLoad(&marks[slot].braced);
     var calm = select(notes[slot].calm & 0xffffu, 0u, braced != 0u);
     var peak = notes[slot].substeps & 0xffffu;
@@ -125,31 +125,35 @@ fn take_history(slot: u32, error: f32, speed: f32, width: f32, is_restless: bool
     notes[slot].substeps = peak | (wanted << 16u);
 }
 
-// The twin of `Effort::new` and of `choose_rate`, for one island of all the awake bodies.
-fn choose_effort() {
-    let awake = word(AWAKE);
-    let level = select(0u, max(word(LEVEL), needed_level()), awake > 0u || word(TICK) > 0u);
-    let wanted = select(word(WANTED), word(WANTED_BY_PASSIVE), word(WANTED) == 0u);
-    let rate = max(max(wanted, word(LEAST)), FEWEST_SUBSTEPS << level);
-    let allowed = max(min(plan.most_substeps, MOST_SUBSTEPS) >> level, 1u);
-    let substeps = select(plan.fixed_substeps, min((rate + (1u << level) - 1u) >> level, allowed), plan.fixed_substeps == 0u);
-    set_word(DIVISION, level);
-    set_word(SUBSTEPS, substeps);
-    set_word(IMPACT_PASSES, impact_passes(word(BLOWS), awake, substeps));
+// The level of the division that is about to be solved, if any body is awake.
+fn coming_level() -> u32 {
+    return max(word(LEVEL), needed_level());
 }
 
-// The twin of `Blows::passes`, with the flag `STOPS_BLOWS`.
-fn impact_passes(blows: u32, awake: u32, substeps: u32) -> u32 {
-    if awake > SMALL_ISLAND {
-        return clamp(PASSES_PER_DIVISION / 16u / substeps, 2u, FEWEST_IMPACT_PASSES) * u32((blows & BOUNCY_BLOW) != 0u);
+// The twin of `Effort::new`, for an island that asks for `rate` substeps in a step.
+fn effort_for(rate: u32, members: u32, votes: u32) -> u32 {
+    let level = coming_level();
+    let allowed = max(min(plan.most_substeps, MOST_SUBSTEPS) >> level, 1u);
+    let substeps = select(plan.fixed_substeps, min((rate + (1u << level) - 1u) >> level, allowed), plan.fixed_substeps == 0u);
+    let is_small = members <= SMALL_ISLAND;
+    let is_packed = is_small && (votes & UNPACKABLE) == 0u && plan.groups > 0u;
+    let budget = select(PASSES_PER_DIVISION / 16u, PASSES_PER_DIVISION, is_small) / substeps;
+    let wanted = impact_passes(votes >> BLOWS_SHIFT, members, is_packed);
+    let passes = select(min(wanted, max(budget, 2u)), wanted, is_packed);
+    let flags = select(0u, EFFORT_STOPS_BLOWS, is_small && passes > 0u) | select(0u, EFFORT_JOINTED, (votes & SWEPT_JOINTS) != 0u);
+    return substeps | (passes << EFFORT_PASSES_SHIFT) | flags | select(0u, EFFORT_PACKED, is_packed);
+}
+
+// The twin of `Blows::passes`.
+fn impact_passes(blows: u32, members: u32, stops_early: bool) -> u32 {
+    if members > SMALL_ISLAND {
+        return select(0u, FEWEST_IMPACT_PASSES, (blows & BOUNCY_BLOW) != 0u);
     }
-    var passes = FEWEST_IMPACT_PASSES / 2u;
-    if (blows & UNEVEN_BLOW) != 0u {
-        passes = MOST_IMPACT_PASSES / 2u;
-    } else if (blows & BOUNCY_BLOW) != 0u {
-        passes = clamp(power_of_two_from(awake), FEWEST_IMPACT_PASSES, MOST_IMPACT_PASSES);
+    if (blows & (UNEVEN_BLOW | BOUNCY_BLOW)) == 0u {
+        return select(0u, FEWEST_IMPACT_PASSES / 2u, (blows & JOINTED_BLOW) != 0u && !stops_early);
     }
-    return select(0u, min(passes, max(PASSES_PER_DIVISION / substeps, 2u)) | STOPS_BLOWS, blows != 0u);
+    let of_bouncy = clamp(power_of_two_from(members), FEWEST_IMPACT_PASSES, MOST_IMPACT_PASSES);
+    return select(select(of_bouncy, MOST_IMPACT_PASSES / 2u, (blows & UNEVEN_BLOW) != 0u), MOST_IMPACT_PASSES, stops_early);
 }
 
 fn needed_level() -> u32 {
@@ -163,7 +167,7 @@ fn end_division() {
     let is_first = word(TICK) == 0u;
     let tick = (word(TICK) + (TICKS >> level)) % TICKS;
     let may_fall = level > needed_level() && tick % (2u * (TICKS >> level)) == 0u;
-    set_word(STEP_SUBSTEPS, select(word(STEP_SUBSTEPS), 0u, is_first) + plan.substeps);
+    set_word(STEP_SUBSTEPS, select(word(STEP_SUBSTEPS), 0u, is_first) + word(SUBSTEPS));
     set_word(STEP_DIVISIONS, select(word(STEP_DIVISIONS), 0u, is_first) + 1u);
     set_word(TICK, tick);
     set_word(LEVEL, level - u32(may_fall));

@@ -38,6 +38,11 @@ fn clear_grid(@builtin(global_invocation_id) thread: vec3u) {
     if is_listed(BUCKETS, index) {
         set_word(HEADER_WORDS + index, 0u);
     }
+    if index < LEVEL_LIMIT {
+        set_word(LEVEL_SIZES + index, 0u);
+        set_word(LEVEL_BODIES + index, 0u);
+        set_word(LEVEL_GROUPS + index, 0u);
+    }
     if index <= plan.slots {
         set_word(plan.starts + index, 0u);
     }
@@ -53,9 +58,7 @@ fn survey_levels(@builtin(global_invocation_id) thread: vec3u) {
         let bounds = bounds_of(slot);
         let level = level_of(bounds);
         raise_word(LEVEL_SIZES + level, bitcast<u32>(largest_of(bounds.high - bounds.low)));
-        if (fixtures[slot].sort.y & ~word(LEVEL_GROUPS + level)) != 0u {
-            atomicOr(&words[LEVEL_GROUPS + level], fixtures[slot].sort.y);
-        }
+        raise_bits(LEVEL_GROUPS + level, fixtures[slot].sort.y);
         if word(LEVEL_BODIES + level) <= FEW_BODIES {
             atomicAdd(&words[LEVEL_BODIES + level], 1u);
         }
@@ -182,18 +185,33 @@ fn keeps_from(body: u32, other: u32) -> bool {
     return constraint != NONE;
 }
 
-// Goes on counting when `finds` is full, so that the host learns how much room to make.
-@compute @workgroup_size(WORKGROUP)
-fn find_pairs(@builtin(global_invocation_id) thread: vec3u) {
-    let own = item_index(thread);
-    if own >= word(HEADER_WORDS + plan.buckets) || word(HALT) != 0u || word(FOUND) > dispatch.option {
-        return;
+// The twin of the classes of `Filter` in src/collision/filter.rs.
+fn kinds_meet(a: u32, b: u32) -> bool {
+    let both = vec2u(a, b);
+    let senses = (both & vec2u(SENSOR)) != vec2u();
+    let seeks = (both & vec2u(KIND)) >= vec2u(select(DYNAMIC, KINEMATIC, any(senses)));
+    return any(seeks & !senses);
+}
+
+fn put_find(index: u32, owner: u32, other: u32, place: u32) {
+    if index < plan.pairs {
+        finds[index].owner = owner;
+        finds[index].other = other;
+        finds[index].place = place;
     }
+}
+
+// A body's first few pairs wait here, so that its workgroup can take room for them at once.
+const HELD_FINDS = 8u;
+var<workgroup> held_finds: array<u32, HELD_FINDS * WORKGROUP>;
+
+// Returns the number of pairs of the body at this leaf.
+fn search_grid(own: u32, lane: u32) -> u32 {
     let low = leaves[own].low;
     let high = leaves[own].high;
     let slot = low.w;
     let sort = fixtures[slot].sort;
-    let solved = is_solved(flags_of(slot));
+    let flags = flags_of(slot);
     var walk = start_walk(Bounds(bitcast<vec3f>(low.xyz), bitcast<vec3f>(high.xyz)), sort.z, high.w);
     var count = 0u;
     var leaf = 0u;
@@ -211,13 +229,14 @@ fn find_pairs(@builtin(global_invocation_id) thread: vec3u) {
             other = select(other, NONE, (walk.level == high.w) & (other >= slot));
             leaf++;
         }
-        if other != NONE && (solved || is_solved(flags_of(other))) && groups_meet(sort, fixtures[other].sort) {
+        if other != NONE && kinds_meet(flags, flags_of(other)) && groups_meet(sort, fixtures[other].sort) {
             if !(JOINTS && (keeps_from(slot, other) || keeps_from(other, slot))) {
-                let index = atomicAdd(&words[FOUND], 1u);
-                if index < plan.pairs {
-                    finds[index].owner = slot;
-                    finds[index].other = other;
-                    finds[index].place = count;
+                var index = 0u;
+                if count < HELD_FINDS {
+                    held_finds[count * WORKGROUP + lane] = other;
+                } else {
+                    index = atomicAdd(&words[FOUND], 1u);
+                    put_find(index, slot, other, count);
                 }
                 count++;
                 // All threads of a large GPU may have passed the test at the top together.
@@ -231,8 +250,27 @@ fn find_pairs(@builtin(global_invocation_id) thread: vec3u) {
     if count >= MOST_PAIRS_OF_A_BODY || word(FOUND) > dispatch.option {
         set_word(CULPRIT, slot);
     }
-    if count >= MOST_PAIRS_OF_A_BODY || loops_were_cut() {
-        set_word(CULPRIT, slot);
-        set_word(HALT, TOO_DENSE);
+    return count;
+}
+
+// Goes on counting when `finds` is full, so that the host learns how much room to make.
+@compute @workgroup_size(WORKGROUP)
+fn find_pairs(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let own = item_index(thread);
+    let searches = own < word(HEADER_WORDS + plan.buckets) && word(HALT) == 0u && word(FOUND) <= dispatch.option;
+    var count = 0u;
+    if searches {
+        count = search_grid(own, lane);
+    }
+    let first = add_together(FOUND, 0u, min(count, HELD_FINDS), lane);
+    if searches {
+        let slot = leaves[own].low.w;
+        for (var place = 0u; place < min(count, HELD_FINDS); place++) {
+            put_find(first + place, slot, held_finds[place * WORKGROUP + lane], place);
+        }
+        if count >= MOST_PAIRS_OF_A_BODY || loops_were_cut() {
+            set_word(CULPRIT, slot);
+            set_word(HALT, TOO_DENSE);
+        }
     }
 }

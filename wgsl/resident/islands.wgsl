@@ -3,6 +3,7 @@
 // Islands are a union-find forest without locks: a parent only ever falls, by `atomicMin`, so no
 // thread waits for another. Bodies are ordered by a scrambled key, which keeps the trees shallow.
 
+// What a body tells its island's root.
 const HELD = 1u;
 const JOINTED_BOND = 2u;
 const RESTLESS = 4u;
@@ -10,7 +11,16 @@ const DRIFTING = 8u;
 const SQUEEZED = 16u;
 const STIFF = 32u;
 // A bond of each body that has a constraint.
-const TIED = 64u;
+const CONSTRAINED = 64u;
+// It has a constraint that is in no tree.
+const SWEPT_JOINTS = 128u;
+// It has a Jacobi row, or is a link of a mechanism or a tree.
+const UNPACKABLE = 256u;
+const HAS_DYNAMIC = 512u;
+// Its wait for sleep starts again.
+const STIRRED = 1024u;
+// The kinds of blow that it is about to take come next.
+const BLOWS_SHIFT = 11u;
 
 fn key_of(slot: u32) -> u32 {
     return slot * 0x9e3779b1u;
@@ -60,7 +70,7 @@ fn reset_marks(@builtin(global_invocation_id) thread: vec3u) {
 
 fn rouse(slot: u32) {
     if (flags_of(slot) & ASLEEP) != 0u {
-        atomicStore(&marks[slot].stirred, 1u);
+        tell(slot, STIRRED);
     }
 }
 
@@ -90,11 +100,16 @@ fn survey_rows(@builtin(global_invocation_id) thread: vec3u) {
         rouse(head.x);
         rouse(head.y);
         if ((flags_of(head.x) | flags_of(head.y)) & (DRIVEN | select(TOUCHED, 0u, state == ROW_IS_NEW))) != 0u {
-            atomicStore(&marks[head.x].stirred, 1u);
-            atomicStore(&marks[head.y].stirred, 1u);
+            tell(head.x, STIRRED);
+            tell(head.y, STIRRED);
         }
         if state == ROW_IS_NEW && (head.z & ROW_ONE_WAY) == 0u {
             brace(row, head.x, head.y);
+        }
+        // All of a tree may be about to land on a massless link.
+        let landing = max(fixtures[head.x].sort.w, fixtures[head.y].sort.w) / 2u;
+        if state == ROW_IS_NEW && landing != 0u {
+            atomicMax(&marks[head.y].braced, min(landing << word(LEVEL), MOST_SUBSTEPS));
         }
         anchors[row].state = select(ROW_IS_FREE, ROW_IS_LIVE, state == ROW_IS_NEW);
     }
@@ -130,6 +145,12 @@ fn is_live_constraint(constraint: u32) -> bool {
     return (u32(joint_trackers[constraint].whole.w) & JOINT_TRACKER_LIVE) != 0u;
 }
 
+// 0 for a constraint that is swept. Otherwise `SOLVED_IN_MECHANISM` or `SOLVED_IN_TREE`, and for the
+// first constraint of either, four times the place of its description in `mechanisms`.
+fn solver_of(constraint: u32) -> u32 {
+    return mechanisms[plan.constraint_marks + constraint];
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn survey_constraints(@builtin(global_invocation_id) thread: vec3u) {
     let constraint = item_index(thread);
@@ -140,13 +161,15 @@ fn survey_constraints(@builtin(global_invocation_id) thread: vec3u) {
     let colour = constraint_colours[constraint];
     for (var end = 0u; end < 4u; end++) {
         join(ends.x, ends[end]);
-        atomicOr(&marks[ends[end]].bonds, TIED);
+        atomicOr(&marks[ends[end]].bonds, CONSTRAINED);
         if colour != UNCOLOURED {
             atomicOr(&marks[ends[end]].used, 1u << colour);
         }
     }
-    atomicOr(&marks[ends.x].bonds, JOINTED_BOND | select(0u, HELD, all(ends == ends.xxxx)));
-    if colour == UNCOLOURED {
+    let is_in_tree = (solver_of(constraint) & SOLVED_IN_TREE) != 0u;
+    let kinds = select(SWEPT_JOINTS, 0u, is_in_tree) | select(UNPACKABLE, 0u, solver_of(constraint) == 0u);
+    atomicOr(&marks[ends.x].bonds, JOINTED_BOND | kinds | select(0u, HELD, all(ends == ends.xxxx)));
+    if colour == UNCOLOURED && !is_in_tree {
         set_word(plan.queue + atomicAdd(&words[QUEUED], 1u), constraint | IS_CONSTRAINT);
     }
 }
@@ -162,28 +185,32 @@ fn vote(@builtin(global_invocation_id) thread: vec3u) {
     if atomicLoad(&marks[slot].parent) != root {
         atomicMin(&marks[slot].parent, root);
     }
+    let news = atomicLoad(&marks[slot].news);
     if (flags_of(slot) & DROWSY) != 0u {
         notes[slot].rest = plan.rest_steps;
-    } else if atomicLoad(&marks[slot].stirred) != 0u {
+    } else if (news & STIRRED) != 0u {
         notes[slot].rest = 0u;
     }
     let rests = plan.rest_steps != NONE && notes[slot].rest >= plan.rest_steps;
     let is_still = all((places[slot].linear.xyz == vec3f()) & (places[slot].angular.xyz == vec3f()));
     var says = atomicLoad(&marks[slot].bonds) | select(RESTLESS, 0u, rests) | select(DRIFTING, 0u, is_still);
+    says |= (news & ~STIRRED) | select(0u, HAS_DYNAMIC, (flags_of(slot) & KIND) == DYNAMIC);
     if word(PRESSED) != 0u {
         says |= tell_speed(slot, slot_of(root));
     }
     if (says & ~atomicLoad(&marks[slot_of(root)].votes)) != 0u {
         atomicOr(&marks[slot_of(root)].votes, says);
     }
-    if word(STRAINED) != 0u {
+    if word(STRAINED) != 0u || atomicLoad(&marks[slot_of(root)].members) <= SMALL_ISLAND {
         atomicAdd(&marks[slot_of(root)].members, 1u);
+    }
+    if word(STRAINED) != 0u {
         atomicMax(&marks[slot_of(root)].heaviest, bitcast<u32>(load_of(slot)));
     }
 }
 
 // Says what an awake body asks for, as far as its island's load could need it.
-fn ask_for_effort(slot: u32, flags: u32, root: u32) {
+fn ask_for_effort(slot: u32, flags: u32, root: u32, votes: u32) {
     var wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));
     let unquestioned = UNQUESTIONED_SUBSTEPS << word(LEVEL);
     // Loads are summed only once a body is strained. Until then, more is asked for only by the host.
@@ -196,10 +223,27 @@ fn ask_for_effort(slot: u32, flags: u32, root: u32) {
     let least = notes[slot].calm >> 16u;
     // Passive bodies have a say only where there is nothing else.
     let is_passive = (flags & KIND) == PASSIVE;
-    raise_word(select(WANTED, WANTED_BY_PASSIVE, is_passive), max(wanted, 1u));
-    raise_word(LEAST, least);
-    raise_word(NEEDED_LEVEL, own_level(slot));
-    raise_word(CRUSHED, (slot + 1u) * u32(!is_passive && max(wanted, least) >= MOST_SUBSTEPS));
+    let level = own_level(slot);
+    let asked = max(max(least, FEWEST_SUBSTEPS << level), atomicLoad(&marks[slot].asked));
+    ask_of_island(root, max(asked, select(wanted, 0u, is_passive && (votes & HAS_DYNAMIC) != 0u)));
+    raise_word(NEEDED_LEVEL, level);
+    let is_large = atomicLoad(&marks[root].members) > SMALL_ISLAND;
+    raise_word(CRUSHED, (slot + 1u) * u32(is_large && !is_passive && max(wanted, least) >= MOST_SUBSTEPS));
+}
+
+fn ask_of_island(root: u32, rate: u32) {
+    if atomicLoad(&marks[root].asked) < rate {
+        atomicMax(&marks[root].asked, rate);
+    }
+}
+
+// Takes in what the host's survey of the stacks has just asked for.
+@compute @workgroup_size(WORKGROUP)
+fn take_survey(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if slot < dispatch.count && notes[slot].island != NONE {
+        ask_of_island(notes[slot].island, notes[slot].calm >> 16u);
+    }
 }
 
 // Each body follows its island's vote, and if it is awake says how many substeps it wants.
@@ -231,7 +275,7 @@ fn doze(@builtin(global_invocation_id) thread: vec3u) {
         }
         island = select(root, NONE, sleeps);
         if !sleeps {
-            ask_for_effort(slot, now, root);
+            ask_for_effort(slot, now, root, votes);
             if (votes & (SQUEEZED | STIFF)) == (SQUEEZED | STIFF) {
                 limit_speed(slot, root);
             }

@@ -38,19 +38,22 @@ fn match_pairs(@builtin(global_invocation_id) thread: vec3u) {
     for (var at = first; at < end; at++) {
         place += u32(word(plan.queue + at) < other);
     }
-    finds[index].place = place;
     var old = NONE;
-    if ((flags_of(owner) | flags_of(other)) & RENEWED) == 0u {
+    if ((flags_of(owner) | flags_of(other)) & RENEWED) == 0u || word(SECOND_LOOK) != 0u {
         old = old_pair(owner, other);
         if old == NONE {
             old = old_pair(other, owner);
         }
     }
     var row = NONE;
+    var state = 0u;
     if old != NONE {
         row = pairs[old].row;
+        state = pairs[old].state;
         pairs[old].row = NONE;
+        pairs[old].state = 0u;
     }
+    finds[index].place = with_number(state, place);
     finds[index].row = row;
 }
 
@@ -64,8 +67,12 @@ fn drop_rows(first: u32) {
 
 @compute @workgroup_size(WORKGROUP)
 fn drop_pairs(@builtin(global_invocation_id) thread: vec3u) {
-    if is_listed(PAIRS, item_index(thread)) {
-        drop_rows(pairs[item_index(thread)].row);
+    let pair = item_index(thread);
+    if is_listed(PAIRS, pair) {
+        drop_rows(pairs[pair].row);
+        if plan.notices > 0u && (pairs[pair].state & PAIR_TOUCHES) != 0u {
+            post(PARTED, pairs[pair].a, pairs[pair].b, 0.0);
+        }
     }
 }
 
@@ -85,7 +92,8 @@ fn adopt_pairs(@builtin(global_invocation_id) thread: vec3u) {
     let owner = finds[index].owner;
     let other = finds[index].other;
     let ends = in_order(min(owner, other), max(owner, other));
-    let pair = finds[index].place;
+    let pair = number_in(finds[index].place);
+    pairs[pair].state = finds[index].place;
     pairs[pair].a = ends.x;
     pairs[pair].b = ends.y;
     pairs[pair].row = finds[index].row;

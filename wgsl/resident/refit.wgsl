@@ -16,12 +16,12 @@ fn bounds_contain(outer: Bounds, inner: Bounds) -> bool {
 }
 
 fn bounds_of(slot: u32) -> Bounds {
-    return Bounds(notes[slot].low.xyz, notes[slot].high.xyz);
+    return Bounds(notes[slot].low, notes[slot].high);
 }
 
 fn set_bounds(slot: u32, bounds: Bounds) {
-    notes[slot].low = vec4f(bounds.low, 0.0);
-    notes[slot].high = vec4f(bounds.high, 0.0);
+    notes[slot].low = bounds.low;
+    notes[slot].high = bounds.high;
     set_word(REBUILD, 1u);
 }
 
@@ -29,7 +29,7 @@ fn set_bounds(slot: u32, bounds: Bounds) {
 @compute @workgroup_size(WORKGROUP)
 fn take_edits(@builtin(global_invocation_id) thread: vec3u) {
     let slot = item_index(thread);
-    if !is_listed(SLOTS, slot) {
+    if !is_listed(SLOTS, slot) || word(SECOND_LOOK) != 0u {
         return;
     }
     let flags = flags_of(slot);
@@ -68,10 +68,54 @@ fn stir_bodies(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
+// Adds the forces that the application's shaders have summed, and starts new sums. They are laid out
+// as in ../embed/forces.wgsl.
+@compute @workgroup_size(WORKGROUP)
+fn take_pushes(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = item_index(thread);
+    if slot >= dispatch.count {
+        return;
+    }
+    let sums = array(shown_forces[3u * slot], shown_forces[3u * slot + 1u], shown_forces[3u * slot + 2u]);
+    if all((sums[0] | sums[1] | sums[2]) == vec4u()) {
+        return;
+    }
+    shown_forces[3u * slot] = vec4u();
+    shown_forces[3u * slot + 1u] = vec4u();
+    shown_forces[3u * slot + 2u] = vec4u();
+    if slot < plan.slots && is_solved(flags_of(slot)) {
+        let force = Position(bitcast<vec3i>(vec3u(sums[0].yw, sums[1].y)), vec3u(sums[0].xz, sums[1].x));
+        let torque = Position(bitcast<vec3i>(vec3u(sums[1].w, sums[2].yw)), vec3u(sums[1].z, sums[2].xz));
+        let mass = 1.0 / max(dynamics[slot].inverse_mass, 1e-28);
+        dynamics[slot].force += between(Position(), force) * mass;
+        dynamics[slot].torque += between(Position(), torque) * mass;
+        places[slot].whole.w |= i32(UPLOADED | TOUCHED);
+        notes[slot].rest = 0u;
+    }
+}
+
+// Before a second look, widens the body's reach and bounds by what a blow may add to its travel, and
+// notes when it is thrown off its course. The twin of `Bodies::jolt`.
+fn take_jolt(slot: u32) {
+    let jolt = bitcast<f32>(atomicLoad(&marks[slot].jolt));
+    let deflection = atomicLoad(&marks[slot].deflection);
+    if jolt > 0.0 && (flags_of(slot) & JOLTED) == 0u {
+        fixtures[slot].grip.w = jolt;
+        set_bounds(slot, Bounds(notes[slot].low - jolt, notes[slot].high + jolt));
+    }
+    if jolt > 0.0 || deflection != 0u {
+        places[slot].whole.w |= i32(select(0u, JOLTED, jolt > 0.0) | (deflection << DEFLECTION_SHIFT));
+    }
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn refit(@builtin(global_invocation_id) thread: vec3u) {
     let slot = item_index(thread);
     if !is_listed(SLOTS, slot) {
+        return;
+    }
+    if word(SECOND_LOOK) != 0u {
+        take_jolt(slot);
         return;
     }
     let whole = places[slot].whole;

@@ -163,12 +163,17 @@ fn apply_drafts(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let pair = word(plan.queue + item_index(thread));
-    let first = pairs[pair].draft;
+    let state = pairs[pair].state;
+    let first = number_in(state);
     let reach = reach_of(pair);
+    if (state & PAIR_IN_DOUBT) != 0u && (atomicLoad(&marks[reach.a].deflection) | atomicLoad(&marks[reach.b].deflection)) != 0u {
+        raise_word(LOOKS_AGAIN, 1u);
+    }
     var spare = reach.row;
     var count = 0u;
     if first != NONE {
         count = u32(drafts[first].offset.w);
+        note_blow(reach, drafts[first].record);
     }
     var spares = 0u;
     for (var row = spare; row != NONE; row = anchors[row].next) {

@@ -20,14 +20,14 @@ fn tell_speed(slot: u32, root: u32) -> u32 {
     let pressed = atomicLoad(&marks[slot].pressed);
     let own = speed_of(slot, SpatialVector(places[slot].linear.xyz, places[slot].angular.xyz));
     raise_mark_of_speed(root, max(own, SQUEEZED_SPEED * bitcast<f32>(pressed)));
-    let wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));
-    let is_stiff = wanted > FEWEST_SUBSTEPS << word(LEVEL) || max(word(SUBSTEPS), plan.fixed_substeps) > FEWEST_SUBSTEPS;
+    let wanted = max(max(notes[slot].substeps, notes[slot].calm) >> 16u, atomicLoad(&marks[slot].braced));
+    let is_stiff = wanted > FEWEST_SUBSTEPS << word(LEVEL) || plan.fixed_substeps > FEWEST_SUBSTEPS;
     return select(0u, SQUEEZED, pressed != 0u) | select(0u, STIFF, is_stiff);
 }
 
 fn limit_speed(slot: u32, root: u32) {
     let width = bitcast<f32>(places[slot].fraction.w);
     let push = max(PUSH_SPEED * width, sqrt(length(dispatch.gravity) * width));
-    let is_loose = (atomicLoad(&marks[slot].bonds) & TIED) == 0u;
+    let is_loose = (atomicLoad(&marks[slot].bonds) & CONSTRAINED) == 0u;
     dynamics[slot].top_speed = select(0.0, max(bitcast<f32>(atomicLoad(&marks[root].fastest)), push), is_loose);
 }

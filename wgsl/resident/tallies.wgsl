@@ -37,8 +37,9 @@ fn take_tallies(@builtin(global_invocation_id) thread: vec3u) {
         let spoilt = 1e30 * f32(take_word(first + 14u));
         let sum = motion_of(SpatialVector(take_vector(first) + spoilt, take_vector(first + 6u)), depths);
         if non_uniform(dispatch.option, thread) == 1u {
-            bodies[body].response.products.w = sum.linear.x;
-        } else {
+            bodies[body].mark.angular.w = sum.linear.x;
+        } else if any((sum.linear != vec4f()) | (sum.angular != vec4f())) || !are_sound(sum.linear) {
+            // Adding nothing, for a substep that only other islands take, could change a zero's sign.
             bodies[body].motion = add_push(bodies[body].motion, sum);
         }
     }

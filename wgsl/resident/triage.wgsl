@@ -16,10 +16,18 @@ struct Reach {
     travel_b: vec3f,
 }
 
+fn jolt_of(slot: u32, flags: u32) -> f32 {
+    if (flags & JOLTED) != 0u {
+        return fixtures[slot].grip.w;
+    }
+    return 0.0;
+}
+
 fn reach_of(pair: u32) -> Reach {
-    let a = pairs[pair].a;
-    let b = pairs[pair].b;
-    let row = pairs[pair].row;
+    return reach_between(pairs[pair].a, pairs[pair].b, pairs[pair].row);
+}
+
+fn reach_between(a: u32, b: u32, row: u32) -> Reach {
     let whole_a = places[a].whole;
     let whole_b = places[b].whole;
     let fraction_a = places[a].fraction;
@@ -28,7 +36,7 @@ fn reach_of(pair: u32) -> Reach {
     let travel_b = places[b].travel;
     let width = min(bitcast<f32>(fraction_a.w), bitcast<f32>(fraction_b.w));
     let offset = between(Position(whole_a.xyz, fraction_a.xyz), Position(whole_b.xyz, fraction_b.xyz));
-    let skin = SKIN * width * select(2.0, 1.0, row == NONE) + horizon_fall();
+    let skin = SKIN * width * select(2.0, 1.0, row == NONE) + horizon_fall() + jolt_of(a, u32(whole_a.w)) + jolt_of(b, u32(whole_b.w));
     return Reach(a, b, u32(whole_a.w), u32(whole_b.w), row, offset, width, skin, travel_a.w + travel_b.w, travel_a.xyz, travel_b.xyz);
 }
 
@@ -52,17 +60,44 @@ fn note_blow(reach: Reach, record: vec4f) {
     let bounces = either_is(reach, BOUNCY) && outruns.x;
     if bounces || (outruns.y && record.w < 2.0 * (closing + horizon_fall())) {
         let inverse = vec2f(fixtures[reach.a].centre.w, fixtures[reach.b].centre.w);
-        let links = vec2u(fixtures[reach.a].sort.w, fixtures[reach.b].sort.w) != vec2u();
+        let links = vec2u(fixtures[reach.a].sort.w, fixtures[reach.b].sort.w) == vec2u(1u);
         let is_uneven = !all(links) && inverse.x > 0.0 && max(inverse.x, inverse.y) > UNEVEN_MASSES * min(inverse.x, inverse.y);
         let blows = BOUNCY_BLOW * u32(bounces) + UNEVEN_BLOW * u32(is_uneven) + JOINTED_BLOW * u32(any(links));
-        if (blows & ~word(BLOWS)) != 0u {
-            atomicOr(&words[BLOWS], blows);
-        }
+        tell(reach.b, blows << BLOWS_SHIFT);
+    }
+    if 2.0 * (closing - max(record.w, 0.0)) > JOLT * reach.width {
+        note_jolts(reach, record, closing);
     }
     let room = max(record.w, 0.0) + DIVISION_APPROACH * reach.width;
-    if 2.0 * closing > room && (reach.flags_a & KIND) == DYNAMIC && (reach.flags_b & KIND) == DYNAMIC {
-        let most = min(level_for(reach.width) + MOST_HURRY, plan.finest_level);
-        raise_word(HURRIED, min(word(LEVEL) + level_with(closing / room), most));
+    if (reach.flags_a & KIND) == DYNAMIC && (reach.flags_b & KIND) == DYNAMIC {
+        hurry(reach, closing / room);
+    }
+}
+
+// Asks for the divisions that a pair needs if the present one is `excess` times too long for it, and
+// for the substeps that go with those.
+fn hurry(reach: Reach, excess: f32) {
+    let divisions = excess / stride(word(LEVEL));
+    if divisions > 1.0 {
+        let level = min(level_with(divisions), min(level_for(reach.width) + MOST_HURRY, plan.finest_level));
+        raise_word(HURRIED, level);
+        atomicMax(&marks[reach.b].asked, FEWEST_SUBSTEPS << level);
+    }
+}
+
+// A struck body's bounds and rows know only of its own motion, and the blow may outdo that.
+fn note_jolts(reach: Reach, record: vec4f, closing: f32) {
+    let ends = vec2u(reach.a, reach.b);
+    let is_pushed = (reach.flags_a & KIND) == (reach.flags_b & KIND);
+    let yields = vec2f(fixtures[reach.a].centre.w * f32(is_pushed), fixtures[reach.b].centre.w);
+    let change = closing * (1.0 + max(fixtures[reach.a].grip.y, fixtures[reach.b].grip.y));
+    let approaches = max(vec2f(dot(reach.travel_a, record.xyz), -dot(reach.travel_b, record.xyz)), vec2f());
+    let jolts = (change * yields / max(yields.x + yields.y, 1e-30) - approaches) * (1.0 - max(record.w, 0.0) / closing);
+    for (var end = 0u; end < 2u; end++) {
+        if jolts[end] > JOLT * bitcast<f32>(places[ends[end]].fraction.w) {
+            atomicMax(&marks[ends[end]].jolt, bitcast<u32>(min(jolts[end], 1e9)));
+            raise_word(LOOKS_AGAIN, 1u);
+        }
     }
 }
 
@@ -90,7 +125,16 @@ fn triage(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let reach = reach_of(pair);
-    if !(is_moving(reach.flags_a) | is_moving(reach.flags_b) | either_is(reach, TOUCHED)) {
+    let is_active = is_moving(reach.flags_a) | is_moving(reach.flags_b) | either_is(reach, TOUCHED);
+    if either_is(reach, SENSOR) {
+        if is_active || plan.recalls != 0u {
+            set_word(plan.sensor_queue + atomicAdd(&words[SENSED], 1u), pair);
+        }
+        return;
+    }
+    let is_second = word(SECOND_LOOK) != 0u;
+    let is_deflected = either_is(reach, 0xffu << DEFLECTION_SHIFT) && (pairs[pair].state & PAIR_IN_DOUBT) != 0u;
+    if !select(is_active, either_is(reach, JOLTED) | is_deflected, is_second) {
         return;
     }
     var outdated: bool;
@@ -101,14 +145,14 @@ fn triage(@builtin(global_invocation_id) thread: vec3u) {
     } else {
         let creeps = plan.rest_steps != NONE && (creeps_on(reach.b, reach.a, reach.offset) || creeps_on(reach.a, reach.b, -reach.offset));
         if creeps || either_is(reach, TOUCHED | DRIVEN) {
-            atomicStore(&marks[reach.a].stirred, 1u);
-            atomicStore(&marks[reach.b].stirred, 1u);
+            tell(reach.a, STIRRED);
+            tell(reach.b, STIRRED);
         }
         if (reach.flags_a & KIND) == KINEMATIC {
             note_press(reach.a, reach.b, reach.offset);
         }
         let record = anchors[reach.row].record;
-        outdated = !is_current(reach, record);
+        outdated = !is_current(reach, record) | is_second;
         if !outdated {
             note_blow(reach, record);
         }

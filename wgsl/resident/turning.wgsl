@@ -31,9 +31,6 @@ fn following(reach: Reach, rounding: vec4f, normal: vec3f, count: u32, least: f3
             flags |= select(select(ROW_CARRIED | ROW_TURNS | ROW_ROUND, 0u, has_axis), ROW_CARRIED | ROW_TURNS, rounding.w == 0.0);
         }
     }
-    if 2.0 * excess > 1.0 {
-        let most = min(level_for(reach.width) + MOST_HURRY, plan.finest_level);
-        raise_word(HURRIED, min(word(LEVEL) + level_with(excess), most));
-    }
+    hurry(reach, excess);
     return flags;
 }

@@ -20,9 +20,10 @@ struct Place {
 struct Fixture {
     // From the shape's origin to the mass centre, with the inverse mass in w.
     centre: vec4f,
-    // The shape, the group, the mask, and 1 for a link of a mechanism.
+    // The shape, the group, the mask, and 1 for a link of a mechanism. For a massless link of a tree,
+    // the last is twice the substeps that a new row on it asks for.
     sort: vec4u,
-    // Friction, restitution and rolling resistance.
+    // Friction, restitution and rolling resistance. While the body is `JOLTED`, the jolt is in w.
     grip: vec4f,
     // The axis of friction or zero, with its friction in w.
     axis: vec4f,
@@ -30,8 +31,12 @@ struct Fixture {
 
 // What only the device writes of a body.
 struct Note {
-    low: vec4f,
-    high: vec4f,
+    low: vec3f,
+    // Of an island's root: the island's effort, as in ../effort.wgsl.
+    effort: u32,
+    high: vec3f,
+    // Of the root of a packed island: its class times 2²⁴, plus the bodies before it in that class.
+    place: u32,
     // As `BodyHistory` in src/bodies/state.rs.
     error: f32,
     rest: u32,
@@ -42,7 +47,7 @@ struct Note {
     // Its part of `pairs`.
     first_pair: u32,
     pair_count: u32,
-    // Its place in its bucket of the grid.
+    // Its place in its bucket of the grid, and later in its list of the schedule.
     rank: u32,
     // The root of its island, or `NONE` unless it is awake.
     island: u32,
@@ -56,19 +61,20 @@ struct Marks {
     bids: array<atomic<u32>, 3>,
     // The key of its parent among the islands.
     parent: atomic<u32>,
-    // `HELD` and `JOINTED`, which last while its rows do.
+    // The votes that last while its rows do.
     bonds: atomic<u32>,
     // Of an island's root, what its members say in this step.
     votes: atomic<u32>,
-    // Of an island's root, if a body is strained: its members' number, and the bits of the most force on one.
+    // Of an island's root: its members' number, and the bits of the most force on one. Unless a body is
+    // strained, the first stops soon after `SMALL_ISLAND`, and the second is 0.
     members: atomic<u32>,
     heaviest: atomic<u32>,
     // The bits of the speed of a kinematic body that presses on it, or 0.
     pressed: atomic<u32>,
     // Of an island's root, if any body is pressed: the bits of its top speed.
     fastest: atomic<u32>,
-    // Whether its wait for sleep starts again.
-    stirred: atomic<u32>,
+    // The votes that its pairs have given it in this division.
+    news: atomic<u32>,
     // The substeps that a new row asks for.
     braced: atomic<u32>,
     // Its number of Jacobi rows, and its place in `tallies`.
@@ -76,6 +82,13 @@ struct Marks {
     tally: atomic<u32>,
     // The first of a list of constraints that keep it from colliding with another body.
     joint_tracker: atomic<u32>,
+    // The substeps per step that its pairs ask for. At an island's root, then, those that any member does.
+    asked: atomic<u32>,
+    // The bits of the farthest that a blow may send it.
+    jolt: atomic<u32>,
+    // How early in the division it is first thrown off its course, from 1 to 255; or 0.
+    deflection: atomic<u32>,
+    unused: u32,
 }
 
 // A body in the grid.
@@ -90,7 +103,7 @@ struct Leaf {
 struct Find {
     owner: u32,
     other: u32,
-    // Among its owner's pairs: first as they were found, and then in order.
+    // Among its owner's pairs as they were found. Then its index in `pairs`, as `Pair.state` has a draft's.
     place: u32,
     row: u32,
 }
@@ -100,8 +113,35 @@ struct Pair {
     b: u32,
     // Its first row, or `NONE`.
     row: u32,
-    // If it was measured in this step, its first draft or `NONE`.
-    draft: u32,
+    // `PAIR_TOUCHES` and `PAIR_IN_DOUBT`, and above those a number: if it was measured in this
+    // division, its first pair of pieces and later its first draft.
+    state: u32,
+}
+
+// A convex piece of each body of a pair. It has two places in `patches`: for its contact and its guard.
+struct PiecePair {
+    // The bodies, the pair's first row, and twice its number of rows, plus 1 if it is in doubt.
+    ends: vec4u,
+    // A's piece and its surface, B's piece, and the pair's next pair of pieces or `NONE`.
+    pieces: vec4u,
+    // With the clearance in w, once they have met.
+    position_a: vec4f,
+    rotation_a: vec4f,
+    // With 1 in w if they pass each other only as long as neither is thrown off its course.
+    position_b: vec4f,
+    rotation_b: vec4f,
+}
+
+// A `Touching` of ../geometry/patches.wgsl.
+struct Patch {
+    // With the number of points in w.
+    normal: vec4f,
+    // With the time in w.
+    offset: vec4f,
+    // The strike, the blow, and the least separation.
+    measures: vec4f,
+    rounding: vec4f,
+    corners: array<vec4f, 4>,
 }
 
 // A manifold that waits for a row.
@@ -152,17 +192,11 @@ struct JointTracker {
     rotation_a: vec4f,
     rotation_b: vec4f,
     slack: vec4f,
+    // The force and the torque on this constraint below which its joint surely holds.
+    bears: vec4f,
     angles: vec3f,
     // In the list that `Marks.joint_tracker` starts.
     next: u32,
-}
-
-// A body that has left the bounds, with `NONE` as the other; or a watched pair that touches.
-struct Notice {
-    body: u32,
-    other: u32,
-    speed: f32,
-    unused: u32,
 }
 
 // What the host knows when it records a step.
@@ -172,18 +206,28 @@ struct Plan {
     low_fraction: vec4u,
     high_whole: vec4i,
     high_fraction: vec4u,
-    // Per family, the colours that have dispatches. With the rounds of colouring in w.
+    // Per family, the colours of the large group that have dispatches. With the rounds of colouring in w.
     colours: vec4u,
+    // For each kind of packed group, its dispatches.
+    packed: vec4u,
+    // `substep_costs` of src/solver/gpu/lists.rs.
+    costs: vec4u,
+    // The colours of contacts that have a dispatch to themselves.
+    wide: u32,
+    // Of the large group.
     substeps: u32,
     impact_passes: u32,
-    // Whether `measure_any` is dispatched.
+    // Whether the kernels of piece_pairs.wgsl are dispatched, and whether contacts are looked for twice.
     general: u32,
+    second_look: u32,
     bounded: u32,
     slots: u32,
     constraint_slots: u32,
     // What there is room for.
     pairs: u32,
     drafts: u32,
+    piece_pairs: u32,
+    notices: u32,
     rows: u32,
     hubs: u32,
     schedule: u32,
@@ -191,9 +235,20 @@ struct Plan {
     // Where the parts of `words` start. The buckets come right after the header.
     starts: u32,
     partials: u32,
+    group_counts: u32,
     free: u32,
     queue: u32,
     general_queue: u32,
+    sensor_queue: u32,
+    // Where the parts of `schedule` start. The large group's colours come first.
+    hub_list: u32,
+    mechanism_list: u32,
+    tree_list: u32,
+    group_headers: u32,
+    group_colours: u32,
+    first_list: u32,
+    // The most packed groups that there can be, or 0 if no island may be packed.
+    groups: u32,
     colour_cap: u32,
     // The steps of rest before sleep, or `NONE`.
     rest_steps: u32,
@@ -213,10 +268,10 @@ struct Plan {
     undos: u32,
     // The most force of any motor or spring.
     drive: f32,
-    // The threads that the mechanisms take, and those from one to the next.
-    mechanism_threads: u32,
+    // The threads from one mechanism to the next.
     mechanism_spacing: u32,
-    // Where `mechanisms` has a word for each constraint with frames, which is 1 if one of them solves it.
+    // Where `mechanisms` has a word for each constraint, which says what solves it.
     constraint_marks: u32,
-    unused: u32,
+    // Whether every pair that touches says so again.
+    recalls: u32,
 }

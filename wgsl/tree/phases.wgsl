@@ -58,12 +58,30 @@ fn tree_of(thread: vec3u) -> Tree {
     return range_at(dispatch.first + 2u * item_index(thread));
 }
 
+// Says whether the thread has a tree that takes this substep.
+fn tree_takes_part(thread: vec3u) -> bool {
+    return item_index(thread) < dispatch.count && takes_part(nodes[tree_of(thread).x].link.body);
+}
+
+// Does as `tree_takes_part` does, at the top of a substep.
+fn tree_starts_substep(thread: vec3u) -> bool {
+    var is_due = false;
+    if item_index(thread) < dispatch.count {
+        let tree = tree_of(thread);
+        for (var at = tree.x; at < tree.y; at++) {
+            is_due = starts_substep(nodes[at].link.body);
+        }
+    }
+    return is_due;
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
     if item_index(thread) >= dispatch.count {
         return;
     }
     let tree = tree_of(thread);
+    effort = planned_effort(nodes[tree.x].link.body);
     var is_free = is_floating(tree.x);
     var span = 0.0;
     for (var at = tree.x; at < tree.y; at++) {
@@ -107,39 +125,41 @@ fn trees_begin(@builtin(global_invocation_id) thread: vec3u) {
 
 @compute @workgroup_size(WORKGROUP)
 fn trees_bank(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) < dispatch.count {
+    if tree_starts_substep(thread) && has_impacts() {
         let tree = tree_of(thread);
         for (var at = tree.x; at < tree.y; at++) {
             nodes[at].held = spatial_plus(nodes[at].held, absorb(at), 1.0);
             show_link(at, nodes[at].own.velocity, vec2f());
+            // Impact passes must not take it for a link of a mechanism.
+            bodies[nodes[at].link.body].mark.linear.w = 0.0;
         }
     }
 }
 
-// Sets a substep up. `dispatch.option` is the warm source.
+// Sets a substep up.
 @compute @workgroup_size(WORKGROUP)
 fn trees_accelerate(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) >= dispatch.count {
+    if !tree_starts_substep(thread) {
         return;
     }
     let tree = tree_of(thread);
     let h = substep_length();
-    let banked = f32(non_uniform(dispatch.option, thread) == WARM_FROM_BANK);
+    let banked = f32(has_impacts());
     for (var at = tree.x; at < tree.y; at++) {
         let node = &nodes[at];
-        let body = &dynamics[node.link.body];
+        let body = node.link.body;
         let impulse = absorb(at);
-        node.pushed = spatial_plus(SpatialVector(body.force * h, body.torque * h), impulse, banked);
+        node.pushed = spatial_plus(SpatialVector(dynamics[body].force * h, dynamics[body].torque * h), impulse, banked);
         node.held = spatial_plus(SpatialVector(), spatial_plus(node.held, impulse, 1.0 - banked), f32(WARM_START));
         node.shown = velocities(bodies[node.link.body].motion);
         let velocity = node.own.velocity;
-        node.own.velocity = SpatialVector((velocity.linear + fall_of(node.link.body, h)) / (1.0 + body.linear_damping * h), velocity.angular / (1.0 + body.angular_damping * h));
+        node.own.velocity = SpatialVector((velocity.linear + fall_of(body, h)) / (1.0 + dynamics[body].linear_damping * h), velocity.angular / (1.0 + dynamics[body].angular_damping * h));
         node.spun = node.own.velocity.angular;
         node.surplus = -spin_energy(at, node.spun);
         start_tumbling(at, h);
         calm(at, min(parent_of(tree, at), at));
         if !is_floating(at) {
-            let mount = mount_of(tree, at, f32(dispatch.first_substep) * h);
+            let mount = mount_of(tree, at, f32(dispatch.substep) * h);
             let lever = stand(at, mount);
             node.reach = lever + select(nodes[min(parent_of(tree, at), at)].arm, vec3f(), at == tree.x);
             foresee(at, mount, lever, h);
@@ -151,7 +171,7 @@ fn trees_accelerate(@builtin(global_invocation_id) thread: vec3u) {
 // Answers the rows. `dispatch.phase` is `LINEARISE` for the warm start, which needs new factors.
 @compute @workgroup_size(WORKGROUP)
 fn trees_sweep(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) >= dispatch.count {
+    if !tree_takes_part(thread) {
         return;
     }
     let tree = tree_of(thread);
@@ -161,15 +181,15 @@ fn trees_sweep(@builtin(global_invocation_id) thread: vec3u) {
     }
     solve_tree(tree, phase == LINEARISE, phase != CLOSING, substep_length());
     for (var at = tree.x; at < tree.y; at++) {
-        let body = &bodies[nodes[at].link.body];
-        show_link(at, link_velocity(at), vec2f(body.motion.linear.w, body.motion.angular.w) * f32(phase == CLOSING));
-        body.mark = body.motion;
+        let body = nodes[at].link.body;
+        show_link(at, link_velocity(at), vec2f(bodies[body].motion.linear.w, bodies[body].motion.angular.w) * f32(phase == CLOSING));
+        bodies[body].mark = bodies[body].motion;
     }
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn trees_advance(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) >= dispatch.count {
+    if !tree_takes_part(thread) {
         return;
     }
     let tree = tree_of(thread);
@@ -183,7 +203,7 @@ fn trees_advance(@builtin(global_invocation_id) thread: vec3u) {
             advance_joint(at, h);
         }
     }
-    place_tree(tree, h, f32(dispatch.first_substep + 1u) * h, OPEN);
+    place_tree(tree, h, f32(dispatch.substep + 1u) * h, OPEN);
     for (var at = tree.x; at < tree.y; at++) {
         let node = &nodes[at];
         node.tumble = turn(node.own.rotation, node.tumble);
@@ -198,7 +218,7 @@ fn trees_advance(@builtin(global_invocation_id) thread: vec3u) {
 // Ends a substep.
 @compute @workgroup_size(WORKGROUP)
 fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
-    if item_index(thread) >= dispatch.count {
+    if !tree_takes_part(thread) {
         return;
     }
     let tree = tree_of(thread);
@@ -207,7 +227,7 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
     let is_held = !is_floating(tree.x);
     var base: Carrier;
     if is_held {
-        base = mount_of(tree, tree.x, f32(dispatch.first_substep + 1u) * h).parent;
+        base = mount_of(tree, tree.x, f32(dispatch.substep + 1u) * h).parent;
     }
     let frame = select(nodes[tree.x].own.velocity.linear, base.velocity.linear, is_held);
     var excess = 0.0;
@@ -244,7 +264,7 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
     excess -= TREE_ROUNDING * mass * gravity * span;
     nodes[tree.x].momentum = momentum;
     var shedding = Shedding(base, excess, 0.0, h);
-    if !is_held && (excess > 0.0 || momentum.w * (f32(dispatch.first_substep) + 1.5) * h > dispatch.dt) {
+    if !is_held && (excess > 0.0 || momentum.w * (f32(dispatch.substep) + 1.5) * h > dispatch.dt) {
         shedding = restore_momentum(tree, momentum, excess);
     }
     if shedding.excess > 0.0 {
@@ -262,7 +282,7 @@ fn trees_close(@builtin(global_invocation_id) thread: vec3u) {
         let fastest = max(dot(turning, turning), dot(node.own.velocity.angular, node.own.velocity.angular));
         var error = max(lag, fastest * (h * h * (TOLERANCE / (EASY_TURN * EASY_TURN))));
         var drive = vec3f();
-        let is_first = non_uniform(dispatch.first_substep, thread) == 0u;
+        let is_first = non_uniform(dispatch.substep, thread) == 0u;
         for (var index = 0u; index < node.rule_count; index++) {
             let rule = rule_at(at, index);
             let joint_row = &constraints[rule / MOST_JOINT_ROWS].constraint.joint_rows[rule % MOST_JOINT_ROWS];
@@ -286,6 +306,10 @@ fn trees_finish(@builtin(global_invocation_id) thread: vec3u) {
     for (var at = tree.x + u32(is_floating(tree.x)); at < tree.y; at++) {
         let node = &nodes[at];
         let constraint = &constraints[node.link.constraints[0]].constraint;
+        // A fast wheel's whole turns cannot be told from its pose.
+        for (var index = 0u; index < MOST_CONSTRAINTS && node.link.constraints[min(index, MOST_CONSTRAINTS - 1u)] != NONE; index++) {
+            constraints[node.link.constraints[index]].work.angles.x = node.angles.x;
+        }
         let mount = mount_of(tree, at, dispatch.dt);
         let lever = stand(at, mount);
         // The second body's anchor is the parent's, if that is the second.

@@ -47,7 +47,7 @@ impl Monitor for Terminal {
     fn begin(&self, steps: Option<u64>) {
         interrupt::listen();
         let template = match steps {
-            Some(_) => "step {pos}/{len} {wide_bar:.cyan} {eta} left",
+            Some(_) => "step {pos}/{len} {wide_bar:.cyan} {eta} left {msg}",
             None => "{elapsed:>4} {wide_msg}",
         };
         let style = ProgressStyle::with_template(template).expect("templates are constants");
@@ -55,8 +55,13 @@ impl Monitor for Terminal {
         self.0.get_or_init(|| bar.with_finish(ProgressFinish::AndClear));
     }
 
+    fn compiling(&self, rockfall::Compiling { done, total, .. }: rockfall::Compiling) {
+        self.working_on(&format!("(compiling kernel {} of {total})", done + 1));
+    }
+
     fn step_done(&self) {
         self.0.get().inspect(|bar| bar.inc(1));
+        self.0.get().filter(|bar| bar.position() == 1).inspect(|bar| bar.set_message(""));
     }
 
     fn working_on(&self, task: &str) {

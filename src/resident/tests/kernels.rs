@@ -1,4 +1,4 @@
-//! Scan, sort and compaction, each against the standard library.
+//! Scan and sort, each against the standard library.
 
 use std::iter::once;
 
@@ -8,14 +8,11 @@ use rand_mt::Mt;
 use super::resident;
 use crate::resident::Resident;
 use crate::resident::commands::Length;
-use crate::resident::header::{HEADER_WORDS, List};
-use crate::resident::records::Note;
+use crate::resident::header::{HEADER_WORDS, List, SCAN_BLOCK as BLOCK};
 use crate::resident::table::Table;
 use crate::resident::tables::Room;
 use crate::slots::NONE;
 use crate::solver::shader::{Dispatch, WORKGROUP};
-
-const BLOCK: usize = (WORKGROUP * WORKGROUP) as usize;
 
 impl Resident {
     fn with_room(slots: usize, pairs: usize) -> Self {
@@ -48,13 +45,12 @@ impl Resident {
     }
 
     fn scan(&mut self, first: u32, count: usize) {
-        let blocks = count.div_ceil(BLOCK) as u32;
-        let dispatch = Dispatch { first, count: count as u32, ..Zeroable::zeroed() };
+        let length = [count.div_ceil(BLOCK) as u32, 1, 1, count as u32];
+        let (offset, list) = (16 * List::Scan as u64, Length::Listed(List::Scan as u32));
+        self.gpu.queue.write_buffer(&self.tables.lists, offset, bytemuck::bytes_of(&length));
         self.commands.clear();
-        for (kernel, groups) in
-            [("scan_sums", blocks), ("scan_partials", 1), ("scan_blocks", blocks)]
-        {
-            self.commands.push(kernel, Length::Fixed(groups), dispatch);
+        for kernel in ["scan_sums", "scan_blocks"] {
+            self.commands.push(kernel, list, Dispatch { first, ..Zeroable::zeroed() });
         }
         self.submit().unwrap();
     }
@@ -73,24 +69,6 @@ fn a_scan_sums_what_comes_before_and_touches_nothing_after() {
         resident.scan(HEADER_WORDS as u32, count);
         let expected = [sums_before(&values[..count]), vec![values[count]]].concat();
         assert!(resident.words_from(HEADER_WORDS as u32, count + 1) == expected, "{count} words");
-    }
-}
-
-#[test]
-fn compaction_lists_the_awake_bodies_in_order() {
-    let slots = 2 * BLOCK + 5;
-    let (mut resident, mut random) = (Resident::with_room(slots, 0), Mt::new(2));
-    for awake_in_ten in [0, 3, 10] {
-        let awake: Vec<_> =
-            (0..slots as u32).filter(|_| random.next_u32() % 10 < awake_in_ten).collect();
-        let mut notes = vec![Note { island: NONE, ..Zeroable::zeroed() }; slots];
-        awake.iter().for_each(|&slot| notes[slot as usize].island = 0);
-        resident.fill(&resident.tables.notes, 0, &notes);
-        resident.run_over(List::Slots, slots, &["flag_bodies"]);
-        resident.scan(resident.plan.starts, slots + 1);
-        resident.run_over(List::Slots, slots, &["list_bodies"]);
-        let count = resident.words_from(resident.plan.starts + slots as u32, 1)[0] as usize;
-        assert!(resident.tables.schedule.read_first::<u32>(&resident.gpu, count).unwrap() == awake);
     }
 }
 
@@ -114,5 +92,5 @@ fn pairs_are_sorted_in_whatever_order_they_were_found() {
     resident.run_over(List::Finds, count, &["group_pairs", "match_pairs"]);
     let mut placed: Vec<[u32; 4]> = resident.tables.finds.read_first(&resident.gpu, count).unwrap();
     placed.sort_unstable();
-    assert!(placed.iter().map(|find| find[2]).eq(0..count as u32));
+    assert!(placed.iter().map(|find| find[2] >> 2).eq(0..count as u32));
 }

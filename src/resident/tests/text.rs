@@ -2,16 +2,16 @@
 
 use super::resident;
 use crate::geometry::Kinds;
-use crate::resident::program::{Switches, source, uses};
+use crate::resident::program::{Switches, bindings_of, source};
 use crate::resident::records::LAYOUTS;
 use crate::resident::strips::{self, STRUCTS};
 use crate::resident::tables::Room;
 use crate::settings::Settings;
-use crate::solver::shader::Extras;
+use crate::solver::shader::{Extras, Outline};
 
 const EVERYTHING: Switches = Switches {
     kinds: Kinds { spheres: true, boxes: true, capsules: true, solids: true, pieces: true },
-    extras: Extras { surfaces: true, rods: true },
+    extras: Extras::ALL,
     joints: true,
 };
 
@@ -26,6 +26,9 @@ fn whole_or_cut(is_cut: bool) -> String {
             table.grow(&resident.gpu, items, 0).unwrap();
         }
         assert!(resident.tables.rows.buffers.len() > 4);
+    } else {
+        // As on a device with too few bindings to keep the hot part of a body apart.
+        resident.tables.bodies.buffers.truncate(1);
     }
     source(&resident.settings, EVERYTHING, &resident.tables)
 }
@@ -46,10 +49,13 @@ fn no_kernel_binds_more_storage_buffers_than_is_stated() {
     for (is_cut, most) in [(false, 8), (true, crate::resident::table::BINDINGS_FOR_STRIPS)] {
         let code = whole_or_cut(is_cut);
         let is_storage = |index: &&u32| code.contains(&format!("@binding({index}) var<storage"));
-        let counted = |(kernel, used): (String, Vec<u32>)| {
-            (kernel, used.iter().filter(is_storage).count() as u32)
+        let (outline, (module, _)) = (Outline::new(&code), crate::shader_tests::validated(&code));
+        let counted = |name: &str| {
+            let kernel = outline.kernel(name);
+            crate::shader_tests::validated(&kernel);
+            (name.to_owned(), bindings_of(&kernel).filter(|it| is_storage(&it)).count() as u32)
         };
-        let kernels: Vec<_> = uses(&code).unwrap().into_iter().map(counted).collect();
+        let kernels: Vec<_> = module.entry_points.iter().map(|it| counted(&it.name)).collect();
         let over: Vec<_> = kernels.iter().filter(|(_, count)| *count > most).collect();
         assert!(kernels.len() > 50 && over.is_empty(), "{over:?} are past {most}");
     }

@@ -3,10 +3,11 @@
 use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::shader::WORKGROUP;
+use super::sweeps::effort_word;
 use crate::articulation::Trees;
 use crate::bodies::Division;
 use crate::error::{Error, Result};
-use crate::islands::{Effort, Family, Schedule};
+use crate::islands::{Effort, Family, Group, Schedule};
 use crate::joints::{Constraint, Joints};
 use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
@@ -15,8 +16,12 @@ use crate::tuning::{IMPACT_SWEEPS, SMALL_ISLAND};
 
 /// Mesa before 23 silently ends a thread's loops after 65,535 iterations in all.
 const LOOP_LIMIT: u64 = 65_000;
-/// What a packed group plans to use of that.
-const LOOP_BUDGET: u32 = 40_000;
+/// A packed group ends a dispatch once it may have used this much of that.
+pub(super) const LOOP_BUDGET: u32 = 40_000;
+pub(crate) const GROUP_WORDS: u32 = size_of::<PackedGroup>() as u32 / 4;
+/// The most loop iterations that a round of contacts takes in an impact pass. A round is as many
+/// rows of one colour as a workgroup has threads.
+pub(crate) const IMPACT_ROUND_COST: u32 = 4 + 2 * 4 + IMPACT_SWEEPS;
 
 /// What a workgroup reads to find its group. The ranges are of words.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -24,9 +29,10 @@ const LOOP_BUDGET: u32 = 40_000;
 struct PackedGroup {
     bodies: [u32; 2],
     /// Of contacts, constraints and couplings.
-    rounds: [[u32; 2]; 3],
-    substeps: u32,
-    impact_passes: u32,
+    colours: [[u32; 2]; 3],
+    effort: u32,
+    substep_cost: u32,
+    pass_cost: u32,
 }
 
 /// The bodies start at word 0; the fields say where the other lists do.
@@ -44,6 +50,8 @@ pub(super) struct Lists {
     pub workings: usize,
     pub watched: u32,
     pub watched_constraints: u32,
+    /// For each group that is not packed, the ranges of its colours of contacts.
+    pub colours: Vec<u32>,
     pub packed: Vec<PackedList>,
     headers: Vec<PackedGroup>,
 }
@@ -56,10 +64,8 @@ pub(super) struct PackedList {
     pub division: Division,
     pub first: u32,
     pub count: u32,
-    /// The most substeps of any of them.
-    pub substeps: u32,
-    /// How many of those fit in one dispatch.
-    pub substeps_per_dispatch: u32,
+    /// The most that any of them could need.
+    pub dispatches: u32,
 }
 
 impl Lists {
@@ -81,6 +87,11 @@ impl Lists {
         self.workings = mechanisms.write(schedule.mechanisms.iter().copied(), &mut self.words);
         self.watched = append(&mut self.words, &schedule.watched);
         self.watched_constraints = append(&mut self.words, &schedule.watched_constraints);
+        self.colours.clear();
+        for group in schedule.groups.iter().filter(|group| !group.effort.packed) {
+            let [first, _] = self.list_colours(schedule, group, Family::Contacts);
+            self.colours.push(first);
+        }
         self.packed.clear();
         for effort in
             schedule.groups.iter().map(|group| group.effort).filter(|effort| effort.packed)
@@ -93,52 +104,46 @@ impl Lists {
         }
     }
 
+    /// Appends the range of entries of each colour. Returns the range of words that those take.
+    fn list_colours(&mut self, schedule: &Schedule, group: &Group, family: Family) -> [u32; 2] {
+        let (first, colours) = (self.words.len() as u32, schedule.colours_of(group.part(family)));
+        self.words
+            .extend(colours.iter().flat_map(|it| [it.start, it.end]).map(|at| self.rows + at));
+        [first, self.words.len() as u32]
+    }
+
     fn list_packed(
         &mut self,
         schedule: &Schedule,
         settings: &Settings,
         (kind, division): (usize, Division),
     ) -> PackedList {
-        let mut list = PackedList {
-            kind,
-            division,
-            substeps_per_dispatch: LOOP_BUDGET,
-            ..PackedList::default()
-        };
+        const FAMILIES: [Family; 3] = [Family::Contacts, Family::Constraints, Family::Couplings];
+        let (mut dispatches, [fixed, costs @ ..]) = (1, substep_costs(settings));
         self.headers.clear();
         for group in &schedule.groups {
             let Effort { substeps, impact_passes, packed, .. } = group.effort;
             if !packed || (kind, division) != (kind_of(&group.effort), group.effort.division) {
                 continue;
             }
-            let rounds = [Family::Contacts, Family::Constraints, Family::Couplings].map(|family| {
-                let first_round = self.words.len() as u32;
-                for colour in schedule.colours_of(group.part(family)) {
-                    let round = |first: u32| {
-                        [first, colour.end.min(first + WORKGROUP)].map(|at| self.rows + at)
-                    };
-                    self.words.extend(colour.clone().step_by(WORKGROUP as usize).flat_map(round));
-                }
-                [first_round, self.words.len() as u32]
+            let rounds = FAMILIES.map(|family| {
+                let colours = schedule.colours_of(group.part(family)).iter();
+                colours.map(|colour| (colour.len() as u32).div_ceil(WORKGROUP)).sum::<u32>().max(1)
             });
-            let bodies = [group.bodies.start, group.bodies.end];
-            self.headers.push(PackedGroup { bodies, rounds, substeps, impact_passes });
-            list.substeps = list.substeps.max(substeps);
-            let fit = LOOP_BUDGET
-                / iterations_per_substep(
-                    rounds.map(|[first, end]| (end - first) / 2),
-                    impact_passes,
-                    settings,
-                );
-            if fit < substeps {
-                list.substeps_per_dispatch = list.substeps_per_dispatch.min(fit.max(1));
-            }
+            let header = PackedGroup {
+                bodies: [group.bodies.start, group.bodies.end],
+                colours: FAMILIES.map(|family| self.list_colours(schedule, group, family)),
+                effort: effort_word(&group.effort),
+                substep_cost: fixed + (0..3).map(|at| rounds[at] * costs[at]).sum::<u32>(),
+                pass_cost: rounds[0] * IMPACT_ROUND_COST,
+            };
+            let each = u64::from(header.substep_cost + impact_passes * header.pass_cost);
+            dispatches = dispatches.max((each * u64::from(substeps)).div_ceil(LOOP_BUDGET.into()));
+            self.headers.push(header);
         }
-        PackedList {
-            first: append(&mut self.words, cast_slice(&self.headers)),
-            count: self.headers.len() as u32,
-            ..list
-        }
+        let first = append(&mut self.words, cast_slice(&self.headers));
+        let (count, dispatches) = (self.headers.len() as u32, dispatches as u32);
+        PackedList { kind, division, first, count, dispatches }
     }
 }
 
@@ -152,23 +157,17 @@ fn append(words: &mut Vec<u32>, more: &[u32]) -> u32 {
     (words.len() - more.len()) as u32
 }
 
-/// An upper bound on one thread's loop iterations in a substep of wgsl/solve_islands.wgsl.
-fn iterations_per_substep(
-    [rows, constraints, couplings]: [u32; 3],
-    impact_passes: u32,
-    settings: &Settings,
-) -> u32 {
-    let pass = |rounds: u32, per_row: u32| 2 + rounds * (1 + per_row);
-    let (body_phases, points, joint_rows) =
-        (3 * (1 + SMALL_ISLAND / WORKGROUP), 4, Constraint::MOST_JOINT_ROWS as u32 + 1);
-    body_phases
-        + (settings.iterations + 2) * (pass(rows, points) + pass(couplings, 0))
-        + (settings.iterations + 2) * (pass(constraints, 4 * joint_rows) + 1)
-        + impact_passes * pass(rows, 2 * points + IMPACT_SWEEPS + 1)
+/// Upper bounds on one thread's loop iterations in a substep of wgsl/solve_islands.wgsl: those of the
+/// body phases, and those for each round of contacts, of constraints and of couplings.
+pub(crate) fn substep_costs(settings: &Settings) -> [u32; 4] {
+    let (sweeps, points, joint_rows) =
+        (settings.iterations + 2, 4, Constraint::MOST_JOINT_ROWS as u32 + 1);
+    let bodies = (sweeps + 2) * (1 + 2 * SMALL_ISLAND / WORKGROUP);
+    [bodies, sweeps * (2 + points), sweeps * (2 + 4 * joint_rows), sweeps * 2]
 }
 
 /// Refuses a tree whose thread could pass a software adapter's limit on loops in one dispatch.
-pub(super) fn check_trees(trees: &Trees, joints: &Joints, info: &AdapterInfo) -> Result<()> {
+pub(crate) fn check_trees(trees: &Trees, joints: &Joints, info: &AdapterInfo) -> Result<()> {
     /// The loops over links in `trees_sweep` when it solves three times, and those over rules.
     const PER_LINK: u32 = 40;
     const PER_RULE: u32 = 13;

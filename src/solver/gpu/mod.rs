@@ -6,10 +6,11 @@
 mod buffers;
 mod commands;
 mod device;
-mod lists;
+pub(crate) mod lists;
 mod queue;
 mod reading;
 pub(crate) mod shader;
+pub(crate) mod sweeps;
 mod timer;
 
 use std::ops::Range;
@@ -27,15 +28,15 @@ use crate::slots;
 use crate::stats::SweepResidual;
 pub(crate) use buffers::DISPATCH_STRIDE;
 use buffers::{Buffers, Needs, Port};
-use commands::{Commands, Updates};
+use commands::{Command, Commands, Updates};
 pub(crate) use device::Gpu;
 pub use device::adapters;
 use lists::Lists;
 pub(crate) use queue::Traffic;
 pub(crate) use reading::Reading;
 use shader::{
-    Body, BodyUpdate, ConstraintSlot, EventSample, Extras, GROUPS_PER_LINE, Node, Pipelines,
-    RowUpdate,
+    Body, BodyUpdate, ConstraintSlot, EventSample, Extras, GROUPS_PER_LINE, Kernel, Node,
+    Pipelines, RowUpdate,
 };
 pub(crate) use timer::Timer;
 
@@ -43,8 +44,6 @@ pub(crate) struct GpuSolver {
     gpu: Gpu,
     buffers: Buffers,
     pipelines: Pipelines,
-    /// Pipelines with other extras, in case such bodies come and go.
-    spare: Vec<Pipelines>,
     timer: Option<Timer>,
     lists: Lists,
     commands: Commands,
@@ -73,8 +72,7 @@ impl GpuSolver {
             &gpu,
             &Needs { rows: settings.reserve_contacts as usize, ..Needs::default() },
         )?;
-        let pipelines =
-            Pipelines::new(&gpu.device, buffers.layouts.each_ref(), settings, Extras::default());
+        let pipelines = Pipelines::new(&gpu.device, buffers.layouts.each_ref());
         watch.end(gpu.check())?;
         let timer = (settings.gpu_timestamps && gpu.info.timestamps).then(Timer::default);
         let (lists, commands, sent_schedule, sent_parameters, row_slots) = Default::default();
@@ -82,7 +80,6 @@ impl GpuSolver {
             gpu,
             buffers,
             pipelines,
-            spare: Vec::new(),
             timer,
             lists,
             commands,
@@ -97,19 +94,40 @@ impl GpuSolver {
         })
     }
 
+    /// The kernels that a world starts with, or with `needs.all` may come to use.
+    pub fn kernels(
+        &mut self,
+        needs: shader::Needs,
+        extras: Extras,
+        settings: &Settings,
+    ) -> Vec<&'static str> {
+        self.pipelines.include(extras, settings);
+        let moving = [Kernel::UpdateBodies, Kernel::UpdateRows, Kernel::SumPushes, Kernel::Finish];
+        let jointed = [Kernel::UpdateConstraints, Kernel::PlaceConstraints];
+        let others = moving
+            .into_iter()
+            .filter(|_| needs.all)
+            .chain(jointed.into_iter().filter(|_| needs.joints));
+        Kernel::solving(needs).chain(others).map(Kernel::entry_point).collect()
+    }
+
+    /// Waits until the kernel is compiled. Some drivers leave that to its first dispatch, so it has an empty one.
+    pub fn compile(&mut self, name: &str) -> Result<()> {
+        let watch = self.gpu.watch();
+        let named = Kernel::ALL.iter().filter(|kernel| kernel.entry_point() == name);
+        self.commands.list =
+            named.map(|&kernel| Command { kernel, offset: 0, workgroups: 0 }).collect();
+        let timer = self.timer.take();
+        let encoder = self.record(0..self.commands.list.len());
+        self.timer = timer;
+        self.gpu.queue.submit(encoder);
+        watch.end(self.gpu.wait_until_idle())
+    }
+
     /// Plans the step, makes room for it, and queues all that changed.
     fn upload(&mut self, job: &Job) -> Result<()> {
         let Job { bodies, contacts, joints, trees, mechanisms, schedule, settings, .. } = job;
-        let extras =
-            Extras { surfaces: !bodies.surfaced.is_empty(), rods: !bodies.rods.is_empty() };
-        if self.pipelines.extras != extras {
-            let layouts = self.buffers.layouts.each_ref();
-            let pipelines = match self.spare.iter().position(|spare| spare.extras == extras) {
-                Some(index) => self.spare.swap_remove(index),
-                None => Pipelines::new(&self.gpu.device, layouts, settings, extras),
-            };
-            self.spare.push(std::mem::replace(&mut self.pipelines, pipelines));
-        }
+        self.pipelines.include(Extras::of(bodies, joints, mechanisms), settings);
         let rescheduled = self.sent_schedule != Some(schedule.version);
         if rescheduled {
             lists::check_trees(trees, joints, &self.gpu.info)?;
@@ -291,6 +309,10 @@ impl GpuSolver {
 }
 
 impl RowSolver for GpuSolver {
+    fn on_gpu(&mut self) -> Option<&mut GpuSolver> {
+        Some(self)
+    }
+
     fn solve(&mut self, mut job: Job) -> Result<Duration> {
         self.gpu.check()?;
         let watch = self.gpu.watch();

@@ -77,7 +77,12 @@ impl Queue {
 
     /// Gives `None` if the device takes no more work.
     pub fn submit(&self, encoder: wgpu::CommandEncoder) -> Option<wgpu::SubmissionIndex> {
-        self.raw.submit([encoder.finish()])
+        self.submit_finished(encoder.finish())
+    }
+
+    /// Submits commands that were encoded earlier. Gives `None` if the device takes no more work.
+    pub fn submit_finished(&self, commands: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
+        self.raw.submit([commands])
     }
 
     /// Counts dispatches that were recorded for this queue.

@@ -66,6 +66,12 @@ impl Reading {
 }
 
 impl Gpu {
+    /// Waits for all that has been submitted.
+    pub fn wait_until_idle(&self) -> Result<()> {
+        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| self.fail(error))?;
+        self.check()
+    }
+
     /// Copies out the first `count` items of `source`, with a wait of its own.
     pub fn download<T: bytemuck::Pod>(
         &self,

@@ -7,7 +7,7 @@ use crate::collision::{BroadPhase, Contacts, Link};
 use crate::error::Result;
 use crate::islands::Colouring;
 use crate::resident::Resident;
-use crate::world::World;
+use crate::world::{Event, World};
 
 impl World {
     /// The device's pairs and rows, if the host has no copy. They stay as the last step left them.
@@ -30,7 +30,7 @@ impl World {
 
     /// Whether the last event of a pair that asks for them was a beginning, while there is no copy.
     pub(in crate::world) fn has_begun_on_device(&self, pair: [BodyHandle; 2]) -> bool {
-        self.absence.touching.contains(&pair)
+        self.absence.touching.contains_key(&pair)
     }
 
     /// Makes the copy, unless there is one. Edits then keep it true, until the next step.
@@ -81,7 +81,7 @@ impl World {
         let watched = contacts.live_pairs.iter().filter(|_| !absence.touching.is_empty());
         for slot in watched.collect::<Vec<_>>() {
             let pair = contacts.pairs[slot as usize].bodies.map(|body| bodies.handle(body));
-            contacts.touching_pairs.set(slot, absence.touching.remove(&pair));
+            contacts.touching_pairs.set(slot, absence.touching.remove(&pair).is_some());
         }
         (absence.lacks_copy, absence.contacts) = Default::default();
         let step = crate::bodies::Horizon::of_step(&self.settings);
@@ -100,9 +100,7 @@ impl World {
 
     /// Ends the watched contacts that the host has no pair for, as only the device could otherwise.
     pub(in crate::world) fn end_unmatched_contacts(&mut self) {
-        for bodies in std::mem::take(&mut self.absence.touching) {
-            self.events.push(crate::world::Event::ContactEnded { bodies });
-        }
+        self.events.pending.extend(std::mem::take(&mut self.absence.touching).into_values());
     }
 
     /// Forgets the copy, which the coming step will outdate.
@@ -111,7 +109,12 @@ impl World {
             return;
         }
         let touching = self.contacts.touching_pairs.iter().map(|pair| self.handles_of(pair));
-        self.absence.touching.extend(touching.collect::<Vec<_>>());
+        let endings = touching.map(|pair| (pair, self.events_of(pair, 0.0)[1]));
+        self.absence.touching.extend(endings.collect::<Vec<_>>());
+        let is_end =
+            |it: &Event| matches!(it, Event::ContactEnded { .. } | Event::OverlapEnded { .. });
+        let recalls = self.events.pending.iter().any(is_end);
+        self.resident_mut().into_iter().for_each(|resident| resident.edits.recalls = recalls);
         let Self { bodies, joints, .. } = self;
         for slot in
             bodies.alive.iter().filter(|&slot| bodies.fixtures[slot as usize].kind.is_solved())

@@ -4,10 +4,12 @@
 //! and has no contacts, unless it has been asked for a copy of them.
 
 mod copy;
+mod events;
+mod pushes;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::backend::Driver;
@@ -16,7 +18,7 @@ use super::{Event, World};
 use crate::bodies::{BodyHandle, BodyKind};
 use crate::collision::Contacts;
 use crate::error::Result;
-use crate::resident::{Change, Failure, Resident, Seen, Sources};
+use crate::resident::{Change, Failure, Resident, Sources};
 
 /// The most steps in one queue, which bounds the commands that are held at once.
 const LONGEST_QUEUE: u64 = 64;
@@ -28,8 +30,10 @@ pub(super) struct Absence {
     lacks_copy: bool,
     /// Without a copy, the device's pairs and rows, once contacts have been asked for since the last step.
     contacts: OnceLock<Contacts>,
-    /// Without a copy, the watched pairs whose last event was a beginning.
-    touching: BTreeSet<[BodyHandle; 2]>,
+    /// Without a copy, the pairs whose last event was a beginning, each with the event that will end it.
+    touching: BTreeMap<[BodyHandle; 2], Event>,
+    /// Whether a body may have been removed since those were last checked.
+    has_lost_bodies: bool,
 }
 
 impl World {
@@ -89,6 +93,7 @@ impl World {
     /// Records that the host's body is now newer than the device's.
     pub(super) fn note_edit(&mut self, slot: u32, change: Change) {
         self.audit_edit(slot, true);
+        self.absence.has_lost_bodies |= change == Change::Renewed;
         let Self { engine, bodies, joints, .. } = self;
         let Some(resident) = resident_of(engine) else { return };
         resident.edits.note(slot, change);
@@ -125,28 +130,63 @@ impl World {
 
     /// How many steps could be queued before the host has anything to do.
     pub(super) fn steps_without_host(&mut self) -> u64 {
-        let is_watched = self.mirror.as_ref().is_some_and(|mirror| mirror.is_read)
-            || self.shared_device.as_ref().is_some_and(|shared_device| shared_device.coupled);
+        let is_watched = self.mirror.as_ref().is_some_and(|mirror| mirror.is_read);
         if self.resident().is_none() || is_watched || self.send_edits().is_err() {
             return 0;
         }
-        let has_notices = self.resident().is_some_and(Resident::has_notices);
-        if has_notices || !self.joints.attended(&self.bodies).is_empty() {
+        if !self.joints.attended(&self.bodies).is_empty() {
             return 0;
         }
         let expiry = self.bodies.expiries.first().map_or(u64::MAX, |&(step, _)| step);
         expiry.saturating_sub(self.clock.steps).min(LONGEST_QUEUE)
     }
 
+    /// Brings the trees up to date, and has the device told of the bodies that this changes.
+    fn tend_trees_for_device(&mut self) -> Result<()> {
+        if !self.trees.is_outdated() {
+            return Ok(());
+        }
+        let former = self.trees.links.iter().map(|link| link.body);
+        let mut links = self.moving_bodies_of(&Vec::from_iter(self.joints.reduced.iter()));
+        links.extend(former.filter(|&body| self.bodies.alive.contains(body)));
+        self.with_current(&links, |world| {
+            world.trees.check_masses(&world.bodies, &world.joints)?;
+            let ways = |world: &Self, body: u32| {
+                let dynamics = &world.bodies.states[body as usize].dynamics;
+                (dynamics.inverse_mass, dynamics.gyroscopic)
+            };
+            let before: Vec<_> = links.iter().map(|&body| ways(world, body)).collect();
+            world.tend_trees();
+            for (&body, before) in links.iter().zip(before) {
+                if ways(world, body) != before
+                    && world.resident().is_some_and(Resident::is_occupied)
+                {
+                    world.note_edit(body, Change::Touched);
+                }
+            }
+            Ok(())
+        })
+    }
+
     /// Sends the device all that it lacks.
     pub(super) fn send_edits(&mut self) -> Result<()> {
+        self.tend_trees_for_device()?;
         self.with_current(&[], |world| {
             world.tend_mechanisms();
             let Self {
-                engine, bodies, joints, mechanisms, contacts, broad_phase, settings, ..
+                engine,
+                bodies,
+                joints,
+                mechanisms,
+                trees,
+                contacts,
+                broad_phase,
+                settings,
+                ..
             } = world;
             let broad_phase = broad_phase.get_mut();
-            let sources = Sources { bodies, joints, mechanisms, contacts, broad_phase, settings };
+            let sources =
+                Sources { bodies, joints, mechanisms, trees, contacts, broad_phase, settings };
             resident_of(engine).map_or(Ok(()), |resident| resident.upload(&sources))?;
             bodies.changed.clear();
             joints.changed_constraints.clear();
@@ -165,17 +205,22 @@ impl World {
             // Its `Step` was leaked, and the device has gone on with it.
             self.land_on_device(Launched::default())?;
         }
-        self.take_pushes()?;
+        if self.shared_device.as_ref().is_some_and(|it| it.has_requested_pushes()) {
+            self.take_pushes()?;
+        }
         let (mut launched, mut lap) = (Launched::default(), stopwatch());
-        let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
-        self.with_current(&attended, |world| {
-            let restless: Vec<_> = world.joints.restless(&world.bodies).collect();
-            for body in restless {
-                world.bodies.drowsy.remove(body);
-                world.note_stir(body);
-            }
-        });
+        // The device keeps bodies awake for their motors, but only once they are awake.
+        let Self { bodies, joints, .. } = &*self;
+        let restless: Vec<_> = match bodies.drowsy.is_empty() {
+            true => joints.held_by_driven(bodies).collect(),
+            false => joints.restless(bodies).collect(),
+        };
+        for body in restless {
+            self.bodies.drowsy.remove(body);
+            self.note_stir(body);
+        }
         self.send_edits()?;
+        self.push_on_device()?;
         self.drop_copy();
         self.absence.contacts.take();
         self.broad_phase.get_mut().outdate();
@@ -194,6 +239,7 @@ impl World {
         let is_stale = bodies.states.suspend();
         let (taken, landed) = resident.land(bodies);
         is_stale.then(|| bodies.states.resume());
+        let notices = resident.take_notices(taken);
         stages.solve += lap();
         if taken > 0 {
             resident.defer(bodies, joints);
@@ -204,7 +250,11 @@ impl World {
             self.with_current(&[], |world| world.bodies.clear_forces());
         }
         if let Err(failure) = landed {
+            notices.iter().for_each(|of_step| self.take_touches(of_step));
+            // If the device is lost, so are the forces of shaders.
+            let forces = self.forces_on_device().unwrap_or_default();
             self.leave_device();
+            self.adopt_forces(forces)?;
             let failure = match failure {
                 Failure::NotFinite(slot) => {
                     Failure::NotFinite(self.wildest(self.bodies.alive.iter()).unwrap_or(slot))
@@ -213,9 +263,7 @@ impl World {
             };
             return Err(failure.explain(&self.bodies, self.clock.steps + 1));
         }
-        let seen = self.resident_mut().map(Resident::take_notices).transpose()?;
-        self.attend(seen.unwrap_or_default())?;
-        self.events.publish();
+        self.attend(notices)?;
         self.reflect(|mirror, bodies| match mirror.is_read {
             true => mirror.stepped(bodies),
             false => mirror.is_behind = true,
@@ -227,47 +275,6 @@ impl World {
         let solver = self.stats.gpu.take();
         self.stats.gpu = self.take_gpu_stats(solver);
         Ok(())
-    }
-
-    /// Does what only the host can after a step: renews constraints, removes what is due, and makes events.
-    fn attend(&mut self, Seen { touching, escaped }: Seen) -> Result<()> {
-        let Self { engine, joints, .. } = self;
-        let watched = Some(joints.watched_constraints().collect());
-        resident_of(engine)
-            .map_or(Ok(()), |resident| resident.fetch_constraints(joints, watched))?;
-        let attended = self.moving_bodies_of(&self.joints.attended(&self.bodies));
-        let handles =
-            |(pair, speed): ([u32; 2], f32)| (pair.map(|it| self.bodies.handle(it)), speed);
-        let divisions: Vec<Vec<_>> =
-            touching.into_iter().map(|it| it.into_iter().map(handles).collect()).collect();
-        self.with_current(&attended, |world| {
-            world.renew_constraints(world.settings.dt);
-            world.break_joints();
-            world.scratch.departing.extend(escaped);
-            world.remove_departed();
-        });
-
-        for touching in divisions {
-            let mut before = std::mem::take(&mut self.absence.touching);
-            for (bodies, speed) in touching {
-                if !before.remove(&bodies) {
-                    self.events.push(Event::ContactBegan { bodies, speed });
-                }
-                self.absence.touching.insert(bodies);
-            }
-            before.into_iter().for_each(|bodies| self.events.push(Event::ContactEnded { bodies }));
-        }
-        self.end_contacts_of_the_gone();
-        Ok(())
-    }
-
-    fn end_contacts_of_the_gone(&mut self) {
-        let Self { absence, bodies: all, events, .. } = self;
-        absence.touching.retain(|&bodies| {
-            let remain = bodies.iter().all(|&body| all.slot(body).is_ok());
-            events.pending.extend((!remain).then_some(Event::ContactEnded { bodies }));
-            remain
-        });
     }
 }
 

@@ -128,12 +128,12 @@ fn a_world_outlives_its_device_with_the_poses_that_were_last_read() {
 }
 
 #[test]
-fn auto_moves_to_gpu_when_a_sensor_comes() {
+fn auto_moves_to_gpu_when_a_body_is_out_of_reach() {
     let (mut world, top) = crate::world::tests::stack(Backend::GpuResident);
     // As if it had chosen this backend.
     world.settings.backend = Backend::Auto;
-    world.add(Body::fixed(Shape::sphere(0.1)).at([0.0, 5.5, 0.0]).sensor(true)).unwrap();
+    world.add(Body::fixed(Shape::sphere(0.1)).at([3e9, 0.0, 0.0])).unwrap();
     world.step().unwrap();
-    assert_eq!((world.backend().unwrap().backend, world.events().len()), (Backend::Gpu, 1));
+    assert_eq!(world.backend().unwrap().backend, Backend::Gpu);
     assert!(world.body(top).unwrap().velocity()[1].abs() < 0.01);
 }

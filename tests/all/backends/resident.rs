@@ -41,9 +41,9 @@ fn a_step_moves_few_bytes_and_an_edit_few_more() {
     let world = run.world_mut();
     let top = world.bodies().last().unwrap().handle();
     let costs = |world: &World| world.stats().gpu.clone().unwrap();
-    world.run(0.1);
+    world.run(0.6);
     let alone = costs(world);
-    assert!(alone.dispatches <= 300 && alone.waits == 1, "{alone:?}");
+    assert!(alone.dispatches <= 60 && alone.waits == 1, "{alone:?}");
     assert!(alone.upload_bytes < 4096 && alone.readback_bytes < 4096, "{alone:?}");
 
     world.step_many(20).unwrap();
@@ -101,9 +101,6 @@ fn what_it_lacks_is_refused_by_name_and_nothing_is_lost() {
     world.step().unwrap();
     assert!(world.step_traced().unwrap_err().to_string().contains("residuals"));
 
-    let sensor = world.add(cube([5.0, 9.0, 0.0]).sensor(true)).unwrap();
-    assert!(world.step().unwrap_err().to_string().contains("no sensors"));
-    world.remove(sensor).unwrap();
     world.step().unwrap();
     assert_near(world.velocity(falling).y, -2.0 * G / 60.0, 1e-5);
 

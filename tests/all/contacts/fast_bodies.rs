@@ -12,6 +12,7 @@ on_every_backend!(
     fast_bodies_meet_and_near_misses_do_not,
     bullets_stop_at_thin_walls,
     a_ball_leaves_an_edge_along_the_true_normal,
+    nothing_that_glances_off_one_wall_leaves_through_the_next,
 );
 
 fn fast_bodies_meet_and_near_misses_do_not(backend: Backend) {
@@ -89,9 +90,8 @@ fn a_spinning_rod_strikes_a_post_that_it_would_jump() {
     assert_near(world.spin(rods[1]).y, 90.0, 0.01);
 }
 
-#[test]
-fn nothing_that_glances_off_one_wall_leaves_through_the_next() {
-    let (mut world, mut dice) = (weightless(Backend::Cpu), Dice(4));
+fn nothing_that_glances_off_one_wall_leaves_through_the_next(backend: Backend) {
+    let (mut world, mut dice) = (weightless(backend), Dice(4));
     world.add(Body::fixed(mesh(&cube_lists(4.0))).group(2)).unwrap();
     for axis in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
         let [x, y, z] = (Vec3::splat(4.0) - 3.99 * axis.abs()).to_array();

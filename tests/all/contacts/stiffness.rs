@@ -57,7 +57,7 @@ on_every_backend!(
     a_tolerance_holds_for_a_large_island,
     an_island_over_tolerance_is_reported_with_its_cure,
     centimetre_cubes_stack_as_metre_ones_do,
-    a_stretched_spring_is_borne_from_the_first_step;
+    a_stretched_spring_is_borne_from_the_first_step,
     a_whirled_chain_takes_the_substeps_that_its_tension_needs,
 );
 

@@ -6,10 +6,8 @@ use rockfall::{Backend, Body, Shape};
 use crate::shapes::kit::{circle, mesh, ring};
 use crate::support::{G, Probe, assert_below, assert_near, floored, on_every_backend, weightless};
 
-// All the pieces of a bore meet what is in it at once. On `gpu-resident` one thread takes them, which
-// is more rounds than Mesa before 23 allows, and the step is refused.
 on_every_backend!(
-    a_peg_that_is_too_wide_stays_on_the_rim;
+    a_peg_that_is_too_wide_stays_on_the_rim,
     a_peg_falls_freely_into_its_hole,
     a_ring_falls_freely_down_its_shaft,
 );
@@ -21,8 +19,7 @@ fn tube(inner: f32, outer: f32, half: f32, sides: u32) -> Shape {
 fn a_peg_falls_freely_into_its_hole(backend: Backend) {
     let ends = circle(10, 0.1).flat_map(|[x, z]| [[x, -0.3, z], [x, 0.3, z]]);
     let (prism, rod) = (Shape::hull(&ends.collect::<Vec<_>>()).unwrap(), Shape::cylinder(0.1, 0.3));
-    // One thread meets all of a pair's triangles, and lavapipe allows it only so many rounds.
-    let socket = tube(0.104, 0.25, 0.3, if backend == Backend::GpuResident { 18 } else { 36 });
+    let socket = tube(0.104, 0.25, 0.3, 36);
     assert_falls_freely(backend, &[(&socket, &prism, 0.3), (&socket, &rod, 0.3)]);
 }
 
@@ -53,8 +50,7 @@ fn assert_falls_freely(backend: Backend, fits: &[(&Shape, &Shape, f32)]) {
 
 fn a_peg_that_is_too_wide_stays_on_the_rim(backend: Backend) {
     let mut world = floored(backend);
-    let sides = if backend == Backend::GpuResident { 6 } else { 36 };
-    world.add(Body::fixed(tube(0.097, 0.25, 0.3, sides)).at([0.0, 0.3, 0.0])).unwrap();
+    world.add(Body::fixed(tube(0.097, 0.25, 0.3, 36)).at([0.0, 0.3, 0.0])).unwrap();
     let peg = world.add(Body::dynamic(Shape::cylinder(0.1, 0.3)).at([0.0, 0.91, 0.0])).unwrap();
     world.run(0.5);
     assert_near(world.place(peg).y, 0.9, 0.002);

@@ -106,8 +106,13 @@ fn a_force_from_a_shader_gives_force_over_mass_once(backend: Backend) {
         std::thread::yield_now();
     }
     step.finish().unwrap();
-    // One wait is for the forces, and one for a solver on the device.
-    assert_eq!(world.stats().gpu.as_ref().unwrap().waits, 1 + u32::from(backend != Backend::Cpu));
+    if backend != Backend::GpuResident {
+        // One wait is for the forces, and one for a solver on the device.
+        assert_eq!(
+            world.stats().gpu.as_ref().unwrap().waits,
+            1 + u32::from(backend == Backend::Gpu)
+        );
+    }
     for _ in 0..2 {
         for (&ball, per_kilogram) in balls.iter().zip([1.0, 0.5, 1e-6]) {
             let gain = Vec3::new(600.0, -1400.0, 0.0) * per_kilogram / 60.0;
@@ -118,12 +123,61 @@ fn a_force_from_a_shader_gives_force_over_mass_once(backend: Backend) {
     }
 }
 
-on_every_backend!(a_force_from_a_shader_gives_force_over_mass_once);
+on_every_backend!(
+    a_force_from_a_shader_gives_force_over_mass_once,
+    a_push_wakes_a_sleeper_and_reaches_only_the_body_that_it_was_meant_for,
+);
 
 #[test]
-fn a_push_wakes_a_sleeper_and_reaches_only_the_body_that_it_was_meant_for() {
+fn on_gpu_resident_forces_outlive_a_snapshot_and_a_failed_step() {
     let host = Host::new();
-    let mut world = coupled(&host, Backend::Cpu, G);
+    let wind = host.kernel("rockfall_add_force(index, vec3(0.7, 0.0, 0.0));");
+    let speeds = [0, 1, 2].map(|case| {
+        let mut world = coupled(&host, Backend::GpuResident, 0.0);
+        let blown = world.add(ball([0.0; 3]).mass(0.3)).unwrap();
+        world.step().unwrap();
+        push(&mut world, &wind, 1);
+        if case == 1 {
+            world.save().unwrap();
+        } else if case == 2 {
+            let runaway =
+                world.add(ball([1e9, 0.0, 0.0]).velocity([6e9, 0.0, 0.0]).mask(0)).unwrap();
+            world.step().unwrap_err();
+            world.remove(runaway).unwrap();
+        }
+        world.step().unwrap();
+        world.velocity(blown).x
+    });
+    assert_near(speeds[0], 0.7 / 0.3 / 60.0, 1e-6);
+    assert_eq!(speeds, [speeds[0]; 3]);
+}
+
+#[test]
+fn on_gpu_resident_forces_and_contact_events_move_few_bytes_for_many_bodies() {
+    let host = Host::new();
+    let mut world = coupled(&host, Backend::GpuResident, G);
+    world.add(floor()).unwrap();
+    let balls = world
+        .add_all(grid(70, 2.0, 0.5).map(|at| ball(at).mass(1.0).contact_events(true)))
+        .unwrap();
+    let wind = host.kernel("rockfall_add_force(index, vec3(1.4, 0.0, 0.0));");
+    for step in 0..8 {
+        push(&mut world, &wind, 4901);
+        world.step().unwrap();
+        let gpu = world.stats().gpu.as_ref().unwrap();
+        assert_eq!(world.events().len(), if step == 0 { 4900 } else { 0 });
+        assert!(
+            step < 4 || gpu.waits == 1 && gpu.upload_bytes + gpu.readback_bytes < 4096,
+            "{gpu:?}"
+        );
+    }
+    // A rolling ball gains 5/7 of what a sliding one would.
+    assert_near(world.velocity(balls[4899]).x, 8.0 / 60.0, 1e-3);
+}
+
+fn a_push_wakes_a_sleeper_and_reaches_only_the_body_that_it_was_meant_for(backend: Backend) {
+    let host = Host::new();
+    let mut world = coupled(&host, backend, G);
     world.add(floor()).unwrap();
     let cubes = world.add_all(grid(2, 3.0, 0.5).map(|at| cube(at).mass(1.0))).unwrap();
     // The floor, slots that do not exist and forces that are not finite are passed over.

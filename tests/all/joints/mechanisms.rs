@@ -19,7 +19,7 @@ on_every_backend!(
     a_heavy_crate_lands_dead_on_a_light_one,
     brakes_in_a_row_hold_a_heavy_arm,
     stops_in_a_row_catch_a_weight_dead,
-    a_fast_spring_keeps_ringing;
+    a_fast_spring_keeps_ringing,
     two_hammers_trade_their_speeds,
     only_the_weakest_joint_breaks,
     an_arm_of_servos_holds_its_load,

@@ -54,9 +54,6 @@ fn chain(world: &mut World, reduced: bool) -> Vec<(JointHandle, &'static [Axis])
 
 fn each_coordinate_and_speed_is_set_and_no_other_changes(backend: Backend) {
     for reduced in [false, true] {
-        if reduced && backend == Backend::GpuResident {
-            continue;
-        }
         let mut world = world_with(backend, |_| {});
         let joints = chain(&mut world, reduced);
         world.run(0.05);

@@ -6,7 +6,7 @@ use rockfall::{Backend, Body, BodyHandle, CustomRow, Edit, Joint, Shape, TreeRef
 
 use crate::support::*;
 
-on_every_backend!(;
+on_every_backend!(
     accelerations_match_a_dense_solve,
     impulse_responses_match_a_dense_solve,
     rows_within_one_tree_match_a_dense_solve,

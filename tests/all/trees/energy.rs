@@ -8,7 +8,7 @@ use rockfall::{Backend, Body, BodyHandle, Joint, Shape, Spring, World};
 use crate::joints::kit::*;
 use crate::support::*;
 
-on_every_backend!(;
+on_every_backend!(
     thin_rods_on_universal_joints_gain_no_energy,
     a_floating_flail_gains_no_energy_and_keeps_its_momentum,
     an_undamped_spring_keeps_ringing,

@@ -8,7 +8,7 @@ use rockfall::{AngularMotor, Backend, Body, BodyHandle, Edit, Joint, Motor, Shap
 use crate::joints::kit::{reduced_hinge as hinge, *};
 use crate::support::*;
 
-on_every_backend!(;
+on_every_backend!(
     a_pendulum_keeps_its_energy,
     a_loaded_chain_does_not_stretch,
     motors_do_not_move_a_floating_arm,

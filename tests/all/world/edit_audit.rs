@@ -373,14 +373,7 @@ fn relocated(item: &Value, height: f64, first: Offsets) -> Value {
 }
 
 fn every_edit_is_applied_or_refused_by_name(backend: Backend) {
-    let is_resident = backend == Backend::GpuResident;
-    // `gpu-resident` refuses a whole world with a reduced joint, which another test shows.
-    let runs = |case: &Case| {
-        !is_resident
-            || !case.is_reduced() && (case.key, case.expected) != ("reduced", Outcome::Kept)
-    };
-    let (cases, mut bench): (Vec<_>, _) =
-        (cases().into_iter().filter(runs).collect(), Bench::new(backend));
+    let (cases, mut bench) = (cases(), Bench::new(backend));
     let (mut next, mut places) = ([0; 3], Vec::new());
     for (number, case) in cases.iter().enumerate() {
         let heights = [0.0, 8.0].map(|above| 16.0 * number as f64 + above);
@@ -435,15 +428,6 @@ fn every_edit_is_applied_or_refused_by_name_on_the_exact_backend() {
         });
     }
     assert!(faults.is_empty(), "{}:\n{}", faults.len(), faults.join("\n"));
-}
-
-#[test]
-fn gpu_resident_refuses_to_step_a_joint_that_an_edit_made_reduced() {
-    let mut bench = Bench::new(Backend::GpuResident);
-    let rig = json!({"bodies": balls("static", "dynamic"), "joints": [joint_of("hinge")]});
-    bench.add(&rig, 0.0, &mut [0; 3]);
-    bench.ask(&json!({"edit_joint": 0, "set": {"reduced": true}})).unwrap();
-    assert!(bench.ask(&json!({"step": 1})).unwrap_err().contains("no reduced joints"));
 }
 
 /// A key that the format gains must join the tables above.

@@ -3,7 +3,14 @@
 use rockfall::{Backend, Body, BodyHandle, Edit, Event, Shape, World};
 
 use crate::shapes::kit::{cube_lists, mesh, table};
+use crate::support::on_every_backend;
 use crate::support::{Probe, ball, floor, weightless, world_with};
+
+on_every_backend!(
+    a_body_crosses_a_sensor_untouched_and_is_seen_on_time,
+    a_bullet_is_seen_by_a_thin_sensor_that_it_jumps,
+    an_overlap_lasts_through_sleep_and_a_snapshot_and_ends_with_the_body,
+);
 
 /// Over some steps, each beginning (true) or end of an overlap: its step, sensor and body.
 fn overlaps(world: &mut World, steps: u32) -> Vec<(u64, bool, BodyHandle, BodyHandle)> {
@@ -19,11 +26,10 @@ fn overlaps(world: &mut World, steps: u32) -> Vec<(u64, bool, BodyHandle, BodyHa
     seen
 }
 
-#[test]
-fn a_body_crosses_a_sensor_untouched_and_is_seen_on_time() {
+fn a_body_crosses_a_sensor_untouched_and_is_seen_on_time(backend: Backend) {
     for shape in [Shape::cuboid(1.0, 1.0, 1.0), Shape::cylinder(1.0, 2.0), mesh(&cube_lists(1.0))] {
         for make in [Body::dynamic, Body::kinematic, Body::passive] {
-            let mut world = weightless(Backend::Cpu);
+            let mut world = weightless(backend);
             let sensor = world.add(Body::fixed(shape.clone()).sensor(true)).unwrap();
             let body = make(Shape::sphere(0.5)).at([-2.05, 0.0, 0.0]).velocity([6.0, 0.0, 0.0]);
             let body = world.add(body).unwrap();
@@ -36,9 +42,8 @@ fn a_body_crosses_a_sensor_untouched_and_is_seen_on_time() {
     }
 }
 
-#[test]
-fn a_bullet_is_seen_by_a_thin_sensor_that_it_jumps() {
-    let mut world = weightless(Backend::Cpu);
+fn a_bullet_is_seen_by_a_thin_sensor_that_it_jumps(backend: Backend) {
+    let mut world = weightless(backend);
     let sensor = world.add(Body::fixed(Shape::cuboid(0.01, 1.0, 1.0)).sensor(true)).unwrap();
     let shot = |y: f32| ball([-7.0, y, 0.0]).velocity([300.0, 0.0, 0.0]);
     let shots = world.add_all([shot(0.0), shot(1.52)]).unwrap();
@@ -48,9 +53,8 @@ fn a_bullet_is_seen_by_a_thin_sensor_that_it_jumps() {
     );
 }
 
-#[test]
-fn an_overlap_lasts_through_sleep_and_a_snapshot_and_ends_with_the_body() {
-    let mut world = world_with(Backend::Cpu, |settings| settings.sleep = true);
+fn an_overlap_lasts_through_sleep_and_a_snapshot_and_ends_with_the_body(backend: Backend) {
+    let mut world = world_with(backend, |settings| settings.sleep = true);
     let below = Body::fixed(Shape::plane([0.0, 1.0, 0.0])).at([0.0, 0.3, 0.0]).sensor(true);
     let other = Body::fixed(Shape::sphere(0.1)).at([9.0, 0.0, 0.0]).sensor(true);
     let [_, sensor, _, body] = world

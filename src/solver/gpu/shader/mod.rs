@@ -1,15 +1,23 @@
 //! The WGSL source, its kernels, and the Rust twins of the structs that only it needs.
 
+mod outline;
+
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
+pub(crate) use outline::{Outline, compile};
+
 use super::buffers::Port;
+use super::lists::{GROUP_WORDS, LOOP_BUDGET};
+use super::sweeps;
 use crate::articulation::Link;
-use crate::bodies::Division;
+use crate::bodies::{Bodies, Division};
 use crate::collision::Row;
-use crate::joints::{Constraint, JointRow};
+use crate::joints::{Constraint, JointRow, Joints};
+use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::solver::phases::{MechanismPhase, RowPhase, WarmSource};
 use crate::solver::{Motion, Response, Softness};
@@ -27,24 +35,40 @@ macro_rules! wgsl {
 }
 pub(crate) use wgsl;
 
-/// The solver's arithmetic and its kernels for large groups, which `gpu-resident` runs too.
+/// The solver's arithmetic and kernels, which `gpu-resident` runs too.
 const SHARED: &str = wgsl!(
-    "types" "math" "spin" "integrate" "softness" "contact" "follow" "impact" "joint_row" "angles" "block" "jacobian"
+    "types" "effort" "math" "spin" "integrate" "softness" "contact" "follow" "impact" "joint_row" "angles" "block" "jacobian"
     "constraint" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_constraints"
     "breaking" "mechanism/layout" "mechanism/factor" "mechanism/solve" "mechanism/phases"
-    "mechanism/joint_rows" "mechanism/blows"
+    "mechanism/joint_rows" "mechanism/blows" "solve_islands" "tree/types" "tree/spatial" "tree/node"
+    "tree/rule" "tree/solve" "tree/momentum" "tree/energy" "tree/phases"
 );
-const OWN: &str = wgsl!(
-    "bindings" "solve_islands" "sum_pushes" "finish" "transfer" "tree/types" "tree/spatial"
-    "tree/node" "tree/rule" "tree/solve" "tree/momentum" "tree/energy" "tree/phases"
-);
+const OWN: &str = wgsl!("bindings" "sum_pushes" "finish" "transfer");
 
-/// The code that is left out while no body needs it.
+/// The code that is left out while nothing in the world needs it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Extras {
     /// Axes of friction, and rolling resistance.
     pub surfaces: bool,
     pub rods: bool,
+    /// Joints that can break.
+    pub breaks: bool,
+    /// Mechanisms whose joint rows are solved together.
+    pub refines: bool,
+}
+
+impl Extras {
+    #[cfg(test)]
+    pub const ALL: Self = Self { surfaces: true, rods: true, breaks: true, refines: true };
+
+    pub fn of(bodies: &Bodies, joints: &Joints, mechanisms: &Mechanisms) -> Self {
+        Self {
+            surfaces: !bodies.surfaced.is_empty(),
+            rods: !bodies.rods.is_empty(),
+            breaks: joints.can_break(),
+            refines: mechanisms.are_refined(),
+        }
+    }
 }
 
 /// All the kernels as one module, with the host's constants in front.
@@ -100,6 +124,13 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("BIASED", phase_number(RowPhase::Biased { cold: false })),
         ("CLOSING", phase_number(RowPhase::Closing)),
         ("IMPACTS", 4),
+        ("LEVERED_IMPACTS", 5),
+        ("EFFORT_PASSES_SHIFT", sweeps::EFFORT_PASSES_SHIFT),
+        ("EFFORT_STOPS_BLOWS", sweeps::EFFORT_STOPS_BLOWS),
+        ("EFFORT_JOINTED", sweeps::EFFORT_JOINTED),
+        ("EFFORT_SPENT", sweeps::EFFORT_SPENT),
+        ("GROUP_WORDS", GROUP_WORDS),
+        ("LOOP_BUDGET", LOOP_BUDGET),
         ("MECHANISM_STAND", mechanism_number(MechanismPhase::Stand { substep: 0 })),
         ("MECHANISM_PROBE", mechanism_number(MechanismPhase::Probe)),
         ("MECHANISM_RECOIL", mechanism_number(MechanismPhase::Recoil)),
@@ -148,6 +179,8 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("BIASED_FRICTION", settings.biased_friction()),
         ("SURFACES", extras.surfaces),
         ("RODS", extras.rods),
+        ("BREAKS", extras.breaks),
+        ("REFINES", extras.refines),
     ];
     let constants = (integers.into_iter().chain(mechanism::constants()))
         .map(|(name, value)| (name, format!("{value}u")))
@@ -169,7 +202,7 @@ pub(crate) fn phase_number(phase: RowPhase) -> u32 {
     }
 }
 
-fn mechanism_number(phase: MechanismPhase) -> u32 {
+pub(super) fn mechanism_number(phase: MechanismPhase) -> u32 {
     match phase {
         MechanismPhase::Stand { .. } => 0,
         MechanismPhase::Probe => 1,
@@ -183,7 +216,7 @@ fn mechanism_number(phase: MechanismPhase) -> u32 {
 macro_rules! kernels {
     ($($kernel:ident $entry:literal $port:ident,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(super) enum Kernel { $($kernel,)* }
+        pub(crate) enum Kernel { $($kernel,)* }
 
         impl Kernel {
             pub const ALL: &[Self] = &[$(Self::$kernel,)*];
@@ -193,7 +226,7 @@ macro_rules! kernels {
             }
 
             /// The buffer that it wants in bind group 1.
-            pub fn port(self) -> Port {
+            pub(super) fn port(self) -> Port {
                 match self { $(Self::$kernel => Port::$port,)* }
             }
         }
@@ -241,42 +274,82 @@ kernels! {
     SampleConstraints "sample_constraints" EventSamples,
 }
 
+/// What a world has, as far as that decides which kernels it uses.
+#[derive(Clone, Copy)]
+pub(crate) struct Needs {
+    pub joints: bool,
+    pub mechanisms: bool,
+    pub trees: bool,
+    /// Whether to count the kernels that it only may come to use.
+    pub all: bool,
+}
+
+impl Kernel {
+    /// The kernels of packed groups, by kind: 1 if there are impacts, plus 2 if there are joints.
+    pub const PACKED: [Self; 4] = [
+        Self::SolveIslands,
+        Self::SolveBouncingIslands,
+        Self::SolveJointedIslands,
+        Self::SolveJointedBouncingIslands,
+    ];
+
+    /// The kernels of the sweeps that a world surely needs, or with `needs.all` may. The rest of
+    /// those that its first step takes depend on its islands.
+    pub fn solving(needs: Needs) -> impl Iterator<Item = Self> {
+        let is_needed = move |kernel: &Self| {
+            let name = kernel.entry_point();
+            let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+            match kernel {
+                Self::Begin | Self::Bank | Self::Accelerate | Self::Advance => needs.all,
+                Self::ColourBlows => needs.all && needs.mechanisms,
+                Self::TreesBank => needs.all && needs.trees,
+                _ if starts(&["mechanisms"]) => needs.mechanisms,
+                _ if starts(&["trees"]) => needs.trees,
+                _ if starts(&["constraints", "sweep", "solve_jointed"]) => {
+                    needs.all && needs.joints
+                }
+                _ => needs.all && starts(&["colour", "jacobi", "solve"]),
+            }
+        };
+        Self::ALL.iter().copied().filter(is_needed)
+    }
+}
+
 /// Compiles each kernel when it is first needed: most scenes use a few.
 pub(super) struct Pipelines {
-    pub extras: Extras,
-    module: wgpu::ShaderModule,
+    /// What the outline was made for.
+    extras: Option<Extras>,
+    outline: Outline,
     layout: wgpu::PipelineLayout,
-    compiled: [Option<wgpu::ComputePipeline>; Kernel::ALL.len()],
+    current: [Option<wgpu::ComputePipeline>; Kernel::ALL.len()],
+    /// All that were ever compiled, by their text.
+    compiled: HashMap<String, wgpu::ComputePipeline>,
 }
 
 impl Pipelines {
-    pub fn new(
-        device: &wgpu::Device,
-        groups: [&wgpu::BindGroupLayout; 2],
-        settings: &Settings,
-        extras: Extras,
-    ) -> Self {
-        let source = wgpu::ShaderSource::Wgsl(source(settings, extras).into());
-        let module = device
-            .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("solver"), source });
+    pub fn new(device: &wgpu::Device, groups: [&wgpu::BindGroupLayout; 2]) -> Self {
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: Some("solver"),
             bind_group_layouts: &groups.map(Some),
             immediate_size: 0,
         });
-        Self { extras, module, layout, compiled: [const { None }; _] }
+        let (extras, outline, compiled) = Default::default();
+        Self { extras, outline, layout, current: [const { None }; _], compiled }
+    }
+
+    /// Has later kernels include these extras.
+    pub fn include(&mut self, extras: Extras, settings: &Settings) {
+        if self.extras.replace(extras) != Some(extras) {
+            self.outline = Outline::new(&source(settings, extras));
+            self.current.fill(None);
+        }
     }
 
     pub fn get(&mut self, device: &wgpu::Device, kernel: Kernel) -> &wgpu::ComputePipeline {
-        self.compiled[kernel as usize].get_or_insert_with(|| {
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(kernel.entry_point()),
-                layout: Some(&self.layout),
-                module: &self.module,
-                entry_point: Some(kernel.entry_point()),
-                compilation_options: Default::default(),
-                cache: None,
-            })
+        self.current[kernel as usize].get_or_insert_with(|| {
+            let name = kernel.entry_point();
+            let known = self.compiled.entry(self.outline.kernel(name));
+            known.or_insert_with_key(|code| compile(device, &self.layout, name, code)).clone()
         })
     }
 }
@@ -320,13 +393,13 @@ pub(crate) struct ConstraintSlot {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Node {
+pub(crate) struct Node {
     pub link: Link,
     /// Only the shader looks inside, as at a `Rule`.
     pub work: [[f32; 4]; 74],
 }
 
-pub(super) type Rule = [[f32; 4]; 3];
+pub(crate) type Rule = [[f32; 4]; 3];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -341,10 +414,10 @@ pub(crate) struct Dispatch {
     pub dt: f32,
     pub first: u32,
     pub count: u32,
-    pub substeps: u32,
+    pub effort: u32,
     pub option: u32,
-    pub first_substep: u32,
-    pub end_substep: u32,
+    pub substep: u32,
+    pub spacing: u32,
     pub iterations: u32,
     pub frequency: f32,
     pub split_compliance: f32,
@@ -361,19 +434,6 @@ impl Dispatch {
     /// With what the settings decide, and no items.
     pub fn new(settings: &Settings) -> Self {
         Self::within(Division::WHOLE, settings)
-    }
-
-    /// The parameters of a phase of mechanisms that are `spacing` threads apart, and whether
-    /// `mechanisms_stand` comes before `mechanisms_solve` in it.
-    pub fn of_mechanisms(self, phase: MechanismPhase, spacing: u32) -> (Self, bool) {
-        let with = Self { phase: mechanism_number(phase), end_substep: spacing, ..self };
-        match phase {
-            MechanismPhase::Stand { substep } => (Self { first_substep: substep, ..with }, true),
-            MechanismPhase::Start { substep, stood } => {
-                (Self { first_substep: substep, option: stood.into(), ..with }, true)
-            }
-            _ => (with, false),
-        }
     }
 
     /// The parameters for one division of a step.

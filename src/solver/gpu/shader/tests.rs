@@ -12,7 +12,7 @@ use crate::solver::Outcome;
 /// The module with its switches on, and with them off.
 pub(crate) fn variants() -> [(&'static str, String); 2] {
     let plain = Settings { warm_start: false, unbiased_sweep: false, ..Settings::default() };
-    let all = Extras { surfaces: true, rods: true };
+    let all = Extras::ALL;
     [
         ("gpu with every switch on", source(&Settings::default(), all)),
         ("gpu with every switch off", source(&plain, Extras::default())),
@@ -58,7 +58,7 @@ fn structs_have_the_layout_of_their_rust_twins() {
         RowUpdate { row slot }
         Outcome { travel rotation linear angular error overlap }
         EventSample { values }
-        Dispatch { gravity dt first count substeps option first_substep end_substep iterations frequency
+        Dispatch { gravity dt first count effort option substep spacing iterations frequency
                    split_compliance phase jacobi list step elapsed carried constraint_age }
     }
     for (name, size) in [("Node", size_of::<Node>()), ("Rule", size_of::<Rule>())] {
