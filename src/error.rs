@@ -1,6 +1,7 @@
 //! The library's error type.
 
 use crate::handles::{BodyHandle, ForceHandle, JointHandle};
+use crate::kinds::ErrorKind;
 
 /// The result of a call that can be refused.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -119,20 +120,22 @@ pub enum Error {
 }
 
 impl Error {
-    /// A stable name for the kind of error, as the report's `error.kind` gives it.
-    pub fn kind(&self) -> &'static str {
+    /// What sort of error it is, as the report's `error.kind` gives it.
+    pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Invalid { .. } | Self::Unsupported { .. } | Self::Massless { .. } => {
-                "invalid_input"
+                ErrorKind::InvalidInput
             }
-            Self::StaleHandle(_) | Self::StaleJoint(_) | Self::StaleForce(_) => "stale_handle",
-            Self::MemoryLimit { .. } => "memory_limit",
-            Self::AdapterLimit { .. } => "adapter_limit",
-            Self::NoDevice(_) => "no_device",
-            Self::DeviceLost(_) => "device_lost",
-            Self::NonFinite { .. } => "non_finite",
-            Self::GaveUp { .. } => "gave_up",
-            Self::Io { .. } => "io",
+            Self::StaleHandle(_) | Self::StaleJoint(_) | Self::StaleForce(_) => {
+                ErrorKind::StaleHandle
+            }
+            Self::MemoryLimit { .. } => ErrorKind::MemoryLimit,
+            Self::AdapterLimit { .. } => ErrorKind::AdapterLimit,
+            Self::NoDevice(_) => ErrorKind::NoDevice,
+            Self::DeviceLost(_) => ErrorKind::DeviceLost,
+            Self::NonFinite { .. } => ErrorKind::NonFinite,
+            Self::GaveUp { .. } => ErrorKind::GaveUp,
+            Self::Io { .. } => ErrorKind::Io,
         }
     }
 

@@ -44,6 +44,7 @@ mod handles;
 pub mod import;
 mod islands;
 mod joints;
+mod kinds;
 mod loader;
 mod locked;
 #[cfg(all(doctest, feature = "cli"))]
@@ -79,6 +80,7 @@ pub use joints::{
     AngularMotor, Axis, CustomRow, Force, ForceHandle, ForceKind, Frame, Freedom, Joint,
     JointHandle, JointKind, Motor, Spring,
 };
+pub use kinds::ErrorKind;
 pub use settings::{Backend, InstructionSet, Settings, Solver};
 pub use stats::{
     AdapterInfo, BackendInfo, Counts, GpuStats, OverTolerance, StageTimes, StepStats, SweepResidual,

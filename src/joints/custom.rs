@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 /// The Jacobian is in world axes, about the mass centres, and stays as given until it is edited.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a row with a jacobian")]
 #[must_use]
 pub struct CustomRow {

@@ -8,7 +8,6 @@ use crate::bodies::{Bodies, BodyHandle};
 
 /// A point and three axes, relative to a body's origin and axes, or to the world's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a frame such as {"position": [0, 1, 0]}"#)]
 #[must_use]
 pub struct Frame {

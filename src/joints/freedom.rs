@@ -43,7 +43,6 @@ impl Axis {
 /// A spring and a damper on one coordinate.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a spring such as {"stiffness": 100}"#)]
 #[must_use]
 pub struct Spring {
@@ -67,7 +66,6 @@ impl Spring {
 /// What one coordinate of a joint may do, for [`Joint::with`](crate::Joint::with).
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"an axis such as {"limits": [-1, 1]}"#)]
 #[must_use]
 pub struct Freedom {

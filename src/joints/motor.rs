@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 /// Drives one coordinate of a joint to a speed or a position.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a motor such as {"velocity": 2}"#)]
 #[must_use]
 pub struct Motor {
@@ -57,7 +56,6 @@ impl Motor {
 /// Drives the turning of a joint's second frame about all three axes of its first.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = r#"a motor such as {"velocity": [0, 2, 0]}"#)]
 #[must_use]
 pub struct AngularMotor {

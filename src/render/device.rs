@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
 use crate::failure::Failure;
+use crate::kinds::ErrorKind;
 
 pub struct Gpu {
     pub adapter: wgpu::Adapter,
@@ -58,12 +59,12 @@ impl Gpu {
         let message = "no adapter was found to draw with; install a Vulkan, Metal or DirectX 12 \
             driver (without a GPU, Mesa's lavapipe: `apt install mesa-vulkan-drivers`), check \
             WGPU_BACKEND, or use `run` with --out FILE.glb, which needs none";
-        Failure { kind: "no_device", message: message.to_owned() }
+        Failure { kind: ErrorKind::NoDevice, message: message.to_owned() }
     }
 
     pub fn failure(cause: impl Display) -> Failure {
         let message = format!("drawing failed: {cause}; try a lower --resolution or fewer bodies");
-        Failure { kind: "device_lost", message }
+        Failure { kind: ErrorKind::DeviceLost, message }
     }
 
     pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {

@@ -54,7 +54,7 @@ impl Marks<'_> {
         let graph = look.color_by == ColorBy::Graph;
         let shows = |overlay| look.show.contains(&overlay);
         if graph || shows(Overlay::Contacts) {
-            for contact in simulation.world_mut().contacts()? {
+            for contact in simulation.world().contacts()? {
                 let point = DVec3::from(contact.point);
                 if graph {
                     let bodies = contact.bodies.map(Some);

@@ -6,6 +6,7 @@ use super::Run;
 use super::report::{Report, changed_settings};
 use crate::export::extension;
 use crate::failure::Failure;
+use crate::kinds::EventKind;
 use crate::scene::{Reference, Simulation, Source, TimedEvent, Work};
 use crate::{Backend, Settings, SweepResidual};
 
@@ -110,8 +111,8 @@ impl Engine {
         exact.worst_gap = exact.worst_gap.max(exact.reference.max_joint_gap());
         for event in exact.reference.events() {
             exact.events += 1;
-            exact.began += u64::from(event.bodies.is_some() && event.event == "began");
-            exact.ended += u64::from(event.bodies.is_some() && event.event == "ended");
+            exact.began += u64::from(event.bodies.is_some() && event.event == EventKind::Began);
+            exact.ended += u64::from(event.bodies.is_some() && event.event == EventKind::Ended);
         }
         Ok(self.simulation.follow(&exact.reference)?)
     }

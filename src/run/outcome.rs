@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::export::ENGINE;
 use crate::failure::Failure;
+use crate::kinds::ErrorKind;
 
 /// The version of every JSON document. New keys do not change it.
 pub const FORMAT_VERSION: u32 = 1;
@@ -51,9 +52,9 @@ pub fn to_json<T: Serialize>(document: &T, error: Option<&Failure>) -> String {
         document: &'a T,
     }
     let status = error.map_or("ok", |failure| match failure.kind {
-        "expectation" => "expectation_failed",
-        "timeout" => "timed_out",
-        "interrupted" => "interrupted",
+        ErrorKind::Expectation => "expectation_failed",
+        ErrorKind::Timeout => "timed_out",
+        ErrorKind::Interrupted => "interrupted",
         _ => "failed",
     });
     let envelope = Envelope { version: FORMAT_VERSION, status, error, engine: ENGINE, document };

@@ -11,6 +11,7 @@ use super::tally::{EventTotals, GpuWork, Stages, StepTimes, Tally};
 use super::watch::Course;
 use crate::export::{Outputs, extension};
 use crate::failure::Failure;
+use crate::kinds::ErrorKind;
 use crate::scene::{Scale, Simulation};
 use crate::{AdapterInfo, Backend, BackendInfo, Counts, Settings, World};
 
@@ -102,7 +103,7 @@ impl Report {
         let mut warnings = simulation.warnings();
         warnings.extend(idle_options(&run.outputs));
         // Measuring would meet the limit that ended the run, and take as long to find that out.
-        let measurable = ending.is_none_or(|failure| failure.kind != "memory_limit");
+        let measurable = ending.is_none_or(|failure| failure.kind != ErrorKind::MemoryLimit);
         let max_penetration = measurable.then(|| world.max_penetration()).and_then(|measured| {
             measured.map_err(|e| warnings.push(format!("penetration was not measured: {e}"))).ok()
         });

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Simulation;
 use crate::Event;
 use crate::description::format::target::Noun;
+use crate::kinds::EventKind;
 
 /// An [`Event`] with scene indices in place of handles. What does not apply to it is `None`.
 #[serde_with::skip_serializing_none]
@@ -13,8 +14,8 @@ use crate::description::format::target::Noun;
 pub struct SceneEvent {
     /// The step that reported it, counted from 1.
     pub step: u64,
-    /// `began`, `ended`, `entered`, `left`, `expired`, `escaped` or `broke`.
-    pub event: &'static str,
+    /// What happened.
+    pub event: EventKind,
     /// The body that it happened to.
     pub body: Option<u64>,
     /// The second body of a contact, or the sensor that was entered or left.
@@ -38,18 +39,18 @@ impl Simulation {
             move |event, [a, b]: [_; 2]| SceneEvent { other: self.index_of(b), ..single(event, a) };
         self.world.events().iter().map(move |event| match *event {
             Event::ContactBegan { bodies, speed } => {
-                SceneEvent { speed: Some(speed), ..pair("began", bodies) }
+                SceneEvent { speed: Some(speed), ..pair(EventKind::Began, bodies) }
             }
-            Event::ContactEnded { bodies } => pair("ended", bodies),
-            Event::OverlapBegan { sensor, body } => pair("entered", [body, sensor]),
-            Event::OverlapEnded { sensor, body } => pair("left", [body, sensor]),
-            Event::Expired { body } => single("expired", body),
-            Event::Escaped { body } => single("escaped", body),
+            Event::ContactEnded { bodies } => pair(EventKind::Ended, bodies),
+            Event::OverlapBegan { sensor, body } => pair(EventKind::Entered, [body, sensor]),
+            Event::OverlapEnded { sensor, body } => pair(EventKind::Left, [body, sensor]),
+            Event::Expired { body } => single(EventKind::Expired, body),
+            Event::Escaped { body } => single(EventKind::Escaped, body),
             Event::JointBroke { joint, force, torque } => SceneEvent {
                 joint: self.handle_table.elements[Noun::Joint as usize].index_of(joint.to_bits()),
                 force: Some(force),
                 torque: Some(torque),
-                ..plain("broke")
+                ..plain(EventKind::Broke)
             },
         })
     }

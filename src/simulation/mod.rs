@@ -83,16 +83,21 @@ impl Simulation {
         element::add_list(joints, &mut world, &mut handle_table).map_err(in_scene)?;
         element::add_list(forces, &mut world, &mut handle_table).map_err(in_scene)?;
         let script = Script { timeline: timeline.into(), emitters, tracks, ..Script::default() };
-        Ok(Self {
+        Ok(Self::of(world, handle_table, script, scene.assets.clone()))
+    }
+
+    fn of(world: World, handle_table: HandleTable, script: Script, assets: Assets) -> Self {
+        let (lent, followed, followed_settings, followed_gain) = Default::default();
+        Self {
             world,
             handle_table,
             script,
-            assets: scene.assets.clone(),
-            lent: false,
-            followed: Vec::new(),
-            followed_settings: None,
-            followed_gain: None,
-        })
+            assets,
+            lent,
+            followed,
+            followed_settings,
+            followed_gain,
+        }
     }
 
     /// Opens a built-in scene, a scene file, a snapshot or a model, after `adjust` has changed its
@@ -113,7 +118,7 @@ impl Simulation {
         &self.world
     }
 
-    /// The world, to edit or to query. The next step then looks over all handles, and gives a
+    /// The world, to edit. The next step then looks over all handles, and gives a
     /// scene index to each body, joint and force element that was added. Stepping the world directly
     /// skips the emitters and tracks, and delays the timeline.
     pub fn world_mut(&mut self) -> &mut World {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::handle_table::HandleTable;
 use crate::description::format::messages::{blame, within};
+use crate::description::format::numbers::Clock;
 use crate::description::format::target::{Noun, Target};
 use crate::description::format::track::{MarkerSpec, Stretch, Track};
 use crate::{AngularMotor, Axis, BodyHandle, Joint, JointHandle, Marker, Motor, Result, World};
@@ -12,18 +13,17 @@ use crate::{AngularMotor, Axis, BodyHandle, Joint, JointHandle, Marker, Motor, R
 /// with one root share a trial.
 pub(super) fn play(
     tracks: &[Track],
-    now: i64,
+    (clock, now): (Clock, i64),
     world: &mut World,
     handle_table: &HandleTable,
 ) -> Result<()> {
-    let dt = world.settings().dt;
     let mut figures: BTreeMap<Option<u64>, Vec<Marker>> = BTreeMap::new();
     for (number, track) in tracks.iter().enumerate() {
-        let Some(stretch) = track.stretch(now, dt) else { continue };
+        let Some(stretch) = track.stretch(now, clock) else { continue };
         let in_track = |error| blame(&format!("tracks[{number}]"), error);
         for target in track.joint.iter().flat_map(|joints| &joints.0) {
             let Some((_, bits)) = handle_table.find(Noun::Joint, target, world) else { continue };
-            let aim = |joint| aimed(joint, track, &stretch, dt);
+            let aim = |joint| aimed(joint, track, &stretch, clock.dt);
             world.edit_joint(JointHandle::from_bits(bits), aim).map_err(in_track)?;
         }
         if let (Some(spec), Some(points)) = (&track.marker, &track.points) {

@@ -8,6 +8,7 @@ use crate::description::format::messages::{blame, quoted};
 use crate::description::format::numbers::narrow;
 use crate::description::format::random::Draws;
 use crate::exact::{Happening, Owner, Script, Stepper, Stuck, Work};
+use crate::kinds::EventKind;
 use crate::{Backend, BodyKind, Edit, Error, Result, Settings};
 
 /// A warning is given if fitting the bodies together moves one farther than this, in metres.
@@ -66,8 +67,8 @@ impl Motion {
 pub struct TimedEvent {
     /// In seconds from the scene's start.
     pub time: f64,
-    /// `impact`, `began`, `changed`, `ended`, `slipped` or `stuck`.
-    pub event: &'static str,
+    /// What happened.
+    pub event: EventKind,
     /// The two bodies, by scene index.
     pub bodies: Option<[u64; 2]>,
     /// The joint whose limit, friction or motor it was.

@@ -1,6 +1,6 @@
 //! Fitting a timeline and tracks to a scene that is about to be written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::description::format::Lists;
 use crate::description::format::dry_run::DryRun;
@@ -24,8 +24,8 @@ impl Numbering {
     }
 }
 
-struct Renumbering<'a> {
-    dry_run: DryRun<'a>,
+struct Renumbering {
+    dry_run: DryRun,
     numberings: [Numbering; 3],
 }
 
@@ -48,7 +48,7 @@ impl Lists {
     }
 }
 
-impl Renumbering<'_> {
+impl Renumbering {
     fn renumbered(&self, noun: Noun, target: &Target) -> Option<Target> {
         let Target::Index(old) = target else {
             return self.dry_run.knows(noun, target).then(|| target.clone());
@@ -63,28 +63,30 @@ impl Renumbering<'_> {
     /// Rewrites an entry's references, and says whether anything is left of it.
     fn fit(&mut self, entry: &mut Entry) -> bool {
         self.dry_run.advance_to(entry.time);
-        entry.add.iter().for_each(|body| drop(self.dry_run.add(body)));
         if let Some(spec) = entry.added_mut() {
             let is_whole = spec.references().into_iter().all(|(noun, target)| {
                 self.renumbered(noun, target).map(|renumbered| *target = renumbered).is_some()
             });
-            let new = self.dry_run.count(spec.noun());
-            let is_kept = is_whole && self.dry_run.add_element(spec).is_ok();
-            let numbering = &mut self.numberings[spec.noun() as usize];
+            let noun = spec.noun();
+            let new = self.dry_run.count(noun);
+            let is_kept = is_whole && self.dry_run.perform(entry).is_ok();
+            let numbering = &mut self.numberings[noun as usize];
             numbering.new_indices.extend(is_kept.then_some((numbering.next_old, new)));
             numbering.next_old += 1;
             return is_kept;
         }
-        let Some((_, noun, targets)) = entry.targets() else { return true };
-        let mut kept: Vec<_> =
-            targets.iter().filter_map(|old| self.renumbered(noun, old)).collect();
-        if let Some(keys) = &entry.set {
-            kept.iter().for_each(|target| drop(self.dry_run.amend(noun, target, keys)));
+        if let Some((_, noun, targets)) = entry.targets() {
+            let (change, mut seen) = (entry.body_change().ok().flatten(), HashSet::new());
+            let holds = |new: &Target| {
+                entry
+                    .find(&self.dry_run, noun, new, change.as_ref())
+                    .is_ok_and(|it| seen.insert(it))
+            };
+            let kept = targets.iter().filter_map(|old| self.renumbered(noun, old)).filter(holds);
+            entry.set_targets(kept.collect());
         }
-        kept.retain(|target| self.dry_run.act(entry, noun, target).is_ok());
-        let any_left = !kept.is_empty();
-        entry.set_targets(kept);
-        any_left
+        drop(self.dry_run.perform(entry));
+        entry.targets().is_none_or(|(_, _, targets)| !targets.is_empty())
     }
 
     /// Rewrites a track's references once the timeline is fitted, and says whether any is left.

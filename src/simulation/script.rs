@@ -8,24 +8,26 @@ use super::element;
 use super::handle_table::{HandleTable, Label};
 use super::playback::play;
 use crate::description::format::action::TimelineSubject;
-use crate::description::format::body::BodySpec;
+use crate::description::format::body::{BodyChange, BodySpec};
 use crate::description::format::dry_run::DryRun;
+use crate::description::format::element::ElementSpec;
 use crate::description::format::emitter::Emitter;
 use crate::description::format::force::ForceSpec;
 use crate::description::format::joint::JointSpec;
 use crate::description::format::key::Keys;
 use crate::description::format::messages::{blame, check_room, within};
-use crate::description::format::numbers::{narrow, time_of};
+use crate::description::format::numbers::{Clock, LATEST, narrow, printed};
 use crate::description::format::target::{Noun, Target};
 use crate::description::format::timeline::Entry;
 use crate::description::format::track::Track;
-use crate::{Body, BodyHandle, Error, Result, World};
+use crate::{Body, BodyHandle, BodyKind, Edit, Error, Result, World};
 
 /// The timeline, emitters and tracks. Each is marked done as soon as it has acted, so that a step
 /// which fails and is tried again repeats none of them.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Script {
-    /// The world's step count at the script's time 0.
+    /// Snapshots of format 1 count times from this step of the world's; see [`Self::take_world_time`].
+    #[serde(default, skip_serializing)]
     pub(super) origin: u64,
     /// The entries not yet applied, sorted by time.
     pub(super) timeline: VecDeque<Entry>,
@@ -39,28 +41,32 @@ pub(super) struct Script {
     pub(super) done: Option<Vec<Entry>>,
 }
 
-impl Script {
-    /// The coming step, on the script's clock.
-    fn now(&self, world: &World) -> i64 {
-        world.steps().saturating_sub(self.origin) as i64
-    }
+/// The world's clock, and its coming step on that.
+fn now(world: &World) -> (Clock, i64) {
+    let (start, steps) = world.since_dt_changed();
+    (Clock { start, dt: world.settings().dt }, steps as i64)
+}
 
+impl Script {
     /// Does all that is due before the world's next step.
     pub(super) fn perform(
         &mut self,
         world: &mut World,
         handle_table: &mut HandleTable,
     ) -> Result<()> {
-        let (now, dt) = (self.now(world), world.settings().dt);
-        while let Some(entry) = self.timeline.front().filter(|next| next.is_due(now, dt)) {
+        // An entry may change the clock, and so which of the later ones are due.
+        let is_due = |entry: &Entry, (clock, now): (Clock, i64)| clock.step_at(entry.time) <= now;
+        while let Some(entry) = self.timeline.front().filter(|next| is_due(next, now(world))) {
             let place = || format!("the timeline's entry at {} s", entry.time);
-            apply(entry, world, handle_table).map_err(|error| blame(&place(), error))?;
+            let mut subject = IndexedWorld { world, handle_table, is_strict: false };
+            entry.apply(&mut subject).map_err(|error| blame(&place(), error))?;
             if let Some(entry) = self.timeline.pop_front() {
                 self.note_done(entry, world);
             }
         }
+        let (clock, now) = now(world);
         while let Some(emitter) = self.emitters.get_mut(self.emitters_done) {
-            let count = emitter.count_between(now, now + 1, dt);
+            let count = emitter.count_between(now, now + 1, clock);
             if count > 0 {
                 add(&emitter.body, count, emitter.next_bodies(count)?, world, handle_table)
                     .map_err(|error| blame(&format!("emitters[{}]", self.emitters_done), error))?;
@@ -68,13 +74,12 @@ impl Script {
             }
             self.emitters_done += 1;
         }
-        play(&self.tracks, now, world, handle_table)
+        play(&self.tracks, (clock, now), world, handle_table)
     }
 
-    pub(super) fn note_done(&mut self, mut entry: Entry, world: &World) {
-        entry.time = time_of(self.now(world), world.settings().dt);
+    pub(super) fn note_done(&mut self, entry: Entry, world: &World) {
         if let Some(done) = &mut self.done {
-            done.push(entry);
+            done.push(Entry { time: printed(world.time()), ..entry });
         }
     }
 
@@ -82,42 +87,41 @@ impl Script {
         self.emitters_done = 0;
     }
 
-    /// This script with its time 0 at the coming step. A snapshot holds this, so that it can
-    /// be resumed with another `dt`.
-    pub(super) fn rebased(&self, world: &World) -> Self {
-        let (now, dt) = (self.now(world), world.settings().dt);
-        Self {
-            origin: world.steps(),
-            timeline: self.timeline.iter().map(|entry| entry.rebased(now, dt)).collect(),
-            emitters: self.emitters.iter().map(|emitter| emitter.rebased(now, dt)).collect(),
-            emitters_done: self.emitters_done,
-            tracks: self.remaining_tracks(world),
-            done: None,
+    fn retime(&mut self, new: impl Fn(f64) -> f64) {
+        self.timeline.iter_mut().for_each(|entry| entry.time = new(entry.time).max(0.0));
+        self.emitters.iter_mut().for_each(|emitter| emitter.retime(&new));
+        self.tracks.iter_mut().for_each(|track| track.retime(&new));
+    }
+
+    /// Has a script that was just restored with `world` count its times as that does.
+    pub(super) fn take_world_time(&mut self, world: &World) {
+        if std::mem::take(&mut self.origin) > 0 {
+            self.retime(|time| (time + world.time()).min(LATEST));
         }
     }
 
-    /// The tracks that are not over, with their time 0 at the coming step.
-    pub(super) fn remaining_tracks(&self, world: &World) -> Vec<Track> {
-        let (now, dt) = (self.now(world), world.settings().dt);
-        self.tracks.iter().filter_map(|track| track.rebased(now, dt)).collect()
-    }
-
-    /// The timeline and the emitters as a scene that starts at the coming step would give them.
-    pub(super) fn remaining(&self, world: &World) -> (VecDeque<Entry>, Vec<Emitter>) {
-        let Self { timeline, mut emitters, .. } = self.rebased(world);
-        let dt = world.settings().dt;
-        emitters.iter_mut().take(self.emitters_done).for_each(|done| done.skip_first_step(dt));
-        emitters.retain(|emitter| emitter.count_between(0, i64::MAX, dt) > 0);
-        (timeline, emitters)
+    /// What is left of it, as a scene that starts at the coming step would give that.
+    pub(super) fn remaining(&self, world: &World) -> Self {
+        let (clock, now) = now(world);
+        let (mut left, fresh) = (Self { done: None, ..self.clone() }, Clock::new(clock.dt));
+        left.tracks.retain(|track| !track.is_over(now, clock));
+        // A time is put on the step that it falls to, unless the steps are yet to change.
+        match left.timeline.iter().any(|entry| entry.dt.is_some()) {
+            true => left.retime(|time| printed(time - world.time())),
+            false => left.retime(|time| printed(fresh.time_of(clock.step_at(time) - now))),
+        }
+        let done = left.emitters.iter_mut().take(std::mem::take(&mut left.emitters_done));
+        done.for_each(|emitter| emitter.skip_first_step(fresh));
+        left.emitters.retain(|emitter| emitter.count_between(0, i64::MAX, fresh) > 0);
+        left
     }
 
     /// The index of a body that is still to be added, counted from the next one.
     pub(super) fn foresee(&self, target: &Target, world: &World) -> Option<u64> {
-        let (timeline, emitters) = self.remaining(world);
+        let Self { timeline, emitters, .. } = self.remaining(world);
         let mut dry_run = DryRun::new(&emitters, world.settings().dt);
-        for entry in &timeline {
-            dry_run.advance_to(entry.time);
-            entry.add.as_deref().map(|body| dry_run.add(body)).transpose().ok()?;
+        for entry in timeline.iter().filter(|entry| entry.add.is_some() || entry.dt.is_some()) {
+            dry_run.perform(entry).ok()?;
         }
         dry_run.advance_to(f64::INFINITY);
         dry_run.resolve(Noun::Body, target).ok()
@@ -136,27 +140,59 @@ impl Script {
     }
 }
 
-/// Applies all of an entry, or none of it.
-pub(super) fn apply(
-    entry: &Entry,
-    world: &mut World,
-    handle_table: &mut HandleTable,
-) -> Result<()> {
-    entry.apply(&mut IndexedWorld { world, handle_table })
+/// A world, with the scene's indices and names for what is in it. It takes all of an entry, or none.
+pub(super) struct IndexedWorld<'a> {
+    pub(super) world: &'a mut World,
+    pub(super) handle_table: &'a mut HandleTable,
+    /// Whether a reference to what has expired, escaped or broken is refused, and not skipped.
+    pub(super) is_strict: bool,
 }
 
-/// A world, with the scene's indices and names for what is in it.
-struct IndexedWorld<'a> {
-    world: &'a mut World,
-    handle_table: &'a mut HandleTable,
+impl IndexedWorld<'_> {
+    fn add_element(&mut self, key: &str, spec: &dyn ElementSpec) -> Result<()> {
+        let Self { world, handle_table, is_strict } = self;
+        let mut add = || {
+            if *is_strict {
+                spec.checked(&mut |noun, target| Ok(handle_table.require(noun, target, world)?.1))?;
+            }
+            element::add(spec, handle_table.count(spec.noun()), world, handle_table)
+        };
+        add().map_err(|error| within(key, error))
+    }
+
+    /// Makes each of the edits of each of the bodies, or none.
+    fn edit(&mut self, bodies: &[(u64, u64)], edits: &[Edit]) -> Result<()> {
+        let handles = bodies.iter().map(|&(_, bits)| BodyHandle::from_bits(bits));
+        let all = handles.flat_map(|handle| edits.iter().map(move |&edit| (handle, edit)));
+        let blame = |number: usize, error| of_body(bodies[number / edits.len()].0, error);
+        self.world.edit_each(&all.collect::<Vec<_>>(), blame)
+    }
+}
+
+/// Puts a body's scene index before an error's problem.
+fn of_body(index: u64, error: Error) -> Error {
+    match error {
+        Error::Invalid { place, problem } => {
+            Error::invalid(place, format!("body {index}: {problem}"))
+        }
+        other => other,
+    }
 }
 
 impl TimelineSubject for IndexedWorld<'_> {
     /// The scene index, and the bits of the handle.
     type Id = (u64, u64);
 
-    fn find(&self, noun: Noun, target: &Target) -> Option<Self::Id> {
-        self.handle_table.find(noun, target, self.world)
+    fn find(&self, noun: Noun, target: &Target) -> Result<Option<Self::Id>, String> {
+        match self.is_strict {
+            true => self.handle_table.require(noun, target, self.world).map(Some),
+            false => Ok(self.handle_table.find(noun, target, self.world)),
+        }
+    }
+
+    fn kind_of(&self, &(index, bits): &Self::Id) -> (u64, BodyKind) {
+        let body = self.world.body(BodyHandle::from_bits(bits));
+        (index, body.map_or(BodyKind::Dynamic, |body| body.kind()))
     }
 
     fn add_bodies(&mut self, spec: &BodySpec) -> Result<()> {
@@ -164,31 +200,41 @@ impl TimelineSubject for IndexedWorld<'_> {
     }
 
     fn add_joint(&mut self, spec: &JointSpec) -> Result<()> {
-        let index = self.handle_table.count(Noun::Joint);
-        element::add(spec, index, self.world, self.handle_table)
-            .map_err(|error| within("add_joint", error))
+        self.add_element("add_joint", spec)
     }
 
     fn add_force(&mut self, spec: &ForceSpec) -> Result<()> {
-        let index = self.handle_table.count(Noun::Force);
-        element::add(spec, index, self.world, self.handle_table)
-            .map_err(|error| within("add_force", error))
+        self.add_element("add_force", spec)
     }
 
     fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<()> {
         self.world.set_gravity(narrow(gravity))
     }
 
-    fn edit_bodies(&mut self, bodies: &[Self::Id], entry: &Entry) -> Result<()> {
-        let handles = bodies.iter().map(|&(_, bits)| BodyHandle::from_bits(bits));
-        let edits = handles.flat_map(|handle| entry.edits().map(move |edit| (handle, edit)));
-        self.world.edit_each(&edits.collect::<Vec<_>>(), |number, error| match error {
-            Error::Invalid { place, problem } => {
-                let (index, _) = bodies[number / entry.edits().count()];
-                Error::invalid(place, format!("body {index}: {problem}"))
-            }
-            other => other,
-        })
+    fn set_dt(&mut self, dt: f64) -> Result<()> {
+        self.world.set_dt(dt)
+    }
+
+    fn edit_bodies(
+        &mut self,
+        bodies: &[Self::Id],
+        entry: &Entry,
+        change: Option<&BodyChange>,
+    ) -> Result<()> {
+        let edits: Vec<_> = entry.edits().collect();
+        let Some(change) = change else { return self.edit(bodies, &edits) };
+        // Of all that follows the checks, only a new pose can be refused. So it comes first.
+        for &(index, bits) in bodies {
+            let checked =
+                self.world.changed_body(BodyHandle::from_bits(bits), |old| change.changed(&old));
+            drop(checked.map_err(|error| of_body(index, error))?);
+        }
+        let (poses, pushes) = edits.split_at(edits.partition_point(Edit::is_jump));
+        self.edit(bodies, poses)?;
+        for &(_, bits) in bodies {
+            self.world.try_edit_body(BodyHandle::from_bits(bits), |old| change.changed(&old))?;
+        }
+        self.edit(bodies, pushes)
     }
 
     fn amend(&mut self, noun: Noun, elements: &[Self::Id], set: &Keys) -> Result<()> {

@@ -41,8 +41,7 @@ impl Simulation {
     /// [`World::restore`] reads it too, without the scene's part.
     pub fn save(&mut self) -> Result<Vec<u8>> {
         self.handle_table.reconcile(&self.world);
-        let (mut script, mut table) =
-            (self.script.rebased(&self.world), ShapeTable::new(&self.assets));
+        let (mut script, mut table) = (self.script.clone(), ShapeTable::new(&self.assets));
         script.timeline = script.timeline.into_iter().map(|entry| table.entry(entry)).collect();
         script.emitters =
             script.emitters.into_iter().map(|emitter| table.emitter(emitter)).collect();
@@ -70,22 +69,14 @@ impl Simulation {
         });
         let (world, attachment) = restored
             .map_err(|error| if override_refused.get() { error } else { blame(&name, error) })?;
-        let (mut handle_table, script, assets) = match attachment.is_empty() {
+        let (mut handle_table, mut script, assets) = match attachment.is_empty() {
             // A bare world's snapshot: its bodies are numbered as they come.
             true => Default::default(),
             false => read_attachment(&attachment).map_err(|error| blame(&name, error))?,
         };
         handle_table.reconcile(&world);
-        Ok(Self {
-            world,
-            handle_table,
-            script,
-            assets,
-            lent: false,
-            followed: Vec::new(),
-            followed_settings: None,
-            followed_gain: None,
-        })
+        script.take_world_time(&world);
+        Ok(Self::of(world, handle_table, script, assets))
     }
 }
 
@@ -109,9 +100,9 @@ fn read_attachment(bytes: &[u8]) -> Result<(HandleTable, Script, Assets)> {
         Err(format!("{} is a file, which a snapshot never names; save it again", quoted(file)))
     };
     assets.add_shapes(shapes, refuse_file)?;
-    let added = script.timeline.iter_mut().filter_map(|entry| entry.add.as_deref_mut());
-    let emitted = script.emitters.iter_mut().map(|emitter| &mut emitter.body);
-    added.chain(emitted).try_for_each(|body| assets.resolve(&mut body.shape, refuse_file))?;
+    let mut resolve = |shape: &mut _| assets.resolve(shape, refuse_file);
+    script.timeline.iter_mut().try_for_each(|entry| entry.resolve_shape(&mut resolve))?;
+    script.emitters.iter_mut().try_for_each(|emitter| resolve(&mut emitter.body.shape))?;
     script.validate()?;
     Ok((handle_table.into(), script, assets))
 }

@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::Simulation;
 use super::renumber::Numbering;
+use super::script::Script;
 use crate::description::format::body::BodySpec;
 use crate::description::format::force::ForceSpec;
 use crate::description::format::joint::JointSpec;
 use crate::description::format::numbers::shortened;
 use crate::description::format::target::Noun;
 use crate::description::format::{Lists, Origin, Scene};
-use crate::{BodyHandle, ForceHandle, JointHandle};
+use crate::{BodyHandle, ForceHandle, JointHandle, Result};
 
 impl Simulation {
     /// The present state as a scene, whose time 0 is now and whose indices are given afresh.
@@ -28,23 +29,7 @@ impl Simulation {
         let name =
             |noun: Noun, old| self.handle_table.elements[noun as usize].name(old).map(Box::from);
 
-        let bodies = present[Noun::Body as usize].iter().filter_map(|&(old, bits)| {
-            let mut spec = BodySpec::from(&world.body(BodyHandle::from_bits(bits)).ok()?.to_body());
-            spec.lifetime = spec.lifetime.map(|seconds| shortened(seconds, dt));
-            if let Some(motion) = self.followed(old) {
-                spec.rotation = spec.rotation.and(Some(motion.rotation));
-                spec.velocity = spec.velocity.and(Some(motion.velocity));
-                spec.angular_velocity = spec.angular_velocity.and(Some(motion.angular_velocity));
-                spec.position = Some(motion.position);
-            }
-            if let Some(label) =
-                self.handle_table.member(old).and_then(|member| member.label.as_ref())
-            {
-                spec.name = label.name.clone();
-                spec.color = label.color.map(Box::new);
-            }
-            Some(spec)
-        });
+        let bodies = present[Noun::Body as usize].iter().filter_map(|&it| self.body_spec(it).ok());
         let joints = present[Noun::Joint as usize].iter().filter_map(|&(old, bits)| {
             let joint = world.joint(JointHandle::from_bits(bits)).ok()?.to_joint();
             let mut spec = JointSpec::of(&joint, index);
@@ -57,9 +42,8 @@ impl Simulation {
             Some(spec)
         });
 
-        let (timeline, emitters) = self.script.remaining(world);
+        let Script { timeline, emitters, tracks, .. } = self.script.remaining(world);
         let (bodies, joints, forces) = (bodies.collect(), joints.collect(), forces.collect());
-        let tracks = self.script.remaining_tracks(world);
         let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new(), tracks };
         let numberings = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| {
             let olds = present[noun as usize].iter().map(|&(old, _)| old);
@@ -79,6 +63,22 @@ impl Simulation {
             assets: self.assets.without_skins(),
             origin: Origin::Listed(lists),
         }
+    }
+
+    /// The body with this scene index and these handle's bits, as a scene would give it now.
+    pub(super) fn body_spec(&self, (index, bits): (u64, u64)) -> Result<BodySpec> {
+        let mut spec = BodySpec::from(&self.world.body(BodyHandle::from_bits(bits))?.to_body());
+        spec.lifetime = spec.lifetime.map(|seconds| shortened(seconds, self.world.settings().dt));
+        if let Some(motion) = self.followed(index) {
+            spec.rotation = spec.rotation.and(Some(motion.rotation));
+            spec.velocity = spec.velocity.and(Some(motion.velocity));
+            spec.angular_velocity = spec.angular_velocity.and(Some(motion.angular_velocity));
+            spec.position = Some(motion.position);
+        }
+        if let Some(label) = self.handle_table.member(index).and_then(|it| it.label.as_ref()) {
+            (spec.name, spec.color) = (label.name.clone(), label.color.map(Box::new));
+        }
+        Ok(spec)
     }
 
     /// The scene index and the handle's bits of each one that is in the world, by ascending index.

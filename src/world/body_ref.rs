@@ -1,7 +1,7 @@
 //! Reading a body.
 
 use super::World;
-use crate::bodies::{Body, BodyHandle, BodyKind, Fixture, State};
+use crate::bodies::{Body, BodyHandle, BodyKind, Fixture, Mass, State};
 use crate::geometry::Shape;
 
 /// A view of one body in a world.
@@ -70,6 +70,14 @@ impl<'a> BodyRef<'a> {
     /// Its mass, as given or as derived from its density, even if nothing can push it.
     pub fn mass(&self) -> f32 {
         self.world.bodies.mass_of(self.slot).0 as f32
+    }
+
+    /// The density that its mass follows, unless it was given a mass.
+    pub fn density(&self) -> Option<f32> {
+        match self.world.bodies.records[self.slot as usize].mass {
+            Mass::Density(density) => Some(density),
+            Mass::Total(_) => None,
+        }
     }
 
     /// Its mass centre, in its own axes.

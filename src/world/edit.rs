@@ -45,7 +45,7 @@ pub enum Edit {
 
 impl Edit {
     /// Whether it changes the body's pose.
-    fn is_jump(&self) -> bool {
+    pub(crate) fn is_jump(&self) -> bool {
         matches!(self, Self::Position(_) | Self::Rotation(_))
     }
 

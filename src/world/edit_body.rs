@@ -31,12 +31,30 @@ impl World {
         handle: BodyHandle,
         change: impl FnOnce(Body) -> Body,
     ) -> Result<()> {
+        self.try_edit_body(handle, |body| Ok(change(body)))
+    }
+
+    /// The body as it is, and what `change` makes of it if the world would take that.
+    pub(crate) fn changed_body(
+        &mut self,
+        handle: BodyHandle,
+        change: impl FnOnce(Body) -> Result<Body>,
+    ) -> Result<[Body; 2]> {
         let slot = self.bodies.slot(handle)?;
         let old = self.with_current(&[slot], |world| world.body(handle).map(|it| it.to_body()))?;
         // A change wakes the body, unless it asks for sleep itself.
         let old = old.asleep(false);
-        let new = change(old.clone());
-        self.check_replacement(slot, &new)?;
+        let new = change(old.clone())?;
+        self.check_replacement(slot, &new).map(|()| [old, new])
+    }
+
+    /// [`edit_body`](Self::edit_body) with a change that may refuse the body.
+    pub(crate) fn try_edit_body(
+        &mut self,
+        handle: BodyHandle,
+        change: impl FnOnce(Body) -> Result<Body>,
+    ) -> Result<()> {
+        let (slot, [old, new]) = (handle.slot, self.changed_body(handle, change)?);
 
         // Moving a body may take a tree along, or be refused, so it comes first.
         let position = (new.position != old.position).then_some(Edit::Position(new.position));

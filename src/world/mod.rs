@@ -220,6 +220,11 @@ impl World {
         self.clock.time(self.settings.dt)
     }
 
+    /// The time at which `dt` last changed, and the steps since.
+    pub(crate) fn since_dt_changed(&self) -> (f64, u64) {
+        (self.clock.base_time, self.clock.steps - self.clock.base_steps)
+    }
+
     /// Measurements of the last step.
     pub fn stats(&self) -> &StepStats {
         &self.stats

@@ -16,6 +16,7 @@ mod view;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use rockfall::ErrorKind;
 use rockfall::Failure;
 use rockfall::run::Outcome;
 
@@ -102,11 +103,11 @@ fn refusal(failure: Failure) -> Outcome {
 
 fn exit_status(failure: &Failure) -> u8 {
     match failure.kind {
-        "expectation" => 1,
-        "memory_limit" | "no_device" | "device_lost" => 3,
-        "non_finite" | "gave_up" => 4,
-        "timeout" => 5,
-        "interrupted" => 130,
+        ErrorKind::Expectation => 1,
+        ErrorKind::MemoryLimit | ErrorKind::NoDevice | ErrorKind::DeviceLost => 3,
+        ErrorKind::NonFinite | ErrorKind::GaveUp => 4,
+        ErrorKind::Timeout => 5,
+        ErrorKind::Interrupted => 130,
         _ => 2,
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::color::Color;
 use super::friction::{Coefficient, FrictionAlong};
+use super::key::{FOR_GOOD, Keys, Listed};
 use super::messages::{quoted, within};
 use super::numbers::{narrow, widen};
 use super::repeat::Repeat;
@@ -34,75 +35,122 @@ impl From<Type> for BodyKind {
     }
 }
 
-/// A key that is left out takes the default of [`Body`].
-#[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = r#"a body such as {"shape": {"sphere": 0.5}}"#)]
-pub(crate) struct BodySpec {
-    pub(crate) name: Option<Box<str>>,
-    pub(crate) r#type: Option<Type>,
-    pub(crate) shape: ShapeSpec,
-    pub(crate) position: Option<[f64; 3]>,
-    pub(crate) rotation: Option<[f64; 4]>,
-    pub(crate) velocity: Option<[f64; 3]>,
-    pub(crate) angular_velocity: Option<[f64; 3]>,
-    pub(crate) density: Option<f64>,
-    pub(crate) mass: Option<f64>,
-    // Rare keys are boxed, since a file may list millions of bodies.
-    pub(crate) center_of_mass: Option<Box<[f64; 3]>>,
-    pub(crate) inertia: Option<Box<[f64]>>,
-    pub(crate) friction: Option<Coefficient>,
-    pub(crate) friction_along: Option<Box<FrictionAlong>>,
-    pub(crate) rolling_resistance: Option<f64>,
-    pub(crate) restitution: Option<f64>,
-    pub(crate) linear_damping: Option<f64>,
-    pub(crate) angular_damping: Option<f64>,
-    pub(crate) gravity_scale: Option<f64>,
-    pub(crate) asleep: Option<bool>,
-    pub(crate) group: Option<u32>,
-    pub(crate) mask: Option<u32>,
-    pub(crate) lifetime: Option<f64>,
-    pub(crate) contact_events: Option<bool>,
-    pub(crate) sensor: Option<bool>,
-    pub(crate) color: Option<Box<Color>>,
-    pub(crate) tag: Option<u64>,
-    pub(crate) repeat: Option<Box<Repeat>>,
+/// Declares [`BodySpec`], and the code that treats its optional keys all alike.
+macro_rules! body_keys {
+    ($($first:ident: $first_type:ty),*; $($key:ident: $type:ty,)*) => {
+        /// A key that is left out takes the default of [`Body`]. In an edit the shape is optional too.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[serde(deny_unknown_fields, expecting = r#"a body such as {"shape": {"sphere": 0.5}}"#)]
+        pub(crate) struct BodySpec<S = ShapeSpec> {
+            $(#[serde(skip_serializing_if = "Option::is_none")] pub(crate) $first: Option<$first_type>,)*
+            pub(crate) shape: S,
+            $(#[serde(skip_serializing_if = "Option::is_none")] pub(crate) $key: Option<$type>,)*
+        }
+
+        impl BodySpec {
+            pub(crate) fn new(shape: ShapeSpec, position: [f64; 3]) -> Self {
+                let bare = Self { $($first: None,)* shape, $($key: None,)* };
+                Self { position: Some(position), ..bare }
+            }
+
+            /// Takes those of the `new` keys that are `listed`, of which a null takes the key away.
+            fn take_keys<S>(&mut self, new: &BodySpec<S>, listed: impl Fn(&str) -> bool) {
+                $(if listed(stringify!($first).trim_start_matches("r#")) {
+                    self.$first.clone_from(&new.$first);
+                })*
+                $(if listed(stringify!($key)) {
+                    self.$key.clone_from(&new.$key);
+                })*
+            }
+        }
+    };
 }
 
-impl BodySpec {
-    pub(crate) fn new(shape: ShapeSpec, position: [f64; 3]) -> Self {
-        Self {
-            name: None,
-            r#type: None,
-            shape,
-            position: Some(position),
-            rotation: None,
-            velocity: None,
-            angular_velocity: None,
-            density: None,
-            mass: None,
-            center_of_mass: None,
-            inertia: None,
-            friction: None,
-            friction_along: None,
-            rolling_resistance: None,
-            restitution: None,
-            linear_damping: None,
-            angular_damping: None,
-            gravity_scale: None,
-            asleep: None,
-            group: None,
-            mask: None,
-            lifetime: None,
-            contact_events: None,
-            sensor: None,
-            color: None,
-            tag: None,
-            repeat: None,
+body_keys! {
+    name: Box<str>, r#type: Type;
+    position: [f64; 3],
+    rotation: [f64; 4],
+    velocity: [f64; 3],
+    angular_velocity: [f64; 3],
+    density: f64,
+    mass: f64,
+    // Rare keys are boxed, since a file may list millions of bodies.
+    center_of_mass: Box<[f64; 3]>,
+    inertia: Box<[f64]>,
+    friction: Coefficient,
+    friction_along: Box<FrictionAlong>,
+    rolling_resistance: f64,
+    restitution: f64,
+    linear_damping: f64,
+    angular_damping: f64,
+    gravity_scale: f64,
+    asleep: bool,
+    group: u32,
+    mask: u32,
+    lifetime: f64,
+    contact_events: bool,
+    sensor: bool,
+    color: Box<Color>,
+    tag: u64,
+    repeat: Box<Repeat>,
+}
+
+/// The `set` of an edit of bodies.
+pub(crate) struct BodyChange {
+    spec: BodySpec<Option<ShapeSpec>>,
+    listed: Listed,
+}
+
+impl BodyChange {
+    /// Reads the keys, of which any shape must have been built.
+    pub(crate) fn read(keys: &Keys) -> Result<Self> {
+        let read = || {
+            let spec = BodySpec { shape: keys.shape.as_deref().cloned(), ..keys.read()? };
+            keys.refuse(&["name", "color", "repeat"], FOR_GOOD)?;
+            let motion = ["position", "rotation", "velocity", "angular_velocity"];
+            keys.refuse(&motion, r#"give it beside "set", and not in it"#)?;
+            Ok(Self { spec, listed: keys.read()? })
+        };
+        read().map_err(|error| within("set", error))
+    }
+
+    /// What it makes of a body of this kind.
+    pub(crate) fn kind(&self, old: BodyKind) -> BodyKind {
+        match self.listed.contains_key("type") {
+            true => self.spec.r#type.map_or(BodyKind::Dynamic, BodyKind::from),
+            false => old,
         }
     }
 
+    /// What it makes of `body`.
+    pub(crate) fn applied_to(&self, mut body: BodySpec) -> BodySpec {
+        if self.spec.mass.or(self.spec.density).is_some() {
+            (body.mass, body.density) = (None, None);
+        }
+        body.asleep = None;
+        body.take_keys(&self.spec, |key| self.listed.contains_key(key));
+        if body.kind() == BodyKind::Static || body.asleep == Some(true) {
+            (body.velocity, body.angular_velocity) = (None, None);
+        }
+        BodySpec { shape: self.spec.shape.clone().unwrap_or(body.shape), ..body }
+    }
+
+    /// What it makes of a world's body, checked.
+    pub(crate) fn changed(&self, old: &Body) -> Result<Body> {
+        let checked = |mut new: Body| {
+            // A plane that is built again may differ in its last bit, which would end its contacts.
+            new.shape = if self.spec.shape.is_some() { new.shape } else { old.shape.clone() };
+            new.validate().map(|()| new)
+        };
+        self.applied_to(old.into())
+            .to_body()
+            .and_then(checked)
+            .map_err(|error| within("set", error))
+    }
+}
+
+impl BodySpec {
     pub(crate) fn kind(&self) -> BodyKind {
         self.r#type.map_or(BodyKind::Dynamic, BodyKind::from)
     }

@@ -4,14 +4,15 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::body::BodySpec;
+use super::action::TimelineSubject;
+use super::body::{BodyChange, BodySpec};
 use super::element::{ElementSpec, amended, called};
-use super::emitter::{Emitter, count_between};
+use super::emitter::Emitter;
 use super::force::ForceSpec;
 use super::joint::JointSpec;
 use super::key::Keys;
-use super::messages::{each, quoted, unknown};
-use super::numbers::step_at;
+use super::messages::{each, quoted, unknown, within};
+use super::numbers::Clock;
 use super::target::{Noun, Target};
 use super::timeline::Entry;
 use super::track::Track;
@@ -21,16 +22,19 @@ use crate::{Axis, BodyKind, Error, JointKind, Result};
 /// Is told of the listed bodies, joints and force elements first, and then of the timeline's
 /// entries in order of time. The arrays are indexed by [`Noun`].
 #[derive(Default)]
-pub(crate) struct DryRun<'a> {
-    emitters: &'a [Emitter],
-    dt: f64,
+pub(crate) struct DryRun {
+    /// As they were when `dt` last changed.
+    emitters: Vec<Emitter>,
+    clock: Clock,
     step: i64,
-    /// Bodies from the list and the timeline so far.
+    /// Bodies from the list and the timeline so far, and from the emitters before `dt` last changed.
     declared: u64,
-    /// Bodies from the emitters before this step.
+    /// Bodies from the emitters since then, before this step.
     emitted: u64,
     /// The indices of the declared bodies that are not dynamic, ascending.
     kinds: Vec<(Range<u64>, BodyKind)>,
+    /// The kinds that edits have given.
+    new_kinds: HashMap<u64, BodyKind>,
     /// As the edits so far have left them, with indices for handles. A gear waits for its joints.
     elements: [Vec<Option<Description>>; 2],
     names: [HashMap<Box<str>, u64>; 3],
@@ -39,9 +43,9 @@ pub(crate) struct DryRun<'a> {
     motors: HashSet<(u64, Option<Axis>)>,
 }
 
-impl<'a> DryRun<'a> {
-    pub(crate) fn new(emitters: &'a [Emitter], dt: f64) -> Self {
-        Self { emitters, dt, ..Self::default() }
+impl DryRun {
+    pub(crate) fn new(emitters: &[Emitter], dt: f64) -> Self {
+        Self { emitters: emitters.to_vec(), clock: Clock::new(dt), ..Self::default() }
     }
 
     /// The index that the next one takes.
@@ -50,11 +54,18 @@ impl<'a> DryRun<'a> {
         self.elements.get(noun as usize).map_or(bodies, |list| list.len() as u64)
     }
 
+    /// Goes on to the entry's time, and notes what it does or says why it cannot.
+    pub(crate) fn perform(&mut self, entry: &Entry) -> Result<()> {
+        self.advance_to(entry.time);
+        entry.apply(self)
+    }
+
     pub(crate) fn advance_to(&mut self, time: f64) {
-        let step = step_at(time, self.dt);
-        if step != self.step {
+        let step = self.clock.step_at(time);
+        if step > self.step {
             self.step = step;
-            self.emitted = count_between(self.emitters, 0, step, self.dt);
+            let counts = self.emitters.iter().map(|it| it.count_between(0, step, self.clock));
+            self.emitted = counts.fold(0, u64::saturating_add);
         }
     }
 
@@ -69,7 +80,7 @@ impl<'a> DryRun<'a> {
 
     pub(crate) fn add(&mut self, spec: &BodySpec) -> Result<()> {
         let first = self.count(Noun::Body);
-        self.declared += spec.count();
+        self.declared = self.declared.saturating_add(spec.count());
         if spec.kind() != BodyKind::Dynamic {
             self.kinds.push((first..self.count(Noun::Body), spec.kind()));
         }
@@ -89,7 +100,7 @@ impl<'a> DryRun<'a> {
         each("forces", forces.iter().enumerate(), |force| self.add_element(force))
     }
 
-    pub(crate) fn add_element(&mut self, spec: &dyn ElementSpec) -> Result<()> {
+    fn add_element(&mut self, spec: &dyn ElementSpec) -> Result<()> {
         self.push(spec, Some(self.describe(spec)?))
     }
 
@@ -176,32 +187,77 @@ impl<'a> DryRun<'a> {
         }
         Ok(index)
     }
+}
 
-    /// Notes an edit of an element, or says why it does not suit it. The reference itself is for
-    /// [`act`](Self::act) to judge.
-    pub(crate) fn amend(&mut self, noun: Noun, target: &Target, keys: &Keys) -> Result<()> {
-        let Ok(index) = self.resolve(noun, target) else { return Ok(()) };
-        let name = if let Target::Name(name) = target { Some(&**name) } else { None };
-        let element = &mut self.elements[noun as usize][index as usize];
-        let changed = element.clone().map(|element| amended(element, keys)).transpose();
-        *element = changed.map_err(|error| called(noun, name, error))?;
-        self.note_motors(noun, index);
+impl TimelineSubject for DryRun {
+    /// The scene index.
+    type Id = u64;
+
+    const REFUSES_REPEATS: bool = true;
+
+    fn find(&self, noun: Noun, target: &Target) -> Result<Option<u64>, String> {
+        self.resolve(noun, target).map(Some)
+    }
+
+    fn kind_of(&self, &body: &u64) -> (u64, BodyKind) {
+        let after = self.kinds.partition_point(|(indices, _)| indices.end <= body);
+        let declared = self.kinds.get(after).filter(|it| it.0.contains(&body)).map(|it| it.1);
+        (body, self.new_kinds.get(&body).copied().or(declared).unwrap_or(BodyKind::Dynamic))
+    }
+
+    fn add_bodies(&mut self, spec: &BodySpec) -> Result<()> {
+        self.add(spec).map_err(|error| within("add", error))
+    }
+
+    fn add_joint(&mut self, spec: &JointSpec) -> Result<()> {
+        self.add_element(spec).map_err(|error| within("add_joint", error))
+    }
+
+    fn add_force(&mut self, spec: &ForceSpec) -> Result<()> {
+        self.add_element(spec).map_err(|error| within("add_force", error))
+    }
+
+    fn set_gravity(&mut self, _: [f64; 3]) -> Result<()> {
         Ok(())
     }
 
-    /// Notes that `entry` acts on `target`, or says why it cannot.
-    pub(crate) fn act(&mut self, entry: &Entry, noun: Noun, target: &Target) -> Result<(), String> {
-        let index = self.resolve(noun, target)?;
-        let after = self.kinds.partition_point(|(indices, _)| indices.end <= index);
-        if let (Noun::Body, Some((indices, kind))) = (noun, self.kinds.get(after))
-            && indices.contains(&index)
-            && let Some(objection) = entry.objection(*kind)
-        {
-            return Err(format!("body {index} {objection}"));
+    fn set_dt(&mut self, dt: f64) -> Result<()> {
+        if dt != self.clock.dt {
+            let (step, clock) = (std::mem::take(&mut self.step), self.clock);
+            self.emitters.iter_mut().for_each(|it| it.advance(it.count_between(0, step, clock)));
+            self.declared = self.declared.saturating_add(std::mem::take(&mut self.emitted));
+            self.clock = Clock { start: clock.time_of(step), dt };
         }
-        if entry.removes() {
-            self.removed[noun as usize].insert(index);
+        Ok(())
+    }
+
+    fn edit_bodies(
+        &mut self,
+        bodies: &[u64],
+        _: &Entry,
+        change: Option<&BodyChange>,
+    ) -> Result<()> {
+        let Some(change) = change else { return Ok(()) };
+        for body in bodies {
+            self.new_kinds.insert(*body, change.kind(self.kind_of(body).1));
         }
+        Ok(())
+    }
+
+    fn amend(&mut self, noun: Noun, elements: &[u64], set: &Keys) -> Result<()> {
+        for &index in elements {
+            let name =
+                || self.names[noun as usize].iter().find(|it| *it.1 == index).map(|it| &**it.0);
+            let element = &mut self.elements[noun as usize][index as usize];
+            let changed = element.clone().map(|element| amended(element, set)).transpose();
+            *element = changed.map_err(|error| called(noun, name(), error))?;
+            self.note_motors(noun, index);
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, noun: Noun, ids: &[u64]) -> Result<()> {
+        self.removed[noun as usize].extend(ids);
         Ok(())
     }
 }

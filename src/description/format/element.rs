@@ -1,9 +1,11 @@
 //! What joints and force elements have in common: references, names and edits.
 
+use serde::de::DeserializeOwned;
+
 use super::body::check_name;
 use super::force::ForceSpec;
 use super::joint::JointSpec;
-use super::key::Keys;
+use super::key::{FOR_GOOD, Keys};
 use super::messages::{quoted, within};
 use super::target::{Noun, Target};
 use crate::joints::Description;
@@ -67,22 +69,15 @@ pub(crate) fn refuse_pairs(pairs: &[[(&str, bool); 2]]) -> Result<()> {
     }
 }
 
-/// Refuses the first of these keys that an edit gives.
-pub(crate) fn refuse_identity(keys: &[(&str, bool)]) -> Result<()> {
-    keys.iter().find(|(_, given)| *given).map_or(Ok(()), |(key, _)| {
-        Err(Error::invalid(*key, "an edit cannot change this; remove it and add a new one"))
-    })
-}
-
 /// What an edit with these keys makes of an element.
 pub(crate) fn amended(description: Description, keys: &Keys) -> Result<Description> {
-    let amended = match description {
-        Description::Joint(joint) => {
-            keys.read().and_then(|keys: JointSpec| keys.amend(joint)).map(Description::Joint)
-        }
-        Description::Force(force) => {
-            keys.read().and_then(|keys: ForceSpec| keys.amend(force)).map(Description::Force)
-        }
+    fn read<T: DeserializeOwned>(keys: &Keys) -> Result<T> {
+        let spec = keys.read()?;
+        keys.refuse(&["name", "type", "body", "bodies", "joints"], FOR_GOOD).map(|()| spec)
+    }
+    let amend = || match description {
+        Description::Joint(it) => read::<JointSpec>(keys)?.applied_to(it).map(Description::Joint),
+        Description::Force(it) => read::<ForceSpec>(keys)?.applied_to(it).map(Description::Force),
     };
-    amended.map_err(|error| within("set", error))
+    amend().map_err(|error| within("set", error))
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::body::BodySpec;
 use super::messages::within;
-use super::numbers::{LATEST, narrow, step_at, time_of};
+use super::numbers::{Clock, LATEST, narrow, printed};
 use super::random::Draws;
 use super::repeat::{check_random_rotation, check_region, check_spread};
 use crate::error::check_range;
@@ -82,6 +82,12 @@ impl Emitter {
             let problem = "a static body cannot move; make it kinematic";
             return Err(Error::invalid("velocity_spread", problem));
         }
+        if self.body.asleep == Some(true) && spread != [0.0; 3] {
+            return Err(Error::invalid(
+                "velocity_spread",
+                "a sleeping body is still; leave out asleep",
+            ));
+        }
         check_random_rotation(self.random_rotation, &self.body)?;
         let start = self.start.unwrap_or(0.0);
         check_range("start", start, -LATEST, LATEST)?;
@@ -90,16 +96,16 @@ impl Emitter {
     }
 
     /// How many bodies the steps from `first` up to but not including `end` get.
-    pub(crate) fn count_between(&self, first: i64, end: i64, dt: f64) -> u64 {
+    pub(crate) fn count_between(&self, first: i64, end: i64, clock: Clock) -> u64 {
         let left = self.limit.unwrap_or(u64::MAX).saturating_sub(self.emitted.unwrap_or(0));
-        let start = step_at(self.start.unwrap_or(0.0), dt);
-        let stop = step_at(self.stop.unwrap_or(LATEST), dt);
+        let start = clock.step_at(self.start.unwrap_or(0.0));
+        let stop = clock.step_at(self.stop.unwrap_or(LATEST));
         let [before, after] = [first, end].map(|step| (step.min(stop) - start).max(0) as u64);
         let count = match self.rate {
             Some(rate) => {
                 // The first body comes at once, however low the rate.
                 let due = |steps: u64| {
-                    ((steps as f64 * dt * rate - ROUNDING).ceil() as u64).max(steps.min(1))
+                    ((steps as f64 * clock.dt * rate - ROUNDING).ceil() as u64).max(steps.min(1))
                 };
                 due(after).saturating_sub(due(before))
             }
@@ -126,27 +132,19 @@ impl Emitter {
     }
 
     pub(crate) fn advance(&mut self, count: u64) {
-        self.emitted = Some(self.emitted.unwrap_or(0) + count);
+        self.emitted = Some(self.emitted.unwrap_or(0).saturating_add(count));
     }
 
-    /// This emitter on a clock that starts at step `now`. A start in the past becomes negative,
-    /// which keeps the rhythm of a `rate`.
-    pub(crate) fn rebased(&self, now: i64, dt: f64) -> Self {
-        let shift = |time| time_of(step_at(time, dt) - now, dt);
-        let start = Some(shift(self.start.unwrap_or(0.0)));
-        Self { start, stop: self.stop.map(shift), ..self.clone() }
+    /// Puts its times on another clock. A start in the past may become negative, which keeps the
+    /// rhythm of a `rate`.
+    pub(crate) fn retime(&mut self, new: impl Fn(f64) -> f64) {
+        (self.start, self.stop) = (Some(new(self.start.unwrap_or(0.0))), self.stop.map(new));
     }
 
     /// Leaves out step 0, whose bodies are in the world already.
-    pub(crate) fn skip_first_step(&mut self, dt: f64) {
-        if self.count_between(0, 1, dt) > 0 {
-            self.start = Some(time_of(1, dt));
+    pub(crate) fn skip_first_step(&mut self, clock: Clock) {
+        if self.count_between(0, 1, clock) > 0 {
+            self.start = Some(printed(clock.time_of(1)));
         }
     }
-}
-
-/// How many bodies all the emitters add in the steps from `first` up to but not including `end`.
-pub(crate) fn count_between(emitters: &[Emitter], first: i64, end: i64, dt: f64) -> u64 {
-    let counts = emitters.iter().map(|emitter| emitter.count_between(first, end, dt));
-    counts.fold(0, u64::saturating_add)
 }

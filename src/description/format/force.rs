@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::element::{ElementSpec, HandleLookup, refuse_identity, refuse_pairs, resolve_bodies};
+use super::element::{ElementSpec, HandleLookup, refuse_pairs, resolve_bodies};
 use super::key::Key;
 use super::target::{Noun, Target};
 use crate::joints::Description;
@@ -79,17 +79,7 @@ impl ElementSpec for ForceSpec {
 
 impl ForceSpec {
     /// `force`, with these keys in place of its own.
-    pub(crate) fn amend(&self, force: Force) -> Result<Force> {
-        refuse_identity(&[
-            ("name", self.name.is_some()),
-            ("type", self.r#type.is_some()),
-            ("body", self.body.is_some()),
-            ("bodies", self.bodies.is_some()),
-        ])?;
-        self.applied_to(force)
-    }
-
-    fn applied_to(&self, mut force: Force) -> Result<Force> {
+    pub(super) fn applied_to(&self, mut force: Force) -> Result<Force> {
         let single =
             [("anchor", self.anchor.is_some()), ("local_anchor", self.local_anchor.is_some())];
         let double =

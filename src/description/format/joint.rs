@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::element::{ElementSpec, HandleLookup, refuse_identity, refuse_pairs, resolve_bodies};
+use super::element::{ElementSpec, HandleLookup, refuse_pairs, resolve_bodies};
 use super::joint_rules::{
     AngularMotorSpec, FrameSpec, FreedomSpec, MotorSpec, RowSpec, SpringSpec,
 };
@@ -112,17 +112,7 @@ impl ElementSpec for JointSpec {
 
 impl JointSpec {
     /// `joint`, with these keys in place of its own.
-    pub(crate) fn amend(&self, joint: Joint) -> Result<Joint> {
-        refuse_identity(&[
-            ("name", self.name.is_some()),
-            ("type", self.r#type.is_some()),
-            ("bodies", self.bodies.is_some()),
-            ("joints", self.joints.is_some()),
-        ])?;
-        self.applied_to(joint)
-    }
-
-    fn applied_to(&self, mut joint: Joint) -> Result<Joint> {
+    pub(super) fn applied_to(&self, mut joint: Joint) -> Result<Joint> {
         self.refuse_clashes(joint.kind)?;
         let (main_axis, terms) = (joint.kind.main_axis(), &mut joint.terms);
         let anchors = self.anchor.map(|anchor| Box::new([anchor; 2]));

@@ -1,15 +1,16 @@
-//! Keys of joints and force elements, which an edit may leave alone, replace or take away.
+//! Keys that an edit may leave alone, replace or take away.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::de::{DeserializeOwned, Error as _, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, Error as _, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::numbers::Precise;
-use crate::Result;
+use super::shape::ShapeSpec;
 use crate::description::format::json::diagnose;
+use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Key<T> {
@@ -82,24 +83,49 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Key<T> {
     }
 }
 
+/// Why an edit is refused a key that says which thing this is.
+pub(crate) const FOR_GOOD: &str = "an edit cannot change this; remove it and add a new one";
+
+/// The keys of an object, with `None` for those that are null.
+pub(crate) type Listed = BTreeMap<String, Option<IgnoredAny>>;
+
 /// The `set` of an edit. It stays text, since the action beside it decides which keys it may have.
 #[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Keys(Box<RawValue>);
+#[serde(transparent)]
+pub(crate) struct Keys {
+    text: Box<RawValue>,
+    /// A body's new shape, once it has been taken from the text to be built.
+    #[serde(skip)]
+    pub(crate) shape: Option<Box<ShapeSpec>>,
+}
 
 impl Keys {
     pub(crate) fn of(keys: serde_json::Value) -> Self {
-        Self(serde_json::value::to_raw_value(&keys).expect("it is JSON already"))
+        Self {
+            text: serde_json::value::to_raw_value(&keys).expect("it is JSON already"),
+            shape: None,
+        }
     }
 
     pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<T> {
-        diagnose::fragment(self.0.get())
+        diagnose::fragment(self.text.get())
+    }
+
+    /// Refuses the first of these keys that is given.
+    pub(crate) fn refuse(&self, keys: &[&str], why: &str) -> Result<()> {
+        let listed: Listed = self.read()?;
+        let given = keys.iter().find(|&&key| listed.get(key).is_some_and(Option::is_some));
+        given.map_or(Ok(()), |&key| Err(Error::invalid(key, why)))
     }
 }
 
 /// Without the line breaks that the file may have had in it.
 impl Serialize for Keys {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let keys: serde_json::Value = self.read().map_err(serde::ser::Error::custom)?;
+        let mut keys: serde_json::Value = self.read().map_err(serde::ser::Error::custom)?;
+        if let Some(shape) = &self.shape {
+            keys["shape"] = serde_json::to_value(shape).map_err(serde::ser::Error::custom)?;
+        }
         keys.serialize(serializer)
     }
 }

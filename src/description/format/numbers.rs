@@ -77,14 +77,33 @@ impl<T: Precise> Precise for Box<T> {
     }
 }
 
-/// The step that starts nearest `time`.
-pub(crate) fn step_at(time: f64, dt: f64) -> i64 {
-    (time / dt).round() as i64
+/// The steps since `dt` last changed.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Clock {
+    /// When step 0 starts, in the scene's seconds.
+    pub(crate) start: f64,
+    pub(crate) dt: f64,
 }
 
-/// When `step` starts, to a nanosecond: short to print, and within a hundredth of the least `dt`.
-pub(crate) fn time_of(step: i64, dt: f64) -> f64 {
-    ((step as f64 * dt * 1e9).round() / 1e9).clamp(-LATEST, LATEST)
+impl Clock {
+    pub(crate) fn new(dt: f64) -> Self {
+        Self { start: 0.0, dt }
+    }
+
+    /// The step that starts nearest `time`.
+    pub(crate) fn step_at(self, time: f64) -> i64 {
+        ((time - self.start) / self.dt).round() as i64
+    }
+
+    /// When `step` starts.
+    pub(crate) fn time_of(self, step: i64) -> f64 {
+        self.start + step as f64 * self.dt
+    }
+}
+
+/// A time to a nanosecond: short to print, and within a hundredth of the least `dt`.
+pub(crate) fn printed(time: f64) -> f64 {
+    ((time * 1e9).round() / 1e9).clamp(-LATEST, LATEST)
 }
 
 /// A duration to a nanosecond, unless that is a noticeable share of a step.
@@ -111,7 +130,8 @@ mod tests {
     fn the_time_of_a_step_leads_back_to_it() {
         for dt in [1e-7, 1.0 / 3e6, 1.0 / 60.0, 0.016666667, 10.0] {
             for step in [-99_999_999, -7, 0, 1, 2, 59, 12_345_678] {
-                assert_eq!(step_at(time_of(step, dt), dt), step);
+                let clock = Clock { start: 0.7, dt };
+                assert_eq!(clock.step_at(printed(clock.time_of(step))), step);
             }
         }
     }

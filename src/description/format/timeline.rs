@@ -2,20 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::body::BodySpec;
+use super::body::{BodyChange, BodySpec};
 use super::element::ElementSpec;
 use super::force::ForceSpec;
 use super::joint::JointSpec;
 use super::key::Keys;
 use super::messages::{map_place, within};
-use super::numbers::{LATEST, narrow, step_at, time_of};
+use super::numbers::{LATEST, narrow};
+use super::shape::ShapeSpec;
 use super::target::{Noun, Target, Targets};
 use crate::bodies::{checked_position, checked_rotation};
 use crate::error::{check_finite, check_range};
-use crate::{BodyKind, Edit, Error, Result, Settings};
+use crate::{Body, BodyKind, Edit, Error, Result, Settings, Shape};
 
 pub(crate) const MOST_ENTRIES: usize = 1_000_000;
-pub(crate) const ACTIONS: [&str; 10] = [
+pub(crate) const ACTIONS: [&str; 11] = [
     "add",
     "edit",
     "remove",
@@ -26,9 +27,10 @@ pub(crate) const ACTIONS: [&str; 10] = [
     "edit_force",
     "remove_force",
     "gravity",
+    "dt",
 ];
 
-/// One of the [`ACTIONS`] at one time. `edit` takes the keys from `position` on.
+/// One of the [`ACTIONS`] at one time. `edit` takes `set`, and the keys from `position` on.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -45,6 +47,7 @@ pub(crate) struct Entry {
     pub(crate) remove_force: Option<Targets>,
     pub(crate) set: Option<Keys>,
     pub(crate) gravity: Option<[f64; 3]>,
+    pub(crate) dt: Option<f64>,
     pub(crate) edit: Option<Targets>,
     pub(crate) position: Option<[f64; 3]>,
     pub(crate) rotation: Option<[f64; 4]>,
@@ -91,8 +94,8 @@ impl Entry {
             (None, Some(key)) => {
                 return Err(Error::invalid(key, r#"name the bodies to change under "edit""#));
             }
-            (Some(_), None) => {
-                let problem = "it changes nothing; add a key such as position, velocity or impulse";
+            (Some(_), None) if self.set.is_none() => {
+                let problem = "it changes nothing; add a key such as position, impulse or set";
                 return Err(Error::invalid("edit", problem));
             }
             _ => {}
@@ -102,21 +105,27 @@ impl Entry {
             self.add_joint.is_some(),
             self.add_force.is_some(),
             self.gravity.is_some(),
+            self.dt.is_some(),
         ];
         let targeted = self.lists().map(|(_, _, targets)| targets.is_some());
         if others.into_iter().chain(targeted).filter(|&given| given).count() != 1 {
             return Err(Error::invalid("", format!("give exactly one of {}", ACTIONS.join(", "))));
         }
-        if self.set.is_some() != (self.edit_joint.is_some() || self.edit_force.is_some()) {
-            let problem = "it goes with edit_joint or edit_force, and holds the keys to change";
+        let amends = self.edit_joint.is_some() || self.edit_force.is_some();
+        if self.edit.is_none() && self.set.is_some() != amends {
+            let problem =
+                "it goes with edit, edit_joint or edit_force, and holds the keys to change";
             return Err(Error::invalid("set", problem));
         }
         if let Some(body) = &self.add {
             body.validate().map_err(|error| within("add", error))?;
         }
-        if let Some(gravity) = self.gravity {
-            Settings { gravity: narrow(gravity), ..Settings::default() }.validate()?;
+        if let Some(change) = self.body_change()? {
+            // What depends on the body itself is checked when the time comes.
+            drop(change.changed(&Body::fixed(Shape::sphere(1.0)))?);
         }
+        self.gravity.map(|it| Settings::default().gravity(narrow(it)).validate()).transpose()?;
+        self.dt.map(|dt| Settings::default().dt(dt).validate()).transpose()?;
         self.position.map(checked_position).transpose()?;
         self.rotation.map(narrow).map(checked_rotation).transpose()?;
         for (key, vector) in vectors {
@@ -127,6 +136,30 @@ impl Entry {
             return Err(Error::invalid("point", "it is where an impulse acts; give the impulse"));
         }
         checked_position(point).map(drop).map_err(|error| map_place(error, |_| "point".into()))
+    }
+
+    /// Has `resolve` build the shape that the entry gives a body, if it gives one. This comes before
+    /// any other use of an entry that was read.
+    pub(crate) fn resolve_shape(
+        &mut self,
+        resolve: impl FnOnce(&mut ShapeSpec) -> Result<()>,
+    ) -> Result<()> {
+        let key = if self.add.is_some() { "add" } else { "set" };
+        if let (Some(_), Some(keys)) = (&self.edit, &mut self.set) {
+            let read = keys.read::<BodySpec<Option<ShapeSpec>>>();
+            keys.shape = read.map_err(|error| within("set", error))?.shape.map(Box::new);
+        }
+        self.shape_mut().map_or(Ok(()), resolve).map_err(|error| within(key, error))
+    }
+
+    pub(crate) fn shape_mut(&mut self) -> Option<&mut ShapeSpec> {
+        let added = self.add.as_deref_mut().map(|body| &mut body.shape);
+        added.or(self.set.as_mut().and_then(|keys| keys.shape.as_deref_mut()))
+    }
+
+    /// Its `set`, if that is for bodies.
+    pub(crate) fn body_change(&self) -> Result<Option<BodyChange>> {
+        self.set.as_ref().filter(|_| self.edit.is_some()).map(BodyChange::read).transpose()
     }
 
     /// Why the entry cannot apply to a body of this kind, if it cannot.
@@ -168,10 +201,6 @@ impl Entry {
         }
     }
 
-    pub(crate) fn removes(&self) -> bool {
-        self.remove.is_some() || self.remove_joint.is_some() || self.remove_force.is_some()
-    }
-
     /// The joint or force element that the entry adds, and its key.
     pub(crate) fn added(&self) -> Option<(&'static str, &dyn ElementSpec)> {
         let joint = self.add_joint.as_deref().map(|joint| ("add_joint", joint as _));
@@ -209,11 +238,6 @@ impl Entry {
             (self.wake == Some(true)).then_some(Edit::Wake),
         ];
         edits.into_iter().flatten()
-    }
-
-    /// This entry on a clock that starts at step `now`.
-    pub(crate) fn rebased(&self, now: i64, dt: f64) -> Self {
-        Self { time: time_of((step_at(self.time, dt) - now).max(0), dt), ..self.clone() }
     }
 
     fn speeds(&self) -> [(&'static str, Option<[f64; 3]>); 2] {

@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3, Quat};
 use serde::{Deserialize, Serialize};
 
 use super::messages::{each, map_place, within};
-use super::numbers::{LATEST, narrow, step_at, time_of};
+use super::numbers::{Clock, LATEST, narrow};
 use super::target::{Target, Targets};
 use crate::bodies::checked_rotation;
 use crate::error::check_range;
@@ -156,25 +156,25 @@ impl Track {
         marker.map_or(Ok(()), |it| it.validate().map_err(|error| within("marker", error)))
     }
 
-    fn first_step(&self, dt: f64) -> i64 {
-        step_at(self.start.unwrap_or(0.0), dt)
+    fn first_step(&self, clock: Clock) -> i64 {
+        clock.step_at(self.start.unwrap_or(0.0))
     }
 
     /// Motors stay at the last sample by themselves, but a marker has to be held there.
-    fn last_step(&self, dt: f64) -> i64 {
+    fn last_step(&self, clock: Clock) -> i64 {
         let seconds = (self.samples() - 1) as f64 * self.interval.unwrap_or(0.0);
         let end = match self.r#loop == Some(true) || self.marker.is_some() {
             true => i64::MAX,
-            false => self.first_step(dt).saturating_add((seconds / dt).ceil() as i64),
+            false => self.first_step(clock).saturating_add((seconds / clock.dt).ceil() as i64),
         };
-        self.stop.map_or(end, |stop| step_at(stop, dt).min(end))
+        self.stop.map_or(end, |stop| clock.step_at(stop).min(end))
     }
 
     /// Where it is in step `now`, if it acts then.
-    pub(crate) fn stretch(&self, now: i64, dt: f64) -> Option<Stretch> {
-        let (first, last, count) = (self.first_step(dt), self.last_step(dt), self.samples());
+    pub(crate) fn stretch(&self, now: i64, clock: Clock) -> Option<Stretch> {
+        let (first, last, count) = (self.first_step(clock), self.last_step(clock), self.samples());
         let between = |step: i64| {
-            let place = (step - first) as f64 * dt / self.interval.unwrap_or(1.0);
+            let place = (step - first) as f64 * clock.dt / self.interval.unwrap_or(1.0);
             let place = match self.r#loop {
                 Some(true) => place % count as f64,
                 _ => place.min((count - 1) as f64),
@@ -188,13 +188,13 @@ impl Track {
         })
     }
 
-    /// This track on a clock that starts at step `now`, unless it is over by then.
-    pub(crate) fn rebased(&self, now: i64, dt: f64) -> Option<Self> {
-        let shifted = |time| time_of(step_at(time, dt) - now, dt);
-        (self.last_step(dt) >= now).then(|| Self {
-            start: Some(shifted(self.start.unwrap_or(0.0))).filter(|&start| start != 0.0),
-            stop: self.stop.map(shifted),
-            ..self.clone()
-        })
+    pub(crate) fn is_over(&self, now: i64, clock: Clock) -> bool {
+        self.last_step(clock) < now
+    }
+
+    /// Puts its times on another clock.
+    pub(crate) fn retime(&mut self, new: impl Fn(f64) -> f64) {
+        self.start = Some(new(self.start.unwrap_or(0.0))).filter(|&start| start != 0.0);
+        self.stop = self.stop.map(new);
     }
 }

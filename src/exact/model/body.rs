@@ -17,6 +17,8 @@ use crate::{BodyKind, Result, ShapeKind};
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     pub name: Option<Box<str>>,
+    /// Its keys, for an edit to start from. The world has none.
+    pub spec: Option<Arc<BodySpec>>,
     pub is_alive: bool,
     /// In its own axes. Only a living dynamic body has one.
     pub mass: Option<Mass>,
@@ -89,6 +91,7 @@ impl Body {
         let natural = || if is_dynamic { moments.centre() } else { DVec3::ZERO };
         let body = Self {
             name: name.clone(),
+            spec: Some(Arc::new(spec.clone())),
             is_alive: true,
             mass: is_dynamic.then(|| mass(spec, &moments)),
             centre: center_of_mass.as_deref().copied().map_or_else(natural, DVec3::from),

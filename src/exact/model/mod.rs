@@ -87,11 +87,17 @@ impl Model {
     fn add_body(&mut self, spec: &BodySpec) -> Result<()> {
         too_many("bodies", self.bodies.len() as u64, MOST_BODIES)?;
         let (body, state) = Body::new(spec)?;
-        if state.pose.position.abs().max_element() > FARTHEST && !body.shape.parts.is_empty() {
-            return Err(lacks("position", &format!("contact beyond {FARTHEST} m from the origin")));
-        }
         self.bodies.push(body);
         self.states.push(state);
+        self.check_body(self.bodies.len() - 1)
+    }
+
+    /// Refuses a new or changed body that is too far out, or one too many parts.
+    fn check_body(&self, index: usize) -> Result<()> {
+        let is_far = self.states[index].pose.position.abs().max_element() > FARTHEST;
+        if is_far && !self.bodies[index].shape.parts.is_empty() {
+            return Err(lacks("position", &format!("contact beyond {FARTHEST} m from the origin")));
+        }
         let parts = self.bodies.iter().map(|body| body.shape.parts.len() as u64).sum();
         too_many("convex parts and triangles", parts, MOST_PARTS)
     }

@@ -9,17 +9,18 @@ use super::body::Body;
 use super::keys::{self, lacks, too_many};
 use super::tracks::Playing;
 use crate::description::format::action::TimelineSubject;
-use crate::description::format::body::BodySpec;
+use crate::description::format::body::{BodyChange, BodySpec};
 use crate::description::format::element::ElementSpec;
 use crate::description::format::force::ForceSpec;
 use crate::description::format::joint::JointSpec;
 use crate::description::format::key::Keys;
+use crate::description::format::numbers::Clock;
 use crate::description::format::target::{Noun, Target};
 use crate::description::format::timeline::Entry;
 use crate::description::format::{Parts, Scene};
 use crate::exact::state::{Pose, SpatialVector, State};
 use crate::exact::tolerances::MOST_BODIES;
-use crate::{Error, Result};
+use crate::{BodyKind, Error, Result};
 
 /// A position motor without gains closes on its goal by a factor e in this many outputs.
 const SERVO_STEPS: f64 = 3.0;
@@ -81,7 +82,8 @@ impl Script {
     /// Applies the entries that are due before output step number `step`, and says if there were any.
     pub fn perform(&mut self, model: &mut Model, step: i64) -> Result<bool> {
         model.bodies.iter_mut().for_each(|body| body.push = SpatialVector::default());
-        let due = self.timeline.partition_point(|entry| entry.is_due(step, self.dt));
+        let due =
+            self.timeline.partition_point(|entry| Clock::new(self.dt).step_at(entry.time) <= step);
         for entry in self.timeline.drain(..due) {
             let place = format!("the timeline's entry at {} s", entry.time);
             entry.apply(model).map_err(|error| error.within(&place))?;
@@ -100,12 +102,16 @@ impl TimelineSubject for Model {
     /// The place in the model's list.
     type Id = usize;
 
-    fn find(&self, noun: Noun, target: &Target) -> Option<usize> {
-        match noun {
+    fn find(&self, noun: Noun, target: &Target) -> Result<Option<usize>, String> {
+        Ok(match noun {
             Noun::Body => self.body(Some(target)),
             Noun::Joint => self.joint(target),
             Noun::Force => self.force(target),
-        }
+        })
+    }
+
+    fn kind_of(&self, &body: &usize) -> (u64, BodyKind) {
+        (body as u64 - 1, self.bodies[body].spec.as_ref().map_or(BodyKind::Static, |it| it.kind()))
     }
 
     fn add_bodies(&mut self, spec: &BodySpec) -> Result<()> {
@@ -126,7 +132,16 @@ impl TimelineSubject for Model {
         Ok(())
     }
 
-    fn edit_bodies(&mut self, bodies: &[usize], entry: &Entry) -> Result<()> {
+    fn set_dt(&mut self, _: f64) -> Result<()> {
+        Err(lacks("dt", "change of dt, which is only the time between its outputs"))
+    }
+
+    fn edit_bodies(
+        &mut self,
+        bodies: &[usize],
+        entry: &Entry,
+        change: Option<&BodyChange>,
+    ) -> Result<()> {
         // Every key is named, so that one which the format gains cannot be ignored here.
         let Entry {
             time: _,
@@ -140,6 +155,7 @@ impl TimelineSubject for Model {
             remove_force: _,
             set: _,
             gravity: _,
+            dt: _,
             edit: _,
             position: _,
             rotation: _,
@@ -153,6 +169,10 @@ impl TimelineSubject for Model {
             wake: _,
         } = entry;
         bodies.iter().try_for_each(|&body| self.place(body, bodies, entry))?;
+        if let Some(change) = change {
+            let changed = bodies.iter().try_for_each(|&body| self.change(body, change));
+            changed.map_err(|error| error.within("set"))?;
+        }
         bodies.iter().for_each(|&body| self.push(body, entry));
         Ok(())
     }
@@ -196,6 +216,36 @@ impl Model {
         let tree = self.tree_on(index, edited, key)?;
         self.carry(index, State { pose, ..state }, &tree);
         Ok(())
+    }
+
+    /// Makes a body anew where it stands, from its keys and those of `change`.
+    fn change(&mut self, index: usize, change: &BodyChange) -> Result<()> {
+        let (old, state) = (&self.bodies[index], self.states[index]);
+        let Some(spec) = old.spec.as_deref() else { return Ok(()) };
+        let origin = old.origin(&state).pose;
+        let spec = change.applied_to(BodySpec {
+            position: Some(origin.position.into()),
+            rotation: Some(origin.rotation.into()),
+            velocity: Some(state.velocity.linear.into()),
+            angular_velocity: Some(state.velocity.angular.into()),
+            ..spec.clone()
+        });
+        spec.validate()?;
+        let (mut body, state) = Body::new(&spec)?;
+        body.push = old.push;
+        let is_on =
+            |at: &usize| self.joints[*at].as_ref().is_some_and(|it| it.bodies.contains(&index));
+        let joints: Vec<_> = (0..self.joints.len()).filter(is_on).collect();
+        let is_held =
+            !joints.is_empty() || self.forces.iter().flatten().any(|it| it.bodies.contains(&index));
+        if is_held && (body.centre, body.mass.is_some()) != (old.centre, old.mass.is_some()) {
+            let key = if body.centre == old.centre { "type" } else { "center_of_mass" };
+            return Err(lacks(key, "change of this for a body with a joint or a force element"));
+        }
+        (self.bodies[index], self.states[index]) = (body, state);
+        self.check_body(index)?;
+        // Motors without gains are tuned to the masses that they move.
+        joints.into_iter().try_for_each(|joint| self.put_joint(joint, &JointSpec::default()))
     }
 
     /// Gives a body the entry's velocities, impulses and forces.

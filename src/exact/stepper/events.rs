@@ -9,6 +9,7 @@ use crate::exact::rows::{Bound, Owner, Rule};
 use crate::exact::solver::{Block, Law};
 use crate::exact::state::SpatialVector;
 use crate::exact::tolerances::{RESTING, STILL};
+use crate::kinds::EventKind;
 
 /// A change within a step is placed to this many seconds.
 const RESOLUTION: f64 = 1e-8;
@@ -16,7 +17,7 @@ const RESOLUTION: f64 = 1e-8;
 #[derive(Clone, Copy, Debug)]
 pub struct Happening {
     pub time: f64,
-    pub event: &'static str,
+    pub event: EventKind,
     pub owner: Owner,
     /// Of an impact's approach.
     pub speed: Option<f64>,
@@ -42,7 +43,7 @@ impl Stepper {
                 *fastest = fastest.max(speed);
             }
         }
-        let (time, event) = (self.model.time, "impact");
+        let (time, event) = (self.model.time, EventKind::Impact);
         let impact = |(owner, speed)| Happening { time, event, owner, speed: Some(speed) };
         self.happenings.extend(speeds.into_iter().map(impact));
     }
@@ -125,11 +126,14 @@ impl Stepper {
             let [before, now] =
                 [&old, &self.statuses].map(|it| it.get(&subject).copied().unwrap_or_default());
             let changes = [
-                (before.points == 0 && now.points > 0, "began"),
-                (before.points > 0 && now.points == 0, "ended"),
-                (before.points > 0 && now.points > 0 && before.points != now.points, "changed"),
-                (!before.slips && now.slips, "slipped"),
-                (before.slips && !now.slips && now.is_loaded, "stuck"),
+                (before.points == 0 && now.points > 0, EventKind::Began),
+                (before.points > 0 && now.points == 0, EventKind::Ended),
+                (
+                    before.points > 0 && now.points > 0 && before.points != now.points,
+                    EventKind::Changed,
+                ),
+                (!before.slips && now.slips, EventKind::Slipped),
+                (before.slips && !now.slips && now.is_loaded, EventKind::Stuck),
             ];
             let events = changes.into_iter().filter_map(|(has, event)| has.then_some(event));
             let happening = |event| Happening { time, event, owner: subject.0, speed: None };

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::measure::{Case, Measurement};
 use crate::failure::Failure;
+use crate::kinds::ErrorKind;
 
 /// The part of the budget that is planned; the rest is there for rounds that turn out slower.
 const PLANNED_SHARE: f64 = 0.9;
@@ -17,7 +18,7 @@ const GROWTH: f64 = 1.25;
 pub struct LeftOut {
     #[serde(flatten)]
     pub case: Case,
-    pub kind: &'static str,
+    pub kind: ErrorKind,
     pub reason: String,
 }
 
@@ -53,7 +54,8 @@ impl Schedule {
             match obstacle.map_or_else(|| sample(&mut measurement, deadline), Err) {
                 Ok(()) => self.measured.push((measurement, clock() - began)),
                 Err(Failure {
-                    kind: kind @ ("timeout" | "memory_limit" | "adapter_limit"),
+                    kind:
+                        kind @ (ErrorKind::Timeout | ErrorKind::MemoryLimit | ErrorKind::AdapterLimit),
                     message,
                 }) => {
                     self.left_out.push(LeftOut { case: measurement.case, kind, reason: message });
@@ -64,7 +66,7 @@ impl Schedule {
         for _ in 1..repeats {
             for (measurement, _) in &mut self.measured {
                 match sample(measurement, budget) {
-                    Err(Failure { kind: "timeout", .. }) => return Ok(()),
+                    Err(Failure { kind: ErrorKind::Timeout, .. }) => return Ok(()),
                     sampled => sampled?,
                 }
             }

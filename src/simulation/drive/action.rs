@@ -5,23 +5,18 @@ use serde_json::json;
 
 use super::request::named;
 use super::{Answer, answer};
-use crate::description::format::messages::{quoted, within};
+use crate::description::format::messages::quoted;
 use crate::description::format::target::{Noun, Target};
 use crate::description::format::timeline::{Entry, MOST_ENTRIES};
+use crate::simulation::Simulation;
+use crate::simulation::script::IndexedWorld;
 use crate::simulation::source::IMPORTERS;
-use crate::simulation::{Simulation, script};
-use crate::{BodyHandle, Error, Result};
+use crate::{Error, Result};
 
 pub(super) fn act(simulation: &mut Simulation, mut entry: Entry) -> Result<Answer> {
-    if let Some(body) = &mut entry.add {
-        simulation
-            .assets
-            .resolve(&mut body.shape, IMPORTERS.read_mesh)
-            .map_err(|error| within("add", error))?;
-    }
+    entry.resolve_shape(|shape| simulation.assets.resolve(shape, IMPORTERS.read_mesh))?;
     entry.validate().map_err(named)?;
     check_name(simulation, &entry)?;
-    check_references(simulation, &entry)?;
     let Simulation { world, handle_table, script, .. } = simulation;
     if script.done.as_ref().is_some_and(|done| done.len() + script.timeline.len() >= MOST_ENTRIES) {
         let problem =
@@ -34,7 +29,7 @@ pub(super) fn act(simulation: &mut Simulation, mut entry: Entry) -> Result<Answe
         (_, Some(noun)) => json!({"force": handle_table.count(noun)}),
         (None, None) => json!({}),
     };
-    script::apply(&entry, world, handle_table)?;
+    entry.apply(&mut IndexedWorld { world, handle_table, is_strict: true })?;
     script.note_done(entry, world);
     answer(reply)
 }
@@ -48,25 +43,4 @@ fn check_name(simulation: &Simulation, entry: &Entry) -> Result<()> {
     let problem =
         format!("another {} is or was named {}; choose a new name", noun.word(), quoted(name));
     Err(Error::invalid(format!("{key}.name"), problem))
-}
-
-fn check_references(simulation: &Simulation, entry: &Entry) -> Result<()> {
-    let Simulation { world, handle_table, .. } = simulation;
-    if let Some((key, spec)) = entry.added() {
-        let checked =
-            spec.checked(&mut |noun, target| Ok(handle_table.require(noun, target, world)?.1));
-        checked.map_err(|error| within(key, error))?;
-    }
-    let Some((key, noun, targets)) = entry.targets() else { return Ok(()) };
-    for target in targets {
-        let refuse = |problem| Error::invalid(key, problem);
-        let (index, bits) = handle_table.require(noun, target, world).map_err(refuse)?;
-        if noun == Noun::Body
-            && let Some(objection) =
-                entry.objection(world.body(BodyHandle::from_bits(bits))?.kind())
-        {
-            return Err(refuse(format!("body {index} {objection}")));
-        }
-    }
-    Ok(())
 }

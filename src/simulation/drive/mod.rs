@@ -14,6 +14,8 @@ use super::renumber::Numbering;
 use super::source::{IMPORTERS, Source};
 use super::{SceneEvent, Simulation};
 use crate::description::built_in::Scale;
+use crate::description::format::numbers::printed;
+use crate::description::format::timeline::Entry;
 use crate::description::format::{Lists, Origin, Parts, Scene};
 use crate::loader::Loader;
 use crate::{Error, Result, Settings};
@@ -159,7 +161,10 @@ impl Driver {
         // Bodies keep their indices, as if all were still to come.
         let numberings = [joints.len(), forces.len(), 0].map(Numbering::unchanged);
         let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new(), tracks };
-        let to_come = script.timeline.iter().map(|entry| entry.rebased(0, dt));
+        // One that is due now comes after the actions that were taken ahead of it.
+        let now = printed(self.simulation.world.time());
+        let to_come =
+            script.timeline.iter().map(|it| Entry { time: it.time.max(now), ..it.clone() });
         lists.adopt(script.done.iter().flatten().cloned().chain(to_come).collect(), numberings, dt);
         let (settings, precise_gravity) = (start.settings.clone(), start.precise_gravity);
         Some(Scene {

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Answer, Driver, answer};
+use crate::description::format::json::shape_table::ShapeTable;
+use crate::description::format::numbers::widen;
 use crate::description::format::target::{Noun, Targets};
 use crate::simulation::Simulation;
 use crate::simulation::handle_table::Member;
@@ -24,6 +26,7 @@ pub(super) struct Get {
 #[serde(rename_all = "lowercase")]
 enum Topic {
     Bodies,
+    Descriptions,
     Joints,
     Forces,
     Contacts,
@@ -102,6 +105,12 @@ impl Driver {
             Topic::Bodies => {
                 list(simulation.chosen(Noun::Body, of)?, |it| simulation.body_state(it))
             }
+            Topic::Descriptions => {
+                let mut table = ShapeTable::new(&simulation.assets);
+                list(simulation.chosen(Noun::Body, of)?, |it| {
+                    Ok(table.body(simulation.body_spec(it)?))
+                })
+            }
             Topic::Joints => {
                 list(simulation.chosen(Noun::Joint, of)?, |it| simulation.joint_state(it))
             }
@@ -109,9 +118,10 @@ impl Driver {
                 list(simulation.chosen(Noun::Force, of)?, |it| simulation.force_state(it))
             }
             Topic::Contacts => simulation.contact_states(of),
-            _ if of.is_some() => {
-                Err(Error::invalid("of", "only bodies, joints, forces and contacts take it"))
-            }
+            _ if of.is_some() => Err(Error::invalid(
+                "of",
+                "only bodies, descriptions, joints, forces and contacts take it",
+            )),
             Topic::Events if self.events_left_out > 0 => {
                 let count = self.events.len();
                 let problem =
@@ -123,9 +133,11 @@ impl Driver {
             Topic::Status => answer(json!({
                 "step": world.steps(),
                 "time": world.time(),
+                "dt": world.settings().dt,
+                "gravity": world.settings().gravity.map(widen),
                 "counts": world.counts(),
                 "energy": world.energy(),
-                "max_joint_gap": crate::description::format::numbers::widen(world.max_joint_gap()),
+                "max_joint_gap": widen(world.max_joint_gap()),
                 "warnings": simulation.warnings(),
             })),
             Topic::Scene => {
@@ -209,7 +221,7 @@ impl Simulation {
         })
     }
 
-    fn contact_states(&mut self, of: Option<&Targets>) -> Result<Answer> {
+    fn contact_states(&self, of: Option<&Targets>) -> Result<Answer> {
         let chosen: HashSet<u64> =
             self.chosen(Noun::Body, of)?.into_iter().map(|it| it.1).collect();
         let mut contacts = self.world.contacts()?;

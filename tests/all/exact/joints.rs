@@ -99,7 +99,7 @@ fn a_limit_is_struck_on_time_and_has_all_its_digits() {
     let mut limited =
         hinged(wheel(json!({"angular_velocity": [0, 0, 2]})), json!({"limits": [-1, stop]}), 5.0);
     let impact = run(&mut limited, 1)[0];
-    assert_eq!((impact.event, impact.joint), ("impact", Some(0)));
+    assert_eq!((impact.event, impact.joint), (rockfall::scene::EventKind::Impact, Some(0)));
     assert_close(impact.time, stop / 2.0, 1e-10);
     assert_close(point(&motion(&limited, 0), DVec3::X).y, stop.sin(), 1e-10);
 }

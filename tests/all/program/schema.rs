@@ -46,6 +46,7 @@ fn the_schema_and_the_reader_agree() {
         assert!(fits(&file, &schema, &schema), "{}", scene.name);
     }
     let ball = |key: &str, value| json!({"bodies": [{"shape": {"sphere": 1}, key: value}]});
+    let change = |set| json!({"bodies": [{"shape": {"sphere": 1}}], "timeline": [{"time": 0, "edit": 0, "set": set}]});
     for (file, is_sound) in [
         (ball("friction", json!("infinite")), true),
         (ball("color", json!([0, 0.5, 1])), true),
@@ -53,6 +54,8 @@ fn the_schema_and_the_reader_agree() {
             json!({"$schema": "./scene.schema.json", "bodies": [], "settings": {"substeps": null}}),
             true,
         ),
+        (change(json!({"type": "static", "shape": {"sphere": 2}})), true),
+        (change(json!({"mas": 1})), false),
         (ball("fricton", json!(1)), false),
         (ball("type", json!("fixed")), false),
         (ball("position", json!([0, 1])), false),

@@ -19,7 +19,7 @@ pub struct Grip {
 impl Grip {
     /// Takes the nearest body under the cursor that can be pushed. Walls may be glass, so the
     /// cursor reaches through scenery.
-    pub fn take(world: &mut World, view: &View, cursor: DVec2) -> Option<Self> {
+    pub fn take(world: &World, view: &View, cursor: DVec2) -> Option<Self> {
         let [eye, through] = view.ray(cursor.into()).map(DVec3::from);
         let ray = Ray::precise(eye, through.as_vec3());
         let filter = QueryFilter::default().kind(BodyKind::Dynamic).kind(BodyKind::Passive);

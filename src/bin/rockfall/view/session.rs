@@ -90,7 +90,7 @@ impl<'a> Session<'a> {
     pub fn press_button(&mut self, is_main: bool) {
         self.view.is_framing = false;
         self.drag = Some(if is_main {
-            let grip = Grip::take(self.simulation.world_mut(), &self.view, self.cursor);
+            let grip = Grip::take(self.simulation.world(), &self.view, self.cursor);
             grip.map_or(Drag::Orbit, Drag::Body)
         } else {
             Drag::Pan

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::DVec2;
+use rockfall::ErrorKind;
 use rockfall::Failure;
 use rockfall::render::{Drawn, Screen};
 use winit::application::ApplicationHandler;
@@ -46,7 +47,7 @@ fn no_display(cause: impl Display) -> Failure {
             cause.trim_end_matches('.')
         }
     );
-    Failure { kind: "no_device", message }
+    Failure { kind: ErrorKind::NoDevice, message }
 }
 
 struct Shown {

@@ -18,7 +18,7 @@ use crate::description::format::dry_run::DryRun;
 use crate::description::format::emitter::Emitter;
 use crate::description::format::force::ForceSpec;
 use crate::description::format::joint::JointSpec;
-use crate::description::format::messages::{check_body_count, each, in_source, map_place, within};
+use crate::description::format::messages::{check_body_count, each, in_source, within};
 use crate::description::format::numbers::narrow;
 #[cfg(feature = "import")]
 use crate::description::format::placement::Placement;
@@ -231,39 +231,15 @@ impl Contents {
         let mut entries: Vec<_> = self.timeline.iter_mut().enumerate().collect();
         entries.sort_by(|(_, a), (_, b)| a.time.total_cmp(&b.time));
         each("timeline", entries, |entry| {
-            if let Some(body) = &mut entry.add {
-                shapes.resolve(&mut body.shape, read).map_err(|error| within("add", error))?;
-            }
+            entry.resolve_shape(|shape| shapes.resolve(shape, read))?;
             entry.validate()?;
-            check_references(entry, &mut dry_run)
+            dry_run.perform(entry)
         })?;
 
         dry_run.look_back();
         each("tracks", self.tracks.iter().enumerate(), |track| {
             track.validate().and_then(|()| check_track(track, &dry_run))
         })
-    }
-}
-
-fn check_references(entry: &Entry, dry_run: &mut DryRun) -> Result<()> {
-    dry_run.advance_to(entry.time);
-    if let Some(body) = &entry.add {
-        dry_run.add(body).map_err(|error| within("add", error))?;
-    }
-    if let Some((key, spec)) = entry.added() {
-        dry_run.add_element(spec).map_err(|error| within(key, error))?;
-    }
-    let Some((key, noun, targets)) = entry.targets() else { return Ok(()) };
-    // An edit that does not suit a joint is the fault of `set`, and not of the reference.
-    if let Some(keys) = &entry.set {
-        targets.iter().try_for_each(|target| dry_run.amend(noun, target, keys))?;
-    }
-    let checked = each(key, targets.iter().enumerate(), |target| {
-        dry_run.act(entry, noun, target).map_err(|problem| Error::invalid("", problem))
-    });
-    match targets {
-        [_] => checked.map_err(|error| map_place(error, |_| key.into())),
-        _ => checked,
     }
 }
 

@@ -11,11 +11,13 @@ use serde_json::{Value, json};
 use super::read::Outline;
 use crate::Settings;
 use crate::description::format::Scene;
+use crate::description::format::body::BodySpec;
 use crate::description::format::color::Color;
 use crate::description::format::force::ForceSpec;
 use crate::description::format::friction::{Coefficient, INFINITE};
 use crate::description::format::joint::JointSpec;
 use crate::description::format::key::{Key, Keys};
+use crate::description::format::shape::ShapeSpec;
 use crate::description::format::target::{Target, Targets};
 
 impl Scene {
@@ -59,7 +61,11 @@ macro_rules! schemas {
 schemas! {
     Target: |_| {"type": ["integer", "string"], "minimum": 0},
     Targets: |it| {"anyOf": [it.subschema_for::<Target>(), it.subschema_for::<Vec<Target>>()]},
-    Keys: |it| {"anyOf": [it.subschema_for::<JointSpec>(), it.subschema_for::<ForceSpec>()]},
+    Keys: |it| {"anyOf": [
+        it.subschema_for::<JointSpec>(),
+        it.subschema_for::<ForceSpec>(),
+        it.subschema_for::<BodySpec<Option<ShapeSpec>>>(),
+    ]},
     Coefficient: |_| {"anyOf": [{"type": "number"}, {"const": INFINITE}]},
     Color: |it| {"anyOf": [
         {"type": "string", "pattern": "^#[0-9a-fA-F]{6}$"},

@@ -47,7 +47,7 @@ impl<'a> ShapeTable<'a> {
     }
 
     pub(crate) fn entry(&mut self, mut entry: Entry) -> Entry {
-        entry.add.iter_mut().for_each(|body| self.hoist(&mut body.shape));
+        entry.shape_mut().into_iter().for_each(|shape| self.hoist(shape));
         entry
     }
 
