@@ -24,6 +24,9 @@ fn mechanism_word(at: u32) -> u32 {
     return schedule[at];
 }
 
+// The islands of a group all have the effort of its dispatches.
+const MIXES_EFFORTS = false;
+
 fn planned_effort(body: u32) -> u32 {
     return dispatch.effort;
 }

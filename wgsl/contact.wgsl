@@ -131,10 +131,8 @@ fn warm_start_row(contact: ptr<function, Contact>) {
         let push = contact.normal * component(forces, index);
         force += push;
         torque += cross(row_point(slot, index).xyz, push);
-        continuing {
-            index++;
-            break if index >= (contact.flags & ROW_COUNT);
-        }
+        index++;
+        if index >= (contact.flags & ROW_COUNT) { break; }
     }
     apply(contact, force, torque + cross(contact.offset, force), torque);
 }
@@ -312,10 +310,8 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         contact.a.angular -= spin_a * ((force - old) * contact.splits.x);
         contact.b.angular += spin_b * ((force - old) * contact.splits.y);
         grip += force * length(turn_b - middle);
-        continuing {
-            done++;
-            break if done >= count;
-        }
+        done++;
+        if done >= count { break; }
     }
     rows[slot].forces = forces;
     contact.a.linear -= normal * (added * linear.x);

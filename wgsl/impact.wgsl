@@ -24,10 +24,8 @@ fn leave_to_passes(contact: ptr<function, Contact>, h: f32) {
         let approach = -dot(contact.normal, relative_velocity(contact.a, contact.b, point.xyz, contact.offset));
         is_fast |= (approach > resting_speed(contact, h)) & (point.w < (approach + length(dispatch.gravity) * h) * 2.5 * h);
         is_deep |= point.w < -DEEPEST_IN_STATIC * contact.width;
-        continuing {
-            index++;
-            break if index >= (contact.flags & ROW_COUNT);
-        }
+        index++;
+        if index >= (contact.flags & ROW_COUNT) { break; }
     }
     if is_fast && !is_deep {
         rows[contact.slot].head.z = contact.flags | ROW_AWAITED;
@@ -71,10 +69,8 @@ fn find_strike(contact: ptr<function, Contact>, stops: bool, h: f32) -> Strike {
             fastest = current;
             gap = max(point.w, 0.0);
         }
-        continuing {
-            index++;
-            break if index >= (contact.flags & ROW_COUNT);
-        }
+        index++;
+        if index >= (contact.flags & ROW_COUNT) { break; }
     }
     strike.found = restitution > 0.0 && fastest > 0.0;
     if strike.found {

@@ -70,16 +70,12 @@ fn sweep_colours(colours: vec2u, lane: u32, spacing: u32, phase: u32, option: bo
                     struck |= coloured_row(slot, phase, option);
                 }
             }
-            continuing {
-                entry += spacing;
-                break if entry >= entries.y;
-            }
+            entry += spacing;
+            if entry >= entries.y { break; }
         }
         storageBarrier();
-        continuing {
-            at += 2u;
-            break if at >= colours.y;
-        }
+        at += 2u;
+        if at >= colours.y { break; }
     }
     return struck;
 }
@@ -87,7 +83,8 @@ fn sweep_colours(colours: vec2u, lane: u32, spacing: u32, phase: u32, option: bo
 // `dispatch.count` is the number of colours.
 fn sweep_dispatched_colours(thread: vec3u, workgroup: vec3u, phase: u32, option: bool) {
     let colours = dispatch.first + vec2u(0u, 2u * non_uniform(dispatch.count, workgroup));
-    _ = sweep_colours(colours, item_index(thread), dispatch.spacing, phase, option, false);
+    effort = dispatch.effort;
+    _ = sweep_colours(colours, item_index(thread), dispatch.spacing, phase, option, !MIXES_EFFORTS);
 }
 
 @compute @workgroup_size(WORKGROUP)

@@ -57,10 +57,8 @@ fn packed_bodies(group: PackedGroup, lane: u32, phase: u32, source: u32) {
                 default: { finish_body(schedule[place], place); }
             }
         }
-        continuing {
-            first += WORKGROUP;
-            break if first + lane >= group.bodies.y;
-        }
+        first += WORKGROUP;
+        if first + lane >= group.bodies.y { break; }
     }
     storageBarrier();
 }
@@ -90,16 +88,12 @@ fn packed_joints(colours: vec2u, couplings: bool, lane: u32, phase: u32, substep
                     run_constraint(coloured_entry(entry), phase, substep, cold, substep_length());
                 }
             }
-            continuing {
-                entry += WORKGROUP;
-                break if entry >= entries.y;
-            }
+            entry += WORKGROUP;
+            if entry >= entries.y { break; }
         }
         storageBarrier();
-        continuing {
-            at += 2u;
-            break if at >= colours.y;
-        }
+        at += 2u;
+        if at >= colours.y { break; }
     }
 }
 
@@ -120,10 +114,8 @@ fn packed_jointed_sweeps(group: PackedGroup, lane: u32, substep: u32) {
         if phase == BIASED {
             _ = packed_rows(group, lane, BIASED, cold);
         }
-        continuing {
-            sweep++;
-            break if sweep > dispatch.iterations + 1u;
-        }
+        sweep++;
+        if sweep > dispatch.iterations + 1u { break; }
     }
 }
 
@@ -131,10 +123,8 @@ fn packed_plain_sweeps(group: PackedGroup, lane: u32) {
     var sweep = 0u;
     loop {
         _ = packed_rows(group, lane, BIASED, sweep == 0u && !WARM_START);
-        continuing {
-            sweep++;
-            break if sweep >= dispatch.iterations;
-        }
+        sweep++;
+        if sweep >= dispatch.iterations { break; }
     }
     packed_bodies(group, lane, ADVANCE, 0u);
 }

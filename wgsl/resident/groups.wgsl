@@ -4,6 +4,8 @@
 // solves each such group. All others share the dispatches of the large group. Which islands share a
 // packed group differs from run to run, and no result depends on it.
 
+const MIXES_EFFORTS = true;
+
 // A class holds the packed islands of one kind and one rate.
 fn class_of(word: u32, rate: u32) -> u32 {
     let kind = u32(impact_passes_of(word) > 0u) + 2u * u32((word & EFFORT_JOINTED) != 0u);

@@ -157,10 +157,8 @@ fn solve_tree(tree: Tree, fresh: bool, biased: bool, h: f32) {
             follow_parent(tree, at);
             released |= release_rules(at, biased);
         }
-        continuing {
-            attempt++;
-            break if !released || attempt == 3u;
-        }
+        attempt++;
+        if !released || attempt == 3u { break; }
     }
     for (var at = tree.x; at < tree.y; at++) {
         for (var index = 0u; index < nodes[at].rule_count; index++) {
