@@ -176,6 +176,7 @@ impl Step<'_> {
         }
         self.over(List::OneGroup, &["colour_few"]);
         self.control(Before::Voting);
+        self.over_constraints(List::Constraints, "note_drives");
         self.over(List::Slots, &["vote", "doze"]);
         self.over(List::Roots, &["choose_efforts"]);
         self.over_if(self.plan.fixed_substeps == 0, List::Stacks, "find_stacks");

@@ -63,8 +63,8 @@ records! {
         general_queue: u32, sensor_queue: u32, hub_list: u32, mechanism_list: u32, tree_list: u32,
         group_headers: u32, group_colours: u32, first_list: u32, groups: u32, colour_cap: u32,
         rest_steps: u32, fixed_substeps: u32, tolerance: f32, most_substeps: u32, fall: f32,
-        two: u32, finest_level: u32, last_step: u32, undos: u32, drive: f32,
-        mechanism_spacing: u32, constraint_marks: u32, recalls: u32,
+        two: u32, finest_level: u32, last_step: u32, undos: u32,
+        mechanism_spacing: u32, constraint_marks: u32, recalls: u32, unused: u32,
     }
 }
 
@@ -231,7 +231,7 @@ impl JointTracker {
             rotation_a: tracker.rotations[0].into(),
             rotation_b: tracker.rotations[1].into(),
             slack: tracker.slack.extend(0.0).into(),
-            bears: [force, torque, 0.0, 0.0],
+            bears: [force, torque, joints.constraints[slot as usize].strength().min(1e30), 0.0],
             angles: tracker.angles.as_vec3(),
             next: NONE,
         }

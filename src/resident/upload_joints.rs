@@ -55,8 +55,6 @@ impl Resident {
             self.set_words(offset_of!(Status, rebuild), &[1, 1]);
         }
         let live: Vec<_> = slots.iter().copied().filter(is_live).collect();
-        let strengths = live.iter().map(|&slot| joints.constraints[slot as usize].strength());
-        self.plan.drive = strengths.fold(self.plan.drive, f32::max);
         let most = CONSTRAINTS_PER_PARCEL
             .min(self.gpu.info.max_buffer_bytes as usize / size_of::<Constraint>());
         for parcel in live.chunks(most) {

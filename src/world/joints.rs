@@ -244,9 +244,11 @@ impl World {
 
     /// Makes the element's constraints anew. They keep their slots, colours and forces if they can.
     pub(super) fn lower_element(&mut self, slot: u32) {
+        // On `gpu-resident` they must serve for a whole step, however the device divides it.
+        let is_divided = self.resident().is_none();
         let Self { bodies, joints, trees, colouring, islands, settings, .. } = self;
-        let level =
-            joints.element(slot).bodies().map(|body| bodies.paces[body as usize].level).max();
+        let levels = joints.element(slot).bodies().map(|body| bodies.paces[body as usize].level);
+        let level = levels.max().filter(|_| is_divided);
         let lowered = joints.lower(
             slot,
             bodies,

@@ -79,6 +79,7 @@ fn commit(@builtin(global_invocation_id) thread: vec3u) {
     atomicStore(&marks[slot].news, 0u);
     atomicStore(&marks[slot].asked, 0u);
     atomicStore(&marks[slot].jolt, 0u);
+    atomicStore(&marks[slot].drive, 0u);
     atomicStore(&marks[slot].deflection, 0u);
     atomicStore(&marks[slot].braced, 0u);
 }

@@ -135,6 +135,7 @@ fn control_solving(checkpoint: u32) {
                 set_word(STAGE, SCHEDULING);
                 set_word(REWIRED, 0u);
                 clear_words(NEEDED_LEVEL, CRUSHED + 1u - NEEDED_LEVEL);
+                set_list(CONSTRAINTS, plan.constraint_slots * u32(word(STRAINED) != 0u));
                 set_list(SLOTS, plan.slots);
             }
         }

@@ -174,6 +174,18 @@ fn survey_constraints(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
+// Runs only while a body is strained, when the islands' loads must be known.
+@compute @workgroup_size(WORKGROUP)
+fn note_drives(@builtin(global_invocation_id) thread: vec3u) {
+    let constraint = item_index(thread);
+    if is_listed(CONSTRAINTS, constraint) && is_live_constraint(constraint) {
+        let ends = bodies_of_constraint(constraint);
+        for (var end = 0u; end < 4u; end++) {
+            atomicMax(&marks[ends[end]].drive, bitcast<u32>(joint_trackers[constraint].bears.z));
+        }
+    }
+}
+
 // Each body tells its island's root whether it may sleep.
 @compute @workgroup_size(WORKGROUP)
 fn vote(@builtin(global_invocation_id) thread: vec3u) {
@@ -205,7 +217,7 @@ fn vote(@builtin(global_invocation_id) thread: vec3u) {
         atomicAdd(&marks[slot_of(root)].members, 1u);
     }
     if word(STRAINED) != 0u {
-        atomicMax(&marks[slot_of(root)].heaviest, bitcast<u32>(load_of(slot)));
+        atomicMax(&marks[slot_of(root)].heaviest, bitcast<u32>(load_of(slot) + bitcast<f32>(atomicLoad(&marks[slot].drive))));
     }
 }
 
@@ -215,7 +227,7 @@ fn ask_for_effort(slot: u32, flags: u32, root: u32, votes: u32) {
     let unquestioned = UNQUESTIONED_SUBSTEPS << word(LEVEL);
     // Loads are summed only once a body is strained. Until then, more is asked for only by the host.
     if wanted > unquestioned && word(STRAINED) != 0u {
-        let each = bitcast<f32>(atomicLoad(&marks[root].heaviest)) + select(0.0, plan.drive, (flags & JOINTED) != 0u);
+        let each = bitcast<f32>(atomicLoad(&marks[root].heaviest));
         let useful = max(ceiling(slot, each * f32(atomicLoad(&marks[root].members))), unquestioned);
         raise_word(JAMMED, u32(useful < wanted));
         wanted = min(wanted, useful);

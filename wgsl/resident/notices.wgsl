@@ -69,6 +69,10 @@ fn note_touches(@builtin(global_invocation_id) thread: vec3u) {
             touches |= row_point(row, index).w < TOUCH * rows[row].normal.w;
         }
     }
+    // Sleep neither begins a contact nor ends one.
+    if first != NONE && !is_awake(flags_of(pairs[pair].b)) {
+        touches = (pairs[pair].state & PAIR_TOUCHES) != 0u;
+    }
     note_touch(pair, touches, anchors[select(0u, first, touches)].offset.w);
 }
 

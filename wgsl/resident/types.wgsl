@@ -88,7 +88,8 @@ struct Marks {
     jolt: atomic<u32>,
     // How early in the division it is first thrown off its course, from 1 to 255; or 0.
     deflection: atomic<u32>,
-    unused: u32,
+    // If a body is strained: the bits of the most force that one of its motors or springs can put on it.
+    drive: atomic<u32>,
 }
 
 // A body in the grid.
@@ -192,7 +193,8 @@ struct JointTracker {
     rotation_a: vec4f,
     rotation_b: vec4f,
     slack: vec4f,
-    // The force and the torque on this constraint below which its joint surely holds.
+    // The force and the torque on this constraint below which its joint surely holds, and then
+    // the most force of its motors and springs.
     bears: vec4f,
     angles: vec3f,
     // In the list that `Marks.joint_tracker` starts.
@@ -266,12 +268,11 @@ struct Plan {
     last_step: u32,
     // The bodies that `undos` has room for.
     undos: u32,
-    // The most force of any motor or spring.
-    drive: f32,
     // The threads from one mechanism to the next.
     mechanism_spacing: u32,
     // Where `mechanisms` has a word for each constraint, which says what solves it.
     constraint_marks: u32,
     // Whether every pair that touches says so again.
     recalls: u32,
+    unused: u32,
 }

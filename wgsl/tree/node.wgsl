@@ -30,7 +30,7 @@ struct Mount {
     parent: Carrier,
 }
 
-// `time` is since the top of the step.
+// `time` is since the top of the division.
 fn mount_of(tree: Tree, at: u32, time: f32) -> Mount {
     let constraint = nodes[at].link.constraints[0];
     let side = nodes[at].link.side;
@@ -38,7 +38,7 @@ fn mount_of(tree: Tree, at: u32, time: f32) -> Mount {
     var parent = nodes[min(parent_of(tree, at), at)].own;
     if at == tree.x {
         let velocity = end_motion(constraint, 1u - side, bodies[near.body].motion);
-        parent = Carrier(exp_map(velocity.angular * time), velocity.linear * time, velocity);
+        parent = Carrier(exp_map(velocity.angular * (time + dispatch.constraint_age)), velocity.linear * time, velocity);
     }
     return Mount(2.0 * f32(side) - 1.0, near, constraints[constraint].constraint.ends[side], parent);
 }

@@ -171,6 +171,10 @@ impl World {
     /// Sends the device all that it lacks.
     pub(super) fn send_edits(&mut self) -> Result<()> {
         self.tend_trees_for_device()?;
+        if self.resident().is_some_and(|resident| !resident.is_occupied()) {
+            // Another backend, or a snapshot, has made these for one division.
+            self.lower_in_order(&mut self.joints.attended(&self.bodies));
+        }
         self.with_current(&[], |world| {
             world.tend_mechanisms();
             let Self {

@@ -1,6 +1,7 @@
 //! On `gpu-resident` each island has its own effort, whether it is packed or not.
 
-use rockfall::{Backend, Body, BodyHandle, Joint, Shape, World};
+use rockfall::scene::{Scene, Simulation};
+use rockfall::{Backend, Body, BodyHandle, Edit, Force, Joint, Shape, World};
 
 use crate::support::*;
 
@@ -93,4 +94,76 @@ fn a_wide_slab_rests_on_thousands_of_triangles() {
     let slab = world.add(Body::dynamic(Shape::cuboid(0.9, 0.1, 0.9)).at([0.0, 0.1, 0.0])).unwrap();
     world.step_many(10).unwrap();
     assert_near(world.place(slab).y, 0.1, 1e-3);
+}
+
+/// A world whose steps a distant crumb divides.
+fn divided(backend: Backend) -> World {
+    let mut world = world_with(backend, |_| {});
+    world.add(Body::dynamic(Shape::sphere(0.001)).at([0.0, 0.0, 90.0])).unwrap();
+    world
+}
+
+#[test]
+fn a_thruster_turns_with_a_small_body_through_a_divided_step_and_a_snapshot() {
+    let mut world = divided(RESIDENT);
+    let small = Body::dynamic(Shape::sphere(0.002)).mass(1.0).angular_velocity([0.0, 10.0, 0.0]);
+    let small = world.add(small).unwrap();
+    world.add_force(Force::thruster(small, [10.0, 0.0, 0.0])).unwrap();
+    world.step_many(5).unwrap();
+    let mut resumed = World::restore(&world.save().unwrap(), |_| {}).unwrap();
+    world.step_many(7).unwrap();
+    resumed.step_many(7).unwrap();
+    assert!(world.counts().divisions > 1 && resumed.hash() == world.hash());
+    // It has turned by 2 radians.
+    assert_near(world.velocity(small).x, 2f32.sin(), 0.01);
+    assert_near(world.velocity(small).z, 2f32.cos() - 1.0, 0.01);
+}
+
+#[test]
+fn a_tree_keeps_up_with_a_turning_base_through_a_divided_step() {
+    let mut world = divided(RESIDENT);
+    let base =
+        world.add(Body::kinematic(Shape::sphere(0.1)).angular_velocity([0.0, 3.0, 0.0])).unwrap();
+    let tip = ball([1.0, 0.0, 0.0]).velocity([0.0, 0.0, -3.0]).angular_velocity([0.0, 3.0, 0.0]);
+    let tip = world.add(tip).unwrap();
+    world.add_joint(Joint::fixed(base, tip).reduced(true)).unwrap();
+    world.step_many(10).unwrap();
+    assert!(world.counts().divisions > 1);
+    assert_near(world.place(tip).z, -0.5f32.sin(), 1e-3);
+}
+
+#[test]
+fn a_strong_motor_does_not_raise_the_substeps_of_a_jam_elsewhere() {
+    // Two pins are further apart than the holes for them, and a swinging bob keeps the error from closing.
+    let text = r#"{"settings": {"backend": "gpu-resident"},
+        "bodies": [
+            {"name": "bar", "shape": {"box": [0.5, 0.5, 0.5]}, "mass": 1},
+            {"name": "bob", "shape": {"sphere": 0.3}, "position": [0, -1, 0], "mass": 1, "velocity": [1, 0, 0]},
+            {"name": "wheel", "shape": {"sphere": 0.5}, "position": [10, 0, 0], "mass": 1}],
+        "joints": [
+            {"type": "ball", "bodies": [null, "bar"], "frames": [{"position": [-0.6, 0, 0]}, {"position": [-0.5, 0, 0]}]},
+            {"type": "ball", "bodies": [null, "bar"], "frames": [{"position": [0.6, 0, 0]}, {"position": [0.5, 0, 0]}]},
+            {"type": "ball", "bodies": ["bar", "bob"], "anchor": [0, -0.5, 0]},
+            {"type": "hinge", "bodies": [null, "wheel"], "motor": {"velocity": 1, "max_force": FORCE}}]}"#;
+    let [weak, strong] = ["1", "1e5"].map(|force| {
+        let mut run =
+            Simulation::new(Scene::from_json(&text.replace("FORCE", force)).unwrap()).unwrap();
+        run.world_mut().step_many(8).unwrap();
+        run.world().counts().max_substeps
+    });
+    assert!(weak > 4 && strong == weak, "{weak} {strong}");
+}
+
+#[test]
+fn bodies_that_start_asleep_begin_their_contacts_when_they_wake() {
+    for backend in [Backend::Cpu, RESIDENT] {
+        let mut world = world_with(backend, |settings| settings.sleep = true);
+        world.add(floor()).unwrap();
+        let sleeper = world.add(cube([0.0, 0.5, 0.0]).asleep(true).contact_events(true)).unwrap();
+        world.step_many(2).unwrap();
+        assert_eq!(world.events(), [], "{backend:?}");
+        world.edit(sleeper, Edit::Wake).unwrap();
+        world.step().unwrap();
+        assert_eq!(world.events().len(), 1, "{backend:?}");
+    }
 }
