@@ -119,6 +119,10 @@ pub struct Settings {
     pub instruction_set: InstructionSet,
     /// Whether to time each kernel on the GPU, where the adapter can. It slows the step.
     pub gpu_timestamps: bool,
+    /// For a moment after `dt` was shortened, the longer step in whose time overlaps still recover.
+    /// The world sets it.
+    #[serde(skip)]
+    pub(crate) former_dt: f32,
 }
 
 impl Default for Settings {
@@ -146,6 +150,7 @@ impl Default for Settings {
             reserve_contacts: 0,
             instruction_set: InstructionSet::Auto,
             gpu_timestamps: false,
+            former_dt: 0.0,
         }
     }
 }
@@ -224,6 +229,11 @@ impl Settings {
     /// The most distance that gravity adds to a step's travel.
     pub(crate) fn fall(&self) -> f32 {
         glam::Vec3::from(self.gravity).length() * (self.dt * self.dt) as f32
+    }
+
+    /// The longest time that stands for a step to a row.
+    pub(crate) fn longest_beat(&self) -> f32 {
+        self.former_dt.max(self.dt as f32)
     }
 
     /// A contact's natural frequency, in radians per substep.

@@ -10,7 +10,7 @@ struct Softness {
 // The time that stands for a step to a row of this width.
 fn beat(width: f32, h: f32) -> f32 {
     let longest = sqrt(width * (DIVISION_FALL / max(length(dispatch.gravity), 1e-20)));
-    return min(max(longest, f32(FEWEST_SUBSTEPS) * h), dispatch.step);
+    return min(max(longest, f32(FEWEST_SUBSTEPS) * h), dispatch.longest_beat);
 }
 
 fn softness(anchored: bool, width: f32, h: f32) -> Softness {

@@ -202,6 +202,8 @@ struct Dispatch {
     carried: f32,
     // How long before the division the host made the constraints. It is 0 unless the device divides the step.
     constraint_age: f32,
+    // As `Settings::longest_beat`.
+    longest_beat: f32,
 }
 
 // A long dispatch is folded into lines of `GROUPS_PER_LINE` workgroups.

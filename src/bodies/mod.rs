@@ -15,3 +15,4 @@ pub(crate) use outlook::Outlook;
 pub(crate) use pace::{Division, FINEST_LEVEL, Horizon, Pace, TICKS, level_of, stride};
 pub(crate) use state::{BodyHistory, Dynamics, Fixture, State, Surface};
 pub(crate) use store::Bodies;
+pub(crate) use store::Expiry;

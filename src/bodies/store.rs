@@ -12,6 +12,15 @@ use crate::geometry::Shape;
 use crate::locked::Locked;
 use crate::slots::{self, NONE, SlotSet, put};
 
+/// When a lifetime ends.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Expiry {
+    /// The step at whose end the body is removed.
+    pub step: u64,
+    /// The seconds by which that is later than the lifetime asks. A new `dt` must not count them.
+    pub late: f64,
+}
+
 /// What is kept of a body only to answer questions about it.
 #[derive(Clone, Debug)]
 pub(crate) struct Record {
@@ -20,8 +29,7 @@ pub(crate) struct Record {
     pub mass: Mass,
     pub center_of_mass: Option<[f32; 3]>,
     pub inertia: Option<[f32; 6]>,
-    /// The step at whose end it is removed.
-    pub expiry: Option<u64>,
+    pub expiry: Option<Expiry>,
     pub tag: u64,
 }
 
@@ -71,7 +79,7 @@ pub(crate) struct Bodies {
 
 impl Bodies {
     /// Stores a checked `body`, whose unit rotation is `rotation`.
-    pub fn insert(&mut self, body: &Body, rotation: Quat, expiry: Option<u64>) -> u32 {
+    pub fn insert(&mut self, body: &Body, rotation: Quat, expiry: Option<Expiry>) -> u32 {
         let slot = self.free.pop().unwrap_or(self.states.len() as u32);
         self.fill(slot, body, rotation, expiry);
         slot
@@ -84,14 +92,16 @@ impl Bodies {
         self.shapes.release(&old);
     }
 
-    pub fn set_expiry(&mut self, slot: u32, expiry: Option<u64>) {
-        if let Some(step) = std::mem::replace(&mut self.records[slot as usize].expiry, expiry) {
+    pub fn set_expiry(&mut self, slot: u32, expiry: Option<Expiry>) {
+        if let Some(Expiry { step, .. }) =
+            std::mem::replace(&mut self.records[slot as usize].expiry, expiry)
+        {
             self.expiries.remove(&(step, slot));
         }
-        self.expiries.extend(expiry.map(|step| (step, slot)));
+        self.expiries.extend(expiry.map(|it| (it.step, slot)));
     }
 
-    fn fill(&mut self, slot: u32, body: &Body, rotation: Quat, expiry: Option<u64>) {
+    fn fill(&mut self, slot: u32, body: &Body, rotation: Quat, expiry: Option<Expiry>) {
         let generation = self.records.get(slot as usize).map_or(0, |old| old.generation);
         let Body { mass, center_of_mass, inertia, tag, .. } = *body;
         self.shapes.hold(&body.shape);
@@ -114,7 +124,7 @@ impl Bodies {
         self.passive.set(slot, body.kind == BodyKind::Passive);
         self.surfaced.set(slot, self.fixtures[slot as usize].surface.is_some());
         self.awake.set(slot, body.kind.is_solved());
-        self.expiries.extend(expiry.map(|step| (step, slot)));
+        self.expiries.extend(expiry.map(|it| (it.step, slot)));
         self.note_change(slot);
     }
 

@@ -110,6 +110,9 @@ impl Script {
             true => left.retime(|time| printed(time - world.time())),
             false => left.retime(|time| printed(fresh.time_of(clock.step_at(time) - now))),
         }
+        for (emitter, was) in left.emitters.iter_mut().zip(&self.emitters) {
+            emitter.keep_head_start(was, clock, world.time());
+        }
         let done = left.emitters.iter_mut().take(std::mem::take(&mut left.emitters_done));
         done.for_each(|emitter| emitter.skip_first_step(fresh));
         left.emitters.retain(|emitter| emitter.count_between(0, i64::MAX, fresh) > 0);

@@ -20,7 +20,10 @@ pub(super) struct Softness {
 /// recovers, and stops bouncing, as a boulder does on its own scale of time.
 pub(super) fn beat(settings: &Settings, width: f32, h: f32) -> f32 {
     let gravity = glam::Vec3::from(settings.gravity).length();
-    (DIVISION_FALL * width / gravity).sqrt().max(FEWEST_SUBSTEPS as f32 * h).min(settings.dt as f32)
+    (DIVISION_FALL * width / gravity)
+        .sqrt()
+        .max(FEWEST_SUBSTEPS as f32 * h)
+        .min(settings.longest_beat())
 }
 
 impl Softness {

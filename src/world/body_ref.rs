@@ -167,7 +167,8 @@ impl<'a> BodyRef<'a> {
     pub fn lifetime(&self) -> Option<f64> {
         let World { bodies, clock, settings, .. } = self.world;
         let expiry = bodies.records[self.slot as usize].expiry;
-        expiry.map(|step| step.saturating_sub(clock.steps) as f64 * settings.dt)
+        expiry
+            .map(|it| (it.step.saturating_sub(clock.steps) as f64 * settings.dt - it.late).max(0.0))
     }
 
     /// A description of it as it is now, with what remains of its lifetime. It

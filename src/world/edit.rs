@@ -3,6 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::World;
+use crate::bodies::Expiry;
 use crate::bodies::{Body, BodyHandle, BodyKind, checked_position, checked_rotation};
 use crate::error::{Error, Result, check_finite};
 use crate::settings::Settings;
@@ -126,11 +127,17 @@ impl World {
         self.bodies.drowsy.set(slot, sleeps);
     }
 
-    /// The step at whose end a lifetime that starts now is over.
-    pub(super) fn expiry_after(&self, lifetime: Option<f64>) -> Option<u64> {
-        // The allowance keeps a lifetime of a whole number of steps from being rounded up.
-        let steps = |seconds: f64| (seconds / self.settings.dt - 1e-4).ceil() as u64;
-        lifetime.map(|seconds| self.clock.steps.saturating_add(steps(seconds)))
+    /// The end of a lifetime that starts now.
+    pub(super) fn expiry_after(&self, lifetime: Option<f64>) -> Option<Expiry> {
+        // This keeps a lifetime of a whole number of steps from being rounded up.
+        const ALLOWANCE: f64 = 1e-4;
+        let (seconds, dt) = (lifetime?, self.settings.dt);
+        let steps = (seconds / dt - ALLOWANCE).ceil();
+        let late = Some(steps * dt - seconds).filter(|late| (ALLOWANCE * dt..dt).contains(late));
+        Some(Expiry {
+            step: self.clock.steps.saturating_add(steps as u64),
+            late: late.unwrap_or(0.0),
+        })
     }
 
     /// Removes a body with its joints and force elements, and wakes what it touched.

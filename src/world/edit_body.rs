@@ -2,7 +2,8 @@
 
 use glam::Vec3;
 
-use super::{Clock, Edit, World};
+use super::{Edit, World};
+use crate::bodies::Dynamics;
 use crate::bodies::{Body, BodyHandle, checked_rotation};
 use crate::error::Result;
 use crate::joints::check_tree_kinds;
@@ -110,12 +111,19 @@ impl World {
         let pushes = [before.dynamics.force, before.dynamics.torque];
         [state.dynamics.force, state.dynamics.torque] =
             if new.kind.is_solved() { pushes } else { [Vec3::ZERO; 2] };
+        // The forces that held it up would throw it. A gradual change keeps them.
+        let gives = |it: &Dynamics| it.inverse_moments.extend(it.inverse_mass);
+        let is_lightened = gives(&state.dynamics).cmpgt(2.0 * gives(&before.dynamics)).any();
         if keeps_pairs {
             (state.position, state.history) = (before.position, before.history);
             let mut pairs = self.contacts.pairs_of(slot);
             while let Some((pair, _)) = pairs.next(&self.contacts) {
                 self.contacts.remix(pair, &self.bodies);
+                if is_lightened {
+                    self.contacts.forget(pair);
+                }
             }
+            elements.iter().filter(|_| is_lightened).for_each(|&it| self.drop_constraints(it));
         }
         self.lull(slot, new);
         self.reset_level(slot);
@@ -124,7 +132,10 @@ impl World {
         }
         self.lower_in_order(&mut elements);
         self.islands.invalidate();
-        self.note_edit(slot, if keeps_pairs { Change::Jumped } else { Change::Renewed });
+        self.note_edit(
+            slot,
+            if keeps_pairs && !is_lightened { Change::Jumped } else { Change::Renewed },
+        );
         self.reflect(|mirror, bodies| match keeps_pairs {
             true => mirror.edited(slot, false, bodies),
             false => mirror.renewed(slot, bodies),
@@ -139,12 +150,11 @@ impl World {
         if dt == before {
             return Ok(());
         }
-        let steps = self.clock.steps;
-        self.clock = Clock { steps, base_steps: steps, base_time: self.clock.time(before) };
-        self.settings = settings;
-        for (step, slot) in self.bodies.expiries.clone() {
-            let left = step.saturating_sub(steps) as f64 * before;
-            self.bodies.set_expiry(slot, self.expiry_after(Some(left)));
+        let left = |&(_, slot): &(u64, u32)| (slot, super::BodyRef::new(self, slot).lifetime());
+        let lifetimes: Vec<_> = self.bodies.expiries.iter().map(left).collect();
+        (self.clock, self.settings) = (self.clock.leaving(before, dt), settings);
+        for (slot, lifetime) in lifetimes {
+            self.bodies.set_expiry(slot, self.expiry_after(lifetime));
         }
         self.wake_all();
         let volatile = self.joints.alive.iter().filter(|&slot| self.joints.is_volatile(slot));

@@ -108,11 +108,34 @@ struct Clock {
     steps: u64,
     base_steps: u64,
     base_time: f64,
+    /// When the overlaps that a longer `dt` left will have recovered.
+    eased_by: f64,
 }
 
 impl Clock {
     fn time(&self, dt: f64) -> f64 {
         self.base_time + (self.steps - self.base_steps) as f64 * dt
+    }
+
+    /// The clock as steps of `before` seconds give way to those of `dt`.
+    fn leaving(self, before: f64, dt: f64) -> Self {
+        let (steps, now) = (self.steps, self.time(before));
+        let eased_by = if dt < before { now + Self::EASING_STEPS * before } else { 0.0 };
+        Self { steps, base_steps: steps, base_time: now, eased_by: eased_by.max(self.eased_by) }
+    }
+
+    /// A short step has stiff contacts, which would throw out the overlaps that long steps left. So
+    /// their time to recover shrinks steadily over this many of the long steps, while the overlaps
+    /// shrink as its square.
+    const EASING_STEPS: f64 = 2.0 * crate::tuning::RECOVERY_STEPS as f64;
+
+    /// As `Settings::former_dt`. It is `dt` times a power of two, so that it seldom changes; or 0.
+    fn former_dt(&self, dt: f64) -> f32 {
+        let times = ((self.eased_by - self.time(dt)) / (Self::EASING_STEPS * dt)) as u64;
+        times
+            .checked_ilog2()
+            .filter(|&power| power > 0)
+            .map_or(0.0, |power| (dt * (1u64 << power) as f64) as f32)
     }
 }
 
@@ -126,6 +149,7 @@ impl World {
         settings: Settings,
         mut shared_device: Option<SharedDevice>,
     ) -> Result<Self> {
+        let settings = Settings { former_dt: 0.0, ..settings };
         settings.validate()?;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let traffic = Arc::default();

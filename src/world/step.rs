@@ -95,6 +95,8 @@ impl World {
         let (first, mut events, mut result) = (self.steps(), Vec::new(), Ok(()));
         while self.steps() - first < count && result.is_ok() {
             let most = self.steps_to_review().min(count - (self.steps() - first));
+            self.settings.former_dt = self.clock.former_dt(self.settings.dt);
+            let most = if self.settings.former_dt > 0.0 { 1 } else { most };
             result = match self.steps_without_host().min(most) {
                 0 | 1 => self.step(),
                 queued => match self.launch_on_device(queued as u32, false) {
@@ -130,6 +132,7 @@ impl World {
     ) -> Result<Launched> {
         self.prepare()?;
         self.refuse_small_bodies()?;
+        self.settings.former_dt = self.clock.former_dt(self.settings.dt);
         loop {
             match self.launch_once(trace.as_deref_mut()) {
                 Err(error) => self.fall_back(error)?,

@@ -95,6 +95,22 @@ impl Emitter {
         check_range("stop", self.stop.unwrap_or(LATEST), start, LATEST)
     }
 
+    /// If it began before `clock` did, the share of a step by which that was earlier than its first
+    /// step. Without this, every change of `dt` would round its start anew.
+    fn head_start(&self, clock: Clock) -> f64 {
+        let start = self.start.unwrap_or(0.0);
+        let (first, printing) = (clock.step_at(start), 1e-8 / clock.dt);
+        let share = (clock.time_of(first) - start) / clock.dt;
+        if first < 0 && share.abs() > printing { share } else { 0.0 }
+    }
+
+    /// Makes the start that of `was`, counted from `now`, if rounding it to a step would lose a head start.
+    pub(crate) fn keep_head_start(&mut self, was: &Self, clock: Clock, now: f64) {
+        if was.head_start(clock) != 0.0 {
+            self.start = Some(printed(was.start.unwrap_or(0.0) - now));
+        }
+    }
+
     /// How many bodies the steps from `first` up to but not including `end` get.
     pub(crate) fn count_between(&self, first: i64, end: i64, clock: Clock) -> u64 {
         let left = self.limit.unwrap_or(u64::MAX).saturating_sub(self.emitted.unwrap_or(0));
@@ -105,7 +121,9 @@ impl Emitter {
             Some(rate) => {
                 // The first body comes at once, however low the rate.
                 let due = |steps: u64| {
-                    ((steps as f64 * clock.dt * rate - ROUNDING).ceil() as u64).max(steps.min(1))
+                    (((steps as f64 + self.head_start(clock)) * clock.dt * rate - ROUNDING).ceil()
+                        as u64)
+                        .max(steps.min(1))
                 };
                 due(after).saturating_sub(due(before))
             }

@@ -120,7 +120,7 @@ impl<S: Simd> SolverBody<S> {
 pub(super) fn beat_of<S: Simd>(width: Floats<S>, shared: &Shared, h: f32) -> Floats<S> {
     let gravity = glam::Vec3::from(shared.settings.gravity).length();
     let longest = (width * (DIVISION_FALL / gravity.max(1e-20))).sqrt();
-    longest.max(FEWEST_SUBSTEPS as f32 * h).min(shared.settings.dt as f32)
+    longest.max(FEWEST_SUBSTEPS as f32 * h).min(shared.settings.longest_beat())
 }
 
 /// [`Softness::rate`] between two solved bodies, in lanes.

@@ -122,15 +122,12 @@ impl World {
                 "the snapshot's solver cache was dropped, since {reason}; the run goes on without warm starts"
             );
             world.warnings.push(warning);
-        } else if (saved.gravity, saved.dt, saved.sleep, saved.finest_level())
-            != (
-                world.settings.gravity,
-                world.settings.dt,
-                world.settings.sleep,
-                world.settings.finest_level(),
-            )
+        } else if (saved.gravity, saved.dt, saved.sleep)
+            != (world.settings.gravity, world.settings.dt, world.settings.sleep)
         {
             world.wake_all();
+        } else if saved.finest_level() != world.settings.finest_level() {
+            world.bodies.alive.clone().iter().for_each(|slot| world.reset_level(slot));
         }
         Ok((world, sections.attachment.to_vec()))
     }

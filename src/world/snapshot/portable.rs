@@ -1,7 +1,7 @@
 //! The part of a snapshot that every release and backend opens: settings, time, bodies and joints.
 //!
-//! The structs here are format version 1, and never change. Version 2 follows them with the bodies'
-//! [`RareKeys`] as JSON, by slot.
+//! The structs here are format version 1, and never change. Version 2 follows them with a JSON list: the
+//! bodies' [`RareKeys`] by slot, and the clock's `eased_by`.
 
 use std::collections::BTreeMap;
 
@@ -133,7 +133,7 @@ impl SavedBody {
 }
 
 pub(super) fn write(world: &World) -> Vec<u8> {
-    let Clock { steps, base_steps, base_time } = world.clock;
+    let Clock { steps, base_steps, base_time, eased_by } = world.clock;
     let ended = |event: &Event| match event {
         Event::ContactEnded { bodies } => Some(bodies.map(BodyHandle::to_bits)),
         _ => None,
@@ -159,7 +159,9 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     });
     let rare = |&slot: &u32| (slot, BodyRef::new(world, slot).to_body().rare);
     let rare = world.bodies.rare.keys().map(rare).filter(|(_, keys)| *keys != RareKeys::default());
-    bytes.extend(serde_json::to_vec(&BTreeMap::from_iter(rare)).expect("numbers can be keys"));
+    bytes.extend(
+        serde_json::to_vec(&(BTreeMap::from_iter(rare), eased_by)).expect("numbers can be keys"),
+    );
     bytes
 }
 
@@ -171,8 +173,8 @@ pub(super) fn read(
 ) -> Result<(World, Settings)> {
     let (saved, rest) = postcard::take_from_bytes::<Saved>(bytes)
         .map_err(|error| damaged(format!("its bodies cannot be read ({error})")))?;
-    let rare =
-        serde_json::from_slice(if version == 1 { b"{}" } else { rest }).map_err(|error| {
+    let (rare, eased_by) = serde_json::from_slice(if version == 1 { b"[{},0]" } else { rest })
+        .map_err(|error| {
             Error::invalid(
                 "snapshot",
                 format!("its bodies cannot be read ({error}); try a newer rockfall"),
@@ -180,8 +182,12 @@ pub(super) fn read(
         })?;
     let before: Settings = serde_json::from_str(&saved.settings)
         .map_err(|error| damaged(format!("its settings cannot be read ({error})")))?;
-    let mut clock =
-        Clock { steps: saved.steps, base_steps: saved.base_steps, base_time: saved.base_time };
+    let mut clock = Clock {
+        steps: saved.steps,
+        base_steps: saved.base_steps,
+        base_time: saved.base_time,
+        eased_by,
+    };
     if clock.base_steps > clock.steps || clock.steps > 1 << 62 || !clock.time(before.dt).is_finite()
     {
         return Err(damaged("its clock makes no sense"));
@@ -189,7 +195,7 @@ pub(super) fn read(
     let mut settings = before.clone();
     adjust(&mut settings)?;
     if settings.dt != before.dt {
-        clock = Clock { base_steps: clock.steps, base_time: clock.time(before.dt), ..clock };
+        clock = clock.leaving(before.dt, settings.dt);
     }
     let mut world = World::new(settings)?;
     world.clock = clock;

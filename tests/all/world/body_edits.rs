@@ -13,6 +13,8 @@ on_every_backend!(
     a_new_shape_rests_at_its_own_height,
     a_joint_keeps_its_place_on_a_changed_body,
     time_and_lifetimes_run_on_with_a_new_dt,
+    a_body_that_loses_its_mass_stays_at_rest,
+    a_stack_stays_at_rest_when_time_slows_down,
 );
 
 fn a_new_mass_answers_a_push(backend: Backend) {
@@ -131,4 +133,63 @@ fn a_refused_change_changes_nothing() {
     assert!(refusal.to_string().starts_with("mass"), "{refusal}");
     assert!(world.set_dt(0.0).unwrap_err().to_string().starts_with("dt"));
     assert_eq!(world.body(block).unwrap().to_body(), before);
+}
+
+fn a_body_that_loses_its_mass_stays_at_rest(backend: Backend) {
+    let mut world = floored(backend);
+    let tank = world.add(cube([0.0, 0.5, 0.0]).mass(1000.0)).unwrap();
+    world.run(0.3);
+    world.edit_body(tank, |body| body.mass(1.0)).unwrap();
+    for _ in 0..6 {
+        world.step().unwrap();
+        assert_below(world.place(tank).distance(Vec3::Y * 0.5), 1e-3);
+    }
+}
+
+fn a_stack_stays_at_rest_when_time_slows_down(backend: Backend) {
+    let mut world = floored(backend);
+    let small = |level: u8| {
+        Body::dynamic(Shape::cuboid(0.1, 0.1, 0.1)).at([0.0, 0.1 + 0.2 * f32::from(level), 0.0])
+    };
+    let top = world.add_all((0..4).map(small)).unwrap()[3];
+    world.run(1.0);
+    world.set_dt(5e-4).unwrap();
+    world.step_many(20).unwrap();
+    let mut resumed = World::restore(&world.save().unwrap(), |_| {}).unwrap();
+    resumed.step_many(20).unwrap();
+    for round in 0..20 {
+        world.step_many(20).unwrap();
+        assert!(round > 0 || world.hash() == resumed.hash());
+        assert_below(world.velocity(top).length(), 0.05);
+    }
+    assert_near(world.place(top).y, 0.7, 1e-4);
+}
+
+#[test]
+fn lifetimes_and_emitters_keep_time_while_dt_jitters() {
+    let text = r#"{"bodies": [{"shape": {"sphere": 1}, "lifetime": 2}],
+        "emitters": [{"rate": 10, "body": {"shape": {"sphere": 0.1}, "position": [9, 0, 0], "mask": 0}}]}"#;
+    let mut run =
+        rockfall::scene::Simulation::new(rockfall::scene::Scene::from_json(text).unwrap()).unwrap();
+    let mut expired = 0.0;
+    for step in 0..200u8 {
+        run.world_mut().set_dt(0.012 + 0.001 * f64::from(step % 11)).unwrap();
+        run.step().unwrap();
+        if run.world().events().iter().any(|event| matches!(event, Event::Expired { .. })) {
+            expired = run.world().time();
+        }
+    }
+    assert!((2.0..2.023).contains(&expired), "{expired}");
+    assert_eq!(run.world().bodies().count() as f64, (10.0 * run.world().time()).ceil());
+}
+
+#[test]
+fn a_snapshot_that_resumes_with_other_substeps_leaves_sleepers_asleep() {
+    let mut world = world_with(Backend::Cpu, |settings| settings.sleep = true);
+    let hanging =
+        world.add(Body::dynamic(Shape::sphere(0.002)).at([0.0, 5.0, 0.0]).asleep(true)).unwrap();
+    world.step().unwrap();
+    let mut resumed = World::restore(&world.save().unwrap(), |it| it.substeps = Some(8)).unwrap();
+    resumed.step_many(5).unwrap();
+    assert_eq!(resumed.place(hanging).y, 5.0);
 }

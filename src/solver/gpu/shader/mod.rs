@@ -428,6 +428,8 @@ pub(crate) struct Dispatch {
     pub elapsed: f32,
     pub carried: f32,
     pub constraint_age: f32,
+    pub longest_beat: f32,
+    pub padding: [u32; 3],
 }
 
 impl Dispatch {
@@ -442,6 +444,7 @@ impl Dispatch {
             gravity: settings.gravity.into(),
             dt: division.seconds(settings.dt) as f32,
             step: settings.dt as f32,
+            longest_beat: settings.longest_beat(),
             elapsed: Division { start: 0, ..division }.seconds(settings.dt) as f32,
             carried: division.carried(),
             frequency: settings.frequency(),

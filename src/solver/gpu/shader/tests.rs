@@ -59,7 +59,7 @@ fn structs_have_the_layout_of_their_rust_twins() {
         Outcome { travel rotation linear angular error overlap }
         EventSample { values }
         Dispatch { gravity dt first count effort option substep spacing iterations frequency
-                   split_compliance phase jacobi list step elapsed carried constraint_age }
+                   split_compliance phase jacobi list step elapsed carried constraint_age longest_beat }
     }
     for (name, size) in [("Node", size_of::<Node>()), ("Rule", size_of::<Rule>())] {
         let (_, found) =
