@@ -65,29 +65,30 @@ struct Marks {
     bonds: atomic<u32>,
     // Of an island's root, what its members say in this step.
     votes: atomic<u32>,
-    // Of an island's root: its members' number, and the bits of the most force on one. Unless a body is
-    // strained, the first stops soon after `SMALL_ISLAND`, and the second is 0.
+    // Of an island's root: its members' number. Unless a body is strained, it stops soon after `SMALL_ISLAND`.
     members: atomic<u32>,
-    heaviest: atomic<u32>,
-    // The bits of the speed of a kinematic body that presses on it, or 0.
-    pressed: atomic<u32>,
-    // Of an island's root, if any body is pressed: the bits of its top speed.
-    fastest: atomic<u32>,
+    // The next five are together so that `apply_drafts` binds one strip for them.
     // The votes that its pairs have given it in this division.
     news: atomic<u32>,
     // The substeps that a new row asks for.
     braced: atomic<u32>,
-    // Its number of Jacobi rows, and its place in `tallies`.
-    splits: atomic<u32>,
-    tally: atomic<u32>,
-    // The first of a list of constraints that keep it from colliding with another body.
-    joint_tracker: atomic<u32>,
     // The substeps per step that its pairs ask for. At an island's root, then, those that any member does.
     asked: atomic<u32>,
     // The bits of the farthest that a blow may send it.
     jolt: atomic<u32>,
     // How early in the division it is first thrown off its course, from 1 to 255; or 0.
     deflection: atomic<u32>,
+    // Its number of Jacobi rows, and its place in `tallies`.
+    splits: atomic<u32>,
+    tally: atomic<u32>,
+    // The first of a list of constraints that keep it from colliding with another body.
+    joint_tracker: atomic<u32>,
+    // The bits of the speed of a kinematic body that presses on it, or 0.
+    pressed: atomic<u32>,
+    // Of an island's root, if any body is pressed: the bits of its top speed.
+    fastest: atomic<u32>,
+    // Of an island's root, if a body is strained: the bits of the most force on one member.
+    heaviest: atomic<u32>,
     // If a body is strained: the bits of the most force that one of its motors or springs can put on it.
     drive: atomic<u32>,
 }
