@@ -4,6 +4,8 @@
 mod readme {}
 #[doc = include_str!("../docs/articulations.md")]
 mod articulations {}
+#[doc = include_str!("../docs/backends.md")]
+mod backends {}
 #[doc = include_str!("../docs/changes.md")]
 mod changes {}
 #[doc = include_str!("../docs/characters.md")]
