@@ -5,14 +5,18 @@
 //! a machined part comes apart exactly at its inner corners, which voxel methods only approach.
 //! No first cut of a ring saves any volume, so a ring is cut through its hole. A round bore is always
 //! cut along its axis, into sectors, so that a shaft still fits.
+//!
+//! Cuts are chosen by the surface alone. Each hull then also takes the corners of its [`Cell`] that
+//! are inside a closed mesh, so that the hulls fill it.
 
 use std::sync::Arc;
 
 use glam::{Mat3, Vec3};
 
+use super::cell::Cell;
 use super::mass_properties::MassProperties;
 use super::quickhull::wrap;
-use super::{Compound, Hull, Part, Shape, ShapeKind};
+use super::{Compound, Hull, Mesh, Part, Shape, ShapeKind};
 use crate::geometry::Bounds;
 use crate::geometry::tolerance::CREASE_COSINE;
 
@@ -40,6 +44,7 @@ type Plane = (Vec3, Vec3);
 
 struct Piece {
     triangles: Vec<Triangle>,
+    cell: Cell,
     /// Sampled faces, with how far each is below the hull along its normal, deepest first.
     dents: Vec<(f32, Plane)>,
     /// The bore that it, or a piece that it came from, was cut along.
@@ -64,22 +69,26 @@ impl Bore {
     }
 }
 
-pub(super) fn decompose(triangles: Vec<Triangle>) -> Shape {
+pub(super) fn decompose(mesh: &Mesh) -> Shape {
+    let triangles: Vec<_> = mesh.all_corners().collect();
     let shallow = SHALLOW * size_of_all(&triangles);
-    let mut pieces = vec![Piece::new(triangles, shallow, None)];
+    let mut pieces = vec![Piece::new(triangles, Cell::around(mesh, shallow), shallow, None)];
     while pieces.len() < MOST_PIECES {
         let depth = |&at: &usize| pieces[at].dents.first().map_or(0.0, |dent| dent.0);
         let worst = (0..pieces.len()).max_by(|a, b| depth(a).total_cmp(&depth(b)));
         let Some(worst) = worst.filter(|at| depth(at) > 0.0) else { break };
         let (piece, noise) = (&pieces[worst], 1e-3 * shallow);
-        let parted = match piece.along_bore() {
-            Some((plane, bore)) => Some((cut(piece.triangles.iter(), plane, noise), Some(bore))),
-            None => piece.best_cut(noise).map(|halves| (halves, piece.bore)),
+        let (plane, bore) = match piece.along_bore() {
+            Some((plane, bore)) => (Some(plane), Some(bore)),
+            None => (piece.best_cut(noise), piece.bore),
         };
+        let parted = plane.map(|plane| (cut(piece.triangles.iter(), plane, noise), plane));
         match parted.filter(|(halves, _)| halves.iter().all(|half| !half.is_empty())) {
-            Some((halves, bore)) => {
+            Some((halves, plane)) => {
+                let cells = piece.cell.cut(|corner| height_over(plane, corner, noise));
+                let halves = halves.into_iter().zip(cells);
                 pieces.swap_remove(worst);
-                pieces.extend(halves.map(|half| Piece::new(half, shallow, bore)));
+                pieces.extend(halves.map(|(half, cell)| Piece::new(half, cell, shallow, bore)));
             }
             None => pieces[worst].dents.clear(),
         }
@@ -87,23 +96,29 @@ pub(super) fn decompose(triangles: Vec<Triangle>) -> Shape {
     if let [whole] = &pieces[..] {
         return envelope(&whole.triangles);
     }
-    let part = |piece: &Piece| Part::new(cover(&piece.triangles, CORNERS_OF_A_PIECE, shallow));
+    let part = |piece: &Piece| {
+        let points = [piece.triangles.as_flattened(), &piece.cell.corners_inside(mesh)].concat();
+        Part::new(cover(&points, CORNERS_OF_A_PIECE, shallow))
+    };
     Shape(ShapeKind::Compound(Arc::new(Compound::new(pieces.iter().map(part).collect()))))
 }
 
 /// One hull around all the triangles.
 pub(super) fn envelope(triangles: &[Triangle]) -> Shape {
-    cover(triangles, CORNERS_OF_THE_WHOLE, SHALLOW * size_of_all(triangles))
+    cover(triangles.as_flattened(), CORNERS_OF_THE_WHOLE, SHALLOW * size_of_all(triangles))
 }
 
 fn size_of_all(triangles: &[Triangle]) -> f32 {
-    let bounds = Bounds::of(triangles.as_flattened().iter().copied());
+    size_of_points(triangles.as_flattened())
+}
+
+fn size_of_points(points: &[Vec3]) -> f32 {
+    let bounds = Bounds::of(points.iter().copied());
     bounds.low.distance(bounds.high)
 }
 
-/// The hull of the triangles, swollen to `thickness` if it is much thinner.
-fn cover(triangles: &[Triangle], corners: usize, thickness: f32) -> Shape {
-    let points = triangles.as_flattened();
+/// The hull of the points, swollen to `thickness` if it is much thinner.
+fn cover(points: &[Vec3], corners: usize, thickness: f32) -> Shape {
     let swollen = || {
         let steps = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
         let moved = |step: Vec3| points.iter().map(move |&point| point + step * (0.5 * thickness));
@@ -114,7 +129,7 @@ fn cover(triangles: &[Triangle], corners: usize, thickness: f32) -> Shape {
         Some(hull) => Shape(ShapeKind::Hull(Arc::new(hull))),
         // So far from the origin that rounding swallows the thickness.
         None => {
-            let ball = Part::new(Shape::sphere(size_of_all(triangles))).at(points[0]);
+            let ball = Part::new(Shape::sphere(size_of_points(points))).at(points[0]);
             Shape(ShapeKind::Compound(Arc::new(Compound::new(vec![ball]))))
         }
     }
@@ -138,7 +153,7 @@ fn depth_under(hull: &Hull, (normal, centre): Plane) -> f32 {
 }
 
 impl Piece {
-    fn new(triangles: Vec<Triangle>, shallow: f32, bore: Option<Bore>) -> Self {
+    fn new(triangles: Vec<Triangle>, cell: Cell, shallow: f32, bore: Option<Bore>) -> Self {
         let mut dents = Vec::new();
         if let Some(hull) = Hull::new(triangles.as_flattened(), CORNERS_OF_THE_WHOLE) {
             let dent = |face: Plane| (depth_under(&hull, face), face);
@@ -148,7 +163,7 @@ impl Piece {
             dents.extend(sample(&triangles).map(plane_of).map(dent).filter(counts));
         }
         dents.sort_by(|a, b| b.0.total_cmp(&a.0));
-        Self { triangles, dents, bore }
+        Self { triangles, cell, dents, bore }
     }
 
     fn deep_dents(&self) -> impl Iterator<Item = Plane> + Clone {
@@ -187,7 +202,7 @@ impl Piece {
         Some(((normal.try_normalize()?, bore.centre), bore))
     }
 
-    fn best_cut(&self, noise: f32) -> Option<[Vec<Triangle>; 2]> {
+    fn best_cut(&self, noise: f32) -> Option<Plane> {
         let mut planes: Vec<Plane> = Vec::new();
         for &(_, (normal, centre)) in &self.dents {
             let is_like = |&(other, point): &Plane| {
@@ -207,7 +222,7 @@ impl Piece {
         if self.dents[0].0 > HOLE * size_of_all(&self.triangles) && volume > NO_SAVING * whole() {
             plane = self.cheapest(self.bisector().as_slice(), noise).map_or(plane, |it| it.1);
         }
-        Some(cut(self.triangles.iter(), plane, noise))
+        Some(plane)
     }
 
     /// The plane midway between the deep dents that are farthest apart. It halves a ring or an arc
@@ -247,6 +262,12 @@ fn volume_around(triangles: &[Triangle]) -> f64 {
     })
 }
 
+/// How far a corner is before the plane, or 0 if that is within the noise.
+fn height_over((normal, point): Plane, corner: Vec3, noise: f32) -> f32 {
+    let height = normal.dot(corner - point);
+    if height.abs() < noise { 0.0 } else { height }
+}
+
 /// What lies behind the plane, and before it. A triangle in the plane goes with what it covers.
 fn cut<'a>(
     triangles: impl Iterator<Item = &'a Triangle>,
@@ -255,8 +276,7 @@ fn cut<'a>(
 ) -> [Vec<Triangle>; 2] {
     let (mut halves, mut outline) = ([Vec::new(), Vec::new()], Vec::new());
     for triangle in triangles {
-        let heights = triangle.map(|corner| normal.dot(corner - point));
-        let heights = heights.map(|height| if height.abs() < noise { 0.0 } else { height });
+        let heights = triangle.map(|corner| height_over((normal, point), corner, noise));
         if heights == [0.0; 3] {
             halves[usize::from(plane_of(triangle).0.dot(normal) < 0.0)].push(*triangle);
             continue;

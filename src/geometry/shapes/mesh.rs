@@ -49,7 +49,7 @@ impl Mesh {
     /// The hull, or the compound of hulls, that collides in the mesh's place on a dynamic or
     /// passive body. The first call computes it.
     pub fn decomposition(&self) -> &Shape {
-        self.solid.get_or_init(|| decompose(self.all_corners().collect()))
+        self.solid.get_or_init(|| decompose(self))
     }
 
     /// `may_be_closed` saves the search for a rim where there is known to be one.
@@ -110,7 +110,32 @@ impl Mesh {
             .get_or_init(|| envelope(&self.all_corners().collect::<Vec<_>>()).mass_properties())
     }
 
-    fn all_corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
+    /// Whether a point is inside a closed mesh: a ray from it leaves more often than it enters.
+    pub(super) fn encloses(&self, point: Vec3) -> bool {
+        // A skew ray, so that it runs along no face of an upright shape.
+        let travel =
+            Vec3A::new(0.5377, 0.8622, 0.3188) * self.bounds.low.distance(self.bounds.high);
+        let (ray, mut exits) = (travel.as_dvec3(), 0);
+        let count = |triangle: u32| {
+            let [a, b, c] = self.corners(triangle).map(|at| at.as_dvec3() - point.as_dvec3());
+            let side = a.dot(b.cross(c)).signum();
+            let is_hit =
+                [a.cross(b), b.cross(c), c.cross(a)].iter().all(|it| it.dot(ray) * side > 0.0);
+            if is_hit { side as i32 } else { 0 }
+        };
+        self.tree.sweep(
+            |_| true,
+            &Bounds::of([point]),
+            travel,
+            |leaf| {
+                exits += count(leaf.slot);
+                1.0
+            },
+        );
+        exits > 0
+    }
+
+    pub(super) fn all_corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
         (0..self.triangles.len() as u32).map(|triangle| self.corners(triangle).map(Vec3::from))
     }
 

@@ -1,6 +1,7 @@
 //! The shapes that a body can have.
 
 mod build;
+mod cell;
 mod compound;
 mod decompose;
 mod hull;

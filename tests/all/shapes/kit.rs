@@ -34,6 +34,25 @@ pub fn corner_lists() -> Lists {
     prism(&[[0.0, 0.0], [2.0, 0.0], [2.0, 1.0], [1.0, 1.0], [1.0, 2.0], [0.0, 2.0]], 0.5)
 }
 
+/// A cube from −1 to 1 with a pit in each face: a pyramid whose base is the middle half of the face,
+/// and whose tip is `depth` below it.
+pub fn pitted_cube(depth: f32) -> Lists {
+    let mut corners = Vec::new();
+    for (axis, sign) in (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]) {
+        let [out, along, across] = [0, 1, 2].map(|step| Vec3::AXES[(axis + step) % 3]);
+        let rim = [along + across, across - along, -along - across, along - across];
+        let at = |place: usize, scale: f32| sign * out + scale * rim[place % 4];
+        for place in 0..4 {
+            let (from, to) = if sign > 0.0 { (place, place + 1) } else { (place + 1, place) };
+            corners.extend([at(from, 1.0), at(to, 1.0), at(to, 0.5)]);
+            corners.extend([at(from, 1.0), at(to, 0.5), at(from, 0.5)]);
+            corners.extend([at(from, 0.5), at(to, 0.5), sign * (1.0 - depth) * out]);
+        }
+    }
+    let triangles = (0..corners.len() as u32 / 3).map(|at| [3 * at, 3 * at + 1, 3 * at + 2]);
+    (corners.iter().map(Vec3::to_array).collect(), triangles.collect())
+}
+
 /// An outline of radii and heights, turned about y in `steps` steps.
 pub fn ring(outline: &[[f32; 2]], steps: u32) -> Lists {
     let (count, all) = (outline.len() as u32, outline.len() as u32 * steps);

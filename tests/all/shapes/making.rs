@@ -6,7 +6,8 @@ use glam::{Quat, Vec3};
 use rockfall::{Backend, Body, Part, QueryFilter, Ray, Shape, ShapeKind, World};
 
 use crate::shapes::kit::{
-    Lists, box_corners, circle, corner_lists, cube_lists, mesh, ring, table, terrain,
+    Dice, Lists, box_corners, circle, corner_lists, cube_lists, mesh, pitted_cube, ring, table,
+    terrain,
 };
 use crate::support::{assert_near, weightless};
 
@@ -96,6 +97,50 @@ fn a_moving_mesh_is_covered_by_few_hulls() {
 
     let ring = mesh(&ring(&circle(12, 0.25).map(|[x, y]| [1.0 + x, y]).collect::<Vec<_>>(), 32));
     assert_near(volume(&pieces(&ring)) / ring.volume() as f32, 1.0, 0.1);
+}
+
+/// Tells whether a point is in one of the hulls of a mesh's decomposition.
+fn covered_by(shape: &Shape) -> impl Fn(Vec3) -> bool + use<> {
+    let planes_of = |piece: &Shape| {
+        let ShapeKind::Hull(hull) = piece.kind() else { panic!("{piece:?}") };
+        let plane = |face: &[u32]| {
+            let at = |place: usize| Vec3::from(hull.points()[face[place] as usize]);
+            let areas =
+                (2..face.len()).map(|place| (at(place - 1) - at(0)).cross(at(place) - at(0)));
+            (areas.sum::<Vec3>().normalize(), at(0))
+        };
+        hull.faces().map(plane).collect::<Vec<_>>()
+    };
+    let hulls: Vec<_> = pieces(shape).iter().map(planes_of).collect();
+    move |point| hulls.iter().any(|hull| hull.iter().all(|&(out, on)| out.dot(point - on) < 1e-4))
+}
+
+/// Checks that a solid's hulls hold all of it, and less than half of the volume of its `dents`.
+fn assert_filled((vertices, triangles): &Lists, dents: f64, is_inside: impl Fn(Vec3) -> bool) {
+    for turn in [Quat::IDENTITY, Quat::from_scaled_axis(Vec3::new(0.7, 0.2, -0.5))] {
+        let turned = vertices.iter().map(|&at| (turn * Vec3::from(at)).into()).collect();
+        let shape = mesh(&(turned, triangles.clone()));
+        let (is_covered, mut dice) = (covered_by(&shape), Dice(3));
+        for point in (0..2000).map(|_| dice.vector()).filter(|&point| is_inside(point)) {
+            assert!(is_covered(turn * point), "{point} is in no hull, turned by {turn}");
+        }
+        let excess = pieces(&shape).iter().map(Shape::volume).sum::<f64>() - shape.volume();
+        assert!(excess < 0.5 * dents, "{excess} too much, turned by {turn}");
+    }
+}
+
+#[test]
+fn the_hulls_of_a_closed_mesh_fill_it() {
+    // Each of the six pits has a base of 1, so its volume is a third of its depth.
+    for depth in [0.1, 0.6] {
+        assert_filled(&pitted_cube(depth), 2.0 * f64::from(depth), |point| {
+            let mut sizes = point.abs().to_array();
+            sizes.sort_by(f32::total_cmp);
+            sizes[2] < 1.0 - depth * (1.0 - 2.0 * sizes[1])
+        });
+    }
+    let hollow = joined(cube_lists(1.0), &inside_out(cube_lists(0.5)), 0.1);
+    assert_filled(&hollow, 1.0, |point| (point - 0.1 * Vec3::X).abs().max_element() > 0.5);
 }
 
 #[test]

@@ -2,13 +2,14 @@
 
 use rockfall::{Backend, Body, BodyHandle, Edit, Event, Shape, World};
 
-use crate::shapes::kit::{cube_lists, mesh, table};
+use crate::shapes::kit::{box_corners, cube_lists, mesh, pitted_cube, table};
 use crate::support::on_every_backend;
 use crate::support::{Probe, ball, floor, weightless, world_with};
 
 on_every_backend!(
     a_body_crosses_a_sensor_untouched_and_is_seen_on_time,
     a_bullet_is_seen_by_a_thin_sensor_that_it_jumps,
+    a_ball_deep_inside_a_concave_sensor_is_seen,
     an_overlap_lasts_through_sleep_and_a_snapshot_and_ends_with_the_body,
 );
 
@@ -51,6 +52,16 @@ fn a_bullet_is_seen_by_a_thin_sensor_that_it_jumps(backend: Backend) {
         overlaps(&mut world, 5),
         [(2, true, sensor, shots[0]), (3, false, sensor, shots[0])]
     );
+}
+
+fn a_ball_deep_inside_a_concave_sensor_is_seen(backend: Backend) {
+    let mut world = weightless(backend);
+    let sensor = world.add(Body::fixed(mesh(&pitted_cube(0.1))).sensor(true)).unwrap();
+    let places = box_corners([0.3; 3]).into_iter().chain([[0.0; 3]]);
+    let balls = world.add_all(places.map(|at| Body::dynamic(Shape::sphere(0.02)).at(at))).unwrap();
+    let seen = overlaps(&mut world, 2);
+    assert_eq!(seen.len(), balls.len());
+    assert!(balls.iter().all(|&ball| seen.contains(&(1, true, sensor, ball))), "{seen:?}");
 }
 
 fn an_overlap_lasts_through_sleep_and_a_snapshot_and_ends_with_the_body(backend: Backend) {
