@@ -127,7 +127,7 @@ pub(crate) struct Outcome {
 
 /// A body's velocity as rows see it, or a change in it.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C, align(16))]
+#[repr(C, align(32))]
 struct Motion {
     linear: Vec3,
     /// As in [`Outcome`], gathered by the sweep that closes a substep.
@@ -138,7 +138,7 @@ struct Motion {
 
 /// The velocity that a unit force or torque gives a body in one substep, in world axes.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C, align(16))]
+#[repr(C, align(32))]
 struct Response {
     /// The angular tensor's xx, yy, zz.
     moments: Vec3,

@@ -56,6 +56,13 @@ pub(crate) fn quads<T: Pod>(cell: &Cell<T>) -> &[Cell<[f32; 4]>] {
     unsafe { std::slice::from_raw_parts(cell.as_ptr().cast(), size_of::<T>() / 16) }
 }
 
+/// The `first` of the [`quads`] of `cell` and the next, as one.
+#[inline(always)]
+pub(crate) fn quad_pair<T: Pod>(cell: &Cell<T>, first: usize) -> &Cell<[[f32; 4]; 2]> {
+    // SAFETY: two cells in a row have the layout of a cell of both.
+    unsafe { &*quads(cell)[first..first + 2].as_ptr().cast() }
+}
+
 /// The cell of one field of a struct, so that a large struct need not be copied whole:
 /// `field!(row, Row.load).set(0.0)`.
 macro_rules! field {

@@ -11,7 +11,7 @@ mod job_queue;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-pub(crate) use cells::{Lent, cells, elements, field, field_at, quads};
+pub(crate) use cells::{Lent, cells, elements, field, field_at, quad_pair, quads};
 pub(crate) use disjoint::Disjoint;
 use job_queue::JobQueue;
 

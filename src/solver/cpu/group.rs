@@ -306,11 +306,31 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         }
     }
 
-    /// The step's last phase stores each batch too, while it is in the cache.
+    /// Each kind of phase is compiled apart, so that its loop keeps its values in registers.
     fn row_phase<B: Batch<S>>(&mut self, batches: &mut [B], phase: RowPhase, is_last: bool) {
         if batches.is_empty() || !phase.concerns(B::FAMILY) {
             return;
         }
+        match phase {
+            RowPhase::WarmStart if B::FAMILY == Family::Contacts => {
+                self.sweep(batches, || RowPhase::WarmStart, false);
+            }
+            RowPhase::Linearise { substep } if B::FAMILY != Family::Contacts => {
+                self.sweep(batches, || RowPhase::Linearise { substep }, false);
+            }
+            RowPhase::Biased { cold } => self.sweep(batches, || RowPhase::Biased { cold }, false),
+            RowPhase::Closing => self.sweep(batches, || RowPhase::Closing, is_last),
+            RowPhase::WarmStart | RowPhase::Linearise { .. } => {}
+        }
+    }
+
+    /// The step's last phase stores each batch too, while it is in the cache.
+    fn sweep<B: Batch<S>>(
+        &mut self,
+        batches: &mut [B],
+        phase: impl Fn() -> RowPhase + Sync,
+        is_last: bool,
+    ) {
         // SAFETY: each section is a loop of its own, and has each of its rows in one lane. The rows
         // of a colour share no body that the solver moves, and Jacobi rows write no body, but only
         // pushes of their own.
@@ -323,6 +343,8 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 &mut batches[range],
                 #[inline(always)]
                 |index, batch, next| {
+                    let phase = phase();
+                    let is_last = is_last && phase == RowPhase::Closing;
                     if let Some(next) = next.filter(|_| is_large) {
                         batch.prefetch(next, phase);
                     }

@@ -5,8 +5,8 @@
 
 use std::ops::{Add, Mul, Neg, Sub};
 
-use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f32x8};
 
 /// The widest vector of any instruction set.
 pub(super) const MOST_LANES: usize = 16;
@@ -18,6 +18,12 @@ pub(super) type Slots = [u32; MOST_LANES];
 #[inline(always)]
 pub(super) fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
     Floats::<S>::splat(simd, value)
+}
+
+/// A bit for each lane.
+#[inline(always)]
+pub(super) fn all_lanes<S: Simd>() -> u32 {
+    (1 << Floats::<S>::LEN) - 1
 }
 
 /// `slots`, with the last repeated in the lanes that they do not fill.
@@ -65,6 +71,84 @@ pub(super) fn spread<S: Simd>([x, y, z, w]: [Floats<S>; 4]) -> [[f32; 4]; MOST_L
     third.store_slice(&mut floats[2 * lanes..3 * lanes]);
     fourth.store_slice(&mut floats[3 * lanes..4 * lanes]);
     quads
+}
+
+/// [`gather`] for eight floats. The widest vectors take them in one load for each lane.
+#[inline(always)]
+pub(super) fn gather_pairs<S: Simd>(
+    simd: S,
+    pair: impl Fn(usize) -> [[f32; 4]; 2],
+) -> [[Floats<S>; 4]; 2] {
+    if Floats::<S>::LEN < MOST_LANES {
+        return [
+            gather(
+                simd,
+                #[inline(always)]
+                |lane| pair(lane)[0],
+            ),
+            gather(
+                simd,
+                #[inline(always)]
+                |lane| pair(lane)[1],
+            ),
+        ];
+    }
+    let mut all = [splat(simd, 0.0); 8];
+    for (index, vector) in all.iter_mut().enumerate() {
+        let low = f32x8::load_array(simd, bytemuck::cast(pair(2 * index)));
+        let high = f32x8::load_array(simd, bytemuck::cast(pair(2 * index + 1)));
+        *vector = Floats::<S>::from_slice(simd, simd.combine_f32x8(low, high).as_slice());
+    }
+    let [a, b, c, d, e, f, g, h] = unshuffled::<S>(unshuffled::<S>(unshuffled::<S>(all)));
+    [[a, b, c, d], [e, f, g, h]]
+}
+
+/// The inverse of [`gather_pairs`]. It hands each lane's floats to `store` straight from the
+/// registers, since a wide load of narrower stores stalls until they have reached the cache.
+#[inline(always)]
+pub(super) fn spread_pairs<S: Simd>(
+    [first, second]: [[Floats<S>; 4]; 2],
+    store: impl Fn(usize, [[f32; 4]; 2]),
+) {
+    let mut pairs = [[[0.0; 4]; 2]; MOST_LANES];
+    if Floats::<S>::LEN < MOST_LANES {
+        let (first, second) = (spread::<S>(first), spread::<S>(second));
+        for (lane, pair) in pairs[..Floats::<S>::LEN].iter_mut().enumerate() {
+            *pair = [first[lane], second[lane]];
+        }
+    } else {
+        let ([a, b, c, d], [e, f, g, h]) = (first, second);
+        let all = shuffled::<S>(shuffled::<S>(shuffled::<S>([a, b, c, d, e, f, g, h])));
+        let floats = pairs.as_flattened_mut().as_flattened_mut();
+        for (vector, floats) in all.iter().zip(floats.chunks_exact_mut(MOST_LANES)) {
+            vector.store_slice(floats);
+        }
+    }
+    // The compiler would keep a loop of this length rolled, and the floats in memory.
+    macro_rules! store_lanes {
+        ($($lane:literal)*) => {$(
+            if $lane < Floats::<S>::LEN {
+                store($lane, pairs[$lane]);
+            }
+        )*};
+    }
+    store_lanes!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+}
+
+/// The floats at even places, then those at odd ones.
+#[inline(always)]
+fn unshuffled<S: Simd>([a, b, c, d, e, f, g, h]: [Floats<S>; 8]) -> [Floats<S>; 8] {
+    let ((a, b), (c, d)) = (a.deinterleave(b), c.deinterleave(d));
+    let ((e, f), (g, h)) = (e.deinterleave(f), g.deinterleave(h));
+    [a, c, e, g, b, d, f, h]
+}
+
+/// The inverse of [`unshuffled`].
+#[inline(always)]
+fn shuffled<S: Simd>([a, c, e, g, b, d, f, h]: [Floats<S>; 8]) -> [Floats<S>; 8] {
+    let ((a, b), (c, d)) = (a.interleave(b), c.interleave(d));
+    let ((e, f), (g, h)) = (e.interleave(f), g.interleave(h));
+    [a, b, c, d, e, f, g, h]
 }
 
 #[derive(Clone, Copy)]

@@ -1,12 +1,13 @@
 //! The per-body arrays that all threads of a step read and write, and their lane-wide forms.
 
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 use std::slice::from_ref;
 
 use bytemuck::{Pod, cast, cast_slice};
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Slots, Vector, gather, splat, spread};
+use super::lanes::{Floats, Slots, Vector, all_lanes, gather, gather_pairs, splat, spread_pairs};
 use super::matrices::{Rotation, Tensor};
 use crate::articulation::Trees;
 use crate::bodies::State;
@@ -16,12 +17,11 @@ use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
 use crate::slots::SlotSet;
 use crate::solver::{Motion, Outcome, Response};
-use crate::thread_pool::{cells, quads};
+use crate::thread_pool::{cells, quad_pair, quads};
 
 /// An array that the phases read and write through a shared reference.
 ///
-/// It is made of cells, so it cannot reach a second thread unless it is [lent](crate::thread
-/// pool::Lent). Each parallel loop that lends it says why the schedule keeps that loop free of
+/// It is made of cells, so it cannot reach a second thread unless it is [lent](crate::thread_pool::Lent). Each parallel loop that lends it says why the schedule keeps that loop free of
 /// races.
 pub(super) struct Scheduled<'a, T>(&'a [Cell<T>]);
 
@@ -30,7 +30,7 @@ impl<'a, T: Pod> Scheduled<'a, T> {
         Self(cells(items))
     }
 
-    /// The item's cell, whose [fields](crate::thread pool::field) can be read and written singly.
+    /// The item's cell, whose [fields](crate::thread_pool::field) can be read and written singly.
     #[inline(always)]
     pub fn cell(&self, index: u32) -> &'a Cell<T> {
         &self.0[index as usize]
@@ -63,25 +63,58 @@ impl<'a, T: Pod> Scheduled<'a, T> {
         self.cell(index).set(value);
     }
 
+    /// Checks all of these `lanes` against the length at once, and returns what finds their items.
+    /// It gives `spare` for any other lane.
+    #[inline(always)]
+    fn finder<'b, S: Simd>(
+        &'b self,
+        simd: S,
+        (slots, lanes): (&'b Slots, u32),
+        spare: &'b Cell<T>,
+    ) -> impl Fn(usize) -> &'b Cell<T> {
+        let (lanes, items) = (lanes & all_lanes::<S>(), self.0);
+        let indices = S::u32s::from_slice(simd, &slots[..Floats::<S>::LEN]);
+        assert!(indices.simd_ge(items.len() as u32).to_bitmask() as u32 & lanes == 0);
+        #[inline(always)]
+        move |lane| {
+            let item = items.as_ptr().wrapping_add(slots[lane] as usize);
+            // SAFETY: the item is taken only in a lane whose index was found to be in bounds.
+            unsafe { &*select_unpredictable(lanes >> lane & 1 == 1, item, spare) }
+        }
+    }
+
     /// The `quad`th four floats of each lane's item.
     #[inline(always)]
     pub fn gather<S: Simd>(&self, simd: S, slots: &Slots, quad: usize) -> [Floats<S>; 4] {
+        let item = self.finder(simd, (slots, u32::MAX), self.cell(0));
         gather(
             simd,
             #[inline(always)]
-            |lane| quads(self.cell(slots[lane]))[quad].get(),
+            |lane| quads(item(lane))[quad].get(),
+        )
+    }
+
+    /// That quad and the next.
+    #[inline(always)]
+    pub fn gather_pair<S: Simd>(&self, simd: S, slots: &Slots, quad: usize) -> [[Floats<S>; 4]; 2] {
+        let item = self.finder(simd, (slots, u32::MAX), self.cell(0));
+        gather_pairs(
+            simd,
+            #[inline(always)]
+            |lane| quad_pair(item(lane), quad).get(),
         )
     }
 
     /// Writes a pair of quads for each lane whose bit is set in `lanes`.
     #[inline(always)]
     pub fn scatter<S: Simd>(&self, slots: &Slots, lanes: u32, pair: [[Floats<S>; 4]; 2]) {
-        let (first, second) = (spread::<S>(pair[0]), spread::<S>(pair[1]));
-        for lane in 0..Floats::<S>::LEN {
-            if lanes >> lane & 1 == 1 {
-                self.set(slots[lane], cast([first[lane], second[lane]]));
-            }
-        }
+        let spare = Cell::new(T::zeroed());
+        let item = self.finder(pair[0][0].token(), (slots, lanes), &spare);
+        spread_pairs::<S>(
+            pair,
+            #[inline(always)]
+            |lane, pair| item(lane).set(cast(pair)),
+        );
     }
 }
 
@@ -141,11 +174,9 @@ pub(super) struct Poses<S: Simd> {
 impl<S: Simd> Poses<S> {
     #[inline(always)]
     pub fn load(simd: S, from: &Scheduled<Pose>, slots: &Slots) -> Self {
-        let (axis, w) = Vector::<S>::split(from.gather(simd, slots, 0));
-        Self {
-            rotation: Rotation { axis, w },
-            travel: Vector::<S>::split(from.gather(simd, slots, 1)).0,
-        }
+        let [rotation, travel] = from.gather_pair(simd, slots, 0);
+        let (axis, w) = Vector::<S>::split(rotation);
+        Self { rotation: Rotation { axis, w }, travel: Vector::<S>::split(travel).0 }
     }
 
     #[inline(always)]
@@ -177,8 +208,9 @@ impl<S: Simd> Motions<S> {
 
     #[inline(always)]
     pub fn load(simd: S, from: &Scheduled<Motion>, slots: &Slots) -> Self {
-        let (linear, error) = Vector::<S>::split(from.gather(simd, slots, 0));
-        let (angular, overlap) = Vector::<S>::split(from.gather(simd, slots, 1));
+        let [linear, angular] = from.gather_pair(simd, slots, 0);
+        let (linear, error) = Vector::<S>::split(linear);
+        let (angular, overlap) = Vector::<S>::split(angular);
         Self { linear, error, angular, overlap }
     }
 
@@ -213,8 +245,9 @@ impl<S: Simd> Responses<S> {
 
     #[inline(always)]
     pub fn load(simd: S, from: &Scheduled<Response>, slots: &Slots) -> Self {
-        let (moments, linear) = Vector::<S>::split(from.gather(simd, slots, 0));
-        let (products, _) = Vector::<S>::split(from.gather(simd, slots, 1));
+        let [moments, products] = from.gather_pair(simd, slots, 0);
+        let (moments, linear) = Vector::<S>::split(moments);
+        let (products, _) = Vector::<S>::split(products);
         Self { linear, angular: Tensor { moments, products } }
     }
 
