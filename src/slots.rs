@@ -131,15 +131,21 @@ pub(crate) fn indices(range: &Range<u32>) -> Range<usize> {
 /// Asks for `item` to be brought into the cache, where the processor cannot foresee the need.
 #[inline(always)]
 pub(crate) fn prefetch<T: ?Sized>(item: &T) {
+    prefetch_beyond(item, 0);
+}
+
+/// The same for whatever lies so many `bytes` past `item`.
+#[inline(always)]
+pub(crate) fn prefetch_beyond<T: ?Sized>(item: &T, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(item)).step_by(64) {
+    for offset in (0..size_of_val(item)).step_by(64).map(|offset| bytes + offset) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
         unsafe {
             _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(item).cast::<i8>().wrapping_add(offset))
         }
     }
-    let _ = item;
+    let _ = (item, bytes);
 }
 
 /// The ranges that cover ascending `slots`, joined wherever at most `gap` other slots lie between.

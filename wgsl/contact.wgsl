@@ -1,5 +1,5 @@
 // The arithmetic of a contact row, which every schedule calls. The twin of
-// src/solver/cpu/contact.rs. Effective masses are recomputed, which is cheaper than loading them.
+// src/solver/cpu/contact. Effective masses are recomputed, which is cheaper than loading them.
 //
 // Loops here test at their end. They all run at least once, and a driver that masks lanes instead
 // of branching would run the whole body once more for a test at the start.
@@ -190,7 +190,7 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, bend: vec3f, p
         + dot(cross(centre, second), angular_b * cross(centre, first));
     let largest = 0.5 * (along_first + along_second) + length(vec2f(0.5 * (along_first - along_second), across));
 
-    // Sliding and twisting lie within one surface; see `twist_share` in src/solver/cpu/friction.rs.
+    // Sliding and twisting lie within one surface; see `twist_share` in src/solver/cpu/contact/friction.rs.
     let most = contact.friction * pressure;
     let wanted = old.w - spin / twist_response;
     let held = squared_share(dot(old.xyz, old.xyz), most);

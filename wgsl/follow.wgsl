@@ -1,4 +1,4 @@
-// Keeps a row's normal and arms on its bodies as they turn. The twin of src/solver/cpu/follow.rs, which
+// Keeps a row's normal and arms on its bodies as they turn. The twin of src/solver/cpu/contact/follow.rs, which
 // explains it.
 
 // How the geometry moves in a substep.

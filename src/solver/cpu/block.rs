@@ -2,9 +2,9 @@
 
 use fearless_simd::prelude::*;
 
+use super::group::prefetch_ahead;
 use super::lanes::{Floats, Mask, Vector, splat};
 use super::matrices::{Tensor, Triad};
-use crate::slots::prefetch;
 use crate::tuning::LEAST_PIVOT;
 
 /// A number for each coordinate of a constraint. The angular ones are 0 in a batch that does not turn.
@@ -143,9 +143,9 @@ impl<S: Simd> Block<S> {
     }
 
     #[inline(always)]
-    pub fn prefetch(&self) {
-        prefetch(&self.linear);
-        prefetch(&self.linear_factors);
+    pub fn prefetch_ahead<B>(&self) {
+        prefetch_ahead::<B, _>(&self.linear);
+        prefetch_ahead::<B, _>(&self.linear_factors);
     }
 
     /// The rates that `forces` give.

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::angles::rotation_vector;
 use super::block::SpatialVector;
 use super::breaking::Breaking;
-use super::group::{Batch, Substep};
+use super::group::{Batch, Substep, prefetch_ahead};
 use super::jacobian::{Jacobian, Setup, Side};
 use super::joint_row::{JointRows, Reading};
 use super::lanes::{Floats, Mask, Slots, Vector, gather, padded, splat, spread};
@@ -16,7 +16,6 @@ use super::shared::{Motions, Shared};
 use super::solver_body::{JointSoftness, has, quad};
 use crate::islands::{Family, JacobiRow};
 use crate::joints::{Constraint, JointRow};
-use crate::slots::prefetch;
 use crate::solver::phases::RowPhase;
 use crate::thread_pool::{elements, field};
 use crate::tuning::{DRIVE_LEVERAGE, FIRM_STOP, JOINT_STIFFNESS, LEAST_PIVOT};
@@ -57,6 +56,14 @@ pub(super) struct ConstraintBatch<S: Simd> {
 
 impl<S: Simd> Batch<S> for ConstraintBatch<S> {
     const FAMILY: Family = Family::Constraints;
+
+    /// The velocities of its bodies.
+    type Pending = [Motions<S>; 2];
+
+    #[inline(always)]
+    fn pending(simd: S) -> Self::Pending {
+        [Motions::zero(simd); 2]
+    }
 
     fn blank(simd: S) -> Self {
         let (spatial, none) = (SpatialVector::zero(simd), splat(simd, 0.0).simd_gt(0.0));
@@ -155,50 +162,27 @@ impl<S: Simd> Batch<S> for ConstraintBatch<S> {
     }
 
     #[inline(always)]
-    fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, substep: Substep) {
-        let before = [
-            self.setup.sides[0].solver_body.read(shared),
-            self.setup.sides[1].solver_body.read(shared),
-        ];
-        let mut pair = before;
-        let (h, closing) = (substep.length, phase == RowPhase::Closing);
-        if let RowPhase::Linearise { substep: index } = phase {
-            self.linearise(simd, &mut pair, shared, h, index);
-        } else if closing {
-            self.finish_tumbling(simd);
-        }
-        match phase {
-            RowPhase::Linearise { .. } | RowPhase::WarmStart => {}
-            RowPhase::Closing if !shared.settings.unbiased_sweep => {}
-            RowPhase::Biased { .. } | RowPhase::Closing => {
-                if phase == (RowPhase::Biased { cold: true }) {
-                    self.forces = SpatialVector::zero(simd);
-                    self.scale_joint_rows(splat(simd, 0.0));
-                }
-                self.sweep(&mut pair, !closing, substep.share);
+    fn run(
+        batches: &mut [Self],
+        pairs: &mut [Self::Pending],
+        phase: RowPhase,
+        shared: &Shared,
+        substep: Substep,
+    ) {
+        for (batch, pair) in batches.iter().zip(&mut *pairs) {
+            for (side, motions) in batch.setup.sides.iter().zip(pair) {
+                side.solver_body.prefetch_ahead::<Self>();
+                *motions = side.solver_body.read(shared);
             }
         }
-        if closing {
-            self.close(&mut pair, splat(simd, substep.share));
+        for (batch, pair) in batches.iter_mut().zip(&mut *pairs) {
+            batch.take_phase(pair, phase, shared, substep);
         }
-        for end in 0..2 {
-            self.setup.sides[end].solver_body.write(before[end], pair[end], shared);
-        }
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, next: &Self, phase: RowPhase) {
-        for side in &next.setup.sides {
-            if matches!(phase, RowPhase::Linearise { .. }) {
-                prefetch(side)
-            } else {
-                side.solver_body.prefetch()
+        for (batch, pair) in batches.iter().zip(&*pairs) {
+            for (side, motions) in batch.setup.sides.iter().zip(pair) {
+                side.solver_body.write(*motions, shared);
             }
         }
-        next.jacobian.prefetch();
-        prefetch(&next.forces.linear);
-        prefetch(&next.misses.linear);
-        prefetch(&next.soft);
     }
 
     #[inline(always)]
@@ -230,6 +214,38 @@ impl<S: Simd> Batch<S> for ConstraintBatch<S> {
 }
 
 impl<S: Simd> ConstraintBatch<S> {
+    #[inline(always)]
+    fn take_phase(
+        &mut self,
+        pair: &mut [Motions<S>; 2],
+        phase: RowPhase,
+        shared: &Shared,
+        substep: Substep,
+    ) {
+        let (simd, closing) = (self.soft.rate.token(), phase == RowPhase::Closing);
+        self.jacobian.prefetch_ahead::<Self>();
+        prefetch_ahead::<Self, _>(&self.forces.linear);
+        prefetch_ahead::<Self, _>(&self.misses.linear);
+        prefetch_ahead::<Self, _>(&self.soft);
+        if let RowPhase::Linearise { substep: index } = phase {
+            prefetch_ahead::<Self, _>(&self.setup);
+            return self.linearise(simd, pair, shared, substep.length, index);
+        }
+        if closing {
+            self.finish_tumbling(simd);
+        }
+        if phase == (RowPhase::Biased { cold: true }) {
+            self.forces = SpatialVector::zero(simd);
+            self.scale_joint_rows(splat(simd, 0.0));
+        }
+        if !closing || shared.settings.unbiased_sweep {
+            self.sweep(pair, !closing, substep.share);
+        }
+        if closing {
+            self.close(pair, splat(simd, substep.share));
+        }
+    }
+
     #[inline(always)]
     fn placed(
         &self,

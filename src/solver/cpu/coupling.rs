@@ -44,6 +44,10 @@ pub(super) struct CouplingBatch<S: Simd> {
 impl<S: Simd> Batch<S> for CouplingBatch<S> {
     const FAMILY: Family = Family::Couplings;
 
+    type Pending = ();
+
+    fn pending(_: S) {}
+
     fn blank(simd: S) -> Self {
         let (zero, spatial) = (splat(simd, 0.0), SpatialVector::zero(simd));
         let terms =
@@ -96,7 +100,36 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
     }
 
     #[inline(always)]
-    fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, substep: Substep) {
+    fn run(batches: &mut [Self], _: &mut [()], phase: RowPhase, shared: &Shared, substep: Substep) {
+        for batch in batches {
+            batch.sweep(phase, shared, substep);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_rows(slots: &[u32], shared: &Shared) {
+        shared.constraints.prefetch(slots, quad::GOALS);
+    }
+
+    #[inline(always)]
+    fn store(&self, _: S, shared: &Shared) {
+        let Some(joint_row) = &self.joint_row else { return };
+        for lane in 0..self.length {
+            let constraint = shared.constraints.cell(self.constraints[lane]);
+            let (end, load) =
+                (elements(field!(constraint, Constraint.ends))[0].get(), joint_row.load[lane]);
+            joint_row.store(lane, &elements(field!(constraint, Constraint.joint_rows))[0]);
+            field!(constraint, Constraint.load_force).set(end.linear * load);
+            field!(constraint, Constraint.load_torque)
+                .set(glam::Vec3::from_slice(&end.angular) * load);
+        }
+    }
+}
+
+impl<S: Simd> CouplingBatch<S> {
+    #[inline(always)]
+    fn sweep(&mut self, phase: RowPhase, shared: &Shared, substep: Substep) {
+        let simd = self.value.token();
         let Some(joint_row) = &mut self.joint_row else { return };
         let (settings, zero, closing) =
             (shared.settings, splat(simd, 0.0), phase == RowPhase::Closing);
@@ -126,7 +159,7 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
                 before.angular.plus(term.effect.angular, added),
             );
             let error = if closing { before.error.max(joint_row.error) } else { before.error };
-            term.solver_body.write(before, Motions { linear, angular, error, ..before }, shared);
+            term.solver_body.write(Motions { linear, angular, error, ..before }, shared);
             if closing {
                 let moved = term.solver_body.read_moved(shared);
                 self.value = term.rate(&moved).mul_add(substep.length, self.value);
@@ -134,25 +167,6 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
         }
         if closing {
             joint_row.load = joint_row.force.mul_add(substep.share, joint_row.load);
-        }
-    }
-
-    #[inline(always)]
-    fn prefetch_rows(slots: &[u32], shared: &Shared) {
-        shared.constraints.prefetch(slots, quad::GOALS);
-    }
-
-    #[inline(always)]
-    fn store(&self, _: S, shared: &Shared) {
-        let Some(joint_row) = &self.joint_row else { return };
-        for lane in 0..self.length {
-            let constraint = shared.constraints.cell(self.constraints[lane]);
-            let (end, load) =
-                (elements(field!(constraint, Constraint.ends))[0].get(), joint_row.load[lane]);
-            joint_row.store(lane, &elements(field!(constraint, Constraint.joint_rows))[0]);
-            field!(constraint, Constraint.load_force).set(end.linear * load);
-            field!(constraint, Constraint.load_torque)
-                .set(glam::Vec3::from_slice(&end.angular) * load);
         }
     }
 }

@@ -26,6 +26,8 @@ use crate::thread_pool::{Lent, ThreadPool};
 
 /// Enough to outweigh claiming the task, and few enough to share out a small colour.
 const ITEMS_PER_TASK: usize = 256;
+/// The batches that go through the stages of a sweep together.
+const ABREAST: usize = 4;
 const LINKS_PER_TASK: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -56,6 +58,11 @@ enum Total {
 pub(super) trait Batch<S: Simd>: Clone + Send {
     const FAMILY: Family;
 
+    /// What the stages of a phase hand on for one batch.
+    type Pending: Copy;
+
+    fn pending(simd: S) -> Self::Pending;
+
     fn blank(simd: S) -> Self;
 
     /// Loads the rows `slots`. `plan` has an entry for each if they are solved by Jacobi.
@@ -68,17 +75,26 @@ pub(super) trait Batch<S: Simd>: Clone + Send {
         substep: Substep,
     );
 
-    fn run(&mut self, simd: S, phase: RowPhase, shared: &Shared, substep: Substep);
-
-    /// Fetches the parts of `next` that a phase reads, guessing that it is much like this batch.
-    #[inline(always)]
-    fn prefetch(&self, _next: &Self, _phase: RowPhase) {}
+    /// Takes a few batches of one section through a phase.
+    fn run(
+        batches: &mut [Self],
+        pending: &mut [Self::Pending],
+        phase: RowPhase,
+        shared: &Shared,
+        substep: Substep,
+    );
 
     /// Fetches the rows `slots` themselves.
     fn prefetch_rows(slots: &[u32], shared: &Shared);
 
     /// Writes back what the step has changed in the rows.
     fn store(&self, simd: S, shared: &Shared);
+}
+
+/// Fetches into the cache the same `part` of the batch that will next take the place of its own.
+#[inline(always)]
+pub(super) fn prefetch_ahead<B, T: ?Sized>(part: &T) {
+    slots::prefetch_beyond(part, ABREAST * size_of::<B>());
 }
 
 /// A group's bodies and rows in lanes.
@@ -107,6 +123,7 @@ impl<S: Simd> Batches<S> {
         let joints = slots::bytes(&self.constraints) + slots::bytes(&self.couplings);
         slots::bytes(&self.bodies)
             + slots::bytes(&self.rows)
+            + self.rows.iter().map(RowBatch::memory_bytes).sum::<usize>()
             + joints
             + self.mechanisms.iter().map(MechanismBatch::memory_bytes).sum::<usize>()
             + self.trees.iter().map(TreeRun::memory_bytes).sum::<usize>()
@@ -216,45 +233,66 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         })
     }
 
-    /// Calls `task(index, batch, the next one)` for each batch, with the instruction set switched on.
+    /// Calls `task(first index, batches)` for each task's share, with the instruction set switched on.
     #[inline(always)]
-    fn each<B: Send>(
-        &mut self,
-        batches: &mut [B],
-        task: impl Fn(usize, &mut B, Option<&B>) + Sync,
-    ) {
+    fn share<B: Send>(&mut self, batches: &mut [B], task: impl Fn(usize, &mut [B]) + Sync) {
         let simd = self.simd;
         let chunk = |first: usize, batches: &mut [B]| {
             simd.vectorize(
                 #[inline(always)]
-                || {
-                    for index in 0..batches.len() {
-                        let (done, rest) = batches.split_at_mut(index + 1);
-                        task(first + index, &mut done[index], rest.first());
-                    }
-                },
+                || task(first, batches),
             );
         };
         let chunk: &(dyn Fn(usize, &mut [B]) + Sync) = &chunk;
         match &mut self.pool {
-            Some(pool) => pool.chunks(batches, ITEMS_PER_TASK / Self::LANES, chunk),
-            None => chunk(0, batches),
+            Some(pool) if pool.threads() > 1 => {
+                pool.chunks(batches, ITEMS_PER_TASK / Self::LANES, chunk)
+            }
+            _ if batches.is_empty() => {}
+            _ => chunk(0, batches),
         }
     }
 
+    /// The same with `task(index, batch)` for each batch.
+    #[inline(always)]
+    fn each<B: Send>(&mut self, batches: &mut [B], task: impl Fn(usize, &mut B) + Sync) {
+        self.share(
+            batches,
+            #[inline(always)]
+            |first, batches| {
+                for (index, batch) in (first..).zip(batches) {
+                    task(index, batch);
+                }
+            },
+        );
+    }
+
+    /// As with rows, each kind of phase is compiled apart.
     fn body_phase(&mut self, batches: &mut [BodyBatch<S>], phase: BodyPhase) {
+        match phase {
+            BodyPhase::Begin => self.each_body(batches, || BodyPhase::Begin),
+            BodyPhase::Bank(source) => self.each_body(batches, || BodyPhase::Bank(source)),
+            BodyPhase::Accelerate(source) => {
+                self.each_body(batches, || BodyPhase::Accelerate(source))
+            }
+            BodyPhase::Advance => self.each_body(batches, || BodyPhase::Advance),
+            BodyPhase::Finish => self.each_body(batches, || BodyPhase::Finish),
+        }
+    }
+
+    fn each_body(&mut self, batches: &mut [BodyBatch<S>], phase: impl Fn() -> BodyPhase + Sync) {
         // SAFETY: a body phase reaches each body and its outcome through one lane of one batch.
         let shared = &unsafe { Lent::new(self.shared) };
         let (simd, h) = (self.simd, self.substep(false).length);
         let jointed = self.group.effort.jointed;
-        let publishes = self.group.effort.needs_poses()
-            && matches!(phase, BodyPhase::Begin | BodyPhase::Advance);
+        let publishes = self.group.effort.needs_poses();
         let (slots, start) =
             (&self.schedule.bodies[indices(&self.group.free_bodies())], self.group.bodies.start);
         self.each(
             batches,
             #[inline(always)]
-            |index, batch, _| {
+            |index, batch| {
+                let phase = phase();
                 if phase == BodyPhase::Begin {
                     batch.assign(
                         part(slots, index, Self::LANES),
@@ -262,7 +300,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                     );
                 }
                 batch.run(simd, phase, shared, h, jointed);
-                if publishes {
+                if publishes && matches!(phase, BodyPhase::Begin | BodyPhase::Advance) {
                     batch.publish_poses(shared);
                 }
             },
@@ -339,30 +377,27 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         let is_large = !self.group.effort.packed;
         for (section, (range, rows)) in self.sections(B::FAMILY).enumerate() {
             let (slots, plan) = (&self.schedule.rows[rows], self.plan(B::FAMILY, section));
-            self.each(
+            let of = |index| (part(slots, index, Self::LANES), part(plan, index, Self::LANES));
+            self.share(
                 &mut batches[range],
                 #[inline(always)]
-                |index, batch, next| {
-                    let phase = phase();
+                |first, batches| {
+                    let (phase, mut pending) = (phase(), [B::pending(simd); ABREAST]);
                     let is_last = is_last && phase == RowPhase::Closing;
-                    if let Some(next) = next.filter(|_| is_large) {
-                        batch.prefetch(next, phase);
-                    }
-                    if phase.is_first() || is_last && is_large {
-                        B::prefetch_rows(part(slots, index + 1, Self::LANES), shared);
-                    }
-                    if phase.is_first() {
-                        batch.prepare(
-                            simd,
-                            part(slots, index, Self::LANES),
-                            part(plan, index, Self::LANES),
-                            shared,
-                            substep,
-                        );
-                    }
-                    batch.run(simd, phase, shared, substep);
-                    if is_last {
-                        batch.store(simd, shared);
+                    for (first, few) in (first..).step_by(ABREAST).zip(batches.chunks_mut(ABREAST))
+                    {
+                        for (index, batch) in (first..).zip(&mut *few).filter(|_| phase.is_first())
+                        {
+                            B::prefetch_rows(of(index + 1).0, shared);
+                            batch.prepare(simd, of(index).0, of(index).1, shared, substep);
+                        }
+                        B::run(few, &mut pending, phase, shared, substep);
+                        for (index, batch) in (first..).zip(&*few).filter(|_| is_last) {
+                            if is_large {
+                                B::prefetch_rows(of(index + ABREAST).0, shared);
+                            }
+                            batch.store(simd, shared);
+                        }
                     }
                 },
             );
@@ -449,7 +484,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         self.each(
             batches,
             #[inline(always)]
-            |index, batch, _| {
+            |index, batch| {
                 let plan = part(plan, index, Self::LANES);
                 for &push in
                     plan.iter().flat_map(|entry| &entry.pushes).filter(|&&push| push != NONE)
@@ -479,7 +514,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         self.each(
             batches,
             #[inline(always)]
-            |_, batch, _| batch.store(simd, shared),
+            |_, batch| batch.store(simd, shared),
         );
     }
 }

@@ -5,13 +5,13 @@ use fearless_simd::prelude::*;
 
 use super::angles::angles;
 use super::block::{Block, SpatialVector};
+use super::group::prefetch_ahead;
 use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::matrices::{Rotation, Tensor, Triad};
 use super::shared::{Motions, Poses, Responses, Shared};
 use super::solver_body::{SolverBody, has, quad};
 use crate::islands::JacobiRow;
 use crate::joints::Constraint;
-use crate::slots::prefetch;
 
 /// One of a constraint's two frames, and the body that carries it.
 #[derive(Clone, Copy)]
@@ -266,12 +266,12 @@ impl<S: Simd> Jacobian<S> {
 
     /// Fetches what the sweeps of a constraint that does not turn read.
     #[inline(always)]
-    pub fn prefetch(&self) {
-        prefetch(&self.axes);
-        prefetch(&self.arms);
-        prefetch(&self.responses);
-        prefetch(&self.curve.linear);
-        self.block.prefetch();
+    pub fn prefetch_ahead<B>(&self) {
+        prefetch_ahead::<B, _>(&self.axes);
+        prefetch_ahead::<B, _>(&self.arms);
+        prefetch_ahead::<B, _>(&self.responses);
+        prefetch_ahead::<B, _>(&self.curve.linear);
+        self.block.prefetch_ahead::<B>();
     }
 
     /// The mean rate of each coordinate over the substep, at these velocities.

@@ -189,6 +189,16 @@ impl<S: Simd> Vector<S> {
         }
     }
 
+    /// `self + left × right`.
+    #[inline(always)]
+    pub fn plus_cross(self, left: Self, right: Self) -> Self {
+        Self {
+            x: left.y.mul_add(right.z, (-left.z).mul_add(right.y, self.x)),
+            y: left.z.mul_add(right.x, (-left.x).mul_add(right.z, self.y)),
+            z: left.x.mul_add(right.y, (-left.y).mul_add(right.x, self.z)),
+        }
+    }
+
     /// `self + direction * by`.
     #[inline(always)]
     pub fn plus(self, direction: Self, by: Floats<S>) -> Self {
@@ -224,7 +234,8 @@ impl<S: Simd> Vector<S> {
     /// A unit vector at right angles to this unit one (Duff and others, 2017).
     #[inline(always)]
     pub fn perpendicular(self) -> Self {
-        let sign = splat(self.z.token(), 1.0).copysign(self.z);
+        let one = splat(self.z.token(), 1.0);
+        let sign = self.z.simd_lt(0.0).select(-one, one);
         let scale = -self.y / (sign + self.z);
         Self { x: self.x * scale, y: self.y.mul_add(scale, sign), z: -self.y }
     }

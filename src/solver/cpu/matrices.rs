@@ -111,6 +111,14 @@ impl<S: Simd> Tensor<S> {
     }
 }
 
+impl<S: Simd> std::ops::Add for Tensor<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { moments: self.moments + other.moments, products: self.products + other.products }
+    }
+}
+
 /// A unit quaternion.
 #[derive(Clone, Copy)]
 pub(super) struct Rotation<S: Simd> {
@@ -145,6 +153,19 @@ impl<S: Simd> Rotation<S> {
     /// The turn by the length of `vector` about its direction: the exponential map.
     #[inline(always)]
     pub fn exp(vector: Vector<S>) -> Self {
+        // Below a quarter of a radian, which is usual, three terms are exact to rounding.
+        let square = vector.dot(vector);
+        let sine = square.mul_add(1.0 / 3840.0, -1.0 / 48.0).mul_add(square, 0.5);
+        let w = square.mul_add(1.0 / 384.0, -0.125).mul_add(square, 1.0);
+        let (slight, is_slight) = (Self { axis: vector * sine, w }, square.simd_lt(0.0625));
+        if is_slight.all_true() {
+            return slight;
+        }
+        Self::select(is_slight, slight, Self::exp_of_any(vector))
+    }
+
+    #[inline(always)]
+    fn exp_of_any(vector: Vector<S>) -> Self {
         const TWO_TURNS: f32 = 4.0 * std::f32::consts::PI;
         let angle = vector.dot(vector).sqrt().max(1e-12);
         // A quarter of the angle, within ±π/2, where short Taylor series are exact to rounding.

@@ -6,8 +6,6 @@ mod breaking;
 mod constraint;
 mod contact;
 mod coupling;
-mod follow;
-mod friction;
 mod group;
 mod impact;
 mod integrate;

@@ -77,7 +77,9 @@ impl<'a, T: Pod> Scheduled<'a, T> {
         assert!(indices.simd_ge(items.len() as u32).to_bitmask() as u32 & lanes == 0);
         #[inline(always)]
         move |lane| {
-            let item = items.as_ptr().wrapping_add(slots[lane] as usize);
+            // SAFETY: it is a reference. A plain read would be taken out of `indices`, which is slower.
+            let slot = unsafe { std::ptr::read_volatile(&slots[lane]) };
+            let item = items.as_ptr().wrapping_add(slot as usize);
             // SAFETY: the item is taken only in a lane whose index was found to be in bounds.
             unsafe { &*select_unpredictable(lanes >> lane & 1 == 1, item, spare) }
         }

@@ -2,11 +2,12 @@
 
 use fearless_simd::prelude::*;
 
+use super::group::prefetch_ahead;
 use super::lanes::{Floats, Mask, Slots, Vector, splat};
 use super::shared::{Motions, Shared};
 use crate::islands::JacobiRow;
 use crate::joints::Constraint;
-use crate::slots::{NONE, prefetch};
+use crate::slots::NONE;
 use crate::solver::Softness;
 use crate::tuning::{DIVISION_FALL, FEWEST_SUBSTEPS, JOINT_STIFFNESS, RECOVERY_STEPS};
 
@@ -80,9 +81,9 @@ impl<S: Simd> SolverBody<S> {
     }
 
     #[inline(always)]
-    pub fn prefetch(&self) {
-        prefetch(&self.bodies);
-        prefetch(&self.moves);
+    pub fn prefetch_ahead<B>(&self) {
+        prefetch_ahead::<B, _>(&self.bodies);
+        prefetch_ahead::<B, _>(&self.moves);
     }
 
     /// The velocities in `motions`, with none where there is no body.
@@ -104,12 +105,14 @@ impl<S: Simd> SolverBody<S> {
     }
 
     #[inline(always)]
-    pub fn write(&self, before: Motions<S>, now: Motions<S>, shared: &Shared) {
+    pub fn write(&self, now: Motions<S>, shared: &Shared) {
         match &self.pushes {
             _ if self.moves == 0 => {}
-            Some(pushes) => {
-                now.since(before, self.split.recip()).store(&shared.pushes, pushes, self.moves)
-            }
+            Some(pushes) => now.since(self.read(shared), self.split.recip()).store(
+                &shared.pushes,
+                pushes,
+                self.moves,
+            ),
             None => now.store(&shared.motions, &self.bodies, self.moves),
         }
     }

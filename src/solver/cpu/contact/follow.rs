@@ -7,8 +7,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Mask, Vector, splat};
-use super::shared::Motions;
+use super::frame::ContactFrame;
+use crate::solver::cpu::lanes::{Floats, Mask, Vector, splat};
+use crate::solver::cpu::shared::Motions;
 
 /// How the geometry moves in a substep. It is all zero in a lane that does not follow.
 #[derive(Clone, Copy)]
@@ -16,7 +17,7 @@ pub(super) struct Drift<S: Simd> {
     /// A's turn, which the normal takes.
     pub carried: Vector<S>,
     /// B's travel as A's mass centre sees it.
-    pub travel: Vector<S>,
+    travel: Vector<S>,
     /// An arm turns by this, and then shifts by that.
     turn: Vector<S>,
     shift: Vector<S>,
@@ -24,56 +25,61 @@ pub(super) struct Drift<S: Simd> {
 
 impl<S: Simd> Drift<S> {
     #[inline(always)]
-    pub fn of(&self, arm: Vector<S>) -> Vector<S> {
-        self.turn.cross(arm) + self.shift
+    fn of(&self, arm: Vector<S>) -> Vector<S> {
+        self.shift.plus_cross(self.turn, arm)
     }
-}
-
-/// What the drift adds to the rows' speeds by the middle of the substep.
-pub(super) struct Bend<S: Simd> {
-    /// At an arm, the speed of opening gains this, and the arm's product with `slope`.
-    pub opening: Floats<S>,
-    pub slope: Vector<S>,
-    pub slip: Vector<S>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Follow<S: Simd> {
     /// The lanes with `Row::CARRIED`, and with `Row::TURNS`.
     pub lanes: Mask<S>,
-    pub turns: Mask<S>,
+    turns: Mask<S>,
     /// B's rounding.
-    pub axle: Vector<S>,
+    axle: Vector<S>,
     pub radius: Floats<S>,
     pub offset: Vector<S>,
     pub arms: [Vector<S>; 4],
     pub drift: Drift<S>,
+    /// What the drift adds by the middle of the substep to each point's speed of opening, and to the
+    /// slip.
+    pub openings: [Floats<S>; 4],
+    pub slip: Vector<S>,
 }
 
 impl<S: Simd> Follow<S> {
-    pub fn blank(simd: S) -> Self {
-        let (none, zero) = (Mask::<S>::splat(simd, false), Vector::splat(simd, [0.0; 3]));
+    /// The masks are those of `Row::CARRIED`, `Row::TURNS` and `Row::ROUND`. The arms are yet to be
+    /// set.
+    #[inline(always)]
+    pub fn new(
+        [lanes, turns, round]: [Mask<S>; 3],
+        (axle, radius): (Vector<S>, Floats<S>),
+        offset: Vector<S>,
+    ) -> Self {
+        let zero = Vector::splat(radius.token(), [0.0; 3]);
         Self {
-            lanes: none,
-            turns: none,
-            axle: zero,
-            radius: zero.x,
-            offset: zero,
+            lanes,
+            turns,
+            axle: Vector::select(round, axle, zero),
+            radius: round.select(radius, zero.x),
+            offset,
             arms: [zero; 4],
             drift: Drift { carried: zero, travel: zero, turn: zero, shift: zero },
+            openings: [zero.x; 4],
+            slip: zero,
         }
     }
 
-    /// Finds the drift of a substep of length `h` at these velocities. Friction acts at `centre`.
+    /// Finds the drift of a substep of length `h` at these velocities, for `count` points.
     #[inline(always)]
     pub fn measure(
         &mut self,
         [a, b]: &[Motions<S>; 2],
-        normal: Vector<S>,
-        centre: Vector<S>,
+        frame: &ContactFrame<S>,
+        count: usize,
         h: f32,
-    ) -> Bend<S> {
-        let simd = normal.x.token();
+    ) {
+        let (simd, normal, centre) = (self.radius.token(), frame.normal, frame.arms[1]);
         let (zero, h, half) = (Vector::splat(simd, [0.0; 3]), splat(simd, h), splat(simd, 0.5));
         let carrier = Vector::select(self.lanes, a.angular, zero);
         let spin = Vector::select(self.lanes, b.angular - a.angular, zero);
@@ -89,22 +95,26 @@ impl<S: Simd> Follow<S> {
 
         let (tilt, across) = (carried.cross(normal), normal.cross(spin));
         let parting = linear + linear - carrier.cross(self.offset);
-        Bend {
-            opening: (across.dot(shift) + tilt.dot(parting)) * half,
-            slope: (tilt.cross(spin) + across.cross(self.drift.turn)) * half,
-            slip: (spin.cross(self.drift.of(centre)) - carrier.cross(self.drift.travel)) * half,
+        let opening = (across.dot(shift) + tilt.dot(parting)) * half;
+        let slope = tilt.cross(spin).plus_cross(across, self.drift.turn) * half;
+        for (own, &arm) in self.openings[..count].iter_mut().zip(&self.arms) {
+            *own = opening + slope.dot(arm);
         }
+        self.slip = (spin.cross(self.drift.of(centre)) - carrier.cross(self.drift.travel)) * half;
     }
 
-    /// Moves the geometry on by the drift, and returns the new normal.
+    /// Moves the geometry on by the drift, and returns the new frame.
     #[inline(always)]
-    pub fn advance(&mut self, normal: Vector<S>, count: usize) -> Vector<S> {
-        self.offset = self.offset + self.drift.travel;
-        self.axle = self.axle + self.drift.turn.cross(self.axle);
+    pub fn advance(&mut self, frame: &ContactFrame<S>, count: usize) -> ContactFrame<S> {
+        let (drift, [arm_a, arm_b]) = (self.drift, frame.arms);
+        self.offset = self.offset + drift.travel;
+        self.axle = self.axle.plus_cross(drift.turn, self.axle);
         for arm in &mut self.arms[..count] {
-            *arm = *arm + self.drift.of(*arm);
+            *arm = *arm + drift.of(*arm);
         }
-        let turned = normal + self.drift.carried.cross(normal);
-        Vector::select(self.lanes, turned * turned.dot(turned).sqrt().recip(), normal)
+        let turned = frame.normal.plus_cross(drift.carried, frame.normal);
+        let turned = turned * turned.dot(turned).sqrt().recip();
+        let (normal, step) = (Vector::select(self.lanes, turned, frame.normal), drift.of(arm_b));
+        ContactFrame::new(normal, [arm_a + (step + drift.travel), arm_b + step])
     }
 }

@@ -1,0 +1,304 @@
+//! Takes a few batches of contact rows through a phase.
+//!
+//! Nearly every operation on a batch waits for the one before, so one batch alone leaves most of a
+//! core idle. A sweep is therefore cut into short stages, and each stage takes several batches in
+//! turn, which the processor then overlaps.
+
+use fearless_simd::prelude::*;
+
+use super::frame::Local;
+use super::{Geometry, RowBatch};
+use crate::solver::cpu::group::{Substep, prefetch_ahead};
+use crate::solver::cpu::lanes::{Floats, Mask, Vector, splat};
+use crate::solver::cpu::shared::{Motions, Shared};
+use crate::solver::phases::RowPhase;
+use crate::tuning::{
+    BOTTOMED_COMPLIANCE, CLOSED, DEEPEST_IN_STATIC, EVEN_LEVER, RELEASE_SPEED, SHED_SHARE,
+    SHED_SPEED,
+};
+
+/// What the stages hand on for one batch.
+#[derive(Clone, Copy)]
+pub(in crate::solver::cpu) struct Pending<S: Simd> {
+    pair: [Motions<S>; 2],
+    speeds: Local<S>,
+    /// In a closing sweep, the share of its force that each point keeps; see `SHED_SHARE`.
+    kept: [Floats<S>; 4],
+    /// The change of force so far, which counts only if it `has_changed`.
+    change: Local<S>,
+    has_changed: bool,
+    /// The sum of the points' forces.
+    pressure: Floats<S>,
+}
+
+impl<S: Simd> Pending<S> {
+    #[inline(always)]
+    pub fn blank(simd: S) -> Self {
+        let vector = Vector::splat(simd, [0.0; 3]);
+        let local = Local { press: vector, grip: vector };
+        Self {
+            pair: [Motions::zero(simd); 2],
+            speeds: local,
+            kept: [vector.x; 4],
+            change: local,
+            has_changed: false,
+            pressure: vector.x,
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn run<S: Simd>(
+    batches: &mut [RowBatch<S>],
+    pending: &mut [Pending<S>],
+    phase: RowPhase,
+    shared: &Shared,
+    substep: Substep,
+) {
+    let (closing, settings) = (phase == RowPhase::Closing, shared.settings);
+    let sweeps = phase != RowPhase::WarmStart && (!closing || settings.unbiased_sweep);
+    for (batch, pending) in batches.iter_mut().zip(&mut *pending) {
+        batch.read_bodies(pending, phase, shared, substep);
+    }
+    if sweeps {
+        for (batch, pending) in batches.iter_mut().zip(&mut *pending) {
+            batch.solve_points(pending, closing, substep.length);
+        }
+        for (batch, pending) in batches.iter_mut().zip(&mut *pending) {
+            batch.solve_friction(pending, closing || settings.biased_friction());
+        }
+    }
+    for (batch, pending) in batches.iter_mut().zip(&*pending) {
+        if closing {
+            batch.close(if sweeps { pending.pressure } else { batch.pressure() }, substep.share);
+        }
+        if pending.has_changed || batch.head.jacobi || closing && substep.is_last {
+            batch.write_bodies(pending, shared);
+        }
+    }
+}
+
+impl<S: Simd> RowBatch<S> {
+    /// Takes the bodies' speeds, and brings the geometry up to date.
+    #[inline(always)]
+    fn read_bodies(
+        &mut self,
+        pending: &mut Pending<S>,
+        phase: RowPhase,
+        shared: &Shared,
+        substep: Substep,
+    ) {
+        let (simd, h) = (self.width.token(), substep.length);
+        prefetch_ahead::<Self, _>(&self.head);
+        prefetch_ahead::<Self, _>(&self.bodies);
+        prefetch_ahead::<Self, _>(&self.frame);
+        if phase == RowPhase::Closing {
+            let moved = self.motions(simd, &shared.moved);
+            if self.head.geometry != Geometry::Frozen {
+                self.measure_drift(&moved, h, Geometry::Behind);
+            }
+            self.follow_separations(&moved, &mut pending.kept, h);
+        }
+        let mut pair = self.motions(simd, &shared.motions);
+        pending.has_changed = false;
+        match phase {
+            RowPhase::Biased { cold } => {
+                if cold {
+                    self.clear_forces(simd);
+                }
+                match self.head.geometry {
+                    Geometry::Current => self.measure_drift(&pair, h, Geometry::Current),
+                    Geometry::Behind => self.catch_up(shared).apply(&mut pair, &self.responses),
+                    Geometry::Frozen => {}
+                }
+            }
+            RowPhase::Closing if substep.is_last => self.report_error(&mut pair),
+            RowPhase::WarmStart if shared.settings.warm_start && !self.head.is_idle => {
+                (pending.change, pending.has_changed) = (self.held(), true);
+            }
+            _ => {}
+        }
+        (pending.pair[0], pending.pair[1]) = (pair[0], pair[1]);
+        if phase != RowPhase::WarmStart {
+            pending.speeds = self.frame.speeds(&pair);
+        }
+    }
+
+    #[inline(always)]
+    fn clear_forces(&mut self, simd: S) {
+        for point in &mut self.points {
+            point.force = splat(simd, 0.0);
+        }
+        self.friction.clear();
+    }
+
+    /// What the row's drift adds to the speed of a point.
+    #[inline(always)]
+    fn bend(&self, index: usize) -> Floats<S> {
+        match self.head.geometry {
+            Geometry::Frozen => splat(self.width.token(), 0.0),
+            _ => self.follow[0].openings[index],
+        }
+    }
+
+    #[inline(always)]
+    fn follow_separations(&mut self, pair: &[Motions<S>; 2], kept: &mut [Floats<S>; 4], h: f32) {
+        let (simd, speeds) = (self.width.token(), self.frame.speeds(pair).press);
+        for (index, kept) in kept.iter_mut().enumerate().take(self.head.count) {
+            let speed = self.points[index].speed(speeds) + self.bend(index);
+            let point = &mut self.points[index];
+            point.separation = speed.mul_add(h, point.separation);
+            let asked =
+                (-point.separation).max(0.0).mul_add(self.push_rate, self.push_limit * SHED_SPEED);
+            let share =
+                speed.simd_gt(asked).select(splat(simd, 1.0 - SHED_SHARE), splat(simd, 1.0));
+            *kept = speed.simd_gt(self.push_limit * RELEASE_SPEED).select(splat(simd, 0.0), share);
+        }
+    }
+
+    /// Tells the bodies of their overlap, and of the part of it that is deflection under load. More
+    /// substeps would lessen only that part.
+    #[inline(always)]
+    fn report_error(&self, [a, b]: &mut [Motions<S>; 2]) {
+        let zero = splat(self.width.token(), 0.0);
+        let (mut overlap, mut sunk) = (zero, zero);
+        for point in self.points() {
+            overlap = overlap.max(-point.separation);
+            sunk =
+                sunk.max((point.compliance * point.force).min(-point.separation * self.push_rate));
+        }
+        let error = sunk / (self.push_rate * self.width);
+        (a.error, a.overlap) = (a.error.max(error), a.overlap.max(overlap));
+        (b.error, b.overlap) = (b.error.max(error), b.overlap.max(overlap));
+    }
+
+    /// Solves the points in turn. Only a sweep that is not `closing` pushes overlaps apart.
+    #[inline(always)]
+    fn solve_points(&mut self, pending: &mut Pending<S>, closing: bool, h: f32) {
+        let (simd, count) = (self.width.token(), self.head.count);
+        let (zero, open) = (splat(simd, 0.0), splat(simd, 1e30));
+        prefetch_ahead::<Self, _>(&self.press);
+        prefetch_ahead::<Self, _>(&self.push_rate);
+        prefetch_ahead::<Self, _>(&self.push_limit);
+        prefetch_ahead::<Self, _>(&self.width);
+        let answered = if self.head.is_awaited { self.answered } else { open };
+        // The most of the push that its compliance may take back.
+        let deepest = self.push_rate * self.width * DEEPEST_IN_STATIC;
+        let deepest = self.head.on_static.select(deepest, open);
+        let (mut speeds, mut pressure) = (pending.speeds.press, zero);
+        let mut pressed = Vector::splat(simd, [0.0; 3]);
+        for turn in 0..count {
+            // The closing sweep goes backwards, or a stack would lean towards its first corner.
+            let index = if closing { count - 1 - turn } else { turn };
+            let (bend, point) = (self.bend(index), &mut self.points[index]);
+            prefetch_ahead::<Self, _>(point);
+            let under = point.speeds_under(&self.press);
+            let response = point.speed(under);
+            let apart = point.separation.simd_gt(self.width * CLOSED);
+            let (bias, step, held) = if closing {
+                // Slowing an approach here would rob the next substep's bounce of its speed.
+                let is_clear = point.separation.simd_gt(self.width * -CLOSED);
+                let awaits_bounce = is_clear & self.head.bouncy & point.force.simd_eq(0.0);
+                let held = point.force * pending.kept[index];
+                (zero, awaits_bounce.select(zero, response.recip()), held)
+            } else {
+                let yielded = point.compliance * point.force;
+                let yielded = yielded.min(yielded.mul_add(BOTTOMED_COMPLIANCE, deepest));
+                let spring = point.separation.mul_add(self.push_rate, yielded);
+                let step = apart.select(response, response + point.compliance).recip();
+                (spring.max(-self.push_limit), step, point.force)
+            };
+            let bias = apart.select(point.separation * h.recip(), bias);
+            let error = (point.speed(speeds) + (bias + bend)).max(-answered);
+            let force = error.mul_add(-step, held).max(0.0);
+            let change = force - std::mem::replace(&mut point.force, force);
+            (speeds, pressed) = (speeds.plus(under, change), point.added_to(pressed, change));
+            pressure += force;
+        }
+        (pending.speeds.press, pending.pressure) = (speeds, pressure);
+        pending.change = Local { press: pressed, grip: Vector::splat(simd, [0.0; 3]) };
+    }
+
+    /// Solves the friction of `all` lanes, or of those that slip or roll.
+    #[inline(always)]
+    fn solve_friction(&mut self, pending: &mut Pending<S>, all: bool) {
+        let (simd, pressure) = (self.width.token(), pending.pressure);
+        if self.head.is_idle {
+            if pressure.simd_eq(0.0).all_true() {
+                return;
+            }
+            self.head.is_idle = false;
+        }
+        prefetch_ahead::<Self, _>(&self.friction);
+        pending.has_changed = true;
+        let (mut lanes, mut speeds) = (Mask::<S>::splat(simd, true), pending.speeds);
+        if !all {
+            lanes = self.friction.slips(pressure);
+        }
+        if self.head.geometry != Geometry::Frozen {
+            // With the friction of the substep before, a rolling coin would wobble ever more.
+            lanes |= self.follow[0].radius.simd_gt(0.0);
+            let [x, y] = self.frame.flatten(self.follow[0].slip);
+            (speeds.grip.x, speeds.grip.y) = (speeds.grip.x + x, speeds.grip.y + y);
+        }
+        if lanes.any_true() {
+            let loads = [pressure, self.moment()];
+            pending.change = self.friction.solve(speeds, pending.change.press, loads, lanes);
+        }
+    }
+
+    /// The sum of the points' forces, each times the distance from the centre at which it grips.
+    #[inline(always)]
+    fn moment(&self) -> Floats<S> {
+        let mut moment = splat(self.width.token(), 0.0);
+        if self.head.count > 1 {
+            for point in self.points() {
+                let [x, y] = point.tilts;
+                moment = point.force.mul_add(x.mul_add(x, y * y).sqrt(), moment);
+            }
+        }
+        self.head.even.select(moment * EVEN_LEVER, moment)
+    }
+
+    #[inline(always)]
+    fn pressure(&self) -> Floats<S> {
+        let mut pressure = splat(self.width.token(), 0.0);
+        for point in self.points() {
+            pressure += point.force;
+        }
+        pressure
+    }
+
+    /// Ends a substep, which has this `share` in the mean that a load is.
+    #[inline(always)]
+    fn close(&mut self, pressure: Floats<S>, share: f32) {
+        if !self.head.is_idle {
+            prefetch_ahead::<Self, _>(&self.load);
+            self.load = pressure.mul_add(share, self.load);
+            // Without pressure, the sweep has left no friction either.
+            self.head.is_idle = pressure.simd_eq(0.0).all_true();
+        }
+        if self.head.is_awaited {
+            self.head.is_awaited = false;
+        }
+    }
+
+    #[inline(always)]
+    fn write_bodies(&self, pending: &Pending<S>, shared: &Shared) {
+        let mut pair = [pending.pair[0], pending.pair[1]];
+        if pending.has_changed {
+            prefetch_ahead::<Self, _>(&self.responses);
+            self.frame.wrench(pending.change).apply(&mut pair, &self.responses);
+        }
+        let (mut to, mut places) = (&shared.motions, &self.bodies);
+        if self.head.jacobi {
+            let [a, b] = self.motions(self.width.token(), &shared.motions);
+            pair = [pair[0].since(a, self.shares[0]), pair[1].since(b, self.shares[1])];
+            (to, places) = (&shared.pushes, &self.pushes);
+        }
+        if self.head.moves[0] != 0 {
+            pair[0].store(to, &places[0], self.head.moves[0]);
+        }
+        pair[1].store(to, &places[1], self.head.moves[1]);
+    }
+}
