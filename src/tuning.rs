@@ -200,9 +200,9 @@ pub(crate) const PLUMB: f32 = 0.001;
 
 /// A body that lands on one edge as it leaves another loses up to three substeps' worth of the speed
 /// that gravity gives it. A squat one stops anyway. A slender one goes on rocking, and takes this
-/// many substeps in each division while it does.
+/// many substeps while it does, in each of the divisions that its size asks for.
 pub(crate) const ROCKING_SUBSTEPS: u32 = 48;
-/// A rocking body is slender if its mass centre is this many widths above the contact.
+/// A rocking body is slender if its mass centre is this many widths from the face that it stands on.
 pub(crate) const SLENDER: f32 = 0.75;
 /// A rocking body stands on a contact if the cosine between the normal and the vertical is above
 /// this.

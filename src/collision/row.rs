@@ -111,6 +111,16 @@ impl Row {
         self.load > 0.0 || self.least_separation() < TOUCH * self.width
     }
 
+    /// How far the mass centre of `body`, which is A or B, is from its face that has the first three
+    /// points.
+    pub(super) fn depth_of_face(&self, body: u32) -> f32 {
+        let [first, second, third, _] = self.points.map(|point| match body == self.body_b {
+            true => point.arm,
+            false => point.arm + self.offset - self.normal * point.separation,
+        });
+        first.dot((second - first).cross(third - first).normalize_or_zero()).abs()
+    }
+
     /// Takes its geometry from `manifold`, whose points are `centre_offset` short of being arms.
     pub(super) fn set_geometry(
         &mut self,

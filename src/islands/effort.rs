@@ -16,7 +16,8 @@ use crate::stats::OverTolerance;
 use crate::tuning::{
     CALM_MARGIN, CALM_STEPS, CLOSING, EASY_MASS_RATIO, FEWEST_IMPACT_PASSES, FEWEST_SUBSTEPS,
     LEVERAGE, MENDING, MOST_HURRY, MOST_IMPACT_PASSES, MOST_SUBSTEPS, PASSES_PER_DIVISION,
-    REST_FALL_TIME, REST_SPEED, SMALL_ISLAND, SMALL_REST_SPEED, TOLERANCE, UNQUESTIONED_SUBSTEPS,
+    RECOVERY_STEPS, REST_FALL_TIME, REST_SPEED, SMALL_ISLAND, SMALL_REST_SPEED, TOLERANCE,
+    UNQUESTIONED_SUBSTEPS,
 };
 
 /// Beyond this, a workgroup's substep could outlast the loop limit of some drivers.
@@ -228,7 +229,12 @@ impl BodyHistory {
 
 /// Has a body's island take at least these substeps in `each` of its next divisions.
 pub(crate) fn ask_for(each: u32, body: u32, bodies: &mut Bodies) {
-    let wanted = (each << bodies.paces[body as usize].level).min(MOST_SUBSTEPS);
+    ask_for_rate(each << bodies.paces[body as usize].level, body, bodies);
+}
+
+/// The same for substeps per step.
+pub(super) fn ask_for_rate(rate: u32, body: u32, bodies: &mut Bodies) {
+    let wanted = rate.min(MOST_SUBSTEPS);
     let history = &mut bodies.states[body as usize].history;
     (history.wanted, history.calm) = (history.wanted.max(wanted as u16), 0);
 }
@@ -263,9 +269,10 @@ pub(crate) fn take_history(
 fn follow_error(history: &mut BodyHistory, effort: &Effort, error: f32, tolerance: f32) {
     let BodyHistory { error: before, calm, peak, wanted, .. } = history;
     let rate = effort.rate();
-    let ample = substeps_needed(rate, CALM_MARGIN * error, tolerance) as u16;
-    if error > tolerance && error > (1.0 - MENDING * effort.division.share()) * *before {
-        *wanted = (substeps_needed(rate, error, tolerance) as u16).max(*wanted);
+    let lasting = if effort.jointed { error } else { lasting_part(error, *before) };
+    let ample = substeps_needed(rate, CALM_MARGIN * lasting, tolerance) as u16;
+    if lasting > tolerance && error > (1.0 - MENDING * effort.division.share()) * *before {
+        *wanted = (substeps_needed(rate, lasting, tolerance) as u16).max(*wanted);
     }
     // A body that needs the rate that another asked for keeps it up when that one lets go.
     *wanted = ample.min(rung(rate) as u16).max(*wanted);
@@ -273,6 +280,16 @@ fn follow_error(history: &mut BodyHistory, effort: &Effort, error: f32, toleranc
     if *calm >= CALM_STEPS {
         (*wanted, *calm, *peak) = ((*wanted / 2).max(*peak), 0, 0);
     }
+}
+
+/// The part of a contact's `error` that a lasting load explains.
+///
+/// The error is what the row would give under its present force, if it overlaps that much for any
+/// reason. But a row takes `RECOVERY_STEPS` to give way, so a blow that is gone in a division does
+/// only that fraction. Under a load that stays, the error at most doubles from one to the next.
+#[inline]
+fn lasting_part(error: f32, before: f32) -> f32 {
+    error.min(2.0 * before).max(error / RECOVERY_STEPS)
 }
 
 /// Its `mean` velocity counts as well as its last, since an overlap is pushed apart without any.

@@ -6,6 +6,7 @@ mod jacobi;
 mod linked;
 mod partition;
 mod plan;
+mod rocking;
 mod schedule;
 mod sleep;
 mod squeeze;
@@ -52,6 +53,8 @@ pub(crate) struct Islands {
     pub schedule: Schedule,
     /// Bodies that may be struck in their coming division. Each leaves the list when it is scheduled.
     pub struck: Vec<(u32, Blows)>,
+    /// Slender bodies that were just found to rock.
+    pub rocking: Vec<u32>,
     pub squeezes: Squeezes,
     pub waiting: Waiting,
     partition: Partition,

@@ -2,6 +2,7 @@
 
 use super::effort::{self, Effort, Needs};
 use super::partition::{Island, Partition};
+use super::rocking::brace_for_rocking;
 use super::survey::Survey;
 use super::{Colouring, Islands, Packing};
 use crate::articulation::Trees;
@@ -39,7 +40,8 @@ impl Islands {
             self.send_to_sleep(with.bodies, with.contacts, with.joints, with.settings);
             self.repartition(with);
         }
-        let Planning { bodies, contacts, settings, .. } = with;
+        let Planning { bodies, contacts, joints, settings, .. } = with;
+        brace_for_rocking(&mut self.rocking, &self.partition, (bodies, contacts, joints), settings);
         let mut next = self.waiting.next();
         for island in self.partition.islands.iter().filter(|_| settings.substeps.is_none()) {
             let members = self.partition.members_of(island);

@@ -3,9 +3,8 @@
 use super::World;
 use crate::collision::{Changes, Crowd, Pair};
 use crate::error::Result;
-use crate::islands::{ask_for, brace};
+use crate::islands::brace;
 use crate::slots::{NONE, SlotSet};
-use crate::tuning::ROCKING_SUBSTEPS;
 
 impl World {
     pub(super) fn find_pairs(&mut self) -> Result<()> {
@@ -125,7 +124,7 @@ impl World {
         }
         islands.struck.extend_from_slice(&changes.struck);
         islands.squeezes.pressed.extend_from_slice(&changes.pressed);
-        changes.rocking.iter().for_each(|&body| ask_for(ROCKING_SUBSTEPS, body, bodies));
+        islands.rocking.extend_from_slice(&changes.rocking);
         for &(body, level) in &changes.hurried {
             let hurried = &mut bodies.paces[body as usize].hurried;
             *hurried = level.max(*hurried);

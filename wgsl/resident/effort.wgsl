@@ -101,9 +101,12 @@ fn take_history(slot: u32, error: f32, speed: f32, width: f32, is_restless: bool
     var calm = select(notes[slot].calm & 0xffffu, 0u, braced != 0u);
     var peak = notes[slot].substeps & 0xffffu;
     var wanted = max(notes[slot].substeps >> 16u, braced);
-    let ample = substeps_needed(rate, CALM_MARGIN * error, plan.tolerance);
-    if error > plan.tolerance && error > (1.0 - MENDING * share) * notes[slot].error {
-        wanted = max(wanted, substeps_needed(rate, error, plan.tolerance));
+    // See `lasting_part` in src/islands/effort.rs.
+    let is_jointed = (flags_of(slot) & JOINTED) != 0u;
+    let lasting = select(max(min(error, 2.0 * notes[slot].error), error / RECOVERY_STEPS), error, is_jointed);
+    let ample = substeps_needed(rate, CALM_MARGIN * lasting, plan.tolerance);
+    if lasting > plan.tolerance && error > (1.0 - MENDING * share) * notes[slot].error {
+        wanted = max(wanted, substeps_needed(rate, lasting, plan.tolerance));
     }
     wanted = max(wanted, min(ample, rung(rate)));
     calm = select(0u, calm + 1u, ample < wanted);

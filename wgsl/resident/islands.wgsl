@@ -21,6 +21,9 @@ const HAS_DYNAMIC = 512u;
 const STIRRED = 1024u;
 // The kinds of blow that it is about to take come next.
 const BLOWS_SHIFT = 11u;
+// It is slender and rocks, and it lies in a heap; see src/islands/rocking.rs.
+const ROCKS = 1u << 24u;
+const HEAPED = 1u << 25u;
 
 fn key_of(slot: u32) -> u32 {
     return slot * 0x9e3779b1u;
@@ -123,6 +126,12 @@ fn survey_rows(@builtin(global_invocation_id) thread: vec3u) {
     if is_anchored {
         atomicOr(&marks[head.y].bonds, HELD);
     }
+    if (head.z & (ROW_FLAT | ROW_ONE_WAY)) == 0u {
+        let rise = abs(dot(rows[row].normal.xyz, dispatch.gravity));
+        if rise < LEVEL_GROUND * length(dispatch.gravity) && rise > (1.0 - LEVEL_GROUND) * length(dispatch.gravity) {
+            tell(head.y, HEAPED);
+        }
+    }
     if state == ROW_IS_NEW && (flags_of(head.x) & KIND) == KINEMATIC {
         note_press(head.x, head.y, anchors[row].offset.xyz);
     }
@@ -223,6 +232,10 @@ fn vote(@builtin(global_invocation_id) thread: vec3u) {
 
 // Says what an awake body asks for, as far as its island's load could need it.
 fn ask_for_effort(slot: u32, flags: u32, root: u32, votes: u32) {
+    let is_large = atomicLoad(&marks[root].members) > SMALL_ISLAND;
+    if (atomicLoad(&marks[slot].news) & ROCKS) != 0u && (votes & HELD) != 0u && !(is_large && (votes & HEAPED) != 0u) {
+        atomicMax(&marks[slot].braced, min(ROCKING_SUBSTEPS << own_level(slot), MOST_SUBSTEPS));
+    }
     var wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));
     let unquestioned = UNQUESTIONED_SUBSTEPS << word(LEVEL);
     // Loads are summed only once a body is strained. Until then, more is asked for only by the host.
@@ -239,7 +252,6 @@ fn ask_for_effort(slot: u32, flags: u32, root: u32, votes: u32) {
     let asked = max(max(least, FEWEST_SUBSTEPS << level), atomicLoad(&marks[slot].asked));
     ask_of_island(root, max(asked, select(wanted, 0u, is_passive && (votes & HAS_DYNAMIC) != 0u)));
     raise_word(NEEDED_LEVEL, level);
-    let is_large = atomicLoad(&marks[root].members) > SMALL_ISLAND;
     raise_word(CRUSHED, (slot + 1u) * u32(is_large && !is_passive && max(wanted, least) >= MOST_SUBSTEPS));
 }
 

@@ -34,15 +34,21 @@ fn heir_of(old: vec3f, points: mat4x4f, count: u32, slip: vec3f, width: f32) -> 
 }
 
 // The twin of `Stage::rocking_body`, for a row with three or four points.
-fn brace_if_rocking(reach: Reach, normal: vec3f, arms: mat2x3f, least: f32, most: f32) {
+fn tell_if_rocking(reach: Reach, normal: vec3f, offset: vec3f, points: mat4x4f, least: f32, most: f32) {
     let rise = -dot(normal, dispatch.gravity);
     let upper = select(reach.a, reach.b, rise > 0.0);
-    let height = abs(dot(select(arms[0], arms[1], rise > 0.0), normal));
+    // The first three points, on the upper body.
+    let on_a = f32(rise <= 0.0);
+    let first = points[0].xyz + (offset - normal * points[0].w) * on_a;
+    let second = points[1].xyz + (offset - normal * points[1].w) * on_a;
+    let third = points[2].xyz + (offset - normal * points[2].w) * on_a;
+    let face = cross(second - first, third - first);
+    let height = abs(dot(first, face)) / max(length(face), 1e-30);
     let is_borne = abs(rise) > LEVEL_GROUND * length(dispatch.gravity) && (rise > 0.0 || (reach.flags_a & KIND) == (reach.flags_b & KIND));
     let is_tilted = least < TOUCH * reach.width && most > least + TOUCH * reach.width;
     let swings = height * dot(places[upper].angular.xyz, places[upper].angular.xyz) > LEAST_ROCKING * length(dispatch.gravity);
     if is_borne && is_tilted && swings && height > SLENDER * bitcast<f32>(places[upper].fraction.w) {
-        atomicMax(&marks[upper].braced, min(ROCKING_SUBSTEPS << word(LEVEL), MOST_SUBSTEPS));
+        tell(upper, ROCKS);
     }
 }
 
@@ -64,7 +70,7 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) -> bool {
 
     if count > 2u && plan.finest_level > 0u {
         let most = max(max(separations.x, separations.y), max(separations.z, select(least, separations.w, count > 3u)));
-        brace_if_rocking(reach, normal, mat2x3f(centre + offset, centre), least, most);
+        tell_if_rocking(reach, normal, offset, points, least, most);
     }
 
     var forces = vec4f();

@@ -156,17 +156,17 @@ impl Stage<'_> {
     /// The slender body, if any, that stands on one edge of this row and is about to land on another.
     fn rocking_body(&self, row: &Row) -> Option<u32> {
         let rise = -self.gravity.normalize_or_zero().dot(row.normal.into());
-        let (upper, arm) = match rise > 0.0 {
-            true => (row.body_b, row.centre),
-            false => (row.body_a, row.centre + row.offset),
-        };
+        let upper = if rise > 0.0 { row.body_b } else { row.body_a };
         let (least, touch) = (row.least_separation(), TOUCH * row.width);
-        let (state, height) = (&self.bodies.states[upper as usize], arm.dot(row.normal).abs());
-        let rocks = rise.abs() > LEVEL_GROUND
+        let is_tilted = rise.abs() > LEVEL_GROUND
             && (rise > 0.0 || !row.has(Row::ONE_WAY))
             && least < touch
-            && row.points().iter().any(|point| point.separation > least + touch)
-            && height > SLENDER * state.width
+            && row.points().iter().any(|point| point.separation > least + touch);
+        if !is_tilted {
+            return None;
+        }
+        let (state, height) = (&self.bodies.states[upper as usize], row.depth_of_face(upper));
+        let rocks = height > SLENDER * state.width
             && height * state.dynamics.angular.length_squared()
                 > LEAST_ROCKING * self.gravity.length();
         rocks.then_some(upper)

@@ -106,6 +106,8 @@ fn a_slender_column_has_its_substeps_from_the_first_step() {
 on_every_backend!(
     grains_of_three_millimetres_do_not_crush,
     a_slender_block_rocks_as_housner_found,
+    a_tumbling_cube_does_not_take_the_substeps_of_rocking,
+    a_block_rocks_finely_in_a_large_island_unless_that_is_a_heap,
     a_flat_arch_of_small_stones_stands,
 );
 
@@ -133,6 +135,45 @@ fn a_slender_block_rocks_as_housner_found(backend: Backend) {
     let height = |tilt: f32| (slenderness - tilt).cos() - slenderness.cos();
     let kept = (1.0 - 1.5 * slenderness.sin().powi(2)).powi(2);
     assert_near(height(peak) / height(start), kept, 0.015);
+}
+
+/// A cube on its corner is tall, but it lands on a face and stops.
+fn a_tumbling_cube_does_not_take_the_substeps_of_rocking(backend: Backend) {
+    let (mut world, corner) = (floored(backend), Vec3::ONE.normalize());
+    let tilt = Quat::from_rotation_x(0.05) * Quat::from_rotation_arc(corner, Vec3::Y);
+    let cube = Body::dynamic(Shape::cuboid(0.5, 0.5, 0.5)).at([0.0, 0.87, 0.0]).rotation(tilt);
+    let cube = world.add(cube.angular_velocity([0.0, 8.0, 0.0])).unwrap();
+    for _ in 0..200 {
+        world.step().unwrap();
+        assert!(world.counts().max_substeps < 48);
+    }
+    assert_near(world.body(cube).unwrap().position()[1], 0.5, 0.005);
+}
+
+/// A slab holds a layer of 289 balls, and beside them a block that rocks. One more ball, nested on
+/// top, makes the island a heap.
+fn a_block_rocks_finely_in_a_large_island_unless_that_is_a_heap(backend: Backend) {
+    for (layers, is_heap) in [(1, false), (2, true)] {
+        let (mut world, tilt) = (floored(backend), Quat::from_rotation_z(0.1));
+        let slab = Body::dynamic(Shape::cuboid(12.0, 0.5, 12.0)).mass(3000.0);
+        world.add(slab.at([0.0, 0.5, 0.0])).unwrap();
+        let ball = |at: u16| {
+            let [layer, x, z] = [at / 289, at % 17, at / 17 % 17].map(f32::from);
+            let place = Vec3::new(x - 8.0, 1.5, z - 8.0) + Vec3::new(0.5, 0.708, 0.5) * layer;
+            Body::dynamic(Shape::sphere(0.5)).at(place).friction(1.0)
+        };
+        world.add_all((0..288 + layers).map(ball)).unwrap();
+        let half = Vec3::new(0.25, 1.5, 1.0);
+        let block = Body::dynamic(Shape::cuboid(half.x, half.y, half.z)).friction(4.0);
+        let place = Vec3::new(10.5, 1.0, 0.0) + tilt * half.with_z(0.0);
+        world.add(block.at(place).rotation(tilt).angular_velocity([0.0, 0.0, -0.5])).unwrap();
+        let mut most = 0;
+        for _ in 0..15 {
+            world.step().unwrap();
+            most = most.max(world.counts().max_substeps);
+        }
+        assert_eq!(most < 48, is_heap, "{layers} layers took {most} substeps");
+    }
 }
 
 /// Five wedges between two abutments, with nothing under them.
