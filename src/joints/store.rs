@@ -53,6 +53,12 @@ impl Placements<'_> {
     pub fn of(&self, constraint: u32) -> Placement {
         self.trackers[self.links[constraint as usize].owner.0 as usize].placement()
     }
+
+    /// Fetches that into the cache.
+    #[inline]
+    pub fn prefetch(&self, constraint: u32) {
+        crate::slots::prefetch(&self.trackers[self.links[constraint as usize].owner.0 as usize]);
+    }
 }
 
 /// An element's tracker and assembly at some time, kept to undo a step.

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::angles::rotation_vector;
 use super::block::SpatialVector;
 use super::breaking::Breaking;
-use super::group::{Batch, Substep, prefetch_ahead};
+use super::group::{ABREAST, Batch, Substep, prefetch_ahead};
 use super::jacobian::{Jacobian, Setup, Side};
 use super::joint_row::{JointRows, Reading};
 use super::lanes::{Floats, Mask, Slots, Vector, gather, padded, splat, spread};
@@ -56,14 +56,6 @@ pub(super) struct ConstraintBatch<S: Simd> {
 
 impl<S: Simd> Batch<S> for ConstraintBatch<S> {
     const FAMILY: Family = Family::Constraints;
-
-    /// The velocities of its bodies.
-    type Pending = [Motions<S>; 2];
-
-    #[inline(always)]
-    fn pending(simd: S) -> Self::Pending {
-        [Motions::zero(simd); 2]
-    }
 
     fn blank(simd: S) -> Self {
         let (spatial, none) = (SpatialVector::zero(simd), splat(simd, 0.0).simd_gt(0.0));
@@ -162,13 +154,8 @@ impl<S: Simd> Batch<S> for ConstraintBatch<S> {
     }
 
     #[inline(always)]
-    fn run(
-        batches: &mut [Self],
-        pairs: &mut [Self::Pending],
-        phase: RowPhase,
-        shared: &Shared,
-        substep: Substep,
-    ) {
+    fn run(batches: &mut [Self], phase: RowPhase, shared: &Shared, substep: Substep) {
+        let pairs = &mut [[Motions::zero(batches[0].soft.rate.token()); 2]; ABREAST];
         for (batch, pair) in batches.iter().zip(&mut *pairs) {
             for (side, motions) in batch.setup.sides.iter().zip(pair) {
                 side.solver_body.prefetch_ahead::<Self>();
@@ -186,8 +173,11 @@ impl<S: Simd> Batch<S> for ConstraintBatch<S> {
     }
 
     #[inline(always)]
-    fn prefetch_rows(slots: &[u32], shared: &Shared) {
-        shared.constraints.prefetch(slots, quad::ENDS + 4);
+    fn prefetch_rows(slots: &[u32], to_prepare: bool, shared: &Shared) {
+        shared.constraints.prefetch(slots, quad::ENDS + if to_prepare { 4 } else { 0 });
+        if to_prepare {
+            slots.iter().for_each(|&slot| shared.placements.prefetch(slot));
+        }
     }
 
     #[inline(always)]

@@ -44,10 +44,6 @@ pub(super) struct CouplingBatch<S: Simd> {
 impl<S: Simd> Batch<S> for CouplingBatch<S> {
     const FAMILY: Family = Family::Couplings;
 
-    type Pending = ();
-
-    fn pending(_: S) {}
-
     fn blank(simd: S) -> Self {
         let (zero, spatial) = (splat(simd, 0.0), SpatialVector::zero(simd));
         let terms =
@@ -100,14 +96,14 @@ impl<S: Simd> Batch<S> for CouplingBatch<S> {
     }
 
     #[inline(always)]
-    fn run(batches: &mut [Self], _: &mut [()], phase: RowPhase, shared: &Shared, substep: Substep) {
+    fn run(batches: &mut [Self], phase: RowPhase, shared: &Shared, substep: Substep) {
         for batch in batches {
             batch.sweep(phase, shared, substep);
         }
     }
 
     #[inline(always)]
-    fn prefetch_rows(slots: &[u32], shared: &Shared) {
+    fn prefetch_rows(slots: &[u32], _: bool, shared: &Shared) {
         shared.constraints.prefetch(slots, quad::GOALS);
     }
 

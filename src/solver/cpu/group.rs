@@ -27,7 +27,7 @@ use crate::thread_pool::{Lent, ThreadPool};
 /// Enough to outweigh claiming the task, and few enough to share out a small colour.
 const ITEMS_PER_TASK: usize = 256;
 /// The batches that go through the stages of a sweep together.
-const ABREAST: usize = 4;
+pub(super) const ABREAST: usize = 4;
 const LINKS_PER_TASK: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -58,11 +58,6 @@ enum Total {
 pub(super) trait Batch<S: Simd>: Clone + Send {
     const FAMILY: Family;
 
-    /// What the stages of a phase hand on for one batch.
-    type Pending: Copy;
-
-    fn pending(simd: S) -> Self::Pending;
-
     fn blank(simd: S) -> Self;
 
     /// Loads the rows `slots`. `plan` has an entry for each if they are solved by Jacobi.
@@ -76,16 +71,10 @@ pub(super) trait Batch<S: Simd>: Clone + Send {
     );
 
     /// Takes a few batches of one section through a phase.
-    fn run(
-        batches: &mut [Self],
-        pending: &mut [Self::Pending],
-        phase: RowPhase,
-        shared: &Shared,
-        substep: Substep,
-    );
+    fn run(batches: &mut [Self], phase: RowPhase, shared: &Shared, substep: Substep);
 
-    /// Fetches the rows `slots` themselves.
-    fn prefetch_rows(slots: &[u32], shared: &Shared);
+    /// Fetches the rows `slots` themselves: all that is `to_prepare` them, or what is stored.
+    fn prefetch_rows(slots: &[u32], to_prepare: bool, shared: &Shared);
 
     /// Writes back what the step has changed in the rows.
     fn store(&self, simd: S, shared: &Shared);
@@ -382,19 +371,19 @@ impl<'a, S: Simd> GroupRun<'a, S> {
                 &mut batches[range],
                 #[inline(always)]
                 |first, batches| {
-                    let (phase, mut pending) = (phase(), [B::pending(simd); ABREAST]);
+                    let phase = phase();
                     let is_last = is_last && phase == RowPhase::Closing;
                     for (first, few) in (first..).step_by(ABREAST).zip(batches.chunks_mut(ABREAST))
                     {
                         for (index, batch) in (first..).zip(&mut *few).filter(|_| phase.is_first())
                         {
-                            B::prefetch_rows(of(index + 1).0, shared);
+                            B::prefetch_rows(of(index + 2).0, true, shared);
                             batch.prepare(simd, of(index).0, of(index).1, shared, substep);
                         }
-                        B::run(few, &mut pending, phase, shared, substep);
+                        B::run(few, phase, shared, substep);
                         for (index, batch) in (first..).zip(&*few).filter(|_| is_last) {
                             if is_large {
-                                B::prefetch_rows(of(index + ABREAST).0, shared);
+                                B::prefetch_rows(of(index + ABREAST).0, false, shared);
                             }
                             batch.store(simd, shared);
                         }

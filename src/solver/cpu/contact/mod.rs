@@ -14,7 +14,6 @@ use glam::Vec3;
 use self::follow::Follow;
 use self::frame::{ContactFrame, Local, LocalResponse, Wrench};
 use self::friction::Friction;
-use self::sweep::Pending;
 use crate::collision::{Point, Row};
 use crate::islands::{Family, JacobiRow};
 use crate::slots::{self, NONE};
@@ -106,13 +105,6 @@ enum Geometry {
 
 impl<S: Simd> Batch<S> for RowBatch<S> {
     const FAMILY: Family = Family::Contacts;
-
-    type Pending = Pending<S>;
-
-    #[inline(always)]
-    fn pending(simd: S) -> Pending<S> {
-        Pending::blank(simd)
-    }
 
     fn blank(simd: S) -> Self {
         let (zero, vector) = (splat(simd, 0.0), Vector::splat(simd, [0.0; 3]));
@@ -232,18 +224,12 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
     }
 
     #[inline(always)]
-    fn run(
-        batches: &mut [Self],
-        pending: &mut [Pending<S>],
-        phase: RowPhase,
-        shared: &Shared,
-        substep: Substep,
-    ) {
-        sweep::run(batches, pending, phase, shared, substep);
+    fn run(batches: &mut [Self], phase: RowPhase, shared: &Shared, substep: Substep) {
+        sweep::run(batches, phase, shared, substep);
     }
 
     #[inline(always)]
-    fn prefetch_rows(slots: &[u32], shared: &Shared) {
+    fn prefetch_rows(slots: &[u32], _: bool, shared: &Shared) {
         shared.rows.prefetch(slots, 10);
     }
 

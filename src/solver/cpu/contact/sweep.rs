@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::frame::Local;
 use super::{Geometry, RowBatch};
-use crate::solver::cpu::group::{Substep, prefetch_ahead};
+use crate::solver::cpu::group::{ABREAST, Substep, prefetch_ahead};
 use crate::solver::cpu::lanes::{Floats, Mask, Vector, splat};
 use crate::solver::cpu::shared::{Motions, Shared};
 use crate::solver::phases::RowPhase;
@@ -19,7 +19,7 @@ use crate::tuning::{
 
 /// What the stages hand on for one batch.
 #[derive(Clone, Copy)]
-pub(in crate::solver::cpu) struct Pending<S: Simd> {
+struct Pending<S: Simd> {
     pair: [Motions<S>; 2],
     speeds: Local<S>,
     /// In a closing sweep, the share of its force that each point keeps; see `SHED_SHARE`.
@@ -31,44 +31,28 @@ pub(in crate::solver::cpu) struct Pending<S: Simd> {
     pressure: Floats<S>,
 }
 
-impl<S: Simd> Pending<S> {
-    #[inline(always)]
-    pub fn blank(simd: S) -> Self {
-        let vector = Vector::splat(simd, [0.0; 3]);
-        let local = Local { press: vector, grip: vector };
-        Self {
-            pair: [Motions::zero(simd); 2],
-            speeds: local,
-            kept: [vector.x; 4],
-            change: local,
-            has_changed: false,
-            pressure: vector.x,
-        }
-    }
-}
-
 #[inline(always)]
 pub(super) fn run<S: Simd>(
     batches: &mut [RowBatch<S>],
-    pending: &mut [Pending<S>],
     phase: RowPhase,
     shared: &Shared,
     substep: Substep,
 ) {
     let (closing, settings) = (phase == RowPhase::Closing, shared.settings);
     let sweeps = phase != RowPhase::WarmStart && (!closing || settings.unbiased_sweep);
-    for (batch, pending) in batches.iter_mut().zip(&mut *pending) {
-        batch.read_bodies(pending, phase, shared, substep);
+    let mut pending = [const { None }; ABREAST];
+    for (batch, pending) in batches.iter_mut().zip(&mut pending) {
+        *pending = Some(batch.read_bodies(phase, shared, substep));
     }
     if sweeps {
-        for (batch, pending) in batches.iter_mut().zip(&mut *pending) {
+        for (batch, pending) in batches.iter_mut().zip(pending.iter_mut().flatten()) {
             batch.solve_points(pending, closing, substep.length);
         }
-        for (batch, pending) in batches.iter_mut().zip(&mut *pending) {
+        for (batch, pending) in batches.iter_mut().zip(pending.iter_mut().flatten()) {
             batch.solve_friction(pending, closing || settings.biased_friction());
         }
     }
-    for (batch, pending) in batches.iter_mut().zip(&*pending) {
+    for (batch, pending) in batches.iter_mut().zip(pending.iter().flatten()) {
         if closing {
             batch.close(if sweeps { pending.pressure } else { batch.pressure() }, substep.share);
         }
@@ -81,14 +65,10 @@ pub(super) fn run<S: Simd>(
 impl<S: Simd> RowBatch<S> {
     /// Takes the bodies' speeds, and brings the geometry up to date.
     #[inline(always)]
-    fn read_bodies(
-        &mut self,
-        pending: &mut Pending<S>,
-        phase: RowPhase,
-        shared: &Shared,
-        substep: Substep,
-    ) {
+    fn read_bodies(&mut self, phase: RowPhase, shared: &Shared, substep: Substep) -> Pending<S> {
         let (simd, h) = (self.width.token(), substep.length);
+        let zero = Vector::splat(simd, [0.0; 3]);
+        let (none, mut kept) = (Local { press: zero, grip: zero }, [zero.x; 4]);
         prefetch_ahead::<Self, _>(&self.head);
         prefetch_ahead::<Self, _>(&self.bodies);
         prefetch_ahead::<Self, _>(&self.frame);
@@ -97,10 +77,9 @@ impl<S: Simd> RowBatch<S> {
             if self.head.geometry != Geometry::Frozen {
                 self.measure_drift(&moved, h, Geometry::Behind);
             }
-            self.follow_separations(&moved, &mut pending.kept, h);
+            self.follow_separations(&moved, &mut kept, h);
         }
         let mut pair = self.motions(simd, &shared.motions);
-        pending.has_changed = false;
         match phase {
             RowPhase::Biased { cold } => {
                 if cold {
@@ -113,15 +92,13 @@ impl<S: Simd> RowBatch<S> {
                 }
             }
             RowPhase::Closing if substep.is_last => self.report_error(&mut pair),
-            RowPhase::WarmStart if shared.settings.warm_start && !self.head.is_idle => {
-                (pending.change, pending.has_changed) = (self.held(), true);
-            }
             _ => {}
         }
-        (pending.pair[0], pending.pair[1]) = (pair[0], pair[1]);
-        if phase != RowPhase::WarmStart {
-            pending.speeds = self.frame.speeds(&pair);
-        }
+        let starts = phase == RowPhase::WarmStart;
+        let (speeds, change) =
+            if starts { (none, self.held()) } else { (self.frame.speeds(&pair), none) };
+        let has_changed = starts && shared.settings.warm_start && !self.head.is_idle;
+        Pending { pair, speeds, kept, change, has_changed, pressure: zero.x }
     }
 
     #[inline(always)]
@@ -216,7 +193,7 @@ impl<S: Simd> RowBatch<S> {
             pressure += force;
         }
         (pending.speeds.press, pending.pressure) = (speeds, pressure);
-        pending.change = Local { press: pressed, grip: Vector::splat(simd, [0.0; 3]) };
+        pending.change.press = pressed;
     }
 
     /// Solves the friction of `all` lanes, or of those that slip or roll.
