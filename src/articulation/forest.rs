@@ -1,5 +1,6 @@
 //! Finds the trees that reduced joints make, with a root for each and an order of its links.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::bodies::Bodies;
@@ -24,6 +25,8 @@ pub(crate) struct Forest {
     /// Tree by tree, each in depth-first order.
     pub limbs: Vec<Limb>,
     pub trees: Vec<Range<u32>>,
+    /// Per tree. Those of one kind have the same parents at the same places, and all float or none does.
+    pub kinds: Vec<u32>,
     /// The reduced joints that are in a tree.
     pub joints: SlotSet,
     /// How many others would have closed a loop.
@@ -63,7 +66,19 @@ impl Forest {
                 forest.grow(Limb { body, parent: NONE, joint: NONE, side: 1 }, bodies, joints);
             }
         }
+        forest.kinds = forest.find_kinds();
         forest
+    }
+
+    fn find_kinds(&self) -> Vec<u32> {
+        let mut known = HashMap::new();
+        let kind_of = |tree| {
+            let limbs = self.limbs_of(tree).iter();
+            let outline: Vec<_> = limbs.map(|limb| (limb.parent, limb.joint == NONE)).collect();
+            let next = known.len() as u32;
+            *known.entry(outline).or_insert(next)
+        };
+        (0..self.trees.len() as u32).map(kind_of).collect()
     }
 
     /// Takes each reduced joint in turn, unless those before it connect its ends. All that does not
@@ -120,6 +135,7 @@ impl Forest {
     }
 
     pub(super) fn memory_bytes(&self) -> usize {
-        slots::bytes(&self.limbs) + slots::bytes(&self.trees) + slots::bytes(&self.tree_of)
+        let trees = slots::bytes(&self.trees) + slots::bytes(&self.kinds);
+        trees + slots::bytes(&self.limbs) + slots::bytes(&self.tree_of)
     }
 }

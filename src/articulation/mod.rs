@@ -59,6 +59,11 @@ impl Trees {
         self.forest.get().map_or(&[], |forest| &forest.trees)
     }
 
+    /// Each tree's [kind](Forest::kinds), while they are up to date.
+    pub fn kinds(&self) -> &[u32] {
+        self.forest.get().map_or(&[], |forest| &forest.kinds)
+    }
+
     /// Whether the body is a link, while they are up to date.
     pub fn holds(&self, body: u32) -> bool {
         self.forest.get().is_some_and(|forest| forest.tree_of(body).is_some())

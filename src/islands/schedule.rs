@@ -76,7 +76,7 @@ pub(crate) struct Schedule {
     pub groups: Vec<Group>,
     /// The slots of the awake bodies. The solver's outcomes come in this order.
     pub bodies: Vec<u32>,
-    /// The awake trees.
+    /// The awake trees. Within a group, those of one kind are together.
     pub trees: Vec<u32>,
     /// The awake mechanisms. Within a group, those of one kind are together.
     pub mechanisms: Vec<u32>,
@@ -198,7 +198,8 @@ impl Schedule {
             group_of[partition.island_of[trees.links_of(tree)[0].body as usize] as usize] as usize
         };
         self.trees.clone_from(&partition.trees);
-        self.trees.sort_unstable_by_key(|tree| (group_of(tree), *tree));
+        self.trees
+            .sort_unstable_by_key(|tree| (group_of(tree), trees.kinds()[*tree as usize], *tree));
         for (index, tree) in (0..).zip(&self.trees) {
             let (group, links) = (&mut groups[group_of(tree)], trees.links_of(*tree));
             group.trees = if group.links == 0 { index } else { group.trees.start }..index + 1;

@@ -92,7 +92,7 @@ pub(super) struct Batches<S: Simd> {
     constraints: Vec<ConstraintBatch<S>>,
     couplings: Vec<CouplingBatch<S>>,
     rows: Vec<RowBatch<S>>,
-    trees: Vec<TreeRun>,
+    trees: Vec<TreeRun<S>>,
     mechanisms: Vec<MechanismBatch<S>>,
 }
 
@@ -140,7 +140,7 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         let (constraints, couplings) =
             (self.enough(&mut batches.constraints), self.enough(&mut batches.couplings));
         let rows = self.enough(&mut batches.rows);
-        let trees = first(&mut batches.trees, self.group.trees.len(), TreeRun::blank);
+        let trees = self.deal_trees(&mut batches.trees);
         let mechanisms = self.deal_mechanisms(&mut batches.mechanisms);
         let (effort, shared) = (self.group.effort, self.shared);
         let mut closed = 0;
@@ -176,6 +176,12 @@ impl<'a, S: Simd> GroupRun<'a, S> {
     fn enough<'b, B: Batch<S>>(&self, batches: &'b mut Vec<B>) -> &'b mut [B] {
         let count = self.sections(B::FAMILY).last().map_or(0, |(batches, _)| batches.end);
         first(batches, count, || B::blank(self.simd))
+    }
+
+    fn deal_trees<'b>(&self, runs: &'b mut Vec<TreeRun<S>>) -> &'b mut [TreeRun<S>] {
+        let trees = &self.schedule.trees[indices(&self.group.trees)];
+        let threads = self.pool.as_ref().map_or(1, |pool| pool.threads());
+        TreeRun::deal(self.simd, runs, trees, self.shared, threads)
     }
 
     /// Gives each batch as many mechanisms of one kind as it has lanes.
@@ -296,15 +302,15 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         );
     }
 
-    fn tree_phase(&mut self, runs: &mut [TreeRun], phase: TreePhase, is_last: bool) {
+    fn tree_phase(&mut self, runs: &mut [TreeRun<S>], phase: TreePhase, is_last: bool) {
         // SAFETY: a tree writes only its own links and constraints. Beyond those it reads only its
         // base, which is static or kinematic.
         let shared = &unsafe { Lent::new(self.shared) };
         let (effort, substep) = (self.group.effort, self.substep(is_last));
         let trees = &self.schedule.trees[indices(&self.group.trees)];
-        let task = |first: usize, runs: &mut [TreeRun]| {
-            for (run, &tree) in runs.iter_mut().zip(&trees[first..]) {
-                run.run(phase, shared.trees.links_of(tree), shared, substep, effort.needs_poses());
+        let task = |_, runs: &mut [TreeRun<S>]| {
+            for run in runs {
+                run.run(phase, trees, shared, substep, effort.needs_poses());
             }
         };
         let links = self.group.bodies.len() - self.group.free_bodies().len();

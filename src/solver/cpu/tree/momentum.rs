@@ -1,69 +1,96 @@
 //! A floating tree's angular momentum. The twin of wgsl/tree/momentum.wgsl, which explains it.
 
-use glam::{Mat3A, Quat, Vec3, Vec3A};
+use fearless_simd::prelude::*;
 
+use super::algebra::{Tensor, Vector};
 use super::energy::shed;
 use super::node::{Carrier, Node};
-use super::spatial::{Operator, SpatialVector, inverse_tensor, tensor, trace};
+use super::rotation::Rotation;
+use super::spatial::{Operator, SpatialVector};
+use super::width::{Lanes, Mask, only};
 use crate::tuning::SLIMMEST_TREE;
 
-impl Node {
+impl<F: Lanes> Node<F> {
     /// From the base's mass centre at the top of the division, or from a floating root's.
-    pub fn position(&self) -> Vec3A {
+    #[inline(always)]
+    pub fn position(&self) -> Vector<F> {
         self.home + self.own.travel
     }
+}
 
-    fn turned_inertia(&self) -> Mat3A {
-        let axes = Mat3A::from_quat(self.own.rotation);
-        axes * tensor(self.link.moments, self.link.products) * axes.transpose()
-    }
+/// The angular momentum that a tree should have.
+#[derive(Clone, Copy)]
+pub(super) struct Momentum<F: Lanes> {
+    pub angular: Vector<F>,
+    /// Where it floats, and nothing has pushed it.
+    pub is_known: Mask<F>,
 }
 
 /// A tree as one body, about its mass centre.
-pub(super) struct Whole {
-    centre: Vec3A,
-    velocity: Vec3A,
-    inertia: Mat3A,
-    pub momentum: Vec3A,
+pub(super) struct Whole<F> {
+    centre: Vector<F>,
+    velocity: Vector<F>,
+    inertia: Tensor<F>,
+    pub momentum: Vector<F>,
 }
 
-impl Whole {
-    pub fn of(nodes: &[Node]) -> Self {
-        let weighed = nodes.iter().map(|node| node.position().extend(1.0) * node.link.mass);
-        let sum: glam::Vec4 = weighed.sum();
-        let centre = Vec3A::from_vec4(sum) / sum.w;
-        let mut whole = Self {
-            centre,
-            velocity: nodes[0].own.velocity.linear,
-            inertia: Mat3A::ZERO,
-            momentum: Vec3A::ZERO,
-        };
-        for node in nodes {
-            let (arm, inertia) = (node.position() - centre, node.turned_inertia());
-            let SpatialVector { linear, angular } = node.own.velocity;
-            let relative = linear - nodes[0].own.velocity.linear;
-            whole.velocity += relative * (node.link.mass / sum.w);
-            whole.inertia += Operator::rigid(node.link.mass, inertia, arm).angular;
-            whole.momentum += inertia * angular + arm.cross(relative * node.link.mass);
-        }
-        whole
+impl<F: Lanes> Whole<F> {
+    /// `mass` is the sum of the links' masses.
+    #[inline(never)]
+    pub fn of(nodes: &[Node<F>], mass: F) -> Self {
+        let simd = mass.token();
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (zero, root) = (Vector::zero(simd), nodes[0].own.velocity.linear);
+                let mut centre = zero;
+                for node in nodes {
+                    centre = centre.plus(node.position(), node.mass);
+                }
+                let centre = centre * mass.recip();
+                let (mut inertia, mut moving, mut momentum) = (Tensor::diagonal(zero), zero, zero);
+                for node in nodes {
+                    let (arm, own) =
+                        (node.position() - centre, node.tensor.turned(node.own.rotation.axes()));
+                    let SpatialVector { linear, angular } = node.own.velocity;
+                    let relative = (linear - root) * node.mass;
+                    moving += relative;
+                    inertia = inertia.plus(Operator::rigid(node.mass, own, arm).angular);
+                    momentum += own.times(angular).plus_cross(arm, relative);
+                }
+                Self { centre, velocity: root.plus(moving, mass.recip()), inertia, momentum }
+            },
+        )
     }
 }
 
-/// Adds the rigid spin that gives the tree this angular `momentum`, if that is known. Then takes
-/// the `excess` of energy, with what that spin added, out of the motion of its joints.
-pub(super) fn settle(nodes: &mut [Node], momentum: Option<Vec3A>, excess: f32) {
-    let whole = Whole::of(nodes);
-    let padding = SLIMMEST_TREE * trace(&whole.inertia);
-    let ease = inverse_tensor(&(whole.inertia + Mat3A::from_diagonal(Vec3::splat(padding))));
-    let momentum = momentum.unwrap_or(whole.momentum);
-    let (angular, spin) = (ease * (momentum - whole.momentum), ease * momentum);
-    for node in nodes.iter_mut() {
-        let arm = node.position() - whole.centre;
-        node.own.velocity += SpatialVector { linear: angular.cross(arm), angular };
-    }
-    let added = angular.dot(whole.momentum + whole.inertia * angular * 0.5);
-    let velocity = SpatialVector { linear: whole.velocity, angular: spin };
-    let rigid = Carrier { rotation: Quat::IDENTITY, travel: whole.centre, velocity };
-    shed(nodes, &rigid, excess + added, 0.5 * padding * spin.length_squared(), 0.0);
+/// In these `lanes`, adds the rigid spin that gives the tree its `momentum`, if that is known. Then
+/// takes the `excess` of energy, with what that spin added, out of the motion of its joints.
+#[inline(never)]
+pub(super) fn settle<F: Lanes>(
+    nodes: &mut [Node<F>],
+    (mass, momentum): (F, &Momentum<F>),
+    excess: F,
+    lanes: Mask<F>,
+) {
+    let (simd, whole) = (mass.token(), Whole::of(nodes, mass));
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            let padding = whole.inertia.trace() * SLIMMEST_TREE;
+            let ease = whole.inertia.plus(Tensor::diagonal(Vector::all(padding))).inverse();
+            let momentum = Vector::select(momentum.is_known, momentum.angular, whole.momentum);
+            let (angular, spin) =
+                (ease.times(momentum - whole.momentum).only(lanes), ease.times(momentum));
+            for node in &mut *nodes {
+                let arm = node.position() - whole.centre;
+                node.own.velocity += SpatialVector { linear: angular.cross(arm), angular };
+            }
+            let added = angular.dot(whole.momentum) + whole.inertia.form(angular) * 0.5;
+            let velocity = SpatialVector { linear: whole.velocity, angular: spin };
+            let rigid =
+                Carrier { rotation: Rotation::identity(simd), travel: whole.centre, velocity };
+            shed(nodes, &rigid, only(lanes, excess + added), padding * spin.square() * 0.5, 0.0);
+        },
+    )
 }

@@ -1,9 +1,11 @@
 //! A joint row of a reduced joint, in terms of the joint's speeds. The twin of wgsl/tree/rule.wgsl,
 //! which explains it.
 
-use glam::{Mat3A, Quat, Vec3A};
+use fearless_simd::prelude::*;
 
+use super::algebra::{Tensor, Triad, Vector};
 use super::node::Node;
+use super::width::{Lanes, Mask, only};
 use crate::joints::JointRow;
 use crate::tuning::{DRIVEN_TURN, EASY_TURN, FIRMNESS, RECOVERY_STEPS, SERVO_STEPS, TOLERANCE};
 
@@ -11,217 +13,349 @@ const OPEN: f32 = 1e30;
 /// A force this near its bound is at it.
 const NEAR_BOUND: f32 = 0.999;
 
+/// The length of a substep and that of a step, in seconds.
 #[derive(Clone, Copy)]
-pub(super) struct Rule {
-    pub joint_row: JointRow,
-    pub way: Vec3A,
-    value: f32,
+pub(super) struct Times {
+    pub h: f32,
+    pub dt: f32,
+}
+
+/// A lane whose joint has fewer rules has one of zeros here, which is neither firm nor loose.
+/// The fields are in the order in which they are declared, so that a pass reads few stretches.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Rule<F: Lanes> {
+    /// Where the tree's factors hold it, which they can only while it is within its bounds.
+    pub firm: Mask<F>,
+    present: Mask<F>,
+    /// Its flags.
+    stop: Mask<F>,
+    motor: Mask<F>,
+    servo: Mask<F>,
+    spring: Mask<F>,
+    radial: Mask<F>,
+    spin: Mask<F>,
+    linear: Mask<F>,
+    /// Where it turns its joint to the angular motor's rotation.
+    pub aims: Mask<F>,
+
+    // For a solution.
+    pub way: Vector<F>,
+    pub force: F,
     /// The force falls by this for each unit of rate that the joint row gains.
-    pub grip: f32,
-    /// How much of its last force it starts from, and what it adds to that: in the closing sweep,
-    /// and in a biased one.
-    memory: f32,
-    pulls: [f32; 2],
-    allowed: [f32; 2],
-    /// Whether the tree's factors hold it, which they can only while it is within its bounds.
-    pub firm: bool,
-    /// The joint's width, or 1 for an angle.
-    unit: f32,
-    /// In that unit.
-    pub error: f32,
+    pub grip: F,
+    /// What it adds to its last force, or if it is a spring to none: in the closing sweep, and in a
+    /// biased one.
+    pulls: [F; 2],
+    allowed: [F; 2],
+    /// The force that it asked of the last solution.
+    asked: F,
+
+    // For the substep.
+    /// What its rate lacks, in those two sweeps.
+    lacks: [F; 2],
+    /// The inverse fourth power of the length of `way`.
+    weight: F,
+    /// How far its value is beyond its range.
+    excess: F,
+    /// In the joint's widths, or in radians.
+    pub error: F,
+
+    // For the step. These are as in `JointRow`, and `slide` is the weight of x.
+    pub load: F,
+    bounds: [F; 2],
+    range: [F; 2],
+    angular: Vector<F>,
+    slide: F,
+    speed: F,
+    stiffness: F,
+    damping: F,
+    /// The inverse of the unit of `error`.
+    per_unit: F,
 }
 
-fn rotation_vector(turn: Quat) -> Vec3A {
-    let axis = Vec3A::from(turn.xyz());
-    let sine = axis.length().max(1e-12);
-    axis * (2f32.copysign(turn.w) * sine.atan2(turn.w.abs()) / sine)
+#[inline(always)]
+fn has<F: Lanes>(flags: F, bits: u32) -> Mask<F> {
+    !(flags.to_bits() & bits).simd_eq(0u32)
 }
 
-impl Rule {
-    pub fn new(joint_row: JointRow, width: f32, carried: f32) -> Self {
+impl<F: Lanes> Rule<F> {
+    /// From the floats of a [`JointRow`], and the width of its joint.
+    #[inline(always)]
+    pub fn new(joint_row: &[[F; 4]; 4], width: F, carried: f32) -> Self {
+        let &[[slide, _, _, flags], angular, [low, high, least, most], gains] = joint_row;
+        let [stiffness, damping, force, load] = gains;
+        let (simd, zero) = (width.token(), F::splat(width.token(), 0.0));
+        let (spin, servo) = (has(flags, JointRow::SPIN), has(flags, JointRow::SERVO));
+        let linear = has(flags, JointRow::LINEAR);
         Self {
-            joint_row: JointRow { load: joint_row.load * carried, ..joint_row },
-            way: Vec3A::ZERO,
-            value: 0.0,
-            grip: 0.0,
-            memory: 0.0,
-            pulls: [0.0; 2],
-            allowed: [0.0; 2],
-            firm: false,
-            unit: if joint_row.flags & JointRow::LINEAR != 0 { width } else { 1.0 },
-            error: 0.0,
+            firm: Mask::<F>::splat(simd, false),
+            present: has(flags, u32::MAX),
+            stop: has(flags, JointRow::STOP),
+            motor: has(flags, JointRow::MOTOR),
+            servo,
+            spring: has(flags, JointRow::SPRING),
+            radial: has(flags, JointRow::RADIAL),
+            spin,
+            linear,
+            aims: spin & (servo | stiffness.simd_gt(0.0)),
+            way: Vector::zero(simd),
+            force,
+            grip: zero,
+            pulls: [zero; 2],
+            allowed: [zero; 2],
+            asked: zero,
+            lacks: [zero; 2],
+            weight: zero,
+            excess: zero,
+            error: zero,
+            load: load * carried,
+            bounds: [least, most],
+            range: [low, high],
+            angular: Vector::of(angular),
+            slide,
+            speed: angular[3],
+            stiffness,
+            damping,
+            per_unit: linear.select(width.recip(), F::splat(simd, 1.0)),
         }
     }
 
-    #[inline]
-    pub fn has(&self, flags: u32) -> bool {
-        self.joint_row.flags & flags != 0
+    /// Where it is left to Gauss–Seidel.
+    #[inline(always)]
+    pub fn loose(&self) -> Mask<F> {
+        self.present & !self.firm
     }
 
-    /// Measures the joint row at the top of a substep. `goal` gives the angular motor's rotation.
-    #[inline]
-    pub fn point(&mut self, node: &Node, rows: &Mat3A, goal: impl Fn() -> Quat, h: f32) {
-        let (joint_row, weights) = (&self.joint_row, Vec3A::from(self.joint_row.angular));
-        (self.value, self.way) = if self.has(JointRow::SPIN) {
-            let aims = self.has(JointRow::SERVO) || joint_row.stiffness > 0.0;
-            let astray = || rotation_vector(node.turn * goal().conjugate());
-            (if aims { weights.dot(astray()) } else { 0.0 }, weights)
-        } else if self.has(JointRow::RADIAL) {
-            let parts = weights * node.angles;
-            (parts.length(), *rows * (parts / parts.length().max(1e-12)))
-        } else {
-            let slide = Vec3A::X * (joint_row.linear.x * node.link.lead);
-            (weights.dot(node.angles) + joint_row.linear.x * node.shift, *rows * weights + slide)
-        };
-        let (joint_row, value) = (&self.joint_row, self.value);
-        let ([low, high], [least, most]) = (joint_row.range, joint_row.bounds);
-        self.allowed = if self.has(JointRow::STOP) && low != high {
-            let is_lower = value + self.way.dot(node.speeds) * h < 0.5 * (low + high);
-            if is_lower { [0.0, most] } else { [least, 0.0] }
-        } else if self.has(JointRow::SPIN) {
-            [-OPEN, OPEN]
-        } else if self.has(JointRow::MOTOR) {
-            [if value < low { 0.0 } else { least }, if value > high { 0.0 } else { most }]
-        } else {
-            joint_row.bounds
-        };
-        self.joint_row.force = self.clamped(self.joint_row.force);
-        self.firm = self.is_within(self.joint_row.force, NEAR_BOUND);
+    /// Where its value comes from the joint's coordinates.
+    #[inline(always)]
+    pub fn is_angled(&self) -> Mask<F> {
+        self.present & !self.spin
     }
 
-    #[inline]
-    pub fn clamped(&self, force: f32) -> f32 {
+    /// Measures the joint row at the top of a substep. `astray` is the joint's turn from the
+    /// angular motor's rotation.
+    #[inline(always)]
+    pub fn point(&mut self, node: &Node<F>, rows: &Triad<F>, astray: Vector<F>, times: Times) {
+        let (simd, Times { h, dt }) = (self.force.token(), times);
+        let (zero, open) = (F::splat(simd, 0.0), F::splat(simd, OPEN));
+        let (mut value, mut way) = (only(self.aims, self.angular.dot(astray)), self.angular);
+        if self.is_angled().any_true() {
+            let mut measured = self.angular.dot_onto(node.angles, self.slide * node.shift);
+            let (mut weights, mut slide) = (self.angular, self.slide);
+            if self.radial.any_true() {
+                let parts = weights.each(node.angles);
+                let length = parts.length();
+                measured = self.radial.select(length, measured);
+                weights = Vector::select(self.radial, parts * length.max(1e-12).recip(), weights);
+                slide = only(!self.radial, slide);
+            }
+            let mut angled = rows.mix(weights);
+            angled.x = slide.mul_add(node.lead, angled.x);
+            value = self.spin.select(value, measured);
+            way = Vector::select(self.spin, way, angled);
+        }
+        let ([low, high], [least, most]) = (self.range, self.bounds);
+        let (rate, scale) = (way.dot(node.speeds), way.square().max(1e-12));
+        let (excess, gaps) = (value - value.max(low).min(high), [low - value, high - value]);
+        (self.way, self.weight, self.excess) = (way, (scale * scale).recip(), excess);
+
+        let sided = self.stop & !low.simd_eq(high);
+        let is_lower = rate.mul_add(h, value).simd_lt((low + high) * 0.5);
+        let only_pushes = sided & is_lower | self.motor & value.simd_lt(low);
+        let only_pulls = sided & !is_lower | self.motor & value.simd_gt(high);
+        self.allowed = [
+            self.spin.select(-open, only_pushes.select(zero, least)),
+            self.spin.select(open, only_pulls.select(zero, most)),
+        ];
+        self.force = self.clamped(self.force);
+        self.firm = self.is_within(self.force, NEAR_BOUND);
+
+        let [down, up] = [gaps[0] * h.recip(), gaps[1] * h.recip()];
+        let aim = self.motor.select(self.speed.max(down.min(0.0)).min(up.max(0.0)), self.speed);
+        let (is_clear, back) = (excess.simd_eq(0.0), excess * -(RECOVERY_STEPS * dt).recip());
+        let closing = self.allowed[0].simd_eq(0.0).select(down, up);
+        self.lacks = [
+            self.stop.select(is_clear.select(closing, back * -FIRMNESS.recip()), aim) - rate,
+            self.stop.select(is_clear.select(closing, back), aim) - rate,
+        ];
+        self.error = only(self.stop, excess.abs() * self.per_unit);
+    }
+
+    #[inline(always)]
+    fn clamped(&self, force: F) -> F {
         force.max(self.allowed[0]).min(self.allowed[1])
     }
 
-    #[inline]
-    pub fn is_within(&self, force: f32, share: f32) -> bool {
-        force > self.allowed[0] * share && force < self.allowed[1] * share
+    #[inline(always)]
+    fn is_within(&self, force: F, share: f32) -> Mask<F> {
+        force.simd_gt(self.allowed[0] * share) & force.simd_lt(self.allowed[1] * share)
     }
 
-    pub fn is_bounded(&self) -> bool {
-        self.allowed != [-OPEN, OPEN] || self.joint_row.bounds[1] < OPEN
+    /// In these `lanes`, it is no longer firm unless it has no bound.
+    #[inline(always)]
+    pub fn loosen(&mut self, lanes: Mask<F>) {
+        let is_open = self.allowed[0].simd_eq(-OPEN) & self.allowed[1].simd_eq(OPEN);
+        self.firm &= !lanes | is_open & self.bounds[1].simd_ge(OPEN);
     }
 
-    /// Works out the rule, for a joint whose speeds have this `inertia`.
-    #[inline]
-    pub fn aim(&mut self, speeds: Vec3A, inertia: &Mat3A, h: f32, dt: f32) {
-        let (joint_row, value, rate) = (&self.joint_row, self.value, self.way.dot(speeds));
-        let [low, high] = joint_row.range;
-        let excess = value - value.max(low).min(high);
-        let scale = self.way.length_squared().max(1e-12);
-        let felt = (self.way.dot(*inertia * self.way) / (scale * scale)).max(1e-30);
-        (self.grip, self.memory, self.error) = (FIRMNESS * felt / h, 1.0, 0.0);
-        let targets = if self.has(JointRow::STOP) {
-            self.error = excess.abs() / self.unit;
-            let gap = if self.allowed[0] == 0.0 { low - value } else { high - value };
-            let back = -excess / (RECOVERY_STEPS * dt);
-            if excess == 0.0 { [gap / h; 2] } else { [-back / FIRMNESS, back] }
-        } else if self.has(JointRow::SERVO) {
-            let braking = (excess.abs() / felt).sqrt() * joint_row.bounds[1].sqrt();
-            let fastest = braking.min(joint_row.damping);
-            [joint_row.speed - (excess / (SERVO_STEPS * dt)).max(-fastest).min(fastest); 2]
-        } else if self.has(JointRow::SPRING) {
-            let spring = joint_row.stiffness * h;
+    /// Works out the rule, for a joint whose speeds have this `inertia`. Outside these `lanes` it has
+    /// been worked out for that inertia before, and stays as it is.
+    #[inline(always)]
+    pub fn aim(&mut self, inertia: &Tensor<F>, lanes: Mask<F>, Times { h, dt }: Times) {
+        let felt = (inertia.form(self.way) * self.weight).max(1e-30);
+        let (mut grip, mut lacks, excess) = (felt * (FIRMNESS / h), self.lacks, self.excess);
+        if self.servo.any_true() {
+            let braking = (excess.abs() / felt).sqrt() * self.bounds[1].sqrt();
+            let fastest = braking.min(self.damping);
+            let closing = (excess * (SERVO_STEPS * dt).recip()).max(-fastest).min(fastest);
+            let closing = only(self.servo, closing);
+            lacks = [lacks[0] - closing, lacks[1] - closing];
+        }
+        let mut pulls = [grip * lacks[0], grip * lacks[1]];
+        if self.spring.any_true() {
+            let (spring, lack, top) = (self.stiffness * h, lacks[0], DRIVEN_TURN / dt);
             let phase = spring * h / felt;
-            let ahead = (phase - 1.0).clamp(0.0, 1.0);
-            let drag = joint_row.damping + ahead * spring;
-            (self.grip, self.memory) = (joint_row.damping + ahead.max(0.25) * spring, 0.0);
-            let (lack, top, hold) =
-                (joint_row.speed - rate, DRIVEN_TURN / dt, self.grip + felt / h);
-            if self.firm && joint_row.damping * joint_row.damping < joint_row.stiffness * felt {
-                let swing = lack.abs() * h / (phase.max(1e-20).sqrt() * self.unit);
-                self.error = swing.min(phase * (TOLERANCE / (EASY_TURN * EASY_TURN)));
-            }
-            let pull = drag * lack - joint_row.stiffness * excess;
-            let least = joint_row.force.min(0.0) + hold * (lack - top).min(0.0);
-            let most = joint_row.force.max(0.0) + hold * (lack + top).max(0.0);
-            self.pulls =
-                [if self.has(JointRow::LINEAR) { pull } else { pull.max(least).min(most) }; 2];
-            return;
-        } else {
-            [joint_row.speed.max(((low - value) / h).min(0.0)).min(((high - value) / h).max(0.0));
-                2]
-        };
-        self.pulls = targets.map(|target| self.grip * (target - rate));
+            let ahead = (phase - 1.0).max(0.0).min(1.0);
+            grip = self.spring.select(ahead.max(0.25).mul_add(spring, self.damping), grip);
+            let rings = self.firm & (self.damping * self.damping).simd_lt(self.stiffness * felt);
+            let swing = lack.abs() * h * self.per_unit / phase.max(1e-20).sqrt();
+            let error = swing.min(phase * (TOLERANCE / (EASY_TURN * EASY_TURN)));
+            self.error = self.spring.select(only(rings, error), self.error);
+            let pull = ahead.mul_add(spring, self.damping) * lack - self.stiffness * excess;
+            let hold = felt.mul_add(h.recip(), grip);
+            let least = hold.mul_add((lack - top).min(0.0), self.force.min(0.0));
+            let most = hold.mul_add((lack + top).max(0.0), self.force.max(0.0));
+            let pull = self.linear.select(pull, pull.max(least).min(most));
+            let pull = lanes.select(pull, self.pulls[0]);
+            pulls = [self.spring.select(pull, pulls[0]), self.spring.select(pull, pulls[1])];
+        }
+        (self.grip, self.pulls) = (grip, pulls);
+    }
+
+    /// The force that it asks for, if the speeds gain nothing.
+    #[inline(always)]
+    pub fn asks_at_rest(&self, biased: bool) -> F {
+        only(!self.spring, self.force) + self.pulls[usize::from(biased)]
     }
 
     /// The force that it asks for, when the speeds have gained `gain`.
-    #[inline]
-    pub fn asks(&self, gain: Vec3A, biased: bool) -> f32 {
-        self.memory * self.joint_row.force + self.pulls[usize::from(biased)]
-            - self.grip * self.way.dot(gain)
+    #[inline(always)]
+    fn asks(&self, gain: Vector<F>, biased: bool) -> F {
+        (-self.grip).mul_add(self.way.dot(gain), self.asks_at_rest(biased))
+    }
+
+    /// Where it is firm, it takes the force that the last solution gave it.
+    #[inline(always)]
+    pub fn accept(&mut self) {
+        self.force = self.firm.select(self.asked, self.force);
+    }
+
+    /// Gives it this `force`, and returns the impulse along `way` that this adds.
+    #[inline(always)]
+    fn push(&mut self, force: F, h: f32) -> F {
+        (force - std::mem::replace(&mut self.force, force)) * h
     }
 }
 
-/// The runs of three rules that share a bound.
-#[inline]
-pub(super) fn trios(rules: &mut [Rule]) -> impl Iterator<Item = &mut [Rule]> {
-    rules.chunks_exact_mut(3).take_while(|trio| trio[0].has(JointRow::SPIN))
-}
-
-/// Whether the `force` of three rules together is within this `share` of their bound.
-#[inline]
-pub(super) fn is_trio_within(trio: &[Rule], force: impl Fn(&Rule) -> f32, share: f32) -> bool {
-    let torque = Vec3A::new(force(&trio[0]), force(&trio[1]), force(&trio[2]));
-    torque.length() < trio[0].joint_row.bounds[1] * share
+/// Where three rules share a bound, and these `forces` together are not within this `share` of it.
+#[inline(always)]
+fn is_trio_past<F: Lanes>(first: &Rule<F>, [x, y, z]: [F; 3], share: f32) -> Mask<F> {
+    let most = first.bounds[1] * share;
+    first.spin & !Vector { x, y, z }.square().simd_lt(most * most)
 }
 
 /// Chooses which of a joint's rules are firm, once each has been pointed.
-#[inline]
-pub(super) fn choose_firm(rules: &mut [Rule]) {
-    for trio in trios(rules) {
-        let firm = is_trio_within(trio, |rule| rule.joint_row.force, NEAR_BOUND);
-        trio.iter_mut().for_each(|rule| rule.firm = firm);
+#[inline(always)]
+pub(super) fn choose_firm<F: Lanes>(rules: &mut [Rule<F>]) {
+    for [x, y, z] in rules.as_chunks_mut().0 {
+        let within = !is_trio_past(x, [x.force, y.force, z.force], NEAR_BOUND);
+        for rule in [x, y, z] {
+            rule.firm = rule.spin.select(within, rule.firm);
+        }
     }
 }
 
-/// Frees the firm rules that would pass their bounds, and says whether there were any.
-#[inline]
-pub(super) fn release(rules: &mut [Rule], gain: Vec3A, biased: bool) -> bool {
-    let mut released = false;
-    for trio in trios(rules).filter(|trio| trio[0].firm) {
-        if !is_trio_within(trio, |rule| rule.asks(gain, biased), 1.0) {
-            trio.iter_mut().for_each(|rule| rule.firm = false);
-            released = true;
+/// Frees the firm rules that would pass their bounds, and returns the lanes that had any.
+#[inline(always)]
+pub(super) fn release<F: Lanes>(rules: &mut [Rule<F>], gain: Vector<F>, biased: bool) -> Mask<F> {
+    let mut released = Mask::<F>::splat(gain.x.token(), false);
+    for rule in &mut *rules {
+        if rule.firm.any_true() {
+            rule.asked = rule.asks(gain, biased);
         }
     }
-    for rule in rules.iter_mut().filter(|rule| rule.firm) {
-        let force = rule.asks(gain, biased);
-        if !rule.is_within(force, 1.0) {
-            (rule.joint_row.force, rule.firm, released) = (rule.clamped(force), false, true);
+    for [x, y, z] in rules.as_chunks_mut().0 {
+        let past = x.firm & is_trio_past(x, [x.asked, y.asked, z.asked], 1.0);
+        (x.firm, y.firm, z.firm) = (x.firm & !past, y.firm & !past, z.firm & !past);
+        released |= past;
+    }
+    for rule in rules {
+        let past = rule.firm & !rule.is_within(rule.asked, 1.0);
+        if past.any_true() {
+            rule.force = past.select(rule.clamped(rule.asked), rule.force);
+            rule.firm &= !past;
+            released |= past;
         }
     }
     released
 }
 
-/// One Gauss–Seidel pass over the rules that are not firm. Returns the impulse that it adds.
-#[inline]
-pub(super) fn sweep(rules: &mut [Rule], node: &Node, biased: bool, h: f32) -> Vec3A {
-    let (mut gain, mut added) = (node.gain, Vec3A::ZERO);
-    let mut push = |rule: &mut Rule, force: f32, gain: &mut Vec3A| {
-        let impulse =
-            rule.way * ((force - std::mem::replace(&mut rule.joint_row.force, force)) * h);
-        *gain += node.response * impulse;
-        added += impulse;
-    };
+/// Whether [`sweep`] might change a force in these `lanes`.
+#[inline(always)]
+pub(super) fn is_restless<F: Lanes>(
+    rules: &[Rule<F>],
+    gain: Vector<F>,
+    lanes: Mask<F>,
+    biased: bool,
+) -> bool {
+    let mut restless = Mask::<F>::splat(gain.x.token(), false);
+    for rule in rules {
+        let stays = rule.clamped(rule.asks(gain, biased)).simd_eq(rule.force);
+        restless |= rule.loose() & (rule.spin | !stays);
+    }
+    (restless & lanes).any_true()
+}
+
+/// One Gauss–Seidel pass over the loose rules in these `lanes`. The speeds have gained `gain`, and
+/// a unit impulse adds `response` to that. Returns the impulse that it adds.
+#[inline(always)]
+pub(super) fn sweep<F: Lanes>(
+    rules: &mut [Rule<F>],
+    (mut gain, response): (Vector<F>, &Tensor<F>),
+    lanes: Mask<F>,
+    biased: bool,
+    h: f32,
+) -> Vector<F> {
+    let mut added = Vector::zero(gain.x.token());
     for index in 0..rules.len() {
         let rule = &mut rules[index];
-        if rule.firm {
+        let loose = rule.loose() & lanes;
+        if loose.all_false() {
             continue;
         }
-        let (old, asked) = (rule.joint_row.force, rule.asks(gain, biased));
-        if rule.clamped(asked) != old {
-            let response = h * rule.way.dot(node.response * rule.way);
-            push(rule, rule.clamped(old + (asked - old) / (1.0 + rule.grip * response)), &mut gain);
+        let (old, asked) = (rule.force, rule.asks(gain, biased));
+        let moves = loose & !rule.clamped(asked).simd_eq(old);
+        if moves.any_true() {
+            let answer = response.times(rule.way);
+            let share = rule.grip.mul_add(rule.way.dot(answer) * h, 1.0).recip();
+            let force = rule.clamped((asked - old).mul_add(share, old));
+            let impulse = rule.push(moves.select(force, old), h);
+            (gain, added) = (gain.plus(answer, impulse), added.plus(rule.way, impulse));
         }
-        if index % 3 == 2 && rule.has(JointRow::SPIN) {
-            let trio = &mut rules[index - 2..=index];
-            let size = Vec3A::from([0, 1, 2].map(|axis| trio[axis].joint_row.force)).length();
-            let most = trio[0].joint_row.bounds[1];
-            for rule in trio.iter_mut().filter(|_| size > most) {
-                push(rule, rule.joint_row.force * (most / size), &mut gain);
-            }
+        let shared = loose & rule.spin;
+        if let (2, true, [.., x, y, z]) = (index % 3, shared.any_true(), &mut rules[..=index]) {
+            let (size, most) =
+                (Vector { x: x.force, y: y.force, z: z.force }.length(), x.bounds[1]);
+            let kept =
+                (shared & size.simd_gt(most)).select(most / size, F::splat(size.token(), 1.0));
+            // The three act about x, y and z.
+            let cut = Vector {
+                x: x.push(x.force * kept, h),
+                y: y.push(y.force * kept, h),
+                z: z.push(z.force * kept, h),
+            };
+            (gain, added) = (response.columns().mix_onto(cut, gain), added + cut);
         }
     }
     added

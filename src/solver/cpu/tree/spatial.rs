@@ -4,217 +4,295 @@
 
 use std::ops::{Add, AddAssign, Sub};
 
-use glam::{Mat3A, Vec3, Vec3A};
-
-use crate::tuning::LEAST_PIVOT;
+use super::algebra::{Tensor, Triad, Vector};
+use super::width::{Lanes, Mask};
 
 /// A velocity, or an impulse.
-#[derive(Clone, Copy, Default)]
-pub(super) struct SpatialVector {
-    pub linear: Vec3A,
-    pub angular: Vec3A,
+#[derive(Clone, Copy)]
+pub(super) struct SpatialVector<F> {
+    pub linear: Vector<F>,
+    pub angular: Vector<F>,
 }
 
-impl SpatialVector {
+impl<F: Lanes> SpatialVector<F> {
+    #[inline(always)]
+    pub fn zero(simd: F::Simd) -> Self {
+        Self { linear: Vector::zero(simd), angular: Vector::zero(simd) }
+    }
+
+    /// The velocities in a [`Motion`](crate::solver::Motion).
+    #[inline(always)]
+    pub fn of([linear, angular]: [[F; 4]; 2]) -> Self {
+        Self { linear: Vector::of(linear), angular: Vector::of(angular) }
+    }
+
+    /// A `Motion` with no error.
+    #[inline(always)]
+    pub fn motion(self) -> [[F; 4]; 2] {
+        [self.linear.padded(), self.angular.padded()]
+    }
+
     /// This velocity as seen at a point `arm` further on.
-    #[inline]
-    pub fn onward(self, arm: Vec3A) -> Self {
-        Self { linear: self.linear + self.angular.cross(arm), ..self }
+    #[inline(always)]
+    pub fn onward(self, arm: Vector<F>) -> Self {
+        Self { linear: self.linear.plus_cross(self.angular, arm), ..self }
     }
 
     /// This impulse as taken about a point `arm` further back.
-    #[inline]
-    pub fn back(self, arm: Vec3A) -> Self {
-        Self { angular: self.angular + arm.cross(self.linear), ..self }
+    #[inline(always)]
+    pub fn back(self, arm: Vector<F>) -> Self {
+        Self { angular: self.angular.plus_cross(arm, self.linear), ..self }
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> F {
+        self.linear.dot(other.linear) + self.angular.dot(other.angular)
+    }
+
+    #[inline(always)]
+    pub fn scaled(self, by: F) -> Self {
+        Self { linear: self.linear * by, angular: self.angular * by }
+    }
+
+    /// `self + direction * by`.
+    #[inline(always)]
+    pub fn plus(self, direction: Self, by: F) -> Self {
+        Self {
+            linear: self.linear.plus(direction.linear, by),
+            angular: self.angular.plus(direction.angular, by),
+        }
+    }
+
+    #[inline(always)]
+    pub fn select(mask: Mask<F>, yes: Self, no: Self) -> Self {
+        Self {
+            linear: Vector::select(mask, yes.linear, no.linear),
+            angular: Vector::select(mask, yes.angular, no.angular),
+        }
     }
 }
 
-impl Add for SpatialVector {
+impl<F: Lanes> Add for SpatialVector<F> {
     type Output = Self;
-    #[inline]
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self { linear: self.linear + other.linear, angular: self.angular + other.angular }
     }
 }
 
-impl AddAssign for SpatialVector {
-    #[inline]
+impl<F: Lanes> AddAssign for SpatialVector<F> {
+    #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl Sub for SpatialVector {
+impl<F: Lanes> Sub for SpatialVector<F> {
     type Output = Self;
-    #[inline]
+    #[inline(always)]
     fn sub(self, other: Self) -> Self {
         Self { linear: self.linear - other.linear, angular: self.angular - other.angular }
     }
 }
 
-/// A [`SpatialVector`] for each of a joint's three speeds.
-#[derive(Clone, Copy)]
-pub(super) struct Columns {
-    pub linear: Mat3A,
-    pub angular: Mat3A,
+/// What the joints at one place of a batch's trees can do, in any lane. The rest is 0, and skipped.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gait {
+    /// Whether they have a second and a third speed.
+    pub swings: bool,
+    /// Whether the first speed has a lead.
+    pub slides: bool,
 }
 
-impl Columns {
-    pub const ZERO: Self = Self { linear: Mat3A::ZERO, angular: Mat3A::ZERO };
+/// A link's velocity against its parent's, for a unit of each of its joint's three speeds.
+#[derive(Clone, Copy)]
+pub(super) struct Axes<F> {
+    pub turns: Triad<F>,
+    /// The linear part of the first. The others have none.
+    pub slide: Vector<F>,
+}
 
-    /// Their sum, with these weights.
-    #[inline]
-    pub fn mix(&self, weights: Vec3A) -> SpatialVector {
-        SpatialVector { linear: self.linear * weights, angular: self.angular * weights }
+impl<F: Lanes> Axes<F> {
+    /// `sum` and the velocity that these `speeds` give.
+    #[inline(always)]
+    pub fn mix_onto(
+        &self,
+        speeds: Vector<F>,
+        mut sum: SpatialVector<F>,
+        gait: Gait,
+    ) -> SpatialVector<F> {
+        let turns = &self.turns.0;
+        sum.angular = sum.angular.plus(turns[0], speeds.x);
+        if gait.swings {
+            sum.angular = sum.angular.plus(turns[1], speeds.y).plus(turns[2], speeds.z);
+        }
+        if gait.slides {
+            sum.linear = sum.linear.plus(self.slide, speeds.x);
+        }
+        sum
     }
 
-    /// The dot product of each with `spatial`.
-    #[inline]
-    pub fn along(&self, spatial: SpatialVector) -> Vec3A {
-        let part = |index| {
-            self.linear.col(index) * spatial.linear + self.angular.col(index) * spatial.angular
-        };
-        let parts = Mat3A::from_cols(part(0), part(1), part(2)).transpose();
-        parts.x_axis + parts.y_axis + parts.z_axis
+    /// `sum` and what `impulse` comes to on the speeds.
+    #[inline(always)]
+    pub fn along_onto(
+        &self,
+        impulse: SpatialVector<F>,
+        mut sum: Vector<F>,
+        gait: Gait,
+    ) -> Vector<F> {
+        let turns = &self.turns.0;
+        sum.x = turns[0].dot_onto(impulse.angular, sum.x);
+        if gait.swings {
+            sum.y = turns[1].dot_onto(impulse.angular, sum.y);
+            sum.z = turns[2].dot_onto(impulse.angular, sum.z);
+        }
+        if gait.slides {
+            sum.x = self.slide.dot_onto(impulse.linear, sum.x);
+        }
+        sum
+    }
+}
+
+/// A [`SpatialVector`] for each of a joint's three speeds.
+#[derive(Clone, Copy)]
+pub(super) struct Columns<F>(pub [SpatialVector<F>; 3]);
+
+impl<F: Lanes> Columns<F> {
+    /// `sum` and their sum with these weights.
+    #[inline(always)]
+    pub fn mix_onto(
+        &self,
+        weights: Vector<F>,
+        sum: SpatialVector<F>,
+        gait: Gait,
+    ) -> SpatialVector<F> {
+        let sum = sum.plus(self.0[0], weights.x);
+        if gait.swings { sum.plus(self.0[1], weights.y).plus(self.0[2], weights.z) } else { sum }
     }
 
-    #[inline]
-    pub fn times(&self, matrix: Mat3A) -> Self {
-        Self { linear: self.linear * matrix, angular: self.angular * matrix }
-    }
-
-    /// The dot product of each with each of `other`.
-    #[inline]
-    pub fn against(&self, other: &Self) -> Mat3A {
-        self.linear.transpose() * other.linear + self.angular.transpose() * other.angular
+    /// `from`, less the dot product of each with `spatial`.
+    #[inline(always)]
+    pub fn less_along(
+        &self,
+        spatial: SpatialVector<F>,
+        mut from: Vector<F>,
+        gait: Gait,
+    ) -> Vector<F> {
+        from.x -= self.0[0].dot(spatial);
+        if gait.swings {
+            from.y -= self.0[1].dot(spatial);
+            from.z -= self.0[2].dot(spatial);
+        }
+        from
     }
 }
 
 /// A symmetric 6 × 6 matrix: an inertia, or its inverse.
 #[derive(Clone, Copy)]
-pub(super) struct Operator {
-    pub linear: Mat3A,
+pub(super) struct Operator<F> {
+    pub linear: Tensor<F>,
     /// Takes a linear part to an angular one.
-    pub mixed: Mat3A,
-    pub angular: Mat3A,
+    pub mixed: Triad<F>,
+    pub angular: Tensor<F>,
 }
 
-/// `arm` × each column.
-#[inline]
-fn crossed(arm: Vec3A, matrix: Mat3A) -> Mat3A {
-    Mat3A::from_cols(arm.cross(matrix.x_axis), arm.cross(matrix.y_axis), arm.cross(matrix.z_axis))
-}
-
-#[inline]
-pub(super) fn outer(left: Vec3A, right: Vec3A) -> Mat3A {
-    Mat3A::from_cols(left * right.x, left * right.y, left * right.z)
-}
-
-#[inline]
-pub(super) fn tensor(moments: Vec3, products: Vec3) -> Mat3A {
-    let (d, p) = (moments, products);
-    Mat3A::from_cols([d.x, p.x, p.y].into(), [p.x, d.y, p.z].into(), [p.y, p.z, d.z].into())
-}
-
-#[inline]
-pub(super) fn trace(matrix: &Mat3A) -> f32 {
-    matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z
-}
-
-/// The triangular U for which U Uᵀ is the inverse of a positive definite matrix, by LDLᵀ. No pivot
-/// is taken to be below `least`.
-#[inline]
-pub(super) fn inverse_root(matrix: &Mat3A, least: Vec3A) -> Mat3A {
-    let Mat3A { x_axis: x, y_axis: y, z_axis: z } = *matrix;
-    let first = x.x.max(least.x).recip();
-    let (yx, zx) = (x.y * first, x.z * first);
-    let second = (y.y - yx * x.y).max(least.y).recip();
-    let rest = y.z - yx * x.z;
-    let zy = rest * second;
-    let third = (z.z - zx * x.z - zy * rest).max(least.z).recip();
-    let (middle, last) = (Vec3A::new(-yx, 1.0, 0.0), Vec3A::new(yx * zy - zx, -zy, 1.0));
-    Mat3A::from_cols(Vec3A::X * first.sqrt(), middle * second.sqrt(), last * third.sqrt())
-}
-
-/// The inverse itself, with a floor that suits the matrix's own size.
-#[inline]
-pub(super) fn inverse_tensor(matrix: &Mat3A) -> Mat3A {
-    let root = inverse_root(matrix, Vec3A::splat(trace(matrix) * (0.1 * LEAST_PIVOT)));
-    root * root.transpose()
-}
-
-impl Operator {
-    pub const ZERO: Self = Self { linear: Mat3A::ZERO, mixed: Mat3A::ZERO, angular: Mat3A::ZERO };
+impl<F: Lanes> Operator<F> {
+    #[inline(always)]
+    pub fn zero(simd: F::Simd) -> Self {
+        let tensor = Tensor::diagonal(Vector::zero(simd));
+        Self { linear: tensor, mixed: tensor.columns(), angular: tensor }
+    }
 
     /// The inertia of a body whose mass centre is `arm` further on.
-    #[inline]
-    pub fn rigid(mass: f32, inertia: Mat3A, arm: Vec3A) -> Self {
-        let linear = Mat3A::from_diagonal(Vec3::splat(mass));
-        let mixed = crossed(arm, linear);
-        Self { linear, mixed, angular: inertia - crossed(arm, mixed) }
+    #[inline(always)]
+    pub fn rigid(mass: F, inertia: Tensor<F>, arm: Vector<F>) -> Self {
+        let (zero, Vector { x, y, z }) = (F::splat(mass.token(), 0.0), arm * mass);
+        let (d, p, squares) = (inertia.moments, inertia.products, arm.each(arm * mass));
+        let moments = Vector {
+            x: d.x + (squares.y + squares.z),
+            y: d.y + (squares.x + squares.z),
+            z: d.z + (squares.x + squares.y),
+        };
+        let products = Vector {
+            x: (-x).mul_add(arm.y, p.x),
+            y: (-x).mul_add(arm.z, p.y),
+            z: (-y).mul_add(arm.z, p.z),
+        };
+        Self {
+            linear: Tensor::diagonal(Vector::all(mass)),
+            mixed: Triad([
+                Vector { x: zero, y: z, z: -y },
+                Vector { x: -z, y: zero, z: x },
+                Vector { x: y, y: -x, z: zero },
+            ]),
+            angular: Tensor { moments, products },
+        }
     }
 
-    #[inline]
-    pub fn times(&self, spatial: SpatialVector) -> SpatialVector {
+    #[inline(always)]
+    pub fn plus(&self, other: &Self) -> Self {
+        Self {
+            linear: self.linear.plus(other.linear),
+            mixed: self.mixed.plus(other.mixed),
+            angular: self.angular.plus(other.angular),
+        }
+    }
+
+    /// Its product with what has only this `angular` part.
+    #[inline(always)]
+    pub fn times_angular(&self, angular: Vector<F>) -> SpatialVector<F> {
+        SpatialVector { linear: self.mixed.along(angular), angular: self.angular.times(angular) }
+    }
+
+    /// `sum` and its product with what has only this `linear` part.
+    #[inline(always)]
+    pub fn times_linear_onto(&self, linear: Vector<F>, sum: SpatialVector<F>) -> SpatialVector<F> {
         SpatialVector {
-            linear: self.linear * spatial.linear + self.mixed.transpose() * spatial.angular,
-            angular: self.mixed * spatial.linear + self.angular * spatial.angular,
+            linear: self.linear.columns().mix_onto(linear, sum.linear),
+            angular: self.mixed.mix_onto(linear, sum.angular),
         }
     }
 
-    #[inline]
-    pub fn times_each(&self, columns: &Columns) -> Columns {
-        Columns {
-            linear: self.linear * columns.linear + self.mixed.transpose() * columns.angular,
-            angular: self.mixed * columns.linear + self.angular * columns.angular,
-        }
+    #[inline(always)]
+    pub fn times(&self, spatial: SpatialVector<F>) -> SpatialVector<F> {
+        self.times_linear_onto(spatial.linear, self.times_angular(spatial.angular))
     }
 
-    /// Less the product of `left` and the transpose of `right`.
-    #[inline]
-    pub fn less(&self, left: &Columns, right: &Columns) -> Self {
-        let linear = right.linear.transpose();
+    /// Takes off the outer product of `left` and `right`, of which one is a multiple of the other.
+    #[inline(always)]
+    pub fn less(&self, left: SpatialVector<F>, right: SpatialVector<F>) -> Self {
         Self {
-            linear: self.linear - left.linear * linear,
-            mixed: self.mixed - left.angular * linear,
-            angular: self.angular - left.angular * right.angular.transpose(),
+            linear: self.linear.plus_outer(-left.linear, right.linear),
+            mixed: self.mixed.plus_outer(-left.angular, right.linear),
+            angular: self.angular.plus_outer(-left.angular, right.angular),
         }
     }
 
-    /// Takes off the outer product of `left` and `right`.
-    #[inline]
-    pub fn less_one(&self, left: SpatialVector, right: SpatialVector) -> Self {
-        Self {
-            linear: self.linear - outer(left.linear, right.linear),
-            mixed: self.mixed - outer(left.angular, right.linear),
-            angular: self.angular - outer(left.angular, right.angular),
-        }
-    }
-
-    /// Adds an inertia that is given about a point `arm` further on.
-    #[inline]
-    pub fn take_on(&mut self, other: &Self, arm: Vec3A) {
-        let mixed = other.mixed + crossed(arm, other.linear);
-        self.angular += other.angular
-            + crossed(arm, other.mixed.transpose())
-            + crossed(arm, mixed.transpose()).transpose();
-        self.mixed += mixed;
-        self.linear += other.linear;
+    /// This inertia as taken about a point `arm` further back.
+    #[inline(always)]
+    pub fn back(&self, arm: Vector<F>) -> Self {
+        let mixed = self.mixed.plus_crossed(arm, self.linear.columns());
+        let half = self.angular.columns().plus_crossed(arm, self.mixed.transposed());
+        let angular = half.transposed().plus_crossed(arm, mixed.transposed()).upper();
+        Self { linear: self.linear, mixed, angular }
     }
 
     /// This inverse inertia as seen at a point `arm` further on.
-    #[inline]
-    pub fn onward(&self, arm: Vec3A) -> Self {
-        let mixed = self.mixed - crossed(arm, self.angular).transpose();
-        let linear = self.linear - crossed(arm, self.mixed).transpose() - crossed(arm, mixed);
+    #[inline(always)]
+    pub fn onward(&self, arm: Vector<F>) -> Self {
+        let mixed = self.mixed.transposed().plus_crossed(-arm, self.angular.columns()).transposed();
+        let half = self.linear.columns().plus_crossed(-arm, self.mixed);
+        let linear = half.transposed().plus_crossed(-arm, mixed).upper();
         Self { linear, mixed, angular: self.angular }
     }
 
+    #[inline(always)]
     pub fn inverse(&self) -> Self {
-        let linear = inverse_tensor(&self.linear);
-        let lever = self.mixed * linear;
-        let angular = inverse_tensor(&(self.angular - lever * self.mixed.transpose()));
-        let mixed = -(angular * lever);
-        Self { linear: linear - lever.transpose() * mixed, mixed, angular }
+        let linear = self.linear.inverse();
+        let Triad([x, y, z]) = self.mixed.times(linear.columns());
+        let lever = Triad([-x, -y, -z]);
+        let angular = self.angular.plus(lever.times(self.mixed.transposed()).upper()).inverse();
+        let mixed = angular.columns().times(lever);
+        Self { linear: linear.plus(lever.transposed().times(mixed).upper()), mixed, angular }
     }
 }
