@@ -310,7 +310,7 @@ impl<F: Lanes> TreeBatch<F> {
     }
 
     /// Moves the trees' answer into their velocities and speeds, less the energy that it has not
-    /// earned. Returns the work that gravity would do in a substep at those velocities, over its length.
+    /// earned. Returns the energy that a substep's fall would add, to first order.
     #[inline(never)]
     fn keep_answer(&mut self, gravity: f32, Substep { length, share, is_last, .. }: Substep) -> F {
         let (mass, size) = (self.mass, self.length);

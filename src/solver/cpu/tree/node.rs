@@ -88,8 +88,10 @@ pub(super) struct Node<F: Lanes> {
     /// The travel that rows have been told of.
     pub told: Vector<F>,
 
-    // For the step. These are as in `Link`.
+    // For the step. The first are as in `Link`.
     pub mass: F,
+    pub inverse_mass: F,
+    pub spread: F,
     pub armature: Vector<F>,
     pub turning: Vector<F>,
     pub lead: F,
@@ -149,6 +151,57 @@ fn guarded<F: Lanes>(h: F, spin: Vector<F>) -> F {
 }
 
 impl<F: Lanes> Node<F> {
+    /// All zeros, which can be written in place.
+    #[inline(always)]
+    pub fn blank(simd: F::Simd) -> Self {
+        let (vector, spatial) = (Vector::zero(simd), SpatialVector::zero(simd));
+        let (zero, nowhere) = (vector.x, Mask::<F>::splat(simd, false));
+        let (tensor, rotation) = (Tensor::diagonal(vector), Rotation { axis: vector, w: zero });
+        Self {
+            bodies: Slots::default(),
+            seen_mass: zero,
+            seen: tensor,
+            shown: spatial,
+            held: spatial,
+            pushed: spatial,
+            arm: vector,
+            own: Carrier { rotation, travel: vector, velocity: spatial },
+            turn: rotation,
+            shift: zero,
+            angles: vector,
+            speeds: vector,
+            tension: zero,
+            inertia: tensor,
+            tautness: zero,
+            tumble: vector,
+            spun: vector,
+            surplus: zero,
+            told: vector,
+            mass: zero,
+            inverse_mass: zero,
+            spread: zero,
+            armature: vector,
+            turning: vector,
+            lead: zero,
+            tensor,
+            inverse_tensor: tensor,
+            sign: zero,
+            arms: [vector; 2],
+            frames: [rotation; 2],
+            offset: vector,
+            home: vector,
+            fall: vector,
+            applied: spatial,
+            kept: [zero; 2],
+            load: spatial,
+            drive: vector,
+            goal: rotation,
+            has_mass: nowhere,
+            is_ball: nowhere,
+            is_universal: nowhere,
+        }
+    }
+
     /// The joint's first and second frames in the world.
     #[inline(always)]
     fn world_frames(&self, parent: &Carrier<F>) -> [Rotation<F>; 2] {

@@ -1,5 +1,8 @@
 //! Takes a batch's trees into its lanes at the top of a division, and gives them back at the end.
 
+use std::cell::Cell;
+use std::mem::offset_of;
+
 use bytemuck::{Zeroable, cast, cast_slice};
 use fearless_simd::prelude::*;
 use glam::{Vec3, Vec4};
@@ -15,6 +18,7 @@ use super::spatial::{Gait, SpatialVector};
 use super::width::{Lanes, Mask, gather, spread, store};
 use crate::articulation::Link;
 use crate::joints::{Constraint, JointRow};
+use crate::slots;
 use crate::solver::cpu::group::{Substep, first};
 use crate::solver::cpu::lanes::{MOST_LANES, Slots};
 use crate::solver::cpu::shared::Shared;
@@ -57,13 +61,22 @@ fn rule_count(link: &Link, shared: &Shared) -> usize {
     link.constraint_slots().map(count).sum::<u32>() as usize
 }
 
+/// Fetches the bodies and constraints of these `trees`. Each tree's lie close together, but lanes
+/// read them across the trees, which the processor cannot foresee.
+fn prefetch(trees: &[u32], shared: &Shared) {
+    for link in trees.iter().flat_map(|&tree| shared.trees.links_of(tree)) {
+        slots::prefetch(&shared.states[link.body as usize].dynamics);
+        for slot in link.constraint_slots() {
+            let count = field!(shared.constraints.cell(slot), Constraint.joint_row_count).get();
+            let rows = count as usize * size_of::<JointRow>();
+            shared.constraints.prefetch(&[slot], (offset_of!(Constraint, joint_rows) + rows) / 16);
+        }
+    }
+}
+
 /// The joint row of a link's `index`th rule.
 #[inline]
-fn joint_row_of<'a>(
-    link: &Link,
-    index: usize,
-    shared: &Shared<'a>,
-) -> &'a std::cell::Cell<JointRow> {
+fn joint_row_of<'a>(link: &Link, index: usize, shared: &Shared<'a>) -> &'a Cell<JointRow> {
     let constraint = shared.constraints.cell(link.constraints[index / Constraint::MOST_JOINT_ROWS]);
     &elements(field!(constraint, Constraint.joint_rows))[index % Constraint::MOST_JOINT_ROWS]
 }
@@ -98,12 +111,11 @@ fn base_motion(root: &Link, shared: &Shared) -> Motion {
 }
 
 impl<F: Lanes> Node<F> {
-    /// A node with no joint yet. Returns too the response that rows are to see for the whole
-    /// division. The further the link may turn in it, the less they can count on its large moments.
+    /// Takes each lane's link and its body.
     #[inline(always)]
-    fn new(simd: F::Simd, links: Links, shared: &Shared, substep: Substep) -> (Self, [[F; 4]; 2]) {
-        let (mut bodies, h) = (Slots::default(), F::splat(simd, substep.length));
-        for (lane, body) in bodies[..F::LEN].iter_mut().enumerate() {
+    fn take_link(&mut self, links: Links, shared: &Shared, h: F) {
+        let simd = h.token();
+        for (lane, body) in self.bodies[..F::LEN].iter_mut().enumerate() {
             *body = links.of(lane).body;
         }
         let [moments, products, inverse_moments, inverse_products, armature, turning] =
@@ -111,63 +123,37 @@ impl<F: Lanes> Node<F> {
                 let quads: &[[f32; 4]] = cast_slice(std::slice::from_ref(links.of(lane)));
                 std::array::from_fn(|index| quads[index])
             });
-        let [rotation, linear, angular, linear_damping, angular_damping, force, torque] =
-            gather::<F, 7>(simd, |lane| cast(shared.states[bodies[lane] as usize].dynamics));
-        let (mass, inverse_mass, uneven) = (moments[3], inverse_moments[3], inverse_products[3]);
-        let (vector, spatial) = (Vector::zero(simd), SpatialVector::zero(simd));
-        let (zero, identity) = (vector.x, Rotation::identity(simd));
-        let velocity = SpatialVector::of([linear, angular]);
-        let own = Carrier { rotation: Rotation::of(rotation), travel: vector, velocity };
-        let inverse_tensor =
+        self.tensor = Tensor { moments: Vector::of(moments), products: Vector::of(products) };
+        self.inverse_tensor =
             Tensor { moments: Vector::of(inverse_moments), products: Vector::of(inverse_products) };
-        let turn = (velocity.angular * F::splat(simd, substep.division)).square().min(1.0);
-        let eased = inverse_tensor.moments + Vector::all(turn * uneven);
-        let inverse = Tensor { moments: eased, ..inverse_tensor }.turned(own.rotation.axes());
-        let node = Self {
-            bodies,
-            seen_mass: inverse_mass.recip(),
-            seen: inverse.inverse(),
-            shown: spatial,
-            held: spatial,
-            pushed: spatial,
-            arm: vector,
-            own,
-            turn: identity,
-            shift: zero,
-            angles: vector,
-            speeds: vector,
-            tension: zero,
-            inertia: Tensor::diagonal(vector),
-            tautness: zero,
-            tumble: vector,
-            spun: vector,
-            surplus: zero,
-            told: vector,
-            mass,
-            armature: Vector { x: armature[0], ..Vector::of(armature).each(Vector::of(turning)) },
-            turning: Vector::of(turning),
-            lead: turning[3],
-            tensor: Tensor { moments: Vector::of(moments), products: Vector::of(products) },
-            inverse_tensor,
-            sign: zero,
-            arms: [vector; 2],
-            frames: [identity; 2],
-            offset: vector,
-            home: vector,
-            fall: Vector::splat(simd, shared.settings.gravity) * (h * force[3]),
-            applied: SpatialVector::of([force, torque]).scaled(h),
-            kept: [
-                linear_damping[3].mul_add(h, 1.0).recip(),
-                angular_damping[3].mul_add(h, 1.0).recip(),
-            ],
-            load: spatial,
-            drive: vector,
-            goal: identity,
-            has_mass: (mass * inverse_mass).simd_gt(0.99),
-            is_ball: (turning[0] * turning[1]).simd_gt(0.0),
-            is_universal: turning[1].simd_gt(turning[0]),
-        };
-        (node, [(inverse.moments * h).join(inverse_mass * h), (inverse.products * h).padded()])
+        (self.mass, self.inverse_mass) = (moments[3], inverse_moments[3]);
+        self.spread = inverse_products[3];
+        (self.turning, self.lead) = (Vector::of(turning), turning[3]);
+        self.armature = Vector { x: armature[0], ..Vector::of(armature).each(self.turning) };
+        self.has_mass = (self.mass * self.inverse_mass).simd_gt(0.99);
+        self.is_ball = (self.turning.x * self.turning.y).simd_gt(0.0);
+        self.is_universal = self.turning.y.simd_gt(self.turning.x);
+
+        let [rotation, linear, angular, [.., linear_damping], [.., angular_damping], force, torque] =
+            gather::<F, 7>(simd, |lane| cast(shared.states[self.bodies[lane] as usize].dynamics));
+        let [.., gravity_scale] = force;
+        self.own.rotation = Rotation::of(rotation);
+        self.own.velocity = SpatialVector::of([linear, angular]);
+        self.fall = Vector::splat(simd, shared.settings.gravity) * (h * gravity_scale);
+        self.applied = SpatialVector::of([force, torque]).scaled(h);
+        self.kept =
+            [linear_damping.mul_add(h, 1.0).recip(), angular_damping.mul_add(h, 1.0).recip()];
+    }
+
+    /// Returns the [`Response`](crate::solver::Response) that rows are to see for the whole
+    /// `division`. The further the link may turn in it, the less they can count on its large moments.
+    #[inline(always)]
+    fn face_rows(&mut self, h: F, division: F) -> [[F; 4]; 2] {
+        let turn = (self.own.velocity.angular * division).square().min(1.0);
+        let moments = self.inverse_tensor.moments + Vector::all(turn * self.spread);
+        let inverse = Tensor { moments, ..self.inverse_tensor }.turned(self.own.rotation.axes());
+        (self.seen_mass, self.seen) = (self.inverse_mass.recip(), inverse.inverse());
+        [(inverse.moments * h).join(self.inverse_mass * h), (inverse.products * h).padded()]
     }
 
     /// Takes the [`joint_floats`], and measures the joint.
@@ -205,6 +191,7 @@ impl<F: Lanes> Node<F> {
 impl<F: Lanes> TreeBatch<F> {
     pub(super) fn begin(&mut self, trees: &[u32], shared: &Shared, substep: Substep) {
         let (roots, own) = (&roots_of(trees, shared), shared.trees.links_of(trees[0]));
+        prefetch(trees, shared);
         (self.count, self.time) = (trees.len(), 0.0);
         self.places.clear();
         self.nodes.clear();
@@ -258,7 +245,11 @@ impl<F: Lanes> TreeBatch<F> {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (node, response) = Node::<F>::new(simd, links, shared, substep);
+                self.nodes.push(Node::blank(simd));
+                self.factors.push(Factor::blank(simd));
+                let (node, h) = (&mut self.nodes[links.place], F::splat(simd, substep.length));
+                node.take_link(links, shared, h);
+                let response = node.face_rows(h, F::splat(simd, substep.division));
                 store(&shared.responses, (&node.bodies, self.count), response);
                 for &body in &node.bodies[..self.count] {
                     shared.motions.set(body, Motion::default());
@@ -266,8 +257,6 @@ impl<F: Lanes> TreeBatch<F> {
                 self.momentum.is_known &= node.kept[0].simd_eq(1.0) & node.kept[1].simd_eq(1.0);
                 self.mass += node.mass;
                 self.length += (node.tensor.trace() / node.mass).sqrt();
-                self.nodes.push(node);
-                self.factors.push(Factor::blank(simd));
             },
         )
     }
