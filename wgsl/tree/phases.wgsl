@@ -1,4 +1,4 @@
-// The phases of a tree, a thread for each. The twin of src/solver/cpu/tree/mod.rs.
+// The phases of a tree, a thread for each. The twin of src/solver/cpu/tree/batch.rs and transfer.rs.
 //
 // Rows push a link as if it were a free body. After each of their sweeps the tree reads those
 // impulses from the change of velocity, and puts its own exact answer in that change's place. So it

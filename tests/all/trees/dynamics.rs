@@ -19,14 +19,14 @@ const INSTANT: f64 = 1e-6;
 /// Every link's mass centre, in its own axes.
 const CENTRE: Vec3 = Vec3::new(0.05, -0.1, 0.08);
 
-struct Dice(Mt);
+pub struct Dice(pub Mt);
 
 impl Dice {
-    fn between(&mut self, low: f32, high: f32) -> f32 {
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
         low + (high - low) * (self.0.next_u32() as f32 / u32::MAX as f32)
     }
 
-    fn vector(&mut self, most: f32) -> Vec3 {
+    pub fn vector(&mut self, most: f32) -> Vec3 {
         [(); 3].map(|()| self.between(-most, most)).into()
     }
 
@@ -34,7 +34,7 @@ impl Dice {
         (0..count).map(|_| self.between(-most, most).into()).collect()
     }
 
-    fn below(&mut self, count: usize) -> usize {
+    pub fn below(&mut self, count: usize) -> usize {
         self.0.next_u32() as usize % count
     }
 }

@@ -1,5 +1,6 @@
 //! Trees of reduced joints.
 
+mod batches;
 mod dynamics;
 mod energy;
 mod life;
