@@ -146,13 +146,6 @@ pub(super) struct Shared<'a> {
 }
 
 impl Shared<'_> {
-    /// The velocity that gravity adds to the body in `h` seconds.
-    #[inline(always)]
-    pub fn fall_of(&self, body: u32, h: f32) -> glam::Vec3A {
-        glam::Vec3A::from(self.settings.gravity)
-            * (h * self.states[body as usize].dynamics.gravity_scale)
-    }
-
     /// The `quad`th `vec3` of each body's `Dynamics`, and the float after it.
     #[inline(always)]
     pub fn dynamics<S: Simd>(&self, simd: S, slots: &Slots, quad: usize) -> (Vector<S>, Floats<S>) {

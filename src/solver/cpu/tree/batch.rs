@@ -361,7 +361,7 @@ impl<F: Lanes> TreeBatch<F> {
                     }
                 }
                 let settles =
-                    excess.simd_gt(0.0) | momentum.is_known & Mask::<F>::splat(simd, is_last);
+                    excess.simd_gt(0.0) | (momentum.is_known & Mask::<F>::splat(simd, is_last));
                 if is_held {
                     energy::shed(nodes, base, excess, zero, length);
                 } else if settles.any_true() {

@@ -46,7 +46,7 @@ pub(super) struct Place {
     pub is_aimed: bool,
 }
 
-/// The fields are in the order in which they are declared, so that a pass reads few stretches.
+/// Each lane's link at one place. Its layout keeps together the fields that one pass reads.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Node<F: Lanes> {

@@ -21,7 +21,7 @@ pub(super) struct Times {
 }
 
 /// A lane whose joint has fewer rules has one of zeros here, which is neither firm nor loose.
-/// The fields are in the order in which they are declared, so that a pass reads few stretches.
+/// Its layout keeps together the fields that one pass reads.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Rule<F: Lanes> {
@@ -162,8 +162,8 @@ impl<F: Lanes> Rule<F> {
 
         let sided = self.stop & !low.simd_eq(high);
         let is_lower = rate.mul_add(h, value).simd_lt((low + high) * 0.5);
-        let only_pushes = sided & is_lower | self.motor & value.simd_lt(low);
-        let only_pulls = sided & !is_lower | self.motor & value.simd_gt(high);
+        let only_pushes = (sided & is_lower) | (self.motor & value.simd_lt(low));
+        let only_pulls = (sided & !is_lower) | (self.motor & value.simd_gt(high));
         self.allowed = [
             self.spin.select(-open, only_pushes.select(zero, least)),
             self.spin.select(open, only_pulls.select(zero, most)),
@@ -196,7 +196,7 @@ impl<F: Lanes> Rule<F> {
     #[inline(always)]
     pub fn loosen(&mut self, lanes: Mask<F>) {
         let is_open = self.allowed[0].simd_eq(-OPEN) & self.allowed[1].simd_eq(OPEN);
-        self.firm &= !lanes | is_open & self.bounds[1].simd_ge(OPEN);
+        self.firm &= !lanes | (is_open & self.bounds[1].simd_ge(OPEN));
     }
 
     /// Works out the rule, for a joint whose speeds have this `inertia`. Outside these `lanes` it has

@@ -15,8 +15,7 @@ use super::width::{Lanes, Mask, only};
 use crate::slots::NONE;
 use crate::tuning::LEAST_PIVOT;
 
-/// A link's part in a solution. The fields are in the order in which they are declared, so that a
-/// pass reads few stretches.
+/// A link's part in a solution. Its layout keeps together the fields that one pass reads.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Factor<F> {

@@ -210,9 +210,9 @@ impl<F: Lanes> TreeBatch<F> {
         self.factors.reserve_exact(own.len());
         let links = |place| Links { all: &shared.trees.links, roots, place };
         self.take_base(links(0), shared);
-        for place in 0..own.len() {
+        for (place, link) in own.iter().enumerate() {
             self.take_link(links(place), shared, substep);
-            if !own[place].is_floating() {
+            if !link.is_floating() {
                 self.take_joint(links(place), shared, substep.carried);
             }
         }

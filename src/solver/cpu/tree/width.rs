@@ -1,6 +1,6 @@
 //! The two widths of a batch of trees, and the way in and out of their lanes.
 //!
-//! A link's working state is some 200 numbers in each lane. A few trees would fill the cache with
+//! A link's working state is some 230 numbers in each lane. A few trees would fill the cache with
 //! lanes that they do not use, so they take four, whatever the instruction set. That set's own
 //! arithmetic is used at either width, so the bits are the same.
 
@@ -138,9 +138,9 @@ pub(super) fn store<F: Lanes, T: Pod>(
         return to.scatter::<F::Simd>(slots, (1 << count) - 1, pair);
     }
     let (first, second) = (spread(first), spread(second));
-    for lane in 0..FEWEST_LANES {
+    for (lane, &slot) in slots[..FEWEST_LANES].iter().enumerate() {
         if lane < count {
-            to.set(slots[lane], cast([first[lane], second[lane]]));
+            to.set(slot, cast([first[lane], second[lane]]));
         }
     }
 }
