@@ -250,7 +250,10 @@ pub(crate) fn take_history(
     settings: &Settings,
 ) {
     if settings.substeps.is_none() {
-        follow_error(&mut state.history, effort, error, tolerance(settings));
+        // A joint's error is a gap that is already there.
+        let is_jointed = effort.jointed || state.dynamics.gyroscopic < 0.0;
+        let lasting = if is_jointed { error } else { lasting_part(error, state.history.error) };
+        follow_error(&mut state.history, effort, [error, lasting], tolerance(settings));
     }
     state.history.error = error;
     if settings.sleep {
@@ -266,10 +269,14 @@ pub(crate) fn take_history(
 
 /// Raises the rate that a body wants at once, and lowers it only after a calm spell.
 #[inline]
-fn follow_error(history: &mut BodyHistory, effort: &Effort, error: f32, tolerance: f32) {
+fn follow_error(
+    history: &mut BodyHistory,
+    effort: &Effort,
+    [error, lasting]: [f32; 2],
+    tolerance: f32,
+) {
     let BodyHistory { error: before, calm, peak, wanted, .. } = history;
     let rate = effort.rate();
-    let lasting = if effort.jointed { error } else { lasting_part(error, *before) };
     let ample = substeps_needed(rate, CALM_MARGIN * lasting, tolerance) as u16;
     if lasting > tolerance && error > (1.0 - MENDING * effort.division.share()) * *before {
         *wanted = (substeps_needed(rate, lasting, tolerance) as u16).max(*wanted);

@@ -155,7 +155,7 @@ fn a_tumbling_cube_does_not_take_the_substeps_of_rocking(backend: Backend) {
 fn a_block_rocks_finely_in_a_large_island_unless_that_is_a_heap(backend: Backend) {
     for (layers, is_heap) in [(1, false), (2, true)] {
         let (mut world, tilt) = (floored(backend), Quat::from_rotation_z(0.1));
-        let slab = Body::dynamic(Shape::cuboid(12.0, 0.5, 12.0)).mass(3000.0);
+        let slab = Body::dynamic(Shape::cuboid(12.0, 0.5, 12.0));
         world.add(slab.at([0.0, 0.5, 0.0])).unwrap();
         let ball = |at: u16| {
             let [layer, x, z] = [at / 289, at % 17, at / 17 % 17].map(f32::from);
