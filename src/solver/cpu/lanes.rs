@@ -215,13 +215,6 @@ impl<S: Simd> Vector<S> {
         Self { x: self.x * other.x, y: self.y * other.y, z: self.z * other.z }
     }
 
-    /// Cut short where it is longer than `most`.
-    #[inline(always)]
-    pub fn within(self, most: Floats<S>) -> Self {
-        let size = self.dot(self).sqrt();
-        Self::select(size.simd_gt(most), self * (most / size), self)
-    }
-
     #[inline(always)]
     pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
         Self {
