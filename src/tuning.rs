@@ -102,6 +102,10 @@ pub(crate) const JOINT_ROW_RESIDUAL: f32 = 0.1;
 /// The compliance of a mechanism's motor counts this many times, since an arm multiplies it by its
 /// length.
 pub(crate) const DRIVE_LEVERAGE: f32 = 8.0;
+/// A joint between a passive and a dynamic body is torn when its gap is this share of the passive
+/// one's arm and width, and then keeps no force from one substep for the next. The dynamic body never
+/// gives way, so the force could otherwise grow until it spun the passive one out of all bounds.
+pub(crate) const TORN: f32 = 0.25;
 /// Joints whose overloads differ by less than this factor break in the same solution.
 pub(crate) const BREAKING_TOGETHER: f32 = 1.001;
 /// A blow on a link is at most this many times what would stop the link alone. More would be needed

@@ -174,6 +174,17 @@ fn close_constraint(slot: u32, jacobian: Jacobian, h: f32) {
     }
 }
 
+// Whether it joins a passive body to a dynamic one, and is far from closed; see `TORN`.
+fn is_torn(slot: u32, error: f32) -> bool {
+    let flags = constraints[slot].constraint.flags;
+    if ((flags / CONSTRAINT_SOLVED) & ~(flags / CONSTRAINT_MOVED) & 3u) == 0u {
+        return false;
+    }
+    let arm = constraints[slot].constraint.ends[u32((flags & CONSTRAINT_MOVED) == 0u)].linear;
+    let width = constraints[slot].constraint.width;
+    return error * width > TORN * (length(arm) + width);
+}
+
 // Gives an end's body its `change`, directly or as a Jacobi push.
 fn store_end(entry: Entry, end: u32, before: Motion, change: SpatialVector, error: f32) {
     if !constraint_has(entry.row, CONSTRAINT_MOVED << end) {
@@ -229,6 +240,11 @@ fn run_constraint(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
         close_constraint(slot, jacobian, h);
     }
     let error = select(0.0, swept.error, phase == CLOSING && !is_broken(slot));
+    if is_torn(slot, error) {
+        constraints[slot].constraint.lock_force = vec3f();
+        constraints[slot].constraint.lock_torque = vec3f();
+        scale_joint_rows(slot, 0.0);
+    }
     store_end(entry, 0u, before_a, effects[0], error);
     store_end(entry, 1u, before_b, effects[1], error);
 }

@@ -18,7 +18,7 @@ use crate::islands::{Family, JacobiRow};
 use crate::joints::{Constraint, JointRow};
 use crate::solver::phases::RowPhase;
 use crate::thread_pool::{elements, field};
-use crate::tuning::{DRIVE_LEVERAGE, FIRM_STOP, JOINT_STIFFNESS, LEAST_PIVOT};
+use crate::tuning::{DRIVE_LEVERAGE, FIRM_STOP, JOINT_STIFFNESS, LEAST_PIVOT, TORN};
 
 #[derive(Clone, Copy)]
 pub(super) struct Aimed<S: Simd> {
@@ -41,6 +41,10 @@ pub(super) struct ConstraintBatch<S: Simd> {
     pub joint_rows: Vec<Aimed<S>>,
     /// Whether a mechanism solves its joint rows together with those of its other constraints.
     pub is_refined: bool,
+    /// The lanes that join a passive body to a dynamic one, and those of them that are torn open; see
+    /// `TORN`.
+    one_way: Mask<S>,
+    torn: Mask<S>,
     pub soft: JointSoftness<S>,
     /// 1 for each locked coordinate, and else 0.
     pub locks: SpatialVector<S>,
@@ -74,6 +78,8 @@ impl<S: Simd> Batch<S> for ConstraintBatch<S> {
             length: 0,
             joint_rows: Vec::new(),
             is_refined: false,
+            one_way: none,
+            torn: none,
             soft: JointSoftness::blank(simd),
             locks: spatial,
             forces: spatial,
@@ -116,6 +122,10 @@ impl<S: Simd> Batch<S> for ConstraintBatch<S> {
         self.setup.turns = has::<S>(flags, Constraint::TURNS).any_true();
         self.setup.cardan = has::<S>(flags, Constraint::CARDAN);
         self.setup.locks_angles = has::<S>(flags, 0b111_000);
+        let is_felt = |end| {
+            has::<S>(flags, Constraint::MOVED << end) | !has::<S>(flags, Constraint::SOLVED << end)
+        };
+        (self.one_way, self.torn) = (!(is_felt(0) & is_felt(1)), Mask::<S>::splat(simd, false));
         self.setup.drift = None;
         self.setup.assembling = has::<S>(flags, Constraint::ASSEMBLING);
         if self.setup.assembling.any_true() {
@@ -259,7 +269,9 @@ impl<S: Simd> ConstraintBatch<S> {
     /// The force and torque of the locks alone, in world axes.
     #[inline(always)]
     fn held(&self) -> SpatialVector<S> {
-        self.jacobian.wrench(&self.forces.each(&self.locks, self.setup.turns), self.setup.turns)
+        let (forces, turns) = (self.forces.each(&self.locks, self.setup.turns), self.setup.turns);
+        let none = SpatialVector::zero(self.soft.rate.token());
+        self.jacobian.wrench(&SpatialVector::select(self.torn, &none, &forces), turns)
     }
 
     /// Takes the new Jacobian, and swaps the old one's part of the warm start for the new one's.
@@ -564,6 +576,13 @@ impl<S: Simd> ConstraintBatch<S> {
         }
         if let Some(breaking) = &self.breaking {
             error = breaking.is_broken(&self.load).select(splat(share.token(), 0.0), error);
+        }
+        if self.one_way.any_true() {
+            let (zero, [a, b]) = (splat(share.token(), 0.0), &self.setup.sides);
+            let arm = Vector::select(a.solver_body.split.simd_gt(0.0), a.arm, b.arm);
+            let size = arm.dot(arm).sqrt() + self.soft.width;
+            self.torn = self.one_way & (error * self.soft.width).simd_gt(size * TORN);
+            self.scale_joint_rows(self.torn.select(zero, zero + 1.0));
         }
         for body in pair {
             body.error = body.error.max(error);

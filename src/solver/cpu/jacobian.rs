@@ -21,7 +21,7 @@ pub(super) struct Side<S: Simd> {
     /// Whether any lane has a kinematic body here.
     driven: bool,
     pub gyroscopic: Mask<S>,
-    arm: Vector<S>,
+    pub arm: Vector<S>,
     rotation: Rotation<S>,
     /// Of the split body, in its own axes.
     pub response: Responses<S>,

@@ -13,9 +13,25 @@ on_every_backend!(
     an_overloaded_joint_breaks_with_an_event,
     joined_bodies_collide_only_when_asked,
     joints_follow_static_and_kinematic_bodies_and_spare_dynamic_ones,
+    a_passive_body_that_is_torn_between_two_stays_between_them,
     jointed_islands_sleep_and_wake_together,
     a_machine_resumes_from_a_snapshot_to_the_same_bits,
 );
+
+fn a_passive_body_that_is_torn_between_two_stays_between_them(backend: Backend) {
+    let mut world = weightless(backend);
+    let link = world.add(Body::passive(Shape::cuboid(0.45, 0.05, 0.1))).unwrap();
+    let ends = [-1.0, 1.0].map(|side| {
+        let cube = Body::dynamic(Shape::cuboid(0.5, 0.5, 0.5)).at([1.5 * side, 0.0, 0.0]);
+        world.add(cube.velocity([3.0 * side, side, 0.0]).angular_velocity([0.0, 1.0, 2.0])).unwrap()
+    });
+    world.add_joint(Joint::fixed(ends[0], link).anchor([-0.5, 0.0, 0.0])).unwrap();
+    world.add_joint(Joint::hinge(link, ends[1]).anchor([0.5, 0.0, 0.0]).axis(Vec3::Z)).unwrap();
+    world.step_many(180).unwrap();
+    let [link, end] = [link, ends[1]].map(|it| Vec3::from(world.body(it).unwrap().position()));
+    assert_below(end.distance(Vec3::new(10.5, 3.0, 0.0)), 1e-3);
+    assert_below(link.length(), end.length() + 2.0);
+}
 
 fn an_overloaded_joint_breaks_with_an_event(backend: Backend) {
     let mut world = world_with(backend, |_| {});
