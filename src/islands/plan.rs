@@ -181,14 +181,16 @@ impl Islands {
             if errors(body) <= tolerance {
                 continue;
             }
-            let load = effort::heaviest_load(members.iter().copied(), bodies, joints, settings);
-            // Both bodies of a row have its error, and it is the lighter one that gives.
-            let strained =
-                Partition::leaders(members, island, bodies).filter(|&it| errors(it) > tolerance);
-            let ceilings =
-                strained.map(|it| effort::ceiling(&bodies.states[it as usize], load, settings));
-            let useful =
-                ceilings.fold(UNQUESTIONED_SUBSTEPS << bodies.paces[body as usize].level, u32::max);
+            let mut useful = UNQUESTIONED_SUBSTEPS << bodies.paces[body as usize].level;
+            if island.effort.rate().round() as u32 >= useful {
+                let load = effort::heaviest_load(members.iter().copied(), bodies, joints, settings);
+                // Both bodies of a row have its error, and it is the lighter one that gives.
+                let strained = Partition::leaders(members, island, bodies)
+                    .filter(|&it| errors(it) > tolerance);
+                let ceilings =
+                    strained.map(|it| effort::ceiling(&bodies.states[it as usize], load, settings));
+                useful = ceilings.fold(useful, u32::max);
+            }
             let useful = if effort::is_closing(largest, before) { MOST_SUBSTEPS } else { useful };
             let over = effort::judge(members.len(), errors(body), island.effort, useful, settings);
             count += usize::from(over.is_some());
