@@ -45,6 +45,12 @@ pub(crate) const JOLT: f32 = 0.4;
 pub(crate) const BOUNDS_PADDING: f32 = 0.08;
 /// Bounds also cover this many further steps of travel.
 pub(crate) const BOUNDS_STEPS_AHEAD: f32 = 2.0;
+/// A tree of the broad phase is refitted if at least one in this many of its leaves has moved. That
+/// costs about what building trees for those few would.
+pub(crate) const REFIT_RATIO: usize = 32;
+/// A refitted tree serves until its branches have gained this share of their area, by which a search
+/// of it is then slower. Building it anew costs as much as a few searches for all that moved.
+pub(crate) const MOST_SWELLING: f32 = 0.6;
 
 /// A contact's natural frequency, in radians per substep: 36 Hz at 240 substeps a second. Tall
 /// stacks turn unstable near √2. Against a body that cannot move it is doubled.

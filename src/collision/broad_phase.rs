@@ -1,18 +1,23 @@
 //! Finds the pairs whose bounds have begun to overlap.
 //!
-//! Bodies live in a short stack of immutable trees of falling size, as in Bentley and Saxe's
-//! logarithmic method. The bodies that left their bounds form a new tree, which swallows any tree
-//! that is not much larger. So the cost follows what moved, and no tree ever degrades.
+//! Bodies live in a short stack of trees of falling size, as in Bentley and Saxe's logarithmic
+//! method. The bodies that left their bounds form a new tree, which swallows any tree that is not
+//! much larger. Where many of a tree's bodies have left theirs, it is refitted instead, for as long
+//! as that leaves it tight. So the cost follows what moved, and no tree degrades by much.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use glam::Vec3A;
+use fearless_simd::{Simd, dispatch};
+use glam::{Vec3A, Vec4};
 
 use super::filter::Filter;
+use super::lanes;
 use crate::bodies::{Bodies, BodyKind};
-use crate::geometry::{Bounds, Packet, Sieve, Tree};
-use crate::slots::{self, NONE};
+use crate::geometry::{Bounds, Frontier, PACKET_SIZE, Packet, Sieve, Tree};
+use crate::settings::InstructionSet;
+use crate::slots::{self, NONE, SlotSet};
 use crate::thread_pool::ThreadPool;
+use crate::tuning::{MOST_SWELLING, REFIT_RATIO};
 
 /// A new tree swallows an older one that has at most this many times its leaves.
 const MERGE_RATIO: usize = 3;
@@ -31,6 +36,10 @@ struct Tier {
     tree: Tree<Filter>,
     /// Leaves whose body has neither moved to a newer tree nor gone.
     live: usize,
+    /// The places of the leaves that have just been given new bounds.
+    stirred: SlotSet,
+    /// The tree's girths when it was built.
+    girths: Vec<Vec4>,
 }
 
 #[derive(Default)]
@@ -40,6 +49,51 @@ struct Notes {
     busiest: (usize, u32),
 }
 
+/// What the tasks that look for new pairs read.
+struct Search<'a> {
+    tiers: &'a [Tier],
+    homes: &'a [u32],
+    reported: &'a [Bounds],
+    moved: &'a SlotSet,
+}
+
+impl Search<'_> {
+    /// Adds the new pairs of one packet of moved bodies. Of two that moved, the lower slot reports.
+    #[inline(always)]
+    fn run<S: Simd>(
+        &self,
+        simd: S,
+        probes: &[Leaf],
+        frontier: &mut Frontier,
+        pairs: &mut Vec<[u32; 2]>,
+    ) {
+        let Self { tiers, homes, reported, moved } = *self;
+        let now = Packet::new(simd, probes.iter().map(|probe| probe.bounds));
+        let known = Packet::new(simd, probes.iter().map(|probe| reported[probe.slot as usize]));
+        let filter = probes.iter().fold(Filter::default(), |all, probe| all.union(probe.filter));
+        for (home, tier) in (0..).zip(tiers) {
+            tier.tree.query_packet(
+                (&now, &filter),
+                frontier,
+                #[inline(always)]
+                |&Leaf { slot, ref filter, .. }, hits| {
+                    let mut fresh = hits & !known.overlaps(&reported[slot as usize]);
+                    while fresh != 0 {
+                        let probe = &probes[fresh.trailing_zeros() as usize];
+                        fresh &= fresh - 1;
+                        let is_new = ((slot > probe.slot) | !moved.contains(slot))
+                            & (homes[slot as usize] == home)
+                            & filter.meets(&probe.filter);
+                        // Added either way, since a branch on it could not be foreseen.
+                        pairs.push([probe.slot.min(slot), probe.slot.max(slot)]);
+                        pairs.truncate(pairs.len() - usize::from(!is_new));
+                    }
+                },
+            );
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct BroadPhase {
     /// The first `depth` are in use, oldest first. The rest keep their allocations.
@@ -47,6 +101,8 @@ pub(crate) struct BroadPhase {
     depth: usize,
     /// Per body, the tier that holds its live leaf.
     homes: Vec<u32>,
+    /// Per body, that leaf's place in its tree.
+    places: Vec<u32>,
     /// Per body, the bounds for which its pairs have been reported.
     reported: Vec<Bounds>,
     moved: Vec<Leaf>,
@@ -71,8 +127,9 @@ impl BroadPhase {
     pub fn new_pairs(
         &mut self,
         bodies: &Bodies,
-        moved: &slots::SlotSet,
+        moved: &SlotSet,
         room: usize,
+        widest: InstructionSet,
         pool: &mut ThreadPool,
     ) -> Result<&[[u32; 2]], Crowd> {
         self.pairs.clear();
@@ -81,37 +138,19 @@ impl BroadPhase {
             return Ok(&self.pairs);
         }
         self.rehouse(bodies, moved, pool);
+        self.moved.clear();
+        for Tier { tree, stirred, .. } in &self.tiers[..self.depth] {
+            self.moved.extend(stirred.iter().map(|place| tree.leaves[place as usize]));
+        }
         let (tiers, homes, reported) = (&self.tiers[..self.depth], &self.homes, &self.reported);
-        let total = AtomicUsize::new(0);
+        let (search, total) = (Search { tiers, homes, reported, moved }, AtomicUsize::new(0));
         let search = |_, probes: &mut [Leaf], notes: &mut Notes| {
             notes.pairs.clear();
             notes.busiest = (0, NONE);
-            let mut counted = 0;
-            for probes in probes.chunks(Packet::SIZE).take_while(|_| total.load(Relaxed) <= room) {
-                let now = Packet::new(probes.iter().map(|probe| probe.bounds));
-                let known = Packet::new(probes.iter().map(|probe| reported[probe.slot as usize]));
-                let filter =
-                    probes.iter().fold(Filter::default(), |all, probe| all.union(probe.filter));
-                let before = notes.pairs.len();
-                for (home, tier) in tiers.iter().enumerate() {
-                    tier.tree.query_packet(
-                        &now,
-                        &filter,
-                        |&Leaf { slot, ref filter, .. }, hits| {
-                            let mut fresh = hits & !known.overlaps(&reported[slot as usize]);
-                            while fresh != 0 {
-                                let probe = &probes[fresh.trailing_zeros() as usize];
-                                fresh &= fresh - 1;
-                                if (slot > probe.slot || !moved.contains(slot))
-                                    && homes[slot as usize] == home as u32
-                                    && filter.meets(&probe.filter)
-                                {
-                                    notes.pairs.push([probe.slot.min(slot), probe.slot.max(slot)]);
-                                }
-                            }
-                        },
-                    );
-                }
+            let (mut counted, mut frontier) = (0, Frontier::new());
+            for probes in probes.chunks(PACKET_SIZE).take_while(|_| total.load(Relaxed) <= room) {
+                let (before, pairs) = (notes.pairs.len(), &mut notes.pairs);
+                dispatch!(lanes::level(widest), simd => search.run(simd, probes, &mut frontier, pairs));
                 notes.busiest =
                     notes.busiest.max((notes.pairs.len() - before, probes[probes.len() / 2].slot));
                 if notes.pairs.len() > counted + 4096 {
@@ -199,8 +238,9 @@ impl BroadPhase {
     }
 
     /// The bounds for which the body's pairs have been reported.
+    #[inline]
     pub fn reported(&self, slot: u32) -> Bounds {
-        self.reported.get(slot as usize).copied().unwrap_or(Bounds::EMPTY)
+        *self.reported.get(slot as usize).unwrap_or(&Bounds::EMPTY)
     }
 
     /// Whether the two bodies are a pair that has been reported.
@@ -211,26 +251,63 @@ impl BroadPhase {
 
     fn evict(&mut self, slot: u32) {
         let home = std::mem::replace(&mut self.homes[slot as usize], NONE);
-        if home != NONE {
-            self.tiers[home as usize].live -= 1;
+        if let Some(tier) = self.tiers.get_mut(home as usize) {
+            tier.live -= 1;
+            tier.tree.leaves[self.places[slot as usize] as usize].bounds = Bounds::EMPTY;
         }
     }
 
-    /// Moves the bodies to a new tree, and lists them in `self.moved` in that tree's order.
-    fn rehouse(&mut self, bodies: &Bodies, moved: &slots::SlotSet, pool: &mut ThreadPool) {
-        self.homes.resize(bodies.states.len(), NONE);
-        self.reported.resize(bodies.states.len(), Bounds::EMPTY);
+    /// Gives the bodies leaves with their present bounds, which are then the stirred ones.
+    fn rehouse(&mut self, bodies: &Bodies, moved: &SlotSet, pool: &mut ThreadPool) {
+        let states = bodies.states.as_slice();
+        self.homes.resize(states.len(), NONE);
+        self.places.resize(states.len(), 0);
+        self.reported.resize(states.len(), Bounds::EMPTY);
+        self.tiers.iter_mut().for_each(|tier| tier.stirred.clear());
         self.moved.clear();
         for slot in moved.iter() {
-            self.evict(slot);
-            let filter = Filter::new(&bodies.fixtures[slot as usize]);
-            if !filter.is_empty() {
-                let (state, fixture) =
-                    (&bodies.states[slot as usize], &bodies.fixtures[slot as usize]);
-                let bounds = if self.is_tight { state.tight_bounds(fixture) } else { state.bounds };
-                self.moved.push(Leaf { bounds, filter, slot });
+            let (state, fixture) = (&states[slot as usize], &bodies.fixtures[slot as usize]);
+            let filter = Filter::new(fixture);
+            if filter.is_empty() {
+                self.evict(slot);
+                continue;
+            }
+            let bounds = if self.is_tight { state.tight_bounds(fixture) } else { state.bounds };
+            let (leaf, place) = (Leaf { bounds, filter, slot }, self.places[slot as usize]);
+            match self.tiers.get_mut(self.homes[slot as usize] as usize) {
+                Some(tier) => {
+                    tier.tree.leaves[place as usize] = leaf;
+                    tier.stirred.insert(place);
+                }
+                None => self.moved.push(leaf),
             }
         }
+        (0..self.depth).for_each(|home| self.refit_or_evict(home, pool));
+        self.build_tier(moved, pool);
+    }
+
+    /// Refits a tier to its stirred leaves, or else sends those to `self.moved`.
+    fn refit_or_evict(&mut self, home: usize, pool: &mut ThreadPool) {
+        let Tier { tree, stirred, girths, .. } = &mut self.tiers[home];
+        let are_many = stirred.len() * REFIT_RATIO >= tree.leaves.len();
+        if are_many {
+            tree.refit(pool);
+            if tree.swelling(girths) <= MOST_SWELLING {
+                return;
+            }
+        }
+        let first = self.moved.len();
+        self.moved.extend(stirred.iter().map(|place| tree.leaves[place as usize]));
+        stirred.clear();
+        (first..self.moved.len()).for_each(|index| self.evict(self.moved[index].slot));
+        let tier = &mut self.tiers[home];
+        if are_many && tier.live > MERGE_RATIO * self.moved.len() {
+            tier.tree.refit(pool);
+        }
+    }
+
+    /// Makes a tree of the leaves in `self.moved`, and of the trees that it swallows.
+    fn build_tier(&mut self, moved: &SlotSet, pool: &mut ThreadPool) {
         while let Some(top) = self.tiers[..self.depth].last()
             && top.live <= MERGE_RATIO * self.moved.len()
         {
@@ -244,24 +321,122 @@ impl BroadPhase {
         if self.depth == self.tiers.len() {
             self.tiers.push(Tier::default());
         }
-        let tier = &mut self.tiers[self.depth];
-        tier.tree.leaves.clone_from(&self.moved);
-        tier.live = self.moved.len();
-        tier.tree.build(pool);
-        self.moved.clear();
-        for leaf in &tier.tree.leaves {
-            self.homes[leaf.slot as usize] = self.depth as u32;
-            if moved.contains(leaf.slot) {
-                self.moved.push(*leaf);
+        let Tier { tree, live, stirred, girths } = &mut self.tiers[self.depth];
+        tree.leaves.clone_from(&self.moved);
+        tree.build(pool);
+        *live = tree.leaves.len();
+        girths.clear();
+        girths.extend(tree.girths());
+        stirred.clear();
+        for (place, &Leaf { slot, .. }) in (0..).zip(&tree.leaves) {
+            (self.homes[slot as usize], self.places[slot as usize]) = (self.depth as u32, place);
+            if moved.contains(slot) {
+                stirred.insert(place);
             }
         }
         self.depth += 1;
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let trees: usize = self.tiers.iter().map(|tier| tier.tree.memory_bytes()).sum();
+        let of_tier = |tier: &Tier| tier.tree.memory_bytes() + slots::bytes(&tier.girths);
+        let trees: usize = self.tiers.iter().map(of_tier).sum();
         let notes: usize = self.notes.iter().map(|notes| slots::bytes(&notes.pairs)).sum();
         let lists = slots::bytes(&self.moved) + slots::bytes(&self.pairs);
-        trees + notes + lists + slots::bytes(&self.homes) + slots::bytes(&self.reported)
+        let homes = slots::bytes(&self.homes) + slots::bytes(&self.places);
+        trees + notes + lists + homes + slots::bytes(&self.reported)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{Quat, Vec3};
+    use rand_mt::Mt;
+
+    use super::*;
+    use crate::{Body, Shape};
+
+    const COUNT: u32 = 700;
+
+    /// Unit cubes at random, each of which overlaps a few others.
+    fn cloud(random: &mut Mt) -> Bodies {
+        let mut bodies = Bodies::default();
+        for _ in 0..COUNT {
+            let slot = bodies.insert(&Body::dynamic(Shape::sphere(0.5)), Quat::IDENTITY, None);
+            let low = within(random, 6.0);
+            bodies.states[slot as usize].bounds = Bounds { low, high: low + 1.0 };
+        }
+        bodies
+    }
+
+    fn within(random: &mut Mt, size: f32) -> Vec3 {
+        Vec3::from([(); 3].map(|()| (random.next_u32() as f32 / 2f32.powi(31) - 1.0) * size))
+    }
+
+    fn shift(bodies: &mut Bodies, slot: u32, by: Vec3) {
+        let bounds = &mut bodies.states[slot as usize].bounds;
+        (bounds.low, bounds.high) = (bounds.low + by, bounds.high + by);
+    }
+
+    fn search(broad_phase: &mut BroadPhase, bodies: &Bodies, moved: &SlotSet) {
+        let (widest, pool) = (InstructionSet::Auto, &mut ThreadPool::new(1));
+        assert!(broad_phase.new_pairs(bodies, moved, usize::MAX, widest, pool).is_ok());
+    }
+
+    #[test]
+    fn the_new_pairs_are_those_that_trying_every_pair_finds() {
+        for widest in [InstructionSet::Auto, InstructionSet::Avx2, InstructionSet::Baseline] {
+            let (mut random, mut pool) = (Mt::new(1), ThreadPool::new(2));
+            let (mut bodies, mut broad_phase) = (cloud(&mut random), BroadPhase::default());
+            let (mut before, mut moved) =
+                (vec![Bounds::EMPTY; COUNT as usize], bodies.alive.clone());
+            for round in 0..48 {
+                let now: Vec<_> = bodies.states.iter().map(|state| state.bounds).collect();
+                let meet =
+                    |all: &[Bounds], [a, b]: [u32; 2]| all[a as usize].overlaps(&all[b as usize]);
+                let every = (0..COUNT).flat_map(|a| (a + 1..COUNT).map(move |b| [a, b]));
+                let new: Vec<_> =
+                    every.filter(|&it| meet(&now, it) && !meet(&before, it)).collect();
+                let found = broad_phase.new_pairs(&bodies, &moved, usize::MAX, widest, &mut pool);
+                assert_eq!(found.ok(), Some(&new[..]), "round {round}");
+
+                // Few or many move, near or far, and some leave and come back.
+                let (one_in, way) = ([1, 3, 20, 100][round % 4], [0.1, 0.3, 4.0][round % 3]);
+                before = now;
+                moved.clear();
+                for slot in 0..COUNT {
+                    if random.next_u32().is_multiple_of(one_in) {
+                        shift(&mut bodies, slot, within(&mut random, way));
+                        moved.insert(slot);
+                        if random.next_u32().is_multiple_of(50) {
+                            broad_phase.remove(slot);
+                            before[slot as usize] = Bounds::EMPTY;
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_tree_is_kept_while_its_bodies_move_together_and_not_once_one_flies_off() {
+        let (mut bodies, mut broad_phase) = (cloud(&mut Mt::new(2)), BroadPhase::default());
+        let all = bodies.alive.clone();
+        search(&mut broad_phase, &bodies, &all);
+        let places = broad_phase.places.clone();
+
+        // Mirrored, the cloud would be sorted the other way round.
+        for Bounds { low, high } in bodies.states.iter_mut().map(|state| &mut state.bounds) {
+            (*low, *high) = (100.0 - *high, 100.0 - *low);
+        }
+        search(&mut broad_phase, &bodies, &all);
+        assert_eq!(broad_phase.places, places);
+
+        let first = broad_phase.tiers[0].tree.leaves[0].slot;
+        shift(&mut bodies, first, Vec3::splat(1000.0));
+        search(&mut broad_phase, &bodies, &all);
+        assert_eq!(
+            (broad_phase.depth, broad_phase.places[first as usize] / 4),
+            (1, (COUNT - 1) / 4)
+        );
     }
 }

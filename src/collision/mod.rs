@@ -4,6 +4,7 @@ mod blows;
 mod broad_phase;
 mod contacts;
 mod filter;
+mod lanes;
 mod narrow_phase;
 mod pair;
 mod row;

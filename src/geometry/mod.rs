@@ -40,7 +40,7 @@ mod tests;
 mod tolerance;
 mod tree;
 
-pub(crate) use bounds::{Bounds, Packet};
+pub(crate) use bounds::{Bounds, PACKET_SIZE, Packet};
 pub(crate) use casts::Impact;
 pub(crate) use contact::{ContactPoint, Manifold, Proximity};
 pub(crate) use pairing::{Pairing, collide};
@@ -55,4 +55,4 @@ pub(crate) use sides::Earlier;
 pub(crate) use swept_pair::{PosedBody, SweptPair};
 pub(crate) use table::{Kinds, ShapeTable};
 pub(crate) use tolerance::{ASKEW, CORE, FAST, HORIZON, PIERCING, STRIKING};
-pub(crate) use tree::{Leaf, Sieve, Tree};
+pub(crate) use tree::{Frontier, Leaf, Sieve, Tree};

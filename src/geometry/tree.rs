@@ -1,9 +1,10 @@
-//! An immutable 4-way bounding-volume tree, built by median splits.
+//! A 4-way bounding-volume tree, built by median splits.
 //!
 //! The tree is complete, so it needs no links: node `i` of a level covers nodes `4i..4i + 4` of
 //! the level below. Median splits, unlike a grid or Morton codes, do not care how large or how far
 //! away any one body is.
 
+use fearless_simd::Simd;
 use glam::{Vec3, Vec3A, Vec4};
 
 use super::{Bounds, Packet};
@@ -12,9 +13,12 @@ use crate::thread_pool::ThreadPool;
 
 /// Leaves below which one thread finishes the sort alone.
 const SERIAL_SPAN: usize = 1024;
+const NODES_PER_TASK: usize = 512;
+/// The nodes of one level that a packet's search opens at one go.
+const NODES_AT_ONCE: usize = 32;
 
 /// What a leaf, or any of a set of leaves, may meet. It lets a search skip whole branches.
-pub(crate) trait Sieve: Copy + Default + Send {
+pub(crate) trait Sieve: Copy + Default + Send + Sync {
     fn meets(&self, other: &Self) -> bool;
     fn union(self, other: Self) -> Self;
 }
@@ -60,11 +64,27 @@ impl<F: Sieve> Node<F> {
         let low = Vec3::from(self.low.map(Vec4::min_element));
         (Bounds { low, high: Vec3::from(self.high.map(Vec4::max_element)) }, self.filter)
     }
+
+    /// The sum of each child's three sides, or 0 where there is none.
+    fn girths(&self) -> Vec4 {
+        let side = |axis: usize| self.high[axis] - self.low[axis];
+        (side(0) + side(1) + side(2)).max(Vec4::ZERO)
+    }
+}
+
+/// Room for what [`Tree::query_packet`] has yet to open, on each of at most 16 levels and among
+/// the leaves.
+pub(crate) struct Frontier([[u32; 4 * NODES_AT_ONCE]; 17]);
+
+impl Frontier {
+    pub fn new() -> Self {
+        Self([[0; _]; _])
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Tree<F> {
-    /// Filled by the owner before `build`, which sorts them.
+    /// Filled by the owner before `build`, which sorts them, or changed before `refit`.
     pub leaves: Vec<Leaf<F>>,
     nodes: Vec<Node<F>>,
     /// Where each level starts in `nodes`, from the one above the leaves to the root.
@@ -90,21 +110,52 @@ impl<F: Sieve> Tree<F> {
         }
         pool.chunks(&mut self.leaves, span, |_, leaves| sort(leaves, span));
 
-        self.nodes.clear();
         self.levels.clear();
         self.levels.push(0);
-        let over_leaves =
-            |four: &[Leaf<F>]| Node::new(four.iter().map(|leaf| (leaf.bounds, leaf.filter)));
-        self.nodes.extend(self.leaves.chunks(4).map(over_leaves));
-        let mut level = 0..self.nodes.len();
+        let mut level = 0..self.leaves.len().div_ceil(4);
         while level.len() > 1 {
             self.levels.push(level.end);
-            for first in level.clone().step_by(4) {
-                let four = &self.nodes[first..level.end.min(first + 4)];
-                self.nodes.push(Node::new(four.iter().map(Node::summary)));
-            }
-            level = level.end..self.nodes.len();
+            level = level.end..level.end + level.len().div_ceil(4);
         }
+        self.nodes.resize(level.end, Node::new(std::iter::empty()));
+        self.refit(pool);
+    }
+
+    /// Fits the nodes to the leaves, which keep their places.
+    pub fn refit(&mut self, pool: &mut ThreadPool) {
+        let Self { leaves, nodes, levels } = self;
+        pool.chunks(&mut nodes[..leaves.len().div_ceil(4)], NODES_PER_TASK, |first, nodes| {
+            for (node, four) in nodes.iter_mut().zip(leaves[4 * first..].chunks(4)) {
+                *node = Node::new(four.iter().map(|leaf| (leaf.bounds, leaf.filter)));
+            }
+        });
+        for starts in levels.windows(2) {
+            let (below, above) = nodes.split_at_mut(starts[1]);
+            for (node, four) in above.iter_mut().zip(below[starts[0]..].chunks(4)) {
+                *node = Node::new(four.iter().map(Node::summary));
+            }
+        }
+    }
+
+    /// The sizes of its branches, for [`Self::swelling`].
+    pub fn girths(&self) -> impl Iterator<Item = Vec4> {
+        self.nodes[self.leaves.len().div_ceil(4)..].iter().map(Node::girths)
+    }
+
+    /// The mean share by which the branches of the worst level have outgrown the area that they had
+    /// with these `girths`. It is a mean of shares, so that a vast body hides nothing.
+    pub fn swelling(&self, girths: &[Vec4]) -> f32 {
+        let of_level = |starts: &[usize]| {
+            let branches = starts[1] - starts[0];
+            let nodes = &self.nodes[starts[1]..][..branches.div_ceil(4)];
+            let growths =
+                nodes.iter().zip(&girths[starts[1] - self.levels[1]..]).map(|(node, old)| {
+                    let ratio = node.girths() / old.max(Vec4::splat(f32::MIN_POSITIVE));
+                    (ratio * ratio - 1.0).max(Vec4::ZERO)
+                });
+            growths.sum::<Vec4>().element_sum() / branches as f32
+        };
+        self.levels.windows(2).map(of_level).fold(0.0, f32::max)
     }
 
     /// Calls `found` for each leaf that overlaps `probe` and may collide with it.
@@ -142,30 +193,50 @@ impl<F: Sieve> Tree<F> {
     /// Finds the leaves that overlap any of several probes, whose filters together are `filter`.
     /// `found` is given a bit for each that overlaps the leaf. Neighbours share most of their way
     /// down, and so its branches.
-    #[inline]
-    pub fn query_packet(&self, probes: &Packet, filter: &F, mut found: impl FnMut(&Leaf<F>, u32)) {
-        let mut stack = [(0u32, 0u32); 64];
-        stack[0] = (self.levels.len() as u32 - 1, 0);
-        let mut depth = usize::from(!self.nodes.is_empty());
-        while depth > 0 {
-            depth -= 1;
-            let (level, index) = stack[depth];
-            let node = &self.nodes[self.levels[level as usize] + index as usize];
-            if !node.filter.meets(filter) {
+    ///
+    /// It opens many nodes of a level before any of the next, so that no test waits for another.
+    #[inline(always)]
+    pub fn query_packet<S: Simd>(
+        &self,
+        (probes, filter): (&Packet<S>, &F),
+        Frontier(waiting): &mut Frontier,
+        mut found: impl FnMut(&Leaf<F>, u32),
+    ) {
+        let (mut counts, top) = ([0usize; 17], self.levels.len());
+        (waiting[top][0], counts[top]) = (0, usize::from(!self.nodes.is_empty()));
+        let mut height = top;
+        while height <= top {
+            let end = counts[height];
+            if end == 0 {
+                height += 1;
                 continue;
             }
-            for lane in 0..4 {
-                let corner =
-                    |sides: &[Vec4; 3]| Vec3::new(sides[0][lane], sides[1][lane], sides[2][lane]);
-                let hits =
-                    probes.overlaps(&Bounds { low: corner(&node.low), high: corner(&node.high) });
-                let child = 4 * index + lane as u32;
-                if level > 0 {
-                    stack[depth] = (level - 1, child);
-                    depth += usize::from(hits != 0);
-                } else if hits != 0 {
-                    found(&self.leaves[child as usize], hits);
+            counts[height] = end.saturating_sub(NODES_AT_ONCE);
+            let (below, own) = waiting.split_at_mut(height);
+            let (children, mut count) = (&mut below[height - 1], 0);
+            let nodes = &self.nodes[self.levels[height - 1]..];
+            for &index in &own[0][counts[height]..end] {
+                let node = &nodes[index as usize];
+                if !node.filter.meets(filter) {
+                    continue;
                 }
+                for lane in 0..4 {
+                    let corner = |sides: &[Vec4; 3]| {
+                        Vec3::new(sides[0][lane], sides[1][lane], sides[2][lane])
+                    };
+                    let bounds = Bounds { low: corner(&node.low), high: corner(&node.high) };
+                    children[count] = 4 * index + lane as u32;
+                    count += usize::from(probes.overlaps(&bounds) != 0);
+                }
+            }
+            if height > 1 {
+                height -= 1;
+                counts[height] = count;
+                continue;
+            }
+            for &child in &children[..count] {
+                let leaf = &self.leaves[child as usize];
+                found(leaf, probes.overlaps(&leaf.bounds));
             }
         }
     }

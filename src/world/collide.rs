@@ -9,8 +9,9 @@ use crate::slots::{NONE, SlotSet};
 impl World {
     pub(super) fn find_pairs(&mut self) -> Result<()> {
         let room = self.contact_room();
-        let Self { broad_phase, bodies, contacts, joints, pool, .. } = self;
-        match broad_phase.get_mut().new_pairs(bodies, &bodies.refitted, room, pool.get_mut()) {
+        let Self { broad_phase, bodies, contacts, joints, settings, pool, .. } = self;
+        let (moved, widest) = (&bodies.refitted, settings.instruction_set);
+        match broad_phase.get_mut().new_pairs(bodies, moved, room, widest, pool.get_mut()) {
             Ok(pairs) => {
                 contacts.reserve(pairs.len(), 0);
                 for &pair in pairs.iter().filter(|&&pair| !joints.keeps_apart(pair)) {

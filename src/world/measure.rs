@@ -30,6 +30,7 @@ impl World {
                 &self.bodies,
                 &self.bodies.alive,
                 BARE_PAIRS * self.pair_capacity(),
+                self.settings.instruction_set,
                 &mut pool,
             )
             .map_err(|crowd| self.crowded(&crowd))?;
