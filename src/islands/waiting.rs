@@ -8,6 +8,9 @@ use crate::collision::Contacts;
 use crate::joints::Joints;
 use crate::slots::{NONE, SlotSet};
 
+/// Walking one body's list of pairs costs as much as passing over the pairs of this many.
+const LIST_COST: usize = 16;
+
 #[derive(Default)]
 pub(crate) struct Waiting {
     /// The waiting bodies, by the tick at which they were to go on. One that was called early may
@@ -59,7 +62,11 @@ impl Waiting {
     pub fn release(&mut self, tick: u16, (bodies, contacts, joints): Parts) -> bool {
         let Some(place) = self.due.iter().position(|due| due.0 == tick) else { return false };
         let (_, mut due) = self.due.swap_remove(place);
-        due.iter().for_each(|body| self.take_back(body, (bodies, contacts, joints), |_| {}));
+        if due.len() * LIST_COST < bodies.waiting.len() {
+            due.iter().for_each(|body| self.take_back(body, (bodies, contacts, joints), |_| {}));
+        } else {
+            self.take_back_many(&due, (bodies, contacts, joints));
+        }
         due.clear();
         self.spare.push(due);
         true
@@ -91,6 +98,21 @@ impl Waiting {
             }
         }
         self.stack = stack;
+    }
+
+    /// As [`Self::take_back`] for whole islands, in one pass over all that was set aside.
+    fn take_back_many(&mut self, due: &SlotSet, (bodies, contacts, joints): Parts) {
+        for body in due.iter() {
+            bodies.waiting.remove(body);
+            bodies.awake.insert(body);
+            joints.set_awake(body, true, |_| {});
+        }
+        let Contacts { awake_rows, active_pairs, links, pairs, .. } = contacts;
+        self.rows.move_to(awake_rows, |row| due.contains(links[row as usize].bodies[1]));
+        self.pairs.move_to(active_pairs, |pair| {
+            let [a, b] = pairs[pair as usize].bodies;
+            due.contains(a) | due.contains(b)
+        });
     }
 
     /// Makes one waiting body awake, and calls `joined` for each body that shares a row with it.
