@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, Quat, Vec3, Vec3A};
 
-use super::{Body, BodyKind, Horizon, Mass};
+use super::{Body, BodyKind, Horizon, Mass, Outlook};
 use crate::geometry::{Bounds, PosedBody, Shape};
 use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, ROD_RATIO, SKIN};
 
@@ -162,27 +162,32 @@ impl State {
     }
 
     /// Replaces the bounds if they would not hold the body up to the horizon, or have become much
-    /// too large, and says whether it did.
-    pub fn refit(&mut self, fixture: &Fixture, horizon: Horizon) -> bool {
+    /// too large, and says whether it did. `outlook` is its own, for that horizon.
+    #[inline(always)]
+    pub fn refit(&mut self, fixture: &Fixture, outlook: &Outlook, horizon: Horizon) -> bool {
         let [low, high] = fixture.shape.extent(self.dynamics.rotation);
         let origin = fixture.origin(self);
         let moves = if fixture.kind == BodyKind::Static { 0.0 } else { 1.0 };
-        let (travel, sweep) = (self.travel(horizon), self.sweep(horizon.dt));
+        let (travel, sweep) = (Vec3A::from(outlook.travel), outlook.sweep);
         let margin = moves * (SKIN * self.width + sweep + horizon.fall);
         let (below, above) = (margin - low, margin + high);
         let swept = |padding: f32, travel: Vec3A| {
             let (back, forth) = (travel.min(Vec3A::ZERO), travel.max(Vec3A::ZERO));
-            Bounds::around(origin, below + padding - back, above + padding + forth)
+            Bounds::corners_around(origin, below + padding - back, above + padding + forth)
         };
         let padding = moves * BOUNDS_PADDING * self.width;
         let ahead = travel * (1.0 + BOUNDS_STEPS_AHEAD);
         let loosest = 4.0 * padding + 2.0 * ahead.abs().max_element();
-        if self.bounds.contains(&swept(0.0, travel))
-            && Bounds::around(origin, below + loosest, above + loosest).contains(&self.bounds)
-        {
+        let own = [self.bounds.low, self.bounds.high].map(Vec3A::from);
+        let holds = |outer: [Vec3A; 2], inner: [Vec3A; 2]| {
+            outer[0].cmple(inner[0]) & inner[1].cmple(outer[1])
+        };
+        let largest = Bounds::corners_around(origin, below + loosest, above + loosest);
+        if (holds(own, swept(0.0, travel)) & holds(largest, own)).all() {
             return false;
         }
-        self.bounds = swept(padding, ahead);
+        let [low, high] = swept(padding, ahead);
+        self.bounds = Bounds { low: low.into(), high: high.into() };
         true
     }
 }

@@ -203,8 +203,9 @@ impl Bodies {
     /// Brings the body's bounds up to date for its level of the `step`; see [`State::refit`].
     pub fn refit(&mut self, slot: u32, step: Horizon) {
         let horizon = step.at(self.paces[slot as usize].level);
-        self.outlooks[slot as usize] = Outlook::new(&self.states[slot as usize], horizon);
-        if self.states[slot as usize].refit(&self.fixtures[slot as usize], horizon) {
+        let outlook = Outlook::new(&self.states[slot as usize], horizon);
+        self.outlooks[slot as usize] = outlook;
+        if self.states[slot as usize].refit(&self.fixtures[slot as usize], &outlook, horizon) {
             self.refitted.insert(slot);
         }
         self.unhoused.get_mut().insert(slot);

@@ -404,7 +404,9 @@ impl Joints {
         pool.chunks(&mut self.trackers[..count], TRACKERS_PER_TASK, |first, trackers| {
             let gaps = awake.within(first..first + TRACKERS_PER_TASK).map(|slot| {
                 let tracker = &mut trackers[slot as usize - first];
-                let solved = tracker.bodies.into_iter().find(|&body| bodies.awake.contains(body));
+                // Only angles need the time.
+                let mut ends = tracker.bodies.into_iter().filter(|_| tracker.turns);
+                let solved = ends.find(|&body| bodies.awake.contains(body));
                 tracker.follow(bodies, solved.map_or(0.0, &elapsed) as f32)
             });
             largest.fetch_max(gaps.fold(0.0, f32::max).to_bits(), Relaxed);

@@ -53,18 +53,6 @@ impl World {
         let task = |first: usize, states: &mut [State], findings: &mut Findings| {
             (findings.error, findings.overlap, findings.taken) = (0.0, 0.0, [0; 2]);
             let range = first..first + BODIES_PER_TASK;
-            let mut settle = |slot: u32, state: &mut State, horizon: Horizon| {
-                // SAFETY: the slot is one of this task's.
-                *unsafe { outlooks.get_mut(slot as usize) } = Outlook::new(state, horizon);
-                let refitted = state.refit(&bodies.fixtures[slot as usize], horizon);
-                findings.refitted.extend(refitted.then_some(slot));
-                let inside = |[low, high]: [[f64; 3]; 2]| {
-                    (state.position.cmpge(low.into()) & state.position.cmple(high.into())).all()
-                };
-                findings
-                    .escaped
-                    .extend((is_last && !settings.bounds.is_none_or(inside)).then_some(slot));
-            };
             for slot in bodies.awake.within(range.clone()) {
                 let (state, effort) =
                     (&mut states[slot as usize - first], schedule.effort_of(slot));
@@ -80,12 +68,30 @@ impl World {
                 findings.taken = [0, 1].map(|index| taken[index].max(findings.taken[index]));
                 findings.error = findings.error.max(outcome.error);
                 findings.overlap = findings.overlap.max(outcome.overlap);
-                settle(slot, state, step.at(pace.level));
             }
-            for slot in bodies.driven.within(range) {
-                let state = &mut states[slot as usize - first];
-                drive(state, elapsed);
-                settle(slot, state, step);
+            for slot in bodies.driven.within(range.clone()) {
+                drive(&mut states[slot as usize - first], elapsed);
+            }
+            // In a loop of its own, this does not wait for the stores above.
+            for (moving, is_paced) in [(&bodies.awake, true), (&bodies.driven, false)] {
+                for slot in moving.within(range.clone()) {
+                    // SAFETY: the slot is one of this task's.
+                    let (pace, kept) =
+                        unsafe { (paces.get_mut(slot as usize), outlooks.get_mut(slot as usize)) };
+                    let state = &mut states[slot as usize - first];
+                    let horizon = if is_paced { step.at(pace.level) } else { step };
+                    let outlook = Outlook::new(state, horizon);
+                    if state.refit(&bodies.fixtures[slot as usize], &outlook, horizon) {
+                        findings.refitted.push(slot);
+                    }
+                    *kept = outlook;
+                    let inside = |[low, high]: [[f64; 3]; 2]| {
+                        (state.position.cmpge(low.into()) & state.position.cmple(high.into())).all()
+                    };
+                    if is_last && !settings.bounds.is_none_or(inside) {
+                        findings.escaped.push(slot);
+                    }
+                }
             }
         };
         let moving = if bodies.awake.is_empty() && bodies.driven.is_empty() {
