@@ -106,6 +106,10 @@ impl SlotSet {
 /// Stores `item` in the most recently freed slot, or in a new one.
 pub(crate) fn place<T>(items: &mut Vec<T>, free: &mut Vec<u32>, item: T) -> u32 {
     let slot = free.pop().unwrap_or(items.len() as u32);
+    // Freed slots lie anywhere, and one is seldom taken alone.
+    if let Some(&later) = free.iter().nth_back(3) {
+        prefetch_at(items.as_ptr().wrapping_add(later as usize));
+    }
     put(items, slot, item);
     slot
 }
@@ -137,15 +141,27 @@ pub(crate) fn prefetch<T: ?Sized>(item: &T) {
 /// The same for whatever lies so many `bytes` past `item`.
 #[inline(always)]
 pub(crate) fn prefetch_beyond<T: ?Sized>(item: &T, bytes: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(item)).step_by(64).map(|offset| bytes + offset) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(item).cast::<i8>().wrapping_add(offset))
-        }
+    let start = std::ptr::from_ref(item).cast::<u8>().wrapping_add(bytes);
+    (0..size_of_val(item)).step_by(64).for_each(|offset| prefetch_line(start.wrapping_add(offset)));
+}
+
+/// As [`prefetch`], for an item that another thread may write, or that need not start a cache line.
+#[inline(always)]
+pub(crate) fn prefetch_at<T>(item: *const T) {
+    let latest_start = 64 - align_of::<T>().min(64);
+    for offset in (0..latest_start + size_of::<T>()).step_by(64) {
+        prefetch_line(item.cast::<u8>().wrapping_add(offset.min(size_of::<T>() - 1)));
     }
-    let _ = (item, bytes);
+}
+
+#[inline(always)]
+fn prefetch_line(byte: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(byte.cast())
+    }
+    let _ = byte;
 }
 
 /// The ranges that cover ascending `slots`, joined wherever at most `gap` other slots lie between.

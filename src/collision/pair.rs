@@ -5,7 +5,7 @@ use glam::{Quat, Vec3, Vec3A, Vec4};
 
 use super::Row;
 use crate::bodies::{Bodies, BodyKind, Outlook};
-use crate::geometry::{Pairing, Proximity, SweptPair, collide};
+use crate::geometry::{Pairing, Proximity, ShapeKind, SweptPair, collide};
 use crate::slots::NONE;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -40,6 +40,9 @@ impl Pair {
     /// A is static or kinematic.
     pub const ANCHORED: u32 = 1 << 5;
     pub const KINEMATIC: u32 = 1 << 6;
+    /// From this bit up, the flags hold [`Self::shapes`].
+    const SHAPES_SHIFT: u32 = 8;
+    pub(super) const SHAPE_PAIRINGS: usize = 16;
 
     pub fn new(bodies: &Bodies, [first, second]: [u32; 2]) -> Self {
         let rank = |slot: u32| {
@@ -53,7 +56,14 @@ impl Pair {
         let slots = if rank(first) >= rank(second) { [first, second] } else { [second, first] };
         let [a, b] = slots.map(|slot| &bodies.fixtures[slot as usize]);
         let is_tile = !a.kind.is_solved() && a.shape.can_be_tile();
-        let flags = (u32::from(!a.shape.is_convex() || !b.shape.is_convex()) * Self::IN_PIECES)
+        let [shape_a, shape_b] = [a, b].map(|fixture| match fixture.shape.kind() {
+            ShapeKind::Sphere { .. } => 0,
+            ShapeKind::Capsule { .. } => 1,
+            ShapeKind::Cuboid { .. } => 2,
+            _ => 3,
+        });
+        let flags = (4 * shape_a + shape_b) << Self::SHAPES_SHIFT
+            | (u32::from(!a.shape.is_convex() || !b.shape.is_convex()) * Self::IN_PIECES)
             | (u32::from(is_tile) * Self::ON_TILE)
             | (u32::from(b.is_weighted()) * Self::WEIGHTED)
             | (u32::from(!a.kind.is_solved()) * Self::ANCHORED)
@@ -68,6 +78,12 @@ impl Pair {
         self.flags & flag != 0
     }
 
+    /// A number that pairs share if one routine collides their shapes.
+    #[inline]
+    pub(super) fn shapes(&self) -> usize {
+        (self.flags >> Self::SHAPES_SHIFT) as usize % Self::SHAPE_PAIRINGS
+    }
+
     /// The most that turning has moved either surface since the last measurement.
     #[inline]
     pub(super) fn turned(&self, outlooks: [&Outlook; 2]) -> f32 {
@@ -79,6 +95,7 @@ impl Pair {
     }
 
     /// The contact between two convex shapes as they stand, if they are within `margin`.
+    #[inline]
     pub(super) fn collide(&self, bodies: &Bodies, margin: f32) -> Proximity {
         let [a, b] = self.bodies.map(|slot| &bodies.states[slot as usize]);
         let [fixture_a, fixture_b] = self.bodies.map(|slot| &bodies.fixtures[slot as usize]);

@@ -1,10 +1,15 @@
 //! A manifold as the solver takes it.
 
+use std::hint::select_unpredictable;
+
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 
 use crate::geometry::Manifold;
 use crate::tuning::{MATCH_COSINE, MATCH_DISTANCE, SKIN, TOUCH};
+
+/// The bits from [`Row::HEIRS_SHIFT`] up, when no point has an heir.
+const NO_HEIRS: u32 = 0o4444;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -48,6 +53,14 @@ pub(crate) struct Row {
     pub axis_friction: f32,
     pub rolling_torque: Vec3,
     pub rolling_resistance: f32,
+}
+
+/// Where a row was before it was refreshed.
+pub(super) struct Outline {
+    pub flags: u32,
+    normal: Vec3,
+    offset: Vec3,
+    points: [Point; 4],
 }
 
 impl Row {
@@ -122,6 +135,7 @@ impl Row {
     }
 
     /// Takes its geometry from `manifold`, whose points are `centre_offset` short of being arms.
+    #[inline]
     pub(super) fn set_geometry(
         &mut self,
         manifold: &Manifold,
@@ -135,9 +149,13 @@ impl Row {
         self.points = Zeroable::zeroed();
         for (point, found) in self.points.iter_mut().zip(&manifold.points[..manifold.count]) {
             *point = Point {
-                arm: (found.position - centre_offset).into(),
-                separation: found.separation,
+                arm: (found.position() - centre_offset).into(),
+                separation: found.separation(),
             };
+        }
+        if manifold.count == 1 {
+            self.centre = Vec3::ZERO + self.points[0].arm;
+            return;
         }
         // Friction acts among the points that can carry load, so a tilted box pivots on its edge.
         let (nearest, skin) = (self.least_separation().max(0.0), SKIN * self.width);
@@ -151,43 +169,50 @@ impl Row {
         self.flags |= if near >= 3 { Self::FLAT } else { 0 };
     }
 
+    #[inline]
+    pub(super) fn outline(&self) -> Outline {
+        Outline { flags: self.flags, normal: self.normal, offset: self.offset, points: self.points }
+    }
+
     /// Hands each old point's force to the nearest new point. No feature ids are involved, so
     /// the load survives when they flicker, and when points merge.
-    pub(super) fn inherit_forces(&mut self, old: &Self) {
+    #[inline]
+    pub(super) fn inherit_forces(&mut self, old: &Outline) {
         let alike = self.normal.dot(old.normal) > MATCH_COSINE;
         let slip = self.offset - old.offset;
-        self.forces = [0.0; 4];
-        for index in 0..4 {
-            let mut heir = (4, (MATCH_DISTANCE * self.width).powi(2));
-            if alike && index < old.count() {
-                for (candidate, point) in self.points().iter().enumerate() {
-                    // A point may have stayed put on either body.
-                    let moved = point.arm - old.points[index].arm;
-                    let distance = moved.length_squared().min((moved + slip).length_squared());
-                    if distance < heir.1 {
-                        heir = (candidate, distance);
-                    }
-                }
+        let count = if alike { (old.flags & Self::COUNT) as usize } else { 0 };
+        let (mut forces, mut heirs) = (Vec4::ZERO, NO_HEIRS);
+        for (index, before) in old.points[..count].iter().enumerate() {
+            let (mut heir, mut least) = (4, (MATCH_DISTANCE * self.width).powi(2));
+            for (candidate, point) in (0u32..).zip(self.points()) {
+                // A point may have stayed put on either body.
+                let moved = point.arm - before.arm;
+                let distance = moved.length_squared().min((moved + slip).length_squared());
+                heir = select_unpredictable(distance < least, candidate, heir);
+                least = least.min(distance);
             }
-            if let Some(force) = self.forces.get_mut(heir.0) {
-                *force += old.forces[index];
-                self.flags |= Self::KEEPS_FRICTION;
-            }
-            self.flags |= (heir.0 as u32) << (Self::HEIRS_SHIFT + 3 * index as u32);
+            let is_heir = Vec4::new(0.0, 1.0, 2.0, 3.0).cmpeq(Vec4::splat(heir as f32));
+            forces += Vec4::select(is_heir, Vec4::splat(self.forces[index]), Vec4::ZERO);
+            heirs ^= (heir ^ 4) << (3 * index);
         }
-        let flat = |vector: Vec3| vector.reject_from_normalized(self.normal);
-        (self.friction_force, self.twist_torque, self.rolling_torque) =
-            if self.has(Self::KEEPS_FRICTION) {
-                (flat(old.friction_force), old.twist_torque, flat(old.rolling_torque))
-            } else {
-                (Vec3::ZERO, 0.0, Vec3::ZERO)
-            };
+        self.forces = forces.into();
+        self.flags |= heirs << Self::HEIRS_SHIFT;
+        if heirs == NO_HEIRS {
+            (self.friction_force, self.twist_torque, self.rolling_torque) = Default::default();
+            return;
+        }
+        self.flags |= Self::KEEPS_FRICTION;
+        self.friction_force = self.friction_force.reject_from_normalized(self.normal);
+        self.rolling_torque = self.rolling_torque.reject_from_normalized(self.normal);
     }
 
     /// Makes it the heir of what `old`, which the solver never saw, was to inherit.
-    pub(super) fn inherit_through(&mut self, old: &Self) {
-        let heir = |row: &Self, index: u32| row.flags >> (Self::HEIRS_SHIFT + 3 * index) & 7;
-        let last = |index: u32| if heir(old, index) < 4 { heir(self, heir(old, index)) } else { 4 };
+    pub(super) fn inherit_through(&mut self, old: &Outline) {
+        let heir = |flags: u32, index: u32| flags >> (Self::HEIRS_SHIFT + 3 * index) & 7;
+        let last = |index: u32| match heir(old.flags, index) {
+            between @ ..4 => heir(self.flags, between),
+            _ => 4,
+        };
         let heirs = (0..4).fold(0, |all, index| all | last(index) << (3 * index));
         let lost = Self::KEEPS_FRICTION & !old.flags | 0o7777 << Self::HEIRS_SHIFT;
         self.flags = self.flags & !lost | heirs << Self::HEIRS_SHIFT | Self::INHERITS;

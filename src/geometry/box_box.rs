@@ -5,10 +5,13 @@
 //! as close as the axis promises. Otherwise a corner is nearest to an edge or to another corner,
 //! and the sixteen corners are searched.
 
+use std::hint::select_unpredictable;
+
 use glam::{BVec3A, Mat3A, Vec3A};
 
+use super::axes::{column, component, greatest, least};
 use super::face::Face;
-use super::local_box::{Axis, LocalBox, crossed_with_axes};
+use super::local_box::{Axis, Gaps, LocalBox, crossed_with_axes};
 use super::segment::{self, Segment};
 use super::tolerance::{FACING_COSINE, Tolerance};
 use super::{ContactPoint, Manifold, Pairing, Proximity};
@@ -33,11 +36,12 @@ pub(super) fn collide(pairing: &Pairing, half_a: Vec3A, half_b: Vec3A) -> Proxim
     if face_a.separation > pairing.margin {
         return Proximity::apart(face_a.separation);
     }
-    let face = a.best_row(&boxes.inverse_axes_b, half_b, face_a);
+    let face = a.gaps_along(boxes.inverse_axes_b, half_b).best(face_a);
     if face.separation > pairing.margin {
         return Proximity::apart(face.separation);
     }
-    let best = (0..3).fold(face, |so_far, edge| boxes.best_across_edge(edge, so_far));
+    let across = [boxes.across_edge(0), boxes.across_edge(1), boxes.across_edge(2)];
+    let best = across[greatest(across.each_ref().map(Gaps::widest).into())].best(face);
     if best.separation > pairing.margin {
         return Proximity::apart(best.separation);
     }
@@ -51,12 +55,12 @@ pub(super) fn collide(pairing: &Pairing, half_a: Vec3A, half_b: Vec3A) -> Proxim
 }
 
 impl Boxes {
-    /// The best of `so_far` and the axes square to both an edge of A and this one of B.
-    #[inline]
-    fn best_across_edge(&self, edge: usize, so_far: Axis) -> Axis {
+    /// The gaps along the axes that are square to both an edge of A and this one of B.
+    #[inline(always)]
+    fn across_edge(&self, edge: usize) -> Gaps {
         let (rows, ruled_out) = crossed_with_axes(self.axes_b.col(edge));
         let reach = |axis: usize| (rows * self.axes_b.col(axis)).abs() * self.half_b[axis];
-        self.a.best_row(&rows, reach((edge + 1) % 3) + reach((edge + 2) % 3) + ruled_out, so_far)
+        self.a.gaps_along(rows, reach((edge + 1) % 3) + reach((edge + 2) % 3) + ruled_out)
     }
 
     fn contact(&self, preferred: Axis, best: Axis, margin: f32) -> Proximity {
@@ -82,14 +86,14 @@ impl Boxes {
             return Proximity::Near(manifold);
         }
         if best.separation <= 0.0 || distance <= self.tolerance.noise() {
-            let point = ContactPoint { position, separation: best.separation };
+            let point = ContactPoint::new(position, best.separation);
             return Proximity::Near(Manifold::single(best.normal, point));
         }
         if distance > margin {
             return Proximity::apart(distance);
         }
         let normal = outward / distance;
-        let corner = Manifold::single(normal, ContactPoint { position, separation: distance });
+        let corner = Manifold::single(normal, ContactPoint::new(position, distance));
         let whole = self.manifold_along(normal).filter(|manifold| reaches(manifold, distance));
         Proximity::Near(whole.unwrap_or(corner))
     }
@@ -99,29 +103,31 @@ impl Boxes {
         let normal_in_b = self.inverse_axes_b * normal;
         let corner_in_b = self.half_b.copysign(-normal_in_b);
         if normal.abs().max(normal_in_b.abs()).max_element() > FACING_COSINE {
-            let facing = normal_in_b.abs().max_position();
-            let centre = self.axes_b.col(facing) * corner_in_b[facing];
-            let side = |axis: usize| self.axes_b.col(axis % 3) * self.half_b[axis % 3];
+            let facing = greatest(normal_in_b.abs());
+            let centre = column(&self.axes_b, facing) * component(corner_in_b, facing);
+            let side =
+                |axis: usize| column(&self.axes_b, axis % 3) * component(self.half_b, axis % 3);
             let sides = [side(facing + 1), side(facing + 2)];
             let face = Face::towards(&self.a, normal);
             return face.clip_rectangle(centre, sides, self.tolerance);
         }
 
-        let along = normal_in_b.abs().min_position();
+        let along = least(normal_in_b.abs());
         let middle = self.axes_b * (corner_in_b * (Vec3A::ONE - Vec3A::AXES[along]));
-        let edge_b = Segment::centred(middle, self.axes_b.col(along), self.half_b[along]);
+        let edge_b =
+            Segment::centred(middle, column(&self.axes_b, along), component(self.half_b, along));
         let edge_a = self.a.support_edge(normal);
         let (on_a, on_b) = segment::nearest_points(&edge_a, &edge_b);
         // Edges that pass beside each other count as farther by the miss, which rejects the axis.
         let miss = (on_b - on_a).cross(normal).length();
-        let deepest = ContactPoint { position: on_b, separation: (on_b - on_a).dot(normal) + miss };
+        let deepest = ContactPoint::new(on_b, (on_b - on_a).dot(normal) + miss);
         Some(segment::manifold(&edge_a, &edge_b, normal, deepest, self.tolerance))
     }
 
     /// Of the pairs of points of which one is a corner, the nearest: its point on B, and the way
     /// there from its point on A.
     fn nearest_at_corner(&self) -> (Vec3A, Vec3A) {
-        let (mut nearest, mut least) = ((Vec3A::ZERO, Vec3A::ZERO), f32::MAX);
+        let (mut nearest, mut shortest) = ((Vec3A::ZERO, Vec3A::ZERO), f32::MAX);
         for corner in 0..8 {
             let is_high = BVec3A::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
             let corner_b = self.axes_b * Vec3A::select(is_high, self.half_b, -self.half_b);
@@ -129,9 +135,9 @@ impl Boxes {
             let in_b = (self.inverse_axes_b * corner_a).clamp(-self.half_b, self.half_b);
             let on_b = self.axes_b * in_b;
             for pair in [(corner_b, self.a.outward(corner_b)), (on_b, on_b - corner_a)] {
-                if pair.1.length_squared() < least {
-                    (nearest, least) = (pair, pair.1.length_squared());
-                }
+                let distance = pair.1.length_squared();
+                nearest = select_unpredictable(distance < shortest, pair, nearest);
+                shortest = shortest.min(distance);
             }
         }
         nearest

@@ -26,7 +26,7 @@ pub(super) fn collide(
         return Proximity::apart(face.separation - radius);
     }
     let (rows, ruled_out) = crossed_with_axes(core.direction);
-    let best = block.best_row(&rows, ruled_out, face);
+    let best = block.gaps_along(rows, ruled_out).best(face);
     if best.separation - radius > pairing.margin {
         return Proximity::apart(best.separation - radius);
     }
@@ -46,7 +46,7 @@ pub(super) fn collide(
         return Proximity::apart(separation - radius);
     }
 
-    let deepest = ContactPoint { position, separation };
+    let deepest = ContactPoint::new(position, separation);
     let cores = if normal.abs().max_element() > FACING_COSINE {
         match Face::towards(&block, normal).clip_segment(&core, tolerance) {
             Some(ends) => Candidates::along_line(normal, ends, deepest, tolerance),

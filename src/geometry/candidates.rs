@@ -35,7 +35,8 @@ impl Candidates {
         let mut candidates = Self::new(normal);
         candidates.push(ends[0]);
         candidates.push(ends[1]);
-        if deepest.separation + tolerance.noise() < ends[0].separation.min(ends[1].separation) {
+        if deepest.separation() + tolerance.noise() < ends[0].separation().min(ends[1].separation())
+        {
             candidates.push(deepest);
         }
         candidates.reduce(tolerance)
@@ -54,9 +55,9 @@ impl Candidates {
         for second in 1..self.count {
             for first in 0..second {
                 let (a, b) = (&self.points[first], &self.points[second]);
-                let across = (b.position - a.position).cross(self.normal);
+                let across = (b.position() - a.position()).cross(self.normal);
                 if across.length_squared() < distance * distance {
-                    dropped |= 1 << if b.separation < a.separation { first } else { second };
+                    dropped |= 1 << if b.separation() < a.separation() { first } else { second };
                 }
             }
         }
@@ -70,16 +71,16 @@ impl Candidates {
     /// point would start, between flat faces, from wherever rounding put that.
     fn widest_four(&self, tolerance: Tolerance) -> [usize; 4] {
         let points = &self.points[..self.count];
-        let least = points.iter().fold(f32::MAX, |least, point| least.min(point.separation));
-        let is_deep = self.points.map(|point| point.separation <= least + tolerance.noise());
+        let least = points.iter().fold(f32::MAX, |least, point| least.min(point.separation()));
+        let is_deep = self.points.map(|point| point.separation() <= least + tolerance.noise());
         let (mut best, mut area_to_beat) = ([0, 1, 2, 3], -1.0);
         for a in 0..points.len() {
             for c in a + 2..points.len() {
                 // A quadrilateral's area is half the cross product of its diagonals.
-                let across = self.normal.cross(points[c].position - points[a].position);
+                let across = self.normal.cross(points[c].position() - points[a].position());
                 for b in a + 1..c {
                     for d in c + 1..points.len() {
-                        let area = across.dot(points[d].position - points[b].position).abs();
+                        let area = across.dot(points[d].position() - points[b].position()).abs();
                         if area > area_to_beat && [a, b, c, d].iter().any(|&i| is_deep[i]) {
                             (best, area_to_beat) = ([a, b, c, d], area * AREA_GAIN);
                         }

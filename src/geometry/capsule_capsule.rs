@@ -30,7 +30,7 @@ pub(super) fn collide(pairing: &Pairing, radii: [f32; 2], half_heights: [f32; 2]
     } else {
         normal_where_cores_meet(pairing, b.direction)
     };
-    let deepest = ContactPoint { position: on_b, separation: distance };
+    let deepest = ContactPoint::new(on_b, distance);
     let cores = segment::manifold(&a, &b, normal, deepest, tolerance);
     Proximity::Near(cores.turned(&axes).rounded(radii[0], radii[1]))
 }

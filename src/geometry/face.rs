@@ -5,6 +5,7 @@
 
 use glam::{Mat3A, Vec3A};
 
+use super::axes::{component, greatest};
 use super::candidates::{Candidates, MOST_CANDIDATES};
 use super::local_box::LocalBox;
 use super::polygon::Polygon;
@@ -28,23 +29,24 @@ pub(super) struct Face {
 }
 
 impl Face {
+    #[inline]
     pub(super) fn towards(block: &LocalBox, normal: Vec3A) -> Self {
-        let up = normal.abs().max_position();
+        let up = greatest(normal.abs());
         let (x, y) = ((up + 1) % 3, (up + 2) % 3);
-        let height = if normal[up] > 0.0 { block.high[up] } else { block.low[up] };
-        let gap = Vec3A::AXES[up] / normal[up];
-        let landing = |axis: usize| Vec3A::AXES[axis] - gap * normal[axis];
+        let height = component(Vec3A::select(normal.cmpgt(Vec3A::ZERO), block.high, block.low), up);
+        let gap = Vec3A::AXES[up] / component(normal, up);
+        let landing = |axis: usize| Vec3A::AXES[axis] - gap * component(normal, axis);
         Self {
             origin: Vec3A::AXES[up] * height,
             axes: Mat3A::from_cols(Vec3A::AXES[x], Vec3A::AXES[y], normal),
             inverse_axes: Mat3A::from_cols(landing(x), landing(y), gap).transpose(),
-            low: Vec3A::new(block.low[x], block.low[y], f32::MIN),
-            high: Vec3A::new(block.high[x], block.high[y], f32::MAX),
+            low: Vec3A::new(component(block.low, x), component(block.low, y), f32::MIN),
+            high: Vec3A::new(component(block.high, x), component(block.high, y), f32::MAX),
         }
     }
 
     fn contact_point(&self, point: Vec3A) -> ContactPoint {
-        ContactPoint { position: self.origin + self.axes * point, separation: point.z }
+        ContactPoint::new(self.origin + self.axes * point, point.z)
     }
 
     /// The ends of the part of `segment` that is over the face.
@@ -59,8 +61,7 @@ impl Face {
         let mut part = *segment;
         part.trim(origin.x, direction.x, low.x, high.x);
         part.trim(origin.y, direction.y, low.y, high.y);
-        let point =
-            |t| ContactPoint { position: part.at(t), separation: origin.z + direction.z * t };
+        let point = |t| ContactPoint::new(part.at(t), origin.z + direction.z * t);
         (!part.is_empty()).then(|| [point(part.start), point(part.end)])
     }
 

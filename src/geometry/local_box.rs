@@ -1,7 +1,10 @@
 //! Box A as seen from B's origin, and the separating-axis tests against it.
 
+use std::hint::select_unpredictable;
+
 use glam::{Mat3A, Vec3A};
 
+use super::axes::{column, component, greatest, least, without};
 use super::segment::Segment;
 use super::tolerance::{PARALLEL_SINE, Tolerance};
 
@@ -36,43 +39,63 @@ impl LocalBox {
 
     /// The edge that is farthest along `direction`, and the most nearly square to it.
     pub(super) fn support_edge(&self, direction: Vec3A) -> Segment {
-        let along = direction.abs().min_position();
-        let mut origin = Vec3A::select(direction.cmpgt(Vec3A::ZERO), self.high, self.low);
-        origin[along] = 0.0;
-        let (start, end) = (self.low[along], self.high[along]);
+        let along = least(direction.abs());
+        let origin =
+            without(Vec3A::select(direction.cmpgt(Vec3A::ZERO), self.high, self.low), along);
+        let (start, end) = (component(self.low, along), component(self.high, along));
         Segment { origin, direction: Vec3A::AXES[along], start, end }
     }
 
     /// The best of the box's own face normals, where B extends by `reach` along each axis.
     /// `fallback` decides between equals.
+    #[inline]
     pub(super) fn best_face(&self, reach: Vec3A, fallback: Vec3A, tolerance: Tolerance) -> Axis {
         let lean = fallback * (0.25 * tolerance.noise());
         let (forward, backward) = (-self.high - reach, self.low - reach);
         let is_forward = (forward + lean).cmpge(backward - lean);
-        let best = Vec3A::select(is_forward, forward + lean, backward - lean).max_position();
+        let best = greatest(Vec3A::select(is_forward, forward + lean, backward - lean));
         Axis {
             normal: Vec3A::select(is_forward, Vec3A::ONE, Vec3A::NEG_ONE) * Vec3A::AXES[best],
-            separation: Vec3A::select(is_forward, forward, backward)[best],
+            separation: component(Vec3A::select(is_forward, forward, backward), best),
         }
     }
 
-    /// The best of `so_far` and the three unit `rows`, each either way round, where B extends by
-    /// `reach` along each row. `so_far` wins a tie.
+    /// The gaps along three unit `rows`, each the better way round, where B extends by `reach` along
+    /// each row.
     #[inline]
-    pub(super) fn best_row(&self, rows: &Mat3A, reach: Vec3A, so_far: Axis) -> Axis {
+    pub(super) fn gaps_along(&self, rows: Mat3A, reach: Vec3A) -> Gaps {
         let (mut least, mut most) = (Vec3A::ZERO, Vec3A::ZERO);
         for axis in 0..3 {
             let (low, high) = (rows.col(axis) * self.low[axis], rows.col(axis) * self.high[axis]);
             least += low.min(high);
             most += low.max(high);
         }
-        let separations = least.max(-most) - reach;
-        if !separations.cmpgt(Vec3A::splat(so_far.separation)).any() {
-            return so_far;
-        }
-        let best = separations.max_position();
-        let sign = if -most[best] >= least[best] { 1.0 } else { -1.0 };
-        Axis { normal: rows.row(best) * sign, separation: separations[best] }
+        let signs = Vec3A::select((-most).cmpge(least), Vec3A::ONE, Vec3A::NEG_ONE);
+        Gaps { rows, signs, separations: least.max(-most) - reach }
+    }
+}
+
+/// Three directions, and the gaps between the shadows of A and B on them.
+pub(super) struct Gaps {
+    rows: Mat3A,
+    /// What each row must be multiplied by to point from A to B.
+    signs: Vec3A,
+    separations: Vec3A,
+}
+
+impl Gaps {
+    #[inline]
+    pub(super) fn widest(&self) -> f32 {
+        self.separations.max_element()
+    }
+
+    /// The best of these and `so_far`, which wins a tie.
+    #[inline]
+    pub(super) fn best(&self, so_far: Axis) -> Axis {
+        let best = greatest(self.separations);
+        let normal = column(&self.rows.transpose(), best) * component(self.signs, best);
+        let own = Axis { normal, separation: self.widest() };
+        select_unpredictable(own.separation > so_far.separation, own, so_far)
     }
 }
 
@@ -80,7 +103,8 @@ impl LocalBox {
 /// term to add to B's reach, which rules out a row whose axis is parallel to `direction`.
 #[inline]
 pub(super) fn crossed_with_axes(direction: Vec3A) -> (Mat3A, Vec3A) {
-    let [x, y, z] = Vec3A::AXES.map(|axis| direction.cross(axis));
+    let (x, y, z) =
+        (direction.cross(Vec3A::X), direction.cross(Vec3A::Y), direction.cross(Vec3A::Z));
     let sines = (x * x + y * y + z * z).sqrt();
     let least = Vec3A::splat(PARALLEL_SINE);
     let scale = sines.max(least).recip();

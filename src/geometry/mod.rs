@@ -7,6 +7,7 @@
 //! [`SweptPair`] builds on that for whatever needs more than one look: it takes compounds and
 //! meshes apart into convex pieces, sweeps fast ones, and merges what the pieces find.
 
+mod axes;
 mod bounds;
 mod box_box;
 mod box_capsule;

@@ -24,21 +24,36 @@ pub(crate) struct Pairing<'a> {
 }
 
 /// Finds where two shapes touch or are about to, or else how far apart they are at the least.
+#[inline]
 pub(crate) fn collide(pairing: &Pairing) -> Proximity {
-    if let Some(proximity) = collide_in_order(pairing) {
-        return proximity;
+    if is_in_order(pairing) {
+        return collide_in_order(pairing);
     }
     let swapped = pairing.swapped();
-    match collide_in_order(&swapped).expect("each pairing is handled in one order or the other") {
+    match &collide_in_order(&swapped) {
         Proximity::Near(manifold) => Proximity::Near(manifold.swapped(swapped.offset)),
-        Proximity::Apart { clearance, normal } => Proximity::Apart { clearance, normal: -normal },
+        &Proximity::Apart { clearance, normal } => Proximity::Apart { clearance, normal: -normal },
     }
 }
 
-/// `None` if the pairing is handled the other way round.
-fn collide_in_order(pairing: &Pairing) -> Option<Proximity> {
+/// False if the pairing is handled the other way round.
+#[inline]
+fn is_in_order(pairing: &Pairing) -> bool {
+    use ShapeKind::{Capsule, Cuboid, Plane, Sphere};
+    match (pairing.a.kind(), pairing.b.kind()) {
+        (&Cuboid { half_extents: half_a }, &Cuboid { half_extents: half_b }) => {
+            Vec3A::from(half_b).max_element() <= MUCH_LARGER * Vec3A::from(half_a).max_element()
+        }
+        (Sphere { .. }, Capsule { .. } | Cuboid { .. })
+        | (Capsule { .. }, Cuboid { .. })
+        | (_, Plane { .. }) => false,
+        _ => true,
+    }
+}
+
+fn collide_in_order(pairing: &Pairing) -> Proximity {
     use ShapeKind::{Capsule, Cuboid, Sphere};
-    Some(match (pairing.a.kind(), pairing.b.kind()) {
+    match (pairing.a.kind(), pairing.b.kind()) {
         (&Sphere { radius: radius_a }, &Sphere { radius }) => {
             sphere::against_sphere(pairing, radius_a, radius)
         }
@@ -55,18 +70,10 @@ fn collide_in_order(pairing: &Pairing) -> Option<Proximity> {
             box_capsule::collide(pairing, half_extents.into(), radius, half_height)
         }
         (&Cuboid { half_extents: half_a }, &Cuboid { half_extents: half_b }) => {
-            let (half_a, half_b) = (Vec3A::from(half_a), Vec3A::from(half_b));
-            if half_b.max_element() > MUCH_LARGER * half_a.max_element() {
-                return None;
-            }
-            box_box::collide(pairing, half_a, half_b)
+            box_box::collide(pairing, half_a.into(), half_b.into())
         }
-        (Sphere { .. }, Capsule { .. } | Cuboid { .. }) | (Capsule { .. }, Cuboid { .. }) => {
-            return None;
-        }
-        (_, ShapeKind::Plane { .. }) => return None,
         _ => collide_solids(pairing),
-    })
+    }
 }
 
 fn collide_solids(pairing: &Pairing) -> Proximity {
@@ -95,6 +102,7 @@ impl Pairing<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn tolerance(&self) -> Tolerance {
         Tolerance::between(self.a, self.b)
     }

@@ -45,6 +45,11 @@ pub(crate) struct Patches {
 }
 
 impl Patches {
+    /// What is found between bodies that stay apart.
+    pub fn none(clearance: f32) -> Self {
+        Self { clearance, ..Self::default() }
+    }
+
     pub(super) fn start(&mut self, clearance: f32) {
         self.list.clear();
         self.guards.clear();

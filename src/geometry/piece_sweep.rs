@@ -52,6 +52,32 @@ pub(super) struct PieceSweep<'a> {
     pub offset: Vec3A,
 }
 
+/// How one piece turns in a step.
+#[derive(Default)]
+struct Spin {
+    turn: Vec3A,
+    /// From its body's mass centre to its middle.
+    lever: f32,
+    /// The most that its surface advances per radian of turn about that middle.
+    reach: f32,
+    /// No more of the turn than this moves its surface.
+    tilt: f32,
+}
+
+pub(super) struct Swing([Spin; 2]);
+
+impl Swing {
+    /// The most that turning closes the gap along `normal`. Zero stands for any direction.
+    #[inline]
+    pub fn along(&self, normal: Vec3A) -> f32 {
+        let of_side = |&Spin { turn, lever, reach, tilt }: &Spin| {
+            let rate = if normal == Vec3A::ZERO { turn } else { turn.cross(normal) }.length();
+            rate * lever + rate.min(tilt) * reach
+        };
+        of_side(&self.0[0]) + of_side(&self.0[1])
+    }
+}
+
 /// When two pieces touch, and their gap then, in world axes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Touch {
@@ -92,25 +118,22 @@ impl<'a> PieceSweep<'a> {
         later
     }
 
-    /// The most that turning closes the gap along `normal` in a step. Zero stands for any direction.
-    pub fn swing(&self, motion: &Motion, normal: Vec3A) -> f32 {
-        let rate = |side: usize| match normal == Vec3A::ZERO {
-            true => motion.turns[side].length(),
-            false => motion.turns[side].cross(normal).length(),
-        };
-        let of_shape = |side: usize, shape: &Shape| {
-            let lever = (self.arms[side] + self.rotations[side] * shape.middle()).length();
-            let tilt = match shape.kind() {
+    /// What turning does to the two pieces in a step.
+    pub fn swing(&self, motion: &Motion) -> Swing {
+        let of_shape = |side: usize, shape: &Shape| Spin {
+            turn: motion.turns[side],
+            lever: (self.arms[side] + self.rotations[side] * shape.middle()).length(),
+            reach: shape.reach(),
+            tilt: match shape.kind() {
                 // A turn about its own axis moves no part of a round shape's surface.
                 ShapeKind::Capsule { .. } | ShapeKind::Cylinder { .. } | ShapeKind::Cone { .. } => {
                     motion.turns[side].cross(self.rotations[side] * Vec3A::Y).length()
                 }
                 _ => f32::MAX,
-            };
-            rate(side) * lever + rate(side).min(tilt) * shape.reach()
+            },
         };
         let of_a = match self.a {
-            _ if motion.turns[0] == Vec3A::ZERO => 0.0,
+            _ if motion.turns[0] == Vec3A::ZERO => Spin::default(),
             Piece::Convex(shape) if !matches!(shape.kind(), ShapeKind::Plane { .. }) => {
                 of_shape(0, shape)
             }
@@ -118,10 +141,11 @@ impl<'a> PieceSweep<'a> {
             _ => {
                 let size = self.arms[1].length() + self.b.radius_about(Vec3A::ZERO);
                 let apart = (self.arms[0] + self.offset - self.arms[1]).length();
-                rate(0) * (apart + size + motion.travel().length())
+                let lever = apart + size + motion.travel().length();
+                Spin { turn: motion.turns[0], lever, ..Spin::default() }
             }
         };
-        of_a + of_shape(1, self.b)
+        Swing([of_a, of_shape(1, self.b)])
     }
 
     /// Advances from `start`, a gap at time 0, until the pieces are within `tolerance`. It never
@@ -134,13 +158,14 @@ impl<'a> PieceSweep<'a> {
         limit: f32,
     ) -> Option<Touch> {
         let (travel, mut touch) = (motion.travel(), Touch { time: 0.0, gap: start });
-        let fastest = travel.length() + self.swing(motion, Vec3A::ZERO);
+        let swing = self.swing(motion);
+        let fastest = travel.length() + swing.along(Vec3A::ZERO);
         for _ in 0..MOST_ADVANCES {
             let Gap { normal, separation, .. } = touch.gap;
             if separation <= tolerance {
                 break;
             }
-            let closing = self.swing(motion, normal) - travel.dot(normal);
+            let closing = swing.along(normal) - travel.dot(normal);
             let room = separation - 0.5 * tolerance;
             if closing * (limit - touch.time) < room {
                 return None;

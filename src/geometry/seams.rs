@@ -95,8 +95,9 @@ impl Surroundings<'_> {
         let (normal, middle) = (manifold.normal, duo.middle_of_b() + duo.offset);
         let (nearest, reach) = (manifold.least_separation() + duo.tolerance.touch(), flush(duo));
         let (mut sum, mut count) = (Vec3A::ZERO, 0.0);
-        for point in manifold.points[..manifold.count].iter().filter(|it| it.separation < nearest) {
-            (sum, count) = (sum + point.position - normal * point.separation, count + 1.0);
+        for point in manifold.points[..manifold.count].iter().filter(|it| it.separation() < nearest)
+        {
+            (sum, count) = (sum + point.position() - normal * point.separation(), count + 1.0);
         }
         let on_a = sum / count + duo.offset;
         let goes_on = |&(face, level): &Plane| {

@@ -76,7 +76,7 @@ fn point_beside(position: Vec3A, outward: Vec3A, normal: Vec3A) -> ContactPoint 
     let gap = outward.dot(normal);
     let separation =
         if gap > 0.0 { outward.length() } else { gap + (outward - normal * gap).length() };
-    ContactPoint { position, separation }
+    ContactPoint::new(position, separation)
 }
 
 /// The manifold of two segments: `deepest`, and if they lie along each other, the ends of the

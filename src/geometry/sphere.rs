@@ -50,6 +50,6 @@ pub(super) fn against_box(pairing: &Pairing, half_extents: Vec3A, radius: f32) -
 }
 
 fn near(normal: Vec3A, radius: f32, separation: f32) -> Proximity {
-    let point = ContactPoint { position: normal * -radius, separation };
+    let point = ContactPoint::new(normal * -radius, separation);
     Proximity::Near(Manifold::single(normal, point))
 }

@@ -18,12 +18,12 @@ pub(super) fn spread(
 ) -> Manifold {
     let (first_axis, second_axis) = normal.any_orthonormal_pair();
     let flat = |point: &ContactPoint| {
-        Vec2::new(first_axis.dot(point.position), second_axis.dot(point.position))
+        Vec2::new(first_axis.dot(point.position()), second_axis.dot(point.position()))
     };
-    let least = points.iter().fold(f32::MAX, |least, point| least.min(point.separation));
+    let least = points.iter().fold(f32::MAX, |least, point| least.min(point.separation()));
     // Among equally deep points the outermost, in a direction to which no upright edge is square.
     let mut deepest = (f32::MIN, &points[0]);
-    for point in points.iter().filter(|point| point.separation <= least + tolerance.noise()) {
+    for point in points.iter().filter(|point| point.separation() <= least + tolerance.noise()) {
         let along = flat(point).dot(Vec2::new(0.8, 0.6));
         deepest = if along > deepest.0 { (along, point) } else { deepest };
     }
@@ -34,7 +34,7 @@ pub(super) fn spread(
         for point in points {
             let distance = squared_distance(flat(point), &chosen[..manifold.count]);
             let height = closing
-                .map_or(1.0, |closing| point.separation - least + tolerance.level() + closing);
+                .map_or(1.0, |closing| point.separation() - least + tolerance.level() + closing);
             if distance > tolerance.merge().powi(2) && distance > best.0 * height * height {
                 best = (distance / (height * height), Some(point));
             }

@@ -14,7 +14,7 @@ use super::seams::{Probe, Surroundings, is_at_rim};
 use super::sides::Earlier;
 use super::tolerance::{ASKEW, CORE, FACING_COSINE, HORIZON, LOOK_AHEAD, PIERCING, SNAP_COSINE};
 use super::tolerance::{Tolerance, WIDEST_DEFLECTION};
-use super::{Manifold, Pairing, Proximity, Rounding, Shape, ShapeKind, collide};
+use super::{ContactPoint, Manifold, Pairing, Proximity, Rounding, Shape, ShapeKind, collide};
 
 /// A body's shape where it stands.
 #[derive(Clone, Copy)]
@@ -141,7 +141,7 @@ impl<'a> SweptPair<'a> {
         let slide = (travel + gap.normal * approach).length();
         let is_oblique = || {
             travel.length() + self.swing > self.fast
-                && slide + piece_sweep.swing(motion, gap.normal) > ASKEW * self.width
+                && slide + piece_sweep.swing(motion).along(gap.normal) > ASKEW * self.width
         };
         let now = now.map(|manifold| self.patch(piece_sweep, manifold, 0.0));
         if gap.separation <= tolerance.max(self.touch) || !is_oblique() {
@@ -258,14 +258,13 @@ impl<'a> SweptPair<'a> {
             self.offset + self.posed_bodies[1].centre - self.posed_bodies[0].centre + travel * time;
         let (mut strike, mut blow) = (f32::MAX, 0.0);
         for point in &mut manifold.points[..manifold.count] {
-            point.position += piece_sweep.arms[1];
-            let arm = point.position;
+            let arm = point.position() + piece_sweep.arms[1];
             let speed = travel + turn_b.cross(arm) - turn_a.cross(arm + offset);
             let closing = -speed.dot(manifold.normal);
-            let before = point.separation + closing * time;
-            point.separation = before.max(point.separation.min(0.0));
+            let before = point.separation() + closing * time;
+            *point = ContactPoint::new(arm, before.max(point.separation().min(0.0)));
             if closing > 0.0 {
-                strike = strike.min(point.separation.max(0.0) / closing);
+                strike = strike.min(point.separation().max(0.0) / closing);
                 blow = closing.max(blow);
             }
         }

@@ -79,6 +79,7 @@ pub(super) struct Tolerance {
 }
 
 impl Tolerance {
+    #[inline]
     pub(super) fn between(a: &Shape, b: &Shape) -> Self {
         Self::of(a.width().min(b.width()))
     }

@@ -19,6 +19,12 @@ impl<'a, T> Disjoint<'a, T> {
         Self { start: items.as_mut_ptr(), length: items.len(), borrow: PhantomData }
     }
 
+    /// Where the item is, for a prefetch.
+    #[inline(always)]
+    pub fn place(&self, index: usize) -> *const T {
+        self.start.wrapping_add(index)
+    }
+
     /// # Safety
     /// Nothing else may read or write the item while the reference lives.
     #[inline(always)]

@@ -89,10 +89,8 @@ impl World {
     }
 
     fn apply_endings(&mut self, changes: &Changes) {
-        for &(row, single) in &changes.refreshed {
-            self.contacts.changed_rows.insert(row);
-            self.contacts.links[row as usize].single = single;
-        }
+        changes.refreshed.iter().for_each(|&row| self.contacts.changed_rows.insert(row));
+        changes.recounted.iter().for_each(|&row| self.contacts.links[row as usize].single ^= true);
         changes.ended.iter().for_each(|&row| self.end_row(row));
         for &pair in &changes.parted {
             self.part_pair(pair);

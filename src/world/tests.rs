@@ -1,6 +1,6 @@
 //! Tests that need to see inside the world.
 
-use crate::{Backend, Body, BodyHandle, Error, Settings, Shape, World};
+use crate::{Backend, Body, BodyHandle, Error, InstructionSet, Settings, Shape, World};
 
 pub(super) fn stack(backend: Backend) -> (World, BodyHandle) {
     let mut world = World::new(Settings { backend, sleep: false, ..Settings::default() }).unwrap();
@@ -50,4 +50,29 @@ fn a_world_can_be_sent_and_shared() {
     let (world, top) = stack(Backend::Cpu);
     let world = std::sync::Arc::new(world);
     assert!(std::thread::spawn(move || world.contains(top)).join().unwrap());
+}
+
+#[test]
+fn collision_detection_gives_the_same_bits_in_every_instruction_set() {
+    let hash_with = |widest: InstructionSet| {
+        let (mut world, _) = stack(Backend::Cpu);
+        // The solver is open, and keeps the instruction set that it has.
+        world.settings.instruction_set = widest;
+        let shapes = [Shape::sphere(0.3), Shape::cuboid(0.3, 0.2, 0.25), Shape::capsule(0.2, 0.2)];
+        let body = |index: u8| {
+            let [x, y, z] = [index % 4, index / 16, index / 4 % 4].map(f32::from);
+            Body::dynamic(shapes[usize::from(index % 3)].clone()).at([
+                1.0 + 0.7 * x + 0.05 * y,
+                1.0 + 0.9 * y,
+                0.7 * z - 0.07 * y,
+            ])
+        };
+        world.add_all((0..96).map(body)).unwrap();
+        (0..90).for_each(|_| world.step().unwrap());
+        assert!(world.counts().manifolds > 96);
+        world.hash()
+    };
+    let hashes =
+        [InstructionSet::Auto, InstructionSet::Avx2, InstructionSet::Baseline].map(hash_with);
+    assert_eq!(hashes, [hashes[0]; 3]);
 }

@@ -3,13 +3,12 @@
 use glam::Vec3A;
 
 use super::turning::Turning;
-use super::{Changes, Reach, Stage};
+use super::{Changes, Doubt, Reach, Stage};
 use crate::collision::contacts::rows_from;
 use crate::collision::{Pair, Row};
 use crate::geometry::{ASKEW, FAST, MOST_PATCHES, Manifold, Motion, Patch, Proximity, SweptPair};
-use crate::geometry::{CORE, HORIZON, PIERCING, Probe, Rounding, STRIKING};
+use crate::geometry::{CORE, HORIZON, PIERCING, Patches, Probe, Rounding, STRIKING};
 use crate::slots::NONE;
-use crate::thread_pool::field;
 use crate::tuning::{LASTING_TOUCH, LEAST_ROCKING, LEVEL_GROUND, MATCH_COSINE, SLENDER, TOUCH};
 
 /// How a manifold's points become a row's arms.
@@ -84,13 +83,7 @@ impl Stage<'_> {
     }
 
     /// Measures a pair of any shapes and speeds.
-    pub(super) fn swept_pair(
-        &self,
-        slot: u32,
-        pair: &mut Pair,
-        reach: &Reach,
-        changes: &mut Changes,
-    ) {
+    fn swept_pair(&self, slot: u32, pair: &mut Pair, reach: &Reach, changes: &mut Changes) {
         let [a, b] = self.states(pair);
         let still = pair.swept_pair(self.bodies);
         let is_covered = |probe: &Probe| self.is_covered(pair.bodies, probe);
@@ -117,11 +110,35 @@ impl Stage<'_> {
             changes.strikes.extend(pushed.iter().map(|&body| (body, time)));
         }
         if found.is_doubtful && self.strikes.is_none() {
-            changes.waiting.push(slot);
-            changes.patches = Some(found);
-            return;
+            let miss = found.list.is_empty().then_some(found.clearance);
+            changes.waiting.push(Doubt { pair: slot, miss });
+        } else {
+            self.take_patches(slot, pair, reach, &found, changes);
         }
+        changes.patches = Some(found);
+    }
 
+    /// Measures a pair in the second pass.
+    pub(super) fn settle(&self, doubt: Doubt, pair: &mut Pair, changes: &mut Changes) {
+        let reach = self.reach(pair);
+        match doubt.miss.filter(|_| self.deflection(pair).is_none()) {
+            Some(clearance) => {
+                self.take_patches(doubt.pair, pair, &reach, &Patches::none(clearance), changes)
+            }
+            None => self.swept_pair(doubt.pair, pair, &reach, changes),
+        }
+    }
+
+    /// Gives a pair a row for each patch that was found, and no others.
+    fn take_patches(
+        &self,
+        slot: u32,
+        pair: &mut Pair,
+        reach: &Reach,
+        found: &Patches,
+        changes: &mut Changes,
+    ) {
+        let [a, b] = self.states(pair);
         let hardest = found.list.iter().max_by(|a, b| a.blow.total_cmp(&b.blow));
         let normal = hardest.map_or(Vec3A::ZERO, |patch| patch.manifold.normal);
         // A row that was taken ahead of time, or that stands in for another, serves one step.
@@ -150,7 +167,6 @@ impl Stage<'_> {
             self.note_blow(pair, reach, changes);
         }
         pair.gap = if follows && !is_sunk { f32::NEG_INFINITY } else { pair.gap };
-        changes.patches = Some(found);
     }
 
     /// The slender body, if any, that stands on one edge of this row and is about to land on another.
@@ -165,10 +181,10 @@ impl Stage<'_> {
         if !is_tilted {
             return None;
         }
-        let (state, height) = (&self.bodies.states[upper as usize], row.depth_of_face(upper));
+        let (state, height) = (&self.states[upper as usize], row.depth_of_face(upper));
         let rocks = height > SLENDER * state.width
             && height * state.dynamics.angular.length_squared()
-                > LEAST_ROCKING * self.gravity.length();
+                > LEAST_ROCKING * self.gravity_length;
         rocks.then_some(upper)
     }
 
@@ -198,7 +214,8 @@ impl Stage<'_> {
         if count == 0 || (count == 1 && patches.len() == 1) {
             return spare;
         }
-        let normal_of = |row: u32| Vec3A::from(field!(&self.rows[row as usize], Row.normal).get());
+        // SAFETY: the row is this pair's, and so this task's.
+        let normal_of = |row: u32| Vec3A::from(unsafe { self.rows.get_mut(row as usize) }.normal);
         for least in [0.999, MATCH_COSINE, f32::MIN] {
             for (given, patch) in given.iter_mut().zip(patches).filter(|it| *it.0 == NONE) {
                 let mut best = (least, None);
@@ -240,17 +257,20 @@ impl Stage<'_> {
             changes.started.push((slot, fresh));
             return fresh.has(Row::CARRIED);
         }
-        let old = self.rows[row as usize].get();
-        let mut kept = old;
-        place(&mut kept);
+        // SAFETY: the row is this pair's, and so this task's.
+        let kept = unsafe { self.rows.get_mut(row as usize) };
+        let old = kept.outline();
+        place(kept);
         kept.inherit_forces(&old);
         if !self.unsent.contains(row) {
             kept.flags |= Row::INHERITS;
-        } else if old.has(Row::INHERITS) {
+        } else if old.flags & Row::INHERITS != 0 {
             kept.inherit_through(&old);
         }
-        self.rows[row as usize].set(kept);
-        changes.refreshed.push((row, manifold.count == 1));
+        changes.refreshed.push(row);
+        if (old.flags & Row::COUNT == 1) != (manifold.count == 1) {
+            changes.recounted.push(row);
+        }
         kept.has(Row::CARRIED)
     }
 }

@@ -9,28 +9,28 @@
 mod floors;
 mod lagging;
 mod measure;
+mod triage;
 mod turning;
 
-use std::cell::Cell;
-
+use fearless_simd::Level;
 use glam::Vec3A;
 
 use super::contacts::Kin;
-use super::{BroadPhase, Contacts, Pair, Row};
+use super::{BroadPhase, Contacts, Pair, Row, lanes};
 use crate::bodies::{Bodies, BodyKind, Horizon, Outlook, State, level_of, stride};
 use crate::collision::Blows;
 use crate::geometry::{Motion, Patches};
 use crate::settings::Settings;
-use crate::slots::{self, NONE, SlotSet, prefetch};
-use crate::thread_pool::{Lent, ThreadPool, cells};
+use crate::slots::{self, NONE, SlotSet, prefetch, prefetch_at};
+use crate::thread_pool::{Disjoint, ThreadPool};
 use crate::tuning::{
-    BOUNCE_FALL_STEPS, BOUNCE_SPEED, DIVISION_APPROACH, DIVISION_FALL, JOLT, MOST_HURRY,
-    REUSE_SINK, REUSE_SLIP, SKIN, TOLERANCE, TOUCH, UNEVEN_MASSES,
+    BOUNCE_FALL_STEPS, BOUNCE_SPEED, DIVISION_APPROACH, DIVISION_FALL, JOLT, MOST_HURRY, SKIN,
+    TOLERANCE, UNEVEN_MASSES,
 };
 
 const PAIRS_PER_TASK: usize = 512;
 /// How many pairs ahead their data are fetched.
-const AHEAD: usize = 6;
+const AHEAD: usize = 4;
 
 /// What one task found, for the caller to apply in order.
 #[derive(Default)]
@@ -43,8 +43,10 @@ pub(crate) struct Changes {
     pub parted: Vec<u32>,
     /// Pairs of which neither body moves.
     pub idle: Vec<u32>,
-    /// Rows that were given new geometry, and whether they have one point.
-    pub refreshed: Vec<(u32, bool)>,
+    /// Rows that were given new geometry.
+    pub refreshed: Vec<u32>,
+    /// Those of them that have come to have one point, or ceased to.
+    pub recounted: Vec<u32>,
     /// Bodies that may take a blow that sweeps alone would get wrong.
     pub struck: Vec<(u32, Blows)>,
     /// Bodies that a blow may send far enough to pass through something, and how far.
@@ -64,14 +66,23 @@ pub(crate) struct Changes {
     /// Bodies that will be thrown off their course, and after what share of the step.
     strikes: Vec<(u32, f32)>,
     /// Pairs that wait for the second pass.
-    waiting: Vec<u32>,
+    waiting: Vec<Doubt>,
     patches: Option<Box<Patches>>,
+}
+
+/// A pair that would need more rows if one of its bodies were thrown off its course.
+#[derive(Clone, Copy)]
+struct Doubt {
+    pair: u32,
+    /// Its clearance, if it needs none otherwise.
+    miss: Option<f32>,
 }
 
 impl Changes {
     fn clear(&mut self) {
         self.started.clear();
         self.refreshed.clear();
+        self.recounted.clear();
         self.strikes.clear();
         self.jolts.clear();
         self.hurried.clear();
@@ -111,37 +122,31 @@ impl NarrowPhase {
             linked,
             broad_phase,
             unsent: changed_rows,
-            rows: cells(rows),
+            states: &bodies.states,
+            rows: &Disjoint::new(rows),
             kin,
             jolted,
             strikes: None,
             gravity: settings.gravity.into(),
+            gravity_length: Vec3A::from(settings.gravity).length(),
+            simd: lanes::level(settings.instruction_set),
             step: Horizon::of_step(settings),
             tolerance: settings.tolerance.unwrap_or(TOLERANCE),
             finest: settings.finest_level(),
             is_divided: !bodies.divided.is_empty(),
             any_waits: !bodies.waiting.is_empty(),
         };
-        // SAFETY: a row belongs to one pair, and a pair to one task.
-        let stage = unsafe { Lent::new(&stage) };
         let first_pass = |first: usize, pairs: &mut [Pair], changes: &mut Changes| {
             changes.clear();
-            let (mut outdated, mut count) = ([0; PAIRS_PER_TASK], 0);
-            for slot in active_pairs.within(first..first + PAIRS_PER_TASK) {
-                let index = slot as usize - first;
-                if let Some(later) = pairs.get(index + AHEAD) {
-                    later.bodies.iter().for_each(|&body| prefetch(&bodies.outlooks[body as usize]));
-                }
-                // Written either way, since a branch on it could not be foreseen.
-                outdated[count] = index as u16;
-                count += usize::from(stage.is_outdated(slot, &mut pairs[index], changes));
-            }
-            for (place, &index) in outdated[..count].iter().enumerate() {
-                if let Some(&later) = outdated[..count].get(place + AHEAD / 2) {
-                    stage.prefetch(&pairs[usize::from(later)]);
-                }
-                let pair = &mut pairs[usize::from(index)];
-                stage.measure(first as u32 + u32::from(index), pair, &stage.reach(pair), changes);
+            let slots = active_pairs.within(first..first + PAIRS_PER_TASK);
+            let outdated = stage.triage(slots, (first as u32, pairs), changes).by_shapes(pairs);
+            let prefetch =
+                |place: &u16, pairs: &[Pair]| stage.prefetch(&pairs[usize::from(*place)]);
+            outdated.places().iter().take(AHEAD).for_each(|place| prefetch(place, pairs));
+            for (index, &place) in outdated.places().iter().enumerate() {
+                outdated.places().get(index + AHEAD).inspect(|later| prefetch(later, pairs));
+                let pair = &mut pairs[usize::from(place)];
+                stage.measure(first as u32 + u32::from(place), pair, &stage.reach(pair), changes);
             }
         };
         let changes = pool.chunks_noting(pairs, PAIRS_PER_TASK, &mut self.changes, first_pass);
@@ -150,17 +155,14 @@ impl NarrowPhase {
             self.strikes.clear();
             self.strikes.extend(changes.iter().flat_map(|changes| &changes.strikes));
             self.strikes.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-            let stage = Stage { strikes: Some(&self.strikes), ..*stage };
-            // SAFETY: a row belongs to one pair, and a pair to one task.
-            let stage = unsafe { Lent::new(&stage) };
+            let stage = Stage { strikes: Some(&self.strikes), ..stage };
             pool.chunks_noting(
                 pairs,
                 PAIRS_PER_TASK,
                 &mut self.changes,
                 |first, pairs, changes| {
-                    while let Some(slot) = changes.waiting.pop() {
-                        let pair = &mut pairs[slot as usize - first];
-                        stage.swept_pair(slot, pair, &stage.reach(pair), changes);
+                    while let Some(doubt) = changes.waiting.pop() {
+                        stage.settle(doubt, &mut pairs[doubt.pair as usize - first], changes);
                     }
                 },
             );
@@ -183,12 +185,16 @@ struct Stage<'a> {
     linked: &'a SlotSet,
     broad_phase: &'a BroadPhase,
     unsent: &'a SlotSet,
-    rows: &'a [Cell<Row>],
+    states: &'a [State],
+    /// A row belongs to one pair, and a pair to one task.
+    rows: &'a Disjoint<'a, Row>,
     kin: &'a [Kin],
     jolted: bool,
     /// In the second pass, the strikes that the first found, by body and then by time.
     strikes: Option<&'a [(u32, f32)]>,
     gravity: Vec3A,
+    gravity_length: f32,
+    simd: Level,
     step: Horizon,
     tolerance: f32,
     /// The finest level that the settings allow.
@@ -196,6 +202,14 @@ struct Stage<'a> {
     /// Whether any body has a level above 0.
     is_divided: bool,
     any_waits: bool,
+}
+
+/// What a divided step, or a blow, changes of a pair's reach.
+struct Pacing {
+    level: u8,
+    /// One stride of that level, as a share of each body's own.
+    shares: [f32; 2],
+    jolt: f32,
 }
 
 /// Where a pair stands, and how far it may close before it is looked at again.
@@ -232,7 +246,7 @@ impl Stage<'_> {
     #[inline]
     fn states(&self, pair: &Pair) -> [&State; 2] {
         let [a, b] = pair.bodies;
-        [&self.bodies.states[a as usize], &self.bodies.states[b as usize]]
+        [&self.states[a as usize], &self.states[b as usize]]
     }
 
     #[inline]
@@ -245,39 +259,44 @@ impl Stage<'_> {
     #[inline]
     fn prefetch(&self, pair: &Pair) {
         for body in pair.bodies {
-            prefetch(&self.bodies.states[body as usize].position);
-            prefetch(&self.bodies.fixtures[body as usize]);
+            prefetch(&self.states[body as usize].dynamics);
+            prefetch_at(&self.bodies.fixtures[body as usize]);
         }
         if pair.row != NONE {
-            prefetch(&self.rows[pair.row as usize]);
+            prefetch(&self.kin[pair.row as usize]);
+            prefetch_at(self.rows.place(pair.row as usize));
         }
     }
 
     #[inline(always)]
     fn reach(&self, pair: &Pair) -> Reach {
         let [a, b] = self.outlooks(pair);
-        let jolt =
-            if self.jolted { self.states(pair).map(|state| state.jolt).iter().sum() } else { 0.0 };
-        let width = a.width.min(b.width);
-        let (mut level, mut horizon) = (0, self.step);
-        let (mut sweep, mut travels) = (a.sweep + b.sweep, [a.travel, b.travel].map(Vec3A::from));
-        if self.is_divided {
-            let own = pair.bodies.map(|body| self.bodies.paces[body as usize].level);
-            level = if own[0] == own[1] { own[0] } else { self.level_of_pair(pair, own) };
-            horizon = horizon.at(level);
-            let [of_a, of_b] = own.map(|own| stride(level) / stride(own));
-            (sweep, travels) =
-                (a.sweep * of_a + b.sweep * of_b, [travels[0] * of_a, travels[1] * of_b]);
-        }
+        let (Pacing { level, shares: [of_a, of_b], jolt }, width) =
+            (self.pacing(pair), a.width.min(b.width));
+        let horizon = self.step.at(level);
         Reach {
             level,
             horizon,
             offset: (b.position - a.position).as_vec3a(),
             width,
             skin: SKIN * width * if pair.row == NONE { 1.0 } else { 2.0 } + horizon.fall + jolt,
-            sweep,
-            travels,
+            sweep: a.sweep * of_a + b.sweep * of_b,
+            travels: [Vec3A::from(a.travel) * of_a, Vec3A::from(b.travel) * of_b],
         }
+    }
+
+    #[inline(always)]
+    fn pacing(&self, pair: &Pair) -> Pacing {
+        let mut pacing = Pacing { level: 0, shares: [1.0; 2], jolt: 0.0 };
+        if self.jolted {
+            pacing.jolt = self.states(pair).map(|state| state.jolt).iter().sum();
+        }
+        if self.is_divided {
+            let own = pair.bodies.map(|body| self.bodies.paces[body as usize].level);
+            pacing.level = if own[0] == own[1] { own[0] } else { self.level_of_pair(pair, own) };
+            pacing.shares = own.map(|own| stride(pacing.level) / stride(own));
+        }
+        pacing
     }
 
     /// A pair looks as far ahead as either of its awake bodies may go at once.
@@ -291,61 +310,8 @@ impl Stage<'_> {
         }
     }
 
-    /// Says whether the pair must be measured again.
-    #[inline]
-    fn is_outdated(&self, slot: u32, pair: &mut Pair, changes: &mut Changes) -> bool {
-        let bodies = self.bodies;
-        let [slot_a, slot_b] = pair.bodies;
-        let refitted = bodies.refitted.contains(slot_a) | bodies.refitted.contains(slot_b);
-        if refitted
-            && !self.broad_phase.reported(slot_a).overlaps(&self.broad_phase.reported(slot_b))
-        {
-            changes.parted.push(slot);
-            return false;
-        }
-        if self.any_waits && (bodies.waiting.contains(slot_a) | bodies.waiting.contains(slot_b)) {
-            self.watch_for_laggard(slot, pair, changes);
-            return false;
-        }
-        if !bodies.is_moving(slot_b) && !bodies.is_moving(slot_a) {
-            changes.idle.push(slot);
-        }
-
-        let reach = self.reach(pair);
-        if pair.has(Pair::SENSES) {
-            pair.offset = reach.offset.into();
-            changes.sensing.push(slot);
-            return false;
-        }
-        let (normal, shift) = (Vec3A::from(pair.normal), reach.offset - Vec3A::from(pair.offset));
-        let turned = pair.turned(self.outlooks(pair));
-        let is_current = if pair.row == NONE {
-            let rise = if normal == Vec3A::ZERO { -shift.length() } else { shift.dot(normal) };
-            pair.gap + rise - turned > reach.along(normal)
-        } else if pair.has(Pair::IN_PIECES) {
-            // Pieces without a row were a skin away, in any direction.
-            let ahead = reach.along(Vec3A::ZERO) - reach.skin;
-            // The planes of pieces that were apart may lie across a way that is free.
-            let room = if pair.gap > TOUCH * reach.width { pair.gap } else { f32::MAX };
-            pair.gap > f32::NEG_INFINITY
-                && !self.jolted
-                && shift.length() + turned + ahead < room.min(REUSE_SLIP * reach.width)
-        } else if self.jolted {
-            return false;
-        } else {
-            let rise = shift.dot(normal);
-            (pair.gap > f32::NEG_INFINITY)
-                & (pair.gap + rise - turned < reach.along(normal))
-                & (rise.abs() < REUSE_SINK * reach.width)
-                & ((shift - rise * normal).length() + turned < REUSE_SLIP * reach.width)
-        };
-        if is_current && pair.row != NONE {
-            self.note_blow(pair, &reach, changes);
-        }
-        !is_current
-    }
-
-    /// Takes note of what an approaching pair with a row may do to its bodies.
+    /// Takes note of what an approaching pair with a row may do to its bodies. Triage spares
+    /// it those that are too slow for any of these rules.
     #[inline]
     fn note_blow(&self, pair: &Pair, reach: &Reach, changes: &mut Changes) {
         let normal = Vec3A::from(pair.normal);
@@ -379,14 +345,13 @@ impl Stage<'_> {
     /// Says what kind of blow a pair is about to take, if it closes faster than resting bodies do.
     fn note_kind_of_blow(&self, pair: &Pair, reach: &Reach, closing: f32, changes: &mut Changes) {
         let dt = reach.horizon.dt;
-        let beat = dt.min((DIVISION_FALL * reach.width / self.gravity.length()).sqrt());
+        let beat = dt.min((DIVISION_FALL * reach.width / self.gravity_length).sqrt());
         let outruns = |fall: f32| {
             // One division of falling is still to come.
             closing > ((BOUNCE_FALL_STEPS - 1.0) * fall * beat + BOUNCE_SPEED * reach.width) * dt
         };
         let bounces = pair.has(Pair::BOUNCY) && outruns(self.gravity.dot(pair.normal.into()).abs());
-        let lands =
-            outruns(self.gravity.length()) && pair.gap < 2.0 * (closing + reach.horizon.fall);
+        let lands = outruns(self.gravity_length) && pair.gap < 2.0 * (closing + reach.horizon.fall);
         if !bounces && !lands {
             return;
         }

@@ -6,6 +6,7 @@ use glam::Vec3A;
 
 use super::solid::{Core, outward, triangle_normal};
 use crate::geometry::Hull;
+use crate::geometry::axes::{component, greatest};
 use crate::geometry::polygon::Polygon;
 use crate::geometry::tolerance::{LEVEL_SINE, STEEPEST_COSINE};
 
@@ -61,8 +62,8 @@ impl Core<'_> {
             Self::Plane(normal) => out.set(normal, []),
             Self::Segment(half) => out.edge(Vec3A::Y * -half, Vec3A::Y * half),
             Self::Cuboid(half) => {
-                let axis = direction.abs().max_position();
-                let normal = Vec3A::AXES[axis] * direction[axis].signum();
+                let axis = greatest(direction.abs());
+                let normal = Vec3A::AXES[axis] * component(direction, axis).signum();
                 let u = Vec3A::AXES[(axis + 1) % 3];
                 let (centre, u, v) = (normal * half, u * half, normal.cross(u) * half);
                 out.set(normal, [u + v, v - u, -u - v, u - v].map(|side| centre + side))

@@ -10,6 +10,7 @@ use glam::{DVec3, Vec3A};
 use super::simplex::{Simplex, Vertex};
 use super::solid::nearest_on_triangle;
 use super::{Core, Duo, triangle_normal};
+use crate::geometry::axes::{component, greatest};
 
 /// Polyhedra take about five, and curved solids up to twenty.
 pub(in crate::geometry) const MOST_ITERATIONS: u32 = 40;
@@ -91,8 +92,8 @@ impl Duo<'_> {
         let (normal, level) = match self.a.core {
             Core::Plane(normal) => (normal, 0.0),
             Core::Cuboid(half) => {
-                let axis = (middle.abs() - half).max_position();
-                (Vec3A::AXES[axis] * middle[axis].signum(), half[axis])
+                let axis = greatest(middle.abs() - half);
+                (Vec3A::AXES[axis] * component(middle, axis).signum(), component(half, axis))
             }
             Core::Triangle(corners) => {
                 let normal = triangle_normal(&corners);

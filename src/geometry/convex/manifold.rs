@@ -19,7 +19,7 @@ impl Duo<'_> {
                 true => normal * -self.b.radius,
                 false => normal * (self.a.radius + separation) - self.offset,
             };
-            return Manifold::single(normal, ContactPoint { position, separation });
+            return Manifold::single(normal, ContactPoint::new(position, separation));
         }
 
         let (mut of_a, mut of_b) = (Feature::blank(), Feature::blank());
@@ -41,14 +41,14 @@ impl Duo<'_> {
             }
         }
 
-        let nearest = ContactPoint { position: gap.on_b, separation: separation + self.radii() };
+        let nearest = ContactPoint::new(gap.on_b, separation + self.radii());
         let cores = match (of_a.outline.corners(), of_b.outline.corners()) {
             (&[a, b], &[c, d]) => {
                 let (a, b) = (Segment::between(a, b), Segment::between(c, d));
                 segment::manifold(&a, &b, normal, nearest, self.tolerance)
             }
             _ => {
-                let (is_on_b, floor) = (of_a.is_face(), nearest.separation);
+                let (is_on_b, floor) = (of_a.is_face(), nearest.separation());
                 let (other, height) = if is_on_b {
                     of_b.outline.list_as_box(normal);
                     let height = self.clip(&of_a, &mut of_b.outline, normal, |_| 0.0);
@@ -60,10 +60,10 @@ impl Duo<'_> {
                 let points = other.outline.corners().iter().map(|&corner| {
                     let separation = height.of(corner).max(floor);
                     let position = if is_on_b { corner } else { corner + normal * separation };
-                    ContactPoint { position, separation }
+                    ContactPoint::new(position, separation)
                 });
                 let is_deep =
-                    |point: ContactPoint| point.separation <= floor + self.tolerance.slack();
+                    |point: ContactPoint| point.separation() <= floor + self.tolerance.slack();
                 let missing = (!points.clone().any(is_deep)).then_some(nearest);
                 self.reduce(normal, points.chain(missing))
             }
@@ -78,7 +78,7 @@ impl Duo<'_> {
         self.find_features(normal, &mut of_a, &mut of_b);
         let height = self.clip(&of_a, &mut of_b.outline, normal, widen);
         let corners = Some(of_b.outline.corners()).filter(|corners| !corners.is_empty())?;
-        let point = |&position: &Vec3A| ContactPoint { position, separation: height.of(position) };
+        let point = |&position: &Vec3A| ContactPoint::new(position, height.of(position));
         Some(self.reduce(normal, corners.iter().map(point)).rounded(0.0, self.b.radius))
     }
 

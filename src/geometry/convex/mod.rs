@@ -37,7 +37,7 @@ impl<'a> Duo<'a> {
     }
 
     /// The point of B's core that is lowest along `normal`.
-    #[inline]
+    #[inline(always)]
     pub fn lowest_of_b(&self, normal: Vec3A) -> Vec3A {
         self.axes_b * self.b.core.farthest(self.inverse_axes_b * -normal)
     }

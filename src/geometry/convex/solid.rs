@@ -57,7 +57,7 @@ impl<'a> Solid<'a> {
 
 impl Core<'_> {
     /// The point that is farthest along `direction`.
-    #[inline]
+    #[inline(always)]
     pub fn farthest(&self, direction: Vec3A) -> Vec3A {
         match *self {
             Self::Point | Self::Plane(_) => Vec3A::ZERO,

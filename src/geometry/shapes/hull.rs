@@ -145,7 +145,7 @@ impl Hull {
     }
 
     /// The corner that is farthest along `direction`.
-    #[inline]
+    #[inline(always)]
     pub(in crate::geometry) fn farthest(&self, direction: Vec3A) -> u32 {
         let [x, y, z] = direction.to_array().map(Vec4::splat);
         let (mut best, mut winners) = (Vec4::MIN, Vec4::ZERO);

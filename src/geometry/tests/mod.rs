@@ -87,8 +87,8 @@ impl Case {
         let manifold = self.manifold();
         let is_found = |&(position, separation): &([f32; 3], f32)| {
             used_points(&manifold).iter().any(|point| {
-                point.position.abs_diff_eq(position.into(), tolerance)
-                    && (point.separation - separation).abs() <= tolerance
+                point.position().abs_diff_eq(position.into(), tolerance)
+                    && (point.separation() - separation).abs() <= tolerance
             })
         };
         assert!(

@@ -111,15 +111,16 @@ fn points_are_distinct_and_lie_on_both_surfaces() {
             (solid.signed_distance(on_core) + solid.radius).abs() as f32
         };
         for (index, point) in points.iter().enumerate() {
-            let on_a = case.offset + point.position - normal * point.separation;
-            let errors = [off_surface(&a, on_a, normal), off_surface(&b, point.position, -normal)];
+            let on_a = case.offset + point.position() - normal * point.separation();
+            let errors =
+                [off_surface(&a, on_a, normal), off_surface(&b, point.position(), -normal)];
             // The ends of two skew segments share a normal, so one of the two is only near.
             let is_line = matches!(points.len(), 2 | 3);
             let allowed = if is_line { 0.15 * case.width() } else { accuracy(&case) };
             assert!(errors[0].min(errors[1]) <= accuracy(&case), "{errors:?} {manifold:?}");
             assert!(errors[0].max(errors[1]) <= allowed, "{errors:?} {manifold:?}");
             for other in &points[..index] {
-                let apart = (other.position - point.position).cross(normal).length();
+                let apart = (other.position() - point.position()).cross(normal).length();
                 assert!(apart > 5e-3 * case.width(), "{manifold:?}");
             }
         }
@@ -158,8 +159,10 @@ fn scaling_by_a_power_of_two_changes_no_choice() {
             (Proximity::Near(plain), Proximity::Near(scaled)) => {
                 assert_eq!((plain.normal, plain.count), (scaled.normal, scaled.count));
                 for (plain, scaled) in used_points(&plain).iter().zip(scaled.points) {
-                    assert!(agree(plain.separation, scaled.separation));
-                    assert!((0..3).all(|axis| agree(plain.position[axis], scaled.position[axis])));
+                    assert!(agree(plain.separation(), scaled.separation()));
+                    assert!(
+                        (0..3).all(|axis| agree(plain.position()[axis], scaled.position()[axis]))
+                    );
                 }
             }
             differing => panic!("{differing:?}"),

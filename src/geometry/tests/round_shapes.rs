@@ -6,7 +6,7 @@ use glam::{Quat, Vec3A};
 
 use super::cases::{any_case, check};
 use super::{Case, used_points};
-use crate::geometry::{ContactPoint, Shape};
+use crate::geometry::Shape;
 
 /// Lays a capsule along x, with its +x end raised by `tilt`.
 fn lying(tilt: f32) -> Quat {
@@ -27,10 +27,10 @@ fn a_spheres_point_lies_along_the_normal_from_its_centre() {
     check(2_000, any_case(), |case| {
         let case = Case { b: Shape::sphere(0.3), margin: f32::MAX, ..case };
         let manifold = case.manifold();
-        assert_eq!((manifold.count, manifold.points[0].position), (1, manifold.normal * -0.3));
+        assert_eq!((manifold.count, manifold.points[0].position()), (1, manifold.normal * -0.3));
 
         let swapped = case.swapped().manifold();
-        let ContactPoint { position, separation } = swapped.points[0];
+        let (position, separation) = (swapped.points[0].position(), swapped.points[0].separation());
         let arm = position - case.offset - swapped.normal * separation;
         // A centre within rounding of the other's core takes its normal from elsewhere.
         let noise = if separation < -0.299 { 2e-4 * case.width() } else { 0.0 };
@@ -102,7 +102,7 @@ fn parallel_capsules_touch_at_the_ends_of_their_overlap() {
 fn nearly_parallel_capsules_touch_at_both_ends() {
     for skew in [Quat::from_rotation_x(0.05), Quat::from_rotation_z(0.05)] {
         let manifold = capsules([1.04, 0.0, 0.0]).turned(Quat::IDENTITY, skew).manifold();
-        let ys = || used_points(&manifold).iter().map(|point| point.position.y);
+        let ys = || used_points(&manifold).iter().map(|point| point.position().y);
         assert!(ys().any(|y| y < -0.9) && ys().any(|y| y > 0.9), "{manifold:?}");
     }
 }

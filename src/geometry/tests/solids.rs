@@ -104,12 +104,12 @@ fn every_convex_pair_agrees_with_parry_when_apart_and_barely_overlapping() {
                 )
             };
             for point in used_points(&manifold) {
-                let on_a = case.offset + point.position - manifold.normal * point.separation;
+                let on_a = case.offset + point.position() - manifold.normal * point.separation();
                 let off_a = distance(&case.a, case.rotation_a, on_a);
-                let off = off_a.max(distance(&case.b, case.rotation_b, point.position));
+                let off = off_a.max(distance(&case.b, case.rotation_b, point.position()));
                 // The ends of two skew edges share a normal, so they are only near.
                 // Across a gap, the normal's own small error moves a point sideways.
-                let allowed = if point.separation == least {
+                let allowed = if point.separation() == least {
                     allowed + 5e-3 * least.max(0.0)
                 } else {
                     0.15 * case.width()

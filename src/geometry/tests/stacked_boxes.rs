@@ -70,7 +70,7 @@ fn an_octagon_of_overlap_is_reduced_to_a_centred_square() {
     for twist in [0.2, 0.5, FRAC_PI_4, 1.2] {
         let case = cubes([0.0, 1.0, 0.0]).turned(Quat::IDENTITY, Quat::from_rotation_y(twist));
         let manifold = case.manifold();
-        let [a, b, c, d] = manifold.points.map(|point| point.position);
+        let [a, b, c, d] = manifold.points.map(|point| point.position());
         assert_eq!(manifold.count, 4);
         assert!(((a + b + c + d) / 4.0).abs_diff_eq(Vec3A::new(0.0, -0.5, 0.0), 1e-5));
         assert!((c - a).cross(d - b).length() / 2.0 > 0.58, "{manifold:?}");
@@ -113,7 +113,7 @@ fn nearly_parallel_edges_meet_at_both_ends() {
     let ridge = Quat::from_rotation_x(FRAC_PI_4);
     for skew in [Quat::IDENTITY, Quat::from_rotation_y(0.02), Quat::from_rotation_z(0.02)] {
         let manifold = cubes([0.0, SQRT_2 + 0.03, 0.0]).turned(ridge, skew * ridge).manifold();
-        let xs = || used_points(&manifold).iter().map(|point| point.position.x);
+        let xs = || used_points(&manifold).iter().map(|point| point.position().x);
         assert!(manifold.normal.y > 0.99, "{manifold:?}");
         assert!(xs().any(|x| x < -0.45) && xs().any(|x| x > 0.45), "{manifold:?}");
     }
@@ -137,6 +137,6 @@ fn cubes_at_one_place_part_by_the_face_nearest_the_fallback() {
         let case = Case { fallback_normal, ..cubes([0.0; 3]).turned(quarter, Quat::IDENTITY) };
         let manifold = case.manifold();
         assert!(manifold.normal.abs_diff_eq(axis, 1e-6) && manifold.count == 4, "{manifold:?}");
-        assert!(manifold.points.iter().all(|point| (point.separation + 1.0).abs() < 1e-6));
+        assert!(manifold.points.iter().all(|point| (point.separation() + 1.0).abs() < 1e-6));
     }
 }
