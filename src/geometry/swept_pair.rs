@@ -45,6 +45,8 @@ pub(crate) struct SweptPair<'a> {
     pub fast: f32,
     /// The normal of the last step, or zero.
     pub guess: Vec3A,
+    /// The contact of two convex shapes as they stand, if that has been found already.
+    pub known: Option<&'a Manifold>,
     /// A unit vector that decides the normal where the geometry does not.
     pub fallback_normal: Vec3A,
     /// The time at which something throws one of the bodies off its course, if it is known to.
@@ -68,6 +70,7 @@ impl<'a> SweptPair<'a> {
             width: posed_bodies[0].shape.width().min(posed_bodies[1].shape.width()),
             fast: 0.0,
             guess: Vec3A::ZERO,
+            known: None,
             fallback_normal: Vec3A::Y,
             deflection: None,
             is_covered: None,
@@ -131,7 +134,7 @@ impl<'a> SweptPair<'a> {
         let reach =
             |normal| around + motion.approach(if is_deflected { Vec3A::ZERO } else { normal });
         let guess = if self.is_convex() { self.guess } else { Vec3A::ZERO };
-        let (gap, now) = self.contact(piece_sweep, reach(Vec3A::ZERO), guess, &reach);
+        let (gap, now) = self.contact(piece_sweep, reach(Vec3A::ZERO), (guess, self.known), &reach);
         found.clearance = found.clearance.min(gap.separation);
         if gap.separation > reach(gap.normal) {
             return;
@@ -181,7 +184,7 @@ impl<'a> SweptPair<'a> {
     fn past_edge(&self, piece_sweep: &PieceSweep, now: Patch, tolerance: f32) -> Option<Patch> {
         let (later, normal) = (piece_sweep.at(now.strike, &self.motion), now.manifold.normal);
         let margin = (1.0 + HORIZON) * (self.skin + self.swing + self.motion.approach(Vec3A::ZERO));
-        let (gap, manifold) = self.contact(&later, margin, normal, &|_| margin);
+        let (gap, manifold) = self.contact(&later, margin, (normal, None), &|_| margin);
         let cosine = gap.normal.dot(normal);
         match manifold {
             _ if gap.separation <= tolerance || cosine > SNAP_COSINE => Some(now),
@@ -195,7 +198,7 @@ impl<'a> SweptPair<'a> {
         &self,
         piece_sweep: &PieceSweep,
         margin: f32,
-        guess: Vec3A,
+        (guess, known): (Vec3A, Option<&Manifold>),
         reach: &dyn Fn(Vec3A) -> f32,
     ) -> (Gap, Option<Manifold>) {
         let (axes, origin) =
@@ -218,7 +221,7 @@ impl<'a> SweptPair<'a> {
             }
         };
         let gap = |normal, separation| Gap { normal, separation, on_b: Vec3A::ZERO };
-        let manifold = match collide(&Pairing {
+        let pairing = Pairing {
             a,
             b: piece_sweep.b,
             rotation_a: piece_sweep.rotations[0],
@@ -227,7 +230,8 @@ impl<'a> SweptPair<'a> {
             margin,
             guess,
             fallback_normal: self.fallback_normal,
-        }) {
+        };
+        let manifold = match known.map_or_else(|| collide(&pairing), |&it| Proximity::Near(it)) {
             Proximity::Apart { clearance, .. } => return (gap(Vec3A::ZERO, clearance), None),
             Proximity::Near(manifold) => manifold,
         };
@@ -246,7 +250,7 @@ impl<'a> SweptPair<'a> {
         let later = piece_sweep.at(time, &self.motion);
         let margin = self.skin + self.swing + (1.0 - time) * self.motion.approach(Vec3A::ZERO);
         let margin = margin + Tolerance::of(self.width).deep();
-        let (_, manifold) = self.contact(&later, margin, guess, &|_| margin);
+        let (_, manifold) = self.contact(&later, margin, (guess, None), &|_| margin);
         Some(self.patch(&later, manifold?, time))
     }
 

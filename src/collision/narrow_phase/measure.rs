@@ -28,7 +28,7 @@ impl Stage<'_> {
             || reach.travel().length() > PIERCING * reach.width
             || self.kin.get(pair.row as usize).is_some_and(|kin| kin.next != NONE)
         {
-            return self.swept_pair(slot, pair, reach, changes);
+            return self.swept_pair(slot, pair, reach, None, changes);
         }
         let [a, b] = self.states(pair);
         let proximity = pair.collide(self.bodies, reach.along(Vec3A::ZERO));
@@ -40,7 +40,7 @@ impl Stage<'_> {
         match &proximity {
             Proximity::Near(manifold) if gap <= reach.along(normal) => {
                 if self.may_strike(pair, reach, manifold) || self.is_at_rim(pair, reach) {
-                    return self.swept_pair(slot, pair, reach, changes);
+                    return self.swept_pair(slot, pair, reach, Some(manifold), changes);
                 }
                 let [of_a, of_b] = pair.bodies.map(|body| &self.bodies.fixtures[body as usize]);
                 let turning = self.turning(pair, reach);
@@ -82,8 +82,15 @@ impl Stage<'_> {
             }
     }
 
-    /// Measures a pair of any shapes and speeds.
-    fn swept_pair(&self, slot: u32, pair: &mut Pair, reach: &Reach, changes: &mut Changes) {
+    /// Measures a pair of any shapes and speeds, whose contact as it stands may be `known`.
+    fn swept_pair(
+        &self,
+        slot: u32,
+        pair: &mut Pair,
+        reach: &Reach,
+        known: Option<&Manifold>,
+        changes: &mut Changes,
+    ) {
         let [a, b] = self.states(pair);
         let still = pair.swept_pair(self.bodies);
         let is_covered = |probe: &Probe| self.is_covered(pair.bodies, probe);
@@ -100,6 +107,7 @@ impl Stage<'_> {
             deflection: self.deflection(pair),
             is_covered: if still.posed_bodies[0].is_solid { None } else { Some(&is_covered) },
             earlier: self.earlier(pair, reach),
+            known,
             ..still
         };
         let mut found = changes.patches.take().unwrap_or_default();
@@ -125,7 +133,7 @@ impl Stage<'_> {
             Some(clearance) => {
                 self.take_patches(doubt.pair, pair, &reach, &Patches::none(clearance), changes)
             }
-            None => self.swept_pair(doubt.pair, pair, &reach, changes),
+            None => self.swept_pair(doubt.pair, pair, &reach, None, changes),
         }
     }
 
