@@ -24,6 +24,8 @@
 
 // The host's tables and constants for the shaders lie beside the code that they mirror.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code, unused_imports))]
+// The engine gives equal bits on every machine; see src/portable. Pictures, reports and `exact` need not.
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_types))]
 
 mod articulation;
 mod bodies;
@@ -32,8 +34,10 @@ mod description;
 pub mod embed;
 mod energy;
 mod error;
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 mod exact;
 #[cfg(feature = "export")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod export;
 #[cfg(feature = "render")]
 mod failure;
@@ -50,11 +54,14 @@ mod locked;
 #[cfg(all(doctest, feature = "cli"))]
 mod manual;
 mod mechanism;
+mod portable;
 #[cfg(feature = "render")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod render;
 #[cfg(feature = "gpu")]
 mod resident;
 #[cfg(feature = "run")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod run;
 pub mod scene;
 mod settings;

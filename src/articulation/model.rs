@@ -10,6 +10,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::Limb;
 use crate::bodies::Bodies;
 use crate::joints::{Joint, JointKind, Joints, Pose};
+use crate::portable::Turns;
 use crate::slots::NONE;
 
 /// A velocity or a force, about the model's origin.
@@ -97,11 +98,9 @@ impl Joint {
     pub(crate) fn pose_at(&self, positions: &[f64]) -> Pose {
         let (turning, lead) = self.gait();
         let (travel, rotation) = match *positions {
-            [along] => {
-                (along * f64::from(lead), DQuat::from_rotation_x(along * f64::from(turning.x)))
-            }
-            [y, z] => (0.0, DQuat::from_rotation_y(y) * DQuat::from_rotation_z(z)),
-            [x, y, z] => (0.0, DQuat::from_scaled_axis(DVec3::new(x, y, z))),
+            [along] => (along * f64::from(lead), DQuat::about_x(along * f64::from(turning.x))),
+            [y, z] => (0.0, DQuat::about_y(y) * DQuat::about_z(z)),
+            [x, y, z] => (0.0, DQuat::from_rotation_vector(DVec3::new(x, y, z))),
             _ => (0.0, DQuat::IDENTITY),
         };
         Pose { position: DVec3::X * travel, rotation }

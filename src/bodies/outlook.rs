@@ -1,9 +1,10 @@
 //! What the narrow phase reads of a body for each of its pairs, in one cache line.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::{Horizon, State};
+use crate::portable::Quat;
 
 /// A copy of parts of a [`State`], renewed whenever its bounds are checked.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

@@ -1,10 +1,11 @@
 //! What each step reads and writes of a body.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DMat3, DVec3, Quat, Vec3, Vec3A};
+use glam::{DMat3, DVec3, Vec3, Vec3A};
 
 use super::{Body, BodyKind, Horizon, Mass, Outlook};
 use crate::geometry::{Bounds, PosedBody, Shape};
+use crate::portable::Quat;
 use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, ROD_RATIO, SKIN};
 
 /// The solver's view of a body. `Dynamics` in wgsl/types.wgsl has the same layout.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{DMat3, Quat, Vec3};
+use glam::{DMat3, Vec3};
 
 use super::shared::SharedShapes;
 use super::{Body, BodyHandle, BodyKind, Fixture, Horizon, Mass, Outlook, Pace, RareKeys, State};
@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::fetch_on_read::FetchOnRead;
 use crate::geometry::Shape;
 use crate::locked::Locked;
+use crate::portable::Quat;
 use crate::slots::{self, NONE, SlotSet, put};
 
 /// When a lifetime ends.

@@ -361,7 +361,8 @@ mod tests {
     fn cloud(random: &mut Mt) -> Bodies {
         let mut bodies = Bodies::default();
         for _ in 0..COUNT {
-            let slot = bodies.insert(&Body::dynamic(Shape::sphere(0.5)), Quat::IDENTITY, None);
+            let slot =
+                bodies.insert(&Body::dynamic(Shape::sphere(0.5)), Quat::IDENTITY.into(), None);
             let low = within(random, 6.0);
             bodies.states[slot as usize].bounds = Bounds { low, high: low + 1.0 };
         }

@@ -1,11 +1,12 @@
 //! Two bodies whose bounds overlap, and what was last learnt of the gap between them.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Quat, Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
 
 use super::Row;
 use crate::bodies::{Bodies, BodyKind, Outlook};
 use crate::geometry::{Pairing, Proximity, ShapeKind, SweptPair, collide};
+use crate::portable::{Quat, total};
 use crate::slots::NONE;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -89,7 +90,8 @@ impl Pair {
     pub(super) fn turned(&self, outlooks: [&Outlook; 2]) -> f32 {
         let side = |index: usize| {
             let Outlook { reach, rotation, .. } = outlooks[index];
-            2.0 * reach * Vec4::from(*rotation).distance(self.rotations[index].into())
+            let change = Vec4::from(*rotation) - Vec4::from(self.rotations[index]);
+            2.0 * reach * total(change * change).sqrt()
         };
         side(0) + side(1)
     }

@@ -15,6 +15,7 @@ use super::local_box::{Axis, Gaps, LocalBox, crossed_with_axes};
 use super::segment::{self, Segment};
 use super::tolerance::{FACING_COSINE, Tolerance};
 use super::{ContactPoint, Manifold, Pairing, Proximity};
+use crate::portable::Directions;
 
 /// Both boxes, in A's axes and around B's origin.
 struct Boxes {
@@ -27,7 +28,7 @@ struct Boxes {
 
 pub(super) fn collide(pairing: &Pairing, half_a: Vec3A, half_b: Vec3A) -> Proximity {
     let axes = pairing.axes_a();
-    let axes_b = Mat3A::from_quat(pairing.relative_rotation());
+    let axes_b = Mat3A::from_quat(*pairing.relative_rotation());
     let tolerance = pairing.tolerance();
     let a = LocalBox::new(half_a, axes.transpose() * pairing.offset);
     let boxes = Boxes { a, axes_b, inverse_axes_b: axes_b.transpose(), half_b, tolerance };
@@ -119,7 +120,7 @@ impl Boxes {
         let edge_a = self.a.support_edge(normal);
         let (on_a, on_b) = segment::nearest_points(&edge_a, &edge_b);
         // Edges that pass beside each other count as farther by the miss, which rejects the axis.
-        let miss = (on_b - on_a).cross(normal).length();
+        let miss = (on_b - on_a).crossed(normal).length();
         let deepest = ContactPoint::new(on_b, (on_b - on_a).dot(normal) + miss);
         Some(segment::manifold(&edge_a, &edge_b, normal, deepest, self.tolerance))
     }

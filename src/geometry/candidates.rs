@@ -4,6 +4,7 @@ use glam::Vec3A;
 
 use super::tolerance::{AREA_GAIN, Tolerance};
 use super::{ContactPoint, Manifold};
+use crate::portable::Directions;
 
 /// Two rectangles overlap in a polygon of at most this many corners.
 pub(super) const MOST_CANDIDATES: usize = 8;
@@ -55,7 +56,7 @@ impl Candidates {
         for second in 1..self.count {
             for first in 0..second {
                 let (a, b) = (&self.points[first], &self.points[second]);
-                let across = (b.position() - a.position()).cross(self.normal);
+                let across = (b.position() - a.position()).crossed(self.normal);
                 if across.length_squared() < distance * distance {
                     dropped |= 1 << if b.separation() < a.separation() { first } else { second };
                 }
@@ -77,7 +78,7 @@ impl Candidates {
         for a in 0..points.len() {
             for c in a + 2..points.len() {
                 // A quadrilateral's area is half the cross product of its diagonals.
-                let across = self.normal.cross(points[c].position() - points[a].position());
+                let across = self.normal.crossed(points[c].position() - points[a].position());
                 for b in a + 1..c {
                     for d in c + 1..points.len() {
                         let area = across.dot(points[d].position() - points[b].position()).abs();

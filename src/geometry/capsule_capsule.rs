@@ -5,6 +5,7 @@ use glam::Vec3A;
 use super::segment::{self, Segment};
 use super::tolerance::PARALLEL_SINE;
 use super::{ContactPoint, Pairing, Proximity};
+use crate::portable::Directions;
 
 pub(super) fn collide(pairing: &Pairing, radii: [f32; 2], half_heights: [f32; 2]) -> Proximity {
     let axes = pairing.axes_a();
@@ -38,7 +39,7 @@ pub(super) fn collide(pairing: &Pairing, radii: [f32; 2], half_heights: [f32; 2]
 /// The shortest way out is square to both segments.
 fn normal_where_cores_meet(pairing: &Pairing, direction_b: Vec3A) -> Vec3A {
     let fallback = pairing.local_fallback_across();
-    let square = Vec3A::Y.cross(direction_b);
+    let square = Vec3A::Y.crossed(direction_b);
     let sine = square.length();
     if sine > PARALLEL_SINE { square / sine.copysign(square.dot(fallback)) } else { fallback }
 }

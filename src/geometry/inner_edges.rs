@@ -10,6 +10,7 @@ use super::seams::Surroundings;
 use super::sides::Held;
 use super::tolerance::{COVERED_SINE, FACING_COSINE, FLUSH_SINE, STEEPEST_COSINE};
 use super::{Manifold, Mesh};
+use crate::portable::Directions;
 
 /// A triangle of a mesh.
 #[derive(Clone, Copy)]
@@ -116,7 +117,7 @@ impl Triangle<'_> {
 pub(super) fn is_within(point: Vec3A, &[a, b, c]: &[Vec3A; 3], above: Vec3A) -> bool {
     [(a, b), (b, c), (c, a)]
         .iter()
-        .all(|&(from, to)| (to - from).cross(point - from).dot(above) >= 0.0)
+        .all(|&(from, to)| (to - from).crossed(point - from).dot(above) >= 0.0)
 }
 
 /// The contact with `face`, in place of one with an edge that is covered. B may `slide` this far

@@ -7,6 +7,7 @@ use glam::{Mat3A, Vec3A};
 use super::axes::{column, component, greatest, least, without};
 use super::segment::Segment;
 use super::tolerance::{PARALLEL_SINE, Tolerance};
+use crate::portable::Directions;
 
 /// Box A in its own axes, with B's origin as zero.
 ///
@@ -104,7 +105,7 @@ impl Gaps {
 #[inline]
 pub(super) fn crossed_with_axes(direction: Vec3A) -> (Mat3A, Vec3A) {
     let (x, y, z) =
-        (direction.cross(Vec3A::X), direction.cross(Vec3A::Y), direction.cross(Vec3A::Z));
+        (direction.crossed(Vec3A::X), direction.crossed(Vec3A::Y), direction.crossed(Vec3A::Z));
     let sines = (x * x + y * y + z * z).sqrt();
     let least = Vec3A::splat(PARALLEL_SINE);
     let scale = sines.max(least).recip();

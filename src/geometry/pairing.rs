@@ -1,10 +1,11 @@
 //! Two placed shapes, and the choice of the routine that collides them.
 
-use glam::{Mat3A, Quat, Vec3A};
+use glam::{Mat3A, Vec3A};
 
 use super::convex::{Duo, Solid};
 use super::tolerance::{MUCH_LARGER, Tolerance};
 use super::{Proximity, Shape, ShapeKind, box_box, box_capsule, capsule_capsule, sphere};
+use crate::portable::Quat;
 
 /// Two convex shapes, placed relative to each other.
 #[derive(Clone, Copy, Debug)]
@@ -108,7 +109,7 @@ impl Pairing<'_> {
     }
 
     pub(super) fn axes_a(&self) -> Mat3A {
-        Mat3A::from_quat(self.rotation_a)
+        Mat3A::from_quat(*self.rotation_a)
     }
 
     /// B's rotation in A's axes.

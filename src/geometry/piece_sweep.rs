@@ -3,11 +3,12 @@
 //! That time is found by conservative advancement (Mirtich 1996, as Drumwright 2016 states it): the
 //! gap along a normal cannot close faster than the approach along it plus what turning adds.
 
-use glam::{Mat3A, Quat, Vec3A};
+use glam::{Mat3A, Vec3A};
 
 use super::convex::{Duo, Gap, Solid};
 use super::pieces::Piece;
 use super::{Shape, ShapeKind};
+use crate::portable::{Directions, Quat};
 
 /// If the pieces have not touched by then, the time reached stands for the time of impact.
 pub(super) const MOST_ADVANCES: u32 = 48;
@@ -71,7 +72,7 @@ impl Swing {
     #[inline]
     pub fn along(&self, normal: Vec3A) -> f32 {
         let of_side = |&Spin { turn, lever, reach, tilt }: &Spin| {
-            let rate = if normal == Vec3A::ZERO { turn } else { turn.cross(normal) }.length();
+            let rate = if normal == Vec3A::ZERO { turn } else { turn.crossed(normal) }.length();
             rate * lever + rate.min(tilt) * reach
         };
         of_side(&self.0[0]) + of_side(&self.0[1])
@@ -94,7 +95,7 @@ impl<'a> PieceSweep<'a> {
     }
 
     pub fn axes_a(&self) -> Mat3A {
-        Mat3A::from_quat(self.rotations[0])
+        Mat3A::from_quat(*self.rotations[0])
     }
 
     /// As [`Duo::gap`], in world axes.
@@ -127,7 +128,7 @@ impl<'a> PieceSweep<'a> {
             tilt: match shape.kind() {
                 // A turn about its own axis moves no part of a round shape's surface.
                 ShapeKind::Capsule { .. } | ShapeKind::Cylinder { .. } | ShapeKind::Cone { .. } => {
-                    motion.turns[side].cross(self.rotations[side] * Vec3A::Y).length()
+                    motion.turns[side].crossed(self.rotations[side] * Vec3A::Y).length()
                 }
                 _ => f32::MAX,
             },

@@ -1,10 +1,11 @@
 //! Takes a shape apart into the convex pieces that lie near something.
 
-use glam::{Quat, Vec3A};
+use glam::Vec3A;
 
 use super::convex::Solid;
 use super::inner_edges::Triangle;
 use super::{Bounds, Leaf, Mesh, Shape, ShapeKind, Tree};
+use crate::portable::Quat;
 
 #[derive(Clone, Copy)]
 pub(super) enum Piece<'a> {

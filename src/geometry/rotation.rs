@@ -1,8 +1,9 @@
 //! Rotations as callers give them.
 
-use glam::{Quat, Vec4};
+use glam::Vec4;
 
 use crate::error::{Error, Result, check_finite};
+use crate::portable::Quat;
 
 /// The unit quaternion for `rotation`. One that is a unit already keeps its bits.
 pub(crate) fn checked_rotation(rotation: [f32; 4]) -> Result<Quat> {

@@ -1,9 +1,10 @@
 //! Where a contact goes on a shape that turns. The twin of wgsl/geometry/rounding.wgsl.
 
-use glam::{Quat, Vec3A};
+use glam::Vec3A;
 
 use super::tolerance::LEVEL_SINE;
 use super::{Shape, ShapeKind};
+use crate::portable::{Directions, Quat};
 
 /// How B is curved where it touches a flat part of A.
 ///
@@ -26,7 +27,7 @@ impl Rounding {
             }
             ShapeKind::Cylinder { radius, .. } => {
                 let axle = rotation * Vec3A::Y;
-                let stands = axle.cross(normal).length_squared() < LEVEL_SINE * LEVEL_SINE;
+                let stands = axle.crossed(normal).length_squared() < LEVEL_SINE * LEVEL_SINE;
                 Some(if stands { Self::default() } else { Self { axle, radius } })
             }
             ShapeKind::Cone { .. } => None,

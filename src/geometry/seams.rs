@@ -11,6 +11,7 @@ use super::inner_edges::{Triangle, instead, is_within};
 use super::pieces::{Pose, Zone};
 use super::tolerance::{CORE, COVERED_SINE, CREASE_COSINE, PIERCING, STEEPEST_COSINE, Tolerance};
 use super::{Manifold, PosedBody, Shape, ShapeKind, ray};
+use crate::portable::Directions;
 
 /// A unit normal, and the distance from the origin along it.
 type Plane = (Vec3A, f32);
@@ -136,7 +137,7 @@ fn flush(duo: &Duo) -> f32 {
 /// Whether B's `middle` is in front of a face, while its contact has another normal.
 #[inline]
 fn is_beside(middle: Vec3A, normal: Vec3A, (face, level): Plane) -> bool {
-    face.dot(middle) > level && face.cross(normal).length_squared() > COVERED_SINE * COVERED_SINE
+    face.dot(middle) > level && face.crossed(normal).length_squared() > COVERED_SINE * COVERED_SINE
 }
 
 fn flat_faces(core: Core<'_>) -> impl Iterator<Item = Plane> {

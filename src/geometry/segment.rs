@@ -5,6 +5,7 @@ use glam::Vec3A;
 use super::candidates::Candidates;
 use super::tolerance::{ALONGSIDE_SINE, PARALLEL_SINE, Tolerance};
 use super::{ContactPoint, Manifold};
+use crate::portable::Directions;
 
 /// The points `origin + direction * t`, for `t` from `start` to `end`.
 #[derive(Clone, Copy)]
@@ -89,14 +90,14 @@ pub(super) fn manifold(
     tolerance: Tolerance,
 ) -> Manifold {
     let rise = a.direction.dot(normal);
-    let sine_squared = a.direction.cross(b.direction).length_squared();
+    let sine_squared = a.direction.crossed(b.direction).length_squared();
     if sine_squared.max(rise * rise) > ALONGSIDE_SINE * ALONGSIDE_SINE {
         return Manifold::single(normal, deepest);
     }
 
     // A dot product with `along` gives the place on `a` that a point faces along the normal.
     let along = (a.direction - normal * rise) / (1.0 - rise * rise);
-    let side = along.cross(normal);
+    let side = along.crossed(normal);
     let between = b.origin - a.origin;
     let sideways = tolerance.sideways();
     let mut overlap = *b;

@@ -4,12 +4,13 @@
 //! more than half of a thin body, which would then leave on the far side. So the side that counts is
 //! the one that the middle came from.
 
-use glam::{Quat, Vec3A};
+use glam::Vec3A;
 
 use super::convex::triangle_normal;
 use super::inner_edges::{Triangle, is_within};
 use super::piece_sweep::PieceSweep;
 use super::tolerance::FACING_COSINE;
+use crate::portable::Quat;
 
 /// Where B was when it last had a contact with A, turned on with A since.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@
 //! the plane of the nearest points will do. Fast ones would strike it where there is nothing, so
 //! they get the plane at their time of impact, or none if they miss.
 
-use glam::{Quat, Vec3A};
+use glam::Vec3A;
 
 use super::convex::Gap;
 use super::patches::{Patch, Patches};
@@ -15,6 +15,7 @@ use super::sides::Earlier;
 use super::tolerance::{ASKEW, CORE, FACING_COSINE, HORIZON, LOOK_AHEAD, PIERCING, SNAP_COSINE};
 use super::tolerance::{Tolerance, WIDEST_DEFLECTION};
 use super::{ContactPoint, Manifold, Pairing, Proximity, Rounding, Shape, ShapeKind, collide};
+use crate::portable::{Directions, Quat};
 
 /// A body's shape where it stands.
 #[derive(Clone, Copy)]
@@ -263,7 +264,7 @@ impl<'a> SweptPair<'a> {
         let (mut strike, mut blow) = (f32::MAX, 0.0);
         for point in &mut manifold.points[..manifold.count] {
             let arm = point.position() + piece_sweep.arms[1];
-            let speed = travel + turn_b.cross(arm) - turn_a.cross(arm + offset);
+            let speed = travel + turn_b.crossed(arm) - turn_a.crossed(arm + offset);
             let closing = -speed.dot(manifold.normal);
             let before = point.separation() + closing * time;
             *point = ContactPoint::new(arm, before.max(point.separation().min(0.0)));

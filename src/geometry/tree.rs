@@ -8,6 +8,7 @@ use fearless_simd::Simd;
 use glam::{Vec3, Vec3A, Vec4};
 
 use super::{Bounds, Packet};
+use crate::portable::total;
 use crate::slots;
 use crate::thread_pool::ThreadPool;
 
@@ -153,7 +154,7 @@ impl<F: Sieve> Tree<F> {
                     let ratio = node.girths() / old.max(Vec4::splat(f32::MIN_POSITIVE));
                     (ratio * ratio - 1.0).max(Vec4::ZERO)
                 });
-            growths.sum::<Vec4>().element_sum() / branches as f32
+            total(growths.sum()) / branches as f32
         };
         self.levels.windows(2).map(of_level).fold(0.0, f32::max)
     }

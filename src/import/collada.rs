@@ -12,6 +12,7 @@ use super::mesh::check_triangle_count;
 use super::polygon::{MOST_CORNERS, divide};
 use super::xml::{self, Element};
 use super::{MeshFile, Refusal, quoted};
+use crate::portable::Turns;
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<MeshFile, Refusal> {
     let root = xml::parse(bytes, None)?;
@@ -156,7 +157,7 @@ fn transform(element: &Element) -> Result<DAffine3, Refusal> {
         ("translate", &[x, y, z]) => DAffine3::from_translation(DVec3::new(x, y, z)),
         ("scale", &[x, y, z]) => DAffine3::from_scale(DVec3::new(x, y, z)),
         ("rotate", &[x, y, z, degrees]) => match DVec3::new(x, y, z).try_normalize() {
-            Some(axis) => DAffine3::from_axis_angle(axis, degrees.to_radians()),
+            Some(axis) => DAffine3::from_quat(glam::DQuat::about(axis, degrees.to_radians())),
             None => DAffine3::IDENTITY,
         },
         _ => return Err(element.refuse("this transform is not read; export it as a matrix")),

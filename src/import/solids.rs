@@ -8,6 +8,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use super::notes::Notes;
 use super::{MeshFile, Origin, Refusal, locate, problem_of};
 use crate::loader::Loader;
+use crate::portable::Functions;
 use crate::{Part, Shape};
 
 /// A model may use one mesh at any number of scales, so the work is bounded in all.
@@ -117,7 +118,7 @@ pub(super) fn cuboid(half: DVec3) -> Option<Shape> {
 pub(super) fn turned(circles: impl IntoIterator<Item = [f64; 2]>, by: DMat3) -> Option<Shape> {
     let points = circles.into_iter().flat_map(|[height, radius]| {
         (0..AROUND).map(move |corner| {
-            let (sine, cosine) = (TAU * corner as f64 / AROUND as f64).sin_cos();
+            let (sine, cosine) = (TAU * corner as f64 / AROUND as f64).libm_sin_cos();
             DVec3::new(radius * cosine, height, radius * sine)
         })
     });
@@ -131,7 +132,7 @@ pub(super) fn hull(points: impl Iterator<Item = DVec3>, by: DMat3) -> Option<Sha
 /// The circles of a ball at this height.
 pub(super) fn ball(height: f64, radius: f64) -> impl Iterator<Item = [f64; 2]> {
     (0..=RINGS).map(move |ring| {
-        let (sine, cosine) = (PI * ring as f64 / RINGS as f64).sin_cos();
+        let (sine, cosine) = (PI * ring as f64 / RINGS as f64).libm_sin_cos();
         [height + radius * cosine, radius * sine]
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use glam::{DQuat, DVec3, DVec4, Quat};
+use glam::{DQuat, DVec3, DVec4};
 
 use super::MeshFile;
 use super::model::{Assembly, Model, Piece, Pose};
@@ -17,6 +17,7 @@ use crate::description::format::shape::ShapeSpec;
 use crate::description::format::target::Noun;
 use crate::description::format::{Lists, MOST_BODIES, Origin, Scene};
 use crate::error::check_range;
+use crate::portable::Quat;
 use crate::{BodyHandle, BodyKind, CustomRow, Error, Joint, Result, Settings, Shape};
 
 /// The most characters of a file's name for a link that are kept.

@@ -14,6 +14,7 @@ use glam::Vec3;
 use super::effort::{rung, tolerance};
 use crate::bodies::{Bodies, BodyKind};
 use crate::collision::Row;
+use crate::portable::Functions;
 use crate::settings::Settings;
 use crate::slots::{self, NONE};
 use crate::tuning::{BUCKLING_SHARE, MOST_OVERHANG, PATH_TOLERANCES, PLUMB};
@@ -225,5 +226,5 @@ fn least_spread(row: &Row, middle: Vec3) -> f32 {
         Vec3::new(x * x, y * y, x * y)
     });
     let [xx, yy, xy] = (squares.sum::<Vec3>() / row.count() as f32).to_array();
-    0.5 * (xx + yy) - (0.5 * (xx - yy)).hypot(xy)
+    0.5 * (xx + yy) - (0.5 * (xx - yy)).libm_hypot(xy)
 }

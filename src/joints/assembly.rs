@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Axis, Coordinates, Joint};
+use crate::portable::Functions;
 
 /// Snapshots hold it as JSON, so fields may be added but never renamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,7 +37,7 @@ impl Assembly {
             (0..3).for_each(|axis| slack[axis] = now.apart.map(|vector| vector[axis]));
         }
         slack[Self::THREAD] = [&now.values, &now.speeds].map(|of| Coordinates::slip(of, joint));
-        let swing = now.values[Axis::SwingY as usize].hypot(now.values[Axis::SwingZ as usize]);
+        let swing = now.values[Axis::SwingY as usize].libm_hypot(now.values[Axis::SwingZ as usize]);
         slack[Self::CONE][0] =
             joint.terms.cone.map_or(0.0, |cone| (swing - f64::from(cone)).max(0.0));
         Some(Box::new(Self { time, slack })).filter(|assembly| !assembly.is_done())
@@ -47,7 +48,7 @@ impl Assembly {
     }
 
     fn later(&self, [error, rate]: [f64; 2], seconds: f64) -> [f64; 2] {
-        let (growth, decay) = (rate + error / self.time, (-seconds / self.time).exp());
+        let (growth, decay) = (rate + error / self.time, (-seconds / self.time).libm_exp());
         [(error + growth * seconds) * decay, (rate - growth * seconds / self.time) * decay]
     }
 

@@ -8,6 +8,7 @@ use glam::{DQuat, DVec3};
 use super::frame::Pose;
 use super::{Axis, Frame, Joint};
 use crate::bodies::{Bodies, BodyHandle};
+use crate::portable::{Functions, Turns};
 
 /// The angles of `turn`, each in the whole turn that brings it nearest to its `near`.
 ///
@@ -18,16 +19,20 @@ pub(super) fn angles(turn: DQuat, cardan: bool, near: DVec3) -> DVec3 {
     let x = turn * DVec3::X;
     if cardan {
         let (y, z) = (turn * DVec3::Y, turn * DVec3::Z);
-        let twist = (-z.y).atan2(z.x.hypot(z.z));
-        return DVec3::new(twist, unwrap(z.x.atan2(z.z), near.y), unwrap(x.y.atan2(y.y), near.z));
+        let twist = (-z.y).libm_atan2(z.x.libm_hypot(z.z));
+        return DVec3::new(
+            twist,
+            unwrap(z.x.libm_atan2(z.z), near.y),
+            unwrap(x.y.libm_atan2(y.y), near.z),
+        );
     }
     let sine = (x.y * x.y + x.z * x.z).sqrt();
     if sine < 1e-12 && x.x < 0.0 {
         // Half a turn of swing has no axis but the turn's own.
         return DVec3::new(unwrap(0.0, near.x), 0.5 * TAU * turn.y, 0.5 * TAU * turn.z);
     }
-    let swing = if sine > 1e-12 { sine.atan2(x.x) / sine } else { 1.0 };
-    DVec3::new(unwrap(2.0 * turn.x.atan2(turn.w), near.x), -x.z * swing, x.y * swing)
+    let swing = if sine > 1e-12 { sine.libm_atan2(x.x) / sine } else { 1.0 };
+    DVec3::new(unwrap(2.0 * turn.x.libm_atan2(turn.w), near.x), -x.z * swing, x.y * swing)
 }
 
 /// A frame in world space, and how the body that carries it moves.
@@ -80,7 +85,7 @@ impl Joint {
         // The rates are those of a turn so small that the angles are linear in it.
         let spin = back * (b.angular - a.angular);
         let moment = 1e-7 / spin.length().max(1e-7);
-        let soon = angles(DQuat::from_scaled_axis(spin * moment) * turn, self.is_cardan(), now);
+        let soon = angles(DQuat::from_rotation_vector(spin * moment) * turn, self.is_cardan(), now);
         let join = |a: DVec3, b: DVec3, distance| [a.x, a.y, a.z, b.x, b.y, b.z, distance];
         Some(Coordinates {
             apart: [

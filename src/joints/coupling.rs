@@ -2,12 +2,13 @@
 //!
 //! A Jacobian holds for a step, so those of gears and thrusters are made again after each.
 
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::constraint::closed_range;
 use super::joint_rows::OPEN;
 use super::{CustomRow, Force, Joint, JointKind, JointRow};
 use crate::bodies::{Bodies, BodyHandle};
+use crate::portable::Quat;
 
 /// One joint row on up to four bodies. The first is the one whose load is reported.
 pub(super) struct Coupling {

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::bodies::{Bodies, BodyHandle, BodyKind};
 use crate::error::{Error, Result};
+use crate::portable::Turns;
 use crate::slots::NONE;
 
 /// A position motor has arrived within this, in metres or radians.
@@ -164,7 +165,7 @@ impl Element {
         };
         let turns = |motor: &AngularMotor| {
             joint.goal_rotation().filter(|_| !motor.about(0).has_gains()).is_some_and(|goal| {
-                coordinates().is_none_or(|now| now.turn.angle_between(goal) > ARRIVED)
+                coordinates().is_none_or(|now| now.turn.angle_from(goal) > ARRIVED)
             })
         };
         let mut freedoms = joint.terms.freedoms.iter();

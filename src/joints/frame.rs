@@ -1,10 +1,11 @@
 //! A joint's place on a body, and how anchors and axes in world space come to one.
 
-use glam::{DMat3, DQuat, DVec3, Quat, Vec3};
+use glam::{DMat3, DQuat, DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::{Axis, Force, ForceKind, Joint, JointKind};
 use crate::bodies::{Bodies, BodyHandle};
+use crate::portable::{Quat, Turns};
 
 /// A point and three axes, relative to a body's origin and axes, or to the world's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -148,7 +149,7 @@ impl Joint {
             return DQuat::from_mat3(&DMat3::from_cols(axis, across, third));
         }
         let cross = DQuat::from_mat3(&DMat3::from_cols(third, axis, across));
-        cross * DQuat::from_rotation_z(self.start(Axis::SwingZ))
+        cross * DQuat::about_z(self.start(Axis::SwingZ))
     }
 }
 

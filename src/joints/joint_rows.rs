@@ -9,6 +9,7 @@ use super::constraint::{UNBOUNDED, closed_range};
 use super::coordinates::angles;
 use super::frame::unit;
 use super::{Assembly, Axis, Force, ForceKind, Joint, JointKind, JointRow, Motor};
+use crate::portable::Turns;
 
 pub(super) const OPEN: [f32; 2] = [-UNBOUNDED, UNBOUNDED];
 
@@ -87,7 +88,7 @@ impl Joint {
             asked[index].clamp(low, high)
         });
         let swing = DVec3::new(0.0, y, z).clamp_length_max(self.terms.cone.map_or(4.0, f64::from));
-        Some(DQuat::from_scaled_axis(swing) * DQuat::from_rotation_x(twist))
+        Some(DQuat::from_rotation_vector(swing) * DQuat::about_x(twist))
     }
 
     /// Adds the joint rows of a joint that has frames. In a tree, a screw needs none for its thread.

@@ -1,7 +1,7 @@
 //! Makes an element's constraints from its description and its bodies' poses.
 
 use bytemuck::Zeroable;
-use glam::{Quat, Vec3};
+use glam::Vec3;
 
 use super::constraint::End;
 use super::coupling::Coupling;
@@ -12,6 +12,7 @@ use super::{
 };
 use crate::bodies::{Bodies, BodyKind};
 use crate::collision::Link;
+use crate::portable::Quat;
 use crate::slots::{NONE, place, put};
 
 /// What lowering changed, beyond the numbers in constraints that were there already.

@@ -3,6 +3,8 @@
 use glam::DQuat;
 use serde::{Deserialize, Serialize};
 
+use crate::portable::Turns;
+
 /// Drives one coordinate of a joint to a speed or a position.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,7 +78,7 @@ impl AngularMotor {
     pub(crate) fn carrying(from: DQuat, to: DQuat, seconds: f64) -> Self {
         let turn = to * from.inverse();
         let short = if turn.w < 0.0 { -turn } else { turn };
-        Self::velocity((short.to_scaled_axis() / seconds).as_vec3())
+        Self::velocity((short.rotation_vector() / seconds).as_vec3())
     }
 
     /// Turns the short way to this quaternion and holds it, with no gains to tune.

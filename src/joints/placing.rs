@@ -8,6 +8,7 @@ use glam::{DQuat, DVec3};
 use super::coordinates::angles;
 use super::{Axis, Joint, JointKind, Pose};
 use crate::error::{Error, Result, check_range};
+use crate::portable::{Functions, Turns};
 
 /// The coordinates and speeds that an edit gives, in the order of [`Axis`].
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -104,9 +105,9 @@ impl Joint {
     pub(crate) fn pose_for(&self, values: [f64; 7]) -> Pose {
         let [position, turn] = self.permitted(values);
         let rotation = if self.is_cardan() {
-            DQuat::from_rotation_y(turn.y) * DQuat::from_rotation_z(turn.z)
+            DQuat::about_y(turn.y) * DQuat::about_z(turn.z)
         } else {
-            DQuat::from_scaled_axis(turn.with_x(0.0)) * DQuat::from_rotation_x(turn.x)
+            DQuat::from_rotation_vector(turn.with_x(0.0)) * DQuat::about_x(turn.x)
         };
         Pose { position, rotation }
     }
@@ -116,18 +117,15 @@ impl Joint {
     pub(crate) fn velocity_for(&self, values: [f64; 7], speeds: [f64; 7]) -> [DVec3; 2] {
         let (turn, [linear, rates]) = (self.permitted(values)[1], self.permitted(speeds));
         if self.is_cardan() {
-            return [
-                linear,
-                DVec3::Y * rates.y + DQuat::from_rotation_y(turn.y) * DVec3::Z * rates.z,
-            ];
+            return [linear, DVec3::Y * rates.y + DQuat::about_y(turn.y) * DVec3::Z * rates.z];
         }
         // The rate of the swing's rotation vector becomes a spin by the left Jacobian of SO(3).
         let (swing, rate) = (turn.with_x(0.0), rates.with_x(0.0));
         let (angle, across) = (swing.length().max(1e-4), swing.cross(rate));
         let swinging = rate
-            + across * ((1.0 - angle.cos()) / angle.powi(2))
-            + swing.cross(across) * ((angle - angle.sin()) / angle.powi(3));
-        [linear, swinging + DQuat::from_scaled_axis(swing) * DVec3::X * rates.x]
+            + across * ((1.0 - angle.libm_cos()) / angle.powi(2))
+            + swing.cross(across) * ((angle - angle.libm_sin()) / angle.powi(3));
+        [linear, swinging + DQuat::from_rotation_vector(swing) * DVec3::X * rates.x]
     }
 
     /// The distance and the angle by which it would be apart if its bodies had these poses. Its
@@ -137,6 +135,6 @@ impl Joint {
         let found = poses[0].carry(&frames[0]).inverse().then(poses[1].carry(&frames[1]));
         let (shift, turn) = (found.position, angles(found.rotation, self.is_cardan(), near));
         let closed = self.pose_for([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, 0.0]);
-        [closed.position.distance(shift), closed.rotation.angle_between(found.rotation)]
+        [closed.position.distance(shift), closed.rotation.angle_from(found.rotation)]
     }
 }

@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3};
 
 use super::{Description, ForceKind, JointRow, Joints, Pose};
 use crate::bodies::Bodies;
+use crate::portable::Functions;
 
 impl Joints {
     /// The force along a joint row, in newtons, or for a free spring the most that it will swing
@@ -58,7 +59,7 @@ impl Joints {
             let stretch = value.min(joint_row.range[1]).max(joint_row.range[0]) - value;
             let force =
                 (joint_row.stiffness * stretch).min(joint_row.bounds[1]).max(joint_row.bounds[0]);
-            force.hypot(momentum * joint_row.stiffness.sqrt())
+            force.libm_hypot(momentum * joint_row.stiffness.sqrt())
         };
         springs.map(of_joint_row).fold(0.0, f32::max)
     }

@@ -1,9 +1,10 @@
 //! The energy that an element can still give its bodies.
 
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::{Axis, Constraint, JointRow, Joints};
 use crate::bodies::Bodies;
+use crate::portable::Quat;
 use crate::tuning::SKIN;
 
 impl JointRow {

@@ -4,12 +4,13 @@
 //! that is taken afresh from the double-precision positions, and no error builds up in it.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::coordinates::{Carried, angles};
 use super::joint_rows::OPEN;
 use super::{Axis, Frame, Joint};
 use crate::bodies::{Bodies, BodyHandle, BodyKind};
+use crate::portable::Quat;
 use crate::slots::NONE;
 
 /// Where a constraint starts a step. `Placement` in wgsl/types.wgsl has the same layout.
@@ -70,12 +71,12 @@ impl Tracker {
                     let centre = bodies.fixtures[slot as usize].center_of_mass.as_dvec3();
                     tracker.bodies[side] = slot;
                     tracker.arms[side] = (DVec3::from(frame.position) - centre).as_vec3();
-                    tracker.rotations[side] = super::frame::unit(frame.rotation).as_quat();
+                    tracker.rotations[side] = super::frame::unit(frame.rotation).as_quat().into();
                 }
                 None => {
                     let pose = Carried::new(ends[side], frame, bodies).pose;
                     (tracker.fixed, tracker.rotations[side]) =
-                        (pose.position, pose.rotation.as_quat());
+                        (pose.position, pose.rotation.as_quat().into());
                 }
             }
         }

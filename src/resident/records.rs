@@ -2,12 +2,13 @@
 //! bodies and constraints become them.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::header::*;
 use crate::bodies::{Bodies, BodyHistory, BodyKind, State};
 use crate::geometry::Bounds;
 use crate::joints::Joints;
+use crate::portable::Quat;
 use crate::slots::NONE;
 
 /// Stands for minus infinity, as in wgsl/resident/common.wgsl.

@@ -1,7 +1,7 @@
 //! What the application sees of a slot. wgsl/embed/bodies.wgsl has the same structs.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Quat, Vec3, Vec3A};
+use glam::{Vec3, Vec3A};
 
 use crate::bodies::{Bodies, BodyHandle, BodyKind};
 use crate::geometry::ShapeKind;
@@ -36,9 +36,11 @@ impl Pose {
     }
 
     /// The pose that is `share` of the way to `next`, turning the shorter way.
+    #[allow(clippy::disallowed_types, clippy::disallowed_methods, reason = "it is only drawn")]
     pub fn blend(&self, next: &Self, share: f32) -> Self {
         let position = Vec3::from(self.position).lerp(next.position.into(), share);
-        let rotation = Quat::from_array(self.rotation).lerp(Quat::from_array(next.rotation), share);
+        let rotation = glam::Quat::from_array(self.rotation)
+            .lerp(glam::Quat::from_array(next.rotation), share);
         Self { position: position.into(), padding: 0, rotation: rotation.into() }
     }
 }
@@ -101,7 +103,7 @@ impl BodyInfo {
         let (fixture, record) = (&bodies.fixtures[slot as usize], &bodies.records[slot as usize]);
         let [low, high] = match *fixture.shape.kind() {
             ShapeKind::Plane { normal } => [-Vec3A::from(normal), normal.into()],
-            _ => fixture.shape.extent(Quat::IDENTITY),
+            _ => fixture.shape.extent(crate::portable::Quat::IDENTITY),
         };
         Self {
             half_size: ((high - low) / 2.0).into(),

@@ -7,6 +7,7 @@ use crate::description::format::messages::{blame, within};
 use crate::description::format::numbers::Clock;
 use crate::description::format::target::{Noun, Target};
 use crate::description::format::track::{MarkerSpec, Stretch, Track};
+use crate::portable::Turns;
 use crate::{AngularMotor, Axis, BodyHandle, Joint, JointHandle, Marker, Motor, Result, World};
 
 /// Plays step `now` of each track. Doing so twice is doing so once. Markers come last, and those
@@ -58,7 +59,7 @@ fn aimed(mut joint: Joint, track: &Track, stretch: &Stretch, dt: f64) -> Joint {
     }
     if let (Some(samples), Some(motor)) = (&track.rotations, &mut joint.terms.angular_motor) {
         let [from, to] = stretch.rotations(samples);
-        motor.rotation = Some(from.slerp(to, 0.5).as_quat().into());
+        motor.rotation = Some(from.part_way_to(to, 0.5).as_quat().into());
         motor.velocity = AngularMotor::carrying(from, to, dt).velocity;
     }
     joint

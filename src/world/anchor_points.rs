@@ -1,10 +1,11 @@
 //! Points that bodies carry, in world space, for those who draw joints and springs.
 
-use glam::{DQuat, DVec3, Quat};
+use glam::{DQuat, DVec3};
 
 use super::World;
 use crate::bodies::BodyHandle;
 use crate::joints::ForceKind;
+use crate::portable::Quat;
 
 impl World {
     /// Where the two ends of each enabled [spring](crate::Force::spring) are, in world space.

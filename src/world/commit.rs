@@ -2,12 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::{Event, World};
 use crate::bodies::{Division, Horizon, Outlook, State, TICKS};
 use crate::error::{Error, Result};
 use crate::islands::take_history;
+use crate::portable::Quat;
 use crate::solver::Outcome;
 use crate::thread_pool::Disjoint;
 

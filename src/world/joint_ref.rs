@@ -4,6 +4,7 @@ use super::World;
 use crate::bodies::BodyHandle;
 use crate::error::Result;
 use crate::joints::{Axis, Coordinates, ForceHandle, Joint, JointHandle, JointKind};
+use crate::portable::Quat;
 
 /// A view of one joint in a world. A gear or a custom row has no coordinates, and gives 0.
 #[derive(Clone, Copy)]
@@ -69,7 +70,7 @@ impl<'a> JointRef<'a> {
         let frames = self.joint.terms.frames?;
         Some([0, 1].map(|side| {
             let (position, turn) = self.world.carry(self.joint.bodies[side], frames[side].position);
-            let rotation = turn.as_quat() * glam::Quat::from_array(frames[side].rotation);
+            let rotation = Quat::from(turn.as_quat()) * Quat::from_array(frames[side].rotation);
             (position.into(), rotation.normalize().into())
         }))
     }

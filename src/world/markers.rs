@@ -6,13 +6,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use glam::{DQuat, DVec3, Quat, Vec3};
+use glam::{DQuat, DVec3, Vec3};
 
 use super::{BodyRef, JointRef, World};
 use crate::bodies::{Body, BodyHandle, checked_position};
 use crate::error::{Error, Result, check_range};
 use crate::geometry::Shape;
 use crate::joints::{AngularMotor, Frame, Freedom, Joint, JointHandle, Motor};
+use crate::portable::Quat;
 use crate::settings::{Backend, Settings};
 use crate::tuning::SERVO_STEPS;
 

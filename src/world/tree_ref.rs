@@ -7,6 +7,7 @@ use crate::articulation::{Limb, Model};
 use crate::bodies::{BodyHandle, checked_position};
 use crate::error::{Error, Result, check_range};
 use crate::joints::{JointHandle, JointKind};
+use crate::portable::Turns;
 use crate::slots::NONE;
 
 /// A mass matrix of this size takes 134 MB.
@@ -89,7 +90,7 @@ impl<'a> TreeRef<'a> {
             let found = joints.element(slot).joint().zip(joints.coordinates(slot, bodies));
             let Some((joint, now)) = found else { continue };
             let values = match joint.kind {
-                JointKind::Ball => (now.turn * now.turn.w.signum()).to_scaled_axis(),
+                JointKind::Ball => (now.turn * now.turn.w.signum()).rotation_vector(),
                 JointKind::Slider => DVec3::from_slice(&now.values),
                 _ => DVec3::from_slice(&now.values[3..]),
             };

@@ -1,10 +1,11 @@
 //! What contact generation must know of a pair whose A does not give way, beyond the two shapes.
 
-use glam::{Quat, Vec3A};
+use glam::Vec3A;
 
 use super::{Reach, Stage};
 use crate::collision::{Filter, Pair};
 use crate::geometry::{Bounds, CORE, Earlier, Probe, Sieve, is_at_rim};
+use crate::portable::Quat;
 use crate::slots::NONE;
 
 impl Stage<'_> {

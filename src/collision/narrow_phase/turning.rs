@@ -11,6 +11,7 @@ use super::{Changes, Reach, Stage};
 use crate::bodies::level_of;
 use crate::collision::{Pair, Row};
 use crate::geometry::Rounding;
+use crate::portable::Directions;
 use crate::tuning::{
     CARRIER_SIZE, LASTING_TOUCH, LEAST_SWEEP, MOST_HURRY, MOST_ROLL, MOST_TURN, TOGETHER,
 };
@@ -61,7 +62,7 @@ impl Stage<'_> {
 
         // A plain ball looks the same however it turns.
         if let Some(Rounding { axle, radius }) = rounding.filter(|_| b.reach > 0.0) {
-            let sine = axle.cross(row.normal.into()).length();
+            let sine = axle.crossed(row.normal.into()).length();
             let turn = turning.own.length() / if axle == Vec3A::ZERO { 1.0 } else { sine };
             // Rows see a rod's spin about its length in the axes that it set out with.
             let rolls = radius > 0.0 && row.count() <= 2 && b.dynamics.gyroscopic <= 1.0;

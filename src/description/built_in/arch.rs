@@ -9,6 +9,7 @@ use super::experiment::{Experiment, GRAIN, Parameter, Plan, Values};
 use super::place::{centred, plane, rounded};
 use crate::description::format::Parts;
 use crate::description::format::body::BodySpec;
+use crate::portable::{Functions, Turns};
 use crate::{Body, Shape};
 
 pub(super) const STONES: u64 = 21;
@@ -47,7 +48,7 @@ fn arches(count: u64, values: &Values) -> Plan {
     let stone = BodySpec::from(&Body::dynamic(keystone(values)).friction(friction));
     let stones = (0..count * STONES).map(move |number| {
         let angle = PI * ((number % STONES) as f64 + 0.5) / STONES as f64;
-        let turn = DQuat::from_rotation_z(angle - FRAC_PI_2);
+        let turn = DQuat::about_z(angle - FRAC_PI_2);
         let centre =
             (turn * DVec3::Y * RADIUS).with_z(2.0 * DEPTH * centred(number / STONES, count));
         let mut stone = stone.clone();
@@ -63,7 +64,7 @@ fn arches(count: u64, values: &Values) -> Plan {
 
 /// The top stone, about its point on the centre line. Its corners lie on the two circles.
 fn keystone(values: &Values) -> Shape {
-    let (sine, cosine) = (FRAC_PI_2 / STONES as f64).sin_cos();
+    let (sine, cosine) = (FRAC_PI_2 / STONES as f64).libm_sin_cos();
     let corners: [_; 8] = std::array::from_fn(|corner| {
         let [x, y, z] = [1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 });
         let radius = RADIUS * (1.0 + y * values.of(THICKNESS) / 2.0);

@@ -6,6 +6,7 @@ use super::kit::{Kit, rod};
 use super::place::{grid_place, ground_under};
 use crate::Joint;
 use crate::description::format::Parts;
+use crate::portable::Turns;
 
 pub(super) const LINKS: u64 = 5;
 /// The chains that fall on one spot, each across the one below.
@@ -28,7 +29,7 @@ fn dropped(chains: u64, reduced: impl Fn(u64) -> u64) -> Parts<'static> {
     let mut kit = Kit::on(ground_under(stacks, PITCH, 20.0));
     for number in 0..chains {
         let ([x, z], level) = (grid_place(number / STACK, stacks, PITCH), (number % STACK) as f64);
-        let heading = DQuat::from_rotation_y(0.8 * level);
+        let heading = DQuat::about_y(0.8 * level);
         let pin = |at: u64| {
             let zigzag = dvec3(0.5 * at as f64 - 1.25, 0.1 * (at % 2) as f64, 0.15 * level);
             dvec3(x, 2.0 + 0.5 * level, z) + heading * zigzag

@@ -12,6 +12,7 @@ use crate::description::format::Parts;
 use crate::description::format::body::BodySpec;
 use crate::description::format::random::Twister;
 use crate::description::format::timeline::Entry;
+use crate::portable::{Functions, Turns};
 use crate::{Body, Error, Result, Shape};
 
 /// The sides of the polygon that stands for a circle. Its area is 0.3% more than the circle's.
@@ -79,7 +80,7 @@ fn silo(count: u64, values: &Values) -> Plan {
     let wall = wall(width / 2.0, [width, width + fill.height()], values);
     let opening = fill.settling_time();
     // Beverloo's law gives the grains that leave in unit time. A narrow orifice clogs instead.
-    let rate = 0.6 * (orifice - 1.4).max(0.0).powf(2.5);
+    let rate = 0.6 * (orifice - 1.4).max(0.0).libm_powf(2.5);
     // The flow dwindles once the grains are shallower than the orifice is wide.
     let draining = (1.4 * count as f64 / rate).min(300.0) + 2.0 * width.sqrt();
     let ball = BodySpec::from(&Body::dynamic(Shape::sphere(grain as f32 / 2.0)).friction(friction));
@@ -102,7 +103,7 @@ fn column_collapse(count: u64, values: &Values) -> Plan {
     let (grain, friction) = (values.of(GRAIN), values.of(FRICTION) as f32);
     let (shapes, span) = stones(grain);
     let volume = count as f64 * FRAC_PI_6 / USUAL_PACKING;
-    let radius = rounded((volume / (PI * values.of(ASPECT))).cbrt(), 3).max(span);
+    let radius = rounded((volume / (PI * values.of(ASPECT))).libm_cbrt(), 3).max(span);
     let fill = Fill::new(count, radius, span);
     let wall = wall(radius, [0.0, fill.height()], values);
     let release = fill.settling_time();
@@ -132,7 +133,7 @@ fn stones(grain: f64) -> ([Shape; 16], f64) {
     };
     let mut span = 0f64;
     let shapes = stone_corners().map(|corners| {
-        let scale = rounded((FRAC_PI_6 / hull(corners, 1.0).volume()).cbrt(), 4);
+        let scale = rounded((FRAC_PI_6 / hull(corners, 1.0).volume()).libm_cbrt(), 4);
         span = corners.iter().map(|it| 2.0 * scale * it.length()).fold(span, f64::max);
         hull(corners, scale * grain)
     });
@@ -141,7 +142,7 @@ fn stones(grain: f64) -> ([Shape; 16], f64) {
 
 /// The turn about y by so many sides of the polygon.
 fn turn_by(sides: f64) -> DQuat {
-    DQuat::from_rotation_y(TAU * sides / SIDES as f64)
+    DQuat::about_y(TAU * sides / SIDES as f64)
 }
 
 /// An upright tube of slabs a grain thick, with this inner radius, between two heights.
@@ -151,7 +152,7 @@ fn wall(
     values: &Values,
 ) -> impl Iterator<Item = BodySpec> + use<> {
     let (grain, friction) = (values.of(GRAIN), values.of(FRICTION) as f32);
-    let half_side = rounded((radius + 1.0) * (PI / SIDES as f64).tan(), 6);
+    let half_side = rounded((radius + 1.0) * (PI / SIDES as f64).libm_tan(), 6);
     let [x, y, z] = [0.5, (high - low) / 2.0, half_side].map(|it| (it * grain) as f32);
     (0..SIDES).map(move |side| {
         let turn = turn_by(side as f64);
@@ -167,7 +168,7 @@ fn wall(
 /// grain which has passed the lip falls freely.
 fn floor_and_gate(radius: f64, hole: f64, grain: f64) -> [Shape; 2] {
     let circle = |[radius, y]: [f64; 2]| {
-        let corner = dvec3(radius / (PI / SIDES as f64).cos(), y, 0.0);
+        let corner = dvec3(radius / (PI / SIDES as f64).libm_cos(), y, 0.0);
         (0..SIDES).map(move |side| {
             (turn_by(side as f64 + 0.5) * corner)
                 .to_array()
@@ -223,7 +224,7 @@ impl Fill {
             let (layer, site) =
                 (number / self.sites.len() as u64, number as usize % self.sites.len());
             if site == 0 {
-                turn = DQuat::from_rotation_y(random.between(0.0, TAU));
+                turn = DQuat::about_y(random.between(0.0, TAU));
             }
             let [x, z] = [(); 2].map(|()| random.between(-JITTER, JITTER));
             let y = floor + (layer as f64 + 0.5) * self.layer_height;

@@ -8,6 +8,7 @@ use glam::{DQuat, DVec3, dvec3};
 use super::kit::{Kit, placed, rod};
 use super::place::{centred, grid_place, ground, ground_under};
 use crate::description::format::Parts;
+use crate::portable::Turns;
 use crate::{Body, BodyHandle, Joint, Shape};
 
 const Z: [f32; 3] = [0.0, 0.0, 1.0];
@@ -75,7 +76,7 @@ pub(super) fn cradle(balls: u64) -> Parts<'static> {
     let mut kit = Kit::on(ground(balls as f64 * RADIUS + 20.0));
     for number in 0..balls {
         let nail = dvec3(2.0 * RADIUS * centred(number, balls), WIRE + 0.5, 0.0);
-        let swing = DQuat::from_rotation_z(if number == 0 { -0.5 } else { 0.0 });
+        let swing = DQuat::about_z(if number == 0 { -0.5 } else { 0.0 });
         let ball = placed(Shape::sphere(RADIUS as f32), nail - swing * DVec3::Y * WIRE, swing);
         let ball = kit.add(ball.mass(1.0).restitution(1.0).friction(0.0));
         kit.join(nail, Joint::hinge(None, ball).axis(Z));

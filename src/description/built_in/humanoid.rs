@@ -12,6 +12,7 @@ use super::figure::{
 use super::kit::{Kit, placed};
 use super::place::{grid_place, ground_under};
 use crate::description::format::Parts;
+use crate::portable::{Functions, Turns};
 use crate::{Axis, BodyHandle, Frame, Freedom, Joint, Motor, Part, Settings, Shape};
 
 const PERIOD: f64 = 2.0;
@@ -25,7 +26,7 @@ type Prop = fn(&mut Kit, &[BodyHandle], &Pose) -> (BodyHandle, u64, [&'static st
 /// The figure sinks into a crouch as its arms swing back, and rises again. Its feet stay where they
 /// are.
 fn crouch(phase: f64) -> Pose {
-    let depth = 0.5 - 0.5 * (TAU * phase).cos();
+    let depth = 0.5 - 0.5 * (TAU * phase).libm_cos();
     let root = dvec3(0.0, 0.9 - 0.27 * depth, -0.17 * depth);
     let mut pitches = [0.0; PARTS];
     (pitches[PELVIS], pitches[CHEST], pitches[HEAD]) = (0.5 * depth, 0.8 * depth, 0.3 * depth);
@@ -35,10 +36,11 @@ fn crouch(phase: f64) -> Pose {
     }
     for leg in LEGS {
         let (down, bone) = (pivot(leg + 2).with_x(0.0) - root, pivot(leg).distance(pivot(leg + 1)));
-        let (lean, fold) = ((-down.z).atan2(-down.y), (down.length() / (2.0 * bone)).acos());
+        let (lean, fold) =
+            ((-down.z).libm_atan2(-down.y), (down.length() / (2.0 * bone)).libm_acos());
         (pitches[leg], pitches[leg + 1]) = (lean - fold, lean + fold);
     }
-    Pose { root, turns: pitches.map(DQuat::from_rotation_x) }
+    Pose { root, turns: pitches.map(DQuat::about_x) }
 }
 
 fn figures(count: u64, prop: Option<Prop>) -> Parts<'static> {

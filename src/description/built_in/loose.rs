@@ -11,6 +11,7 @@ use crate::description::format::body::BodySpec;
 use crate::description::format::emitter::Emitter;
 use crate::description::format::random::Twister;
 use crate::description::format::shape::{Capsule, ShapeSpec};
+use crate::portable::Turns;
 
 /// Two seconds at the default `dt`.
 pub(super) const FOUNTAIN_STEPS: f64 = 120.0;
@@ -29,7 +30,7 @@ pub(super) fn balls(count: u64) -> Parts<'static> {
 pub(super) fn avalanche(count: u64) -> Parts<'static> {
     let side = root_above(2 * count, 3);
     // The slope meets the ground at the origin, and the block lies a width up it.
-    let (tilt, width) = (DQuat::from_rotation_z(-0.4), side as f64);
+    let (tilt, width) = (DQuat::about_z(-0.4), side as f64);
     let place = move |at: DVec3| (tilt * at).to_array().map(|component| rounded(component, 5));
     let mut slope = slab([width + 2.0, 1.0, 2.0 * width], place(dvec3(-width - 1.0, -1.0, 0.0)));
     slope.rotation = Some(tilt.to_array().map(|component| rounded(component, 9)));

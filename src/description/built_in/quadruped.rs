@@ -8,6 +8,7 @@ use super::kit::{Kit, rod};
 use super::place::{grid_place, ground_under, rounded};
 use crate::description::format::Parts;
 use crate::description::format::track::Track;
+use crate::portable::{Functions, direction};
 use crate::{Body, Joint, Motor, Shape};
 
 /// A trunk, and a thigh and a shin for each leg.
@@ -39,9 +40,9 @@ fn angles(phase: f64) -> [f64; 2] {
     let forwards = share * share * (6.0 - 4.0 * share) - share - 0.5;
     let foot = match phase.fract() < 0.5 {
         true => dvec2(STRIDE * (0.5 - share), -STANCE),
-        false => dvec2(STRIDE * forwards, LIFT * (PI * share).sin().powi(2) - STANCE),
+        false => dvec2(STRIDE * forwards, LIFT * (PI * share).libm_sin().powi(2) - STANCE),
     };
-    let (lean, fold) = (foot.x.atan2(-foot.y), (foot.length() / (2.0 * BONE)).acos());
+    let (lean, fold) = (foot.x.libm_atan2(-foot.y), (foot.length() / (2.0 * BONE)).libm_acos());
     [lean - fold, 2.0 * fold].map(|angle| rounded(angle, 5))
 }
 
@@ -60,7 +61,7 @@ pub(super) fn quadrupeds(count: u64) -> Parts<'static> {
             let (mut parent, mut top, mut slant) = (trunk, centre + hip, 0.0);
             for ((angle, mass), joints) in angles(phase).into_iter().zip([0.8, 0.4]).zip(joints) {
                 slant += angle;
-                let way = DVec2::from_angle(slant).rotate(DVec2::NEG_Y).extend(0.0);
+                let way = direction(slant).rotate(DVec2::NEG_Y).extend(0.0);
                 let bone = rod(top - way * RADIUS, top + way * (BONE + RADIUS), RADIUS);
                 let bone = kit.add(bone.mass(mass).friction(1.0));
                 let drive = Motor::position(angle as f32).gains(150.0, 3.0).max_force(25.0);

@@ -7,6 +7,7 @@ use glam::{DQuat, DVec3, dvec3};
 use super::kit::{Kit, placed, rod};
 use super::place::{grid_place, ground_under};
 use crate::description::format::Parts;
+use crate::portable::Turns;
 use crate::{Body, BodyHandle, Joint, Shape};
 
 pub(super) const PARTS: f64 = 11.0;
@@ -87,7 +88,7 @@ pub(super) fn heap<const REDUCED: bool>(dolls: u64) -> Parts<'static> {
         let [x, z] = grid_place(number / (2 * COLUMN), pairs, PAIR_PITCH);
         let (level, beside) = ((number % COLUMN) as f64, (number / COLUMN % 2) as f64);
         let position = dvec3(x + 0.15 * level, 1.5 + 0.75 * level, z + 2.0 * beside);
-        let rotation = DQuat::from_rotation_x(-FRAC_PI_2);
+        let rotation = DQuat::about_x(-FRAC_PI_2);
         Doll { position, rotation, velocity: [0.0; 3], friction: 0.6, reduced: REDUCED }
             .build(&mut kit);
     }

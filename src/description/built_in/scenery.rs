@@ -11,6 +11,7 @@ use crate::description::format::Parts;
 use crate::description::format::body::BodySpec;
 use crate::description::format::random::Twister;
 use crate::description::format::shape::{Capsule, ShapeSpec};
+use crate::portable::Functions;
 use crate::{Body, Shape};
 
 /// A square silo on a funnel, which is body 5, above a bin.
@@ -59,7 +60,8 @@ pub(super) fn terrain(count: u64) -> Parts<'static> {
     let cells = root_above(10 * count, 2).clamp(16, (Shape::MOST_TRIANGLES as u64 / 2).isqrt());
     let spacing = rounded(2.0 * half_width / cells as f64, 4);
     let height = move |x: f64, z: f64| {
-        let hills = 1.5 * (0.21 * x).sin() * (0.17 * z).cos() + 0.3 * (0.9 * x + 0.7 * z).sin();
+        let hills = 1.5 * (0.21 * x).libm_sin() * (0.17 * z).libm_cos()
+            + 0.3 * (0.9 * x + 0.7 * z).libm_sin();
         // A rim keeps what rolls from rolling off.
         let rim = (x.abs().max(z.abs()) - (half_width - 4.0)).max(0.0);
         rounded(hills + 0.5 * rim * rim, 4)

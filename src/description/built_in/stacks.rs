@@ -9,6 +9,7 @@ use super::place::{centred, ground, root_above, rounded};
 use crate::description::format::Parts;
 use crate::description::format::body::BodySpec;
 use crate::description::format::shape::ShapeSpec;
+use crate::portable::Turns;
 
 pub(super) const TOWER_HEIGHT: u64 = 10;
 
@@ -52,7 +53,7 @@ pub(super) fn dominoes(count: u64) -> Parts<'static> {
     let radius =
         |number: u64| (INNER_RADIUS.powi(2) + number as f64 * GAP * TURN_PITCH / PI).sqrt();
     let dominoes = (0..count).map(move |number| {
-        let turn = DQuat::from_rotation_y(-TAU * (radius(number) - INNER_RADIUS) / TURN_PITCH);
+        let turn = DQuat::about_y(-TAU * (radius(number) - INNER_RADIUS) / TURN_PITCH);
         let position = (turn * DVec3::X * radius(number)).with_y(0.5).to_array();
         let mut domino =
             BodySpec::new(ShapeSpec::Box([0.25, 0.5, 0.06]), position.map(|it| rounded(it, 4)));

@@ -9,6 +9,7 @@ use super::place::{grid_place, ground_under};
 use super::ragdoll::{self, Doll};
 use super::sheet::Sheet;
 use crate::description::format::Parts;
+use crate::portable::Turns;
 use crate::{Body, Shape};
 
 /// Two staircases, each with a doll.
@@ -27,7 +28,7 @@ fn straight(steps: f64, across: f64) -> DVec3 {
 }
 
 fn spiral(steps: f64, across: f64) -> DVec3 {
-    DQuat::from_rotation_y(-TAU * steps / 45.0) * DVec3::X * (0.2 + 1.7 * across)
+    DQuat::about_y(-TAU * steps / 45.0) * DVec3::X * (0.2 + 1.7 * across)
 }
 
 /// Treads and risers between two walls, after a landing that is two steps long.
@@ -70,7 +71,7 @@ pub(super) fn stairs(pairs: u64) -> Parts<'static> {
             let origin = dvec3(left + x, 0.0, z);
             kit.add(Body::fixed(shape.clone()).at_precise(origin).friction(FRICTION));
             let position = origin + plan(0.0, 0.5).with_y(RISE * f64::from(STEPS) + 0.05);
-            let rotation = DQuat::from_rotation_x(0.3);
+            let rotation = DQuat::about_x(0.3);
             Doll { position, rotation, velocity: [0.0, 0.0, 1.5], friction: 0.6, reduced: false }
                 .build(&mut kit);
         }

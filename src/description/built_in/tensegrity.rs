@@ -7,6 +7,7 @@ use glam::{DQuat, DVec3, dvec3};
 use super::kit::{Kit, placed};
 use super::place::{grid_place, ground_under};
 use crate::description::format::Parts;
+use crate::portable::Turns;
 use crate::{Force, Shape};
 
 /// The x and z of the sticks, which start upright.
@@ -20,7 +21,7 @@ const STRINGS: [(usize, [[f64; 2]; 2]); 3] = [
 
 pub(super) fn tensegrities(count: u64) -> Parts<'static> {
     const PITCH: f64 = 20.0;
-    let upright = DQuat::from_rotation_x(-FRAC_PI_2) * DQuat::from_rotation_y(FRAC_PI_2);
+    let upright = DQuat::about_x(-FRAC_PI_2) * DQuat::about_y(FRAC_PI_2);
     let mut kit = Kit::on(ground_under(count, PITCH, 20.0));
     for number in 0..count {
         let [left, back] = grid_place(number, count, PITCH);

@@ -9,6 +9,7 @@ use super::kit::{Kit, placed};
 use super::place::{grid_place, ground_under};
 use crate::description::format::Parts;
 use crate::description::format::target::Noun;
+use crate::portable::{Functions, Turns, direction};
 use crate::{Axis, Body, BodyHandle, Force, Freedom, Joint, Motor, Shape, Spring};
 
 /// The plates round half of an end wheel, and along the straight between the two.
@@ -54,13 +55,13 @@ pub(super) fn tanks<const REDUCED: bool>(count: u64) -> Parts<'static> {
 /// The pins of a track about its centre, and the distance from there to an end wheel's axle.
 fn pins() -> (Vec<DVec2>, f64) {
     let (reach, bend) = (END_WHEEL + PLATE_THICKNESS / 2.0, PI / BEND_PLATES as f64);
-    let pitch = 2.0 * reach * (bend / 2.0).tan();
+    let pitch = 2.0 * reach * (bend / 2.0).libm_tan();
     let half_base = pitch * STRAIGHT_PLATES as f64 / 2.0;
     let bottom =
         (0..STRAIGHT_PLATES).map(|pin| dvec2(pitch * (pin as f64 + 0.5) - half_base, -reach));
     let front = (0..BEND_PLATES).map(|pin| {
-        let way = DVec2::from_angle(bend * (pin as f64 + 0.5) - FRAC_PI_2);
-        DVec2::X * half_base + way * reach / (bend / 2.0).cos()
+        let way = direction(bend * (pin as f64 + 0.5) - FRAC_PI_2);
+        DVec2::X * half_base + way * reach / (bend / 2.0).libm_cos()
     });
     let half: Vec<_> = bottom.chain(front).collect();
     (half.iter().copied().chain(half.iter().map(|&pin| -pin)).collect(), half_base)
@@ -69,19 +70,16 @@ fn pins() -> (Vec<DVec2>, f64) {
 /// Adds one side's wheels and plates, and gives the index of the joint that drives them.
 fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3, reduced: bool) -> u64 {
     let (pins, half_base) = pins();
-    let mut mount = |x: f64,
-                     y: f64,
-                     radius: f64,
-                     grip: f32,
-                     joint: &dyn Fn(BodyHandle) -> Joint| {
-        let axle = centre + dvec3(x, y, 0.0);
-        let wheel =
-            placed(Shape::cylinder(radius as f32, 0.2), axle, DQuat::from_rotation_x(FRAC_PI_2));
-        // Endless friction along the axle stands for a flange, and all round for a sprocket's teeth.
-        let wheel = wheel.friction(grip).friction_along([0.0, 1.0, 0.0], f32::INFINITY);
-        let wheel = kit.add(wheel.mass(60.0).group(WHEEL).mask(PLATE));
-        kit.join(axle, joint(wheel).axis(Z).second_axis([1.0, 0.0, 0.0]))
-    };
+    let mut mount =
+        |x: f64, y: f64, radius: f64, grip: f32, joint: &dyn Fn(BodyHandle) -> Joint| {
+            let axle = centre + dvec3(x, y, 0.0);
+            let wheel =
+                placed(Shape::cylinder(radius as f32, 0.2), axle, DQuat::about_x(FRAC_PI_2));
+            // Endless friction along the axle stands for a flange, and all round for a sprocket's teeth.
+            let wheel = wheel.friction(grip).friction_along([0.0, 1.0, 0.0], f32::INFINITY);
+            let wheel = kit.add(wheel.mass(60.0).group(WHEEL).mask(PLATE));
+            kit.join(axle, joint(wheel).axis(Z).second_axis([1.0, 0.0, 0.0]))
+        };
     let free = |wheel| Joint::hinge(hull, wheel).reduced(reduced);
     let ahead = Motor::velocity(-DRIVE_SPEED).max_force(DRIVE_TORQUE);
     let drive = mount(-half_base, 0.0, END_WHEEL, f32::INFINITY, &|wheel| free(wheel).motor(ahead));
@@ -103,7 +101,7 @@ fn track(kit: &mut Kit, hull: BodyHandle, centre: DVec3, reduced: bool) -> u64 {
         .map(|pin| {
             let [from, to] = [pins[pin], pins[(pin + 1) % PLATES]];
             let half = dvec3(from.distance(to) / 2.0, PLATE_THICKNESS / 2.0, 0.25).as_vec3();
-            let rotation = DQuat::from_rotation_z((to - from).to_angle());
+            let rotation = DQuat::about_z((to.y - from.y).libm_atan2(to.x - from.x));
             let middle = centre + from.midpoint(to).extend(0.0);
             let plate = placed(Shape::cuboid(half.x, half.y, half.z), middle, rotation);
             kit.add(plate.mass(20.0).group(PLATE).mask(!(PLATE | HULL)))
@@ -144,7 +142,8 @@ pub(super) fn cars(count: u64) -> Parts<'static> {
             }
         }
     }
-    let steered = [STEERING.cos(), 0.0, -STEERING.sin()].map(|share| (THRUST * share).round());
+    let steered =
+        [STEERING.libm_cos(), 0.0, -STEERING.libm_sin()].map(|share| (THRUST * share).round());
     kit.schedule(3.0, Noun::Force, &thrusters, json!({"force": steered}));
     kit.schedule(4.5, Noun::Force, &thrusters, json!({"enabled": false}));
     kit.schedule(4.5, Noun::Force, &brakes, json!({"enabled": true}));

@@ -7,6 +7,8 @@ use glam::DVec4;
 use rand_mt::Mt;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::portable::Functions;
+
 /// The draws for one body of a grid or an emitter. They are hashes of the seed and the body's
 /// number, so there is no generator state to save, and every platform gets the same bits.
 pub(crate) struct Draws {
@@ -77,7 +79,7 @@ impl Twister {
     /// Two standard normal numbers, by the Box–Muller transform.
     pub(crate) fn normal_pair(&mut self) -> [f64; 2] {
         let angle = self.unit() * TAU;
-        let length = (-2.0 * (1.0 - self.unit()).ln()).sqrt();
-        [angle.cos() * length, angle.sin() * length]
+        let length = (-2.0 * (1.0 - self.unit()).libm_ln()).sqrt();
+        [angle.libm_cos() * length, angle.libm_sin() * length]
     }
 }

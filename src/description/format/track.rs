@@ -1,6 +1,6 @@
 //! Tracks: targets for joints' motors, or for a marker, sampled over time.
 
-use glam::{DQuat, DVec3, Quat};
+use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::messages::{each, map_place, within};
@@ -8,6 +8,7 @@ use super::numbers::{Clock, LATEST, narrow};
 use super::target::{Target, Targets};
 use crate::bodies::checked_rotation;
 use crate::error::check_range;
+use crate::portable::{Quat, Turns};
 use crate::{Axis, BodyHandle, Error, Marker, Result};
 
 pub(crate) const MOST_TRACKS: usize = 1_000_000;
@@ -77,7 +78,7 @@ impl Stretch {
 
     pub(crate) fn rotations(&self, samples: &[[f64; 4]]) -> [DQuat; 2] {
         let unit = |at: usize| Quat::from_array(narrow(samples[at])).as_dquat().normalize();
-        self.ends.map(|Between(from, to, share)| unit(from).slerp(unit(to), share))
+        self.ends.map(|Between(from, to, share)| unit(from).part_way_to(unit(to), share))
     }
 }
 

@@ -9,6 +9,7 @@ use crate::geometry::Hull;
 use crate::geometry::axes::{component, greatest};
 use crate::geometry::polygon::Polygon;
 use crate::geometry::tolerance::{LEVEL_SINE, STEEPEST_COSINE};
+use crate::portable::{Directions, Functions};
 
 /// A disc, or a face with more corners, is stood in for by this many points of its rim.
 pub(in crate::geometry) const MOST_CORNERS: usize = 12;
@@ -65,7 +66,7 @@ impl Core<'_> {
                 let axis = greatest(direction.abs());
                 let normal = Vec3A::AXES[axis] * component(direction, axis).signum();
                 let u = Vec3A::AXES[(axis + 1) % 3];
-                let (centre, u, v) = (normal * half, u * half, normal.cross(u) * half);
+                let (centre, u, v) = (normal * half, u * half, normal.crossed(u) * half);
                 out.set(normal, [u + v, v - u, -u - v, u - v].map(|side| centre + side))
             }
             Self::Cylinder(radius, half) if direction.y.abs() > FRAC_1_SQRT_2 => {
@@ -77,7 +78,7 @@ impl Core<'_> {
             }
             Self::Cone(radius, half) => {
                 let side = outward(direction);
-                let slant = (side * (2.0 * half)).with_y(radius).normalize();
+                let slant = (side * (2.0 * half)).with_y(radius).unit();
                 if -direction.y > slant.dot(direction) {
                     return disc(radius, -half, direction, focus, out);
                 }
@@ -105,10 +106,10 @@ fn disc(radius: f32, height: f32, direction: Vec3A, focus: Option<Vec3A>, out: &
     let normal = Vec3A::Y * height.signum();
     let is_level = direction.with_y(0.0).length_squared() < LEVEL_SINE * LEVEL_SINE;
     let u = outward(focus.unwrap_or(if is_level { Vec3A::X } else { direction })) * radius;
-    let v = normal.cross(u);
+    let v = normal.crossed(u);
     if focus.is_some() {
         let point = |(sine, cosine): (f32, f32)| (u * cosine + v * sine).with_y(height);
-        return out.set(normal, CROWDED.map(|turns| point((TAU * turns).sin_cos())));
+        return out.set(normal, CROWDED.map(|turns| point((TAU * turns).libm_sin_cos())));
     }
     let quarter = |(u, v): (Vec3A, Vec3A)| EVEN.map(|[x, y]| (u * x + v * y).with_y(height));
     out.set(normal, [(u, v), (v, -u), (-u, -v), (-v, u)].into_iter().flat_map(quarter))
@@ -122,7 +123,7 @@ fn of_hull(hull: &Hull, direction: Vec3A, focus: Option<Vec3A>, out: &mut Featur
     let corner =
         |place: usize| hull.corner(outline[if place < count { place } else { place - count }]);
     if facet.normal.dot(direction) < STEEPEST_COSINE {
-        let slope = |other: usize| (corner(other) - corner(place)).normalize().dot(direction);
+        let slope = |other: usize| (corner(other) - corner(place)).unit().dot(direction);
         let (next, previous) = (place + 1, place + count - 1);
         let flatter = if slope(next) > slope(previous) { next } else { previous };
         return out.set(Vec3A::ZERO, [corner(place), corner(flatter)]);

@@ -11,6 +11,7 @@ use super::simplex::{Simplex, Vertex};
 use super::solid::nearest_on_triangle;
 use super::{Core, Duo, triangle_normal};
 use crate::geometry::axes::{component, greatest};
+use crate::portable::Directions;
 
 /// Polyhedra take about five, and curved solids up to twenty.
 pub(in crate::geometry) const MOST_ITERATIONS: u32 = 40;
@@ -60,7 +61,7 @@ impl Duo<'_> {
 
         let between = self.middle_of_b() - (self.a.middle - self.offset);
         let is_apart = between.length() > self.tolerance.noise();
-        let between = if is_apart { between.normalize() } else { fallback };
+        let between = if is_apart { between.unit() } else { fallback };
         let mut search = Search::new(self, margin, between);
         if search.gap > search.margin || search.measure(DVec3::ZERO) {
             return search.finish();
@@ -113,9 +114,9 @@ impl Duo<'_> {
                     && inset < self.tolerance.deep()
             }
             Core::Triangle([a, b, c]) => {
-                let up = normal * normal.dot((b - a).cross(c - a)).signum();
+                let up = normal * normal.dot((b - a).crossed(c - a)).signum();
                 [(a, b), (b, c), (c, a)].into_iter().all(|(from, to)| {
-                    let inward = up.cross(to - from);
+                    let inward = up.crossed(to - from);
                     let within = inward.dot(point - from);
                     within >= 0.0 && within * within >= inset * inset * inward.length_squared()
                 }) && inset < self.tolerance.deep()

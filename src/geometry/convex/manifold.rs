@@ -9,6 +9,7 @@ use crate::geometry::segment::{self, Segment};
 use crate::geometry::spread::spread;
 use crate::geometry::tolerance::{MUCH_LARGER, SNAP_COSINE, STEEPEST_COSINE};
 use crate::geometry::{ContactPoint, Manifold};
+use crate::portable::Directions;
 
 impl Duo<'_> {
     pub fn manifold(&self, gap: &Gap) -> Manifold {
@@ -121,7 +122,7 @@ impl Duo<'_> {
         let (rim, slack) = (face.outline.corners(), self.tolerance.slack());
         let mut from = rim.last().copied().unwrap_or(-self.offset);
         for &to in rim {
-            let outward = (to - from).cross(up).normalize_or_zero();
+            let outward = (to - from).crossed(up).normalize_or_zero();
             let level = outward.dot(from) + widen(outward);
             other.cut(|corner| outward.dot(*corner) - level, slack);
             from = to;

@@ -9,13 +9,14 @@ mod manifold;
 mod simplex;
 mod solid;
 
-use glam::{Mat3A, Quat, Vec3A};
+use glam::{Mat3A, Vec3A};
 
 pub(super) use feature::{CROWDED, MOST_CORNERS};
 pub(super) use gap::{Gap, MOST_ITERATIONS, MOST_LIFTS};
 pub(super) use solid::{Core, Solid, triangle_normal};
 
 use super::tolerance::Tolerance;
+use crate::portable::Quat;
 
 /// Two placed solids. B is never a triangle or a plane.
 pub(super) struct Duo<'a> {
@@ -31,7 +32,7 @@ pub(super) struct Duo<'a> {
 impl<'a> Duo<'a> {
     #[inline]
     pub fn new(a: Solid<'a>, b: Solid<'a>, offset: Vec3A, rotation_b: Quat) -> Self {
-        let axes_b = Mat3A::from_quat(rotation_b);
+        let axes_b = Mat3A::from_quat(*rotation_b);
         let tolerance = Tolerance::of(a.width.min(b.width));
         Self { a, b, offset, axes_b, inverse_axes_b: axes_b.transpose(), tolerance }
     }

@@ -3,6 +3,7 @@
 use glam::Vec3A;
 
 use crate::geometry::{Hull, Shape, ShapeKind};
+use crate::portable::Directions;
 
 #[derive(Clone, Copy)]
 pub(in crate::geometry) enum Core<'a> {
@@ -104,16 +105,16 @@ pub(super) fn outward(direction: Vec3A) -> Vec3A {
 /// The side from which the corners run anticlockwise.
 #[inline]
 pub(in crate::geometry) fn triangle_normal([a, b, c]: &[Vec3A; 3]) -> Vec3A {
-    (b - a).cross(c - a).normalize_or(Vec3A::Y)
+    (b - a).crossed(c - a).normalize_or(Vec3A::Y)
 }
 
 #[inline]
 pub(super) fn nearest_on_triangle(&[a, b, c]: &[Vec3A; 3], point: Vec3A) -> Vec3A {
-    let normal = (b - a).cross(c - a);
+    let normal = (b - a).crossed(c - a);
     let mut nearest = (f32::MAX, None);
     for (from, to) in [(a, b), (b, c), (c, a)] {
         let (along, away) = (to - from, point - from);
-        if along.cross(away).dot(normal) < 0.0 {
+        if along.crossed(away).dot(normal) < 0.0 {
             let on_side = from + along * (away.dot(along) / along.length_squared()).clamp(0.0, 1.0);
             let distance = on_side.distance_squared(point);
             nearest = if distance < nearest.0 { (distance, Some(on_side)) } else { nearest };

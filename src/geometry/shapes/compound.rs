@@ -1,10 +1,11 @@
 //! Several shapes fixed together.
 
-use glam::{Quat, Vec3, Vec3A};
+use glam::{Vec3, Vec3A};
 
 use super::Shape;
 use super::mass_properties::MassProperties;
 use crate::geometry::{Bounds, Tree};
+use crate::portable::Quat;
 use crate::slots::bytes;
 
 /// A shape and its place in a [compound](Shape::compound).

@@ -4,7 +4,9 @@
 
 use std::f64::consts::PI;
 
-use glam::{DMat3, DVec3, Quat, Vec3};
+use glam::{DMat3, DVec3, Vec3};
+
+use crate::portable::Quat;
 
 /// What is smaller than this share of a sum is its rounding. Making it zero keeps a symmetric
 /// body on the solver's cheaper path.

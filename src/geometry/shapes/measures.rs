@@ -1,10 +1,11 @@
 //! The sizes of shapes, as the step needs them.
 
-use glam::{DVec3, Mat3A, Quat, Vec3A};
+use glam::{DVec3, Mat3A, Vec3A};
 
 use super::mass_properties::MassProperties;
 use super::{LARGEST_SIZE, Shape, ShapeKind};
 use crate::geometry::Bounds;
+use crate::portable::{Functions, Quat};
 
 /// How far a plane's bounds go.
 pub(in crate::geometry) const ENDLESS: f32 = 1e30;
@@ -28,7 +29,7 @@ impl Shape {
         match self.0 {
             ShapeKind::Cylinder { radius, half_height } => 2.0 * radius.min(half_height),
             ShapeKind::Cone { radius, half_height } => {
-                2.0 * half_height * (2.0 * radius / radius.hypot(2.0 * half_height)).min(1.0)
+                2.0 * half_height * (2.0 * radius / radius.libm_hypot(2.0 * half_height)).min(1.0)
             }
             ShapeKind::Compound(ref compound) => compound.mean_width(Self::width),
             _ => 2.0 * self.radius(),
@@ -64,9 +65,9 @@ impl Shape {
             ShapeKind::Sphere { .. } => 0.0,
             ShapeKind::Cuboid { half_extents } => Vec3A::from(half_extents).length(),
             ShapeKind::Capsule { half_height, .. } => half_height,
-            ShapeKind::Cylinder { radius, half_height } => radius.hypot(half_height),
+            ShapeKind::Cylinder { radius, half_height } => radius.libm_hypot(half_height),
             ShapeKind::Cone { radius, half_height } => {
-                radius.hypot(0.5 * half_height).max(1.5 * half_height)
+                radius.libm_hypot(0.5 * half_height).max(1.5 * half_height)
             }
             ShapeKind::Plane { .. } => LARGEST_SIZE,
             ShapeKind::Hull(ref hull) => hull.radius,
@@ -102,7 +103,7 @@ impl Shape {
         let half = match self.0 {
             ShapeKind::Sphere { radius } => Vec3A::splat(radius),
             ShapeKind::Cuboid { half_extents } => {
-                Mat3A::from_quat(rotation).abs() * Vec3A::from(half_extents)
+                Mat3A::from_quat(*rotation).abs() * Vec3A::from(half_extents)
             }
             ShapeKind::Capsule { radius, half_height } => {
                 (rotation * Vec3A::Y).abs() * half_height + radius
@@ -113,7 +114,7 @@ impl Shape {
     }
 
     fn rarer_extent(&self, rotation: Quat) -> [Vec3A; 2] {
-        let axes = Mat3A::from_quat(rotation);
+        let axes = Mat3A::from_quat(*rotation);
         let (x, z) = (axes.x_axis, axes.z_axis);
         let disc = |radius: f32| (x * x + z * z).sqrt() * radius;
         match self.0 {

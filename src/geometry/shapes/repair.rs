@@ -6,6 +6,7 @@ use glam::{DVec3, Vec3};
 
 use super::mass_properties::MassProperties;
 use crate::geometry::Bounds;
+use crate::portable::Functions;
 use crate::slots::NONE;
 
 /// Vertices are welded on a grid with this many bits across the largest coordinate.
@@ -49,7 +50,7 @@ impl Soup {
 
     fn weld(&mut self) {
         let largest = self.vertices.iter().map(|v| v.abs().max_element()).fold(1e-30, f32::max);
-        let scale = 2f64.powi(WELD_BITS - largest.log2().ceil() as i32);
+        let scale = 2f64.powi(WELD_BITS - largest.libm_log2().ceil() as i32);
         let mut firsts = HashMap::with_capacity(self.vertices.len());
         let first_at = |(vertex, index): (&Vec3, u32)| {
             *firsts.entry((vertex.as_dvec3() * scale).round().as_ivec3()).or_insert(index)
@@ -175,9 +176,9 @@ impl Soup {
                     .map(|index| (at(index) - origin) / f64::from(size));
                 for (sums, wave) in sums.iter_mut().zip(WAVES.map(DVec3::from)) {
                     let half = wave.dot(b - a) / 2.0;
-                    let mean = if half == 0.0 { 1.0 } else { half.sin() / half };
+                    let mean = if half == 0.0 { 1.0 } else { half.libm_sin() / half };
                     let stretch = (b - a) * (excess * mean / wave.length());
-                    let (sine, cosine) = (wave.dot(a) + half).sin_cos();
+                    let (sine, cosine) = (wave.dot(a) + half).libm_sin_cos();
                     *sums = [sums[0] + stretch * sine, sums[1] + stretch * cosine];
                 }
             }

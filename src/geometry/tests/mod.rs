@@ -64,8 +64,8 @@ impl Case {
         collide(&Pairing {
             a: &self.a,
             b: &self.b,
-            rotation_a: self.rotation_a,
-            rotation_b: self.rotation_b,
+            rotation_a: self.rotation_a.into(),
+            rotation_b: self.rotation_b.into(),
             offset: self.offset,
             margin: self.margin,
             guess,

@@ -185,7 +185,7 @@ fn small_shapes_keep_their_precision_all_over_a_vast_ground() {
     let rotation = prop_oneof![Just(Quat::IDENTITY), any_rotation()];
     check(CASES, (shape(), rotation, across(), across(), 0.5f32..1.5), |(b, turn, x, z, lift)| {
         let b = scaled(&b, 0.01);
-        let height = 0.01 + b.extent(turn)[1].y * lift;
+        let height = 0.01 + b.extent(turn.into())[1].y * lift;
         let case = Case::new(Shape::cuboid(2000.0, 0.01, 2000.0), b, [x, height, z]);
         let case = Case { margin: 1.0, ..case.turned(Quat::IDENTITY, turn) };
         let truth = oracle::separation(&case);

@@ -20,14 +20,20 @@ use crate::geometry::{Motion, PosedBody, Proximity, Shape, ShapeKind, SweptPair}
 const CASES: u32 = 2_000;
 
 fn posed_body(shape: &Shape, rotation: Quat) -> PosedBody<'_> {
-    PosedBody { shape, rotation, centre: Vec3A::ZERO, is_solid: true }
+    PosedBody { shape, rotation: rotation.into(), centre: Vec3A::ZERO, is_solid: true }
 }
 
 fn piece_sweep(case: &Case) -> PieceSweep<'_> {
     let rotations = [case.rotation_a, case.rotation_b];
     let arms = [(&case.a, case.rotation_a), (&case.b, case.rotation_b)];
     let arms = arms.map(|(shape, rotation)| rotation * -shape.middle());
-    PieceSweep { a: Piece::Convex(&case.a), b: &case.b, rotations, arms, offset: case.offset }
+    PieceSweep {
+        a: Piece::Convex(&case.a),
+        b: &case.b,
+        rotations: rotations.map(Into::into),
+        arms,
+        offset: case.offset,
+    }
 }
 
 /// Any two convex shapes, with their origins this share of their radii apart.
@@ -225,7 +231,8 @@ fn mass_properties_and_bounds_agree_with_parry() {
         }
 
         let case = Case::new(shape.clone(), Shape::sphere(0.0), [0.0; 3]);
-        let (case, [low, high]) = (case.turned(rotation, Quat::IDENTITY), shape.extent(rotation));
+        let (case, [low, high]) =
+            (case.turned(rotation, Quat::IDENTITY), shape.extent(rotation.into()));
         for axis in Vec3A::AXES {
             let ends = [
                 shadow_gap(&case, -axis) - low.dot(axis),

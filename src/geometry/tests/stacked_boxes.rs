@@ -81,7 +81,7 @@ fn an_octagon_of_overlap_is_reduced_to_a_centred_square() {
 fn a_tilted_box_gives_its_raised_corners_too() {
     let tilt = Quat::from_rotation_z(0.3);
     let cube = Shape::cuboid(0.5, 0.5, 0.5);
-    let height = cube.extent(tilt)[1].y;
+    let height = cube.extent(tilt.into())[1].y;
     let points: Vec<_> = underside(&[-0.5, 0.5], &[-0.5, 0.5])
         .iter()
         .map(|&(corner, _)| tilt * Vec3A::from(corner))

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::parse::Joint;
+use crate::portable::Functions;
 
 /// A branch is a limb only if it is this long, as a share of a leg.
 const SHORTEST_LIMB: f64 = 0.4;
@@ -92,7 +93,7 @@ impl<'a> Tree<'a> {
             let limbs: Vec<_> = long.clone().filter(|&child| !is_trunk[child]).collect();
             is_trunk[joint] = long.count() > 1 || children.iter().any(|&child| is_trunk[child]);
             let pairs = limbs.iter().flat_map(|&a| limbs.iter().map(move |&b| [a, b]));
-            let unlikeness = |[a, b]: [usize; 2]| (self.reach[a] / self.reach[b]).ln().abs();
+            let unlikeness = |[a, b]: [usize; 2]| (self.reach[a] / self.reach[b]).libm_ln().abs();
             let pair = pairs
                 .filter(|[a, b]| a < b)
                 .min_by(|&a, &b| unlikeness(a).total_cmp(&unlikeness(b)));

@@ -3,6 +3,7 @@
 use glam::{DQuat, DVec3};
 
 use crate::import::{Refusal, numbered_lines};
+use crate::portable::Turns;
 use crate::text::excerpt;
 
 /// End sites count too.
@@ -227,7 +228,7 @@ impl Motion {
                     Channel::Position(axis) if adds => shift[axis] += value,
                     Channel::Position(axis) => shift[axis] = value,
                     Channel::Rotation(axis) => {
-                        turn *= DQuat::from_axis_angle(DVec3::AXES[axis], value.to_radians());
+                        turn *= DQuat::about(DVec3::AXES[axis], value.to_radians());
                     }
                     Channel::Scale => {}
                 }

@@ -12,6 +12,7 @@ use super::parse::Motion;
 use crate::description::built_in::figure::{
     ARMS, CHEST, Clip, HEAD, LEGS, PARTS, PELVIS, Pose, parent, pivot,
 };
+use crate::portable::Turns;
 
 /// A first frame is a pose for calibration if a part leaps by this from it, in radians, and none by a
 /// quarter of that from the next.
@@ -86,7 +87,7 @@ pub(super) fn clip(
     let bones = anatomy.legs.iter().flat_map(|leg| leg.joints.windows(2));
     source.leg = bones.map(|bone| first.between(bone[0], bone[1]).length() / 2.0).sum();
     if source.has_z_up() {
-        source.upright = DQuat::from_rotation_x(-FRAC_PI_2);
+        source.upright = DQuat::about_x(-FRAC_PI_2);
         warnings.push("its figure stands along z, and was turned to stand along y".into());
     }
     let (guides, unit) = (source.guides(), (pivot(LEGS[0]) - pivot(LEGS[0] + 2)).y / source.leg);
@@ -94,7 +95,7 @@ pub(super) fn clip(
         source.frames().map(|frame| source.pose(&frame, &guides, unit)).collect();
 
     let leap = |from: &Pose, to: &Pose| {
-        from.turns.iter().zip(to.turns).map(|(from, to)| from.angle_between(to)).fold(0.0, f64::max)
+        from.turns.iter().zip(to.turns).map(|(from, to)| from.angle_from(to)).fold(0.0, f64::max)
     };
     if matches!(&poses[..], [a, b, c, ..] if leap(a, b) > LEAP.max(4.0 * leap(b, c))) {
         poses.remove(0);

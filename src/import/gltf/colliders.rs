@@ -11,6 +11,7 @@ use crate::import::model::{Collider, Filters, Model, Pose, Surface};
 use crate::import::notes::Notes;
 use crate::import::solids::{self, Meshes};
 use crate::import::{MeshFile, Refusal};
+use crate::portable::Functions;
 
 /// Scales that differ by less than this share are even.
 const EVEN: f64 = 1e-4;
@@ -183,7 +184,7 @@ impl<'a> Colliders<'a> {
             mesh.key("primitives").at(0).key("material").entry_of(&list("materials")).ok()?;
         let factor = material.key("pbrMetallicRoughness").key("baseColorFactor");
         let [red, green, blue, _] = factor.numbers().ok()??;
-        Some([red, green, blue].map(|share| share.clamp(0.0, 1.0).powf(1.0 / 2.2)))
+        Some([red, green, blue].map(|share| share.clamp(0.0, 1.0).libm_powf(1.0 / 2.2)))
     }
 
     pub fn finish(self, model: &mut Model) {

@@ -11,6 +11,7 @@ use crate::Shape;
 use crate::import::model::{Collider, DENSITY, Inertia, Link, Mount, Pose, Surface};
 use crate::import::xml::Element;
 use crate::import::{Refusal, solids};
+use crate::portable::Turns;
 
 /// A shape, and what it has at a density of 1, both in the geom's axes once it is turned by `turn`.
 #[derive(Clone)]
@@ -35,7 +36,7 @@ impl Solid {
 
     /// One whose y is the geom's z.
     pub fn upright(shape: Shape) -> Self {
-        Self { turn: DQuat::from_rotation_x(FRAC_PI_2), ..Self::new(shape) }
+        Self { turn: DQuat::about_x(FRAC_PI_2), ..Self::new(shape) }
     }
 }
 

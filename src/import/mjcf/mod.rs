@@ -18,6 +18,7 @@ use super::solids::Meshes;
 use super::xml::Element;
 use super::{Refusal, quoted};
 use crate::loader::Loader;
+use crate::portable::{Functions, Turns};
 use defaults::{Defaults, Styled};
 
 /// The tags that an MJCF starts with.
@@ -225,7 +226,7 @@ impl<'a> Compiler<'a> {
         };
         Ok(if let Some([x, y, z, angle]) = element.numbers("axisangle")? {
             let axis = DVec3::new(x, y, z).try_normalize();
-            Some(axis.map_or(DQuat::IDENTITY, |it| DQuat::from_axis_angle(it, angle * self.angle)))
+            Some(axis.map_or(DQuat::IDENTITY, |it| DQuat::about(it, angle * self.angle)))
         } else if let Some(angles) = element.vector("euler")? {
             Some(self.turn(angles))
         } else if let Some([a, b, c, d, e, f]) = element.numbers("xyaxes")? {
@@ -242,7 +243,7 @@ impl<'a> Compiler<'a> {
     fn turn(&self, angles: DVec3) -> DQuat {
         let turns = self.euler.iter().zip(angles.to_array());
         turns.fold(DQuat::IDENTITY, |so_far, (&(axis, moves), angle)| {
-            let turn = DQuat::from_axis_angle(axis, angle * self.angle);
+            let turn = DQuat::about(axis, angle * self.angle);
             if moves { so_far * turn } else { turn * so_far }
         })
     }
@@ -251,7 +252,7 @@ impl<'a> Compiler<'a> {
 /// The least turn from z to a unit vector. Half a turn is about x.
 fn from_z(to: DVec3) -> DQuat {
     let across = DVec3::Z.cross(to);
-    DQuat::from_axis_angle(across.normalize_or(DVec3::X), across.length().atan2(to.z))
+    DQuat::about(across.normalize_or(DVec3::X), across.length().libm_atan2(to.z))
 }
 
 /// MuJoCo puts w first. A quaternion without length is no turn.

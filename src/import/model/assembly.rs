@@ -106,7 +106,7 @@ impl Piece {
 
     /// The least and the greatest height of its shape along `up`, which is an axis.
     fn heights(&self, up: DVec3) -> [f64; 2] {
-        let extent = self.body.shape.extent(self.pose.rotation.as_quat());
+        let extent = self.body.shape.extent(self.pose.rotation.as_quat().into());
         extent.map(|corner| (self.pose.position + corner.as_dvec3()).dot(up))
     }
 }

@@ -113,7 +113,7 @@ impl Workshop<'_> {
         let resting = |(index, piece): (usize, &Piece)| {
             let back = self.initial.states[piece.link].pose.inverse();
             let pose = rest[piece.link].pose * back * piece.pose;
-            let extent = piece.body.shape.extent(pose.rotation.as_quat());
+            let extent = piece.body.shape.extent(pose.rotation.as_quat().into());
             let bounds = extent.map(|corner| pose.position + corner.as_dvec3());
             (roots[self.groups.owners[piece.link]], index, pose, bounds)
         };
@@ -160,7 +160,7 @@ fn overlap(mut both: [(&Piece, Pose); 2]) -> bool {
     both.sort_by_key(|(piece, _)| is_solid(piece));
     let posed_bodies = both.map(|(piece, pose)| PosedBody {
         shape: &piece.body.shape,
-        rotation: pose.rotation.as_quat(),
+        rotation: pose.rotation.as_quat().into(),
         centre: Vec3A::ZERO,
         is_solid: is_solid(piece),
     });

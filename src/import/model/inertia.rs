@@ -7,6 +7,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::Pose;
 use crate::Shape;
 use crate::import::notes::Notes;
+use crate::portable::{Functions, Turns};
 
 /// In kg/m³, for what declares no mass.
 pub(in crate::import) const DENSITY: f64 = 1000.0;
@@ -56,7 +57,7 @@ impl Inertia {
 
     /// The inertia of a ball of the usual density.
     pub fn ball(mass: f64) -> Self {
-        let radius = (0.75 * mass / (DENSITY * std::f64::consts::PI)).cbrt();
+        let radius = (0.75 * mass / (DENSITY * std::f64::consts::PI)).libm_cbrt();
         Self::principal(mass, DVec3::splat(0.4 * mass * radius * radius), Pose::default())
     }
 
@@ -92,8 +93,8 @@ impl Inertia {
             let product = tensor.col(first)[second];
             if product != 0.0 {
                 let difference = tensor.col(first)[first] - tensor.col(second)[second];
-                let angle = 0.5 * (2.0 * product / difference).atan();
-                turn = (turn * DQuat::from_axis_angle(DVec3::AXES[axis], angle)).normalize();
+                let angle = 0.5 * (2.0 * product / difference).libm_atan();
+                turn = (turn * DQuat::about(DVec3::AXES[axis], angle)).normalize();
             }
         }
         let [xx, _, _, _, yy, _, _, _, zz] = seen(turn).to_cols_array();

@@ -3,6 +3,7 @@
 use glam::{DQuat, DVec3};
 
 use super::{Inertia, Pose};
+use crate::portable::Turns;
 use crate::{Joint, JointKind, Shape};
 
 #[derive(Clone, Debug, Default)]
@@ -167,7 +168,7 @@ impl Pivot {
     pub fn motion(&self, by: f64) -> Pose {
         match self.kind {
             JointKind::Slider => Pose::at(DVec3::X * by),
-            _ => Pose::turned(DQuat::from_rotation_x(by)),
+            _ => Pose::turned(DQuat::about_x(by)),
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::import::model::{
     Collider, DENSITY, Format, Inertia, Link, Model, Mount, Pivot, Pose, Surface,
 };
 use crate::import::notes::Notes;
+use crate::portable::Functions;
 use crate::{JointKind, Shape};
 
 /// A bone with less than this share of the volume, such as a finger's, moves with its parent.
@@ -159,7 +160,7 @@ fn outermost(cloud: &[DVec3], pose: Pose) -> Vec<DVec3> {
     let sides = extents(cloud, pose).max(DVec3::splat(1e-9));
     let farthest = |number: u32| {
         let height = 1.0 - (2.0 * f64::from(number) + 1.0) / f64::from(DIRECTIONS);
-        let (sine, cosine) = (PI * (3.0 - 5f64.sqrt()) * f64::from(number)).sin_cos();
+        let (sine, cosine) = (PI * (3.0 - 5f64.sqrt()) * f64::from(number)).libm_sin_cos();
         let ring = (1.0 - height * height).sqrt();
         let way = pose.rotation * (DVec3::new(ring * cosine, height, ring * sine) / sides);
         cloud.iter().copied().max_by(|a, b| a.dot(way).total_cmp(&b.dot(way)))

@@ -9,6 +9,7 @@ use crate::Shape;
 use crate::import::Refusal;
 use crate::import::gltf::{Document, Json};
 use crate::import::notes::Notes;
+use crate::portable::total;
 
 /// With the nodes above them.
 const MOST_BONES: usize = 1000;
@@ -115,7 +116,7 @@ fn skinned(
     mesh.normals.iter_mut().for_each(|it| *it = Vec3::from(*it).normalize_or(Vec3::Y).into());
     for (joints, weights) in joints.into_iter().zip(weights) {
         let weights = Vec4::from(weights).clamp(Vec4::ZERO, Vec4::splat(1e9));
-        let weights = if weights.element_sum() > 1e-9 { weights } else { Vec4::X };
+        let weights = if total(weights) > 1e-9 { weights } else { Vec4::X };
         // A joint without weight may be any number.
         let joints = [0, 1, 2, 3].map(|at| if weights[at] > 0.0 { joints[at] as u16 } else { 0 });
         if joints.iter().any(|&joint| usize::from(joint) >= bindings.len()) {
@@ -123,7 +124,7 @@ fn skinned(
             return Err(primitive.refuse(problem));
         }
         mesh.joints.push(joints);
-        mesh.weights.push((weights / weights.element_sum()).into());
+        mesh.weights.push((weights / total(weights)).into());
     }
     Ok(Some(mesh))
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
 use std::path::Path;
 
-use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4, EulerRot};
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
 
 use crate::Shape;
 use crate::import::Refusal;
@@ -13,6 +13,7 @@ use crate::import::notes::Notes;
 use crate::import::solids::{self, Meshes};
 use crate::import::xml::Element;
 use crate::loader::Loader;
+use crate::portable::Turns;
 
 pub(super) struct LinkReader<'a> {
     folder: &'a Path,
@@ -34,8 +35,10 @@ pub(super) fn origin(element: &Element) -> Result<Pose, Refusal> {
     let Some(origin) = element.child("origin") else { return Ok(Pose::default()) };
     let [roll, pitch, yaw] = origin.numbers("rpy")?.unwrap_or_default();
     let quaternion = origin.numbers("quat_xyzw")?.and_then(|it| DVec4::from(it).try_normalize());
-    let rotation = quaternion
-        .map_or_else(|| DQuat::from_euler(EulerRot::ZYX, yaw, pitch, roll), DQuat::from_vec4);
+    let rotation = quaternion.map_or_else(
+        || DQuat::about_z(yaw) * DQuat::about_y(pitch) * DQuat::about_x(roll),
+        DQuat::from_vec4,
+    );
     Ok(Pose { position: origin.vector("xyz")?.unwrap_or_default(), rotation })
 }
 
@@ -123,7 +126,7 @@ impl<'a> LinkReader<'a> {
             "box" => solids::cuboid(geometry.vector("size")?.unwrap_or_default() / 2.0),
             "sphere" => solids::sized(Shape::sphere(size("radius")?)),
             kind @ ("cylinder" | "capsule") => {
-                pose = pose * Pose::turned(DQuat::from_rotation_x(FRAC_PI_2));
+                pose = pose * Pose::turned(DQuat::about_x(FRAC_PI_2));
                 let make = if kind == "capsule" { Shape::capsule } else { Shape::cylinder };
                 solids::sized(make(size("radius")?, size("length")? / 2.0))
             }

@@ -7,6 +7,7 @@ use glam::{Mat4, Vec3, Vec4};
 use super::shared::Shared;
 use crate::collision::Row;
 use crate::islands::JacobiRow;
+use crate::portable::{Quat, total};
 use crate::solver::{Motion, Response};
 use crate::tuning::{
     BLOW_FALL_STEPS, BOUNCE_FALL_STEPS, BOUNCE_SPEED, IMPACT_SPREAD, IMPACT_SWEEPS,
@@ -108,7 +109,7 @@ fn turned(response: Response, body: u32, shared: &Shared, h: f32) -> Response {
     if dynamics.gyroscopic <= 0.0 {
         return response;
     }
-    let axes = glam::Mat3::from_quat(glam::Quat::from_vec4(shared.poses.get(body)[0]));
+    let axes = glam::Mat3::from_quat(*Quat::from_vec4(shared.poses.get(body)[0]));
     let [xx, xy, xz, _, yy, yz, _, _, zz] =
         (axes * dynamics.inverse_inertia() * axes.transpose() * h).to_cols_array();
     Response { moments: Vec3::new(xx, yy, zz), products: Vec3::new(xy, xz, yz), ..response }
@@ -168,11 +169,11 @@ fn find_strike(
 
 /// The forces at the points that would just stop them.
 fn stopping_forces(row: &Row, strike: &Strike, [a, b]: [&Response; 2]) -> Vec4 {
-    if strike.shares.element_sum() == 1.0 {
+    if total(strike.shares) == 1.0 {
         let [turn_a, turn_b] = turns(row, strike.shares.max_position());
         let response =
             a.linear + b.linear + turn_a.dot(a.spin(turn_a)) + turn_b.dot(b.spin(turn_b));
-        return strike.shares * (strike.shares.dot(strike.approach) / response).max(0.0);
+        return strike.shares * (total(strike.shares * strike.approach) / response).max(0.0);
     }
     let turns = [0, 1, 2, 3].map(|index| turns(row, index));
     let coupling = Mat4::from_cols_array_2d(&turns.map(|[turn_a, turn_b]| {
@@ -180,9 +181,9 @@ fn stopping_forces(row: &Row, strike: &Strike, [a, b]: [&Response; 2]) -> Vec4 {
         turns.map(|other| a.linear + b.linear + other[0].dot(spin_a) + other[1].dot(spin_b))
     }));
     let stopping = |forces: Vec4| {
-        let response = forces.dot(coupling * forces);
+        let response = total(forces * (coupling * forces));
         if response > 0.0 {
-            forces * (forces.dot(strike.approach) / response).max(0.0)
+            forces * (total(forces * strike.approach) / response).max(0.0)
         } else {
             Vec4::ZERO
         }
@@ -191,7 +192,7 @@ fn stopping_forces(row: &Row, strike: &Strike, [a, b]: [&Response; 2]) -> Vec4 {
     for _ in 0..IMPACT_SWEEPS {
         for index in 0..row.count() {
             let column = coupling.col(index);
-            let change = (strike.approach[index] - column.dot(forces)) / column[index];
+            let change = (strike.approach[index] - total(column * forces)) / column[index];
             forces[index] = (forces[index] + change).max(0.0) * strike.shares[index];
         }
     }
@@ -206,7 +207,7 @@ fn bounce(
     [a, b]: &[Response; 2],
 ) -> Option<(Vec3, Vec3)> {
     let forces = stopping_forces(row, strike, [a, b]) * (1.0 + strike.restitution);
-    let total = forces.element_sum();
+    let total = total(forces);
     if total <= 0.0 {
         return None;
     }

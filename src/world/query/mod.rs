@@ -4,7 +4,7 @@ mod question;
 
 use std::sync::RwLockReadGuard;
 
-use glam::{Quat, Vec3A};
+use glam::Vec3A;
 
 use question::Path;
 pub use question::{Hit, QueryFilter, QueryShape, Ray};
@@ -14,6 +14,7 @@ use crate::bodies::{Bodies, BodyHandle};
 use crate::collision::{BroadPhase, Filter};
 use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Impact, Motion, PosedBody, Shape, SweptPair};
+use crate::portable::Quat;
 use crate::thread_pool::ThreadPool;
 
 const QUERIES_PER_TASK: usize = 32;

@@ -1,11 +1,12 @@
 //! What queries take and give.
 
-use glam::{DVec3, Quat, Vec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 
 use crate::bodies::{BodyHandle, BodyKind, checked_position, checked_rotation};
 use crate::collision::Filter;
 use crate::error::{Error, Result, check_finite, check_range};
 use crate::geometry::Shape;
+use crate::portable::Quat;
 
 /// How far a ray goes unless it is told, and the farthest that anything can be cast.
 const FARTHEST: f32 = 1e9;

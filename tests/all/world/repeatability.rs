@@ -1,5 +1,6 @@
 //! Equal bits: from run to run, whatever the threads, buffers and neighbours, and across snapshots.
 
+use rockfall::scene::{Scale, Simulation};
 use rockfall::{Backend, Body, Edit, InstructionSet, Settings, Solver, World};
 
 use crate::support::*;
@@ -151,6 +152,23 @@ fn one_step_from_one_state_agrees_on_every_backend_and_solver_setting() {
                 assert_below(other.spin(body).distance(reference.spin(body)), 5e-3);
             }
         }
+    }
+}
+
+/// scripts/equal-bits does the same for NEON.
+#[test]
+fn every_built_in_scene_has_one_hash_in_8_lanes_and_in_16() {
+    for scene in rockfall::scene::built_ins() {
+        let hash = |instruction_set| {
+            let mut run = Simulation::open(scene.name, Scale::Count(40), |settings| {
+                (settings.backend, settings.instruction_set) = (Backend::Cpu, instruction_set);
+                Ok(())
+            })
+            .unwrap();
+            (0..60).for_each(|_| run.step().unwrap());
+            run.world().hash()
+        };
+        assert_eq!(hash(InstructionSet::Avx2), hash(InstructionSet::Auto), "{}", scene.name);
     }
 }
 

@@ -40,7 +40,7 @@ pub(super) fn run<S: Simd>(
 ) {
     let (closing, settings) = (phase == RowPhase::Closing, shared.settings);
     let sweeps = phase != RowPhase::WarmStart && (!closing || settings.unbiased_sweep);
-    let mut pending = [const { None }; ABREAST];
+    let mut pending: [_; ABREAST] = std::array::from_fn(|_| None);
     for (batch, pending) in batches.iter_mut().zip(&mut pending) {
         *pending = Some(batch.read_bodies(phase, shared, substep));
     }
