@@ -108,6 +108,10 @@ pub(crate) const JOINT_ROW_RESIDUAL: f32 = 0.1;
 /// The compliance of a mechanism's motor counts this many times, since an arm multiplies it by its
 /// length.
 pub(crate) const DRIVE_LEVERAGE: f32 = 8.0;
+/// A swept joint's gap counts as error only up to this many times what its present force would open.
+/// The gap takes steps to follow a new rate of substeps, and would have it raised again in each. The
+/// margin is for a force that sweeps have yet to build up.
+pub(crate) const GAP_MARGIN: f32 = 1.5;
 /// A joint between a passive and a dynamic body is torn when its gap is this share of the passive
 /// one's arm and width, and then keeps no force from one substep for the next. The dynamic body never
 /// gives way, so the force could otherwise grow until it spun the passive one out of all bounds.

@@ -101,6 +101,8 @@ fn answered(block: Block, force: SpatialVector) -> SpatialVector {
 struct Swept {
     // In the forces along the coordinates.
     change: SpatialVector,
+    // All of its error, and the part that more substeps would lessen.
+    gap: f32,
     error: f32,
 }
 
@@ -120,7 +122,7 @@ fn sweep_constraint(slot: u32, jacobian: Jacobian, a: SpatialVector, b: SpatialV
         share /= 1.0 + soft.compliance;
     }
     var change = spatial_plus(SpatialVector(), block_solve(block, wrong), share);
-    var error = lock_error(misses, soft.width);
+    var error = 0.0;
     for (var index = 0u; index < constraints[slot].constraint.joint_row_count; index++) {
         var joint_row = constraints[slot].constraint.joint_rows[index];
         joint_row.force *= f32(!cold);
@@ -147,7 +149,10 @@ fn sweep_constraint(slot: u32, jacobian: Jacobian, a: SpatialVector, b: SpatialV
         scale_joint_rows(slot, kept);
     }
     constraints[slot].work.forces = spatial_plus(forces, change, 1.0);
-    return Swept(change, error);
+    let gap = lock_error(misses, soft.width);
+    let given = spatial_each(block_times(block, spatial_plus(forces, change, 1.0)), jacobian.locks);
+    let deflection = lock_error(given, soft.width) * (soft.compliance * GAP_MARGIN / soft.rate);
+    return Swept(change, max(gap, error), max(min(gap, deflection), error));
 }
 
 // Starts a division's loads from what the earlier ones left.
@@ -240,7 +245,7 @@ fn run_constraint(entry: Entry, phase: u32, substep: u32, cold: bool, h: f32) {
         close_constraint(slot, jacobian, h);
     }
     let error = select(0.0, swept.error, phase == CLOSING && !is_broken(slot));
-    if is_torn(slot, error) {
+    if phase == CLOSING && is_torn(slot, swept.gap) {
         constraints[slot].constraint.lock_force = vec3f();
         constraints[slot].constraint.lock_torque = vec3f();
         scale_joint_rows(slot, 0.0);

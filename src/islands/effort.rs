@@ -250,7 +250,7 @@ pub(crate) fn take_history(
     settings: &Settings,
 ) {
     if settings.substeps.is_none() {
-        // A joint's error is a gap that is already there.
+        // Joints' errors are taken as they come, since a net that whips has no time to lose.
         let is_jointed = effort.jointed || state.dynamics.gyroscopic < 0.0;
         let lasting = if is_jointed { error } else { lasting_part(error, state.history.error) };
         follow_error(&mut state.history, effort, [error, lasting], tolerance(settings));

@@ -57,7 +57,7 @@ impl Placements<'_> {
     /// Fetches that into the cache.
     #[inline]
     pub fn prefetch(&self, constraint: u32) {
-        crate::slots::prefetch(&self.trackers[self.links[constraint as usize].owner.0 as usize]);
+        self.trackers[self.links[constraint as usize].owner.0 as usize].prefetch_placement();
     }
 }
 

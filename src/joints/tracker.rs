@@ -106,6 +106,12 @@ impl Tracker {
         Placement { offset: self.offset - self.slack, angles: self.angles.as_vec3() }
     }
 
+    #[inline]
+    pub fn prefetch_placement(&self) {
+        crate::slots::prefetch(&self.offset);
+        crate::slots::prefetch(&self.slack);
+    }
+
     /// A joint that rattles between its limits has not made the whole turns that its speed suggests.
     #[inline]
     fn within_limits(&self, near: DVec3) -> DVec3 {

@@ -18,7 +18,7 @@ use crate::islands::{Family, JacobiRow};
 use crate::joints::{Constraint, JointRow};
 use crate::solver::phases::RowPhase;
 use crate::thread_pool::{elements, field};
-use crate::tuning::{DRIVE_LEVERAGE, FIRM_STOP, JOINT_STIFFNESS, LEAST_PIVOT, TORN};
+use crate::tuning::{DRIVE_LEVERAGE, FIRM_STOP, GAP_MARGIN, JOINT_STIFFNESS, LEAST_PIVOT, TORN};
 
 #[derive(Clone, Copy)]
 pub(super) struct Aimed<S: Simd> {
@@ -242,7 +242,8 @@ impl<S: Simd> ConstraintBatch<S> {
             self.sweep(pair, !closing, substep.share);
         }
         if closing {
-            self.close(pair, splat(simd, substep.share));
+            let most = if substep.is_last { self.deflection() } else { splat(simd, 0.0) };
+            self.close(pair, splat(simd, substep.share), most);
         }
     }
 
@@ -560,28 +561,41 @@ impl<S: Simd> ConstraintBatch<S> {
         change
     }
 
-    /// Adds the substep's `share` to the loads, and tells the bodies of the error.
+    /// The size of `misses` in widths, or in radians if that is more.
     #[inline(always)]
-    pub fn close(&mut self, pair: &mut [Motions<S>; 2], share: Floats<S>) {
+    fn lock_error(&self, SpatialVector { linear, angular }: SpatialVector<S>) -> Floats<S> {
+        let error = linear.dot(linear).sqrt() / self.soft.width;
+        if self.setup.turns { error.max(angular.dot(angular).sqrt()) } else { error }
+    }
+
+    /// The most that the locks are taken to give under their present force; see `GAP_MARGIN`.
+    #[inline(always)]
+    fn deflection(&self) -> Floats<S> {
         let turns = self.setup.turns;
+        let rates = self.jacobian.block.times(&self.forces, turns).each(&self.locks, turns);
+        self.lock_error(rates) * (self.soft.compliance * GAP_MARGIN / self.soft.rate)
+    }
+
+    /// Adds the substep's `share` to the loads, and tells the bodies of the error. Of that of the
+    /// locks, no more counts than `most`.
+    #[inline(always)]
+    pub fn close(&mut self, pair: &mut [Motions<S>; 2], share: Floats<S>, most: Floats<S>) {
+        let (turns, zero) = (self.setup.turns, splat(share.token(), 0.0));
         self.load.add(&self.jacobian.wrench(&self.forces, turns), share, turns);
-        let linear = self.misses.linear;
-        let angular =
-            if turns { self.misses.angular } else { Vector::splat(share.token(), [0.0; 3]) };
-        let mut error =
-            (linear.dot(linear).sqrt() / self.soft.width).max(angular.dot(angular).sqrt());
+        let (mut gap, mut error) = (self.lock_error(self.misses), zero);
         for Aimed { joint_row, .. } in &mut self.joint_rows {
             (joint_row.load, error) =
                 (joint_row.force.mul_add(share, joint_row.load), error.max(joint_row.error));
         }
+        (gap, error) = (gap.max(error), gap.min(most).max(error));
         if let Some(breaking) = &self.breaking {
-            error = breaking.is_broken(&self.load).select(splat(share.token(), 0.0), error);
+            error = breaking.is_broken(&self.load).select(zero, error);
         }
         if self.one_way.any_true() {
-            let (zero, [a, b]) = (splat(share.token(), 0.0), &self.setup.sides);
+            let [a, b] = &self.setup.sides;
             let arm = Vector::select(a.solver_body.split.simd_gt(0.0), a.arm, b.arm);
             let size = arm.dot(arm).sqrt() + self.soft.width;
-            self.torn = self.one_way & (error * self.soft.width).simd_gt(size * TORN);
+            self.torn = self.one_way & (gap * self.soft.width).simd_gt(size * TORN);
             self.scale_joint_rows(self.torn.select(zero, zero + 1.0));
         }
         for body in pair {

@@ -402,7 +402,7 @@ impl<S: Simd> MechanismBatch<S> {
                     self.members.iter_mut().zip(&pattern.joints)
                 {
                     let mut pair = pair_of(&self.ends, joint.ends);
-                    constraint.close(&mut pair, splat(simd, substep.share));
+                    constraint.close(&mut pair, splat(simd, substep.share), splat(simd, f32::MAX));
                     for (end, motion) in joint.ends.into_iter().zip(pair) {
                         self.ends[end as usize].motion.error = motion.error;
                     }

@@ -139,6 +139,7 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("IMPACT_SWEEPS", tuning::IMPACT_SWEEPS),
     ];
     let floats = [
+        ("GAP_MARGIN", tuning::GAP_MARGIN),
         ("TORN", tuning::TORN),
         ("RECOVERY_STEPS", tuning::RECOVERY_STEPS),
         ("CLOSED", tuning::CLOSED),
