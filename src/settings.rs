@@ -51,7 +51,7 @@ pub enum InstructionSet {
     /// The widest that the processor has.
     #[default]
     Auto,
-    /// At most AVX2, so that x86 machines with and without AVX-512 give the same hash.
+    /// At most AVX2, which gives the same results as AVX-512.
     Avx2,
     /// What every processor of the architecture has: SSE2 or NEON.
     Baseline,

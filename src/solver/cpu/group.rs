@@ -241,7 +241,10 @@ impl<'a, S: Simd> GroupRun<'a, S> {
         let chunk: &(dyn Fn(usize, &mut [B]) + Sync) = &chunk;
         match &mut self.pool {
             Some(pool) if pool.threads() > 1 => {
-                pool.chunks(batches, ITEMS_PER_TASK / Self::LANES, chunk)
+                // Every thread gets as many tasks, or some would wait through each small colour.
+                let most = ITEMS_PER_TASK / Self::LANES;
+                let tasks = batches.len().div_ceil(most).next_multiple_of(pool.threads());
+                pool.chunks(batches, batches.len().div_ceil(tasks.max(1)).max(most / 2), chunk);
             }
             _ if batches.is_empty() => {}
             _ => chunk(0, batches),
