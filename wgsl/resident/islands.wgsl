@@ -129,7 +129,7 @@ fn survey_rows(@builtin(global_invocation_id) thread: vec3u) {
     if (head.z & (ROW_FLAT | ROW_ONE_WAY)) == 0u {
         let rise = abs(dot(rows[row].normal.xyz, dispatch.gravity));
         if rise < LEVEL_GROUND * length(dispatch.gravity) && rise > (1.0 - LEVEL_GROUND) * length(dispatch.gravity) {
-            tell(head.y, HEAPED);
+            atomicOr(&marks[head.y].bonds, HEAPED);
         }
     }
     if state == ROW_IS_NEW && (flags_of(head.x) & KIND) == KINEMATIC {
