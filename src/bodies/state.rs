@@ -63,7 +63,8 @@ impl Dynamics {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct BodyHistory {
-    /// The most that its rows gave under their loads in the last division, in widths.
+    /// The most that its rows gave under their loads in the last division, in widths; or what is left
+    /// of a greater error before that.
     pub error: f32,
     /// Steps for which it has rested.
     pub rest: u32,

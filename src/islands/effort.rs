@@ -249,13 +249,16 @@ pub(crate) fn take_history(
     error: f32,
     settings: &Settings,
 ) {
+    // Joints' errors are taken as they come, since a net that whips has no time to lose.
+    let (is_jointed, before) =
+        (effort.jointed || state.dynamics.gyroscopic < 0.0, state.history.error);
     if settings.substeps.is_none() {
-        // Joints' errors are taken as they come, since a net that whips has no time to lose.
-        let is_jointed = effort.jointed || state.dynamics.gyroscopic < 0.0;
-        let lasting = if is_jointed { error } else { lasting_part(error, state.history.error) };
+        let lasting = if is_jointed { error } else { lasting_part(error, before) };
         follow_error(&mut state.history, effort, [error, lasting], tolerance(settings));
     }
-    state.history.error = error;
+    // A blow is remembered while its dent recovers, so that blows which keep coming count in full.
+    let remembered = if is_jointed { 0.0 } else { before - before / RECOVERY_STEPS };
+    state.history.error = error.max(remembered);
     if settings.sleep {
         let is_slow =
             is_slow(state, travel / (effort.division.share() * settings.dt as f32), settings);

@@ -40,8 +40,8 @@ impl Islands {
             self.send_to_sleep(with.bodies, with.contacts, with.joints, with.settings);
             self.repartition(with);
         }
-        let Planning { bodies, contacts, joints, settings, .. } = with;
-        brace_for_rocking(&mut self.rocking, &self.partition, (bodies, contacts, joints), settings);
+        let Planning { bodies, contacts, settings, .. } = with;
+        brace_for_rocking(&mut self.rocking, &self.partition, (bodies, contacts), settings);
         let mut next = self.waiting.next();
         for island in self.partition.islands.iter().filter(|_| settings.substeps.is_none()) {
             let members = self.partition.members_of(island);

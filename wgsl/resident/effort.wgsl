@@ -122,7 +122,7 @@ fn take_history(slot: u32, error: f32, speed: f32, width: f32, is_restless: bool
     let resting = max(REST_SPEED * width, SMALL_REST_SPEED * sqrt(gravity * width));
     let is_slow = !is_restless && speed < resting && (gravity == 0.0 || speed < REST_FALL_TIME * gravity);
     let least = select(notes[slot].calm >> 16u, 0u, word(UNSTACKED) != 0u);
-    notes[slot].error = error;
+    notes[slot].error = max(error, select(notes[slot].error - notes[slot].error / RECOVERY_STEPS, 0.0, is_jointed));
     notes[slot].rest = select(0u, min(notes[slot].rest, 1000000000u) + u32(is_last_division()), is_slow);
     notes[slot].calm = calm | (least << 16u);
     notes[slot].substeps = peak | (wanted << 16u);

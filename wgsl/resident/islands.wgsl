@@ -21,9 +21,10 @@ const HAS_DYNAMIC = 512u;
 const STIRRED = 1024u;
 // The kinds of blow that it is about to take come next.
 const BLOWS_SHIFT = 11u;
-// It is slender and rocks, and it lies in a heap; see src/islands/rocking.rs.
-const ROCKS = 1u << 24u;
-const HEAPED = 1u << 25u;
+// It is slender and rocks; see src/islands/rocking.rs.
+const ROCKS = 1u << 15u;
+// A bond for each way in which one of its rows lies aslant. A heap has them all.
+const SLANTS_SHIFT = 16u;
 
 fn key_of(slot: u32) -> u32 {
     return slot * 0x9e3779b1u;
@@ -89,6 +90,18 @@ fn brace(row: u32, a: u32, b: u32) {
     }
 }
 
+// The twin of `slant` in src/islands/rocking.rs.
+fn note_slant(slot: u32, normal: vec3f) {
+    let up = -dispatch.gravity / max(length(dispatch.gravity), 1e-30);
+    let rise = dot(normal, up);
+    if abs(rise) < LEVEL_GROUND && abs(rise) > 1.0 - LEVEL_GROUND {
+        let east = perpendicular(up);
+        let lean = vec2f(dot(normal, east), dot(normal, cross(up, east))) * rise;
+        let way = 8u * u32(lean.x > 0.0) + 4u * u32(lean.y > 0.0) + 2u * u32(abs(lean.x) > abs(lean.y)) + u32(abs(rise) > 0.5);
+        atomicOr(&marks[slot].bonds, 1u << (SLANTS_SHIFT + way));
+    }
+}
+
 // Frees the rows that were dropped, joins the bodies of the others, and queues those that lack a
 // colour.
 @compute @workgroup_size(WORKGROUP)
@@ -127,10 +140,7 @@ fn survey_rows(@builtin(global_invocation_id) thread: vec3u) {
         atomicOr(&marks[head.y].bonds, HELD);
     }
     if (head.z & (ROW_FLAT | ROW_ONE_WAY)) == 0u {
-        let rise = abs(dot(rows[row].normal.xyz, dispatch.gravity));
-        if rise < LEVEL_GROUND * length(dispatch.gravity) && rise > (1.0 - LEVEL_GROUND) * length(dispatch.gravity) {
-            atomicOr(&marks[head.y].bonds, HEAPED);
-        }
+        note_slant(head.y, rows[row].normal.xyz);
     }
     if state == ROW_IS_NEW && (flags_of(head.x) & KIND) == KINEMATIC {
         note_press(head.x, head.y, anchors[row].offset.xyz);
@@ -233,7 +243,7 @@ fn vote(@builtin(global_invocation_id) thread: vec3u) {
 // Says what an awake body asks for, as far as its island's load could need it.
 fn ask_for_effort(slot: u32, flags: u32, root: u32, votes: u32) {
     let is_large = atomicLoad(&marks[root].members) > SMALL_ISLAND;
-    if (atomicLoad(&marks[slot].news) & ROCKS) != 0u && (votes & HELD) != 0u && !(is_large && (votes & HEAPED) != 0u) {
+    if (atomicLoad(&marks[slot].news) & ROCKS) != 0u && !(is_large && votes >> SLANTS_SHIFT == 0xffffu) {
         atomicMax(&marks[slot].braced, min(ROCKING_SUBSTEPS << own_level(slot), MOST_SUBSTEPS));
     }
     var wanted = max(notes[slot].substeps >> 16u, atomicLoad(&marks[slot].braced));

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use rand_mt::Mt;
-use rockfall::{Backend, Body, BodyHandle, Shape, World};
+use rockfall::{Backend, Body, BodyHandle, Edit, Shape, World};
 
 use crate::support::*;
 
@@ -106,6 +106,7 @@ fn a_slender_column_has_its_substeps_from_the_first_step() {
 on_every_backend!(
     grains_of_three_millimetres_do_not_crush,
     a_slender_block_rocks_as_housner_found,
+    blows_that_keep_coming_are_borne_as_a_lasting_load_is,
     a_tumbling_cube_does_not_take_the_substeps_of_rocking,
     a_block_rocks_finely_in_a_large_island_unless_that_is_a_heap,
     a_flat_arch_of_small_stones_stands,
@@ -137,6 +138,22 @@ fn a_slender_block_rocks_as_housner_found(backend: Backend) {
     assert_near(height(peak) / height(start), kept, 0.015);
 }
 
+/// The push is 80 times a cube's weight, in every third step.
+fn blows_that_keep_coming_are_borne_as_a_lasting_load_is(backend: Backend) {
+    let (mut world, mut deepest) = (floored(backend), 0.0f32);
+    let cube =
+        |at: u8| Body::dynamic(Shape::cuboid(0.5, 0.5, 0.5)).at([0.0, 0.5 + f32::from(at), 0.0]);
+    let top = world.add_all((0..3).map(cube)).unwrap()[2];
+    for step in 0..90 {
+        if step % 3 == 0 {
+            world.edit(top, Edit::Force([0.0, -80_000.0 * G, 0.0])).unwrap();
+        }
+        world.step().unwrap();
+        deepest = if step < 45 { 0.0 } else { deepest.max(world.stats().max_overlap) };
+    }
+    assert_below(deepest, 0.0075);
+}
+
 /// A cube on its corner is tall, but it lands on a face and stops.
 fn a_tumbling_cube_does_not_take_the_substeps_of_rocking(backend: Backend) {
     let (mut world, corner) = (floored(backend), Vec3::ONE.normalize());
@@ -151,28 +168,33 @@ fn a_tumbling_cube_does_not_take_the_substeps_of_rocking(backend: Backend) {
 }
 
 /// A slab holds a layer of 289 balls, and beside them a block that rocks. One more ball, nested on
-/// top, makes the island a heap.
+/// top, does not make the island a heap. A second layer that is strewn on it does.
 fn a_block_rocks_finely_in_a_large_island_unless_that_is_a_heap(backend: Backend) {
-    for (layers, is_heap) in [(1, false), (2, true)] {
+    for (strewn, is_heap) in [(0, false), (144, true)] {
         let (mut world, tilt) = (floored(backend), Quat::from_rotation_z(0.1));
         let slab = Body::dynamic(Shape::cuboid(12.0, 0.5, 12.0));
         world.add(slab.at([0.0, 0.5, 0.0])).unwrap();
-        let ball = |at: u16| {
-            let [layer, x, z] = [at / 289, at % 17, at / 17 % 17].map(f32::from);
-            let place = Vec3::new(x - 8.0, 1.5, z - 8.0) + Vec3::new(0.5, 0.708, 0.5) * layer;
-            Body::dynamic(Shape::sphere(0.5)).at(place).friction(1.0)
-        };
-        world.add_all((0..288 + layers).map(ball)).unwrap();
+        let ball = |radius, place: Vec3| Body::dynamic(Shape::sphere(radius)).at(place);
+        let place = |at: u16| Vec3::new(f32::from(at % 17) - 8.0, 1.5, f32::from(at / 17) - 8.0);
+        world.add_all((0..289).map(|at| ball(0.5, place(at)))).unwrap();
+        world.add(ball(0.5, place(0) + Vec3::new(0.5, 0.708, 0.5))).unwrap();
+        for at in 0..strewn {
+            // It touches the ball below from a direction of its own.
+            let (turn, rise) = (2.4 * f32::from(at), [0.45, 0.8][usize::from(at % 2)]);
+            let way =
+                Quat::from_rotation_y(turn) * Vec3::new(f32::sqrt(1.0 - rise * rise), rise, 0.0);
+            world.add(ball(0.05, place(100 + at) + way * 0.55).mass(500.0)).unwrap();
+        }
         let half = Vec3::new(0.25, 1.5, 1.0);
         let block = Body::dynamic(Shape::cuboid(half.x, half.y, half.z)).friction(4.0);
         let place = Vec3::new(10.5, 1.0, 0.0) + tilt * half.with_z(0.0);
         world.add(block.at(place).rotation(tilt).angular_velocity([0.0, 0.0, -0.5])).unwrap();
         let mut most = 0;
-        for _ in 0..15 {
+        for _ in 0..2 {
             world.step().unwrap();
             most = most.max(world.counts().max_substeps);
         }
-        assert_eq!(most < 48, is_heap, "{layers} layers took {most} substeps");
+        assert_eq!(most < 48, is_heap, "with {strewn} strewn it took {most} substeps");
     }
 }
 
