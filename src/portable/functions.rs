@@ -29,7 +29,6 @@ functions! {
     libm_sin_cos() -> (Self, Self) = sincosf, sincos;
     libm_tan() -> Self = tanf, tan;
     libm_acos() -> Self = acosf, acos;
-    libm_atan() -> Self = atanf, atan;
     libm_atan2(other) -> Self = atan2f, atan2;
     libm_hypot(other) -> Self = hypotf, hypot;
     libm_cbrt() -> Self = cbrtf, cbrt;

@@ -93,7 +93,7 @@ impl Inertia {
             let product = tensor.col(first)[second];
             if product != 0.0 {
                 let difference = tensor.col(first)[first] - tensor.col(second)[second];
-                let angle = 0.5 * (2.0 * product / difference).libm_atan();
+                let angle = 0.5 * (2.0 * product / difference).libm_atan2(1.0);
                 turn = (turn * DQuat::about(DVec3::AXES[axis], angle)).normalize();
             }
         }
