@@ -79,8 +79,8 @@ fn a_deep_pile_keeps_the_tolerance_and_then_sleeps() {
 
 #[test]
 fn effort_falls_as_a_pile_settles() {
-    let mut world = world_with(Backend::Cpu, |_| {});
-    pour(&mut world, 4, 0.2, [6, 30]);
+    let mut run = built_in("pile", 1000, Backend::Cpu, |_| {});
+    let world = run.world_mut();
     let rates: Vec<_> =
         (0..400).map(|_| world.step().map(|()| world.counts().max_substeps)).collect();
     let rates: Vec<_> = rates.into_iter().map(Result::unwrap).collect();

@@ -119,7 +119,7 @@ fn a_truncated_or_altered_snapshot_is_refused_by_name() {
 #[test]
 fn one_step_from_one_state_agrees_on_every_backend_and_solver_setting() {
     let mut run = built_in("pile", 400, Backend::Cpu, |_| {});
-    run.world_mut().run(1.5);
+    run.world_mut().run(1.6);
     let snapshots =
         [run.world_mut().save().unwrap(), busy_world(Backend::Cpu, false).save().unwrap()];
     let variants: [fn(&mut Settings); 4] = [
