@@ -161,6 +161,14 @@ impl Box3d {
                 ShapeKind::HeightField(ref field) => {
                     b3CreateMeshShape(id, &surface, self.keep(field.mesh())?, vector([1.0; 3]))
                 }
+                // It has no plane, so it gets a square of a kilometre.
+                ShapeKind::Plane { normal } => {
+                    let (u, v) = glam::Vec3::from(normal).any_orthonormal_pair();
+                    let corners = [u + v, v - u, -u - v, u - v].map(|it| (500.0 * it).to_array());
+                    let square = rockfall::Shape::mesh(&corners, &[[0, 1, 2], [0, 2, 3]])?;
+                    let ShapeKind::Mesh(mesh) = square.kind() else { unreachable!() };
+                    b3CreateMeshShape(id, &surface, self.keep(mesh)?, vector([1.0; 3]))
+                }
                 ref other => return Err(format!("no Box3D shape is set up for {other:?}").into()),
             };
             if body.kind() == BodyKind::Dynamic {

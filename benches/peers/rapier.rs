@@ -140,6 +140,7 @@ impl Shapes {
                 SharedShape::cylinder(half_height, radius)
             }
             &ShapeKind::Cone { radius, half_height } => SharedShape::cone(half_height, radius),
+            &ShapeKind::Plane { normal } => SharedShape::halfspace(normal.into()),
             ShapeKind::Hull(hull) => {
                 SharedShape::convex_hull(&points(hull.points())).ok_or("Rapier refused a hull")?
             }
