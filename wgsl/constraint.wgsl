@@ -1,4 +1,4 @@
-// The sweeps of a constraint with frames, which every schedule calls. The twin of src/solver/cpu/constraint.rs.
+// The sweeps of a constraint with frames, which every schedule calls. The twin of src/solver/cpu/constraint.
 //
 // The locks are solved together. Each joint row then acts with the answer that the locks give to it, so
 // a motor feels the inertia about its hinge, and not about the mass centre.

@@ -2,23 +2,23 @@
 //!
 //! The shader works out the Jacobian in every sweep; here that is done once a substep.
 
+mod joint_rows;
+
 use fearless_simd::prelude::*;
 
-use super::angles::rotation_vector;
 use super::block::SpatialVector;
 use super::breaking::Breaking;
 use super::group::{ABREAST, Batch, Substep, prefetch_ahead};
 use super::jacobian::{Jacobian, Setup, Side};
-use super::joint_row::{JointRows, Reading};
+use super::joint_row::JointRows;
 use super::lanes::{Floats, Mask, Slots, Vector, gather, padded, splat, spread};
-use super::matrices::Rotation;
 use super::shared::{Motions, Shared};
 use super::solver_body::{JointSoftness, has, quad};
 use crate::islands::{Family, JacobiRow};
 use crate::joints::{Constraint, JointRow};
 use crate::solver::phases::RowPhase;
 use crate::thread_pool::{elements, field};
-use crate::tuning::{DRIVE_LEVERAGE, FIRM_STOP, GAP_MARGIN, JOINT_STIFFNESS, LEAST_PIVOT, TORN};
+use crate::tuning::{GAP_MARGIN, TORN};
 
 #[derive(Clone, Copy)]
 pub(super) struct Aimed<S: Simd> {
@@ -366,13 +366,6 @@ impl<S: Simd> ConstraintBatch<S> {
         }
     }
 
-    #[inline(always)]
-    pub fn scale_joint_rows(&mut self, by: Floats<S>) {
-        for aimed in &mut self.joint_rows {
-            aimed.joint_row.force *= by;
-        }
-    }
-
     /// The power that its locks and stops take out of these `rates`, and that they put into the curve.
     #[inline(always)]
     pub fn powers(&self, rates: &SpatialVector<S>) -> [Floats<S>; 2] {
@@ -394,98 +387,6 @@ impl<S: Simd> ConstraintBatch<S> {
         self.jacobian.curve = curve.plus(&bend, by - 1.0);
         for aimed in &mut self.joint_rows {
             aimed.curve *= by;
-        }
-    }
-
-    /// Measures the joint rows, and adds their forces to those along the coordinates.
-    #[inline(always)]
-    pub fn point_joint_rows(&mut self, simd: S, shared: &Shared) {
-        if self.joint_rows.is_empty() {
-            return;
-        }
-        let (jacobian, turns, ones) =
-            (&self.jacobian, self.setup.turns, Vector::splat(simd, [1.0; 3]));
-        let mut astray = Vector::splat(simd, [0.0; 3]);
-        if self.joint_rows[0].joint_row.has(JointRow::SPIN).any_true() {
-            let (axis, w) = Vector::<S>::split(shared.constraints.gather(
-                simd,
-                &self.constraints,
-                quad::GOAL_ROTATION,
-            ));
-            astray = rotation_vector(jacobian.turn.after(Rotation { axis, w }.inverse()));
-        }
-        for aimed in &mut self.joint_rows {
-            let ([linear, angular], joint_row) = (aimed.joint_row.weights, &mut aimed.joint_row);
-            let (radial, spin) = (joint_row.has(JointRow::RADIAL), joint_row.has(JointRow::SPIN));
-            let angles = Vector::select(spin, astray, jacobian.values.angular);
-            let parts = SpatialVector {
-                linear: linear.each(jacobian.values.linear),
-                angular: angular.each(angles),
-            };
-            let radius = parts.dot(&parts).sqrt();
-            aimed.value = radial.select(radius, ones.dot(parts.linear + parts.angular));
-            let outward = radius.max(1e-12).recip();
-            let way = Vector::select(radial, parts.angular * outward, angular);
-            let way =
-                if turns { Vector::select(spin, way, jacobian.angle_rows.mix(way)) } else { way };
-            aimed.way = SpatialVector {
-                linear: Vector::select(radial, parts.linear * outward, linear)
-                    .each(ones - self.locks.linear),
-                angular: way.each(ones - self.locks.angular),
-            };
-            self.forces = self.forces.plus(&aimed.way, joint_row.force);
-        }
-    }
-
-    #[inline(always)]
-    fn aim_joint_rows(
-        &mut self,
-        simd: S,
-        pair: &[Motions<S>; 2],
-        least: Option<&SpatialVector<S>>,
-        shared: &Shared,
-        [h, time]: [f32; 2],
-    ) {
-        let (jacobian, turns, zero) = (&self.jacobian, self.setup.turns, splat(simd, 0.0));
-        let (mut soft, in_mechanism) = (self.soft, least.is_some());
-        if in_mechanism {
-            soft.compliance *=
-                if self.is_refined { FIRM_STOP } else { JOINT_STIFFNESS * JOINT_STIFFNESS };
-        }
-        let (rates, ones) = (jacobian.rates(pair, turns), Vector::splat(simd, [1.0; 3]));
-        for aimed in &mut self.joint_rows {
-            let (linear, value, joint_row) =
-                (aimed.joint_row.weights[0], aimed.value, &mut aimed.joint_row);
-            let (radial, radius) = (joint_row.has(JointRow::RADIAL), value);
-            let (rate, drift) =
-                (aimed.way.dot(&rates), linear.each(ones - self.locks.linear).each(rates.linear));
-            let around = (drift.dot(drift) - rate * rate).max(0.0);
-            let arc = (around * (h * h)).min(radius * radius);
-            let bend = arc / ((radius + (radius * radius - arc).sqrt()) * h).max(1e-20);
-            aimed.curve = (radial & joint_row.has(JointRow::LINEAR)).select(bend, zero);
-
-            let (block, rate) = (&jacobian.block, rate + aimed.curve);
-            let alone = block.times(&aimed.way, turns);
-            let least = if let Some(least) = least {
-                (aimed.forces, aimed.rates) = (aimed.way, alone);
-                aimed.way.dot(&aimed.way.each(least, turns))
-            } else {
-                aimed.forces = aimed.way.plus(&block.solve(&alone, turns), splat(simd, -1.0));
-                aimed.rates = block.times(&aimed.forces, turns);
-                aimed.way.dot(&alone) * LEAST_PIVOT
-            };
-            let response = aimed.way.dot(&aimed.rates).max(least);
-            joint_row.aim(&Reading { value, rate, response }, &soft, shared, h, time);
-            if in_mechanism {
-                let unit = joint_row.has(JointRow::LINEAR).select(soft.width, splat(simd, 1.0));
-                let sag = joint_row.force.abs() * response * (h * DRIVE_LEVERAGE) / unit;
-                let holds = joint_row.has(if self.is_refined {
-                    JointRow::SERVO
-                } else {
-                    JointRow::MOTOR | JointRow::SERVO
-                }) & joint_row.force.abs().simd_lt(joint_row.bounds[1]);
-                joint_row.error = holds.select(sag, joint_row.error);
-            }
         }
     }
 
@@ -520,45 +421,6 @@ impl<S: Simd> ConstraintBatch<S> {
         let turns = self.setup.turns;
         self.forces.add(change, splat(self.soft.rate.token(), 1.0), turns);
         self.jacobian.apply(pair, &self.jacobian.wrench(change, turns));
-    }
-
-    /// Solves the joint rows of these `lanes` in turn, at these `rates`. Returns `change` with
-    /// theirs added.
-    #[inline(always)]
-    pub fn sweep_joint_rows(
-        &mut self,
-        mut rates: SpatialVector<S>,
-        mut change: SpatialVector<S>,
-        biased: bool,
-        lanes: Mask<S>,
-    ) -> SpatialVector<S> {
-        let zero = splat(self.soft.rate.token(), 0.0);
-        for index in 0..self.joint_rows.len() {
-            let aimed = &mut self.joint_rows[index];
-            let old = aimed.joint_row.force;
-            let added = aimed.joint_row.solve(aimed.way.dot(&rates) + aimed.curve, biased);
-            let added = lanes.select(added, zero);
-            aimed.joint_row.force = lanes.select(aimed.joint_row.force, old);
-            (change, rates) = (change.plus(&aimed.forces, added), rates.plus(&aimed.rates, added));
-            let spin = aimed.joint_row.has(JointRow::SPIN) & lanes;
-            if index % 3 == 2 && spin.any_true() {
-                let trio = &mut self.joint_rows[index - 2..=index];
-                let torque = Vector::<S> {
-                    x: trio[0].joint_row.force,
-                    y: trio[1].joint_row.force,
-                    z: trio[2].joint_row.force,
-                };
-                let (size, most) = (torque.dot(torque).sqrt(), trio[2].joint_row.bounds[1]);
-                let cut = (spin & size.simd_gt(most)).select(most / size - 1.0, zero);
-                for aimed in trio {
-                    let added = aimed.joint_row.force * cut;
-                    aimed.joint_row.force += added;
-                    (change, rates) =
-                        (change.plus(&aimed.forces, added), rates.plus(&aimed.rates, added));
-                }
-            }
-        }
-        change
     }
 
     /// The size of `misses` in widths, or in radians if that is more.
