@@ -87,6 +87,16 @@ fn effort_falls_as_a_pile_settles() {
     assert!(2 * rates[399] <= *rates.iter().max().unwrap(), "{rates:?}");
 }
 
+/// Its gaps pass the tolerance by a little, for which half as many substeps again are enough.
+#[test]
+fn a_swinging_net_does_not_raise_its_substeps_while_its_gaps_close() {
+    let mut run = built_in("net", 50, Backend::Cpu, |_| {});
+    let world = run.world_mut();
+    let rates = (0..140).map(|_| world.step().map(|()| world.counts().max_substeps).unwrap());
+    let most = rates.max().unwrap();
+    assert!((6..=8).contains(&most), "it took {most} substeps");
+}
+
 #[test]
 fn a_slender_column_has_its_substeps_from_the_first_step() {
     let mut world = floored(Backend::Cpu);
