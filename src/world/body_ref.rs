@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::bodies::{Body, BodyHandle, BodyKind, Fixture, Mass, State};
+use crate::error::Result;
 use crate::geometry::Shape;
 
 /// A view of one body in a world.
@@ -139,6 +140,17 @@ impl<'a> BodyRef<'a> {
     /// Whether it asks for [contact events](Body::contact_events).
     pub fn has_contact_events(&self) -> bool {
         self.fixture().contact_events
+    }
+
+    /// The force that passes through it by way of its contacts, in newtons, which shows force chains.
+    ///
+    /// It is half the sum of the sizes of the [contact forces](crate::Contact::force) on it and of
+    /// the force that balances them, such as its weight. So a body that is squeezed from two sides
+    /// by F has the load F, and the cubes of a column have 1, 2, 3 … times a cube's weight. A
+    /// sleeping body keeps its last, and one that has never been awake has none. On a GPU, the first
+    /// call after a step waits for a copy of all contacts.
+    pub fn load(&self) -> Result<f32> {
+        self.world.load_on(self.slot)
     }
 
     /// Whether it is a dynamic or passive body that is not being stepped.

@@ -71,20 +71,42 @@ impl World {
     /// feels nothing of passive ones. On a GPU, the first call after a step waits for a copy of
     /// all contacts.
     pub fn contact_force(&self, handle: BodyHandle) -> Result<[f32; 3]> {
-        let slot = self.bodies.slot(handle)?;
+        let mut sum = DVec3::ZERO;
+        self.visit_forces_on(self.bodies.slot(handle)?, |force| sum += force)?;
+        Ok(sum.as_vec3().into())
+    }
+
+    /// Every body's [load](crate::BodyRef::load), by [slot](BodyHandle::slot). An empty slot has 0.
+    pub fn loads(&self) -> Result<Vec<f32>> {
+        let mut loads = vec![0.0; self.bodies.fixtures.len()];
+        for slot in self.bodies.alive.iter() {
+            loads[slot as usize] = self.load_on(slot)?;
+        }
+        Ok(loads)
+    }
+
+    /// The twin of wgsl/resident/loads.wgsl.
+    pub(super) fn load_on(&self, slot: u32) -> Result<f32> {
+        let (mut sum, mut sizes) = (DVec3::ZERO, 0.0);
+        self.visit_forces_on(slot, |force| (sum, sizes) = (sum + force, sizes + force.length()))?;
+        Ok(((sizes + sum.length()) / 2.0) as f32)
+    }
+
+    /// Gives `visit` the force of each row that the body feels.
+    fn visit_forces_on(&self, slot: u32, mut visit: impl FnMut(DVec3)) -> Result<()> {
         let (contacts, solved) = self.solved_contacts()?;
-        let (mut sum, mut pairs) = (DVec3::ZERO, contacts.pairs_of(slot));
+        let mut pairs = contacts.pairs_of(slot);
         while let Some((pair, other)) = pairs.next(contacts) {
             let rows = contacts.rows_of(pair).filter(|_| !self.has_parted_on_device([slot, other]));
             for row in rows.map(|row| contacts.solved_row(row, solved)) {
                 if row.body_b == slot {
-                    sum += force_on_b(&row).as_dvec3();
+                    visit(force_on_b(&row).as_dvec3());
                 } else if row.has(Row::ANCHORED) || !row.has(Row::ONE_WAY) {
-                    sum -= force_on_b(&row).as_dvec3();
+                    visit(-force_on_b(&row).as_dvec3());
                 }
             }
         }
-        Ok(sum.as_vec3().into())
+        Ok(())
     }
 
     /// The pairs and rows, and what a device has solved for those rows.

@@ -3,6 +3,7 @@
 mod divisions;
 mod fast_bodies;
 mod impacts;
+mod loads;
 mod resting;
 mod scale;
 mod stiffness;
