@@ -5,14 +5,15 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 
+use super::series::Places;
 use crate::failure::Failure;
 
 /// As many links in a row as Linux follows.
 const MOST_LINKS: usize = 40;
 
-/// Every temporary file made so far, for an exit that runs no destructors.
+/// Every temporary file and folder made so far, for an exit that runs no destructors.
 static TEMPORARY: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 fn temporary_paths() -> MutexGuard<'static, Vec<PathBuf>> {
@@ -24,6 +25,8 @@ pub fn discard_unfinished() {
     for path in temporary_paths().iter() {
         // Those that were finished have another name by now.
         let _ = fs::remove_file(path);
+        // A frame that is begun meanwhile makes the first try fail.
+        let _ = fs::remove_dir_all(path).or_else(|_| fs::remove_dir_all(path));
     }
 }
 
@@ -36,11 +39,13 @@ pub fn extension(path: &Path) -> String {
 pub struct Claims<'a> {
     input: Option<&'a Path>,
     taken: Vec<Destination>,
+    /// The labels of the outputs that have a file for each frame, and where those go.
+    series: Vec<(String, Places)>,
 }
 
 impl<'a> Claims<'a> {
     pub fn new(input: Option<&'a Path>) -> Self {
-        Self { input, taken: Vec::new() }
+        Self { input, taken: Vec::new(), series: Vec::new() }
     }
 
     /// Checks that `path` can be written, and is neither the input nor another output.
@@ -53,25 +58,66 @@ impl<'a> Claims<'a> {
             }
             resolved => resolved.map_err(|error| Failure::io(&label, &error))?,
         };
-        if let Ok(existing) = fs::metadata(&target) {
-            if !existing.is_file() {
-                return refuse("it exists and is not an ordinary file; choose another name");
-            }
-            if self.input.is_some_and(|input| is_same_file(input, &target)) {
-                return refuse("it is the input, which is never replaced; choose another name");
-            }
-            if existing.permissions().readonly() {
-                return refuse("it is read-only; choose another name, or make it writable");
-            }
+        if let Some(problem) =
+            fs::metadata(&target).ok().and_then(|it| self.objection(&target, &it))
+        {
+            return refuse(problem);
         }
-        if let Some(other) = self.taken.iter().find(|other| other.target == target) {
-            return refuse(&format!("{} writes the same file; choose another name", other.label));
+        let files = self.taken.iter().filter(|other| other.target == target).map(|it| &it.label);
+        let frames = self.series.iter().filter(|(_, places)| places.include(&target));
+        if let Some(other) = files.chain(frames.map(|(label, _)| label)).next() {
+            return refuse(&format!("{other} writes the same file; choose another name"));
         }
         let destination = Destination { label, path: path.to_owned(), target };
         // Only a real attempt tells whether the folder takes new files.
         destination.begin()?;
         self.taken.push(destination.clone());
         Ok(destination)
+    }
+
+    /// Checks likewise the places of the frames that go with `destination`.
+    pub fn claim_frames(
+        &mut self,
+        destination: &Destination,
+        places: &Places,
+    ) -> Result<(), Failure> {
+        let refuse = |path: &Path, problem: &str| {
+            Err(destination.refusal(&format!("its frames need {}, but {problem}", path.display())))
+        };
+        if places.folder.symlink_metadata().is_ok() && !places.folder.is_dir() {
+            return refuse(&places.folder, "it exists and is not a folder; choose another name");
+        }
+        for path in places.taken().map_err(|error| destination.failure(&error))? {
+            // A rename would replace a link itself, and not write where that leads.
+            if let Some(problem) =
+                path.symlink_metadata().ok().and_then(|it| self.objection(&path, &it))
+            {
+                return refuse(&path, problem);
+            }
+        }
+        if let Some(other) = self.taken.iter().find(|other| places.include(&other.target)) {
+            return refuse(&other.path, "another output writes that; choose another name");
+        }
+        if let Some((other, _)) =
+            self.series.iter().find(|(_, other)| other.include(&places.first()))
+        {
+            return refuse(&places.first(), &format!("{other} writes that; choose another name"));
+        }
+        self.series.push((destination.label.clone(), places.clone()));
+        Ok(())
+    }
+
+    /// Why a file that exists must not be replaced.
+    fn objection(&self, path: &Path, existing: &fs::Metadata) -> Option<&'static str> {
+        if !existing.is_file() {
+            Some("it exists and is not an ordinary file; choose another name")
+        } else if self.input.is_some_and(|input| is_same_file(input, path)) {
+            Some("it is the input, which is never replaced; choose another name")
+        } else if existing.permissions().readonly() {
+            Some("it is read-only; choose another name, or make it writable")
+        } else {
+            None
+        }
     }
 }
 
@@ -118,22 +164,20 @@ impl Destination {
     }
 
     /// Refuses to replace a mesh or a model that the scene was made from.
-    pub(super) fn spare<'a>(
+    pub(crate) fn spare<'a>(
         &self,
         mut inputs: impl Iterator<Item = &'a Path>,
     ) -> Result<(), Failure> {
         if inputs.any(|input| is_same_file(input, &self.target)) {
             let problem = "the scene is made from it, so it is never replaced; choose another name";
-            return Err(Failure::arguments(format!("{}: {problem}", self.label)));
+            return Err(self.refusal(problem));
         }
         Ok(())
     }
 
     /// Starts the file under a temporary name in its folder, from which a rename is atomic.
     pub(super) fn begin(&self) -> Result<Draft, Failure> {
-        let made = tempfile::Builder::new()
-            .prefix(".rockfall-")
-            .suffix(".partial")
+        let made = partial()
             // Opened by hand for the permissions of any new file: tempfile's are private.
             .make_in(self.folder(), |path| File::create_new(path));
         let (file, temporary) = made.map_err(|error| self.failure(&error))?.into_parts();
@@ -144,6 +188,13 @@ impl Destination {
         }
         let writer = BufWriter::with_capacity(1 << 16, file);
         Ok(Draft { destination: self.clone(), writer, temporary, failure: None })
+    }
+
+    /// Makes a temporary folder in `parent`, for the frames that go with the file.
+    pub(super) fn begin_folder(&self, parent: &Path) -> Result<TempDir, Failure> {
+        let folder = partial().tempdir_in(parent).map_err(|error| self.failure(&error))?;
+        temporary_paths().push(folder.path().to_owned());
+        Ok(folder)
     }
 
     /// Writes the whole file in one go.
@@ -161,13 +212,23 @@ impl Destination {
         tempfile::tempfile_in(self.folder())
     }
 
-    fn folder(&self) -> &Path {
+    pub(super) fn folder(&self) -> &Path {
         self.target.parent().expect("a resolved path has a folder")
     }
 
     pub(super) fn failure(&self, error: &io::Error) -> Failure {
         Failure::io(&self.label, error)
     }
+
+    pub(super) fn refusal(&self, problem: &str) -> Failure {
+        Failure::arguments(format!("{}: {problem}", self.label))
+    }
+}
+
+fn partial() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".rockfall-").suffix(".partial");
+    builder
 }
 
 /// An output being written. Dropping it leaves the destination as it was.

@@ -10,6 +10,16 @@ use crate::render::Picture;
 /// In hundredths of a second. Browsers slow down frames that ask for less.
 const SHORTEST_DELAY: f64 = 2.0;
 
+pub fn check_rate(destination: &Destination, rate: Option<f64>) -> Result<(), Failure> {
+    let most = 100.0 / SHORTEST_DELAY;
+    if rate.is_some_and(|rate| rate > most) {
+        let problem =
+            format!("a GIF plays at most {most} frames a second; lower --fps, or write an .mp4");
+        return Err(destination.refusal(&problem));
+    }
+    Ok(())
+}
+
 pub struct Gif {
     draft: Draft,
     /// It writes to memory, which is emptied into the draft after each frame.

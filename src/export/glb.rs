@@ -2,6 +2,7 @@
 //! A skinned character has a node for each of its bones instead.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -13,12 +14,12 @@ use serde_json::{Value, json};
 use super::files::Destination;
 use super::gltf::{Document, Lists};
 use super::keys::{KEY_BYTES, Keys, PARTS};
+use super::looks::Looks;
 use super::skin::Stored;
-use super::tables::Selection;
-use crate::BodyRef;
+use crate::Shape;
 use crate::failure::Failure;
 use crate::import::Skin;
-use crate::render::{Detail, GLASS, Models, Piece, SCENERY, is_side_of_bin, own_colour, up_of};
+use crate::render::{Detail, Moment, Piece, Placed, Selection};
 use crate::scene::Simulation;
 
 /// Programs that play glTF give up long before this many nodes.
@@ -42,6 +43,13 @@ struct Track {
     keyed: Option<[f32; 2]>,
 }
 
+/// A body's track, which serves for as long as the body looks the same.
+struct Living {
+    track: usize,
+    shape: Shape,
+    opacity: Option<u8>,
+}
+
 struct Character {
     skin: Arc<Skin>,
     /// Its bodies' scene indices.
@@ -52,68 +60,81 @@ struct Character {
 pub struct Glb {
     destination: Destination,
     document: Document,
-    models: Models,
+    looks: Looks,
     keys: Keys,
     tracks: Vec<Track>,
     /// The tracks of the last frame's bodies, by scene index.
-    living: BTreeMap<u64, usize>,
+    living: BTreeMap<u64, Living>,
     /// In the order of their bodies.
     characters: Vec<Character>,
-    /// glTF has y up.
-    upright: DQuat,
-    start: f64,
     /// Of the last frame, from the start.
     time: Option<f32>,
 }
 
 impl Glb {
-    pub fn new(destination: Destination, simulation: &Simulation) -> Result<Self, Failure> {
+    pub fn new(destination: Destination, looks: Looks) -> Result<Self, Failure> {
         Ok(Self {
             keys: Keys::new(destination.scratch().map_err(|error| destination.failure(&error))?),
             destination,
             document: Document::default(),
-            models: Models::default(),
+            looks,
             tracks: Vec::new(),
             living: BTreeMap::new(),
             characters: Vec::new(),
-            upright: DQuat::from_rotation_arc(up_of(simulation.world()), DVec3::Y),
-            start: simulation.world().time(),
             time: None,
         })
     }
 
-    pub fn add(&mut self, simulation: &Simulation, selection: &Selection) -> Result<(), Failure> {
-        self.add_frame(simulation, selection).map_err(|error| self.destination.failure(&error))
+    /// Adds a frame that is shown after `elapsed` seconds.
+    pub fn add(
+        &mut self,
+        moment: Moment,
+        elapsed: f64,
+        selection: &Selection,
+    ) -> Result<(), Failure> {
+        let added = self.add_frame(moment, elapsed as f32, selection);
+        added.map_err(|error| self.destination.failure(&error))
     }
 
-    fn add_frame(&mut self, simulation: &Simulation, selection: &Selection) -> io::Result<()> {
-        let elapsed = (simulation.world().time() - self.start) as f32;
+    fn add_frame(&mut self, moment: Moment, elapsed: f32, selection: &Selection) -> io::Result<()> {
         // Times must rise, even where single precision cannot tell two steps apart.
         let time = self.time.map_or(elapsed, |before| elapsed.max(before.next_up()));
         if self.time.is_none() {
-            self.enrol_characters(simulation, selection)?;
+            self.enrol_characters(moment, selection)?;
         }
         let before = self.time.replace(time).unwrap_or(time);
         for character in 0..self.characters.len() {
             let Character { skin, bodies, first_track } = &self.characters[character];
-            for (number, pose) in (*first_track..).zip(bone_poses(skin, bodies.start, simulation)) {
+            for (number, pose) in (*first_track..).zip(bone_poses(skin, bodies.start, moment)) {
                 self.key(number, pose, [before, time])?;
             }
         }
         let mut missing = std::mem::take(&mut self.living);
-        for (index, body) in simulation.bodies().filter(|(index, _)| selection.contains(*index)) {
+        for placed in moment.bodies().filter(|placed| selection.contains(placed.index)) {
+            let (index, shape) = (placed.index, placed.body.shape());
             let after = self.characters.partition_point(|it| it.bodies.end <= index);
             if self.characters.get(after).is_some_and(|it| it.bodies.contains(&index)) {
                 continue;
             }
-            let number = match missing.remove(&index) {
-                Some(number) => number,
-                None => self.enrol(simulation, index, body, time)?,
+            let opacity = self.looks.opacity(moment.simulation, placed);
+            if opacity == Some(0) {
+                continue;
+            }
+            let living = match missing.entry(index) {
+                Entry::Occupied(old)
+                    if old.get().opacity == opacity && is_same(&old.get().shape, shape) =>
+                {
+                    old.remove()
+                }
+                _ => {
+                    let track = self.enrol(moment.simulation, placed, time)?;
+                    Living { track, shape: shape.clone(), opacity }
+                }
             };
-            self.living.insert(index, number);
-            self.key(number, pose_of(body), [before, time])?;
+            self.key(living.track, pose_of(placed), [before, time])?;
+            self.living.insert(index, living);
         }
-        missing.into_values().for_each(|number| self.tracks[number].died = Some(time));
+        missing.into_values().for_each(|gone| self.tracks[gone.track].died = Some(time));
         if self.keys.total > MOST_KEYS {
             return Err(io::Error::other(format!(
                 "a .glb holds at most {MOST_KEYS} poses; {CURE}"
@@ -136,18 +157,18 @@ impl Glb {
         Ok(())
     }
 
-    /// A character of which only some bodies are chosen is shown by those.
-    fn enrol_characters(
-        &mut self,
-        simulation: &Simulation,
-        selection: &Selection,
-    ) -> io::Result<()> {
-        for (skin, first) in simulation.skins() {
+    /// A character of which only some bodies are chosen, or some are hidden or seen through, is shown
+    /// by its bodies.
+    fn enrol_characters(&mut self, moment: Moment, selection: &Selection) -> io::Result<()> {
+        for (skin, first) in moment.simulation.skins() {
             let (bodies, first_track) = (first..first + skin.bodies(), self.tracks.len());
-            if !bodies.clone().all(|index| selection.contains(index)) {
+            let opacity = |index| self.looks.opacity(moment.simulation, moment.body(index)?);
+            let is_whole =
+                |index| selection.contains(index) && opacity(index).is_none_or(|it| it == u8::MAX);
+            if !bodies.clone().all(is_whole) {
                 continue;
             }
-            for (bone, pose) in skin.bones.iter().zip(bone_poses(skin, first, simulation)) {
+            for (bone, pose) in skin.bones.iter().zip(bone_poses(skin, first, moment)) {
                 let number =
                     self.push_track(json!({"name": bone.name}), bone.scale.into(), pose, 0.0)?;
                 self.tracks[number].parent = bone.parent.map(|parent| first_track + parent);
@@ -176,38 +197,21 @@ impl Glb {
         Ok(self.tracks.len() - 1)
     }
 
-    fn enrol(
-        &mut self,
-        simulation: &Simulation,
-        index: u64,
-        body: BodyRef,
-        born: f32,
-    ) -> io::Result<usize> {
-        let mut pieces = Vec::new();
-        self.models.pieces(body.shape(), |_| Detail::Fine, &mut |piece, _| pieces.push(piece));
-        // A viewer frames the whole file, so a plane reaches only well past where the bodies are.
-        for piece in pieces.iter_mut().filter(|piece| piece.is_plane()) {
-            let away =
-                |other: BodyRef| Vec3::from(other.position()).distance(body.position().into());
-            piece.scale =
-                Vec3::splat(simulation.world().bodies().map(away).fold(2.0, f32::max) * 4.0);
-        }
-        let mut colour = own_colour(simulation, index, body);
-        if colour == SCENERY && is_side_of_bin(body, &mut self.models, up_of(simulation.world())) {
-            colour = GLASS;
-        }
+    fn enrol(&mut self, simulation: &Simulation, placed: Placed, born: f32) -> io::Result<usize> {
+        let pieces = self.looks.pieces(simulation, placed, Detail::Fine);
+        let (index, colour) = (placed.index, self.looks.colour(simulation, placed));
         let name =
             simulation.body_name(index).map_or_else(|| format!("body {index}"), str::to_owned);
         let (mut node, mut scale) = (json!({"name": name}), Vec3::ONE);
         match pieces[..] {
             [piece @ Piece { position: Vec3::ZERO, .. }] if piece.rotation == Quat::IDENTITY => {
-                node["mesh"] = self.document.mesh(&self.models, piece.model, colour).into();
+                node["mesh"] = self.document.mesh(&self.looks.models, piece.model, colour).into();
                 scale = piece.scale;
             }
             _ => {
                 let child = |piece: &Piece| {
                     let child = json!({
-                        "mesh": self.document.mesh(&self.models, piece.model, colour),
+                        "mesh": self.document.mesh(&self.looks.models, piece.model, colour),
                         "translation": piece.position.to_array(),
                         "rotation": piece.rotation.normalize().to_array(),
                         "scale": piece.scale.to_array(),
@@ -217,7 +221,7 @@ impl Glb {
                 node["children"] = pieces.iter().map(child).collect();
             }
         }
-        self.push_track(node, scale, pose_of(body), born)
+        self.push_track(node, scale, pose_of(placed), born)
     }
 
     pub fn finish(self) -> Result<(), Failure> {
@@ -307,7 +311,9 @@ impl Glb {
             animate(node, "translation", "LINEAR", [times, positions]);
             animate(node, "rotation", "LINEAR", [times, rotations]);
         }
-        let mut root = json!({"name": "world", "rotation": self.upright.to_array()});
+        // glTF has y up.
+        let upright = DQuat::from_rotation_arc(self.looks.up, DVec3::Y);
+        let mut root = json!({"name": "world", "rotation": upright.to_array()});
         if !tops.is_empty() {
             root["children"] = tops.into();
         }
@@ -331,9 +337,9 @@ fn bind_skins(document: &mut Document, characters: &[Character], first_node: usi
     nodes
 }
 
-fn bone_poses(skin: &Skin, first: u64, simulation: &Simulation) -> Vec<[f32; 7]> {
-    let body =
-        |number| simulation.body(first + number).map(|it| (it.precise_position(), it.rotation()));
+fn bone_poses(skin: &Skin, first: u64, moment: Moment) -> Vec<[f32; 7]> {
+    let motion = |number| moment.body(first + number).map(|placed| placed.motion);
+    let body = |number| motion(number).map(|it| (it.position.to_array(), it.rotation.to_array()));
     skin.pose(body).into_iter().map(|([x, y, z], [i, j, k, w])| [x, y, z, i, j, k, w]).collect()
 }
 
@@ -353,7 +359,12 @@ fn store_lifetime(document: &mut Document, track: &Track) -> Option<[usize; 2]> 
     ])
 }
 
-fn pose_of(body: BodyRef) -> [f32; 7] {
-    let ([x, y, z], [i, j, k, w]) = (body.position(), body.rotation());
+/// Comparing large shapes by their contents would take long.
+fn is_same(old: &Shape, new: &Shape) -> bool {
+    old.shared().map_or_else(|| old == new, |data| Some(data) == new.shared())
+}
+
+fn pose_of(Placed { motion, .. }: Placed) -> [f32; 7] {
+    let ([x, y, z], [i, j, k, w]) = (motion.position.as_vec3().into(), motion.rotation.into());
     [x, y, z, i, j, k, w]
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::looks::linear;
 use crate::render::{Models, Vertex};
 
 const FLOAT: u32 = 5126;
@@ -136,12 +137,4 @@ impl Document {
         }
         self.lists.push("accessors", accessor)
     }
-}
-
-/// The shares of light that a colour stands for, and its opacity.
-fn linear(colour: [u8; 4]) -> [f32; 4] {
-    let [red, green, blue, opacity] = colour.map(|byte| f32::from(byte) / 255.0);
-    let decode =
-        |it: f32| if it <= 0.04045 { it / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) };
-    [decode(red), decode(green), decode(blue), opacity].map(|share| share.min(1.0))
 }

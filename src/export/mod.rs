@@ -6,15 +6,20 @@
 mod binary;
 mod colour_table;
 mod files;
+mod frames;
 mod gif;
 mod glb;
 mod gltf;
 mod keys;
+mod looks;
 mod mp4;
 mod npy;
 mod recorder;
+mod series;
 mod skin;
 mod tables;
+mod usd;
+mod vtk;
 
 use std::path::PathBuf;
 
@@ -24,6 +29,7 @@ pub use recorder::Recorder;
 pub(crate) use {
     files::extension,
     recorder::Plan,
+    series::Numbered,
     tables::{TRAJECTORY_HEADER, milliseconds},
 };
 
@@ -35,11 +41,16 @@ pub(crate) const ENGINE: &str = concat!("rockfall ", env!("CARGO_PKG_VERSION"));
 #[non_exhaustive]
 pub struct Outputs {
     /// By extension: `.csv` or `.npy` the trajectory, `.json` the final scene, `.snap` a snapshot,
-    /// `.png` a picture of the end, `.gif` or `.mp4` a film, and `.glb` an animation.
+    /// `.png` a picture of the end, `.gif`, `.mp4` or a name like `f_%04d.png` a film, and `.glb`,
+    /// `.usda` or `.pvd` an animation.
     pub out: Vec<PathBuf>,
     /// The steps from one frame to the next. The default is 1, or 30 frames a second in a film.
     pub every: Option<u64>,
-    /// The only bodies to record in a trajectory or a `.glb`: names, indices, or ranges like `5-9`.
+    /// The frames in a second of a film or an animation, in place of `every`. From 1 to 240.
+    pub fps: Option<f64>,
+    /// How many times slower than simulated time films and animations play. From 0.001 to 1000.
+    pub slow_motion: Option<f64>,
+    /// The only bodies in a trajectory or an animation: names, indices, or ranges like `5-9`.
     pub bodies: Vec<String>,
     /// A CSV file of the events.
     pub events: Option<PathBuf>,
@@ -47,6 +58,6 @@ pub struct Outputs {
     pub trace: Option<PathBuf>,
     /// Makes the trace the residual after each sweep of this step.
     pub trace_step: Option<u64>,
-    /// What pictures and films show.
+    /// What pictures and films show. Animations heed its `hide` and `see_through`.
     pub picture: crate::render::Options,
 }

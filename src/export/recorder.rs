@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Outputs;
 use super::binary::{Exports, Format};
 use super::files::{Claims, Destination, Draft, extension};
+use super::frames::Frames;
 use super::tables::{self, Selection};
 use crate::SweepResidual;
 use crate::failure::Failure;
@@ -39,6 +40,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(outputs: &Outputs, input: Option<&Path>) -> Result<Self, Failure> {
         crate::error::check_range("every", outputs.every.unwrap_or(1), 1, u64::MAX)?;
+        Frames::check(outputs)?;
         let (mut plan, mut claims) = (Self::default(), Claims::new(input));
         for path in &outputs.out {
             let mut claim = || claims.claim("--out", path);
@@ -47,17 +49,19 @@ impl Plan {
                 "json" => plan.endings.push((Ending::Scene, claim()?)),
                 "snap" => plan.endings.push((Ending::Snapshot, claim()?)),
                 other => {
-                    if let Some(format) = Format::of(other) {
-                        let destination = claim()?;
-                        format.check_tools(&destination)?;
-                        plan.exports.push((format, destination));
+                    if let Some(export) = Format::claim(path, outputs, &mut claims)? {
+                        plan.exports.push(export);
                         continue;
                     }
                     let problem = match other {
                         "" => "the extension chooses what is written".to_owned(),
                         _ => format!("this version writes no .{other} files"),
                     };
-                    let cure = "use .csv, .npy, .json, .snap, .png, .gif, .mp4 or .glb";
+                    let cure = match other {
+                        "usdc" | "usdz" => "write a .usda, which USD's usdcat and usdzip convert",
+                        "vtk" | "vtu" | "vtp" => "write a .pvd, which lists a series of .vtu files",
+                        _ => "use .csv, .npy, .json, .snap, .png, .gif, .mp4, .glb, .usda or .pvd",
+                    };
                     let path = path.display();
                     return Err(Failure::arguments(format!("--out {path}: {problem}; {cure}")));
                 }
@@ -112,7 +116,7 @@ impl Plan {
             drafts.push((table, draft));
         }
         let every = outputs.every.unwrap_or(1);
-        let mut exports = Exports::new(self.exports, &outputs.picture, outputs.every, simulation)?;
+        let mut exports = Exports::new(self.exports, outputs, simulation)?;
         exports.record(simulation, &selection, true)?;
         let (endings, trace_step) = (self.endings, outputs.trace_step);
         Ok(Recorder { drafts, endings, exports, selection, every, last_frame: start, trace_step })
@@ -139,6 +143,7 @@ impl Recorder {
 
     /// Takes a step, and records it.
     pub fn step(&mut self, simulation: &mut Simulation) -> Result<(), Failure> {
+        self.prepare(simulation);
         let before = Instant::now();
         let residuals = match self.trace_step == Some(simulation.world().steps() + 1) {
             true => simulation.step_traced()?,
@@ -150,6 +155,11 @@ impl Recorder {
     /// Puts in place every file that can be, and fails if one cannot.
     pub fn finish(self, simulation: &mut Simulation) -> Result<(), Failure> {
         self.commit(simulation).1.into_iter().next().map_or(Ok(()), Err)
+    }
+
+    /// Comes before each step.
+    pub(crate) fn prepare(&mut self, simulation: &Simulation) {
+        self.exports.prepare(simulation);
     }
 
     /// Records the step that was just taken, in `time`.

@@ -1,54 +1,15 @@
 //! The rows of the CSV outputs. They hold numbers and fixed words only, so nothing needs quoting.
 
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::failure::Failure;
+pub(super) use crate::render::Selection;
 use crate::scene::{Simulation, TimedEvent};
 use crate::{StageTimes, SweepResidual, World};
 
 pub const TRAJECTORY_HEADER: &str = "step,time,body,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz";
 pub const EVENTS_HEADER: &str = "step,time,event,body,other,speed,joint,force,torque";
 pub const RESIDUALS_HEADER: &str = "step,substeps,substep,sweep,biased,rms,max";
-
-/// The scene indices that `--bodies` names, as sorted ranges that do not overlap.
-pub struct Selection(Vec<RangeInclusive<u64>>);
-
-impl Selection {
-    pub fn new(items: &[String], simulation: &Simulation) -> Result<Self, Failure> {
-        if items.is_empty() {
-            return Ok(Self(vec![0..=u64::MAX]));
-        }
-        let ranges = items.iter().map(|item| Self::range(item.trim(), simulation));
-        let mut ranges = ranges.collect::<Result<Vec<_>, _>>()?;
-        ranges.sort_unstable_by_key(|range| *range.start());
-        ranges.dedup_by(|next, kept| {
-            let overlaps = next.start() <= kept.end();
-            if overlaps {
-                *kept = *kept.start()..=*kept.end().max(next.end());
-            }
-            overlaps
-        });
-        Ok(Self(ranges))
-    }
-
-    fn range(item: &str, simulation: &Simulation) -> Result<RangeInclusive<u64>, Failure> {
-        let refuse = |problem: String| Failure::arguments(format!("--bodies: {problem}"));
-        let ends = item.split_once('-').and_then(|(a, b)| a.parse().ok().zip(b.parse().ok()));
-        match (simulation.find(item), ends) {
-            (Ok(index), _) => Ok(index..=index),
-            (Err(_), Some((low, high))) if low <= high => Ok(low..=high),
-            (Err(_), Some(_)) => Err(refuse(format!("{item} is empty; put the lower index first"))),
-            (Err(error), None) => Err(Failure::no_body("--bodies", error)),
-        }
-    }
-
-    pub fn contains(&self, index: u64) -> bool {
-        let candidate = self.0.partition_point(|range| *range.end() < index);
-        self.0.get(candidate).is_some_and(|range| range.contains(&index))
-    }
-}
 
 pub fn milliseconds(time: Duration) -> f64 {
     time.as_nanos() as f64 / 1e6

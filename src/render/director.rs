@@ -1,16 +1,17 @@
 //! Keeps the camera on what moves.
 
-use glam::{DVec3, Quat};
+use glam::DVec3;
 
 use super::camera::{Camera, up_of};
 use super::models::{Detail, Models};
+use super::moment::{Moment, Placed};
 use super::options::Options;
+use super::selection::Opacities;
+use super::strays::{Frame, frame_of_crowd};
 use crate::failure::Failure;
 use crate::scene::Simulation;
 use crate::{BodyKind, BodyRef, ShapeKind};
 
-/// The share of a crowd, at each side, that may stray out of the picture.
-const STRAYS: f64 = 0.002;
 /// The room around what is framed.
 const MARGIN: f64 = 1.06;
 /// The frame reaches at least this many radii of the largest body from its middle.
@@ -22,41 +23,9 @@ const EASING: f64 = 0.15;
 /// The seconds that it takes to let go of places where no body is any more.
 const FORGETTING: f64 = 4.0;
 
-#[derive(Clone, Copy)]
-struct Frame {
-    low: DVec3,
-    high: DVec3,
-}
-
-impl Frame {
-    fn around(middle: DVec3, reach: DVec3) -> Self {
-        Self { low: middle - reach, high: middle + reach }
-    }
-
-    fn join(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
-    }
-
-    /// Where it is after closing on `goal` for this many time constants.
-    fn eased(self, goal: Self, time: f64) -> Self {
-        let share = 1.0 - (-time).exp();
-        Self { low: self.low.lerp(goal.low, share), high: self.high.lerp(goal.high, share) }
-    }
-
-    fn middle(self) -> DVec3 {
-        self.low.midpoint(self.high)
-    }
-
-    fn span(self) -> f64 {
-        self.low.distance(self.high)
-    }
-
-    fn corners(self) -> impl Iterator<Item = DVec3> {
-        (0..8).map(move |bits: usize| {
-            let side = |axis: usize| [self.low, self.high][bits >> axis & 1][axis];
-            DVec3::from([0, 1, 2].map(side))
-        })
-    }
+/// Where a frame is after closing on `goal` for this many time constants.
+fn eased(frame: Frame, goal: Frame, time: f64) -> Frame {
+    frame.lerp(goal, 1.0 - (-time).exp())
 }
 
 pub struct Director {
@@ -87,16 +56,22 @@ impl Director {
     }
 
     /// Moves the camera as far as it gets in `elapsed` seconds.
-    pub fn aim(&mut self, simulation: &Simulation, models: &mut Models, elapsed: f64) {
-        if let Some(now) = self.subject(simulation, models) {
+    pub fn aim(
+        &mut self,
+        moment: Moment,
+        opacities: &Opacities,
+        models: &mut Models,
+        elapsed: f64,
+    ) {
+        if let Some(now) = self.subject(moment, opacities, models) {
             let [held, shown] = self.frames.unwrap_or([now; 2]);
             // Holding on to where the bodies were keeps the camera calm while they swing or
             // bounce. It lets go of what they have left far behind.
             let slack = if self.followed.is_some() { 0.0 } else { 0.6 * now.span() };
-            let held = held.eased(now, elapsed / FORGETTING).join(now);
+            let held = eased(held, now, elapsed / FORGETTING).join(now);
             let held =
                 Frame { low: held.low.max(now.low - slack), high: held.high.min(now.high + slack) };
-            self.frames = Some([held, shown.eased(held, elapsed / EASING).join(now)]);
+            self.frames = Some([held, eased(shown, held, elapsed / EASING).join(now)]);
         }
         let nothing = Frame::around(DVec3::ZERO, DVec3::splat(3.0));
         let (frame, camera) = (self.frames.map_or(nothing, |it| it[1]), &mut self.camera);
@@ -111,11 +86,12 @@ impl Director {
     }
 
     /// The moving bodies, the points that they hang from, and the scenery among them.
-    fn subject(&self, simulation: &Simulation, models: &mut Models) -> Option<Frame> {
+    fn subject(&self, moment: Moment, opacities: &Opacities, models: &mut Models) -> Option<Frame> {
+        let simulation = moment.simulation;
         if let Some(followed) = self.followed {
-            match simulation.bodies().find(|(index, _)| *index == followed) {
-                Some((_, body)) => {
-                    let frame = frame_of(body, models)?;
+            match moment.body(followed) {
+                Some(placed) => {
+                    let frame = frame_of(placed, models)?;
                     return Some(Frame::around(frame.middle(), DVec3::splat(frame.span())));
                 }
                 // The camera stays where the body went; if it never saw it, it frames the rest.
@@ -124,17 +100,20 @@ impl Director {
             }
         }
         let (up, mut moving, mut scenery) = (self.camera.up, Vec::new(), Vec::new());
-        for body in simulation.world().bodies() {
+        for placed @ Placed { index, body, .. } in moment.bodies() {
+            if opacities.of(simulation, index, body) == Some(0) {
+                continue;
+            }
             if body.kind() != BodyKind::Static {
-                moving.extend(frame_of(body, models));
+                moving.extend(frame_of(placed, models));
             } else if !models.is_floor(body, up) && !is_side_of_bin(body, models, up) {
-                scenery.extend(frame_of(body, models));
+                scenery.extend(frame_of(placed, models));
             }
         }
         let Some(largest) = moving.iter().map(|frame| frame.span()).reduce(f64::max) else {
             return scenery.into_iter().reduce(Frame::join);
         };
-        let mut frame = without_strays(&mut moving);
+        let mut frame = frame_of_crowd(&mut moving);
         let least = DVec3::splat(LEAST_RADII * largest / 2.0);
         // One ball needs room around it; the longest part of a machine does not.
         if moving.len() < 3 {
@@ -154,20 +133,9 @@ pub fn is_side_of_bin(body: BodyRef, models: &mut Models, up: DVec3) -> bool {
     matches!(body.shape().kind(), ShapeKind::Cuboid { .. }) && models.is_wall(body, up)
 }
 
-fn without_strays(frames: &mut [Frame]) -> Frame {
-    let strays = (STRAYS * frames.len() as f64) as usize;
-    let mut least = |key: &dyn Fn(&Frame) -> f64| {
-        key(frames.select_nth_unstable_by(strays, |a, b| key(a).total_cmp(&key(b))).1)
-    };
-    Frame {
-        low: [0, 1, 2].map(|axis| least(&|frame| frame.low[axis])).into(),
-        high: [0, 1, 2].map(|axis| -least(&|frame| -frame.high[axis])).into(),
-    }
-}
-
 /// A box around the body, unless that is an endless plane.
-fn frame_of(body: BodyRef, models: &mut Models) -> Option<Frame> {
-    let (origin, turn) = (DVec3::from(body.precise_position()), Quat::from_array(body.rotation()));
+fn frame_of(Placed { body, motion, .. }: Placed, models: &mut Models) -> Option<Frame> {
+    let (origin, turn) = (motion.position, motion.rotation);
     let mut whole = None::<Frame>;
     models.pieces(body.shape(), |_| Detail::Coarse, &mut |piece, model| {
         if !piece.is_plane() {

@@ -6,12 +6,12 @@ use glam::{DQuat, DVec3, Quat, Vec3};
 
 use super::camera::Camera;
 use super::models::{Detail, Models, Round};
+use super::moment::Moment;
 use super::options::{ColorBy, Look, Overlay};
 use super::palette::{self, Colour};
 use super::stage::{Batches, Instance, Layer, Pattern};
 use crate::failure::Failure;
-use crate::scene::Simulation;
-use crate::{Axis, BodyHandle, BodyKind, JointKind, JointRef, World};
+use crate::{Axis, BodyHandle, BodyKind, JointKind, JointRef};
 
 /// The radius of a cord, as a share of the mean body's. It is never thinner than a pixel.
 const CORD: f64 = 0.025;
@@ -23,16 +23,20 @@ const ARC_SEGMENTS: u32 = 16;
 pub struct Marks<'a> {
     pub batches: &'a mut Batches,
     pub camera: &'a Camera,
+    pub moment: Moment<'a>,
     /// The radius of the mean body, by which marks are sized.
     pub size: f64,
 }
 
 impl Marks<'_> {
     /// Springs, ropes and rods, and an arm from each body to an anchor that lies clear of it.
-    pub fn cords(&mut self, world: &World, models: &mut Models) {
-        world.spring_ends().for_each(|ends| self.cord(ends.map(DVec3::from)));
+    pub fn cords(&mut self, models: &mut Models) {
+        let (moment, world) = (self.moment, self.moment.simulation.world());
+        for ends in world.springs() {
+            self.cord(ends.map(|(body, point)| self.carried(body, point)));
+        }
         for joint in world.joints() {
-            let Some(anchors) = frames(joint).map(|it| it.map(|(point, _)| point)) else {
+            let Some(anchors) = frames(moment, joint).map(|it| it.map(|(point, _)| point)) else {
                 continue;
             };
             if matches!(joint.kind(), JointKind::Distance | JointKind::Rope) {
@@ -40,9 +44,10 @@ impl Marks<'_> {
             }
             for (body, anchor) in joint.bodies().into_iter().zip(anchors) {
                 let Some(body) = body.and_then(|body| world.body(body).ok()) else { continue };
-                let origin = DVec3::from(body.precise_position());
-                let local =
-                    Quat::from_array(body.rotation()).inverse() * (anchor - origin).as_vec3();
+                let pose =
+                    (body.precise_position().into(), Quat::from_array(body.rotation()).as_dquat());
+                let (origin, turn) = moment.carry(Some(body.handle()), pose);
+                let local = (turn.normalize().inverse() * (anchor - origin)).as_vec3();
                 if local.abs().cmpgt(1.1 * models.reach(body.shape())).any() {
                     self.cord([origin, anchor]);
                 }
@@ -50,15 +55,16 @@ impl Marks<'_> {
         }
     }
 
-    pub fn overlays(&mut self, simulation: &mut Simulation, look: &Look) -> Result<(), Failure> {
+    pub fn overlays(&mut self, look: &Look) -> Result<(), Failure> {
+        let simulation = self.moment.simulation;
         let graph = look.color_by == ColorBy::Graph;
         let shows = |overlay| look.show.contains(&overlay);
         if graph || shows(Overlay::Contacts) {
             for contact in simulation.world().contacts()? {
-                let point = DVec3::from(contact.point);
+                let point = self.carried(Some(contact.bodies[1]), contact.point.into());
                 if graph {
                     let bodies = contact.bodies.map(Some);
-                    self.edge(simulation.world(), bodies, point, contact.graph_colour);
+                    self.edge(bodies, point, contact.graph_colour);
                 }
                 if shows(Overlay::Contacts) {
                     let tip = point + 0.6 * self.size * Vec3::from(contact.normal).as_dvec3();
@@ -68,9 +74,9 @@ impl Marks<'_> {
             }
         }
         for joint in simulation.world().joints() {
-            let Some([first, second]) = frames(joint) else { continue };
+            let Some([first, second]) = frames(self.moment, joint) else { continue };
             if graph {
-                self.edge(simulation.world(), joint.bodies(), second.0, joint.graph_colour());
+                self.edge(joint.bodies(), second.0, joint.graph_colour());
             }
             if shows(Overlay::Joints) {
                 self.line([first.0, second.0], palette::UNCOLOURED);
@@ -86,18 +92,13 @@ impl Marks<'_> {
     }
 
     /// A row of the constraint graph: from where it acts to each body that it moves.
-    fn edge(
-        &mut self,
-        world: &World,
-        bodies: [Option<BodyHandle>; 2],
-        point: DVec3,
-        colour: Option<u32>,
-    ) {
-        let colour = palette::of_graph_colour(colour);
+    fn edge(&mut self, bodies: [Option<BodyHandle>; 2], point: DVec3, colour: Option<u32>) {
+        let (colour, world) = (palette::of_graph_colour(colour), self.moment.simulation.world());
         self.dot(point, colour);
         for body in bodies.into_iter().filter_map(|body| world.body(body?).ok()) {
             if body.kind() != BodyKind::Static {
-                self.line([point, body.precise_position().into()], colour);
+                let origin = self.carried(Some(body.handle()), body.precise_position().into());
+                self.line([point, origin], colour);
             }
         }
     }
@@ -145,6 +146,11 @@ impl Marks<'_> {
         }
     }
 
+    /// Where a body's point is at the moment, given where it is at the step's end.
+    fn carried(&self, body: Option<BodyHandle>, point: DVec3) -> DVec3 {
+        self.moment.carry(body, (point, DQuat::IDENTITY)).0
+    }
+
     fn cord(&mut self, ends: [DVec3; 2]) {
         let radius = (CORD * self.size).max(0.5 * self.camera.pixel_at(ends[0]));
         self.rod(Layer::Solid, ends, radius, palette::CORD);
@@ -180,7 +186,8 @@ impl Marks<'_> {
     }
 }
 
-fn frames(joint: JointRef) -> Option<[(DVec3, DQuat); 2]> {
+fn frames(moment: Moment, joint: JointRef) -> Option<[(DVec3, DQuat); 2]> {
     let frames = joint.world_frames()?;
-    Some(frames.map(|(point, turn)| (point.into(), Quat::from_array(turn).as_dquat())))
+    let frames = frames.map(|(point, turn)| (point.into(), Quat::from_array(turn).as_dquat()));
+    Some([0, 1].map(|side| moment.carry(joint.bodies()[side], frames[side])))
 }

@@ -17,13 +17,16 @@ mod device;
 mod director;
 mod marks;
 mod models;
+mod moment;
 mod offscreen;
 mod options;
 mod palette;
 mod pipelines;
 mod renderer;
 mod screen;
+mod selection;
 mod stage;
+mod strays;
 mod surface;
 mod text;
 mod view;
@@ -37,6 +40,8 @@ pub(crate) use {
     camera::up_of,
     director::is_side_of_bin,
     models::{Detail, Models, Piece},
-    palette::{GLASS, SCENERY, own_colour},
-    surface::Vertex,
+    moment::{Moment, Past, Placed, SLACK},
+    palette::{Colour, GLASS, SCENERY, own_colour},
+    selection::{Opacities, Selection},
+    surface::{Surface, Vertex},
 };

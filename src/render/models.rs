@@ -10,6 +10,8 @@ use crate::{BodyRef, Shape, ShapeKind};
 
 /// An endless plane is drawn this far, in metres, to each side of its body.
 const PLANE_REACH: f32 = 2000.0;
+/// This many models more than are needed are not worth clearing away.
+const SPARE_MODELS: usize = 256;
 
 /// How finely round shapes are cut.
 #[derive(Clone, Copy)]
@@ -115,17 +117,33 @@ pub struct Models {
     pub list: Vec<Model>,
     /// By the address of a hull or a mesh. Holding the shape keeps that from being used again.
     shared: HashMap<usize, (usize, Shape)>,
+    /// How often it has started afresh, which gives the models other numbers.
+    pub generation: u64,
+    /// The frames begun since then, and the models that the first of those needed.
+    frames: u64,
+    first_needed: usize,
 }
 
 impl Default for Models {
     fn default() -> Self {
         let round = Round::MAKERS.into_iter().flat_map(|make| Detail::SEGMENTS.map(make));
         let surfaces = [Surface::cuboid(), Surface::plane()].into_iter().chain(round);
-        Self { list: surfaces.map(Model::from).collect(), shared: HashMap::new() }
+        let list = surfaces.map(Model::from).collect();
+        Self { list, shared: HashMap::new(), generation: 0, frames: 0, first_needed: 0 }
     }
 }
 
 impl Models {
+    /// Starts afresh once the models have doubled, so that those of bodies long gone do not pile up.
+    pub fn begin_frame(&mut self) {
+        if self.frames == 1 {
+            self.first_needed = self.list.len();
+        } else if self.frames > 1 && self.list.len() > 2 * self.first_needed + SPARE_MODELS {
+            *self = Self { generation: self.generation + 1, ..Self::default() };
+        }
+        self.frames += 1;
+    }
+
     /// Hands over each piece of a shape. `detail` chooses by a round piece's radius.
     pub fn pieces(
         &mut self,

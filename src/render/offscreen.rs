@@ -3,6 +3,7 @@
 use std::io;
 
 use super::device::Gpu;
+use super::moment::Moment;
 use super::renderer::Renderer;
 use super::{Options, View};
 use crate::failure::Failure;
@@ -58,8 +59,14 @@ impl Offscreen {
 
     /// Draws the present state. From one picture to the next, the camera eases after the bodies.
     pub fn take(&mut self, simulation: &mut Simulation) -> Result<Picture, Failure> {
-        let before = std::mem::replace(&mut self.time, simulation.world().time());
-        self.view.update(simulation, self.time - before)?;
+        let moment = Moment::now(simulation);
+        self.take_at(moment, moment.time - self.time)
+    }
+
+    /// Draws a moment that is shown `elapsed` seconds after the last picture.
+    pub(crate) fn take_at(&mut self, moment: Moment, elapsed: f64) -> Result<Picture, Failure> {
+        self.time = moment.time;
+        self.view.show(moment, elapsed)?;
         let camera = &self.view.director.camera;
         self.renderer.draw(&self.view.stage, camera, &self.target)?;
         self.read(camera.size)

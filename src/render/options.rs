@@ -20,6 +20,10 @@ pub struct Options {
     pub zoom: Option<f64>,
     /// The only body to frame, by index or name.
     pub follow: Option<String>,
+    /// The bodies to leave out: names, indices, ranges like `5-9`, or `static` for all static ones.
+    pub hide: Vec<String>,
+    /// The bodies to see through, listed likewise.
+    pub see_through: Vec<String>,
     /// Colours and overlays.
     pub look: Look,
 }
@@ -36,6 +40,7 @@ impl Options {
         {
             at.iter().flatten().try_for_each(|&it| check_range(name, it, -1e9, 1e9))?;
         }
+        check_range("color_max", self.look.color_max.unwrap_or(1.0), 1e-20, 1e20)?;
         check_range("zoom", self.zoom.unwrap_or(1.0), 1e-3, 1e3)
     }
 }
@@ -46,8 +51,12 @@ impl Options {
 pub struct Look {
     /// What the bodies' colours show.
     pub color_by: ColorBy,
+    /// The speed or the load that is drawn red. By default the bodies decide.
+    pub color_max: Option<f32>,
     /// What is drawn over the bodies.
     pub show: Vec<Overlay>,
+    /// Whether to leave out ambient occlusion, which darkens crevices.
+    pub no_occlusion: bool,
 }
 
 /// What the bodies' colours show.
@@ -62,10 +71,12 @@ pub enum ColorBy {
     Island,
     /// The colours of the constraint graph, on lines over grey bodies.
     Graph,
-    /// From blue at rest to red at the highest speed so far.
+    /// From blue at rest to red at the highest speed so far, but for stray grains.
     Speed,
     /// Orange while awake, and grey while asleep.
     Sleep,
+    /// From blue without a [load](crate::BodyRef::load) to red at a high one, which shows force chains.
+    Load,
 }
 
 /// Marks that are drawn over the bodies.

@@ -27,7 +27,7 @@ const DISTINCT: [u32; 12] = [
     0xe6483d, 0x2f7ed8, 0x3cb44b, 0xf5c400, 0x9150c8, 0xf58231, 0x2cc5d2, 0xee5fb7, 0x9acd32,
     0x00807a, 0x9a6324, 0x27348b,
 ];
-const SPEEDS: [u32; 5] = [0x33508e, 0x2f9fb3, 0x8fd16a, 0xf6c945, 0xe8452f];
+const SCALE: [u32; 5] = [0x33508e, 0x2f9fb3, 0x8fd16a, 0xf6c945, 0xe8452f];
 
 /// The scene's colour for a body, or else one that goes by its kind and index.
 pub fn own_colour(simulation: &Simulation, index: u64, body: BodyRef) -> Colour {
@@ -58,10 +58,10 @@ pub fn of_graph_colour(colour: Option<u32>) -> Colour {
 }
 
 /// From blue at 0 to red at 1.
-pub fn of_speed(share: f32) -> Colour {
-    let place = share.clamp(0.0, 1.0) * (SPEEDS.len() - 1) as f32;
-    let below = (place as usize).min(SPEEDS.len() - 2);
-    let [low, high] = [below, below + 1].map(|stop| hex(SPEEDS[stop]).map(f32::from));
+pub fn of_share(share: f32) -> Colour {
+    let place = share.clamp(0.0, 1.0) * (SCALE.len() - 1) as f32;
+    let below = (place as usize).min(SCALE.len() - 2);
+    let [low, high] = [below, below + 1].map(|stop| hex(SCALE[stop]).map(f32::from));
     std::array::from_fn(|at| {
         (low[at] + (high[at] - low[at]) * (place - below as f32)).round() as u8
     })

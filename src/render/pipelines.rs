@@ -8,11 +8,13 @@ use super::surface::Vertex;
 pub const SAMPLES: u32 = 4;
 /// Depth runs from 1 at the eye to 0 at the horizon, where floats are finest.
 pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+pub const OCCLUSION: wgpu::TextureFormat = wgpu::TextureFormat::R8Unorm;
 
 const SOURCE: &str = concat!(
     include_str!("../../wgsl/render/view.wgsl"),
     include_str!("../../wgsl/render/bodies.wgsl"),
     include_str!("../../wgsl/render/screen.wgsl"),
+    include_str!("../../wgsl/render/occlusion.wgsl"),
 );
 
 const BUFFERS: [Option<wgpu::VertexBufferLayout>; 2] = [
@@ -32,11 +34,14 @@ const BUFFERS: [Option<wgpu::VertexBufferLayout>; 2] = [
 
 pub struct Pipelines {
     pub shadow: wgpu::RenderPipeline,
+    /// The depths that the camera sees, from which ambient occlusion is found and then smoothed.
+    pub depths: wgpu::RenderPipeline,
+    pub occlusion: [wgpu::RenderPipeline; 2],
     pub sky: wgpu::RenderPipeline,
     /// In the order of [`Layer`](super::stage::Layer).
     pub layers: [wgpu::RenderPipeline; 3],
     pub text: wgpu::RenderPipeline,
-    /// The view's uniform; and the shadow map, its sampler and the text.
+    /// The view's uniform; and the shadow map, its sampler, the text, the depths and the occlusion.
     pub groups: [wgpu::BindGroupLayout; 2],
 }
 
@@ -47,8 +52,10 @@ impl Pipelines {
             source: wgpu::ShaderSource::Wgsl(SOURCE.into()),
         });
         let groups = group_layouts(device);
-        let make = |vertex, fragment: Option<&str>, depth_compare, is_opaque: bool| {
-            // The shadow pass writes the map that the second group holds.
+        // Without a test of depth, it draws on the occlusion and not on the picture.
+        let make = |vertex, fragment: Option<&str>, depth_test: Option<_>, is_opaque: bool| {
+            let format = if depth_test.is_some() { format } else { OCCLUSION };
+            // A pass of depths alone writes a map that the second group holds.
             let used = if fragment.is_some() { &groups[..] } else { &groups[..1] };
             let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 bind_group_layouts: &used.iter().map(Some).collect::<Vec<_>>(),
@@ -56,7 +63,7 @@ impl Pipelines {
             });
             let blend = (!is_opaque).then_some(wgpu::BlendState::ALPHA_BLENDING);
             let targets = [Some(wgpu::ColorTargetState { blend, ..format.into() })];
-            let has_models = matches!(vertex, "place" | "place_in_light");
+            let has_models = matches!(vertex, "place" | "place_in_light" | "place_in_view");
             device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: fragment,
                 layout: Some(&layout),
@@ -70,7 +77,7 @@ impl Pipelines {
                     cull_mode: has_models.then_some(wgpu::Face::Back),
                     ..Default::default()
                 },
-                depth_stencil: Some(wgpu::DepthStencilState {
+                depth_stencil: depth_test.map(|depth_compare| wgpu::DepthStencilState {
                     format: DEPTH,
                     depth_write_enabled: Some(is_opaque),
                     depth_compare: Some(depth_compare),
@@ -78,7 +85,7 @@ impl Pipelines {
                     bias: Default::default(),
                 }),
                 multisample: wgpu::MultisampleState {
-                    count: if fragment.is_some() { SAMPLES } else { 1 },
+                    count: if fragment.is_some() && depth_test.is_some() { SAMPLES } else { 1 },
                     ..Default::default()
                 },
                 fragment: fragment.map(|entry| wgpu::FragmentState {
@@ -92,14 +99,17 @@ impl Pipelines {
             })
         };
         Self {
-            shadow: make("place_in_light", None, Greater, true),
-            sky: make("cover_screen", Some("paint_sky"), Always, true),
+            shadow: make("place_in_light", None, Some(Greater), true),
+            depths: make("place_in_view", None, Some(Greater), true),
+            occlusion: ["find_occlusion", "smooth_occlusion"]
+                .map(|entry| make("cover_screen", Some(entry), None, true)),
+            sky: make("cover_screen", Some("paint_sky"), Some(Always), true),
             layers: [
-                make("place", Some("shade"), Greater, true),
-                make("place", Some("shade_glass"), Greater, false),
-                make("place", Some("paint_flat"), Always, false),
+                make("place", Some("shade"), Some(Greater), true),
+                make("place", Some("shade_glass"), Some(Greater), false),
+                make("place", Some("paint_flat"), Some(Always), false),
             ],
-            text: make("cover_panel", Some("paint_text"), Always, false),
+            text: make("cover_panel", Some("paint_text"), Some(Always), false),
             groups,
         }
     }
@@ -119,6 +129,8 @@ fn group_layouts(device: &wgpu::Device) -> [wgpu::BindGroupLayout; 2] {
     let textures = [
         texture(wgpu::TextureSampleType::Depth),
         wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
+        texture(wgpu::TextureSampleType::Float { filterable: false }),
+        texture(wgpu::TextureSampleType::Depth),
         texture(wgpu::TextureSampleType::Float { filterable: false }),
     ];
     [&view[..], &textures].map(|types| {

@@ -1,4 +1,4 @@
-//! Draws a stage: a pass from the sun for the shadows, then one from the camera.
+//! Draws a stage: a pass from the sun for the shadows, three for ambient occlusion, and the picture.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use wgpu::{BufferUsages, TextureUsages};
 
 use super::camera::Camera;
 use super::device::Gpu;
-use super::pipelines::{DEPTH, Pipelines, SAMPLES};
+use super::pipelines::{DEPTH, OCCLUSION, Pipelines, SAMPLES};
 use super::stage::{Instance, Layer, Stage};
 use super::text;
 use crate::failure::Failure;
@@ -41,7 +41,11 @@ struct Targets {
     samples: wgpu::TextureView,
     depth: wgpu::TextureView,
     shadow: wgpu::TextureView,
-    group: wgpu::BindGroup,
+    /// The camera's depths with one sample to a pixel, and the occlusion as found and as smoothed.
+    depths: wgpu::TextureView,
+    occlusion: [wgpu::TextureView; 2],
+    /// For the passes that write those two, and for the picture's. Each reads the one before.
+    groups: [wgpu::BindGroup; 3],
 }
 
 pub struct Renderer {
@@ -56,6 +60,8 @@ pub struct Renderer {
     targets: Option<Targets>,
     /// The vertices and the indices of the stage's models.
     models: Vec<[wgpu::Buffer; 2]>,
+    /// The generation that those are of.
+    generation: u64,
     instances: wgpu::Buffer,
 }
 
@@ -80,6 +86,7 @@ impl Renderer {
             panel_place,
             targets,
             models,
+            generation: 0,
             instances,
         })
     }
@@ -119,6 +126,9 @@ impl Renderer {
         pass.set_pipeline(&self.pipelines.shadow);
         self.draw_models(&mut pass, &draws[Layer::Solid as usize]);
         drop(pass);
+        if stage.occlusion_reach > 0.0 {
+            self.occlude(&mut encoder, &targets, &draws[Layer::Solid as usize]);
+        }
 
         let colour = [Some(wgpu::RenderPassColorAttachment {
             view: &targets.samples,
@@ -127,7 +137,7 @@ impl Renderer {
             ops: wgpu::Operations { store: wgpu::StoreOp::Discard, ..Default::default() },
         })];
         let mut pass = self.begin(&mut encoder, &colour, &targets.depth, wgpu::StoreOp::Discard);
-        pass.set_bind_group(1, &targets.group, &[]);
+        pass.set_bind_group(1, &targets.groups[2], &[]);
         pass.set_pipeline(&self.pipelines.sky);
         pass.draw(0..3, 0..1);
         for (pipeline, draws) in self.pipelines.layers.iter().zip(&draws) {
@@ -142,6 +152,30 @@ impl Renderer {
         self.gpu.queue.submit([encoder.finish()]);
         self.targets = Some(targets);
         self.gpu.check()
+    }
+
+    fn occlude(&self, encoder: &mut wgpu::CommandEncoder, targets: &Targets, solids: &[Draw]) {
+        let mut pass = self.begin(encoder, &[], &targets.depths, wgpu::StoreOp::Store);
+        pass.set_pipeline(&self.pipelines.depths);
+        self.draw_models(&mut pass, solids);
+        drop(pass);
+        for (turn, view) in targets.occlusion.iter().enumerate() {
+            let ops = wgpu::Operations::default();
+            let output = wgpu::RenderPassColorAttachment {
+                view,
+                depth_slice: None,
+                resolve_target: None,
+                ops,
+            };
+            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                color_attachments: &[Some(output)],
+                ..Default::default()
+            });
+            pass.set_pipeline(&self.pipelines.occlusion[turn]);
+            pass.set_bind_group(0, &self.view_group, &[]);
+            pass.set_bind_group(1, &targets.groups[turn], &[]);
+            pass.draw(0..3, 0..1);
+        }
     }
 
     fn begin<'a>(
@@ -176,7 +210,10 @@ impl Renderer {
 
     /// Sends new models and all instances. Gives each layer's models, with their instances.
     fn upload(&mut self, stage: &Stage) -> Result<[Vec<Draw>; 3], Failure> {
-        let gpu = &self.gpu;
+        if std::mem::replace(&mut self.generation, stage.models.generation) != self.generation {
+            self.forget_models();
+        }
+        let (gpu, batches) = (&self.gpu, &stage.batches);
         for model in &stage.models.list[self.models.len()..] {
             let parts: [(&[u8], _); 2] = [
                 (cast_slice(&model.surface.vertices), BufferUsages::VERTEX),
@@ -189,19 +226,29 @@ impl Renderer {
             }));
         }
         let bytes = |count: usize| (count * size_of::<Instance>()) as u64;
-        let needed = bytes(stage.batches.0.iter().flatten().map(Vec::len).sum());
+        let batched: usize = batches.by_model.iter().flatten().map(Vec::len).sum();
+        let needed = bytes(batched + batches.glass.len());
         if needed > self.instances.size() {
             self.instances =
                 gpu.buffer((needed + needed / 4).next_multiple_of(4), BufferUsages::VERTEX);
         }
         gpu.check()?;
         let (mut draws, mut first) = (<[Vec<_>; 3]>::default(), 0);
-        for (model, layers) in stage.batches.0.iter().enumerate() {
-            for (draws, batch) in draws.iter_mut().zip(layers).filter(|it| !it.1.is_empty()) {
+        for (model, lists) in batches.by_model.iter().enumerate() {
+            let layers = [Layer::Solid, Layer::Overlay].into_iter().zip(lists);
+            for (layer, batch) in layers.filter(|it| !it.1.is_empty()) {
                 gpu.queue.write_buffer(&self.instances, bytes(first), cast_slice(batch));
-                draws.push((model, first as u32..(first + batch.len()) as u32));
+                draws[layer as usize].push((model, first as u32..(first + batch.len()) as u32));
                 first += batch.len();
             }
+        }
+        if !batches.glass.is_empty() {
+            let glass: Vec<_> = batches.glass.iter().map(|it| it.1).collect();
+            gpu.queue.write_buffer(&self.instances, bytes(first), cast_slice(&glass));
+        }
+        for run in batches.glass.chunk_by(|a, b| a.0 == b.0) {
+            draws[Layer::Glass as usize].push((run[0].0, first as u32..(first + run.len()) as u32));
+            first += run.len();
         }
         Ok(draws)
     }
@@ -209,24 +256,35 @@ impl Renderer {
     fn make_targets(&self, size: [u32; 2]) -> Targets {
         let (gpu, usage) = (&self.gpu, TextureUsages::RENDER_ATTACHMENT);
         let side = (2 * size[0].max(size[1])).clamp(512, 4096);
-        let shadow = gpu.texture([side; 2], DEPTH, 1, usage | TextureUsages::TEXTURE_BINDING);
+        let map =
+            |size, format| gpu.texture(size, format, 1, usage | TextureUsages::TEXTURE_BINDING);
+        let (shadow, depths) = (map([side; 2], DEPTH), map(size, DEPTH));
+        let occlusion = [(); 2].map(|()| map(size, OCCLUSION));
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
             compare: Some(wgpu::CompareFunction::GreaterEqual),
             ..Default::default()
         });
-        let resources = [
-            wgpu::BindingResource::TextureView(&shadow),
-            wgpu::BindingResource::Sampler(&sampler),
-            wgpu::BindingResource::TextureView(&self.panel),
-        ];
+        // The first pass reads no occlusion, and the panel fills that place.
+        let groups = [&self.panel, &occlusion[0], &occlusion[1]].map(|occlusion| {
+            let resources = [
+                wgpu::BindingResource::TextureView(&shadow),
+                wgpu::BindingResource::Sampler(&sampler),
+                wgpu::BindingResource::TextureView(&self.panel),
+                wgpu::BindingResource::TextureView(&depths),
+                wgpu::BindingResource::TextureView(occlusion),
+            ];
+            group(gpu, &self.pipelines.groups[1], resources)
+        });
         Targets {
             size,
             samples: gpu.texture(size, self.format, SAMPLES, usage),
             depth: gpu.texture(size, DEPTH, SAMPLES, usage),
-            group: group(gpu, &self.pipelines.groups[1], resources),
             shadow,
+            depths,
+            occlusion,
+            groups,
         }
     }
 
@@ -257,7 +315,7 @@ impl Renderer {
             sun: row(sun, texel),
             up: row(camera.up, camera.distance),
             screen: Vec4::new(width as f32, height as f32, across_panel, down_panel),
-            sizes: Vec4::new(stage.tile(), 1.0 / shadow_side as f32, scale, 0.0),
+            sizes: Vec4::new(stage.tile(), 1.0 / shadow_side as f32, scale, stage.occlusion_reach),
         }
     }
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use super::director::Director;
-use super::options::{Look, Options};
+use super::moment::{Moment, Past};
+use super::options::{ColorBy, Look, Options};
+use super::selection::Opacities;
 use super::stage::Stage;
 use crate::failure::Failure;
 use crate::scene::Simulation;
@@ -21,6 +23,8 @@ pub struct View {
     pub is_framing: bool,
     pub(super) director: Director,
     pub(super) stage: Stage,
+    opacities: Opacities,
+    past: Past,
     /// Its address tells this stage from every other.
     pub(super) identity: Arc<()>,
 }
@@ -28,33 +32,63 @@ pub struct View {
 impl View {
     /// Refuses options that are out of range, or that name a body which the scene never has.
     pub fn new(options: &Options, simulation: &Simulation) -> Result<Self, Failure> {
+        if options.look.color_by == ColorBy::Load && !simulation.knows_loads() {
+            let problem = "the exact backend gives no loads; use another backend";
+            return Err(Failure::arguments(format!("--color-by load: {problem}")));
+        }
         let (look, director) = (options.look.clone(), Director::new(options, simulation)?);
         Ok(Self {
             look,
             is_framing: true,
             director,
             stage: Stage::default(),
+            opacities: Opacities::new(options, simulation)?,
+            past: Past::default(),
             identity: Arc::default(),
         })
     }
 
     /// Takes in the present state. The camera moves as far as it gets in `elapsed` seconds.
     pub fn update(&mut self, simulation: &mut Simulation, elapsed: f64) -> Result<(), Failure> {
+        self.show(Moment::now(simulation), elapsed)
+    }
+
+    /// Notes the poses before a step, for [`update_at`](Self::update_at).
+    pub fn remember(&mut self, simulation: &Simulation) {
+        self.past.remember(simulation);
+    }
+
+    /// An [`update`](Self::update) to a simulated `time` within the last step, as for slow motion.
+    /// The poses are blended with those that were [remembered](Self::remember) before that step.
+    pub fn update_at(
+        &mut self,
+        simulation: &Simulation,
+        time: f64,
+        elapsed: f64,
+    ) -> Result<(), Failure> {
+        let past = std::mem::take(&mut self.past);
+        let shown = self.show(Moment::at(simulation, &past, time), elapsed);
+        self.past = past;
+        shown
+    }
+
+    pub(super) fn show(&mut self, moment: Moment, elapsed: f64) -> Result<(), Failure> {
+        self.stage.models.begin_frame();
         if self.is_framing {
-            self.director.aim(simulation, &mut self.stage.models, elapsed);
+            self.director.aim(moment, &self.opacities, &mut self.stage.models, elapsed);
         }
-        self.stage.set(simulation, &self.director.camera, &self.look)
+        self.stage.set(moment, &self.director.camera, &self.look, &self.opacities, elapsed)
     }
 
     /// Makes the next update frame the bodies at once.
     pub fn reframe(&mut self) {
-        self.is_framing = true;
+        (self.is_framing, self.stage.top_load) = (true, 0.0);
         self.director.cut();
     }
 
     /// Readies it for another simulation than the last.
     pub fn restart(&mut self) {
-        (self.stage, self.identity) = Default::default();
+        (self.stage, self.identity, self.past) = Default::default();
         self.director.cut();
     }
 
@@ -93,5 +127,10 @@ impl View {
     /// The speed that is drawn red, in m/s.
     pub fn top_speed(&self) -> f32 {
         self.stage.top_speed
+    }
+
+    /// The load that is drawn red, in newtons.
+    pub fn top_load(&self) -> f32 {
+        self.stage.top_load
     }
 }

@@ -9,7 +9,7 @@ use super::engine::ExactWork;
 use super::expect::Verdict;
 use super::tally::{EventTotals, GpuWork, Stages, StepTimes, Tally};
 use super::watch::Course;
-use crate::export::{Outputs, extension};
+use crate::export::{Numbered, Outputs, extension};
 use crate::failure::Failure;
 use crate::kinds::ErrorKind;
 use crate::scene::{Scale, Simulation};
@@ -158,13 +158,32 @@ impl Report {
 /// Warnings about options that shape an output which nothing writes.
 fn idle_options(outputs: &Outputs) -> impl Iterator<Item = String> {
     let writes = |kinds: &[&str]| outputs.out.iter().any(|path| kinds.contains(&&*extension(path)));
-    let has_tracks = writes(&["csv", "npy", "glb"]);
-    let is_unspaced = outputs.every.is_some() && !has_tracks && !writes(&["gif", "mp4"]);
-    let is_unselected = !outputs.bodies.is_empty() && !has_tracks;
-    let is_undrawn = outputs.picture != Default::default() && !writes(&["png", "gif", "mp4"]);
+    let is_numbered = |path: &&std::path::PathBuf| matches!(Numbered::of(path), Ok(Some(_)));
+    let has_sequence = outputs.out.iter().filter(is_numbered).any(|path| extension(path) == "png");
+    let (has_table, has_animation) =
+        (writes(&["csv", "npy"]), writes(&["glb", "usda", "usd", "pvd"]));
+    let plays = has_animation || has_sequence || writes(&["gif", "mp4"]);
+    let is_unspaced = outputs.every.is_some() && !has_table && (!plays || outputs.fps.is_some());
+    let is_unplayed = outputs.fps.or(outputs.slow_motion).is_some() && !plays;
+    let is_unselected = !outputs.bodies.is_empty() && !has_table && !has_animation;
+    let mut picture = outputs.picture.clone();
+    if has_animation {
+        (picture.hide, picture.see_through) = Default::default();
+    }
+    let is_undrawn = picture != Default::default() && !writes(&["png", "gif", "mp4"]);
     let warnings = [
-        (is_unspaced, "--every applies only to a trajectory or a film; add --out FILE.csv"),
-        (is_unselected, "--bodies applies only to a trajectory or a .glb; add --out FILE.csv"),
+        (
+            is_unspaced,
+            "--every applies only to a trajectory or a film without --fps; add --out FILE.csv",
+        ),
+        (
+            is_unplayed,
+            "--fps and --slow-motion apply only to a film or an animation; add --out FILE.mp4",
+        ),
+        (
+            is_unselected,
+            "--bodies applies only to a trajectory or an animation; add --out FILE.csv",
+        ),
         (is_undrawn, "the camera and colour flags apply only to pictures; add --out FILE.png"),
     ];
     warnings.into_iter().filter(|(is_idle, _)| *is_idle).map(|(_, warning)| warning.to_owned())

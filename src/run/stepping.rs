@@ -60,6 +60,7 @@ impl Run {
             let check = || check_time(monitor, self.timeout, started, taken, steps);
             check()?;
             let traced = self.outputs.trace_step == Some(engine.simulation.world().steps() + 1);
+            outputs.prepare(&engine.simulation);
             let before = Instant::now();
             let residuals = engine.step(traced, check)?;
             let time = before.elapsed();

@@ -26,7 +26,10 @@ static MODULES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
     let others = [
         ("embed", embed::wgsl(0)),
         ("embed with forces", embed::wgsl_with_forces(1)),
-        ("render", wgsl!("render/view" "render/bodies" "render/screen").to_owned()),
+        (
+            "render",
+            wgsl!("render/view" "render/bodies" "render/screen" "render/occlusion").to_owned(),
+        ),
         ("the demos' boxes", demo("stage/camera") + &embed::wgsl(0) + &demo("stage/boxes")),
         ("the demos' wind", embed::wgsl_with_forces(0) + sizes + particle + &demo("wind/blow")),
         ("the demos' streaks", demo("stage/camera") + particle + &demo("wind/streaks")),

@@ -15,10 +15,11 @@ use crate::{BodyHandle, BodyRef, Event, World};
 
 /// What a scene says of a body and a world does not keep. The copies of an entry share one.
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Label {
     pub(super) name: Option<Box<str>>,
     pub(super) color: Option<Color>,
+    pub(super) opacity: Option<f64>,
 }
 
 impl Member {
@@ -30,7 +31,9 @@ impl Member {
 impl Label {
     pub(super) fn of(spec: &BodySpec) -> Option<Arc<Self>> {
         let (name, color) = (spec.name.clone(), spec.color.as_deref().copied());
-        (name.is_some() || color.is_some()).then(|| Arc::new(Self { name, color }))
+        let opacity = spec.opacity.as_deref().copied();
+        let says_something = name.is_some() || color.is_some() || opacity.is_some();
+        says_something.then(|| Arc::new(Self { name, color, opacity }))
     }
 }
 
@@ -161,6 +164,12 @@ impl HandleTable {
 
     pub(super) fn member(&self, index: u64) -> Option<&Member> {
         self.living.get(&index)
+    }
+
+    pub(super) fn set_opacity(&mut self, index: u64, opacity: Option<f64>) {
+        if let Some(member) = self.living.get_mut(&index) {
+            Arc::make_mut(member.label.get_or_insert_default()).opacity = opacity;
+        }
     }
 
     /// By ascending index.

@@ -5,6 +5,7 @@ mod element;
 mod element_table;
 mod events;
 mod handle_table;
+mod looks;
 #[cfg(feature = "import")]
 mod model;
 mod playback;

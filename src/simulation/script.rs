@@ -163,6 +163,11 @@ impl IndexedWorld<'_> {
         add().map_err(|error| within(key, error))
     }
 
+    fn set_opacity(&mut self, bodies: &[(u64, u64)], change: Option<Option<f64>>) {
+        let Some(opacity) = change else { return };
+        bodies.iter().for_each(|&(index, _)| self.handle_table.set_opacity(index, opacity));
+    }
+
     /// Makes each of the edits of each of the bodies, or none.
     fn edit(&mut self, bodies: &[(u64, u64)], edits: &[Edit]) -> Result<()> {
         let handles = bodies.iter().map(|&(_, bits)| BodyHandle::from_bits(bits));
@@ -225,7 +230,10 @@ impl TimelineSubject for IndexedWorld<'_> {
         change: Option<&BodyChange>,
     ) -> Result<()> {
         let edits: Vec<_> = entry.edits().collect();
-        let Some(change) = change else { return self.edit(bodies, &edits) };
+        let opacity = change.and_then(BodyChange::opacity);
+        let Some(change) = change.filter(|change| !change.is_for_looks()) else {
+            return self.edit(bodies, &edits).map(|()| self.set_opacity(bodies, opacity));
+        };
         // Of all that follows the checks, only a new pose can be refused. So it comes first.
         for &(index, bits) in bodies {
             let checked =
@@ -237,6 +245,7 @@ impl TimelineSubject for IndexedWorld<'_> {
         for &(_, bits) in bodies {
             self.world.try_edit_body(BodyHandle::from_bits(bits), |old| change.changed(&old))?;
         }
+        self.set_opacity(bodies, opacity);
         self.edit(bodies, pushes)
     }
 

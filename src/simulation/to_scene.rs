@@ -77,6 +77,7 @@ impl Simulation {
         }
         if let Some(label) = self.handle_table.member(index).and_then(|it| it.label.as_ref()) {
             (spec.name, spec.color) = (label.name.clone(), label.color.map(Box::new));
+            spec.opacity = label.opacity.map(Box::new);
         }
         Ok(spec)
     }

@@ -10,10 +10,16 @@ use crate::portable::Quat;
 impl World {
     /// Where the two ends of each enabled [spring](crate::Force::spring) are, in world space.
     pub fn spring_ends(&self) -> impl Iterator<Item = [[f64; 3]; 2]> {
+        self.springs().map(|ends| ends.map(|(_, point)| point.into()))
+    }
+
+    /// Those ends, each with the body that carries it.
+    pub(crate) fn springs(&self) -> impl Iterator<Item = [(Option<BodyHandle>, DVec3); 2]> {
         self.forces().filter_map(|(_, force)| {
             let pulls = force.kind == ForceKind::Spring && force.terms.enabled != Some(false);
             let anchors = force.terms.local_anchors.filter(|_| pulls)?;
-            Some([0, 1].map(|side| self.carry(force.bodies[side], anchors[side]).0.into()))
+            let end = |side: usize| self.carry(force.bodies[side], anchors[side]).0;
+            Some([0, 1].map(|side| (force.bodies[side], end(side))))
         })
     }
 

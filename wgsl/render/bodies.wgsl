@@ -3,6 +3,7 @@
 const EDGES = 1u;
 const QUARTERS = 2u;
 const TILES = 3u;
+const PANE = 8u;
 
 const SUNLIGHT = vec3f(0.74, 0.68, 0.58);
 const SKYLIGHT = vec3f(0.40, 0.45, 0.54);
@@ -28,6 +29,7 @@ struct Spot {
     @location(3) @interpolate(flat) guide: vec3f,
     @location(4) @interpolate(flat) colour: vec4f,
     @location(5) @interpolate(flat) pattern: u32,
+    @location(6) @interpolate(flat) pane: u32,
 }
 
 fn turned(rotation: vec4f, vector: vec3f) -> vec3f {
@@ -37,6 +39,15 @@ fn turned(rotation: vec4f, vector: vec3f) -> vec3f {
 fn in_light(position: vec3f) -> vec3f {
     let point = vec4f(position, 1.0);
     return vec3f(dot(view.light[0], point), dot(view.light[1], point), dot(view.light[2], point) + 0.5);
+}
+
+fn in_view(position: vec3f) -> vec4f {
+    return vec4f(
+        dot(view.camera[0].xyz, position),
+        dot(view.camera[1].xyz, position),
+        view.camera[2].w,
+        dot(view.camera[2].xyz, position),
+    );
 }
 
 fn decoded(srgb: vec3f) -> vec3f {
@@ -49,20 +60,20 @@ fn place_in_light(corner: Corner) -> @builtin(position) vec4f {
 }
 
 @vertex
+fn place_in_view(corner: Corner) -> @builtin(position) vec4f {
+    return in_view(corner.origin + turned(corner.rotation, corner.scale * corner.position));
+}
+
+@vertex
 fn place(corner: Corner) -> Spot {
     let local = corner.scale * corner.position;
     let position = corner.origin + turned(corner.rotation, local);
-    let clip = vec4f(
-        dot(view.camera[0].xyz, position),
-        dot(view.camera[1].xyz, position),
-        view.camera[2].w,
-        dot(view.camera[2].xyz, position),
-    );
+    let pattern = corner.pattern & ~PANE;
     let normal = turned(corner.rotation, normalize(corner.normal / corner.scale));
     let local_up = turned(vec4f(-corner.rotation.xyz, corner.rotation.w), view.up.xyz);
-    let guide = select(corner.scale, abs(local_up), corner.pattern == TILES);
+    let guide = select(corner.scale, abs(local_up), pattern == TILES);
     let colour = vec4f(decoded(corner.colour.rgb), corner.colour.a);
-    return Spot(clip, position, normal, local, guide, colour, corner.pattern);
+    return Spot(in_view(position), position, normal, local, guide, colour, pattern, corner.pattern & PANE);
 }
 
 // The share of the sun that reaches a point.
@@ -115,25 +126,37 @@ fn patterned(spot: Spot, normal: vec3f, blur: vec3f) -> f32 {
     }
 }
 
-@fragment
-fn shade(spot: Spot) -> @location(0) vec4f {
+// The colour of a spot from which a share `occluded` of the sky is hidden.
+fn lit(spot: Spot, blur: vec3f, occluded: f32) -> vec3f {
     let normal = normalize(spot.normal);
-    let colour = spot.colour.rgb * patterned(spot, normal, fwidth(spot.local) + 1e-9);
+    let colour = spot.colour.rgb * patterned(spot, normal, blur);
     let distance = length(spot.position);
     let to_eye = -spot.position / distance;
     let sun = saturate(dot(normal, view.sun.xyz)) * sunshine(spot.position, normal);
     let ambient = mix(GROUNDLIGHT, SKYLIGHT, 0.5 + 0.5 * dot(normal, view.up.xyz));
     // A little light from the eye tells apart faces that are all in shadow.
-    let light = ambient + SUNLIGHT * sun + 0.12 * saturate(dot(normal, to_eye));
+    let around = ambient + 0.12 * saturate(dot(normal, to_eye));
+    // The sun is dimmed too, since the shadow map is too coarse for the gaps between grains.
+    let light = around * (1.0 - occluded) + SUNLIGHT * sun * (1.0 - 0.5 * occluded);
     let gloss = select(0.22, 0.0, spot.pattern == TILES);
     let glint = gloss * sun * pow(saturate(dot(normal, normalize(to_eye + view.sun.xyz))), 48.0);
     let haze = 1.0 - exp(-0.22 * max(distance / view.up.w - 1.2, 0.0));
-    return vec4f(mix(colour * light + glint, sky(spot.pixel.xy), haze), 1.0);
+    return mix(colour * light + glint, sky(spot.pixel.xy), haze);
+}
+
+@fragment
+fn shade(spot: Spot) -> @location(0) vec4f {
+    let occluded = sign(view.sizes.w) * textureLoad(occlusion, vec2u(spot.pixel.xy), 0).r;
+    return vec4f(lit(spot, fwidth(spot.local) + 1e-9, occluded), 1.0);
 }
 
 @fragment
 fn shade_glass(spot: Spot) -> @location(0) vec4f {
-    let edge = select(0.0, on_edge(spot, fwidth(spot.local) + 1e-9), spot.pattern == EDGES);
+    let blur = fwidth(spot.local) + 1e-9;
+    if spot.pane == 0u {
+        return vec4f(lit(spot, blur, 0.0), spot.colour.a);
+    }
+    let edge = select(0.0, on_edge(spot, blur), spot.pattern == EDGES);
     let normal = normalize(spot.normal);
     let light = 0.75 + 0.35 * dot(normal, view.sun.xyz);
     // A surface has no edges to outline it, so what bodies can lie on shows more, as treads do.

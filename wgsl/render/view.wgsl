@@ -11,7 +11,8 @@ struct View {
     up: vec4f,
     // The picture's size in pixels, and the text panel's.
     screen: vec4f,
-    // The side of a floor tile, a texel's share of the shadow map, and the text's enlargement.
+    // The side of a floor tile, a texel's share of the shadow map, the text's enlargement, and how far
+    // ambient occlusion looks, which is 0 without it.
     sizes: vec4f,
 }
 
@@ -19,6 +20,8 @@ struct View {
 @group(1) @binding(0) var shadow_map: texture_depth_2d;
 @group(1) @binding(1) var shadow_sampler: sampler_comparison;
 @group(1) @binding(2) var panel: texture_2d<f32>;
+@group(1) @binding(3) var depths: texture_depth_2d;
+@group(1) @binding(4) var occlusion: texture_2d<f32>;
 
 // The backdrop, which distant things fade into.
 fn sky(pixel: vec2f) -> vec3f {

@@ -25,15 +25,27 @@ pub struct PictureFlags {
     #[arg(conflicts_with = "camera")]
     from: Option<[f64; 3]>,
     /// Come X times nearer than the distance that fits
-    #[arg(long, value_name = "X", value_parser = zoom, conflicts_with = "camera")]
+    #[arg(long, value_name = "X", value_parser = factor, conflicts_with = "camera")]
     zoom: Option<f64>,
     /// Frame only this body, by index or name
     #[arg(long, value_name = "BODY", conflicts_with = "look_at")]
     follow: Option<String>,
+    /// Leave these out: indices, ranges, names, or static for all static bodies
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    hide: Vec<String>,
+    /// See through these, listed as for --hide
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    see_through: Vec<String>,
     /// What the colours show
     #[arg(long, value_name = "WHAT", default_value = "body", alias = "colour-by")]
-    #[arg(value_parser = choice::<ColorBy>(&["body", "island", "graph", "speed", "sleep"]))]
+    #[arg(value_parser = choice::<ColorBy>(&["body", "island", "graph", "speed", "sleep", "load"]))]
     color_by: ColorBy,
+    /// The speed or the load that is drawn red [default: the highest, but for stray grains]
+    #[arg(long, value_name = "X", value_parser = positive, alias = "colour-max")]
+    color_max: Option<f64>,
+    /// Do not darken crevices, which draws faster and makes a smaller GIF
+    #[arg(long)]
+    no_occlusion: bool,
     /// Draw these over the bodies
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     #[arg(value_parser = choice::<Overlay>(&["contacts", "joints", "limits"]))]
@@ -46,6 +58,9 @@ impl PictureFlags {
         (it.resolution, it.camera, it.look_at) = (self.resolution, self.camera, self.look_at);
         (it.from, it.zoom, it.follow) = (self.from, self.zoom, self.follow.clone());
         (it.look.color_by, it.look.show) = (self.color_by, self.show.clone());
+        (it.hide, it.see_through) = (self.hide.clone(), self.see_through.clone());
+        it.look.color_max = self.color_max.map(|top| top as f32);
+        it.look.no_occlusion = self.no_occlusion;
         it
     }
 }
@@ -79,7 +94,7 @@ fn direction(text: &str) -> Result<[f64; 3], &'static str> {
     direction.ok_or("it points nowhere; 0,0,1 looks from the front")
 }
 
-fn zoom(text: &str) -> Result<f64, &'static str> {
-    let zoom = positive(text).ok().filter(|zoom| (1e-3..=1e3).contains(zoom));
-    zoom.ok_or("use a number from 0.001 to 1000")
+pub fn factor(text: &str) -> Result<f64, &'static str> {
+    let factor = positive(text).ok().filter(|factor| (1e-3..=1e3).contains(factor));
+    factor.ok_or("use a number from 0.001 to 1000")
 }

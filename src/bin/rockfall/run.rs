@@ -8,7 +8,7 @@ use rockfall::run::{Expectation, Outcome, Run};
 
 use crate::console::Terminal;
 use crate::flags::{FolderFlags, ScaleFlags, SettingFlags, at_least_one, positive};
-use crate::picture::PictureFlags;
+use crate::picture::{PictureFlags, factor};
 
 #[derive(Args)]
 pub struct Flags {
@@ -37,13 +37,20 @@ pub struct Flags {
 #[derive(Args)]
 struct OutputFlags {
     /// By extension: .csv or .npy the trajectory, .json the final scene, .snap a snapshot, .png a
-    /// picture of the end, .gif or .mp4 a film, .glb an animation (repeatable)
+    /// picture of the end, .gif, .mp4 or f_%04d.png a film, .glb, .usda or .pvd (VTK) an animation
+    /// (repeatable)
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
     /// Record every Nth step, besides the first and the last [default: 1; 30 a second in a film]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     every: Option<u64>,
-    /// Record only these in a trajectory or a .glb: indices, ranges and names, as in 1,5-9,bob
+    /// Give films and animations N frames a second, with poses blended between steps
+    #[arg(long, value_name = "N", value_parser = positive)]
+    fps: Option<f64>,
+    /// Play films and animations X times slower; below 1, faster
+    #[arg(long, value_name = "X", value_parser = factor)]
+    slow_motion: Option<f64>,
+    /// Record only these in a trajectory or an animation: indices, ranges and names, as in 1,5-9,bob
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     bodies: Vec<String>,
     /// Write the events: of contacts and sensors, bodies that leave, and joints that break; on exact,
@@ -66,6 +73,7 @@ pub fn run(flags: Flags) -> Result<Outcome, Failure> {
     let (it, given) = (&mut run.outputs, flags.outputs);
     (it.out, it.every, it.bodies) = (given.out, given.every, given.bodies);
     (it.events, it.trace, it.trace_step) = (given.events, given.trace, given.trace_step);
+    (it.fps, it.slow_motion) = (given.fps, given.slow_motion);
     it.picture = given.picture.options();
     run.execute(&Terminal::default())
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::color::Color;
+use super::color::{Color, check_opacity};
 use super::friction::{Coefficient, FrictionAlong};
 use super::key::{FOR_GOOD, Keys, Listed};
 use super::messages::{quoted, within};
@@ -92,6 +92,7 @@ body_keys! {
     contact_events: bool,
     sensor: bool,
     color: Box<Color>,
+    opacity: Box<f64>,
     tag: u64,
     repeat: Box<Repeat>,
 }
@@ -110,9 +111,20 @@ impl BodyChange {
             keys.refuse(&["name", "color", "repeat"], FOR_GOOD)?;
             let motion = ["position", "rotation", "velocity", "angular_velocity"];
             keys.refuse(&motion, r#"give it beside "set", and not in it"#)?;
+            check_opacity(spec.opacity.as_deref())?;
             Ok(Self { spec, listed: keys.read()? })
         };
         read().map_err(|error| within("set", error))
+    }
+
+    /// The opacity that it sets or takes away, if it has that key.
+    pub(crate) fn opacity(&self) -> Option<Option<f64>> {
+        self.listed.contains_key("opacity").then(|| self.spec.opacity.as_deref().copied())
+    }
+
+    /// Whether it changes only how a body looks, which must not wake that.
+    pub(crate) fn is_for_looks(&self) -> bool {
+        self.opacity().is_some() && self.listed.len() == 1 && self.spec.shape.is_none()
     }
 
     /// What it makes of a body of this kind.
@@ -163,6 +175,7 @@ impl BodySpec {
     /// Refuses an entry of which a world would refuse any copy.
     pub(crate) fn validate(&self) -> Result<()> {
         self.to_body()?.validate()?;
+        check_opacity(self.opacity.as_deref())?;
         if let Some(name) = &self.name {
             check_name(name)?;
         }
@@ -294,6 +307,7 @@ impl From<&Body> for BodySpec {
             contact_events: unless(body.contact_events, usual.contact_events),
             sensor: unless(body.sensor, usual.sensor),
             color: None,
+            opacity: None,
             tag: unless(body.tag, usual.tag),
             repeat: None,
         }

@@ -1,10 +1,14 @@
-//! The colour that a body is drawn in.
+//! The colour that a body is drawn in, and its opacity.
 
 use std::fmt;
 
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub(crate) fn check_opacity(opacity: Option<&f64>) -> crate::Result<()> {
+    opacity.map_or(Ok(()), |&it| crate::error::check_range("opacity", it, 0.0, 1.0))
+}
 
 /// An sRGB colour, kept in the form that it was written in.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -70,6 +70,7 @@ impl Body {
             contact_events: _,
             sensor,
             color: _,
+            opacity: _,
             tag: _,
             repeat: _,
         } = spec;

@@ -7,14 +7,17 @@ mod energy;
 mod exact;
 mod expect;
 mod exports;
+mod films;
 pub mod folder;
 #[cfg(unix)]
 mod gpu_report;
+mod looks;
 pub mod meshes;
 mod outputs;
 mod pictures;
 mod run;
 mod schema;
+mod series;
 #[cfg(unix)]
 mod signals;
 mod skins;

@@ -5,16 +5,17 @@ use serde_json::{Value, json};
 use crate::program::folder::{Folder, document};
 
 /// Looks along −z from 10 m, where the picture is 6.306 m high.
-const FRONT: &str = "--resolution 96x64 --camera 0,0,10 --look-at 0,0,0 --backend cpu --threads 1";
+pub const FRONT: &str =
+    "--resolution 96x64 --camera 0,0,10 --look-at 0,0,0 --backend cpu --threads 1";
 const PIXELS_PER_METRE: f64 = 64.0 / 6.306;
 
-struct Picture {
+pub struct Picture {
     width: usize,
-    pixels: Vec<[u8; 3]>,
+    pub pixels: Vec<[u8; 3]>,
 }
 
 impl Picture {
-    fn of_png(folder: &Folder, name: &str) -> Self {
+    pub fn of_png(folder: &Folder, name: &str) -> Self {
         let bytes = std::io::Cursor::new(std::fs::read(folder.path(name)).unwrap());
         let mut reader = png::Decoder::new(bytes).read_info().unwrap();
         let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
@@ -23,7 +24,7 @@ impl Picture {
     }
 
     /// The count and the middle of the pixels in which one channel far outshines the others.
-    fn blob(&self, channel: usize) -> (f64, [f64; 2]) {
+    pub fn blob(&self, channel: usize) -> (f64, [f64; 2]) {
         let (mut count, mut sum) = (0.0, [0.0; 2]);
         for (at, pixel) in self.pixels.iter().enumerate() {
             let rival = pixel[(channel + 1) % 3].max(pixel[(channel + 2) % 3]);
@@ -37,19 +38,19 @@ impl Picture {
 
     /// Checks that the blob is where the camera of `FRONT` sees the point (x, y, 0).
     #[track_caller]
-    fn assert_blob_at(&self, channel: usize, [x, y]: [f64; 2]) {
+    pub fn assert_blob_at(&self, channel: usize, [x, y]: [f64; 2]) {
         let (found, due) =
             (self.blob(channel).1, [48.0 + x * PIXELS_PER_METRE, 32.0 - y * PIXELS_PER_METRE]);
         assert!((found[0] - due[0]).hypot(found[1] - due[1]) < 1.0, "{found:?} is not {due:?}");
     }
 }
 
-fn write(folder: &Folder, bodies: Value) {
+pub fn write(folder: &Folder, bodies: Value) {
     folder.write("s.json", json!({"gravity": [0, 0, 0], "bodies": bodies}).to_string());
 }
 
 /// A red ball that passes from (−2, 1) to (2, 1) in 12 steps.
-fn flying_ball() -> Folder {
+pub fn flying_ball() -> Folder {
     let folder = Folder::new();
     let ball = json!({
         "shape": {"sphere": 0.8}, "position": [-2, 1, 0], "velocity": [20, 0, 0], "color": "#ff0000",
@@ -173,7 +174,11 @@ fn bad_camera_flags_are_refused() {
 fn assert_lacks(arguments: &str, environment: &[(&str, &str)], exit: i32, cure: &str) {
     let folder = Folder::new();
     let mut command = folder.command(arguments);
-    command.arg("--json").env_remove("DISPLAY").envs(environment.iter().copied());
+    command
+        .arg("--json")
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY")
+        .envs(environment.iter().copied());
     let report = document(&command.output().unwrap(), exit);
     assert!(report["error"]["message"].as_str().unwrap().contains(cure), "{report}");
     assert!(report.get("steps").is_none());

@@ -12,7 +12,7 @@ use rockfall::run::Outcome;
 use rockfall::scene::Simulation;
 
 use crate::flags::{FolderFlags, ScaleFlags, SettingFlags};
-use crate::picture::PictureFlags;
+use crate::picture::{PictureFlags, factor};
 use crate::{console, interrupt};
 use session::Session;
 
@@ -27,6 +27,9 @@ pub struct Flags {
     /// Start paused
     #[arg(long)]
     paused: bool,
+    /// Play X times slower, with poses blended between steps; below 1, faster
+    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = factor)]
+    slow_motion: f64,
     /// Close the window after N steps [default: go on until it is closed]
     #[arg(long, value_name = "N")]
     steps: Option<u64>,

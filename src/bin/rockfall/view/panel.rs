@@ -9,6 +9,7 @@ const KEYS: &str = "
 space  pause       .  one step    r  reset
 c  colours         f  frame       q  quit
 1  contacts        2  joints      3  limits
+[  slower          ]  faster
 drag a body to throw it, or the rest to orbit
 right-drag pans, the wheel zooms, h hides this";
 
@@ -19,11 +20,17 @@ pub fn text(session: &Session) -> String {
     let counts = world.counts();
     let count = |count: usize, one, many| counted(count as u64, one, many);
     let backend = world.backend().map(|info| word(info.backend)).unwrap_or_default();
-    let state = if session.paused { ", paused" } else { "" };
+    let state = match session.slow_motion {
+        _ if session.paused => ", paused".to_owned(),
+        1.0 => String::new(),
+        slow @ 1.0.. => format!(", {slow} times slower"),
+        slow => format!(", {} times faster", 1.0 / slow),
+    };
     let colours = match session.view.look.color_by {
         ColorBy::Speed => {
             format!("speed, red at {} m/s", rounded(session.view.top_speed().into()))
         }
+        ColorBy::Load => format!("load, red at {} N", rounded(session.view.top_load().into())),
         other => format!("{other:?}").to_lowercase(),
     };
     let mut lines = vec![

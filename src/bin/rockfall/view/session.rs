@@ -18,8 +18,8 @@ const LONGEST_FRAME: f64 = 0.1;
 /// What a notch of the wheel multiplies the distance by.
 const ZOOM: f64 = 0.88;
 /// In the order in which the key `c` goes through them.
-const COLOURS: [ColorBy; 5] =
-    [ColorBy::Body, ColorBy::Island, ColorBy::Graph, ColorBy::Speed, ColorBy::Sleep];
+const COLOURS: [ColorBy; 6] =
+    [ColorBy::Body, ColorBy::Island, ColorBy::Graph, ColorBy::Speed, ColorBy::Sleep, ColorBy::Load];
 
 enum Drag {
     Body(Grip),
@@ -32,6 +32,8 @@ pub struct Session<'a> {
     pub simulation: Simulation,
     pub view: View,
     pub paused: bool,
+    /// How many times slower than the clock it plays.
+    pub slow_motion: f64,
     pub shows_panel: bool,
     /// Why the last step or reset failed.
     pub failure: Option<Failure>,
@@ -51,6 +53,7 @@ impl<'a> Session<'a> {
             view: View::new(&flags.picture.options(), &simulation)?,
             simulation,
             paused: flags.paused,
+            slow_motion: flags.slow_motion,
             shows_panel: true,
             failure: None,
             times: Times::default(),
@@ -69,9 +72,11 @@ impl<'a> Session<'a> {
         match key {
             ' ' => self.paused = !self.paused,
             '.' => {
-                self.paused = true;
+                (self.paused, self.owed) = (true, 0.0);
                 self.step();
             }
+            '[' => self.slow_motion = (self.slow_motion * 2.0).min(1024.0),
+            ']' => self.slow_motion = (self.slow_motion / 2.0).max(1.0 / 1024.0),
             'r' => self.reset(),
             'c' => {
                 self.view.look.color_by =
@@ -122,17 +127,24 @@ impl<'a> Session<'a> {
         let started = Instant::now();
         if !self.paused {
             self.times.add_frame(elapsed);
-            self.owed += elapsed.min(LONGEST_FRAME);
+            self.owed += elapsed.min(LONGEST_FRAME) / self.slow_motion;
         }
-        // Rounding to the nearest step keeps to one a frame when the two rates are equal.
-        while !self.paused && !self.is_over() && self.owed > self.dt() / 2.0 {
-            self.owed -= self.dt();
+        // Rounding to the nearest step keeps to one a frame when the two rates are equal. In slow
+        // motion the simulation runs ahead instead, and the picture is of a time in its last step.
+        let blends = self.slow_motion > 1.0;
+        let patience = if blends { 0.0 } else { 0.5 };
+        while !self.paused && !self.is_over() && self.owed > patience * self.dt() {
+            if blends {
+                self.view.remember(&self.simulation);
+            }
             self.step();
+            self.owed -= self.dt();
             if started.elapsed() > STEPPING_PER_FRAME {
                 self.owed = self.owed.min(0.0);
             }
         }
-        self.view.update(&mut self.simulation, elapsed.min(LONGEST_FRAME))
+        let time = self.simulation.world().time() + if blends { self.owed } else { 0.0 };
+        self.view.update_at(&self.simulation, time, elapsed.min(LONGEST_FRAME))
     }
 
     fn dt(&self) -> f64 {
@@ -220,6 +232,16 @@ mod tests {
         }
         let panel = crate::view::panel::text(&session);
         assert!(panel.contains("step 3,") && panel.contains("coloured by island"), "{panel}");
+    }
+
+    #[test]
+    fn slow_motion_takes_a_step_in_so_many_frames() {
+        let flags = flags();
+        let mut session = Session::new(&flags).unwrap();
+        "[[[]".chars().for_each(|key| session.press_key(key));
+        play(&mut session, 18);
+        assert_eq!(session.simulation.world().steps(), 5);
+        assert!(crate::view::panel::text(&session).contains("4 times slower"));
     }
 
     #[test]
