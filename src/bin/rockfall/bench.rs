@@ -7,14 +7,19 @@ use rockfall::run::{Bench, Outcome};
 use rockfall::{Backend, Failure, Solver};
 
 use crate::console::Terminal;
-use crate::flags::{self, DeviceFlags, at_least_one, not_negative, positive};
+use crate::flags::{self, DeviceFlags, FolderFlags, at_least_one, not_negative, positive};
 
 #[derive(Args)]
 pub struct Flags {
-    /// Built-in scenes to time [default: pyramid,towers,pile]
+    /// More scenes to time, as for --scenes
+    #[arg(value_name = "SCENE")]
+    more_scenes: Vec<String>,
+    /// Built-in scenes, or files at their own size and settings [default: pyramid,towers,pile]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     scenes: Vec<String>,
-    /// Body counts to time [default: from 1000 to 2000000, up to four times each the last]
+    #[command(flatten)]
+    folders: FolderFlags,
+    /// Body counts of built-in scenes [default: from 1000 to 2000000, up to four times each the last]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = at_least_one)]
     sizes: Vec<u64>,
     /// Backends to time [default: cpu, and gpu and gpu-resident if there is an adapter]
@@ -62,6 +67,8 @@ pub fn run(flags: Flags) -> Result<Outcome, Failure> {
     let (mut it, DeviceFlags { adapter, require_hardware, threads }) =
         (Bench::default(), flags.device);
     (it.scenes, it.sizes, it.backends) = (flags.scenes, flags.sizes, flags.backends);
+    it.scenes.extend(flags.more_scenes);
+    it.loader = flags.folders.loader()?;
     (it.solvers, it.steps, it.equal_error) = (flags.solvers, flags.steps, flags.equal_error);
     (it.repeats, it.budget, it.out) = (flags.repeats, flags.budget, flags.out);
     (it.adapter, it.require_hardware, it.threads) = (adapter, require_hardware, threads);

@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::files::SceneFile;
 use super::measure::{Case, Measurement};
 use super::{Bench, Machine, SUBSTEPS};
 use crate::failure::Failure;
@@ -32,6 +33,7 @@ struct Entry {
     case: Case,
     step_ms: f64,
     noise_ms: Option<f64>,
+    file_hash: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -74,7 +76,7 @@ impl Baseline {
         }
         baseline.cases.retain(|Entry { case, .. }| {
             (bench.scenes.is_empty() || bench.scenes.contains(&case.scene))
-                && (bench.sizes.is_empty() || bench.sizes.contains(&case.size))
+                && (bench.sizes.is_empty() || case.size.is_some_and(|it| bench.sizes.contains(&it)))
                 && (bench.backends.is_empty() || bench.backends.contains(&case.backend))
                 && (bench.solvers.is_empty() || bench.solvers.contains(&case.solver))
         });
@@ -102,6 +104,16 @@ impl Baseline {
         differing.collect()
     }
 
+    /// A warning for each file that is no longer as it was timed.
+    pub fn changed_files(&self, files: &[SceneFile]) -> Vec<String> {
+        let has_changed = |file: &&SceneFile| {
+            let mut own = self.cases.iter().filter(|entry| entry.case.scene == file.name);
+            own.any(|entry| entry.file_hash.as_ref().is_some_and(|hash| *hash != file.hash))
+        };
+        let warning = |file: &SceneFile| format!("{} has changed since the baseline", file.name);
+        files.iter().filter(has_changed).map(warning).collect()
+    }
+
     /// A case passes while it is slower by no more than both noises and the margin together.
     pub fn compare(&self, measurements: &[Measurement], margin: f64) -> Vec<Comparison> {
         let compare = |then: &Entry| {
@@ -125,7 +137,9 @@ impl Baseline {
 
 impl Entry {
     fn is_plausible(&self) -> bool {
-        self.case.size > 0 && self.step_ms > 0.0 && self.noise_ms.is_none_or(|noise| noise >= 0.0)
+        self.case.size != Some(0)
+            && self.step_ms > 0.0
+            && self.noise_ms.is_none_or(|noise| noise >= 0.0)
     }
 }
 
@@ -145,7 +159,8 @@ mod tests {
 
     /// Whether `samples` pass against 10 ms with a noise of 1 ms, at a margin of 5%.
     fn passes(samples: &[f64]) -> bool {
-        let entry = Entry { case: Case::default(), step_ms: 10.0, noise_ms: Some(1.0) };
+        let entry =
+            Entry { case: Case::default(), step_ms: 10.0, noise_ms: Some(1.0), file_hash: None };
         let baseline =
             Baseline { steps: 1, equal_error: false, machine: Value::Null, cases: vec![entry] };
         let mut measurement = Measurement::default();

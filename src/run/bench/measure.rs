@@ -5,13 +5,13 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bench, configure};
+use super::{Bench, choose_device, configure};
 use crate::failure::Failure;
 use crate::run::Monitor;
 use crate::run::tally::{GpuWork, Stages, Timings};
 use crate::run::text::{grouped, word};
 use crate::scene::{Scale, Scene, Simulation};
-use crate::{Backend, Solver, World};
+use crate::{Backend, Settings, Solver, World};
 
 /// Steps over which each kernel's time is averaged.
 const KERNEL_STEPS: u32 = 3;
@@ -19,8 +19,9 @@ const KERNEL_STEPS: u32 = 3;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     pub scene: String,
-    /// The number of bodies asked for; a scene comes as near to it as its shape allows.
-    pub size: u64,
+    /// The number of bodies asked for; a scene comes as near to it as its shape allows. A file
+    /// has none.
+    pub size: Option<u64>,
     pub backend: Backend,
     #[serde(default)]
     pub solver: Solver,
@@ -30,6 +31,21 @@ impl Case {
     /// Whether the two differ at most in size.
     pub fn is_like(&self, other: &Self) -> bool {
         (&self.scene, self.backend, self.solver) == (&other.scene, other.backend, other.solver)
+    }
+
+    fn start(&self, bench: &Bench, substeps: Option<u32>) -> crate::Result<Simulation> {
+        let Some(size) = self.size else {
+            let adjust = |settings: &mut Settings| {
+                choose_device(settings, bench, self.backend);
+                settings.solver = self.solver;
+                Ok(())
+            };
+            return bench.loader.open(&self.scene, Scale::Default, adjust)?.into_simulation();
+        };
+        let mut scene = Scene::built_in(&self.scene, Scale::Count(size))?;
+        configure(scene.settings_mut(), bench, self.backend, substeps);
+        scene.settings_mut().solver = self.solver;
+        Simulation::new(scene)
     }
 
     /// The backend, and the solver unless it is the usual one.
@@ -43,7 +59,8 @@ impl Case {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} on {}", self.scene, grouped(self.size), self.engine())
+        let size = self.size.map(|size| format!(" of {}", grouped(size))).unwrap_or_default();
+        write!(f, "{}{size} on {}", self.scene, self.engine())
     }
 }
 
@@ -71,6 +88,7 @@ pub struct Measurement {
     pub gpu: Option<GpuWork>,
     memory_bytes: u64,
     hash: String,
+    pub file_hash: Option<String>,
 }
 
 impl Measurement {
@@ -103,10 +121,7 @@ impl Measurement {
             _ => Ok(()),
         };
         go_on()?;
-        let mut scene = Scene::built_in(&self.case.scene, Scale::Count(self.case.size))?;
-        configure(scene.settings_mut(), bench, self.case.backend, substeps);
-        scene.settings_mut().solver = self.case.solver;
-        let mut simulation = Simulation::new(scene)?;
+        let mut simulation = self.case.start(bench, substeps)?;
         let adapter = simulation.world_mut().prepare()?.adapter.clone();
         let mut timings = Timings::default();
         let (mut all_substeps, mut max_substeps, mut steps_over_tolerance) = (0.0, 0, 0);

@@ -3,21 +3,24 @@
 mod agreement;
 mod baseline;
 mod chart;
+mod files;
 mod measure;
 mod page;
 mod schedule;
 mod summary;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::scene::{Scale, Scene};
+use crate::scene::{Loader, Scale, Scene};
 use crate::{AdapterInfo, Backend, Settings, Solver, World};
 use serde::Serialize;
 
 use agreement::Check;
 use baseline::{Baseline, Comparison};
+use files::SceneFile;
 use measure::{Case, Measurement};
 use schedule::{LeftOut, Schedule};
 
@@ -37,13 +40,16 @@ const SUBSTEPS: u32 = 4;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Bench {
-    /// Built-in scenes. With none, it times `pyramid`, `towers` and `pile`.
+    /// Built-in scenes, and files as [`Run`](super::Run) takes them, which keep their own size and
+    /// settings. With none, it times `pyramid`, `towers` and `pile`.
     pub scenes: Vec<String>,
-    /// Body counts. With none, they grow from 1,000 to 2,000,000.
+    /// Which folders those files may read.
+    pub loader: Loader,
+    /// Body counts of the built-in scenes. With none, they grow from 1,000 to 2,000,000.
     pub sizes: Vec<u64>,
     /// Any of `cpu`, `gpu` and `gpu-resident`. With none, it times all that the machine has.
     pub backends: Vec<Backend>,
-    /// With none, it times PGS, and for a page Jacobi too.
+    /// With none, it times PGS, and for a page Jacobi too. A file has its own.
     pub solvers: Vec<Solver>,
     /// The timed steps of a run, after 10 untimed ones. The default is 100.
     pub steps: Option<u64>,
@@ -71,6 +77,7 @@ impl Default for Bench {
     fn default() -> Self {
         Self {
             scenes: Vec::new(),
+            loader: Loader::default(),
             sizes: Vec::new(),
             backends: Vec::new(),
             solvers: Vec::new(),
@@ -131,12 +138,22 @@ impl Bench {
         let out = self.out.as_deref().map(claim).transpose()?;
         let baseline =
             self.baseline.as_deref().map(|path| Baseline::read(path, self)).transpose()?;
-        let mut cases = baseline.as_ref().map_or_else(|| grid(self), Baseline::cases);
-        for case in &cases {
+        let recorded = baseline.as_ref().map(Baseline::cases);
+        let names: BTreeSet<_> = match &recorded {
+            Some(cases) => {
+                cases.iter().filter(|it| it.size.is_none()).map(|it| &it.scene).collect()
+            }
+            None => self.scenes.iter().filter(|scene| files::is_file(scene)).collect(),
+        };
+        let check = |name: &String| SceneFile::check(name, self, out.as_ref());
+        let files = names.into_iter().map(check).collect::<Result<Vec<_>, _>>()?;
+        let mut cases = recorded.unwrap_or_else(|| grid(self, &files));
+        for case in cases.iter().filter(|case| case.size.is_some()) {
             Scene::built_in(&case.scene, Scale::Count(10))?;
         }
 
-        let mut warnings = Vec::new();
+        let mut warnings: Vec<_> =
+            baseline.iter().flat_map(|it| it.changed_files(&files)).collect();
         let machine = find_machine(self, &cases, &mut warnings)?;
         cases.retain(|case| case.backend == Backend::Cpu || machine.adapter.is_some());
         warnings.extend(baseline.iter().flat_map(|baseline| baseline.differences(&machine)));
@@ -163,7 +180,11 @@ impl Bench {
         };
         let ending = work().err();
 
-        let (cases, left_out) = schedule.finish();
+        let (mut cases, left_out) = schedule.finish();
+        for it in cases.iter_mut().filter(|it| it.case.size.is_none()) {
+            it.file_hash =
+                files.iter().find(|file| file.name == it.case.scene).map(|file| file.hash.clone());
+        }
         let baseline = baseline.map(|baseline| baseline.compare(&cases, self.margin));
         let results = Results {
             machine,
@@ -190,8 +211,8 @@ impl Bench {
     }
 }
 
-/// Every scene at every size on every backend, the smallest sizes first.
-fn grid(bench: &Bench) -> Vec<Case> {
+/// Every scene at every size on every backend, the files first and then the smallest sizes.
+fn grid(bench: &Bench, files: &[SceneFile]) -> Vec<Case> {
     fn chosen<T: Clone, const N: usize>(given: &[T], default: [T; N]) -> Vec<T> {
         if given.is_empty() { default.to_vec() } else { given.to_vec() }
     }
@@ -202,8 +223,13 @@ fn grid(bench: &Bench) -> Vec<Case> {
         false => chosen(&bench.solvers, [Solver::Pgs]),
     };
     let mut cases = Vec::new();
-    for size in sizes {
+    for size in [None].into_iter().chain(sizes.into_iter().map(Some)) {
         for scene in chosen(&bench.scenes, SCENES.map(String::from)) {
+            let solvers = match (files.iter().find(|file| file.name == scene), size) {
+                (Some(file), None) => chosen(&bench.solvers, [file.solver]),
+                (None, Some(_)) => solvers.clone(),
+                _ => continue,
+            };
             for (backend, &solver) in chosen(&bench.backends, BACKENDS)
                 .into_iter()
                 .flat_map(|it| std::iter::repeat(it).zip(&solvers))
@@ -218,11 +244,15 @@ fn grid(bench: &Bench) -> Vec<Case> {
     cases
 }
 
-/// The suite's settings. With `substeps`, every backend does the same work, whatever the state of
-/// the scene. Without, the scene keeps its own setting.
+/// The settings of the suite's own scenes. With `substeps`, every backend does the same work,
+/// whatever the state of the scene. Without, the scene keeps its own setting.
 fn configure(settings: &mut Settings, bench: &Bench, backend: Backend, substeps: Option<u32>) {
-    (settings.backend, settings.sleep) = (backend, false);
-    settings.substeps = substeps.or(settings.substeps);
+    (settings.substeps, settings.sleep) = (substeps.or(settings.substeps), false);
+    choose_device(settings, bench, backend);
+}
+
+fn choose_device(settings: &mut Settings, bench: &Bench, backend: Backend) {
+    (settings.backend, settings.adapter, settings.require_hardware) = (backend, None, false);
     settings.threads = bench.threads;
     if backend != Backend::Cpu {
         (settings.adapter, settings.require_hardware) =

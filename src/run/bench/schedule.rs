@@ -81,7 +81,7 @@ impl Schedule {
             return Some(Failure { kind: smaller.kind, message: smaller.reason.clone() });
         }
         let (smaller, seconds) = self.measured.iter().rfind(|(other, _)| related(&other.case))?;
-        let expected = seconds * GROWTH * case.size as f64 / smaller.case.size as f64;
+        let expected = seconds * GROWTH * case.size? as f64 / smaller.case.size? as f64;
         (expected > seconds_left && !self.all_needed)
             .then(|| Failure::timeout("it would pass the time budget; raise --budget"))
     }
@@ -99,10 +99,10 @@ mod tests {
 
     /// Runs sizes 1 to 256 against a pretend clock, on which a case takes `cost(size)` seconds.
     fn run(budget: f64, cost: impl Fn(f64) -> f64) -> (Vec<Measurement>, Vec<LeftOut>, f64) {
-        let cases = [1, 4, 16, 64, 256].map(|size| Case { size, ..Case::default() });
+        let cases = [1, 4, 16, 64, 256].map(|size| Case { size: Some(size), ..Case::default() });
         let (mut schedule, now) = (Schedule::new(cases.to_vec(), false), Cell::new(0.0));
         let sample = |measurement: &mut Measurement, deadline: f64| {
-            let end = now.get() + cost(measurement.case.size as f64);
+            let end = now.get() + cost(measurement.case.size.unwrap() as f64);
             now.set(end.min(deadline));
             if end > deadline {
                 return Err(Failure::timeout("out of time"));
@@ -119,7 +119,7 @@ mod tests {
     fn sizes_that_would_pass_the_budget_are_never_started() {
         let (measured, left_out, seconds) = run(100.0, |size| size);
         assert_eq!(measured.iter().map(|m| m.samples_ms.len()).collect::<Vec<_>>(), [3, 3, 3]);
-        assert_eq!(left_out.iter().map(|l| l.case.size).collect::<Vec<_>>(), [64, 256]);
+        assert_eq!(left_out.iter().map(|l| l.case.size.unwrap()).collect::<Vec<_>>(), [64, 256]);
         assert_eq!(seconds, 63.0);
     }
 

@@ -95,7 +95,12 @@ fn times(results: &Results) -> String {
     ];
     let steps = counted(results.steps, "step", "steps");
     let effort = results.substeps.map_or("default settings".into(), |it| format!("{it} substeps"));
-    format!("{}({steps} at {effort}, sleep off)\n", table(headings, &rows))
+    let settings = match results.cases.iter().filter(|it| it.case.size.is_none()).count() {
+        0 => format!("{effort}, sleep off"),
+        files if files == rows.len() => "each file's own settings".to_owned(),
+        _ => format!("{effort}, sleep off; files at their own settings"),
+    };
+    format!("{}({steps} at {settings})\n", table(headings, &rows))
 }
 
 /// The kernels of the largest case; the JSON has those of every case.

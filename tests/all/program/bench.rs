@@ -70,6 +70,37 @@ fn equal_error_takes_more_substeps_and_a_baseline_keeps_its_mode() {
 }
 
 #[test]
+fn a_users_file_is_timed_at_its_own_settings_and_tracked_against_a_baseline() {
+    let folder = Folder::new();
+    folder.write_scene("own.json", json!({"settings": {"substeps": 7, "solver": "jacobi"}}));
+    let flags = "--steps 30 --repeats 2 --backends cpu --sizes 20";
+    let results = folder.report(&format!("bench own.json towers {flags} --out base.json"));
+    let [own, towers] = [0, 1].map(|case| &results["cases"][case]);
+    assert_eq!(
+        [&own["scene"], &own["size"], &towers["size"]],
+        [&json!("own.json"), &Value::Null, &json!(20)]
+    );
+    assert_eq!((&own["max_substeps"], &own["solver"]), (&json!(7), &json!("jacobi")));
+    assert_eq!(own["hash"], folder.report("run own.json --steps 40 --backend cpu")["hash"]);
+
+    let again = "bench --baseline base.json --repeats 2 --margin 1e9";
+    let now = folder.report(again);
+    assert_eq!((&now["baseline"][0]["scene"], &now["warnings"]), (&json!("own.json"), &json!([])));
+    folder.write_scene("own.json", json!({}));
+    assert_eq!(
+        folder.report(again)["warnings"],
+        json!(["own.json has changed since the baseline"])
+    );
+
+    folder.refuses("bench own.json --out own.json", "never replaced");
+    folder.refuses("bench --scenes absent.json", "absent.json");
+    let elsewhere = Folder::new();
+    let path = json!(elsewhere.path("drop.json")).to_string();
+    folder.write("far.json", folder.read("base.json").replace(r#""own.json""#, &path));
+    folder.refuses("bench --baseline far.json", "name the scene in --scenes");
+}
+
+#[test]
 fn what_does_not_fit_the_budget_is_listed() {
     let folder = Folder::new();
     let results = folder.ending(&format!("{TINY} --backends cpu --budget 1e-9"), 5);
