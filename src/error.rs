@@ -1,6 +1,6 @@
 //! The library's error type.
 
-use crate::handles::{BodyHandle, ForceHandle, JointHandle};
+use crate::handles::{BodyHandle, FieldHandle, ForceHandle, JointHandle};
 use crate::kinds::ErrorKind;
 
 /// The result of a call that can be refused.
@@ -28,6 +28,9 @@ pub enum Error {
     /// The handle's force element was removed, alone or with one of its bodies.
     #[error("{0} is not in the world: it was removed, alone or with one of its bodies")]
     StaleForce(ForceHandle),
+    /// The handle's field was removed.
+    #[error("{0} is not in the world: it was removed, or the handle is from another world")]
+    StaleField(FieldHandle),
     /// The scene needs more memory than [`Settings::memory_limit_mb`](crate::Settings) allows.
     #[error(
         "{cause} would pass the memory limit of {limit_mb} MB; {cure}, or raise the setting memory_limit_mb"
@@ -126,9 +129,10 @@ impl Error {
             Self::Invalid { .. } | Self::Unsupported { .. } | Self::Massless { .. } => {
                 ErrorKind::InvalidInput
             }
-            Self::StaleHandle(_) | Self::StaleJoint(_) | Self::StaleForce(_) => {
-                ErrorKind::StaleHandle
-            }
+            Self::StaleHandle(_)
+            | Self::StaleJoint(_)
+            | Self::StaleForce(_)
+            | Self::StaleField(_) => ErrorKind::StaleHandle,
             Self::MemoryLimit { .. } => ErrorKind::MemoryLimit,
             Self::AdapterLimit { .. } => ErrorKind::AdapterLimit,
             Self::NoDevice(_) => ErrorKind::NoDevice,

@@ -1,4 +1,4 @@
-//! The names by which users hold bodies, joints and force elements.
+//! The names by which users hold bodies, joints, force elements and fields.
 
 /// Defines a public handle: a slot, and the number of things that had left it before.
 macro_rules! handle {
@@ -46,4 +46,9 @@ handle! {
 handle! {
     /// Names a force element in a world. Once it is removed, the handle names nothing, ever.
     ForceHandle, "force element"
+}
+
+handle! {
+    /// Names a field in a world. Once it is removed, the handle names nothing, ever.
+    FieldHandle, "field"
 }

@@ -42,6 +42,7 @@ pub mod export;
 #[cfg(feature = "render")]
 mod failure;
 mod fetch_on_read;
+mod fields;
 mod geometry;
 mod handles;
 #[cfg(feature = "import")]
@@ -82,7 +83,9 @@ pub use energy::{EnergyGain, GainingIsland};
 pub use error::{Error, Result};
 #[cfg(feature = "render")]
 pub use failure::Failure;
+pub use fields::{Field, FieldKind};
 pub use geometry::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
+pub use handles::FieldHandle;
 pub use joints::{
     AngularMotor, Axis, CustomRow, Force, ForceHandle, ForceKind, Frame, Freedom, Joint,
     JointHandle, JointKind, Motor, Spring,

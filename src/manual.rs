@@ -12,6 +12,8 @@ mod changes {}
 mod characters {}
 #[doc = include_str!("../docs/embedding.md")]
 mod embedding {}
+#[doc = include_str!("../docs/fields.md")]
+mod fields {}
 #[doc = include_str!("../docs/formats.md")]
 mod formats {}
 #[doc = include_str!("../docs/joints.md")]

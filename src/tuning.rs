@@ -248,6 +248,8 @@ pub(crate) const REST_FALL_TIME: f32 = 0.005;
 /// seconds. A stack, which sways as a whole, may be faster. Within `REST_TIME`, a ball on a slope
 /// of 0.02° gains more.
 pub(crate) const STILL_FALL_TIME: f32 = 1e-4;
+/// A sleeping body looks for a gust of turbulence once in this many steps. It is a power of two.
+pub(crate) const GUST_STEPS: u32 = 8;
 /// An island sleeps when all its bodies have rested for this many seconds.
 pub(crate) const REST_TIME: f32 = 0.5;
 

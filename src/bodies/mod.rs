@@ -13,6 +13,6 @@ pub use body::{Body, BodyKind};
 pub(crate) use body::{Mass, RareKeys, checked_direction, checked_position};
 pub(crate) use outlook::Outlook;
 pub(crate) use pace::{Division, FINEST_LEVEL, Horizon, Pace, TICKS, level_of, stride};
-pub(crate) use state::{BodyHistory, Dynamics, Fixture, State, Surface};
+pub(crate) use state::{BodyHistory, Dynamics, FieldPush, Fixture, State, Surface};
 pub(crate) use store::Bodies;
 pub(crate) use store::Expiry;

@@ -59,6 +59,30 @@ impl Dynamics {
     }
 }
 
+/// What the fields add to a body's [`Dynamics`] in one division.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct FieldPush {
+    pub force: Vec3,
+    pub linear_damping: f32,
+    pub torque: Vec3,
+    pub angular_damping: f32,
+}
+
+impl Dynamics {
+    /// With the `push` of the fields, if the world has any.
+    #[inline]
+    pub fn pushed(mut self, push: Option<&FieldPush>) -> Self {
+        if let Some(push) = push {
+            self.force += push.force;
+            self.torque += push.torque;
+            self.linear_damping += push.linear_damping;
+            self.angular_damping += push.angular_damping;
+        }
+        self
+    }
+}
+
 /// A body's recent history, from which its island chooses its effort and when to sleep.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{DMat3, Vec3};
 
 use super::shared::SharedShapes;
-use super::{Body, BodyHandle, BodyKind, Fixture, Horizon, Mass, Outlook, Pace, RareKeys, State};
+use super::{
+    Body, BodyHandle, BodyKind, FieldPush, Fixture, Horizon, Mass, Outlook, Pace, RareKeys, State,
+};
 use crate::error::{Error, Result};
 use crate::fetch_on_read::FetchOnRead;
 use crate::geometry::Shape;
@@ -41,6 +43,8 @@ pub(crate) struct Bodies {
     pub islands: FetchOnRead<u32>,
     pub outlooks: Vec<Outlook>,
     pub paces: Vec<Pace>,
+    /// Empty while no field acts.
+    pub field_pushes: Vec<FieldPush>,
     pub fixtures: Vec<Fixture>,
     pub records: Vec<Record>,
     /// Those of the bodies that set any.
@@ -68,6 +72,10 @@ pub(crate) struct Bodies {
     pub unhoused: Locked<SlotSet>,
     /// Bodies with a force or torque for the coming step.
     pub forced: SlotSet,
+    /// Bodies that were added or described anew since the fields last looked.
+    pub described: SlotSet,
+    /// Awake bodies that float on still water.
+    pub afloat: SlotSet,
     pub passive: SlotSet,
     pub rods: SlotSet,
     /// Dynamic and passive bodies that only a tree can move.
@@ -120,6 +128,7 @@ impl Bodies {
             false => self.rare.insert(slot, body.rare),
         };
         self.alive.insert(slot);
+        self.described.insert(slot);
         self.rods.set(slot, self.states[slot as usize].dynamics.gyroscopic > 1.0);
         self.massless.set(slot, body.kind.is_solved() && mass == Mass::Total(0.0));
         self.passive.set(slot, body.kind == BodyKind::Passive);
@@ -307,6 +316,7 @@ impl Bodies {
         self.states.bytes()
             + slots::bytes(&self.outlooks)
             + slots::bytes(&self.paces)
+            + slots::bytes(&self.field_pushes)
             + slots::bytes(&self.fixtures)
             + slots::bytes(&self.records)
             + self.shapes.bytes()

@@ -51,6 +51,7 @@ pub(crate) use rotation::checked_rotation;
 pub(crate) use rounding::Rounding;
 pub(crate) use seams::{Probe, is_at_rim};
 pub(crate) use shader::source;
+pub(crate) use shapes::principal_axes;
 pub use shapes::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
 pub(crate) use sides::Earlier;
 pub(crate) use swept_pair::{PosedBody, SweptPair};

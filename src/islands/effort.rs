@@ -139,6 +139,7 @@ pub(crate) fn heaviest_load(
     };
     let of_body = |slot: u32| {
         let State { dynamics, width, radius, .. } = &bodies.states[slot as usize];
+        let dynamics = dynamics.pushed(bodies.field_pushes.get(slot as usize));
         // It may be stopped, or swung round, within its own width.
         let swerve =
             dynamics.linear.length_squared() / width + dynamics.angular.length_squared() * radius;

@@ -27,6 +27,7 @@ pub(crate) use jacobi::{JacobiRow, Sum};
 use partition::Partition;
 pub(crate) use plan::Planning;
 pub(crate) use schedule::{Family, Group, Schedule};
+pub(crate) use sleep::still_speed;
 use squeeze::Squeezes;
 pub(crate) use survey::Survey;
 use waiting::Waiting;

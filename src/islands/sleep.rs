@@ -9,6 +9,12 @@ use crate::settings::Settings;
 use crate::slots::NONE;
 use crate::tuning::{REST_FALL_TIME, REST_SPEED, STILL_FALL_TIME};
 
+/// The speed below which a body of this width that rolls, slides, tips or swings is still.
+pub(crate) fn still_speed(width: f32, settings: &Settings) -> f32 {
+    let gravity = Vec3::from(settings.gravity).length();
+    STILL_FALL_TIME * if gravity > 0.0 { gravity } else { REST_SPEED / REST_FALL_TIME * width }
+}
+
 /// In an island whose bodies are all slow, one that is yet not in equilibrium, if there is one.
 ///
 /// Speed alone does not tell: a tower sways as fast as a ball starts down a gentle slope. But the
@@ -25,13 +31,11 @@ pub(super) fn creeper(
     if members.iter().any(|&body| state(body).history.rest == 0) {
         return None;
     }
-    let gravity = Vec3::from(settings.gravity).length();
     members.iter().copied().find(|&body| {
         let State { position, dynamics, width, radius, .. } = state(body);
-        let scale = if gravity > 0.0 { gravity } else { REST_SPEED / REST_FALL_TIME * width };
-        let moves = |linear: Vec3, angular: Vec3| {
-            linear.length().max(angular.length() * radius) > STILL_FALL_TIME * scale
-        };
+        let still = still_speed(*width, settings);
+        let moves =
+            |linear: Vec3, angular: Vec3| linear.length().max(angular.length() * radius) > still;
         let moves_on = |other: &State| {
             let Dynamics { linear, angular, .. } = other.dynamics;
             let carried = linear + angular.cross((*position - other.position).as_vec3());
@@ -101,7 +105,7 @@ pub(super) fn wake(
     woke
 }
 
-/// Whether a row holds the body to something that the solver does not move.
+/// Whether the body floats, or a row holds it to something that the solver does not move.
 pub(super) fn is_held(body: u32, bodies: &Bodies, contacts: &Contacts, joints: &Joints) -> bool {
     let mut pairs = contacts.pairs_of(body);
     while let Some((pair, other)) = pairs.next(contacts) {
@@ -113,5 +117,7 @@ pub(super) fn is_held(body: u32, bodies: &Bodies, contacts: &Contacts, joints: &
     }
     let mut constraints =
         joints.on_body(body).iter().flat_map(|&slot| joints.element(slot).constraints());
-    constraints.any(|&constraint| joints.links[constraint as usize].solved_bodies().count() == 1)
+    bodies.afloat.contains(body)
+        || constraints
+            .any(|&constraint| joints.links[constraint as usize].solved_bodies().count() == 1)
 }

@@ -42,6 +42,7 @@ pub(super) struct Errands {
     pub senses: bool,
     pub has_mechanisms: bool,
     pub has_trees: bool,
+    pub has_fields: bool,
     pub keeps_previous: bool,
     pub most_pairs: u32,
 }
@@ -177,6 +178,7 @@ impl Step<'_> {
         self.over(List::OneGroup, &["colour_few"]);
         self.control(Before::Voting);
         self.over_constraints(List::Constraints, "note_drives");
+        self.over_if(self.errands.has_fields, List::Slots, "apply_fields");
         self.over(List::Slots, &["vote", "doze"]);
         self.over(List::Roots, &["choose_efforts"]);
         self.over_if(self.plan.fixed_substeps == 0, List::Stacks, "find_stacks");
@@ -231,6 +233,7 @@ impl Step<'_> {
         self.control(Before::Commit);
         self.over_if(self.errands.keeps_previous, List::Slots, "keep_previous");
         self.over_if(self.plan.undos > 0, List::Slots, "keep_for_undo");
+        self.over_if(self.errands.has_fields, List::Slots, "lift_fields");
         self.over(List::Slots, &["commit"]);
         self.over_constraints(List::AwakeConstraints, "follow_constraints");
         self.over_if(self.plan.bounded != 0, List::Slots, "note_escapes");

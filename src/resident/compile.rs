@@ -8,11 +8,11 @@ use crate::solver::shader::{Dispatch, Kernel, Needs};
 
 impl Resident {
     /// The kernels that the world which was last uploaded starts with, or with `needs.all` may come to use.
-    pub fn kernels(&self, needs: Needs) -> Vec<&'static str> {
+    pub fn kernels(&self, needs: Needs, has_fields: bool) -> Vec<&'static str> {
         let general = u32::from(needs.all || self.switches.kinds.pieces);
         let (rounds, undos) = (needs.all.into(), needs.all.into());
         let plan = Plan { general, rounds, undos, substeps: 0, packed: [0; 4], ..self.plan };
-        let errands = super::commands::Errands { takes_edits: true, ..self.errands() };
+        let errands = super::commands::Errands { takes_edits: true, has_fields, ..self.errands() };
         let mut commands = Commands::default();
         commands.push_step(&plan, errands, &self.settings);
         let solving = Kernel::solving(needs).map(Kernel::entry_point);

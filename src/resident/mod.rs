@@ -7,6 +7,7 @@
 mod commands;
 mod compile;
 mod download;
+mod fields;
 mod header;
 mod notices;
 mod plan;
@@ -71,6 +72,7 @@ pub(crate) struct Resident {
     /// The largest error of the last step.
     last_error: f32,
     showing: Showing,
+    fields: fields::SentFields,
     shapes: ShapeTable,
     /// How much of the shape table the device has, and how long that was when it was last made anew.
     shapes_sent: [usize; 2],
@@ -121,6 +123,7 @@ impl Resident {
             encoded: None,
             last_error: 0.0,
             showing: Showing::default(),
+            fields: Default::default(),
             shapes: ShapeTable::default(),
             shapes_sent: [0; 2],
             sent_constraints: Default::default(),

@@ -17,6 +17,7 @@ const FILES: &str = wgsl!(
     "resident/piece_pairs" "resident/turning" "resident/squeeze" "resident/groups" "resident/sensors"
     "resident/islands" "resident/colouring" "resident/schedule" "resident/tallies"
     "resident/tracker" "resident/commit" "resident/notices" "resident/show"
+    "resident/fields" "resident/field_pushes"
 );
 
 /// The code that is left out until the world needs it.
@@ -46,7 +47,8 @@ impl Binding {
     }
 
     pub fn storage(name: &str, element: &str, buffer: &wgpu::Buffer) -> Self {
-        let access = Access::Storage { read_only: matches!(name, "schedule" | "shapes") };
+        let access =
+            Access::Storage { read_only: matches!(name, "schedule" | "shapes" | "fields") };
         Self { access, ..Self::uniform(name, &format!("array<{element}>"), buffer) }
     }
 
@@ -70,6 +72,7 @@ impl Binding {
 pub(super) fn source(settings: &Settings, switches: Switches, tables: &Tables) -> String {
     let mut code = shared_source(settings, switches.extras) + &geometry::source(switches.kinds);
     code += &(header::constants() + FILES + &strips::row_accessors(&tables.rows.strips));
+    code += &crate::fields::constants();
     code += &format!("const JOINTS = {};\n", switches.joints);
     for table in tables.all().filter(|table| table.buffers.len() > 1) {
         code = strips::rewrite(&code, table.name, &table.strips);

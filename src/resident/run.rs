@@ -190,6 +190,7 @@ impl Resident {
             senses: !self.sensors.is_empty(),
             has_mechanisms: self.has_linkages[0],
             has_trees: self.has_linkages[1],
+            has_fields: self.fields.are_steady,
             keeps_previous: self.showing.keeps_previous,
             most_pairs: self.tables.most_pairs(&self.gpu, self.settings.memory_limit_mb) as u32,
         }

@@ -1,6 +1,6 @@
 //! Encodes commands, and hands them to the device.
 
-use bytemuck::{Zeroable, bytes_of};
+use bytemuck::bytes_of;
 
 use super::Resident;
 use super::commands::{Command, Length};
@@ -25,8 +25,10 @@ impl Resident {
             return Ok(());
         }
         self.commands.clear();
-        self.commands
-            .push_counted(kernel, Dispatch { count: count as u32, option, ..Zeroable::zeroed() });
+        self.commands.push_counted(
+            kernel,
+            Dispatch { count: count as u32, option, ..Dispatch::new(&self.settings) },
+        );
         self.submit()
     }
 

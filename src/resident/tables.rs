@@ -46,6 +46,9 @@ pub(super) struct Room {
     pub workings: usize,
     /// The links of trees.
     pub links: usize,
+    /// Bodies that fields may act on, and the words of those fields.
+    pub exposed: usize,
+    pub fields: usize,
 }
 
 impl Room {
@@ -53,7 +56,7 @@ impl Room {
         macro_rules! each {
             ($($field:ident)*) => { Self { $($field: by(self.$field, other.$field),)* } };
         }
-        each!(bodies constraints pairs drafts piece_pairs sensed rows hubs schedule notices shapes undos mechanisms workings links)
+        each!(bodies constraints pairs drafts piece_pairs sensed rows hubs schedule notices shapes undos mechanisms workings links exposed fields)
     }
 
     /// With enough room for contacts that a small world seldom halts for more.
@@ -181,6 +184,8 @@ tables! {
     workings: "vec4f" 16, "parts of mechanisms", false, |room| room.workings;
     nodes: "Node" size_of::<Node>(), "links of trees", false, |room| room.links;
     rules: "Rule" size_of::<Rule>(), "joints", false, |room| room.links.min(1) * room.constraints * Constraint::MOST_JOINT_ROWS;
+    exposures: "Exposure" 0, "bodies", true, |room| room.exposed;
+    fields: "vec4u" 16, "parts of shapes", true, |room| room.fields;
     shapes: "vec4u" 16, "parts of shapes", true, |room| room.shapes;
     finds: "Find" 0, "contacts", false, |room| room.pairs;
     pairs: "Pair" 0, "contacts", true, |room| room.pairs;

@@ -124,7 +124,7 @@ impl Resident {
     fn occupy(&mut self, sources: &Sources) -> Result<()> {
         let Sources { bodies, joints, contacts, broad_phase, settings, .. } = *sources;
         Self::check(bodies, joints)?;
-        (self.watched, self.sensors) = Default::default();
+        (self.watched, self.sensors, self.fields) = Default::default();
         bodies.alive.iter().for_each(|slot| self.note_watch(slot, bodies));
         self.fit(sources, contacts.live_rows.len().max(settings.reserve_contacts as usize))?;
         let slots = self.plan.slots as usize;

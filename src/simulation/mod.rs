@@ -75,7 +75,7 @@ impl Simulation {
         check_room(scene.origin.count(), &scene.settings).map_err(in_scene)?;
         let (mut world, mut handle_table) =
             (World::new(scene.settings.clone())?, HandleTable::default());
-        let Parts { bodies, joints, forces, emitters, timeline, tracks } =
+        let Parts { bodies, joints, forces, fields, emitters, timeline, tracks } =
             scene.origin.parts(&scene.settings);
         for spec in bodies {
             script::add(&spec, spec.count(), spec.copies()?, &mut world, &mut handle_table)
@@ -83,6 +83,10 @@ impl Simulation {
         }
         element::add_list(joints, &mut world, &mut handle_table).map_err(in_scene)?;
         element::add_list(forces, &mut world, &mut handle_table).map_err(in_scene)?;
+        fields
+            .into_iter()
+            .try_for_each(|field| world.add_field(field).map(drop))
+            .map_err(in_scene)?;
         let script = Script { timeline: timeline.into(), emitters, tracks, ..Script::default() };
         Ok(Self::of(world, handle_table, script, scene.assets.clone()))
     }

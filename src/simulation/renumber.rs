@@ -27,12 +27,18 @@ impl Numbering {
 struct Renumbering {
     dry_run: DryRun,
     numberings: [Numbering; 3],
+    fields: Numbering,
 }
 
 impl Lists {
     /// Gives the scene a timeline whose indices are a run's, as those of its tracks are. The references
     /// that the run would skip are dropped, since reading the scene would refuse them.
-    pub(super) fn adopt(&mut self, mut timeline: Vec<Entry>, numberings: [Numbering; 3], dt: f64) {
+    pub(super) fn adopt(
+        &mut self,
+        mut timeline: Vec<Entry>,
+        (numberings, fields): ([Numbering; 3], Numbering),
+        dt: f64,
+    ) {
         if timeline.is_empty() && self.tracks.is_empty() {
             return self.timeline.clear();
         }
@@ -40,7 +46,8 @@ impl Lists {
         // All of these have been in a world, so they pass.
         self.bodies.iter().for_each(|body| drop(dry_run.add(body)));
         drop(dry_run.add_lists(&self.joints, &self.forces));
-        let mut renumbering = Renumbering { dry_run, numberings };
+        self.fields.iter().for_each(|field| drop(dry_run.fields.add_listed(field)));
+        let mut renumbering = Renumbering { dry_run, numberings, fields };
         timeline.retain_mut(|entry| renumbering.fit(entry));
         renumbering.dry_run.look_back();
         self.tracks.retain_mut(|track| renumbering.fit_track(track));
@@ -63,6 +70,9 @@ impl Renumbering {
     /// Rewrites an entry's references, and says whether anything is left of it.
     fn fit(&mut self, entry: &mut Entry) -> bool {
         self.dry_run.advance_to(entry.time);
+        if entry.acts_on_fields() {
+            return self.fit_fields(entry);
+        }
         if let Some(spec) = entry.added_mut() {
             let is_whole = spec.references().into_iter().all(|(noun, target)| {
                 self.renumbered(noun, target).map(|renumbered| *target = renumbered).is_some()
@@ -87,6 +97,24 @@ impl Renumbering {
         }
         drop(self.dry_run.perform(entry));
         entry.targets().is_none_or(|(_, _, targets)| !targets.is_empty())
+    }
+
+    fn fit_fields(&mut self, entry: &mut Entry) -> bool {
+        let (list, Numbering { new_indices, next_old }) =
+            (&mut self.dry_run.fields, &mut self.fields);
+        let Some(targets) = entry.edit_field.as_mut().or(entry.remove_field.as_mut()) else {
+            let (new, is_kept) = (list.count().into(), list.perform(entry, true).is_ok());
+            new_indices.extend(is_kept.then_some((*next_old, new)));
+            *next_old += 1;
+            return is_kept;
+        };
+        targets.0.retain_mut(|target| {
+            if let Target::Index(index) = target {
+                *index = new_indices.get(index).copied().unwrap_or(u64::MAX);
+            }
+            list.resolve(target).is_ok()
+        });
+        !targets.0.is_empty() && list.perform(entry, false).is_ok()
     }
 
     /// Rewrites a track's references once the timeline is fitted, and says whether any is left.

@@ -20,7 +20,7 @@ use crate::description::format::numbers::{Clock, LATEST, narrow, printed};
 use crate::description::format::target::{Noun, Target};
 use crate::description::format::timeline::Entry;
 use crate::description::format::track::Track;
-use crate::{Body, BodyHandle, BodyKind, Edit, Error, Result, World};
+use crate::{Body, BodyHandle, BodyKind, Edit, Error, FieldHandle, Result, World};
 
 /// The timeline, emitters and tracks. Each is marked done as soon as it has acted, so that a step
 /// which fails and is tried again repeats none of them.
@@ -213,6 +213,18 @@ impl TimelineSubject for IndexedWorld<'_> {
 
     fn add_force(&mut self, spec: &ForceSpec) -> Result<()> {
         self.add_element("add_force", spec)
+    }
+
+    fn change_fields(&mut self, entry: &Entry) -> Result<()> {
+        for (index, field) in self.world.field_list().clone().perform(entry, self.is_strict)? {
+            let handle = FieldHandle::from_bits(index.into());
+            match field {
+                Some(field) if entry.add_field.is_some() => self.world.add_field(field).map(drop),
+                Some(field) => self.world.set_field(handle, field),
+                None => self.world.remove_field(handle),
+            }?;
+        }
+        Ok(())
     }
 
     fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<()> {

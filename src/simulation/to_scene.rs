@@ -44,14 +44,20 @@ impl Simulation {
 
         let Script { timeline, emitters, tracks, .. } = self.script.remaining(world);
         let (bodies, joints, forces) = (bodies.collect(), joints.collect(), forces.collect());
-        let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new(), tracks };
+        let fields = world.fields().map(|(_, field)| field.clone()).collect();
+        let mut lists =
+            Lists { bodies, joints, forces, fields, emitters, timeline: Vec::new(), tracks };
         let numberings = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| {
             let olds = present[noun as usize].iter().map(|&(old, _)| old);
             let after_last = olds.clone().next_back().map_or(0, |last| last + 1);
             let next_old = self.handle_table.count(noun).max(after_last);
             Numbering { new_indices: olds.zip(0..).collect(), next_old }
         });
-        lists.adopt(timeline.into(), numberings, dt);
+        let fields = Numbering {
+            new_indices: world.fields().map(|(handle, _)| handle.to_bits()).zip(0..).collect(),
+            next_old: world.field_list().count().into(),
+        };
+        lists.adopt(timeline.into(), (numberings, fields), dt);
         let mut settings = world.settings().clone();
         if let Some(asked) = &self.followed_settings {
             (settings.backend, settings.threads) = (asked.backend, asked.threads);

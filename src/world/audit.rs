@@ -23,6 +23,8 @@ pub(super) struct Audit {
     joined: Option<u64>,
     /// Static and kinematic bodies that were added or edited, whose neighbours are yet to be stirred.
     moved: SlotSet,
+    /// The groups on which a field has acted since the last look.
+    in_fields: u32,
 }
 
 impl World {
@@ -30,7 +32,7 @@ impl World {
     ///
     /// Call it before the first step, and after each. It looks only as often as costs little, unless
     /// it is to look `now`, and gives `None` otherwise. An island is left out while a motor, a
-    /// thruster, a moving kinematic body or an edit may work on it. docs/cli.md has the details.
+    /// thruster, a field, a moving kinematic body or an edit may work on it. docs/cli.md has the details.
     pub fn audit_energy(&mut self, now: bool) -> Option<EnergyGain> {
         let (steps, slots) = (self.steps(), self.bodies.fixtures.len());
         let mut audit = self.audit.take().unwrap_or_else(|| self.open_audit());
@@ -64,6 +66,7 @@ impl World {
             cost: 0,
             joined: None,
             moved: SlotSet::default(),
+            in_fields: 0,
         })
     }
 
@@ -77,6 +80,10 @@ impl World {
         if !knows_islands {
             self.join_all_that_may_meet(audit);
         }
+        let in_fields = std::mem::take(&mut audit.in_fields);
+        let feels = |body: &u32| bodies.fixtures[*body as usize].group & in_fields != 0;
+        let felt = bodies.alive.iter().take_while(|_| in_fields != 0).filter(feels);
+        felt.for_each(|body| audit.budgets.stir(body, self.steps()));
         let schedule = &islands.schedule;
         let overlap = |body: u32| {
             if !knows_islands {
@@ -167,6 +174,11 @@ impl World {
         if itself && !self.bodies.kind(body).is_solved() {
             audit.moved.insert(body);
         }
+    }
+
+    /// Records that fields are about to act on the bodies of these groups.
+    pub(super) fn audit_fields(&mut self, groups: u32) {
+        self.audit.iter_mut().for_each(|audit| audit.in_fields |= groups);
     }
 
     /// Gives the bodies the poses and velocities that another solver has stepped them to.

@@ -15,11 +15,13 @@ use super::backend::{Driver, Engine};
 use super::embedding::started;
 use super::{Edit, World};
 use crate::error::{Error, Result};
+use crate::islands::still_speed;
 use crate::settings::{Backend, Settings};
 use crate::sharing::{Buffers, Mirror};
 use crate::solver::shader::{Extras, Needs};
 use crate::solver::{Gpu, GpuSolver};
 use crate::stats::{AdapterInfo, BackendInfo, GpuStats};
+use crate::tuning::REST_TIME;
 
 impl World {
     /// The adapter that a GPU backend would run on with these settings.
@@ -61,6 +63,7 @@ impl World {
             Some(_) => self.send_edits()?,
             None => self.tend_trees(),
         }
+        let has_fields = self.fields().next().is_some();
         let Self { bodies, joints, mechanisms, trees, settings, engine, .. } = self;
         let needs = Needs {
             joints: !joints.live_constraints.is_empty(),
@@ -70,7 +73,7 @@ impl World {
         };
         let extras = Extras::of(bodies, joints, mechanisms);
         Ok(match engine.as_mut().map(|engine| &mut engine.driver) {
-            Some(Driver::Resident(resident)) => resident.kernels(needs),
+            Some(Driver::Resident(resident)) => resident.kernels(needs, has_fields),
             Some(Driver::Rows(solver)) => {
                 solver.on_gpu().map(|it| it.kernels(needs, extras, settings)).unwrap_or_default()
             }
@@ -163,13 +166,18 @@ impl World {
             }
             let inverse_mass = f64::from(self.bodies.states[slot as usize].dynamics.inverse_mass);
             let most = DVec3::splat(f32::MAX.into());
-            let scaled = |push: DVec3| (push / inverse_mass).min(most).max(-most).as_vec3().into();
-            let handle = self.bodies.handle(slot);
-            if force != DVec3::ZERO {
-                self.edit(handle, Edit::Force(scaled(force)))?;
-            }
-            if torque != DVec3::ZERO {
-                self.edit(handle, Edit::Torque(scaled(torque)))?;
+            let scaled = |push: DVec3| (push / inverse_mass).min(most).max(-most).as_vec3();
+            let state = &self.bodies.states[slot as usize];
+            let turning = state.dynamics.inverse_moments.max_element() * scaled(torque).length();
+            let acceleration = (force.length() as f32).max(turning * state.radius);
+            if !self.bodies.is_asleep(slot) && self.resident().is_none() {
+                self.push_awake(slot, [force, torque].map(scaled));
+            } else if self.resident().is_some()
+                || acceleration * REST_TIME > still_speed(state.width, &self.settings)
+            {
+                let handle = self.bodies.handle(slot);
+                self.edit(handle, Edit::Force(scaled(force).into()))?;
+                self.edit(handle, Edit::Torque(scaled(torque).into()))?;
             }
         }
         Ok(())

@@ -263,6 +263,17 @@ impl World {
         }
     }
 
+    /// Adds a force and a torque to an awake body for the next step, without restarting its wait for sleep.
+    pub(super) fn push_awake(&mut self, slot: u32, [force, torque]: [Vec3; 2]) {
+        let dynamics = &mut self.bodies.states[slot as usize].dynamics;
+        dynamics.force = saturated(dynamics.force + force);
+        dynamics.torque = saturated(dynamics.torque + torque);
+        self.bodies.forced.insert(slot);
+        self.bodies.note_change(slot);
+        self.bodies.refit(slot, crate::bodies::Horizon::of_step(&self.settings));
+        self.audit_edit(slot, true);
+    }
+
     fn apply(&mut self, slot: u32, edit: Edit) -> Result<()> {
         let is_link = self.has_reduced_joint(slot);
         let Self { bodies, contacts, joints, islands, settings, .. } = self;

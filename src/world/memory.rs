@@ -31,6 +31,7 @@ impl World {
             self.contacts.memory_bytes(),
             self.joints.memory_bytes(),
             self.trees.memory_bytes(),
+            self.fields.profiles.memory_bytes(),
             self.mechanisms.memory_bytes(),
             self.broad_phase.read().memory_bytes(),
             self.islands.memory_bytes(),

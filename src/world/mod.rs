@@ -17,6 +17,7 @@ mod edit;
 mod edit_body;
 mod embedding;
 mod events;
+mod fields;
 mod follow;
 mod halves;
 #[cfg(test)]
@@ -80,6 +81,7 @@ pub struct World {
     joints: Joints,
     trees: Trees,
     mechanisms: Mechanisms,
+    fields: fields::Fields,
     broad_phase: Locked<BroadPhase>,
     colouring: Colouring,
     islands: Islands,
@@ -165,6 +167,7 @@ impl World {
             joints: Joints::default(),
             trees: Trees::default(),
             mechanisms: Mechanisms::default(),
+            fields: fields::Fields::default(),
             broad_phase: Locked::default(),
             colouring: Colouring::default(),
             islands: Islands::default(),

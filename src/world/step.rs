@@ -152,6 +152,7 @@ impl World {
         }
         self.tend_trees();
         self.take_pushes()?;
+        self.stir_by_fields()?;
         self.scratch.unsensed.clear();
         let mut launched = Launched::default();
         self.find_contacts(&mut launched.stages)?;
@@ -256,6 +257,8 @@ impl World {
     /// Gives each awake island its next division. Returns the tick at which the round ends.
     fn divide(&mut self, stages: &mut StageTimes) -> u16 {
         let (mut lap, now) = (stopwatch(), self.scratch.now);
+        self.apply_fields();
+        stages.integrate += lap();
         let (islands, mut planning) = self.planning(false);
         let tick = islands.divide(now, &mut planning);
         stages.islands += lap();

@@ -5,6 +5,7 @@ mod characters;
 mod contacts;
 mod embed;
 mod exact;
+mod fields;
 #[cfg(feature = "import")]
 mod import;
 mod joints;

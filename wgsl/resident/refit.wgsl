@@ -87,10 +87,16 @@ fn take_pushes(@builtin(global_invocation_id) thread: vec3u) {
         let force = Position(bitcast<vec3i>(vec3u(sums[0].yw, sums[1].y)), vec3u(sums[0].xz, sums[1].x));
         let torque = Position(bitcast<vec3i>(vec3u(sums[1].w, sums[2].yw)), vec3u(sums[1].z, sums[2].xz));
         let mass = 1.0 / max(dynamics[slot].inverse_mass, 1e-28);
-        dynamics[slot].force += between(Position(), force) * mass;
-        dynamics[slot].torque += between(Position(), torque) * mass;
-        places[slot].whole.w |= i32(UPLOADED | TOUCHED);
-        notes[slot].rest = 0u;
+        let pushes = SpatialVector(between(Position(), force), between(Position(), torque) * mass);
+        let gained = pushes.angular * largest_of(dynamics[slot].inverse_moments);
+        let sleeps = (flags_of(slot) & (ASLEEP | DROWSY)) != 0u;
+        if sleeps && !is_stirring(slot, pushes.linear * REST_TIME, gained * REST_TIME) {
+            return;
+        }
+        dynamics[slot].force += pushes.linear * mass;
+        dynamics[slot].torque += pushes.angular;
+        places[slot].whole.w = i32((flags_of(slot) | UPLOADED | select(0u, TOUCHED, sleeps)) & ~DROWSY);
+        notes[slot].rest = select(notes[slot].rest, 0u, sleeps);
     }
 }
 

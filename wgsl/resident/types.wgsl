@@ -93,6 +93,28 @@ struct Marks {
     drive: atomic<u32>,
 }
 
+// A `Profile` of src/fields/profile.rs, and what is set aside while fields push the body.
+struct Exposure {
+    area: vec3f,
+    mass: f32,
+    half_extents: vec3f,
+    volume: f32,
+    moments: vec3f,
+    group: u32,
+    roughness: vec3f,
+    flags: u32,
+    frame: vec4f,
+    centre: vec3f,
+    first: u32,
+    products: vec3f,
+    count: u32,
+    scale: vec3f,
+    shift: f32,
+    // These two are from its `Dynamics`, each with its damping in w.
+    own_force: vec4f,
+    own_torque: vec4f,
+}
+
 // A body in the grid.
 struct Leaf {
     // The bits of its bounds, with the slot in w.

@@ -149,11 +149,12 @@ fn trees_accelerate(@builtin(global_invocation_id) thread: vec3u) {
         let node = &nodes[at];
         let body = node.link.body;
         let impulse = absorb(at);
-        node.pushed = spatial_plus(SpatialVector(dynamics[body].force * h, dynamics[body].torque * h), impulse, banked);
+        let damped = 1.0 + vec2f(dynamics[body].linear_damping, dynamics[body].angular_damping) * h;
+        node.pushed = spatial_plus(SpatialVector(dynamics[body].force * h / damped.x, dynamics[body].torque * h / damped.y), impulse, banked);
         node.held = spatial_plus(SpatialVector(), spatial_plus(node.held, impulse, 1.0 - banked), f32(WARM_START));
         node.shown = velocities(bodies[node.link.body].motion);
         let velocity = node.own.velocity;
-        node.own.velocity = SpatialVector((velocity.linear + fall_of(body, h)) / (1.0 + dynamics[body].linear_damping * h), velocity.angular / (1.0 + dynamics[body].angular_damping * h));
+        node.own.velocity = SpatialVector((velocity.linear + fall_of(body, h)) / damped.x, velocity.angular / damped.y);
         node.spun = node.own.velocity.angular;
         node.surplus = -spin_energy(at, node.spun);
         start_tumbling(at, h);

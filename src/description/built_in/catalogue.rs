@@ -2,7 +2,7 @@
 
 use super::{
     BuiltIn, arch, chains, exact, figure, granular, hanging, humanoid, loose, nets, quadruped,
-    ragdoll, scenery, stacks, stairs, tensegrity, vehicles,
+    ragdoll, scenery, stacks, stairs, tensegrity, vehicles, weather,
 };
 
 /// A scene whose size counts the moving bodies on a ground.
@@ -271,6 +271,22 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         size_means: "dominoes",
         default_size: 200,
         parts: stacks::dominoes,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "leaves",
+        description: "Leaves that a vortex whirls up, in turbulent air",
+        size_means: "leaves",
+        default_size: 600,
+        parts: weather::leaves,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "flotsam",
+        description: "Planks, crates, barrels, logs, buoys and stones dropped into water",
+        size_means: "bodies",
+        default_size: 100,
+        parts: weather::flotsam,
         ..PLAIN
     },
     BuiltIn {

@@ -21,6 +21,7 @@ mod stacks;
 mod stairs;
 mod tensegrity;
 mod vehicles;
+mod weather;
 
 use crate::description::format::messages::{check_body_count, in_source, quoted, unknown};
 use crate::description::format::{MOST_BODIES, Origin, Parts, Scene};

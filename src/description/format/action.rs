@@ -30,6 +30,9 @@ pub(crate) trait TimelineSubject {
 
     fn add_force(&mut self, spec: &ForceSpec) -> Result<()>;
 
+    /// Carries out an entry that adds, edits or removes fields.
+    fn change_fields(&mut self, entry: &Entry) -> Result<()>;
+
     fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<()>;
 
     fn set_dt(&mut self, dt: f64) -> Result<()>;
@@ -59,6 +62,9 @@ impl Entry {
         }
         if let Some(spec) = &self.add_force {
             return subject.add_force(spec);
+        }
+        if self.acts_on_fields() {
+            return subject.change_fields(self);
         }
         if let Some(gravity) = self.gravity {
             return subject.set_gravity(gravity);

@@ -16,6 +16,7 @@ use super::numbers::Clock;
 use super::target::{Noun, Target};
 use super::timeline::Entry;
 use super::track::Track;
+use crate::fields::FieldList;
 use crate::joints::Description;
 use crate::{Axis, BodyKind, Error, JointKind, Result};
 
@@ -41,6 +42,7 @@ pub(crate) struct DryRun {
     removed: [HashSet<u64>; 3],
     /// The motors that joints have had so far. `None` is an angular motor.
     motors: HashSet<(u64, Option<Axis>)>,
+    pub(crate) fields: FieldList,
 }
 
 impl DryRun {
@@ -215,6 +217,10 @@ impl TimelineSubject for DryRun {
 
     fn add_force(&mut self, spec: &ForceSpec) -> Result<()> {
         self.add_element(spec).map_err(|error| within("add_force", error))
+    }
+
+    fn change_fields(&mut self, entry: &Entry) -> Result<()> {
+        self.fields.perform(entry, true).map(drop)
     }
 
     fn set_gravity(&mut self, _: [f64; 3]) -> Result<()> {

@@ -8,6 +8,7 @@ pub(crate) mod color;
 pub(crate) mod dry_run;
 pub(crate) mod element;
 pub(crate) mod emitter;
+pub(crate) mod field;
 pub(crate) mod force;
 pub(crate) mod friction;
 pub(crate) mod joint;
@@ -30,7 +31,7 @@ pub(crate) mod timeline;
 pub(crate) mod track;
 
 use super::built_in::{self, Layout, Scale};
-use crate::{Result, Settings};
+use crate::{Field, Result, Settings};
 use assets::Assets;
 use body::BodySpec;
 use emitter::Emitter;
@@ -71,6 +72,7 @@ pub(crate) struct Lists {
     pub(crate) bodies: Vec<BodySpec>,
     pub(crate) joints: Vec<JointSpec>,
     pub(crate) forces: Vec<ForceSpec>,
+    pub(crate) fields: Vec<Field>,
     pub(crate) emitters: Vec<Emitter>,
     /// Sorted by time.
     pub(crate) timeline: Vec<Entry>,
@@ -83,6 +85,7 @@ pub(crate) struct Parts<'a> {
     pub(crate) bodies: Box<dyn Iterator<Item = BodySpec> + 'a>,
     pub(crate) joints: Box<dyn Iterator<Item = JointSpec> + 'a>,
     pub(crate) forces: Vec<ForceSpec>,
+    pub(crate) fields: Vec<Field>,
     pub(crate) emitters: Vec<Emitter>,
     pub(crate) timeline: Vec<Entry>,
     pub(crate) tracks: Vec<Track>,
@@ -119,6 +122,7 @@ impl Origin {
                 bodies: Box::new(lists.bodies.iter().cloned()),
                 joints: Box::new(lists.joints.iter().cloned()),
                 forces: lists.forces.clone(),
+                fields: lists.fields.clone(),
                 emitters: lists.emitters.clone(),
                 timeline: lists.timeline.clone(),
                 tracks: lists.tracks.clone(),
@@ -143,8 +147,8 @@ impl<'a> Parts<'a> {
 }
 
 impl From<Lists> for Parts<'_> {
-    fn from(Lists { bodies, joints, forces, emitters, timeline, tracks }: Lists) -> Self {
+    fn from(Lists { bodies, joints, forces, fields, emitters, timeline, tracks }: Lists) -> Self {
         let (bodies, joints) = (Box::new(bodies.into_iter()), Box::new(joints.into_iter()));
-        Self { bodies, joints, forces, emitters, timeline, tracks }
+        Self { bodies, joints, forces, fields, emitters, timeline, tracks }
     }
 }

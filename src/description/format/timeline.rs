@@ -13,10 +13,10 @@ use super::shape::ShapeSpec;
 use super::target::{Noun, Target, Targets};
 use crate::bodies::{checked_position, checked_rotation};
 use crate::error::{check_finite, check_range};
-use crate::{Body, BodyKind, Edit, Error, Result, Settings, Shape};
+use crate::{Body, BodyKind, Edit, Error, Field, Result, Settings, Shape};
 
 pub(crate) const MOST_ENTRIES: usize = 1_000_000;
-pub(crate) const ACTIONS: [&str; 11] = [
+pub(crate) const ACTIONS: [&str; 14] = [
     "add",
     "edit",
     "remove",
@@ -26,6 +26,9 @@ pub(crate) const ACTIONS: [&str; 11] = [
     "add_force",
     "edit_force",
     "remove_force",
+    "add_field",
+    "edit_field",
+    "remove_field",
     "gravity",
     "dt",
 ];
@@ -45,6 +48,9 @@ pub(crate) struct Entry {
     pub(crate) add_force: Option<Box<ForceSpec>>,
     pub(crate) edit_force: Option<Targets>,
     pub(crate) remove_force: Option<Targets>,
+    pub(crate) add_field: Option<Box<Field>>,
+    pub(crate) edit_field: Option<Targets>,
+    pub(crate) remove_field: Option<Targets>,
     pub(crate) set: Option<Keys>,
     pub(crate) gravity: Option<[f64; 3]>,
     pub(crate) dt: Option<f64>,
@@ -104,6 +110,9 @@ impl Entry {
             self.add.is_some(),
             self.add_joint.is_some(),
             self.add_force.is_some(),
+            self.add_field.is_some(),
+            self.edit_field.is_some(),
+            self.remove_field.is_some(),
             self.gravity.is_some(),
             self.dt.is_some(),
         ];
@@ -111,10 +120,10 @@ impl Entry {
         if others.into_iter().chain(targeted).filter(|&given| given).count() != 1 {
             return Err(Error::invalid("", format!("give exactly one of {}", ACTIONS.join(", "))));
         }
-        let amends = self.edit_joint.is_some() || self.edit_force.is_some();
+        let amends =
+            self.edit_joint.is_some() || self.edit_force.is_some() || self.edit_field.is_some();
         if self.edit.is_none() && self.set.is_some() != amends {
-            let problem =
-                "it goes with edit, edit_joint or edit_force, and holds the keys to change";
+            let problem = "it goes with edit, edit_joint, edit_force or edit_field, and holds the keys to change";
             return Err(Error::invalid("set", problem));
         }
         if let Some(body) = &self.add {

@@ -46,9 +46,9 @@ impl Script {
         if scene.settings.bounds.is_some() {
             return Err(lacks("settings.bounds", "bounds"));
         }
-        let Parts { bodies, joints, forces, emitters, mut timeline, tracks } =
+        let Parts { bodies, joints, forces, fields, emitters, mut timeline, tracks } =
             scene.origin.parts(&scene.settings);
-        keys::refuse(&[("emitters", !emitters.is_empty())])?;
+        keys::refuse(&[("fields", !fields.is_empty()), ("emitters", !emitters.is_empty())])?;
         let dt = scene.settings.dt;
         let mut model = Model {
             bodies: vec![Body::world()],
@@ -127,6 +127,10 @@ impl TimelineSubject for Model {
         self.put_force(self.forces.len(), spec)
     }
 
+    fn change_fields(&mut self, _: &Entry) -> Result<()> {
+        Err(lacks("add_field", "fields"))
+    }
+
     fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<()> {
         self.gravity = gravity.into();
         Ok(())
@@ -153,6 +157,9 @@ impl TimelineSubject for Model {
             add_force: _,
             edit_force: _,
             remove_force: _,
+            add_field: _,
+            edit_field: _,
+            remove_field: _,
             set: _,
             gravity: _,
             dt: _,

@@ -4,13 +4,32 @@
 
 use std::f64::consts::PI;
 
-use glam::{DMat3, DVec3, Vec3};
+use glam::{DMat3, DQuat, DVec3, Vec3};
 
-use crate::portable::Quat;
+use crate::portable::{Functions, Quat, Turns};
 
 /// What is smaller than this share of a sum is its rounding. Making it zero keeps a symmetric
 /// body on the solver's cheaper path.
 const ROUNDING: f64 = 1e-12;
+
+/// The principal moments of an inertia tensor and their axes, by Jacobi's rotations.
+pub(crate) fn principal_axes(inertia: DMat3) -> (DVec3, DQuat) {
+    const SWEEPS: usize = 8;
+    let (mut turn, mut tensor) = (DQuat::IDENTITY, inertia);
+    for axis in (0..3).cycle().take(3 * SWEEPS) {
+        let (first, second) = ((axis + 1) % 3, (axis + 2) % 3);
+        let product = tensor.col(first)[second];
+        if product != 0.0 {
+            let difference = tensor.col(first)[first] - tensor.col(second)[second];
+            let angle = 0.5 * (2.0 * product / difference).libm_atan2(1.0);
+            turn = (turn * DQuat::about(DVec3::AXES[axis], angle)).normalize();
+            let back = DMat3::from_quat(turn.conjugate());
+            tensor = back * inertia * back.transpose();
+        }
+    }
+    let [xx, _, _, _, yy, _, _, _, zz] = tensor.to_cols_array();
+    (DVec3::new(xx, yy, zz), turn)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MassProperties {

@@ -18,6 +18,7 @@ use glam::Vec3;
 pub use compound::{Compound, Part};
 pub(super) use hull::FACE_WEIGHT;
 pub use hull::Hull;
+pub(crate) use mass_properties::principal_axes;
 pub(super) use measures::{ENDLESS, MOST_BOUNDED_PARTS};
 pub use mesh::{HeightField, Mesh};
 

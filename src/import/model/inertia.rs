@@ -7,7 +7,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::Pose;
 use crate::Shape;
 use crate::import::notes::Notes;
-use crate::portable::{Functions, Turns};
+use crate::portable::Functions;
 
 /// In kg/m³, for what declares no mass.
 pub(in crate::import) const DENSITY: f64 = 1000.0;
@@ -83,22 +83,9 @@ impl Inertia {
             + self.mass * (self.centre - point).cross(axis).length_squared()
     }
 
-    /// The principal moments and their axes, by Jacobi's rotations.
+    /// The principal moments and their axes.
     pub fn moments(&self) -> (DVec3, DQuat) {
-        const SWEEPS: usize = 8;
-        let mut turn = DQuat::IDENTITY;
-        let seen = |turn: DQuat| self.moved(Pose::turned(turn.conjugate())).tensor;
-        for axis in (0..3).cycle().take(3 * SWEEPS) {
-            let (tensor, first, second) = (seen(turn), (axis + 1) % 3, (axis + 2) % 3);
-            let product = tensor.col(first)[second];
-            if product != 0.0 {
-                let difference = tensor.col(first)[first] - tensor.col(second)[second];
-                let angle = 0.5 * (2.0 * product / difference).libm_atan2(1.0);
-                turn = (turn * DQuat::about(DVec3::AXES[axis], angle)).normalize();
-            }
-        }
-        let [xx, _, _, _, yy, _, _, _, zz] = seen(turn).to_cols_array();
-        (DVec3::new(xx, yy, zz), turn)
+        crate::geometry::principal_axes(self.tensor)
     }
 
     /// What the link called `name` declares, repaired where it must be.

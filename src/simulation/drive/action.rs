@@ -27,6 +27,7 @@ pub(super) fn act(simulation: &mut Simulation, mut entry: Entry) -> Result<Answe
         (Some(body), _) => json!({"body": handle_table.count(Noun::Body), "count": body.count()}),
         (_, Some(Noun::Joint)) => json!({"joint": handle_table.count(Noun::Joint)}),
         (_, Some(noun)) => json!({"force": handle_table.count(noun)}),
+        _ if entry.add_field.is_some() => json!({"field": world.field_list().count()}),
         (None, None) => json!({}),
     };
     entry.apply(&mut IndexedWorld { world, handle_table, is_strict: true })?;

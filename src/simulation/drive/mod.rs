@@ -155,12 +155,16 @@ impl Driver {
     pub fn recording(&self) -> Option<Scene> {
         let (start, script) = (self.start.as_ref()?, &self.simulation.script);
         let dt = start.settings.dt;
-        let Parts { bodies, joints, forces, emitters, tracks, .. } =
+        let Parts { bodies, joints, forces, fields, emitters, tracks, .. } =
             start.origin.parts(&start.settings);
         let (bodies, joints): (Vec<_>, Vec<_>) = (bodies.collect(), joints.collect());
         // Bodies keep their indices, as if all were still to come.
-        let numberings = [joints.len(), forces.len(), 0].map(Numbering::unchanged);
-        let mut lists = Lists { bodies, joints, forces, emitters, timeline: Vec::new(), tracks };
+        let numberings = (
+            [joints.len(), forces.len(), 0].map(Numbering::unchanged),
+            Numbering::unchanged(fields.len()),
+        );
+        let mut lists =
+            Lists { bodies, joints, forces, fields, emitters, timeline: Vec::new(), tracks };
         // One that is due now comes after the actions that were taken ahead of it.
         let now = printed(self.simulation.world.time());
         let to_come =

@@ -100,10 +100,16 @@ impl<S: Simd> BodyBatch<S> {
         let (axis, w) = shared.dynamics(simd, &self.slots, 0);
         let (_, inverse_mass) = shared.dynamics(simd, &self.slots, 1);
         let (_, gyroscopic) = shared.dynamics(simd, &self.slots, 2);
-        let (moments, linear_damping) = shared.dynamics(simd, &self.slots, 3);
-        let (products, angular_damping) = shared.dynamics(simd, &self.slots, 4);
-        let (force, gravity_scale) = shared.dynamics(simd, &self.slots, 5);
-        let (torque, top_speed) = shared.dynamics(simd, &self.slots, 6);
+        let (moments, mut linear_damping) = shared.dynamics(simd, &self.slots, 3);
+        let (products, mut angular_damping) = shared.dynamics(simd, &self.slots, 4);
+        let (mut force, gravity_scale) = shared.dynamics(simd, &self.slots, 5);
+        let (mut torque, top_speed) = shared.dynamics(simd, &self.slots, 6);
+        if !shared.field_pushes.is_empty() {
+            let linear = shared.field_push(simd, &self.slots, 0);
+            let angular = shared.field_push(simd, &self.slots, 1);
+            (force, linear_damping) = (force + linear.0, linear_damping + linear.1);
+            (torque, angular_damping) = (torque + angular.0, angular_damping + angular.1);
+        }
         let (h, inverse_inertia) = (splat(simd, h), Tensor { moments, products });
         self.rotation = Rotation { axis, w };
         (self.gyroscopic, self.rods) = (gyroscopic.simd_gt(0.0), gyroscopic.simd_gt(1.0));

@@ -130,6 +130,7 @@ impl<S: Simd> RowSolver for CpuSolver<S> {
         let (constraints, placements, linked) = joints.split();
         let shared = &Shared {
             states: &bodies.states,
+            field_pushes: &bodies.field_pushes,
             rows: Scheduled::new(&mut contacts.rows),
             constraints: Scheduled::new(constraints),
             placements,

@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 use super::lanes::{Floats, Slots, Vector, all_lanes, gather, gather_pairs, splat, spread_pairs};
 use super::matrices::{Rotation, Tensor};
 use crate::articulation::Trees;
-use crate::bodies::State;
+use crate::bodies::{FieldPush, State};
 use crate::collision::Row;
 use crate::joints::{Constraint, Placements};
 use crate::mechanism::Mechanisms;
@@ -123,6 +123,7 @@ impl<'a, T: Pod> Scheduled<'a, T> {
 /// Everything that a phase can reach.
 pub(super) struct Shared<'a> {
     pub states: &'a [State],
+    pub field_pushes: &'a [FieldPush],
     pub rows: Scheduled<'a, Row>,
     pub constraints: Scheduled<'a, Constraint>,
     pub placements: Placements<'a>,
@@ -153,6 +154,21 @@ impl Shared<'_> {
             simd,
             #[inline(always)]
             |lane| cast_slice(from_ref(&self.states[slots[lane] as usize].dynamics))[quad],
+        ))
+    }
+
+    /// The force and the linear damping that fields add, or for `quad` 1 their angular twins.
+    #[inline(always)]
+    pub fn field_push<S: Simd>(
+        &self,
+        simd: S,
+        slots: &Slots,
+        quad: usize,
+    ) -> (Vector<S>, Floats<S>) {
+        Vector::<S>::split(gather(
+            simd,
+            #[inline(always)]
+            |lane| cast_slice(from_ref(&self.field_pushes[slots[lane] as usize]))[quad],
         ))
     }
 }

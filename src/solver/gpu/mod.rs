@@ -165,7 +165,9 @@ impl GpuSolver {
             (needs.constraints, needs.constraints == 0);
 
         let update = |slot| BodyUpdate {
-            body: bodies.states[slot as usize].dynamics,
+            body: bodies.states[slot as usize]
+                .dynamics
+                .pushed(bodies.field_pushes.get(slot as usize)),
             slot,
             padding: [0; 3],
         };

@@ -198,6 +198,16 @@ impl World {
         })
     }
 
+    /// Sends the device what it lacks of the fields, and has it set off the blasts.
+    fn send_fields(&mut self) -> Result<()> {
+        let (once, clock) = (self.tend_fields(), [self.steps() as u32, self.ticks_at(0)]);
+        let Self { engine, fields, .. } = self;
+        let Some(resident) = resident_of(engine) else { return Ok(()) };
+        resident.send_fields(&fields.sources, &mut fields.profiles, &once, clock)?;
+        self.spend_fields();
+        Ok(())
+    }
+
     pub(super) fn launch_on_device(&mut self, count: u32, traced: bool) -> Result<Launched> {
         if traced {
             return Err(Resident::lacks(
@@ -225,6 +235,7 @@ impl World {
         }
         self.send_edits()?;
         self.push_on_device()?;
+        self.send_fields()?;
         self.drop_copy();
         self.absence.contacts.take();
         self.broad_phase.get_mut().outdate();

@@ -45,11 +45,13 @@ impl World {
             self.bodies.alive.contains(slot) && self.bodies.kind(slot).is_solved()
         });
         let slots: Vec<_> = forces.iter().map(|(slot, _)| *slot).collect();
+        let sleepers: Vec<_> = slots.iter().map(|&slot| self.bodies.is_asleep(slot)).collect();
         self.with_current(&slots, |world| {
-            forces.into_iter().try_for_each(|(slot, [force, torque])| {
+            forces.into_iter().zip(sleepers).try_for_each(|((slot, [force, torque]), sleeps)| {
                 let dynamics = &mut world.bodies.states[slot as usize].dynamics;
                 (dynamics.force, dynamics.torque) = (force, torque);
-                world.edit(world.bodies.handle(slot), Edit::Force([0.0; 3]))
+                world.push_awake(slot, [Vec3::ZERO; 2]);
+                if sleeps { world.edit(world.bodies.handle(slot), Edit::Wake) } else { Ok(()) }
             })
         })
     }

@@ -1,7 +1,7 @@
 //! The part of a snapshot that every release and backend opens: settings, time, bodies and joints.
 //!
 //! The structs here are format version 1, and never change. Version 2 follows them with a JSON list: the
-//! bodies' [`RareKeys`] by slot, and the clock's `eased_by`.
+//! bodies' [`RareKeys`] by slot, the clock's `eased_by`, and the fields.
 
 use std::collections::BTreeMap;
 
@@ -13,6 +13,7 @@ use crate::bodies::{Body, BodyHandle, BodyKind, Mass, RareKeys};
 use crate::error::{Error, Result, check_finite, check_range};
 use crate::geometry::Shape;
 use crate::settings::Settings;
+use crate::world::fields::Described;
 use crate::world::{BodyRef, Clock, Event, World};
 
 #[derive(Serialize, Deserialize)]
@@ -160,7 +161,8 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     let rare = |&slot: &u32| (slot, BodyRef::new(world, slot).to_body().rare);
     let rare = world.bodies.rare.keys().map(rare).filter(|(_, keys)| *keys != RareKeys::default());
     bytes.extend(
-        serde_json::to_vec(&(BTreeMap::from_iter(rare), eased_by)).expect("numbers can be keys"),
+        serde_json::to_vec(&(BTreeMap::from_iter(rare), eased_by, &world.fields.described))
+            .expect("numbers can be keys"),
     );
     bytes
 }
@@ -173,7 +175,12 @@ pub(super) fn read(
 ) -> Result<(World, Settings)> {
     let (saved, rest) = postcard::take_from_bytes::<Saved>(bytes)
         .map_err(|error| damaged(format!("its bodies cannot be read ({error})")))?;
-    let (rare, eased_by) = serde_json::from_slice(if version == 1 { b"[{},0]" } else { rest })
+    let (rare, eased_by, fields) =
+        serde_json::from_slice::<(_, _, Option<Described>)>(if version == 1 {
+            b"[{},0,null]"
+        } else {
+            rest
+        })
         .map_err(|error| {
             Error::invalid(
                 "snapshot",
@@ -199,6 +206,8 @@ pub(super) fn read(
     }
     let mut world = World::new(settings)?;
     world.clock = clock;
+    world.fields.described = (fields.unwrap_or_default().checked())
+        .map_err(|error| damaged(format!("a field is invalid ({error})")))?;
     world.check_body_room(saved.generations.len())?;
     place_bodies(&mut world, &saved, &rare)?;
     super::joints::read(&mut world, &saved.joints)?;

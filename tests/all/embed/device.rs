@@ -289,3 +289,26 @@ fn auto_goes_on_with_the_cpu_when_the_scene_outgrows_the_device() {
     assert!(world.warnings()[0].contains("with cpu after step 1, since the scene needs room"));
     assert_near(world.velocity(first).y, -G / 20.0, 1e-5);
 }
+
+#[test]
+fn a_shaders_drag_lets_bodies_sleep_and_its_shove_wakes_them() {
+    let host = Host::new();
+    let drag = host.kernel(
+        "let stale = vec3(1e-4, 0.0, 0.0);
+        rockfall_add_force(index, -1000.0 * (rockfall_velocities[index].linear + stale));",
+    );
+    let shove = host.kernel("rockfall_add_force(index, vec3(0.0, 2e4, 0.0));");
+    for backend in [Backend::Cpu, Backend::Gpu, Backend::GpuResident] {
+        let mut world = host.world(backend, G);
+        let [_, cube] = [floor(), cube([0.0, 0.6, 0.0])].map(|body| world.add(body).unwrap());
+        wgpu31::enable_forces(&mut world).unwrap();
+        for step in 0..90 {
+            drag.run(&wgpu31::buffers(&mut world).unwrap(), 2, 0);
+            world.step().unwrap();
+            assert!(step < 80 || world.counts().awake == 0);
+        }
+        shove.run(&wgpu31::buffers(&mut world).unwrap(), 2, 0);
+        world.step().unwrap();
+        assert_near(world.velocity(cube).y, (20.0 - G) / 60.0, 0.03);
+    }
+}

@@ -26,8 +26,9 @@ use crate::description::format::target::Noun;
 use crate::description::format::timeline::{Entry, MOST_ENTRIES};
 use crate::description::format::track::{MOST_TRACKS, Track};
 use crate::description::format::{Lists, MOST_BODIES, Origin, Scene, VERSION};
+use crate::fields::MOST_FIELDS;
 use crate::loader::Loader;
-use crate::{Error, Result, Settings};
+use crate::{Error, Field, Result, Settings};
 
 const MOST_EMITTERS: usize = 1000;
 const MOST_MODELS: usize = 10_000;
@@ -61,6 +62,8 @@ pub(crate) struct Outline {
     joints: Counted,
     #[cfg_attr(feature = "schema", schemars(with = "Vec<ForceSpec>"))]
     forces: Counted,
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<Field>"))]
+    fields: Counted,
     #[cfg_attr(feature = "schema", schemars(with = "Vec<Emitter>"))]
     emitters: Counted,
     #[cfg_attr(feature = "schema", schemars(with = "Vec<Entry>"))]
@@ -79,6 +82,7 @@ struct Contents {
     bodies: Vec<BodySpec>,
     joints: Vec<JointSpec>,
     forces: Vec<ForceSpec>,
+    fields: Vec<Field>,
     emitters: Vec<Emitter>,
     timeline: Vec<Entry>,
     tracks: Vec<Track>,
@@ -143,13 +147,21 @@ pub(crate) fn scene(
     }
     contents.resolve(&mut assets, own.dt, importers.read_mesh).map_err(located)?;
     contents.timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
-    let Contents { bodies, joints, forces, emitters, timeline, tracks, .. } = contents;
+    let Contents { bodies, joints, forces, fields, emitters, timeline, tracks, .. } = contents;
     Ok(Scene {
         source: source.map(str::to_owned),
         settings,
         precise_gravity: outline.gravity,
         assets,
-        origin: Origin::Listed(Lists { bodies, joints, forces, emitters, timeline, tracks }),
+        origin: Origin::Listed(Lists {
+            bodies,
+            joints,
+            forces,
+            fields,
+            emitters,
+            timeline,
+            tracks,
+        }),
     })
 }
 
@@ -172,6 +184,7 @@ impl Outline {
         for (key, list, most) in [
             ("joints", &self.joints, MOST_ELEMENTS),
             ("forces", &self.forces, MOST_ELEMENTS),
+            ("fields", &self.fields, MOST_FIELDS),
             ("emitters", &self.emitters, MOST_EMITTERS),
             ("timeline", &self.timeline, MOST_ENTRIES),
             ("tracks", &self.tracks, MOST_TRACKS),
@@ -227,6 +240,7 @@ impl Contents {
             check_body_count("", dry_run.count(Noun::Body))
         })?;
         dry_run.add_lists(&self.joints, &self.forces)?;
+        each("fields", self.fields.iter().enumerate(), |field| dry_run.fields.add_listed(field))?;
 
         let mut entries: Vec<_> = self.timeline.iter_mut().enumerate().collect();
         entries.sort_by(|(_, a), (_, b)| a.time.total_cmp(&b.time));

@@ -64,6 +64,7 @@ schemas! {
     Keys: |it| {"anyOf": [
         it.subschema_for::<JointSpec>(),
         it.subschema_for::<ForceSpec>(),
+        it.subschema_for::<crate::Field>(),
         it.subschema_for::<BodySpec<Option<ShapeSpec>>>(),
     ]},
     Coefficient: |_| {"anyOf": [{"type": "number"}, {"const": INFINITE}]},

@@ -135,14 +135,19 @@ impl<F: Lanes> Node<F> {
         self.is_universal = self.turning.y.simd_gt(self.turning.x);
 
         let [rotation, linear, angular, [.., linear_damping], [.., angular_damping], force, torque] =
-            gather::<F, 7>(simd, |lane| cast(shared.states[self.bodies[lane] as usize].dynamics));
+            gather::<F, 7>(simd, |lane| {
+                let body = self.bodies[lane] as usize;
+                cast(shared.states[body].dynamics.pushed(shared.field_pushes.get(body)))
+            });
         let [.., gravity_scale] = force;
         self.own.rotation = Rotation::of(rotation);
         self.own.velocity = SpatialVector::of([linear, angular]);
         self.fall = Vector::splat(simd, shared.settings.gravity) * (h * gravity_scale);
-        self.applied = SpatialVector::of([force, torque]).scaled(h);
         self.kept =
             [linear_damping.mul_add(h, 1.0).recip(), angular_damping.mul_add(h, 1.0).recip()];
+        let SpatialVector { linear, angular } = SpatialVector::of([force, torque]).scaled(h);
+        self.applied =
+            SpatialVector { linear: linear * self.kept[0], angular: angular * self.kept[1] };
     }
 
     /// Returns the [`Response`](crate::solver::Response) that rows are to see for the whole

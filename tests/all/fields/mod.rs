@@ -1,0 +1,7 @@
+//! Force fields, against closed forms.
+
+mod air;
+mod scenes;
+mod sleep;
+mod sources;
+mod water;
