@@ -87,6 +87,8 @@ named! {
         Escaped "escaped",
         /// A joint broke.
         Broke "broke",
+        /// A part of a body came off, and became a body itself.
+        Fractured "fractured",
         /// Two bodies struck each other, or a joint struck its limit.
         Impact "impact",
         /// A contact came to have another number of points.

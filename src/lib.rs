@@ -43,6 +43,7 @@ pub mod export;
 mod failure;
 mod fetch_on_read;
 mod fields;
+mod fracture;
 mod geometry;
 mod handles;
 #[cfg(feature = "import")]
@@ -84,6 +85,7 @@ pub use error::{Error, Result};
 #[cfg(feature = "render")]
 pub use failure::Failure;
 pub use fields::{Field, FieldKind};
+pub use fracture::Fracture;
 pub use geometry::{Compound, HeightField, Hull, Mesh, Part, Shape, ShapeKind};
 pub use handles::FieldHandle;
 pub use joints::{

@@ -16,6 +16,8 @@ mod embedding {}
 mod fields {}
 #[doc = include_str!("../docs/formats.md")]
 mod formats {}
+#[doc = include_str!("../docs/fracture.md")]
+mod fracture {}
 #[doc = include_str!("../docs/joints.md")]
 mod joints {}
 #[doc = include_str!("../docs/runs.md")]

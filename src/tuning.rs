@@ -253,6 +253,46 @@ pub(crate) const GUST_STEPS: u32 = 8;
 /// An island sleeps when all its bodies have rested for this many seconds.
 pub(crate) const REST_TIME: f32 = 0.5;
 
+/// Pieces are glued across a gap of up to this, which cell fracture tools often leave.
+pub(crate) const GLUED_GAP: f64 = 0.02;
+/// Pieces that share less than this many square widths meet only at an edge.
+pub(crate) const LEAST_BOND: f64 = 1e-3;
+/// Glue bears this many times its tensile strength in compression, as concrete and stone do.
+pub(crate) const CRUSHING_STRENGTH: f64 = 10.0;
+/// It bears this many times in shear, plus `GLUE_FRICTION` times the pressure on it. With these, a
+/// squeezed column fails along a slant at about its crushing strength.
+pub(crate) const SHEAR_STRENGTH: f64 = 2.0;
+pub(crate) const GLUE_FRICTION: f64 = 1.0;
+/// Glue holds until a crack is this wide, which sets the momentum that it takes from a fast striker.
+pub(crate) const CRACK_OPENING: f64 = 0.02;
+/// A blow's force is that which would stop the striker in the time that it takes to go this far, or in
+/// a step if that is less.
+pub(crate) const BLOW_DEPTH: f64 = 0.25;
+/// A piece is wedged behind a neighbour if the cosine between their bond's normal and its way is above
+/// this. Where less, their edges would crumble.
+pub(crate) const WEDGED: f64 = 0.3;
+/// A plug is sent off at this share of the speed that it and its striker would have together. The
+/// striker then catches it up, and scatters it.
+pub(crate) const PLUG_SPEED: f64 = 0.8;
+/// While a striker is in its hole, it grazes the rim and passes on if it closes at less than this share
+/// of its speed.
+pub(crate) const GRAZING: f32 = 0.5;
+/// A plug that needs more steps than this to leave is left to the solver, since it would sag into the rim.
+pub(crate) const LONGEST_PASSAGE: u64 = 20;
+/// Overloaded bonds break together if their stress is this share of the worst. The share falls to 0
+/// in `CRACK_ROUNDS` solutions, which bounds what one crack costs.
+pub(crate) const CRACKING_TOGETHER: f64 = 0.9;
+pub(crate) const CRACK_ROUNDS: u32 = 24;
+/// The most times that a blow on one set of points splits a body.
+pub(crate) const SPLITS_OF_A_BLOW: u32 = 12;
+/// A body's stresses are found again when its loads could have used up its margin, but not before
+/// they have changed by this share.
+pub(crate) const LOAD_CHANGE: f32 = 0.02;
+/// An approach of less than this in a step is left to the solver, and breaks glue by the load it gives.
+pub(crate) const SLOWEST_BLOW: f64 = 0.005;
+/// A blow is foreseen this many steps ahead. The excess allows for gravity.
+pub(crate) const BLOW_FORESIGHT: f32 = 1.1;
+
 /// Poses that are given to links may open a reduced joint by this share of a width, or by this many
 /// radians. That admits poses that were rounded for print, and the next step closes the gap.
 pub(crate) const PLACED_MISFIT: f64 = 1e-2;

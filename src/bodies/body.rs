@@ -4,6 +4,7 @@ use glam::{DMat3, DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_finite, check_range};
+use crate::fracture::Fracture;
 use crate::geometry::{Shape, checked_rotation};
 
 /// The farthest that a body may be placed from the origin, along each axis.
@@ -45,11 +46,20 @@ pub(crate) enum Mass {
 pub(crate) struct RareKeys {
     pub gravity_scale: f32,
     pub asleep: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fracture: Option<Fracture>,
+    /// The two sums of the loads under which its glue was last judged, and the share of its strength
+    /// that those used. Only a world and its snapshots have this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judged: Option<[f32; 3]>,
+    /// Only a snapshot has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passage: Option<super::Passage>,
 }
 
 impl Default for RareKeys {
     fn default() -> Self {
-        Self { gravity_scale: 1.0, asleep: false }
+        Self { gravity_scale: 1.0, asleep: false, fracture: None, judged: None, passage: None }
     }
 }
 
@@ -244,6 +254,11 @@ impl Body {
         Self { rare: RareKeys { asleep, ..body.rare }, ..body }
     }
 
+    /// Lets a dynamic or passive body break into pieces, or with `None` makes it whole for good.
+    pub fn fracture(self, fracture: impl Into<Option<Fracture>>) -> Self {
+        Self { rare: RareKeys { fracture: fracture.into(), ..self.rare }, ..self }
+    }
+
     /// The groups that the body is in. A pair collides when each one's group meets the other's mask.
     pub fn group(self, group: u32) -> Self {
         Self { group, ..self }
@@ -332,6 +347,7 @@ impl Body {
             Mass::Total(0.0) => {}
             Mass::Total(mass) => check_range("mass", mass, 1e-18, 1e18)?,
         }
+        self.rare.fracture.map_or(Ok(()), |fracture| self.validate_fracture(&fracture))?;
         let speeds = [("velocity", self.velocity), ("angular_velocity", self.angular_velocity)];
         if let Some((key, _)) = speeds.into_iter().find(|(_, speed)| *speed != [0.0; 3]) {
             if self.kind == BodyKind::Static {
@@ -345,6 +361,19 @@ impl Body {
         } else {
             Ok(())
         }
+    }
+
+    fn validate_fracture(&self, fracture: &Fracture) -> Result<()> {
+        let problem = if !self.kind.is_solved() {
+            "only a dynamic or passive body breaks; make it one, and hold it with a fixed joint"
+        } else if self.sensor || self.mass == Mass::Total(0.0) {
+            "nothing loads a sensor or a massless link; leave it out"
+        } else if self.center_of_mass.is_some() || self.inertia.is_some() {
+            "pieces share their body's mass by volume; leave out center_of_mass and inertia"
+        } else {
+            return fracture.validate(&self.shape);
+        };
+        Err(Error::invalid("fracture", problem))
     }
 
     fn validate_inertia(&self) -> Result<()> {

@@ -3,6 +3,7 @@
 mod body;
 mod outlook;
 mod pace;
+mod passage;
 mod shared;
 mod state;
 mod store;
@@ -13,6 +14,7 @@ pub use body::{Body, BodyKind};
 pub(crate) use body::{Mass, RareKeys, checked_direction, checked_position};
 pub(crate) use outlook::Outlook;
 pub(crate) use pace::{Division, FINEST_LEVEL, Horizon, Pace, TICKS, level_of, stride};
+pub(crate) use passage::Passage;
 pub(crate) use state::{BodyHistory, Dynamics, FieldPush, Fixture, State, Surface};
 pub(crate) use store::Bodies;
 pub(crate) use store::Expiry;

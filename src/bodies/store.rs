@@ -82,6 +82,9 @@ pub(crate) struct Bodies {
     pub massless: SlotSet,
     /// Bodies with a `Surface`.
     pub surfaced: SlotSet,
+    /// Bodies that can or could break, and have come, changed or gone since they were given pieces.
+    pub uncut: SlotSet,
+    pub passages: BTreeMap<u32, super::Passage>,
     /// Expiry steps and slots, soonest first.
     pub expiries: BTreeSet<(u64, u32)>,
 }
@@ -123,6 +126,10 @@ impl Bodies {
             slot,
             Record { generation, mass, center_of_mass, inertia, expiry, tag },
         );
+        if body.rare.fracture.or(self.rare_keys(slot).fracture).is_some() {
+            self.uncut.insert(slot);
+        }
+        self.passages.extend(body.rare.passage.map(|passage| (slot, passage)));
         match body.rare == RareKeys::default() {
             true => self.rare.remove(&slot),
             false => self.rare.insert(slot, body.rare),
@@ -151,7 +158,10 @@ impl Bodies {
         // A mesh should not live on in an empty slot.
         let shape = std::mem::replace(&mut self.fixtures[slot as usize].shape, Shape::sphere(1.0));
         self.shapes.release(&shape);
-        self.rare.remove(&slot);
+        if self.rare.remove(&slot).is_some_and(|keys| keys.fracture.is_some()) {
+            self.uncut.insert(slot);
+        }
+        self.passages.remove(&slot);
         self.drowsy.remove(slot);
         self.unhoused.get_mut().remove(slot);
         self.massless.remove(slot);
@@ -308,7 +318,7 @@ impl Bodies {
             contact_events: fixture.contact_events,
             sensor: fixture.sensor,
             tag: record.tag,
-            rare: RareKeys { asleep: false, ..self.rare_keys(slot) },
+            rare: RareKeys { asleep: false, judged: None, passage: None, ..self.rare_keys(slot) },
         }
     }
 

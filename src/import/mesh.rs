@@ -15,6 +15,8 @@ pub struct MeshFile {
     pub(super) name: String,
     pub(super) format: &'static str,
     pub(super) objects: usize,
+    /// The first triangle of each object, where the format tells.
+    pub(super) starts: Vec<usize>,
     pub(super) vertices: Vec<[f32; 3]>,
     pub(super) triangles: Vec<[u32; 3]>,
     pub(super) warnings: Vec<String>,
@@ -91,6 +93,47 @@ impl MeshFile {
         Shape::hull(&self.scaled(scale)).map_err(|error| self.blamed(error))
     }
 
+    /// A [`Shape::compound`] with a part for each object of an OBJ, glTF or COLLADA file, scaled along
+    /// each axis. A convex object is a hull, and any other a mesh. With
+    /// [`Fracture::of_parts`](crate::Fracture::of_parts) they are a body's pieces.
+    pub fn to_compound(&self, scale: [f32; 3]) -> Result<Shape> {
+        /// An object that fills this share of its hull is convex.
+        const CONVEX: f64 = 0.995;
+        let (count, limit) = (self.starts.len(), Shape::MOST_PARTS);
+        if !(2..=limit).contains(&count) {
+            let problem = format!(
+                "only 2 to {limit} objects can be kept separate, and it has {}; export each piece as an object of an OBJ or glTF file",
+                count.max(1)
+            );
+            return Err(Error::invalid(&self.name, problem));
+        }
+        let vertices = self.scaled(scale);
+        let ends = self.starts.iter().copied().skip(1).chain([self.triangles.len()]);
+        let part = |(number, (&start, end)): (usize, (&usize, usize))| {
+            let corners = self.triangles[start..end].as_flattened().iter();
+            let corners: Vec<_> = corners.map(|&at| Vec3::from(vertices[at as usize])).collect();
+            let middle = crate::geometry::Bounds::of(corners.iter().copied()).centre();
+            let corners: Vec<_> = corners.iter().map(|&at| (at - middle).to_array()).collect();
+            let order: Vec<_> = (0..corners.len() as u32).collect();
+            let mesh = Shape::mesh(&corners, order.as_chunks().0).map_err(|error| match error {
+                Error::Invalid { problem, .. } => {
+                    Error::invalid(&self.name, format!("object {number}: {problem}"))
+                }
+                other => other,
+            })?;
+            let hull =
+                Shape::hull(&corners).ok().filter(|it| mesh.volume() >= CONVEX * it.volume());
+            Ok(crate::Part::new(hull.unwrap_or(mesh)).at(middle))
+        };
+        let parts = self.starts.iter().zip(ends).enumerate().map(part);
+        Shape::compound(parts.collect::<Result<Vec<_>>>()?).map_err(|error| self.blamed(error))
+    }
+
+    /// The warnings but the last, if that says that its objects were joined.
+    pub(super) fn warnings_of_parts(&self) -> &[String] {
+        &self.warnings[..self.warnings.len() - usize::from(self.objects > 1)]
+    }
+
     fn scaled(&self, scale: [f32; 3]) -> Vec<[f32; 3]> {
         self.vertices
             .iter()
@@ -119,6 +162,7 @@ impl MeshFile {
         self.vertices.extend(part.vertices.iter().map(|&vertex| {
             place.transform_point3(Vec3::from(vertex).as_dvec3()).as_vec3().to_array()
         }));
+        self.starts.push(self.triangles.len());
         self.triangles.extend(part.triangles.iter().map(|&[a, b, c]| {
             if is_mirrored { [a, c, b] } else { [a, b, c] }.map(|index| first + index)
         }));

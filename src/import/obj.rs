@@ -11,7 +11,7 @@ use super::polygon::{MOST_CORNERS, divide};
 use super::{MeshFile, Refusal, numbered_lines, text_of};
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<MeshFile, Refusal> {
-    let Geometry { text, objects, warnings, .. } = Geometry::of(&text_of(bytes)?)?;
+    let Geometry { text, objects, warnings, firsts, .. } = Geometry::of(&text_of(bytes)?)?;
     let mut cursor = Cursor::new(text.as_bytes());
     let loaded = tobj::load_obj_buf(&mut cursor, &Default::default(), |_| Ok(Default::default()));
     let (models, _) = loaded.map_err(|error| {
@@ -38,11 +38,15 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<MeshFile, Refusal> {
     if mesh.face_arities.is_empty() {
         file.triangles = mesh.indices.as_chunks().0.to_vec();
     }
+    // Groups may split an object by material, so they count only in a file without objects.
+    let mut firsts = if firsts[0].len() > 1 { &firsts[0] } else { &firsts[1] }.iter().peekable();
     let (mut rest, mut earcut) = (&mesh.indices[..], Earcut::new());
-    for &corners in &mesh.face_arities {
+    for (face, &corners) in mesh.face_arities.iter().enumerate() {
+        file.starts.extend(firsts.next_if_eq(&&face).map(|_| file.triangles.len()));
         let polygon = rest.split_off(..corners as usize).unwrap_or_default();
         divide(polygon, &file.vertices, &mut earcut, &mut file.triangles);
     }
+    file.starts.extend(firsts.filter(|_| mesh.face_arities.is_empty()));
     Ok(file)
 }
 
@@ -56,6 +60,10 @@ struct Geometry {
     triangles: usize,
     /// Whether the object or group that is being read has had a face.
     is_counted: bool,
+    faces: usize,
+    /// The first face of each object, and of each object or group.
+    firsts: [Vec<usize>; 2],
+    is_in_object: bool,
     /// The highest index, which may point ahead, and its line.
     highest: (i64, usize),
     /// Points, lines and curved surfaces.
@@ -113,11 +121,15 @@ impl Geometry {
             "f" if count >= 3 => {
                 self.triangles += count - 2;
                 check_triangle_count(self.triangles)?;
+                self.firsts[0].extend((!self.is_in_object).then_some(self.faces));
+                self.firsts[1].extend((!self.is_counted).then_some(self.faces));
+                (self.faces, self.is_in_object) = (self.faces + 1, true);
                 self.objects += usize::from(!std::mem::replace(&mut self.is_counted, true));
                 self.text.push('f');
                 words.try_for_each(|corner| self.corner(corner, line))?;
             }
-            "o" | "g" => self.is_counted = false,
+            "o" => (self.is_counted, self.is_in_object) = (false, false),
+            "g" => self.is_counted = false,
             "f" | "l" | "p" | "curv" | "surf" => self.ignored += 1,
             _ => {}
         }

@@ -342,8 +342,12 @@ pub(crate) fn read_mesh(
     let mut read = || -> Result<_> {
         let (path, origin) = assets.find(file)?;
         let file = MeshFile::read(&path, origin, &assets.loader)?;
-        let shape = if usage == Use::Mesh { file.to_mesh(scale) } else { file.to_hull(scale) };
-        Ok((shape?, file.warnings().to_vec()))
+        let (shape, warnings) = match usage {
+            Use::Mesh => (file.to_mesh(scale), file.warnings()),
+            Use::Hull => (file.to_hull(scale), file.warnings()),
+            Use::Parts => (file.to_compound(scale), file.warnings_of_parts()),
+        };
+        Ok((shape?, warnings.to_vec()))
     };
     read().map_err(|error| error.to_string())
 }

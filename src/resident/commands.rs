@@ -40,6 +40,7 @@ pub(super) struct Errands {
     pub takes_edits: bool,
     pub watches: bool,
     pub senses: bool,
+    pub has_gauges: bool,
     pub has_mechanisms: bool,
     pub has_trees: bool,
     pub has_fields: bool,
@@ -236,6 +237,11 @@ impl Step<'_> {
         self.over_if(self.errands.has_fields, List::Slots, "lift_fields");
         self.over(List::Slots, &["commit"]);
         self.over_constraints(List::AwakeConstraints, "follow_constraints");
+        if self.errands.has_gauges {
+            self.over(List::SolvedPairs, &["gauge_contacts"]);
+            self.over_constraints(List::AwakeConstraints, "gauge_joints");
+            self.over(List::Slots, &["read_gauges"]);
+        }
         self.over_if(self.plan.bounded != 0, List::Slots, "note_escapes");
     }
 }

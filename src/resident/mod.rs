@@ -8,6 +8,7 @@ mod commands;
 mod compile;
 mod download;
 mod fields;
+mod gauges;
 mod header;
 mod notices;
 mod plan;
@@ -28,6 +29,7 @@ use std::collections::BTreeMap;
 
 use bytemuck::Zeroable;
 
+pub(crate) use gauges::Gauge;
 pub(crate) use notices::Notice;
 pub(crate) use run::Failure;
 pub(crate) use upload::{Change, Edits, Sources};
@@ -87,6 +89,8 @@ pub(crate) struct Resident {
     /// The bodies that ask for contact events.
     watched: SlotSet,
     sensors: SlotSet,
+    /// Those of the bodies that can break, as the device has them.
+    gauges: Vec<Gauge>,
     /// Whether the host has seen the constraints since the last step.
     constraints_fetched: bool,
     /// Whether the device holds the world. Until it does, the host does.
@@ -132,6 +136,7 @@ impl Resident {
             linkings: BTreeMap::new(),
             watched: SlotSet::default(),
             sensors: SlotSet::default(),
+            gauges: Vec::new(),
             constraints_fetched: true,
             is_occupied: false,
             edits: Edits::default(),
@@ -176,6 +181,7 @@ impl Resident {
     pub fn vacate(&mut self) {
         (self.is_occupied, self.constraints_fetched) = (false, true);
         (self.edits, self.status) = (Edits::default(), Status::zeroed());
+        self.gauges.clear();
         (self.notices, self.encoded) = (Vec::new(), None);
         let watch = self.gpu.watch();
         (self.tables, self.showing) = (Tables::new(&self.gpu), Showing::default());

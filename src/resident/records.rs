@@ -131,17 +131,18 @@ impl Place {
 }
 
 impl Fixture {
-    /// `linking` is the last word of `sort`.
+    /// `linking` is the low half of the last word of `sort`.
     pub fn of(slot: u32, bodies: &Bodies, shape: u32, linking: u32) -> Self {
         let fixture = &bodies.fixtures[slot as usize];
         let surface = fixture.surface.as_deref().copied().unwrap_or_default();
+        let passage = bodies.passages.get(&slot).map_or(0, |passage| passage.word());
         let axis = surface.friction_along.map(|(axis, friction)| {
             Vec3::from(axis).as_dvec3().normalize().as_vec3().extend(friction.min(FAR))
         });
         Self {
             centre: fixture.center_of_mass,
             inverse_mass: bodies.states[slot as usize].dynamics.inverse_mass,
-            sort: [shape, fixture.group, fixture.mask, linking],
+            sort: [shape, fixture.group, fixture.mask, linking | passage << 16],
             grip: [fixture.friction.min(FAR), fixture.restitution, surface.rolling_resistance, 0.0],
             axis: axis.unwrap_or_default().into(),
         }

@@ -188,6 +188,7 @@ impl Resident {
             takes_edits: self.edits.is_sent,
             watches: !self.watched.is_empty(),
             senses: !self.sensors.is_empty(),
+            has_gauges: self.has_gauges(),
             has_mechanisms: self.has_linkages[0],
             has_trees: self.has_linkages[1],
             has_fields: self.fields.are_steady,

@@ -41,7 +41,7 @@ pub(crate) struct Edits {
     pub stirred: SlotSet,
     /// Those of them that the host has made ask for more substeps.
     pub braced: SlotSet,
-    /// Pairs of bodies that a joint may have come to keep apart, or ceased to.
+    /// Pairs of bodies that a joint or a passage may have come to keep apart, or ceased to.
     pub refiltered: Vec<[u32; 2]>,
     /// Whether the host has ended contacts that the device may still take to touch.
     pub recalls: bool,
@@ -259,6 +259,9 @@ impl Resident {
             }
         }
         self.edits.unsent.clear();
+        if !self.edits.refiltered.is_empty() {
+            self.set_words(offset_of!(Status, rebuild), &[1, 1]);
+        }
 
         let is_new =
             |constraint: &u32| !joints.constraints[*constraint as usize].has(Constraint::INHERITS);

@@ -162,6 +162,10 @@ fn events(totals: EventTotals) -> Vec<String> {
             totals.expired + totals.escaped,
             format!("{} expired and {} escaped", bodies(totals.expired), grouped(totals.escaped)),
         ),
+        (
+            totals.pieces_broke_off,
+            format!("{} broke off", counted(totals.pieces_broke_off, "piece", "pieces")),
+        ),
         (totals.joints_broke, format!("{} broke", counted(totals.joints_broke, "joint", "joints"))),
     ];
     lines.into_iter().filter(|(count, _)| *count > 0).map(|(_, line)| line).collect()

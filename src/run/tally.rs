@@ -150,6 +150,7 @@ pub struct EventTotals {
     pub expired: u64,
     pub escaped: u64,
     pub joints_broke: u64,
+    pub pieces_broke_off: u64,
 }
 
 /// Everything that the report says about the course of a run, as against its end.
@@ -190,6 +191,7 @@ impl Tally {
                 Event::OverlapEnded { .. } => self.events.sensors_left += 1,
                 Event::Expired { .. } => self.events.expired += 1,
                 Event::Escaped { .. } => self.events.escaped += 1,
+                Event::Fractured { .. } => self.events.pieces_broke_off += 1,
                 Event::JointBroke { .. } => self.events.joints_broke += 1,
             }
         }

@@ -18,7 +18,7 @@ pub struct SceneEvent {
     pub event: EventKind,
     /// The body that it happened to.
     pub body: Option<u64>,
-    /// The second body of a contact, or the sensor that was entered or left.
+    /// The second body of a contact, the sensor that was entered or left, or the piece that came off.
     pub other: Option<u64>,
     /// The speed at which a contact began.
     pub speed: Option<f32>,
@@ -44,6 +44,7 @@ impl Simulation {
             Event::ContactEnded { bodies } => pair(EventKind::Ended, bodies),
             Event::OverlapBegan { sensor, body } => pair(EventKind::Entered, [body, sensor]),
             Event::OverlapEnded { sensor, body } => pair(EventKind::Left, [body, sensor]),
+            Event::Fractured { body, piece } => pair(EventKind::Fractured, [body, piece]),
             Event::Expired { body } => single(EventKind::Expired, body),
             Event::Escaped { body } => single(EventKind::Escaped, body),
             Event::JointBroke { joint, force, torque } => SceneEvent {

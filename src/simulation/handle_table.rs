@@ -77,9 +77,12 @@ impl HandleTable {
         }
     }
 
-    /// Takes note of a step's removals, and forgets those that no event can name any more.
-    pub(super) fn after_step(&mut self, events: &[Event]) {
-        for event in events {
+    /// Takes note of a step's new pieces and removals, and forgets those that no event can name any more.
+    pub(super) fn after_step(&mut self, world: &World) {
+        for event in world.events() {
+            if let Event::Fractured { body, piece } = *event {
+                self.insert_piece(body, piece, world);
+            }
             if let Event::Expired { body, .. } | Event::Escaped { body, .. } = event {
                 self.remove(*body);
             }
@@ -87,6 +90,18 @@ impl HandleTable {
         self.departed.rotate_right(1);
         for handle in self.departed[0].drain(..) {
             self.indices.remove(&handle);
+        }
+    }
+
+    /// A piece has its body's colour, and not its name. One that has gone already still gets an index.
+    fn insert_piece(&mut self, body: BodyHandle, piece: BodyHandle, world: &World) {
+        let label = self.index_of(body).and_then(|index| self.member(index)?.label.as_ref());
+        let label = label.map(|label| Arc::new(Label { name: None, ..Label::clone(label) }));
+        if !self.indices.contains_key(&piece) {
+            let start = world.body(piece).map_or([0.0; 3], |piece| piece.precise_position());
+            self.indices.insert(piece, self.next_index);
+            self.living.insert(self.next_index, Member { handle: piece, start, label });
+            self.next_index += 1;
         }
     }
 

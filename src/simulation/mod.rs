@@ -150,7 +150,7 @@ impl Simulation {
         self.script.perform(&mut self.world, &mut self.handle_table)?;
         let outcome = step(&mut self.world)?;
         self.script.after_step();
-        self.handle_table.after_step(self.world.events());
+        self.handle_table.after_step(&self.world);
         Ok(outcome)
     }
 

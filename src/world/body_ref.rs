@@ -3,6 +3,7 @@
 use super::World;
 use crate::bodies::{Body, BodyHandle, BodyKind, Fixture, Mass, State};
 use crate::error::Result;
+use crate::fracture::Fracture;
 use crate::geometry::Shape;
 
 /// A view of one body in a world.
@@ -125,6 +126,11 @@ impl<'a> BodyRef<'a> {
     /// The factor on the gravity that it feels.
     pub fn gravity_scale(&self) -> f32 {
         self.world.bodies.rare_keys(self.slot).gravity_scale
+    }
+
+    /// How it breaks, if it can. What is left of a broken body has its [parts](Fracture::of_parts) as pieces.
+    pub fn fracture(&self) -> Option<Fracture> {
+        self.world.bodies.rare_keys(self.slot).fracture
     }
 
     /// The collision groups that it is in.

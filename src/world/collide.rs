@@ -14,7 +14,8 @@ impl World {
         match broad_phase.get_mut().new_pairs(bodies, moved, room, widest, pool.get_mut()) {
             Ok(pairs) => {
                 contacts.reserve(pairs.len(), 0);
-                for &pair in pairs.iter().filter(|&&pair| !joints.keeps_apart(pair)) {
+                let is_apart = |pair| joints.keeps_apart(pair) || bodies.pass_each_other(pair);
+                for &pair in pairs.iter().filter(|&&pair| !is_apart(pair)) {
                     contacts.add_pair(Pair::new(bodies, pair));
                 }
                 Ok(())

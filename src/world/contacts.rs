@@ -110,7 +110,7 @@ impl World {
     }
 
     /// The pairs and rows, and what a device has solved for those rows.
-    fn solved_contacts(&self) -> Result<(&Contacts, &[Row])> {
+    pub(super) fn solved_contacts(&self) -> Result<(&Contacts, &[Row])> {
         if self.is_underway() {
             return Err(Error::invalid("contacts", "a step is solving them; finish it first"));
         }

@@ -36,6 +36,14 @@ pub enum Event {
         /// The mean torque.
         torque: f32,
     },
+    /// A part of a body with a [fracture](crate::Body::fracture) came off, and is now a body itself.
+    #[non_exhaustive]
+    Fractured {
+        /// The body that broke, which goes on as its largest part.
+        body: BodyHandle,
+        /// The new one.
+        piece: BodyHandle,
+    },
     /// A body was removed at the end of its [lifetime](crate::Body::lifetime).
     #[non_exhaustive]
     Expired {
@@ -88,6 +96,8 @@ impl Events {
                 (0, [sensor, body])
             }
             Event::JointBroke { joint, .. } => (1, [BodyHandle::from_bits(joint.to_bits()); 2]),
+            // They keep their order, since a piece may break again.
+            Event::Fractured { .. } => (1, [BodyHandle::from_bits(0); 2]),
             Event::Expired { body } | Event::Escaped { body } => (2, [body; 2]),
         });
         std::mem::swap(&mut self.published, &mut self.pending);

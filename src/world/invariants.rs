@@ -28,7 +28,8 @@ fn check_invariants(world: &World) {
             let [first, second] = [a, b].map(|slot| &bodies.fixtures[slot as usize]);
             let may_collide = first.group & second.mask != 0 && second.group & first.mask != 0;
             let moves = first.kind.is_solved() || second.kind.is_solved();
-            let may_collide = may_collide && !joints.keeps_apart([a, b]);
+            let may_collide =
+                may_collide && !joints.keeps_apart([a, b]) && !bodies.pass_each_other([a, b]);
             if may_collide && moves && broad_phase.reported(a).overlaps(&broad_phase.reported(b)) {
                 expected.insert([a, b]);
             }

@@ -289,7 +289,7 @@ impl World {
         // The list of a body that moves is the short one.
         let [near, far] = if self.bodies.kind(a).is_solved() { [a, b] } else { [b, a] };
         let (mut pairs, mut found) = (self.contacts.pairs_of(near), false);
-        let apart = self.joints.keeps_apart([a, b]);
+        let apart = self.keeps_apart([a, b]);
         while let Some((pair, other)) = pairs.next(&self.contacts) {
             found |= other == far;
             if other == far && apart {

@@ -39,7 +39,7 @@ impl World {
             let mut found = Patches::default();
             for (&pair, depth) in pairs[first..].iter().zip(depths) {
                 let pair = Pair::new(&self.bodies, pair);
-                if !pair.has(Pair::SENSES) && !self.joints.keeps_apart(pair.bodies) {
+                if !pair.has(Pair::SENSES) && !self.keeps_apart(pair.bodies) {
                     pair.swept_pair(&self.bodies).find(&mut found);
                     let patches = found.list.iter().map(|patch| -patch.manifold.least_separation());
                     *depth = patches.fold(0.0, f32::max);

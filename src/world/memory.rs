@@ -38,6 +38,7 @@ impl World {
             self.engine.as_ref().map_or(0, |engine| engine.driver.memory_bytes()),
             self.mirror.as_ref().map_or(0, |mirror| mirror.memory_bytes()),
             self.audit.as_ref().map_or(0, |audit| audit.budgets.memory_bytes()),
+            self.glue.memory_bytes(),
             slots::bytes(&self.scratch.outcomes),
             self.scratch.narrow_phase.memory_bytes(),
         ];
@@ -78,6 +79,16 @@ impl World {
             return Ok(());
         }
         Err(self.over_limit(format!("{count} bodies, where {capacity} fit,"), "use fewer bodies"))
+    }
+
+    /// There must be room for every piece of the bodies that can break, as a body and as a shape.
+    pub(super) fn check_piece_room(&self, count: usize) -> Result<()> {
+        let bodies = (self.bodies.alive.len() + count) as u64 * BODY_BYTES;
+        if bodies + crate::fracture::Pieces::bytes_for(count) as u64 <= limit_bytes(&self.settings)
+        {
+            return Ok(());
+        }
+        Err(self.over_limit(format!("{count} pieces of fractures"), "use fewer pieces"))
     }
 
     /// The pairs and further rows that can still be added.

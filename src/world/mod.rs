@@ -19,6 +19,7 @@ mod embedding;
 mod events;
 mod fields;
 mod follow;
+mod fracture;
 mod halves;
 #[cfg(test)]
 mod invariants;
@@ -98,6 +99,7 @@ pub struct World {
     traffic: Arc<Traffic>,
     /// Kept from the first time that the energy is audited.
     audit: Option<Box<audit::Audit>>,
+    glue: fracture::Glue,
     events: events::Events,
     scratch: step::Scratch,
     stats: StepStats,
@@ -178,6 +180,7 @@ impl World {
             shared_device: shared_device.map(Box::new),
             traffic,
             audit: None,
+            glue: fracture::Glue::default(),
             events: events::Events::default(),
             scratch: step::Scratch::default(),
             stats: StepStats::default(),

@@ -77,6 +77,8 @@ impl World {
     pub(super) fn has_begun_on_device(&self, _: [BodyHandle; 2]) -> bool { false }
     pub(super) fn list_kernels(&mut self, _: bool) -> Result<Vec<&'static str>> { Ok(Vec::new()) }
     pub(super) fn compile_kernel(&mut self, _: &'static str) -> Result<()> { Ok(()) }
+    pub(super) fn may_break(&mut self) -> bool { true }
+    pub(super) fn send_gauges(&mut self) -> Result<()> { Ok(()) }
     pub(super) fn copy_from_device(&mut self) -> Result<()> { Ok(()) }
 
     pub(super) fn with_current<T>(&mut self, _: &[u32], act: impl FnOnce(&mut Self) -> T) -> T { act(self) }

@@ -96,7 +96,9 @@ impl World {
         while self.steps() - first < count && result.is_ok() {
             let most = self.steps_to_review().min(count - (self.steps() - first));
             self.settings.former_dt = self.clock.former_dt(self.settings.dt);
-            let most = if self.settings.former_dt > 0.0 { 1 } else { most };
+            // If this fails, so does the single step, which then says why.
+            let is_single = self.settings.former_dt > 0.0 || self.break_bodies().is_err();
+            let most = if is_single { 1 } else { most };
             result = match self.steps_without_host().min(most) {
                 0 | 1 => self.step(),
                 queued => match self.launch_on_device(queued as u32, false) {
@@ -131,6 +133,7 @@ impl World {
         mut trace: Option<&mut Vec<SweepResidual>>,
     ) -> Result<Launched> {
         self.prepare()?;
+        self.break_bodies()?;
         self.refuse_small_bodies()?;
         self.settings.former_dt = self.clock.former_dt(self.settings.dt);
         loop {

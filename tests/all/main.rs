@@ -6,6 +6,7 @@ mod contacts;
 mod embed;
 mod exact;
 mod fields;
+mod fracture;
 #[cfg(feature = "import")]
 mod import;
 mod joints;

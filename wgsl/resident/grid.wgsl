@@ -165,8 +165,9 @@ fn body_at(walk: ptr<function, Walk>, leaf: u32) -> u32 {
     return select(NONE, low.w, is_home & all((corner <= walk.bounds.high) & (walk.bounds.low <= bitcast<vec3f>(high.xyz))));
 }
 
+// Two bodies on opposite sides of a `Passage` do not meet either.
 fn groups_meet(a: vec4u, b: vec4u) -> bool {
-    return ((a.y & b.z) != 0u) & ((b.y & a.z) != 0u);
+    return ((a.y & b.z) != 0u) & ((b.y & a.z) != 0u) & (((a.w ^ b.w) >> 16u) != 1u);
 }
 
 @compute @workgroup_size(WORKGROUP)

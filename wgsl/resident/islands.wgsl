@@ -123,7 +123,7 @@ fn survey_rows(@builtin(global_invocation_id) thread: vec3u) {
             brace(row, head.x, head.y);
         }
         // All of a tree may be about to land on a massless link.
-        let landing = max(fixtures[head.x].sort.w, fixtures[head.y].sort.w) / 2u;
+        let landing = max(fixtures[head.x].sort.w & 0xffffu, fixtures[head.y].sort.w & 0xffffu) / 2u;
         if state == ROW_IS_NEW && landing != 0u {
             atomicMax(&marks[head.y].braced, min(landing << word(LEVEL), MOST_SUBSTEPS));
         }

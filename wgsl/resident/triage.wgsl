@@ -60,7 +60,7 @@ fn note_blow(reach: Reach, record: vec4f) {
     let bounces = either_is(reach, BOUNCY) && outruns.x;
     if bounces || (outruns.y && record.w < 2.0 * (closing + horizon_fall())) {
         let inverse = vec2f(fixtures[reach.a].centre.w, fixtures[reach.b].centre.w);
-        let links = vec2u(fixtures[reach.a].sort.w, fixtures[reach.b].sort.w) == vec2u(1u);
+        let links = (vec2u(fixtures[reach.a].sort.w, fixtures[reach.b].sort.w) & vec2u(0xffffu)) == vec2u(1u);
         let is_uneven = !all(links) && inverse.x > 0.0 && max(inverse.x, inverse.y) > UNEVEN_MASSES * min(inverse.x, inverse.y);
         let blows = BOUNCY_BLOW * u32(bounces) + UNEVEN_BLOW * u32(is_uneven) + JOINTED_BLOW * u32(any(links));
         tell(reach.b, blows << BLOWS_SHIFT);

@@ -21,7 +21,7 @@ struct Fixture {
     // From the shape's origin to the mass centre, with the inverse mass in w.
     centre: vec4f,
     // The shape, the group, the mask, and 1 for a link of a mechanism. For a massless link of a tree,
-    // the last is twice the substeps that a new row on it asks for.
+    // the last is twice the substeps that a new row on it asks for. Its high half is the word of a `Passage`.
     sort: vec4u,
     // Friction, restitution and rolling resistance. While the body is `JOLTED`, the jolt is in w.
     grip: vec4f,

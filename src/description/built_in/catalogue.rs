@@ -2,7 +2,7 @@
 
 use super::{
     BuiltIn, arch, chains, exact, figure, granular, hanging, humanoid, loose, nets, quadruped,
-    ragdoll, scenery, stacks, stairs, tensegrity, vehicles, weather,
+    ragdoll, scenery, shatter, stacks, stairs, tensegrity, vehicles, weather,
 };
 
 /// A scene whose size counts the moving bodies on a ground.
@@ -365,6 +365,14 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         moving_bodies: |figures| figures * (figure::PARTS + 1) as f64,
         parts: humanoid::with_umbrella,
         settings: humanoid::settings,
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "shatter",
+        description: "A cannonball goes through a wall of 200 glued pieces",
+        size_means: "walls",
+        moving_bodies: |walls| 2.0 * walls,
+        parts: shatter::walls,
         ..PLAIN
     },
     BuiltIn {

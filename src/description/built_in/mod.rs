@@ -16,6 +16,7 @@ mod place;
 mod quadruped;
 mod ragdoll;
 mod scenery;
+mod shatter;
 mod sheet;
 mod stacks;
 mod stairs;

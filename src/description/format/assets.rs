@@ -33,6 +33,8 @@ pub(crate) type ReadMesh =
 pub(crate) enum Use {
     Mesh,
     Hull,
+    /// A compound with a part for each object.
+    Parts,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -148,7 +150,8 @@ impl Assets {
                 )?,
             },
             ShapeSpec::Mesh(mesh) => {
-                let shape = mesh.build(|file, scale| self.import(file, Use::Mesh, scale, read))?;
+                let shape =
+                    mesh.build(|file, usage, scale| self.import(file, usage, scale, read))?;
                 if mesh.file.is_some() { shape } else { self.noted(called, shape) }
             }
             ShapeSpec::HeightField(field) => field.build()?,
@@ -194,7 +197,7 @@ impl Assets {
         if let Some(shape) = self.files.get(&key) {
             return Ok(shape.clone());
         }
-        let place = if usage == Use::Mesh { "shape.mesh.file" } else { "shape.hull.file" };
+        let place = if usage == Use::Hull { "shape.hull.file" } else { "shape.mesh.file" };
         let (shape, warnings) =
             read(self, file, usage, scale).map_err(|problem| Error::invalid(place, problem))?;
         self.note(&quoted(file), &[&warnings, shape.warnings()].concat());

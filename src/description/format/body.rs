@@ -10,7 +10,7 @@ use super::numbers::{narrow, widen};
 use super::repeat::Repeat;
 use super::shape::ShapeSpec;
 use crate::bodies::{Mass, RareKeys};
-use crate::{Body, BodyKind, Error, Result};
+use crate::{Body, BodyKind, Error, Fracture, Result};
 
 const LONGEST_NAME: usize = 200;
 
@@ -86,6 +86,7 @@ body_keys! {
     angular_damping: f64,
     gravity_scale: f64,
     asleep: bool,
+    fracture: Box<Fracture>,
     group: u32,
     mask: u32,
     lifetime: f64,
@@ -133,6 +134,10 @@ impl BodyChange {
             true => self.spec.r#type.map_or(BodyKind::Dynamic, BodyKind::from),
             false => old,
         }
+    }
+
+    pub(crate) fn adds_fracture(&self) -> bool {
+        self.spec.fracture.is_some()
     }
 
     /// What it makes of `body`.
@@ -251,6 +256,8 @@ impl BodySpec {
             rare: RareKeys {
                 gravity_scale: scalar(self.gravity_scale, usual.rare.gravity_scale),
                 asleep: self.asleep.unwrap_or(usual.rare.asleep),
+                fracture: self.fracture.as_deref().copied(),
+                ..usual.rare
             },
             ..usual
         })
@@ -301,6 +308,7 @@ impl From<&Body> for BodySpec {
             angular_damping: unless(body.angular_damping, usual.angular_damping).map(widen),
             gravity_scale: unless(body.rare.gravity_scale, usual.rare.gravity_scale).map(widen),
             asleep: unless(body.rare.asleep, usual.rare.asleep),
+            fracture: body.rare.fracture.map(Box::new),
             group: unless(body.group, usual.group),
             mask: unless(body.mask, usual.mask),
             lifetime: body.lifetime,

@@ -43,11 +43,15 @@ pub(crate) struct DryRun {
     /// The motors that joints have had so far. `None` is an angular motor.
     motors: HashSet<(u64, Option<Axis>)>,
     pub(crate) fields: FieldList,
+    /// Whether a body can break by now, and the first index that one of its pieces could take.
+    can_break: bool,
+    first_piece: Option<u64>,
 }
 
 impl DryRun {
     pub(crate) fn new(emitters: &[Emitter], dt: f64) -> Self {
-        Self { emitters: emitters.to_vec(), clock: Clock::new(dt), ..Self::default() }
+        let can_break = emitters.iter().any(|emitter| emitter.body.fracture.is_some());
+        Self { can_break, emitters: emitters.to_vec(), clock: Clock::new(dt), ..Self::default() }
     }
 
     /// The index that the next one takes.
@@ -65,6 +69,7 @@ impl DryRun {
     pub(crate) fn advance_to(&mut self, time: f64) {
         let step = self.clock.step_at(time);
         if step > self.step {
+            self.first_piece = self.first_piece.or(self.can_break.then(|| self.count(Noun::Body)));
             self.step = step;
             let counts = self.emitters.iter().map(|it| it.count_between(0, step, self.clock));
             self.emitted = counts.fold(0, u64::saturating_add);
@@ -82,6 +87,7 @@ impl DryRun {
 
     pub(crate) fn add(&mut self, spec: &BodySpec) -> Result<()> {
         let first = self.count(Noun::Body);
+        self.can_break |= spec.fracture.is_some();
         self.declared = self.declared.saturating_add(spec.count());
         if spec.kind() != BodyKind::Dynamic {
             self.kinds.push((first..self.count(Noun::Body), spec.kind()));
@@ -149,12 +155,25 @@ impl DryRun {
 
     fn describe(&self, spec: &dyn ElementSpec) -> Result<Description> {
         spec.checked(&mut |noun, target| {
+            self.refuse_unknowable(noun, target)?;
             let index = self.resolve(noun, target)?;
             if noun == Noun::Body || self.takes_a_gear(index) {
                 return Ok(index);
             }
             Err(format!("joint {target} is no hinge, slider or screw; name one that is"))
         })
+    }
+
+    /// Pieces take the next indices as they come off, so those of later bodies cannot be foreseen.
+    fn refuse_unknowable(&self, noun: Noun, target: &Target) -> Result<(), String> {
+        match (target, self.first_piece) {
+            (&Target::Index(index), Some(first)) if noun == Noun::Body && index >= first => {
+                Err(format!(
+                    "the pieces of a fracture may have taken index {index} by then; give the body a name, and use that"
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn takes_a_gear(&self, joint: u64) -> bool {
@@ -198,6 +217,7 @@ impl TimelineSubject for DryRun {
     const REFUSES_REPEATS: bool = true;
 
     fn find(&self, noun: Noun, target: &Target) -> Result<Option<u64>, String> {
+        self.refuse_unknowable(noun, target)?;
         self.resolve(noun, target).map(Some)
     }
 
@@ -244,6 +264,7 @@ impl TimelineSubject for DryRun {
         change: Option<&BodyChange>,
     ) -> Result<()> {
         let Some(change) = change else { return Ok(()) };
+        self.can_break |= change.adds_fracture();
         for body in bodies {
             self.new_kinds.insert(*body, change.kind(self.kind_of(body).1));
         }

@@ -7,6 +7,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::assets::Use;
 use super::numbers::{narrow, widen};
 use super::shape::ShapeSpec;
 use crate::{Error, HeightField, Mesh, Part, Result, Shape};
@@ -24,6 +25,8 @@ pub(crate) struct MeshSpec {
     triangles: Option<Vec<[u32; 3]>>,
     pub(crate) file: Option<String>,
     scale: Option<Factors>,
+    /// Whether each object in the file is a part of a compound.
+    separate: Option<bool>,
 }
 
 /// A list of points, or an object with a `file`.
@@ -121,11 +124,18 @@ impl MeshSpec {
     /// The mesh. `import` makes it from a file, at a scale.
     pub(crate) fn build(
         &self,
-        import: impl FnOnce(&str, [f32; 3]) -> Result<Shape>,
+        import: impl FnOnce(&str, Use, [f32; 3]) -> Result<Shape>,
     ) -> Result<Shape> {
         let scale = checked_scale("shape.mesh", self.scale)?;
         match (&self.file, &self.vertices, &self.triangles) {
-            (Some(file), None, None) => import(file, scale),
+            (Some(file), None, None) if self.separate == Some(true) => {
+                import(file, Use::Parts, scale)
+            }
+            (Some(file), None, None) => import(file, Use::Mesh, scale),
+            (None, ..) if self.separate == Some(true) => Err(Error::invalid(
+                "shape.mesh.separate",
+                "only a file has objects; list a compound",
+            )),
             (None, Some(vertices), Some(triangles)) => {
                 let scaled =
                     |vertex: &[f64; 3]| [0, 1, 2].map(|axis| vertex[axis] as f32 * scale[axis]);

@@ -131,7 +131,11 @@ impl Entry {
         }
         if let Some(change) = self.body_change()? {
             // What depends on the body itself is checked when the time comes.
-            drop(change.changed(&Body::fixed(Shape::sphere(1.0)))?);
+            let stand_in = match change.adds_fracture() {
+                true => Body::dynamic(Shape::compound([crate::Part::new(Shape::sphere(1.0))])?),
+                false => Body::fixed(Shape::sphere(1.0)),
+            };
+            drop(change.changed(&stand_in)?);
         }
         self.gravity.map(|it| Settings::default().gravity(narrow(it)).validate()).transpose()?;
         self.dt.map(|dt| Settings::default().dt(dt).validate()).transpose()?;

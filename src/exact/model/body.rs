@@ -64,6 +64,7 @@ impl Body {
             angular_damping,
             gravity_scale,
             asleep,
+            ref fracture,
             group,
             mask,
             lifetime,
@@ -77,6 +78,7 @@ impl Body {
         keys::refuse(&[
             ("friction_along", friction_along.is_some()),
             ("asleep", asleep == Some(true)),
+            ("fracture", fracture.is_some()),
             ("lifetime", lifetime.is_some()),
             ("sensor", sensor == Some(true)),
         ])?;

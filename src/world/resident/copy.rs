@@ -25,7 +25,7 @@ impl World {
     pub(in crate::world) fn has_parted_on_device(&self, pair: [u32; 2]) -> bool {
         let is_renewed = |it: &Resident| pair.iter().any(|&body| it.edits.renewed.contains(body));
         self.absence.lacks_copy
-            && (self.resident().is_some_and(is_renewed) || self.joints.keeps_apart(pair))
+            && (self.resident().is_some_and(is_renewed) || self.keeps_apart(pair))
     }
 
     /// Whether the last event of a pair that asks for them was a beginning, while there is no copy.

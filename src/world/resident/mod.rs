@@ -5,6 +5,7 @@
 
 mod copy;
 mod events;
+mod gauges;
 mod pushes;
 #[cfg(test)]
 mod tests;
@@ -134,7 +135,11 @@ impl World {
         if self.resident().is_none() || is_watched || self.send_edits().is_err() {
             return 0;
         }
-        if !self.joints.attended(&self.bodies).is_empty() {
+        let has_much_glue = self.resident().is_some_and(Resident::has_too_many_gauges);
+        if has_much_glue
+            || !self.bodies.passages.is_empty()
+            || !self.joints.attended(&self.bodies).is_empty()
+        {
             return 0;
         }
         let expiry = self.bodies.expiries.first().map_or(u64::MAX, |&(step, _)| step);

@@ -158,8 +158,13 @@ pub(super) fn write(world: &World) -> Vec<u8> {
         ended: world.events.pending.iter().filter_map(ended).collect(),
         left: world.events.pending.iter().filter_map(left).collect(),
     });
-    let rare = |&slot: &u32| (slot, BodyRef::new(world, slot).to_body().rare);
-    let rare = world.bodies.rare.keys().map(rare).filter(|(_, keys)| *keys != RareKeys::default());
+    let rare = |&slot: &u32| {
+        let judged = world.bodies.rare_keys(slot).judged;
+        let passage = world.bodies.passages.get(&slot).copied();
+        (slot, RareKeys { judged, passage, ..BodyRef::new(world, slot).to_body().rare })
+    };
+    let slots = world.bodies.rare.keys().chain(world.bodies.passages.keys());
+    let rare = slots.map(rare).filter(|(_, keys)| *keys != RareKeys::default());
     bytes.extend(
         serde_json::to_vec(&(BTreeMap::from_iter(rare), eased_by, &world.fields.described))
             .expect("numbers can be keys"),

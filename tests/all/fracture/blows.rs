@@ -1,0 +1,100 @@
+//! What strikes a body breaks it where it lands.
+
+use glam::Vec3;
+use rockfall::{Backend, Body, Event, Fracture, Shape, World};
+
+use super::{cannonball, momentum, wall};
+use crate::support::*;
+
+on_every_backend!(a_cannonball_makes_a_hole_and_goes_on, a_run_resumes_with_the_same_bits);
+
+fn a_cannonball_makes_a_hole_and_goes_on(backend: Backend) {
+    let mut world = weightless(backend);
+    let [wall, ball] = [wall(100, 2e5), cannonball()].map(|body| world.add(body).unwrap());
+    let (before, mut energy, mut pieces) = (momentum(&world), world.energy(), Vec::new());
+    for _ in 0..8 {
+        world.step().unwrap();
+        assert!(world.energy() <= energy * (1.0 + 1e-4), "{} after {energy}", world.energy());
+        energy = world.energy();
+        pieces.extend(world.events().iter().filter_map(|event| match *event {
+            Event::Fractured { piece, .. } => Some(piece),
+            _ => None,
+        }));
+    }
+    assert_eq!(pieces.len(), world.counts().bodies - 2);
+    assert_below(momentum(&world).distance(before), 1e-4 * before.length());
+    assert_below(world.velocity(ball).z, -12.0);
+    let left = world.body(wall).unwrap().mass() / 4800.0;
+    assert!((0.7..0.98).contains(&left), "{left} of the wall is left");
+    assert_below(world.velocity(wall).length(), 0.5);
+}
+
+#[test]
+fn a_wall_with_a_hole_in_it_still_stands() {
+    for speed in [15.0, 30.0, 100.0] {
+        let mut world = floored(Backend::Cpu);
+        let wall = world.add(wall(150, 4e5)).unwrap();
+        let ball = world.add(cannonball().velocity([0.0, 0.0, -speed])).unwrap();
+        world.run(0.4);
+        assert_below(world.velocity(ball).z, -0.4 * speed);
+        assert_below(world.place(wall).distance(Vec3::Y * 1.5), 0.02);
+        assert_below(2000.0, world.body(wall).unwrap().mass());
+    }
+}
+
+fn a_run_resumes_with_the_same_bits(backend: Backend) {
+    let mut world = floored(backend);
+    world.add_all([wall(30, 2e5), cannonball().at([0.0, 1.5, 2.0])]).unwrap();
+    let mut saved = Vec::new();
+    for steps in [2, 4, 4] {
+        saved.push(world.save().unwrap());
+        (0..steps).for_each(|_| world.step().unwrap());
+    }
+    assert!(world.counts().bodies > 3);
+    for bytes in saved {
+        let mut resumed = World::restore(&bytes, |_| {}).unwrap();
+        resumed.step_many(10 - resumed.steps()).unwrap();
+        assert_eq!(resumed.hash(), world.hash());
+    }
+}
+
+#[test]
+fn a_strong_wall_stops_the_ball_and_a_plate_shields_a_weak_one() {
+    let plate = Body::fixed(Shape::cuboid(1.0, 1.0, 0.02)).at([0.0, 1.5, 0.14]);
+    for bodies in [vec![wall(40, 1e9)], vec![wall(40, 2e5), plate]] {
+        let mut world = weightless(Backend::Cpu);
+        let count = world.add_all(bodies).unwrap().len();
+        let ball = world.add(cannonball()).unwrap();
+        world.run(0.1);
+        assert_eq!(world.counts().bodies, count + 1);
+        assert_below(world.velocity(ball).length(), 3.0);
+    }
+}
+
+#[test]
+fn a_bullet_goes_through_a_pane_at_any_size() {
+    for size in [0.01, 1.0, 100.0] {
+        let mut world = weightless(Backend::Cpu);
+        let pane = Body::dynamic(Shape::cuboid(size, size, 0.02 * size));
+        let pane = world.add(pane.fracture(Fracture::new(60, 1e5 * size * size))).unwrap();
+        let bullet = Body::dynamic(Shape::sphere(0.05 * size)).density(11_000.0);
+        let bullet = bullet.at([0.0, 0.0, 2.0 * size]).velocity(Vec3::NEG_Z * 50.0 * size);
+        let (bullet, mass) = (world.add(bullet).unwrap(), world.body(pane).unwrap().mass());
+        world.run(0.1);
+        assert_below(world.place(bullet).z, -0.3 * size);
+        assert_below(0.6 * mass, world.body(pane).unwrap().mass());
+    }
+}
+
+#[test]
+fn a_ball_that_is_dropped_breaks_and_one_that_is_set_down_does_not() {
+    let [set_down, dropped] = [0.51, 3.0].map(|height| {
+        let mut world = floored(Backend::Cpu);
+        world.add(ball([0.0, height, 0.0]).fracture(Fracture::new(30, 5e4))).unwrap();
+        let energy = world.energy();
+        world.run(1.2);
+        assert!(world.energy() < energy);
+        world.counts().bodies - 1
+    });
+    assert!(set_down == 1 && dropped > 4, "{set_down} and {dropped}");
+}
