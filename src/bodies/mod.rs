@@ -1,6 +1,7 @@
 //! Bodies: how they are described, and how a world stores them.
 
 mod body;
+mod goal;
 mod outlook;
 mod pace;
 mod passage;
@@ -12,6 +13,7 @@ pub(crate) use crate::geometry::checked_rotation;
 pub use crate::handles::BodyHandle;
 pub use body::{Body, BodyKind};
 pub(crate) use body::{Mass, RareKeys, checked_direction, checked_position};
+pub(crate) use goal::Goal;
 pub(crate) use outlook::Outlook;
 pub(crate) use pace::{Division, FINEST_LEVEL, Horizon, Pace, TICKS, level_of, stride};
 pub(crate) use passage::Passage;

@@ -166,6 +166,17 @@ impl State {
         }
     }
 
+    /// Moves a kinematic body on by `dt`.
+    pub fn drive(&mut self, dt: f64) {
+        let dynamics = &mut self.dynamics;
+        self.position += dynamics.linear.as_dvec3() * dt;
+        if dynamics.angular != Vec3::ZERO {
+            dynamics.rotation = (Quat::from_scaled_axis(dynamics.angular * dt as f32)
+                * dynamics.rotation)
+                .normalize();
+        }
+    }
+
     /// The most that turning advances the surface in `dt`.
     #[inline]
     pub fn sweep(&self, dt: f32) -> f32 {

@@ -49,6 +49,8 @@ pub(crate) struct Bodies {
     pub records: Vec<Record>,
     /// Those of the bodies that set any.
     pub rare: BTreeMap<u32, RareKeys>,
+    /// Of the kinematic bodies that were told where to be after this step or the last.
+    pub goals: BTreeMap<u32, super::Goal>,
     pub shapes: SharedShapes,
     pub free: Vec<u32>,
     pub alive: SlotSet,
@@ -162,6 +164,7 @@ impl Bodies {
             self.uncut.insert(slot);
         }
         self.passages.remove(&slot);
+        self.goals.remove(&slot);
         self.drowsy.remove(slot);
         self.unhoused.get_mut().remove(slot);
         self.massless.remove(slot);

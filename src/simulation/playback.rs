@@ -1,8 +1,9 @@
-//! Giving the motors the targets that the tracks have for the coming step.
+//! Giving motors and kinematic bodies the targets that the tracks have for the coming step.
 
 use std::collections::BTreeMap;
 
 use super::handle_table::HandleTable;
+use crate::bodies::Goal;
 use crate::description::format::messages::{blame, within};
 use crate::description::format::numbers::Clock;
 use crate::description::format::target::{Noun, Target};
@@ -19,6 +20,7 @@ pub(super) fn play(
     handle_table: &HandleTable,
 ) -> Result<()> {
     let mut figures: BTreeMap<Option<u64>, Vec<Marker>> = BTreeMap::new();
+    let mut carried: BTreeMap<u64, (usize, [Goal; 2])> = BTreeMap::new();
     for (number, track) in tracks.iter().enumerate() {
         let Some(stretch) = track.stretch(now, clock) else { continue };
         let in_track = |error| blame(&format!("tracks[{number}]"), error);
@@ -27,6 +29,13 @@ pub(super) fn play(
             let aim = |joint| aimed(joint, track, &stretch, clock.dt);
             world.edit_joint(JointHandle::from_bits(bits), aim).map_err(in_track)?;
         }
+        if let Some((_, bits)) =
+            track.body.as_ref().and_then(|body| handle_table.find(Noun::Body, body, world))
+        {
+            let (last, goals) = carried.entry(bits).or_default();
+            *last = number;
+            take_poses(track, &stretch, goals);
+        }
         if let (Some(spec), Some(points)) = (&track.marker, &track.points) {
             let placed = marker(spec, points, &stretch, world, handle_table);
             if let Some((root, marker)) = placed.map_err(in_track)? {
@@ -34,10 +43,24 @@ pub(super) fn play(
             }
         }
     }
+    for (bits, (number, goals)) in carried {
+        let led = world.lead(BodyHandle::from_bits(bits), goals);
+        led.map_err(|error| blame(&format!("tracks[{number}]"), error))?;
+    }
     figures.into_iter().try_for_each(|(root, markers)| {
         let followed = world.follow_markers(root.map(BodyHandle::from_bits), &markers);
         followed.map_err(|error| blame("the tracks' markers", error))
     })
+}
+
+/// Puts what a track says of its body's poses at the two ends of the step in place of what others have.
+fn take_poses(track: &Track, stretch: &Stretch, goals: &mut [Goal; 2]) {
+    let points = track.points.as_ref().map(|samples| stretch.points(samples));
+    let rotations = track.rotations.as_ref().map(|samples| stretch.rotations(samples));
+    for (end, goal) in goals.iter_mut().enumerate() {
+        goal.position = points.map(|ends| ends[end].into()).or(goal.position);
+        goal.rotation = rotations.map(|ends| ends[end].as_quat().into()).or(goal.rotation);
+    }
 }
 
 /// A motor holds its target for the whole step, so it gets the one that is right half-way through.

@@ -119,6 +119,10 @@ impl Renumbering {
 
     /// Rewrites a track's references once the timeline is fitted, and says whether any is left.
     fn fit_track(&self, track: &mut Track) -> bool {
+        if let Some(body) = &mut track.body {
+            return self.renumbered(Noun::Body, body).map(|new| *body = new).is_some()
+                && self.dry_run.check_carried(body).is_ok();
+        }
         if let Some(marker) = track.marker.as_deref_mut() {
             return [&mut marker.body].into_iter().chain(&mut marker.root).all(|body| {
                 let new = self.renumbered(Noun::Body, body);

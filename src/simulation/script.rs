@@ -105,10 +105,16 @@ impl Script {
         let (clock, now) = now(world);
         let (mut left, fresh) = (Self { done: None, ..self.clone() }, Clock::new(clock.dt));
         left.tracks.retain(|track| !track.is_over(now, clock));
-        // A time is put on the step that it falls to, unless the steps are yet to change.
+        // A time is put on the step that it falls to, unless the steps are yet to change, or it is
+        // that of a track which carries a body.
+        let times: Vec<_> = left.tracks.iter().map(|track| (track.start, track.stop)).collect();
         match left.timeline.iter().any(|entry| entry.dt.is_some()) {
             true => left.retime(|time| printed(time - world.time())),
             false => left.retime(|time| printed(fresh.time_of(clock.step_at(time) - now))),
+        }
+        for (track, times) in left.tracks.iter_mut().zip(times).filter(|it| it.0.body.is_some()) {
+            (track.start, track.stop) = times;
+            track.retime(|time| printed(time - world.time()));
         }
         for (emitter, was) in left.emitters.iter_mut().zip(&self.emitters) {
             emitter.keep_head_start(was, clock, world.time());

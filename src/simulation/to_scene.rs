@@ -1,6 +1,6 @@
 //! Describing a simulation in mid-run as a scene that starts there.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::Simulation;
 use super::renumber::Numbering;
@@ -8,10 +8,11 @@ use super::script::Script;
 use crate::description::format::body::BodySpec;
 use crate::description::format::force::ForceSpec;
 use crate::description::format::joint::JointSpec;
-use crate::description::format::numbers::shortened;
-use crate::description::format::target::Noun;
+use crate::description::format::numbers::{shortened, widen};
+use crate::description::format::target::{Noun, Target, Targets};
+use crate::description::format::timeline::Entry;
 use crate::description::format::{Lists, Origin, Scene};
-use crate::{BodyHandle, ForceHandle, JointHandle, Result};
+use crate::{BodyHandle, BodyKind, ForceHandle, JointHandle, Result};
 
 impl Simulation {
     /// The present state as a scene, whose time 0 is now and whose indices are given afresh.
@@ -42,7 +43,9 @@ impl Simulation {
             Some(spec)
         });
 
-        let Script { timeline, emitters, tracks, .. } = self.script.remaining(world);
+        let Script { mut timeline, emitters, tracks, .. } = self.script.remaining(world);
+        let goals = self.goal_entries(&present[Noun::Body as usize], &timeline);
+        goals.into_iter().rev().for_each(|entry| timeline.push_front(entry));
         let (bodies, joints, forces) = (bodies.collect(), joints.collect(), forces.collect());
         let fields = world.fields().map(|(_, field)| field.clone()).collect();
         let mut lists =
@@ -69,6 +72,32 @@ impl Simulation {
             assets: self.assets.without_skins(),
             origin: Origin::Listed(lists),
         }
+    }
+
+    /// Entries at time 0 that give the `present` bodies their goals, and stop those that have reached
+    /// theirs, unless the `timeline` is about to let them go on as bodies of another kind.
+    fn goal_entries(&self, present: &[(u64, u64)], timeline: &VecDeque<Entry>) -> Vec<Entry> {
+        let goals: HashMap<_, _> = self.world.goals().collect();
+        let releases = |entry: &&Entry| {
+            let change = entry.body_change().ok().flatten();
+            change.is_some_and(|it| it.kind(BodyKind::Kinematic) != BodyKind::Kinematic)
+        };
+        let due = timeline.iter().take_while(|it| it.time < 0.5 * self.world.settings().dt);
+        let targets = due.filter(releases).flat_map(|entry| entry.edit.iter().flat_map(|it| &it.0));
+        let released: HashSet<_> =
+            targets.filter_map(|body| self.handle_table.resolve(Noun::Body, body)).collect();
+        let entry = |&(index, bits): &(u64, u64)| {
+            let goal = goals.get(&BodyHandle::from_bits(bits))?;
+            let entry =
+                Entry { edit: Some(Targets(vec![Target::Index(index)])), ..Entry::default() };
+            if goal.step == self.world.steps() {
+                let turn_to = goal.rotation.map(|rotation| rotation.map(widen));
+                return Some(Entry { move_to: goal.position, turn_to, ..entry });
+            }
+            let (velocity, angular_velocity) = (Some([0.0; 3]), goal.rotation.map(|_| [0.0; 3]));
+            (!released.contains(&index)).then_some(Entry { velocity, angular_velocity, ..entry })
+        };
+        present.iter().filter_map(entry).collect()
     }
 
     /// The body with this scene index and these handle's bits, as a scene would give it now.

@@ -183,9 +183,9 @@ impl World {
 
     /// Gives the bodies the poses and velocities that another solver has stepped them to.
     pub(crate) fn take_motions(&mut self, edits: &[(BodyHandle, Edit)]) -> Result<()> {
-        let audit = self.audit.take();
+        let kept = (self.audit.take(), std::mem::take(&mut self.bodies.goals));
         let outcome = self.edit_as_given(edits);
-        self.audit = audit;
+        (self.audit, self.bodies.goals) = kept;
         outcome
     }
 

@@ -71,7 +71,7 @@ impl World {
                 findings.overlap = findings.overlap.max(outcome.overlap);
             }
             for slot in bodies.driven.within(range.clone()) {
-                drive(&mut states[slot as usize - first], elapsed);
+                states[slot as usize - first].drive(elapsed);
             }
             // In a loop of its own, this does not wait for the stores above.
             for (moving, is_paced) in [(&bodies.awake, true), (&bodies.driven, false)] {
@@ -193,13 +193,4 @@ fn take_outcome(state: &mut State, outcome: &Outcome) {
     state.dynamics.rotation = Quat::from_array(outcome.rotation.map(|component| component + 0.0));
     state.dynamics.linear = outcome.linear + Vec3::ZERO;
     state.dynamics.angular = outcome.angular + Vec3::ZERO;
-}
-
-fn drive(state: &mut State, dt: f64) {
-    let dynamics = &mut state.dynamics;
-    state.position += dynamics.linear.as_dvec3() * dt;
-    if dynamics.angular != Vec3::ZERO {
-        dynamics.rotation =
-            (Quat::from_scaled_axis(dynamics.angular * dt as f32) * dynamics.rotation).normalize();
-    }
 }

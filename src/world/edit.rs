@@ -21,6 +21,14 @@ pub enum Edit {
     /// Turns the body about its shape's origin at once, to this quaternion. A tree follows as it
     /// does a [position](Self::Position).
     Rotation([f32; 4]),
+    /// Has a kinematic body carry its shape's origin there during the next step, at the velocity that
+    /// this takes, and push what it meets. It then stands still, unless it is given another goal.
+    ///
+    /// It keeps any angular velocity of its own. A later edit of its pose or velocities cancels the goal.
+    MoveTo([f64; 3]),
+    /// Has a kinematic body turn about its shape's origin to this quaternion during the next step, the
+    /// short way. It is otherwise like [`MoveTo`](Self::MoveTo), with which it can be combined.
+    TurnTo([f32; 4]),
     /// Sets the velocity of the mass centre. Not for static bodies.
     Velocity([f32; 3]),
     /// Sets the angular velocity. Not for static bodies.
@@ -53,8 +61,16 @@ impl Edit {
     /// Refuses an edit that a body of this kind cannot take.
     pub(crate) fn validate(&self, kind: BodyKind) -> Result<()> {
         let (key, vector, is_push) = match *self {
-            Self::Position(position) => return checked_position(position).map(drop),
-            Self::Rotation(rotation) => return checked_rotation(rotation).map(drop),
+            Self::MoveTo(_) | Self::TurnTo(_) if kind != BodyKind::Kinematic => {
+                let key = if matches!(self, Self::MoveTo(_)) { "move_to" } else { "turn_to" };
+                return Err(Error::invalid(key, "only a kinematic body takes a goal; make it one"));
+            }
+            Self::Position(position) | Self::MoveTo(position) => {
+                return checked_position(position).map(drop);
+            }
+            Self::Rotation(rotation) | Self::TurnTo(rotation) => {
+                return checked_rotation(rotation).map(drop);
+            }
             Self::Wake => return Ok(()),
             Self::Velocity(vector) => ("velocity", vector, false),
             Self::AngularVelocity(vector) => ("angular_velocity", vector, false),
@@ -275,6 +291,9 @@ impl World {
     }
 
     fn apply(&mut self, slot: u32, edit: Edit) -> Result<()> {
+        if self.note_goal(slot, edit) {
+            return Ok(());
+        }
         let is_link = self.has_reduced_joint(slot);
         let Self { bodies, contacts, joints, islands, settings, .. } = self;
         islands.disturb(slot, bodies, contacts, joints);
@@ -311,7 +330,7 @@ impl World {
             Edit::Torque(torque) => {
                 dynamics.torque = saturated(dynamics.torque + Vec3::from(torque))
             }
-            Edit::Wake => {}
+            Edit::Wake | Edit::MoveTo(_) | Edit::TurnTo(_) => {}
         }
         let dynamics = &mut state.dynamics;
         (dynamics.linear, dynamics.angular) =

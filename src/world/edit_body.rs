@@ -67,6 +67,10 @@ impl World {
             if new.lifetime != old.lifetime {
                 world.bodies.set_expiry(slot, world.expiry_after(new.lifetime));
             }
+            let motion = |it: &Body| (it.kind, it.velocity, it.angular_velocity);
+            if motion(&new) != motion(&old) {
+                world.bodies.goals.remove(&slot);
+            }
             let Body { position, rotation, tag, lifetime, .. } = new;
             let is_retagged = tag != old.tag;
             let old = Body { position, rotation, tag, lifetime, ..old };

@@ -20,6 +20,7 @@ mod events;
 mod fields;
 mod follow;
 mod fracture;
+mod goals;
 mod halves;
 #[cfg(test)]
 mod invariants;

@@ -71,6 +71,7 @@ pub(super) fn stopwatch() -> impl FnMut() -> Duration {
 impl World {
     /// Moves the clock on by `dt`, and nothing else.
     pub(crate) fn skip_step(&mut self) {
+        self.bodies.goals.retain(|_, goal| goal.step == self.clock.steps);
         self.clock.steps += 1;
     }
 
@@ -98,7 +99,7 @@ impl World {
             self.settings.former_dt = self.clock.former_dt(self.settings.dt);
             // If this fails, so does the single step, which then says why.
             let is_single = self.settings.former_dt > 0.0 || self.break_bodies().is_err();
-            let most = if is_single { 1 } else { most };
+            let most = if is_single || !self.bodies.goals.is_empty() { 1 } else { most };
             result = match self.steps_without_host().min(most) {
                 0 | 1 => self.step(),
                 queued => match self.launch_on_device(queued as u32, false) {
@@ -135,6 +136,7 @@ impl World {
         self.prepare()?;
         self.break_bodies()?;
         self.refuse_small_bodies()?;
+        self.steer()?;
         self.settings.former_dt = self.clock.former_dt(self.settings.dt);
         loop {
             match self.launch_once(trace.as_deref_mut()) {

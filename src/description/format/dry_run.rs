@@ -36,6 +36,8 @@ pub(crate) struct DryRun {
     kinds: Vec<(Range<u64>, BodyKind)>,
     /// The kinds that edits have given.
     new_kinds: HashMap<u64, BodyKind>,
+    /// The bodies that an edit has ever made kinematic.
+    made_kinematic: HashSet<u64>,
     /// As the edits so far have left them, with indices for handles. A gear waits for its joints.
     elements: [Vec<Option<Description>>; 2],
     names: [HashMap<Box<str>, u64>; 3],
@@ -153,6 +155,23 @@ impl DryRun {
         Err(format!("joint {joint} has no {lacking} for the track to aim; give it one"))
     }
 
+    /// Refuses a track's body if that is never kinematic.
+    pub(crate) fn check_carried(&self, body: &Target) -> Result<(), String> {
+        let index = self.resolve(Noun::Body, body)?;
+        if self.declared_kind(index) == BodyKind::Kinematic || self.made_kinematic.contains(&index)
+        {
+            return Ok(());
+        }
+        Err(format!(
+            r#"a track carries only a kinematic body; give body {body} "type": "kinematic""#
+        ))
+    }
+
+    fn declared_kind(&self, body: u64) -> BodyKind {
+        let after = self.kinds.partition_point(|(indices, _)| indices.end <= body);
+        self.kinds.get(after).filter(|it| it.0.contains(&body)).map_or(BodyKind::Dynamic, |it| it.1)
+    }
+
     fn describe(&self, spec: &dyn ElementSpec) -> Result<Description> {
         spec.checked(&mut |noun, target| {
             self.refuse_unknowable(noun, target)?;
@@ -222,9 +241,7 @@ impl TimelineSubject for DryRun {
     }
 
     fn kind_of(&self, &body: &u64) -> (u64, BodyKind) {
-        let after = self.kinds.partition_point(|(indices, _)| indices.end <= body);
-        let declared = self.kinds.get(after).filter(|it| it.0.contains(&body)).map(|it| it.1);
-        (body, self.new_kinds.get(&body).copied().or(declared).unwrap_or(BodyKind::Dynamic))
+        (body, self.new_kinds.get(&body).copied().unwrap_or_else(|| self.declared_kind(body)))
     }
 
     fn add_bodies(&mut self, spec: &BodySpec) -> Result<()> {
@@ -266,7 +283,9 @@ impl TimelineSubject for DryRun {
         let Some(change) = change else { return Ok(()) };
         self.can_break |= change.adds_fracture();
         for body in bodies {
-            self.new_kinds.insert(*body, change.kind(self.kind_of(body).1));
+            let kind = change.kind(self.kind_of(body).1);
+            self.new_kinds.insert(*body, kind);
+            self.made_kinematic.extend((kind == BodyKind::Kinematic).then_some(*body));
         }
         Ok(())
     }

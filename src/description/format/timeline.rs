@@ -59,6 +59,8 @@ pub(crate) struct Entry {
     pub(crate) rotation: Option<[f64; 4]>,
     pub(crate) velocity: Option<[f64; 3]>,
     pub(crate) angular_velocity: Option<[f64; 3]>,
+    pub(crate) move_to: Option<[f64; 3]>,
+    pub(crate) turn_to: Option<[f64; 4]>,
     pub(crate) impulse: Option<[f64; 3]>,
     pub(crate) point: Option<[f64; 3]>,
     pub(crate) angular_impulse: Option<[f64; 3]>,
@@ -94,6 +96,7 @@ impl Entry {
         let vectors = self.speeds().into_iter().chain(self.pushes());
         let first_change = (poses.into_iter())
             .chain(vectors.clone().map(|(key, vector)| (key, vector.is_some())))
+            .chain(self.goals())
             .chain([("wake", self.wake == Some(true))])
             .find_map(|(key, given)| given.then_some(key));
         match (&self.edit, first_change) {
@@ -141,6 +144,9 @@ impl Entry {
         self.dt.map(|dt| Settings::default().dt(dt).validate()).transpose()?;
         self.position.map(checked_position).transpose()?;
         self.rotation.map(narrow).map(checked_rotation).transpose()?;
+        let under = |key: &'static str| move |error| map_place(error, |_| key.into());
+        self.move_to.map(checked_position).transpose().map_err(under("move_to"))?;
+        self.turn_to.map(narrow).map(checked_rotation).transpose().map_err(under("turn_to"))?;
         for (key, vector) in vectors {
             check_finite(key, &narrow(vector.unwrap_or_default()))?;
         }
@@ -182,6 +188,11 @@ impl Entry {
             && let Some(key) = self.pushes().into_iter().find_map(given)
         {
             return Some(format!("takes no {key}; make it dynamic or passive"));
+        }
+        if kind != BodyKind::Kinematic
+            && let Some((key, _)) = self.goals().into_iter().find(|&(_, given)| given)
+        {
+            return Some(format!("takes no {key}; make it kinematic"));
         }
         let key = self.speeds().into_iter().find_map(given)?;
         (kind == BodyKind::Static)
@@ -244,6 +255,8 @@ impl Entry {
             self.rotation.map(narrow).map(Edit::Rotation),
             self.velocity.map(narrow).map(Edit::Velocity),
             self.angular_velocity.map(narrow).map(Edit::AngularVelocity),
+            self.move_to.map(Edit::MoveTo),
+            self.turn_to.map(narrow).map(Edit::TurnTo),
             impulse,
             self.angular_impulse.map(narrow).map(Edit::AngularImpulse),
             self.force.map(narrow).map(Edit::Force),
@@ -251,6 +264,10 @@ impl Entry {
             (self.wake == Some(true)).then_some(Edit::Wake),
         ];
         edits.into_iter().flatten()
+    }
+
+    fn goals(&self) -> [(&'static str, bool); 2] {
+        [("move_to", self.move_to.is_some()), ("turn_to", self.turn_to.is_some())]
     }
 
     fn speeds(&self) -> [(&'static str, Option<[f64; 3]>); 2] {

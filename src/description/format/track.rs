@@ -1,4 +1,4 @@
-//! Tracks: targets for joints' motors, or for a marker, sampled over time.
+//! Tracks: targets for joints' motors or for a marker, or poses for a kinematic body, sampled over time.
 
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,7 @@ pub(crate) struct Track {
     pub(crate) joint: Option<Targets>,
     pub(crate) axis: Option<Axis>,
     pub(crate) marker: Option<Box<MarkerSpec>>,
+    pub(crate) body: Option<Target>,
     pub(crate) start: Option<f64>,
     pub(crate) stop: Option<f64>,
     pub(crate) interval: Option<f64>,
@@ -109,8 +110,9 @@ impl Track {
     /// Checks all but the references.
     pub(crate) fn validate(&self) -> Result<()> {
         let refuse = |key, problem: &str| Err(Error::invalid(key, problem));
-        if self.joint.is_some() == self.marker.is_some() {
-            return refuse("", "give exactly one of joint, marker");
+        let subjects = [self.joint.is_some(), self.marker.is_some(), self.body.is_some()];
+        if subjects.into_iter().filter(|&given| given).count() != 1 {
+            return refuse("", "give exactly one of joint, marker, body");
         }
         if self.lengths().next().is_none() {
             return refuse("", "it has no samples; give positions, points or rotations");
@@ -118,6 +120,12 @@ impl Track {
         for (key, length) in self.lengths() {
             if self.marker.is_some() && key != "points" {
                 return refuse(key, "a marker takes only points; leave it out");
+            }
+            if self.body.is_some() && key == "positions" {
+                return refuse(
+                    key,
+                    "a body takes points and rotations; give its positions as points",
+                );
             }
             if length == 0 || length != self.samples() {
                 return refuse(key, "give one sample or more, and as many in each list");
@@ -171,17 +179,46 @@ impl Track {
         self.stop.map_or(end, |stop| clock.step_at(stop).min(end))
     }
 
+    /// The seconds for which a track carries its body.
+    pub(crate) fn duration(&self) -> f64 {
+        let whole = match self.r#loop {
+            Some(true) => f64::INFINITY,
+            _ => (self.samples() - 1) as f64 * self.interval.unwrap_or(0.0),
+        };
+        self.stop.map_or(whole, |stop| whole.min(stop - self.start.unwrap_or(0.0)))
+    }
+
+    /// For a track of a body: the seconds from its start to that of `step`, and what of them is rounding.
+    /// These tracks do not start on whole steps, or each change of `dt` would jerk the body.
+    fn elapsed(&self, step: i64, clock: Clock) -> (f64, f64) {
+        (clock.time_of(step) - self.start.unwrap_or(0.0), 1e-9 + 1e-4 * clock.dt)
+    }
+
+    fn between(&self, seconds: f64) -> Between {
+        let (place, count) = (seconds / self.interval.unwrap_or(1.0), self.samples());
+        let place = match self.r#loop {
+            Some(true) => place % count as f64,
+            _ => place.min((count - 1) as f64),
+        };
+        Between(place as usize, (place as usize + 1) % count, place.fract())
+    }
+
     /// Where it is in step `now`, if it acts then.
     pub(crate) fn stretch(&self, now: i64, clock: Clock) -> Option<Stretch> {
-        let (first, last, count) = (self.first_step(clock), self.last_step(clock), self.samples());
-        let between = |step: i64| {
-            let place = (step - first) as f64 * clock.dt / self.interval.unwrap_or(1.0);
-            let place = match self.r#loop {
-                Some(true) => place % count as f64,
-                _ => place.min((count - 1) as f64),
-            };
-            Between(place as usize, (place as usize + 1) % count, place.fract())
-        };
+        if self.body.is_some() {
+            let [(from, slack), (to, _)] = [now, now + 1].map(|step| self.elapsed(step, clock));
+            let (is_first, is_last) = (from <= slack, self.is_over(now + 1, clock));
+            let to = if is_last { self.duration() } else { to };
+            return (self.elapsed(now + 1, clock).0 > slack && !self.is_over(now, clock)).then(
+                || Stretch {
+                    ends: [from.max(0.0), to].map(|it| self.between(it)),
+                    is_first,
+                    is_last,
+                },
+            );
+        }
+        let (first, last) = (self.first_step(clock), self.last_step(clock));
+        let between = |step: i64| self.between((step - first) as f64 * clock.dt);
         (first..=last).contains(&now).then(|| Stretch {
             ends: [now, (now + 1).min(last)].map(between),
             is_first: now == first,
@@ -190,7 +227,11 @@ impl Track {
     }
 
     pub(crate) fn is_over(&self, now: i64, clock: Clock) -> bool {
-        self.last_step(clock) < now
+        if self.body.is_none() {
+            return self.last_step(clock) < now;
+        }
+        let (elapsed, slack) = self.elapsed(now, clock);
+        elapsed > slack && elapsed >= self.duration() - slack
     }
 
     /// Puts its times on another clock.

@@ -35,6 +35,8 @@ pub struct Body {
     mask: u32,
     /// What the timeline pushes it with until the next output.
     pub push: SpatialVector,
+    /// While tracks carry it: whether they turn it too.
+    pub led: Option<bool>,
 }
 
 impl Body {
@@ -107,6 +109,7 @@ impl Body {
             group,
             mask,
             push: SpatialVector::default(),
+            led: None,
         };
         let [linear, angular] = [velocity, angular_velocity].map(keys::vector);
         let origin = keys::pose(position, rotation);

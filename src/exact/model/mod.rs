@@ -5,6 +5,7 @@ mod force;
 mod gauge;
 mod joint;
 mod keys;
+mod leading;
 mod placing;
 mod rules;
 mod script;

@@ -79,7 +79,8 @@ impl Script {
         Ok((model, script))
     }
 
-    /// Applies the entries that are due before output step number `step`, and says if there were any.
+    /// Applies the entries that are due before output step number `step`, and puts bodies on their
+    /// tracks. Says whether that changed anything.
     pub fn perform(&mut self, model: &mut Model, step: i64) -> Result<bool> {
         model.bodies.iter_mut().for_each(|body| body.push = SpatialVector::default());
         let due =
@@ -89,11 +90,16 @@ impl Script {
             entry.apply(model).map_err(|error| error.within(&place))?;
             model.tidy();
         }
-        Ok(due > 0)
+        let place = |(index, track): (usize, &Playing)| {
+            track.place(model, self.dt).map_err(in_item("tracks", index))
+        };
+        let moved: Vec<_> = self.tracks.iter().enumerate().map(place).collect::<Result<_>>()?;
+        Ok(due > 0 || moved.contains(&true))
     }
 
-    /// Gives the motors the targets that the tracks have from now on, and says when those next change.
+    /// Gives motors and bodies the targets that the tracks have from now on, and says when those next change.
     pub fn play(&self, model: &mut Model) -> f64 {
+        (0..model.bodies.len()).for_each(|body| model.halt(body));
         self.tracks.iter().map(|track| track.play(model)).fold(f64::INFINITY, f64::min)
     }
 }
@@ -168,6 +174,8 @@ impl TimelineSubject for Model {
             rotation: _,
             velocity: _,
             angular_velocity: _,
+            move_to,
+            turn_to,
             impulse: _,
             point: _,
             angular_impulse: _,
@@ -175,6 +183,11 @@ impl TimelineSubject for Model {
             torque: _,
             wake: _,
         } = entry;
+        keys::refuse(&[("move_to", move_to.is_some()), ("turn_to", turn_to.is_some())])?;
+        let vectors = [entry.position, entry.velocity, entry.angular_velocity];
+        if entry.rotation.is_some() || vectors.iter().any(Option::is_some) {
+            bodies.iter().for_each(|&body| self.halt(body));
+        }
         bodies.iter().try_for_each(|&body| self.place(body, bodies, entry))?;
         if let Some(change) = change {
             let changed = bodies.iter().try_for_each(|&body| self.change(body, change));
@@ -211,7 +224,7 @@ impl TimelineSubject for Model {
 
 impl Model {
     /// Gives one of the `edited` bodies the entry's pose, if it has one.
-    fn place(&mut self, index: usize, edited: &[usize], entry: &Entry) -> Result<()> {
+    pub(super) fn place(&mut self, index: usize, edited: &[usize], entry: &Entry) -> Result<()> {
         let key = entry.position.map(|_| "position").or(entry.rotation.map(|_| "rotation"));
         let Some(key) = key else { return Ok(()) };
         let (body, state) = (&self.bodies[index], self.states[index]);
@@ -240,6 +253,7 @@ impl Model {
         spec.validate()?;
         let (mut body, state) = Body::new(&spec)?;
         body.push = old.push;
+        body.led = old.led.filter(|_| spec.kind() == BodyKind::Kinematic);
         let is_on =
             |at: &usize| self.joints[*at].as_ref().is_some_and(|it| it.bodies.contains(&index));
         let joints: Vec<_> = (0..self.joints.len()).filter(is_on).collect();

@@ -20,11 +20,12 @@ pub struct Playing {
 }
 
 impl Playing {
-    /// As on the other backends, it starts and stops at whole outputs.
+    /// As on the other backends, it starts and stops at whole outputs, unless it carries a body.
     pub fn new(track: Track, dt: f64) -> Result<Self> {
         keys::refuse(&[("marker", track.marker.is_some())])?;
         let samples = track.samples();
-        let at_output = |time: f64| (time / dt).round() * dt;
+        let at_output =
+            |time: f64| if track.body.is_some() { time } else { (time / dt).round() * dt };
         let (start, interval) =
             (at_output(track.start.unwrap_or(0.0)), track.interval.unwrap_or(1.0));
         let last = match track.r#loop {
@@ -33,6 +34,12 @@ impl Playing {
         };
         let end = track.stop.map_or(last, |stop| at_output(stop).min(last));
         Ok(Self { track: track.into(), samples, interval, start, end })
+    }
+
+    /// Puts any body that it carries on it, at the start of an output, and says if that moved the body.
+    pub fn place(&self, model: &mut Model, dt: f64) -> Result<bool> {
+        let step = (model.time / dt).round() as i64;
+        model.put_on_track(&self.track, (dt, step))
     }
 
     /// Aims its motors from the model's time on, and gives the time at which they must be aimed again.
@@ -49,6 +56,9 @@ impl Playing {
         let [from, to] = [0, 1].map(|ahead| (number as usize + ahead) % self.samples);
         let (share, pace) = ((now - sampled) / self.interval, f64::from(!is_over) / self.interval);
         let track = &self.track;
+        if !is_over {
+            model.lead(track, [from, to], pace);
+        }
         for target in track.joint.iter().flat_map(|joints| &joints.0) {
             let Some(index) = model.joint(target) else { continue };
             let Some(joint) = &mut model.joints[index] else { continue };

@@ -268,6 +268,7 @@ impl World {
             self.broad_phase.get_mut().outdate();
             self.mirror.iter_mut().for_each(|mirror| mirror.is_behind |= landed.is_err());
             self.with_current(&[], |world| world.bodies.clear_forces());
+            self.with_current(&[], Self::reckon_goals);
         }
         if let Err(failure) = landed {
             notices.iter().for_each(|of_step| self.take_touches(of_step));

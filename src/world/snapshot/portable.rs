@@ -1,7 +1,7 @@
 //! The part of a snapshot that every release and backend opens: settings, time, bodies and joints.
 //!
 //! The structs here are format version 1, and never change. Version 2 follows them with a JSON list: the
-//! bodies' [`RareKeys`] by slot, the clock's `eased_by`, and the fields.
+//! bodies' [`RareKeys`] by slot, the clock's `eased_by`, the fields, and the bodies' goals by slot.
 
 use std::collections::BTreeMap;
 
@@ -166,8 +166,13 @@ pub(super) fn write(world: &World) -> Vec<u8> {
     let slots = world.bodies.rare.keys().chain(world.bodies.passages.keys());
     let rare = slots.map(rare).filter(|(_, keys)| *keys != RareKeys::default());
     bytes.extend(
-        serde_json::to_vec(&(BTreeMap::from_iter(rare), eased_by, &world.fields.described))
-            .expect("numbers can be keys"),
+        serde_json::to_vec(&(
+            BTreeMap::from_iter(rare),
+            eased_by,
+            &world.fields.described,
+            &world.bodies.goals,
+        ))
+        .expect("numbers can be keys"),
     );
     bytes
 }
@@ -180,9 +185,9 @@ pub(super) fn read(
 ) -> Result<(World, Settings)> {
     let (saved, rest) = postcard::take_from_bytes::<Saved>(bytes)
         .map_err(|error| damaged(format!("its bodies cannot be read ({error})")))?;
-    let (rare, eased_by, fields) =
-        serde_json::from_slice::<(_, _, Option<Described>)>(if version == 1 {
-            b"[{},0,null]"
+    let (rare, eased_by, fields, goals) =
+        serde_json::from_slice::<(_, _, Option<Described>, BTreeMap<_, _>)>(if version == 1 {
+            b"[{},0,null,{}]"
         } else {
             rest
         })
@@ -215,6 +220,8 @@ pub(super) fn read(
         .map_err(|error| damaged(format!("a field is invalid ({error})")))?;
     world.check_body_room(saved.generations.len())?;
     place_bodies(&mut world, &saved, &rare)?;
+    let restored = goals.into_iter().try_for_each(|(slot, goal)| world.restore_goal(slot, goal));
+    restored.map_err(|error| damaged(format!("a body's goal is invalid ({error})")))?;
     super::joints::read(&mut world, &saved.joints)?;
     for bodies in saved.ended {
         world.events.push(Event::ContactEnded { bodies: bodies.map(BodyHandle::from_bits) });

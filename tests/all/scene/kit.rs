@@ -15,8 +15,12 @@ pub fn json_of(scene: &Scene) -> Value {
 }
 
 pub fn start(scene: Value) -> Simulation {
+    start_on(Backend::Cpu, scene)
+}
+
+pub fn start_on(backend: Backend, scene: Value) -> Simulation {
     let mut scene = Scene::from_json(&scene.to_string()).unwrap();
-    scene.settings_mut().backend = Backend::Cpu;
+    scene.settings_mut().backend = backend;
     Simulation::new(scene).unwrap()
 }
 

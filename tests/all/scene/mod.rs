@@ -1,6 +1,7 @@
 //! Scene files, the built-in scenes, and simulations of both.
 
 mod built_in;
+mod carried;
 mod changes;
 mod errors;
 mod experiments;

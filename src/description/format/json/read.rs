@@ -261,6 +261,9 @@ fn check_track(track: &Track, dry_run: &DryRun) -> Result<()> {
     for joint in track.joint.iter().flat_map(|joints| &joints.0) {
         dry_run.check_motors(track, joint).map_err(|problem| Error::invalid("joint", problem))?;
     }
+    if let Some(body) = &track.body {
+        return dry_run.check_carried(body).map_err(|problem| Error::invalid("body", problem));
+    }
     let Some(marker) = &track.marker else { return Ok(()) };
     for (key, body) in [("marker.body", Some(&marker.body)), ("marker.root", marker.root.as_ref())]
     {
