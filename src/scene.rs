@@ -4,6 +4,7 @@
 
 pub use crate::description::built_in::{BuiltIn, Parameter, Scale, built_ins};
 pub use crate::description::format::Scene;
+pub use crate::description::scatter::{Fill, Mix, Sizes};
 pub use crate::kinds::EventKind;
 pub use crate::loader::{Loader, Resolver};
 pub use crate::simulation::{

@@ -3,3 +3,4 @@
 
 pub(crate) mod built_in;
 pub(crate) mod format;
+pub(crate) mod scatter;

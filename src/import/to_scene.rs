@@ -14,7 +14,8 @@ use crate::description::format::joint::JointSpec;
 use crate::description::format::messages::{check_body_count, check_room, each, map_place, quoted};
 use crate::description::format::placement::Placement;
 use crate::description::format::shape::ShapeSpec;
-use crate::description::format::target::Noun;
+use crate::description::format::target::{Noun, Target};
+use crate::description::format::track::{MOST_TRACKS, Track};
 use crate::description::format::{Lists, MOST_BODIES, Origin, Scene};
 use crate::error::check_range;
 use crate::portable::Quat;
@@ -22,6 +23,8 @@ use crate::{BodyHandle, BodyKind, CustomRow, Error, Joint, Result, Settings, Sha
 
 /// The most characters of a file's name for a link that are kept.
 const LONGEST_NAME: usize = 120;
+/// In the tracks of all the animated models.
+const MOST_POSES: u64 = 10_000_000;
 
 /// Bodies and joints that follow those that a scene has already.
 struct Additions<'a> {
@@ -35,6 +38,7 @@ struct Additions<'a> {
     names: [HashSet<String>; 3],
     bodies: Vec<BodySpec>,
     joints: Vec<JointSpec>,
+    tracks: Vec<Track>,
 }
 
 impl<'a> Additions<'a> {
@@ -48,8 +52,8 @@ impl<'a> Additions<'a> {
         let pull = glam::Vec3::from(gravity).as_dvec3();
         let axis = DVec3::AXES[pull.abs().max_position()];
         let up = if pull == DVec3::ZERO { DVec3::Y } else { axis * -pull.dot(axis).signum() };
-        let (names, bodies, joints) = Default::default();
-        Self { settings, up, first, is_taken, names, bodies, joints }
+        let (names, bodies, joints, tracks) = Default::default();
+        Self { settings, up, first, is_taken, names, bodies, joints, tracks }
     }
 
     fn claim(&mut self, noun: Noun, name: Option<String>) -> Result<Option<Box<str>>> {
@@ -78,6 +82,15 @@ impl<'a> Additions<'a> {
         check_room(bodies, self.settings)?;
         let joints = copies.saturating_mul((assembly.joints.len() + assembly.lifts.len()) as u64);
         check_range("repeat", joints + self.joints.len() as u64, 0, 2 * MOST_BODIES)?;
+        let poses = assembly.routes.iter().map(|route| route.poses.len() as u64).sum::<u64>();
+        let poses = copies * poses + self.tracks.iter().map(|it| it.samples() as u64).sum::<u64>();
+        let tracks = copies as usize * assembly.routes.len() + self.tracks.len();
+        if poses > MOST_POSES || tracks > MOST_TRACKS {
+            let problem = format!(
+                "the animations pass the limit of {MOST_POSES} poses in {MOST_TRACKS} tracks; use fewer copies"
+            );
+            return Err(Error::invalid("repeat", problem));
+        }
 
         // Each model has bits of its own, so that its filters say nothing about another's bodies.
         let shift = assets.bits % 32;
@@ -119,6 +132,19 @@ impl<'a> Additions<'a> {
                 let name = self.claim(Noun::Joint, named(name))?;
                 self.push_joint(&carried(joint, pose), name, first);
             }
+            for route in &assembly.routes {
+                let poses = route.poses.iter().map(|&own| pose * own);
+                let track = Track {
+                    body: Some(Target::Index(self.first[0] + (first[0] + route.piece) as u64)),
+                    interval: Some(route.interval),
+                    r#loop: placement.r#loop,
+                    points: Some(poses.clone().map(|pose| pose.position.into()).collect()),
+                    rotations: Some(poses.map(|pose| pose.rotation.into()).collect()),
+                    ..Track::default()
+                };
+                track.validate().map_err(|error| in_file(format!("an animation's {error}")))?;
+                self.tracks.push(track);
+            }
             for &(piece, mass) in &assembly.lifts {
                 self.push_joint(&self.lift(piece, mass), None, first);
             }
@@ -151,7 +177,7 @@ impl<'a> Additions<'a> {
 /// Adds a file's `models` to its lists. `gravity` is the file's own.
 pub(crate) fn add_listed(
     placements: &[Placement],
-    (bodies, joints): (&mut Vec<BodySpec>, &mut Vec<JointSpec>),
+    (bodies, joints, tracks): (&mut Vec<BodySpec>, &mut Vec<JointSpec>, &mut Vec<Track>),
     (settings, gravity): (&Settings, [f32; 3]),
     assets: &mut Assets,
 ) -> Result<()> {
@@ -180,9 +206,10 @@ pub(crate) fn add_listed(
         let model = &models[file];
         additions.add(model, &model.assemble(placement, false)?, placement, assets)
     })?;
-    let Additions { bodies: more_bodies, joints: more_joints, .. } = additions;
+    let Additions { bodies: more_bodies, joints: more_joints, tracks: more_tracks, .. } = additions;
     bodies.extend(more_bodies);
     joints.extend(more_joints);
+    tracks.extend(more_tracks);
     Ok(())
 }
 
@@ -290,19 +317,19 @@ impl Scene {
         additions
             .add(model, &assembly, &placement, &mut assets)
             .map_err(|error| blamed(model, error))?;
-        let Additions { bodies, joints, .. } = additions;
+        let Additions { bodies, joints, tracks, .. } = additions;
         Ok(Self {
             source: Some(model.name.clone()),
             settings,
             precise_gravity: Some(model.gravity.into()),
             assets,
-            origin: Origin::Listed(Lists { bodies, joints, ..Lists::default() }),
+            origin: Origin::Listed(Lists { bodies, joints, tracks, ..Lists::default() }),
         })
     }
 }
 
 impl Model {
-    /// Its bodies and joints, upright against the gravity of `settings`, for a scene that has given
+    /// Its bodies, joints and tracks, upright against the gravity of `settings`, for a scene that has given
     /// out the indices below `first` and the names for which `is_taken` is true.
     pub(crate) fn described(
         &self,
@@ -311,12 +338,12 @@ impl Model {
         first: [u64; 2],
         is_taken: &dyn Fn(Noun, &str) -> bool,
         assets: &mut Assets,
-    ) -> Result<(Vec<BodySpec>, Vec<JointSpec>)> {
+    ) -> Result<(Vec<BodySpec>, Vec<JointSpec>, Vec<Track>)> {
         let mut additions = Additions::new(settings, settings.gravity, first, is_taken);
         self.assemble(placement, false)
             .and_then(|assembly| additions.add(self, &assembly, placement, assets))
             .map_err(|error| blamed(self, error))?;
-        Ok((additions.bodies, additions.joints))
+        Ok((additions.bodies, additions.joints, additions.tracks))
     }
 }
 

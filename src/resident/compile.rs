@@ -16,7 +16,9 @@ impl Resident {
         let mut commands = Commands::default();
         commands.push_step(&plan, errands, &self.settings);
         let solving = Kernel::solving(needs).map(Kernel::entry_point);
-        let rare = ["take_tallies", "take_survey", "stir_bodies"].into_iter().filter(|_| needs.all);
+        let rare = ["take_tallies", "take_survey", "stir_bodies", "list_nearby"]
+            .into_iter()
+            .filter(|_| needs.all);
         let mut names: Vec<_> =
             commands.list.iter().map(|it| it.kernel).chain(solving).chain(rare).collect();
         names.sort_unstable();

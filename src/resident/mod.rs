@@ -10,6 +10,7 @@ mod download;
 mod fields;
 mod gauges;
 mod header;
+mod nearby;
 mod notices;
 mod plan;
 mod program;
@@ -73,6 +74,8 @@ pub(crate) struct Resident {
     encoded: Option<submit::Encoded>,
     /// The largest error of the last step.
     last_error: f32,
+    /// How many bodies were last found near the emitters.
+    last_nearby: usize,
     showing: Showing,
     fields: fields::SentFields,
     shapes: ShapeTable,
@@ -126,6 +129,7 @@ impl Resident {
             notices: Vec::new(),
             encoded: None,
             last_error: 0.0,
+            last_nearby: 0,
             showing: Showing::default(),
             fields: Default::default(),
             shapes: ShapeTable::default(),

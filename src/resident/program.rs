@@ -14,7 +14,7 @@ use crate::solver::shader::{self, Dispatch, Extras, Outline, shared_source, wgsl
 const FILES: &str = wgsl!(
     "resident/types" "resident/common" "resident/effort" "resident/control" "resident/scan" "resident/refit"
     "resident/grid" "resident/pairs" "resident/triage" "resident/measure" "resident/rows"
-    "resident/piece_pairs" "resident/turning" "resident/squeeze" "resident/groups" "resident/sensors"
+    "resident/piece_pairs" "resident/turning" "resident/squeeze" "resident/groups" "resident/sensors" "resident/nearby"
     "resident/islands" "resident/colouring" "resident/schedule" "resident/tallies"
     "resident/tracker" "resident/commit" "resident/notices" "resident/show"
     "resident/fields" "resident/field_pushes" "resident/gauges"

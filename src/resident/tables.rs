@@ -196,6 +196,7 @@ tables! {
     anchors: "Anchor" 0, "contacts", true, |room| room.rows;
     notices: "vec4u" 16, "contacts", false, |room| room.notices;
     gauges: "atomic<u32>" 4, "bodies that can break", true, |_room| 1;
+    nearby: "atomic<u32>" 4, "bodies", false, |_room| 0;
     tallies: "atomic<u32>" 4, "contacts", false, |room| room.hubs * TALLY_WORDS;
     schedule: "u32" 4, "contacts", true, |room| room.schedule_words();
     words: "atomic<u32>" 4, "contacts", true, |room| room.words();

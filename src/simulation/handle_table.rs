@@ -28,6 +28,29 @@ impl Member {
     }
 }
 
+/// The labels of the copies of an entry.
+pub(super) struct Labels<'a> {
+    spec: &'a BodySpec,
+    seed: u64,
+    own: Option<Arc<Label>>,
+    palette: Vec<Arc<Label>>,
+}
+
+impl<'a> Labels<'a> {
+    pub(super) fn of(spec: &'a BodySpec, seed: u64) -> Self {
+        let shaded = |&color: &Color| {
+            Label::of(&BodySpec { color: Some(Box::new(color)), palette: None, ..spec.clone() })
+        };
+        let palette = spec.palette.iter().flatten().filter_map(shaded).collect();
+        Self { spec, seed, own: Label::of(spec), palette }
+    }
+
+    pub(super) fn of_copy(&self, number: u64) -> Option<Arc<Label>> {
+        let shade = self.spec.shade(self.seed, number).and_then(|shade| self.palette.get(shade));
+        shade.or(self.own.as_ref()).cloned()
+    }
+}
+
 impl Label {
     pub(super) fn of(spec: &BodySpec) -> Option<Arc<Self>> {
         let (name, color) = (spec.name.clone(), spec.color.as_deref().copied());
@@ -61,8 +84,18 @@ pub(super) struct HandleTable {
 
 impl HandleTable {
     pub(super) fn insert(&mut self, body: BodyRef, label: Option<Arc<Label>>) {
-        let index = self.next_index;
-        self.next_index += 1;
+        let index = self.reserve(1).start;
+        self.insert_at(index, body, label);
+    }
+
+    /// Gives out the next indices.
+    pub(super) fn reserve(&mut self, count: u64) -> std::ops::Range<u64> {
+        self.next_index += count;
+        self.next_index - count..self.next_index
+    }
+
+    /// Enters a body under an index that was [reserved](Self::reserve).
+    pub(super) fn insert_at(&mut self, index: u64, body: BodyRef, label: Option<Arc<Label>>) {
         if let Some(name) = label.as_ref().and_then(|label| label.name.clone()) {
             self.names.insert(name, index);
         }

@@ -3,6 +3,7 @@
 mod drive;
 mod element;
 mod element_table;
+mod emitting;
 mod events;
 mod handle_table;
 mod looks;
@@ -87,7 +88,9 @@ impl Simulation {
             .into_iter()
             .try_for_each(|field| world.add_field(field).map(drop))
             .map_err(in_scene)?;
-        let script = Script { timeline: timeline.into(), emitters, tracks, ..Script::default() };
+        let mut script =
+            Script { timeline: timeline.into(), emitters, tracks, ..Script::default() };
+        script.open_queues(&mut handle_table);
         Ok(Self::of(world, handle_table, script, scene.assets.clone()))
     }
 
@@ -269,11 +272,12 @@ impl Simulation {
         }
     }
 
-    /// What was repaired in the scene's shapes, and the [world's](World::warnings) own warnings.
+    /// What was repaired in the scene's shapes, the emitters that are behind, and the [world's](World::warnings) own warnings.
     pub fn warnings(&self) -> Vec<String> {
         self.assets
             .warnings()
             .map(str::to_owned)
+            .chain(self.script.warnings())
             .chain(self.world.warnings().iter().cloned())
             .collect()
     }

@@ -9,7 +9,8 @@ use crate::description::format::target::{Noun, Target};
 use crate::import::{Model, Placement};
 
 impl Simulation {
-    /// Adds a model, stood upright against the world's gravity, and gives its bodies' indices.
+    /// Adds a model, stood upright against the world's gravity, and gives its bodies' indices. Its
+    /// animations start now.
     pub fn add_model(&mut self, model: &Model, placement: &Placement) -> Result<Range<u64>> {
         let Self { world, handle_table, assets, lent, .. } = self;
         if std::mem::take(lent) {
@@ -18,7 +19,7 @@ impl Simulation {
         let is_taken =
             |noun, name: &str| handle_table.resolve(noun, &Target::Name(name.into())).is_some();
         let first = [Noun::Body, Noun::Joint].map(|noun| handle_table.count(noun));
-        let (bodies, joints) =
+        let (bodies, joints, mut tracks) =
             model.described(placement, world.settings(), first, &is_taken, assets)?;
         for body in &bodies {
             script::add(body, 1, body.copies()?, world, handle_table)?;
@@ -28,6 +29,8 @@ impl Simulation {
             element::add(joint, index, world, handle_table)
                 .map_err(|error| within("joints", error))?;
         }
+        tracks.iter_mut().for_each(|track| track.retime(|time| time + world.time()));
+        self.script.tracks.append(&mut tracks);
         Ok(first[0]..handle_table.count(Noun::Body))
     }
 }

@@ -45,6 +45,7 @@ impl Lists {
         let mut dry_run = DryRun::new(&self.emitters, dt);
         // All of these have been in a world, so they pass.
         self.bodies.iter().for_each(|body| drop(dry_run.add(body)));
+        dry_run.add_waiting();
         drop(dry_run.add_lists(&self.joints, &self.forces));
         self.fields.iter().for_each(|field| drop(dry_run.fields.add_listed(field)));
         let mut renumbering = Renumbering { dry_run, numberings, fields };

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::element;
-use super::handle_table::{HandleTable, Label};
+use super::emitting::Queue;
+use super::handle_table::{HandleTable, Labels};
 use super::playback::play;
 use crate::description::format::action::TimelineSubject;
 use crate::description::format::body::{BodyChange, BodySpec};
@@ -32,6 +33,9 @@ pub(super) struct Script {
     /// The entries not yet applied, sorted by time.
     pub(super) timeline: VecDeque<Entry>,
     pub(super) emitters: Vec<Emitter>,
+    /// For each emitter.
+    #[serde(default)]
+    pub(super) queues: Vec<Queue>,
     /// How many of the emitters have acted for the coming step.
     pub(super) emitters_done: usize,
     #[serde(default)]
@@ -65,15 +69,7 @@ impl Script {
             }
         }
         let (clock, now) = now(world);
-        while let Some(emitter) = self.emitters.get_mut(self.emitters_done) {
-            let count = emitter.count_between(now, now + 1, clock);
-            if count > 0 {
-                add(&emitter.body, count, emitter.next_bodies(count)?, world, handle_table)
-                    .map_err(|error| blame(&format!("emitters[{}]", self.emitters_done), error))?;
-                emitter.advance(count);
-            }
-            self.emitters_done += 1;
-        }
+        self.emit((clock, now), world, handle_table)?;
         play(&self.tracks, (clock, now), world, handle_table)
     }
 
@@ -121,7 +117,10 @@ impl Script {
         }
         let done = left.emitters.iter_mut().take(std::mem::take(&mut left.emitters_done));
         done.for_each(|emitter| emitter.skip_first_step(fresh));
-        left.emitters.retain(|emitter| emitter.count_between(0, i64::MAX, fresh) > 0);
+        for (emitter, queue) in left.emitters.iter_mut().zip(std::mem::take(&mut left.queues)) {
+            emitter.waiting = Some(queue.count()).filter(|&count| count > 0);
+        }
+        left.emitters.retain(|it| it.waiting.is_some() || it.count_between(0, i64::MAX, fresh) > 0);
         left
     }
 
@@ -291,9 +290,10 @@ pub(super) fn add(
     handle_table: &mut HandleTable,
 ) -> Result<()> {
     check_room(count.saturating_add(handle_table.len() as u64), world.settings())?;
-    let label = Label::of(spec);
-    for handle in world.add_all(bodies)? {
-        handle_table.insert(world.body(handle)?, label.clone());
-    }
-    Ok(())
+    let (labels, handles) = (Labels::of(spec, spec.seed()), world.add_all(bodies)?);
+    world.with_newcomers(|world| {
+        (0..).zip(handles).try_for_each(|(number, handle)| {
+            world.body(handle).map(|body| handle_table.insert(body, labels.of_copy(number)))
+        })
+    })
 }

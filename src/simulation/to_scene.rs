@@ -54,6 +54,8 @@ impl Simulation {
             let olds = present[noun as usize].iter().map(|&(old, _)| old);
             let after_last = olds.clone().next_back().map_or(0, |last| last + 1);
             let next_old = self.handle_table.count(noun).max(after_last);
+            let queues = self.script.queues.iter().filter(|_| noun == Noun::Body);
+            let olds = olds.chain(queues.flat_map(|queue| queue.indices()));
             Numbering { new_indices: olds.zip(0..).collect(), next_old }
         });
         let fields = Numbering {

@@ -30,6 +30,7 @@ mod joints;
 mod markers;
 mod measure;
 mod memory;
+mod occupants;
 mod query;
 #[cfg(feature = "gpu")]
 mod resident;
@@ -51,6 +52,7 @@ pub use events::Event;
 pub use halves::Step;
 pub use joint_ref::{JointRef, Reaction};
 pub use markers::Marker;
+pub(crate) use occupants::Collides;
 pub use query::{Hit, QueryFilter, QueryShape, Ray};
 pub(crate) use snapshot::is_snapshot;
 pub use tree_ref::TreeRef;

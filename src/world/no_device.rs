@@ -79,6 +79,7 @@ impl World {
     pub(super) fn compile_kernel(&mut self, _: &'static str) -> Result<()> { Ok(()) }
     pub(super) fn may_break(&mut self) -> bool { true }
     pub(super) fn send_gauges(&mut self) -> Result<()> { Ok(()) }
+    pub(super) fn near_on_device(&mut self, _: &[crate::geometry::Bounds]) -> Option<Vec<super::occupants::Sighting>> { None }
     pub(super) fn copy_from_device(&mut self) -> Result<()> { Ok(()) }
 
     pub(super) fn with_current<T>(&mut self, _: &[u32], act: impl FnOnce(&mut Self) -> T) -> T { act(self) }

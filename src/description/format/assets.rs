@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::body::{BodySpec, Type};
 use super::key::without_repeats;
 use super::listed_shape::{HullSpec, checked_scale, narrowed};
 use super::messages::{each, map_place, quoted, unknown};
@@ -125,7 +126,13 @@ impl Assets {
         }
         waiting.pop();
         let built = self.build(&mut spec, &format!("shape {}", quoted(&name)), read);
-        let checked = built.and_then(|()| spec.to_shape()?.validate());
+        let checked = built.and_then(|()| match spec {
+            ShapeSpec::Mix(_) => {
+                let body = BodySpec::new(spec.clone(), [0.0; 3]);
+                BodySpec { r#type: Some(Type::Static), ..body }.stock().map(drop)
+            }
+            _ => spec.to_shape()?.validate(),
+        });
         checked.map_err(|error| map_place(error, |key| key.replacen("shape", &place, 1)))?;
         self.named.insert(name, spec);
         Ok(())
@@ -162,6 +169,13 @@ impl Assets {
                     part.to_part().map(|part| parts.push(part))
                 })?;
                 Shape::compound(parts)?
+            }
+            ShapeSpec::Mix(choices) => {
+                let numbered = choices.iter_mut().enumerate();
+                return each("shape.mix", numbered, |it| {
+                    self.build(&mut it.shape, called, read)?;
+                    it.shape.to_shape().map(drop)
+                });
             }
             _ => return Ok(()),
         };

@@ -3,13 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::color::{Color, check_opacity};
+use super::fill::FillSpec;
 use super::friction::{Coefficient, FrictionAlong};
 use super::key::{FOR_GOOD, Keys, Listed};
 use super::messages::{quoted, within};
 use super::numbers::{narrow, widen};
 use super::repeat::Repeat;
 use super::shape::ShapeSpec;
+use super::variety::ONLY_FOR_COPIES;
 use crate::bodies::{Mass, RareKeys};
+use crate::description::scatter::Sizes;
 use crate::{Body, BodyKind, Error, Fracture, Result};
 
 const LONGEST_NAME: usize = 200;
@@ -96,6 +99,9 @@ body_keys! {
     opacity: Box<f64>,
     tag: u64,
     repeat: Box<Repeat>,
+    fill: Box<FillSpec>,
+    sizes: Box<Sizes>,
+    palette: Box<[Color]>,
 }
 
 /// The `set` of an edit of bodies.
@@ -109,7 +115,7 @@ impl BodyChange {
     pub(crate) fn read(keys: &Keys) -> Result<Self> {
         let read = || {
             let spec = BodySpec { shape: keys.shape.as_deref().cloned(), ..keys.read()? };
-            keys.refuse(&["name", "color", "repeat"], FOR_GOOD)?;
+            keys.refuse(&["name", "color", "repeat", "fill", "sizes", "palette"], FOR_GOOD)?;
             let motion = ["position", "rotation", "velocity", "angular_velocity"];
             keys.refuse(&motion, r#"give it beside "set", and not in it"#)?;
             check_opacity(spec.opacity.as_deref())?;
@@ -174,34 +180,47 @@ impl BodySpec {
 
     /// How many bodies the entry stands for.
     pub(crate) fn count(&self) -> u64 {
-        self.repeat.as_ref().map_or(1, |repeat| repeat.count())
+        let filled = || self.fill.as_ref().map_or(1, |fill| fill.count());
+        self.repeat.as_ref().map_or_else(filled, |repeat| repeat.count())
     }
 
     /// Refuses an entry of which a world would refuse any copy.
     pub(crate) fn validate(&self) -> Result<()> {
-        self.to_body()?.validate()?;
-        check_opacity(self.opacity.as_deref())?;
+        match (&self.fill, &self.repeat, self.varied_by()) {
+            (Some(_), Some(_), _) => {
+                return Err(Error::invalid("fill", "give either repeat or fill, not both"));
+            }
+            (Some(fill), ..) => _ = fill.filled(self)?,
+            (None, None, Some(key)) => return Err(Error::invalid(key, ONLY_FOR_COPIES)),
+            _ => drop(self.stock()?),
+        }
         if let Some(name) = &self.name {
             check_name(name)?;
         }
-        let Some(repeat) = &self.repeat else { return Ok(()) };
-        if self.name.is_some() {
+        if self.name.is_some() && (self.repeat.is_some() || self.fill.is_some()) {
             let problem = "a name belongs to one body; remove it, and refer to copies by index";
             return Err(Error::invalid("name", problem));
         }
+        let Some(repeat) = &self.repeat else { return Ok(()) };
         repeat.validate(self).map_err(|error| within("repeat", error))
     }
 
     /// The bodies that the entry stands for, made as they are asked for.
     pub(crate) fn copies(&self) -> Result<impl Iterator<Item = Body>> {
-        let first = self.to_body()?;
-        Ok((0..self.count()).map(move |number| match &self.repeat {
-            Some(repeat) => repeat.copy(&first, number),
-            None => first.clone(),
-        }))
+        let filled = self.fill.as_ref().map(|fill| fill.filled(self)).transpose()?;
+        let stock = self.fill.is_none().then(|| self.stock()).transpose()?;
+        let count = stock.as_ref().map_or(0, |_| self.count());
+        let copies = (0..count).filter_map(move |number| {
+            let body = stock.as_ref()?.body(self.seed(), number);
+            Some(match &self.repeat {
+                Some(repeat) => repeat.placed(body, number),
+                None => body,
+            })
+        });
+        Ok(copies.chain(filled.into_iter().flat_map(|filled| filled.bodies())))
     }
 
-    /// An entry without `repeat` for each body that this one stands for.
+    /// An entry without `repeat` for each body that this one stands for, unless it is varied or a fill.
     pub(crate) fn expanded(&self) -> impl Iterator<Item = Self> {
         (0..self.count()).map(|number| {
             let Some(repeat) = &self.repeat else { return self.clone() };
@@ -318,6 +337,9 @@ impl From<&Body> for BodySpec {
             opacity: None,
             tag: unless(body.tag, usual.tag),
             repeat: None,
+            fill: None,
+            sizes: None,
+            palette: None,
         }
     }
 }

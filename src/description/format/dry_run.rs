@@ -97,6 +97,12 @@ impl DryRun {
         self.give_name(Noun::Body, spec.name.as_deref(), first)
     }
 
+    /// The bodies that the emitters start with waiting come right after the listed ones.
+    pub(crate) fn add_waiting(&mut self) {
+        let waiting = self.emitters.iter().filter_map(|emitter| emitter.waiting);
+        self.declared = waiting.fold(self.declared, u64::saturating_add);
+    }
+
     pub(crate) fn add_lists(&mut self, joints: &[JointSpec], forces: &[ForceSpec]) -> Result<()> {
         each("joints", joints.iter().enumerate(), |joint| match joint.is_gear() {
             true => self.push(joint, None),
@@ -157,6 +163,7 @@ impl DryRun {
 
     /// Refuses a track's body if that is never kinematic.
     pub(crate) fn check_carried(&self, body: &Target) -> Result<(), String> {
+        self.refuse_unknowable(Noun::Body, body)?;
         let index = self.resolve(Noun::Body, body)?;
         if self.declared_kind(index) == BodyKind::Kinematic || self.made_kinematic.contains(&index)
         {

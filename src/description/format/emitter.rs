@@ -1,19 +1,30 @@
 //! Emitters: sources that add copies of a body as time passes.
 //!
-//! How many bodies a step gets is a function of the step, and each body is a function of its
-//! number. So the count so far is an emitter's whole state, and a key of the file.
+//! How many bodies fall due in a step is a function of the step, and each body is a function of its
+//! number and of what is in its way. So the count so far, and how many of those still wait for room,
+//! are an emitter's whole state, and keys of the file.
 
+use std::sync::OnceLock;
+
+use glam::{DVec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use super::body::BodySpec;
 use super::messages::within;
 use super::numbers::{Clock, LATEST, narrow, printed};
-use super::random::Draws;
+use super::random::{Draws, Stream};
 use super::repeat::{check_random_rotation, check_region, check_spread};
+use crate::description::scatter::Stock;
 use crate::error::check_range;
+use crate::geometry::Bounds;
 use crate::{Body, BodyKind, Error, Result};
 
 const MOST_PER_STEP: u64 = 1_000_000;
+pub(crate) const MOST_WAITING: u64 = 1_000_000;
+/// The places that a body tries in one step.
+const TRIES: usize = 64;
+/// Bodies that have waited leave at up to so many times the emitter's rate.
+const CATCHING_UP: u64 = 2;
 /// A share of a body that is put down to rounding, so that a `rate` of 60 with a `dt` of
 /// 0.016666667 gives one body in the first step and not two.
 const ROUNDING: f64 = 1e-3;
@@ -34,6 +45,11 @@ pub(crate) struct Emitter {
     limit: Option<u64>,
     seed: Option<u64>,
     emitted: Option<u64>,
+    /// A running scene keeps these in its queues instead.
+    pub(crate) waiting: Option<u64>,
+    /// It is kept, so that bodies of one size share a shape.
+    #[serde(skip)]
+    stock: OnceLock<Stock>,
 }
 
 impl Emitter {
@@ -56,6 +72,8 @@ impl Emitter {
             limit: None,
             seed: None,
             emitted: None,
+            waiting: None,
+            stock: OnceLock::new(),
         }
     }
 
@@ -64,11 +82,12 @@ impl Emitter {
             let problem = "a name belongs to one body; remove it, and mark these with a tag";
             return Err(Error::invalid("body.name", problem));
         }
-        if self.body.repeat.is_some() {
+        if self.body.repeat.is_some() || self.body.fill.is_some() {
+            let key = if self.body.fill.is_some() { "body.fill" } else { "body.repeat" };
             let problem = "an emitter makes its own copies; use per_step and region";
-            return Err(Error::invalid("body.repeat", problem));
+            return Err(Error::invalid(key, problem));
         }
-        self.body.validate().map_err(|error| within("body", error))?;
+        self.stock().map_err(|error| within("body", error))?;
         match (self.rate, self.per_step) {
             (Some(rate), None) => check_range("rate", rate, 1e-9, 1e9)?,
             (None, Some(count)) => check_range("per_step", count, 1, MOST_PER_STEP)?,
@@ -92,6 +111,7 @@ impl Emitter {
         let start = self.start.unwrap_or(0.0);
         check_range("start", start, -LATEST, LATEST)?;
         check_range("emitted", self.emitted.unwrap_or(0), 0, u64::MAX / 2)?;
+        check_range("waiting", self.waiting.unwrap_or(0), 0, self.emitted().min(MOST_WAITING))?;
         check_range("stop", self.stop.unwrap_or(LATEST), start, LATEST)
     }
 
@@ -111,13 +131,23 @@ impl Emitter {
         }
     }
 
-    /// How many bodies the steps from `first` up to but not including `end` get.
+    /// How many bodies fall due in the steps from `first` up to but not including `end`.
     pub(crate) fn count_between(&self, first: i64, end: i64, clock: Clock) -> u64 {
-        let left = self.limit.unwrap_or(u64::MAX).saturating_sub(self.emitted.unwrap_or(0));
-        let start = clock.step_at(self.start.unwrap_or(0.0));
+        let left = self.limit.unwrap_or(u64::MAX).saturating_sub(self.emitted());
         let stop = clock.step_at(self.stop.unwrap_or(LATEST));
-        let [before, after] = [first, end].map(|step| (step.min(stop) - start).max(0) as u64);
-        let count = match self.rate {
+        self.flow([first, end].map(|step| step.min(stop)), 1, clock).min(left)
+    }
+
+    /// The most bodies that it adds in step `now` while it catches up, which may be after its end.
+    pub(crate) fn most_in(&self, now: i64, clock: Clock) -> u64 {
+        self.flow([now, now + 1], CATCHING_UP, clock)
+    }
+
+    /// The bodies between two steps at so many `times` its rate, if it had no end.
+    fn flow(&self, steps: [i64; 2], times: u64, clock: Clock) -> u64 {
+        let start = clock.step_at(self.start.unwrap_or(0.0));
+        let [before, after] = steps.map(|step| (step - start).max(0) as u64);
+        match self.rate.map(|rate| rate * times as f64) {
             Some(rate) => {
                 // The first body comes at once, however low the rate.
                 let due = |steps: u64| {
@@ -127,25 +157,52 @@ impl Emitter {
                 };
                 due(after).saturating_sub(due(before))
             }
-            None => after.saturating_sub(before).saturating_mul(self.per_step.unwrap_or(0)),
-        };
-        count.min(left)
+            None => after.saturating_sub(before).saturating_mul(self.per_step.unwrap_or(0) * times),
+        }
     }
 
-    /// The next `count` bodies. [`advance`](Self::advance) moves past them.
-    pub(crate) fn next_bodies(&self, count: u64) -> Result<impl Iterator<Item = Body>> {
-        let template = self.body.to_body()?;
-        let velocity = self.body.velocity.unwrap_or_default();
-        let first = self.emitted.unwrap_or(0);
-        Ok((first..first + count).map(move |number| {
-            let mut draws = Draws::new(self.seed.unwrap_or(0), number);
-            let position = draws.around(template.position, self.region.unwrap_or_default());
-            let velocity = draws.around(velocity, self.velocity_spread.unwrap_or_default());
-            let body = template.clone().at_precise(position).velocity(narrow(velocity));
-            match self.random_rotation {
-                Some(true) => body.rotation(narrow(draws.rotation())),
-                _ => body,
-            }
+    /// How many bodies have fallen due.
+    pub(crate) fn emitted(&self) -> u64 {
+        self.emitted.unwrap_or(0)
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.seed.unwrap_or(0)
+    }
+
+    pub(crate) fn stock(&self) -> Result<&Stock> {
+        match self.stock.get() {
+            Some(stock) => Ok(stock),
+            None => self.body.stock().map(|stock| self.stock.get_or_init(|| stock)),
+        }
+    }
+
+    /// A box around all that its bodies can touch as they are added, if they have this `reach`.
+    pub(crate) fn zone(&self, reach: f32) -> Bounds {
+        let half = (Vec3A::from(narrow(self.region.unwrap_or_default())) + reach) * 1.001;
+        Bounds::around(DVec3::from(self.body.position.unwrap_or_default()), half, half)
+    }
+
+    /// Body `number` in each of the places that it tries. One that has waited tries others in each `step`.
+    pub(crate) fn tries(&self, number: u64, step: u64) -> Result<impl Iterator<Item = Body>> {
+        let (body, region) =
+            (self.stock()?.body(self.seed(), number), self.region.unwrap_or_default());
+        let is_turned = self.random_rotation == Some(true);
+        let mut draws = Draws::new(self.seed(), number);
+        let mut first = Some(draws.around(body.position, region));
+        let spread = self.velocity_spread.unwrap_or_default();
+        let body =
+            body.velocity(narrow(draws.around(self.body.velocity.unwrap_or_default(), spread)));
+        let round = if number < self.emitted() { step.wrapping_add(1) } else { 0 };
+        let mut retries = Draws::of(Stream::Retry(round), self.seed(), number);
+        let count = if is_turned || region != [0.0; 3] { TRIES } else { 1 };
+        Ok((0..count).map(move |_| {
+            let (position, draws) = match first.take() {
+                Some(position) => (position, &mut draws),
+                None => (retries.around(body.position, region), &mut retries),
+            };
+            let body = body.clone().at_precise(position);
+            if is_turned { body.rotation(narrow(draws.rotation())) } else { body }
         }))
     }
 

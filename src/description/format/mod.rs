@@ -9,6 +9,7 @@ pub(crate) mod dry_run;
 pub(crate) mod element;
 pub(crate) mod emitter;
 pub(crate) mod field;
+pub(crate) mod fill;
 pub(crate) mod force;
 pub(crate) mod friction;
 pub(crate) mod joint;
@@ -29,6 +30,7 @@ pub(crate) mod skin;
 pub(crate) mod target;
 pub(crate) mod timeline;
 pub(crate) mod track;
+pub(crate) mod variety;
 
 use super::built_in::{self, Layout, Scale};
 use crate::{Field, Result, Settings};
@@ -81,7 +83,7 @@ pub(crate) struct Lists {
 
 /// A scene's lists, of which those that can be longest are made as they are read.
 pub(crate) struct Parts<'a> {
-    /// An entry with `repeat` stands for several bodies.
+    /// An entry with `repeat` or `fill` stands for several bodies.
     pub(crate) bodies: Box<dyn Iterator<Item = BodySpec> + 'a>,
     pub(crate) joints: Box<dyn Iterator<Item = JointSpec> + 'a>,
     pub(crate) forces: Vec<ForceSpec>,

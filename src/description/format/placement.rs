@@ -53,6 +53,9 @@ pub struct Placement {
     pub(crate) drives: Option<Drives>,
     pub(crate) gains: Option<[f32; 2]>,
     pub(crate) self_collision: Option<bool>,
+    pub(crate) animated: Option<bool>,
+    pub(crate) animation: Option<String>,
+    pub(crate) r#loop: Option<bool>,
     pub(crate) repeat: Option<Box<Repeat>>,
 }
 
@@ -102,6 +105,22 @@ impl Placement {
     /// Makes the drives that hold joints PD drives with these gains.
     pub fn gains(self, stiffness: f32, damping: f32) -> Self {
         Self { gains: Some([stiffness, damping]), ..self }
+    }
+
+    /// Whether a glTF's animations carry its kinematic and static bodies. By default they do if it has
+    /// physics. In one without, `true` makes each node's mesh such a body.
+    pub fn animated(self, animated: bool) -> Self {
+        Self { animated: Some(animated), ..self }
+    }
+
+    /// Plays only the glTF's animation of this name, and not all at once.
+    pub fn animation(self, name: &str) -> Self {
+        Self { animation: Some(name.into()), ..self }
+    }
+
+    /// With `true`, the animations start again when the last of them ends.
+    pub fn looping(self, looping: bool) -> Self {
+        Self { r#loop: Some(looping), ..self }
     }
 
     /// With `false`, the model's parts touch neither each other nor those of its copies.

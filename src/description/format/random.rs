@@ -17,7 +17,32 @@ pub(crate) struct Draws {
     drawn: u64,
 }
 
+/// Draws for one purpose, which leave a body's others as they are.
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Variety,
+    Color,
+    Fill,
+    /// The further places that an emitter's body tries, in this round.
+    Retry(u64),
+}
+
 impl Draws {
+    pub(crate) fn of(stream: Stream, seed: u64, number: u64) -> Self {
+        let stream = match stream {
+            Stream::Variety => 1,
+            Stream::Color => 2,
+            Stream::Fill => 3,
+            Stream::Retry(round) => 4 + round % (1 << 31),
+        };
+        Self { seed, number, drawn: stream << 32 }
+    }
+
+    /// Uniform in `0..1`.
+    pub(crate) fn unit(&mut self) -> f64 {
+        0.5 * (self.signed() + 1.0)
+    }
+
     pub(crate) fn new(seed: u64, number: u64) -> Self {
         Self { seed, number, drawn: 0 }
     }

@@ -25,7 +25,7 @@ pub(crate) struct Repeat {
     spacing: [f64; 3],
     jitter: Option<[f64; 3]>,
     random_rotation: Option<bool>,
-    seed: Option<u64>,
+    pub(crate) seed: Option<u64>,
 }
 
 impl Repeat {
@@ -44,10 +44,10 @@ impl Repeat {
         check_region("spacing", self.cell(first, self.count() - 1), jitter)
     }
 
-    /// Copy number `number` of the body in the first cell.
-    pub(crate) fn copy(&self, first: &Body, number: u64) -> Body {
+    /// Moves copy number `number` from the first cell to its own.
+    pub(crate) fn placed(&self, first: Body, number: u64) -> Body {
         let (position, rotation) = self.place(first.position, number);
-        Body { position, rotation: rotation.unwrap_or(first.rotation), ..first.clone() }
+        Body { position, rotation: rotation.unwrap_or(first.rotation), ..first }
     }
 
     /// The position of copy number `number`, and its rotation if that is random.

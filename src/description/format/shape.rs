@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::listed_shape::{HeightFieldSpec, HullSpec, MeshSpec, PartSpec};
 use super::messages::unknown;
 use super::numbers::{narrow, widen};
+use super::variety::{Choice, ONLY_FOR_COPIES};
 use crate::{Error, Result, Shape, ShapeKind};
 
 const KINDS: &[&str] = &[
@@ -22,6 +23,7 @@ const KINDS: &[&str] = &[
     "mesh",
     "height_field",
     "compound",
+    "mix",
 ];
 
 #[derive(Clone, Debug, Serialize)]
@@ -42,6 +44,8 @@ pub(crate) enum ShapeSpec {
     /// One that came from a scene file keeps what the file gave, for its digits.
     #[serde(skip)]
     Built(Shape, Option<Arc<ShapeSpec>>),
+    /// Shapes of which each copy of a body takes one.
+    Mix(Vec<Choice>),
     /// A key of `shapes`, until the assets put the shape in its place.
     #[serde(untagged)]
     Named(String),
@@ -72,6 +76,7 @@ impl ShapeSpec {
             Self::Cone(sizes) => Ok(Shape::cone(sizes.radius as f32, sizes.half_height as f32)),
             Self::Plane(normal) => Ok(Shape::plane(narrow(*normal))),
             Self::Built(shape, _) => Ok(shape.clone()),
+            Self::Mix(_) => Err(Error::invalid("shape.mix", ONLY_FOR_COPIES)),
             _ => Err(Error::invalid("shape", "it has not been built; save the scene again")),
         }
     }
@@ -81,6 +86,7 @@ impl ShapeSpec {
         match self {
             Self::Named(name) => vec![name],
             Self::Compound(parts) => parts.iter().flat_map(|part| part.shape.names()).collect(),
+            Self::Mix(choices) => choices.iter().flat_map(|it| it.shape.names()).collect(),
             _ => Vec::new(),
         }
     }
@@ -136,6 +142,7 @@ impl<'de> Visitor<'de> for ShapeVisitor {
             "mesh" => ShapeSpec::Mesh(map.next_value()?),
             "height_field" => ShapeSpec::HeightField(map.next_value()?),
             "compound" => ShapeSpec::Compound(map.next_value()?),
+            "mix" => ShapeSpec::Mix(map.next_value()?),
             kind => return Err(A::Error::custom(unknown("shape", kind, KINDS.iter().copied()))),
         };
         match map.next_key::<String>()? {

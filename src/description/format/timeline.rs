@@ -157,23 +157,19 @@ impl Entry {
         checked_position(point).map(drop).map_err(|error| map_place(error, |_| "point".into()))
     }
 
-    /// Has `resolve` build the shape that the entry gives a body, if it gives one. This comes before
+    /// Has `resolve` build the shapes that the entry gives a body, if it gives any. This comes before
     /// any other use of an entry that was read.
     pub(crate) fn resolve_shape(
         &mut self,
-        resolve: impl FnOnce(&mut ShapeSpec) -> Result<()>,
+        mut resolve: impl FnMut(&mut ShapeSpec) -> Result<()>,
     ) -> Result<()> {
-        let key = if self.add.is_some() { "add" } else { "set" };
-        if let (Some(_), Some(keys)) = (&self.edit, &mut self.set) {
-            let read = keys.read::<BodySpec<Option<ShapeSpec>>>();
-            keys.shape = read.map_err(|error| within("set", error))?.shape.map(Box::new);
+        if let Some(body) = &mut self.add {
+            return body.resolve_shapes(resolve).map_err(|error| within("add", error));
         }
-        self.shape_mut().map_or(Ok(()), resolve).map_err(|error| within(key, error))
-    }
-
-    pub(crate) fn shape_mut(&mut self) -> Option<&mut ShapeSpec> {
-        let added = self.add.as_deref_mut().map(|body| &mut body.shape);
-        added.or(self.set.as_mut().and_then(|keys| keys.shape.as_deref_mut()))
+        let (Some(_), Some(keys)) = (&self.edit, &mut self.set) else { return Ok(()) };
+        let read = keys.read::<BodySpec<Option<ShapeSpec>>>();
+        keys.shape = read.map_err(|error| within("set", error))?.shape.map(Box::new);
+        keys.shape.as_deref_mut().map_or(Ok(()), &mut resolve).map_err(|error| within("set", error))
     }
 
     /// Its `set`, if that is for bodies.

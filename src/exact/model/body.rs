@@ -76,6 +76,9 @@ impl Body {
             opacity: _,
             tag: _,
             repeat: _,
+            fill: _,
+            sizes: _,
+            palette: _,
         } = spec;
         keys::refuse(&[
             ("friction_along", friction_along.is_some()),

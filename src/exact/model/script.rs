@@ -122,6 +122,9 @@ impl TimelineSubject for Model {
 
     fn add_bodies(&mut self, spec: &BodySpec) -> Result<()> {
         too_many("bodies", spec.count(), MOST_BODIES)?;
+        if spec.fill.is_some() || spec.varied_by().is_some() {
+            return spec.copies()?.try_for_each(|body| self.add_body(&BodySpec::from(&body)));
+        }
         spec.expanded().try_for_each(|body| self.add_body(&body))
     }
 

@@ -111,7 +111,7 @@ impl Mesh {
     }
 
     /// Whether a point is inside a closed mesh: a ray from it leaves more often than it enters.
-    pub(super) fn encloses(&self, point: Vec3) -> bool {
+    pub(in crate::geometry) fn encloses(&self, point: Vec3) -> bool {
         // A skew ray, so that it runs along no face of an upright shape.
         let travel =
             Vec3A::new(0.5377, 0.8622, 0.3188) * self.bounds.low.distance(self.bounds.high);

@@ -10,6 +10,7 @@ mod measures;
 mod mesh;
 mod quickhull;
 mod repair;
+mod scale;
 
 use std::sync::Arc;
 

@@ -16,7 +16,7 @@ impl Document {
     }
 
     /// The meshes of these nodes, each under its transform.
-    pub(super) fn joined(
+    pub fn joined(
         &self,
         placed: impl Iterator<Item = (usize, DAffine3)>,
     ) -> Result<MeshFile, Refusal> {

@@ -1,6 +1,7 @@
 //! glTF 2.0, as text or as GLB: the document, and the tree of its nodes.
 
 mod accessor;
+mod animation;
 mod colliders;
 mod joints;
 mod json;

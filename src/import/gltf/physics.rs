@@ -43,7 +43,7 @@ pub(in crate::import) fn model(document: &Document) -> Result<Model, Refusal> {
             let (name, pose) = (document.name_of(node), Pose::rigid_part(world));
             owners[node] = Some(model.links.len());
             motions.extend(motion.is_given().then_some((model.links.len(), node, motion)));
-            model.links.push(Link { name, pose, mount, ..Link::default() });
+            model.links.push(Link { name, pose, mount, node: Some(node), ..Link::default() });
         }
         let Some(link) = owners[node].map(|link| &mut model.links[link]) else { continue };
         for (holder, is_sensor) in [(collider, false), (trigger, true)] {
@@ -65,8 +65,9 @@ pub(in crate::import) fn model(document: &Document) -> Result<Model, Refusal> {
     colliders.finish(&mut model);
     for channel in document.list("animations").items().flat_map(|it| it.key("channels").items()) {
         let node = channel.key("target").key("node").index_in(&nodes).ok().flatten();
-        if let Some(link) = node.and_then(|node| owners[node]) {
-            model.notes.add("animations of bodies were ignored", &model.links[link].name);
+        let link = node.and_then(|node| owners[node]).map(|link| &model.links[link]);
+        if let Some(link) = link.filter(|it| matches!(it.mount, Mount::Free) || it.node != node) {
+            model.notes.add("animations of dynamic bodies, or of parts, were ignored", &link.name);
         }
     }
     Ok(model)

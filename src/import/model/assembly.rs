@@ -35,6 +35,7 @@ pub(crate) struct Assembly {
     /// If it needs a floor when it is alone: the floor's height, and how far to raise the model.
     pub floor: Option<[f64; 2]>,
     pub warnings: Vec<String>,
+    pub routes: Vec<super::animated::Route>,
 }
 
 /// An assembly in the making.
@@ -53,6 +54,9 @@ impl Model {
     pub(crate) fn assemble(&self, placement: &Placement, is_alone: bool) -> Result<Assembly> {
         if placement.base.is_some() && !self.is_robot() {
             return Err(Error::invalid("base", "only a URDF or an MJCF has one; leave it out"));
+        }
+        if let Some(assembly) = self.assemble_animated(placement)? {
+            return Ok(assembly);
         }
         if !is_alone && let Some(floorless) = self.without_floors() {
             return floorless.assemble(placement, true);
@@ -79,7 +83,8 @@ impl Model {
             shop.groups.list.iter().filter(|it| it.kind == BodyKind::Dynamic && it.lifted != 0.0);
         let lifts = lifted.map(|group| (group.pieces.start, group.lifted)).collect();
         let (floor, warnings) = (shop.floor(), shop.notes.lines());
-        Ok(Assembly { pieces: shop.pieces, joints: shop.joints, lifts, bits, floor, warnings })
+        let Workshop { pieces, joints, .. } = shop;
+        Ok(Assembly { pieces, joints, lifts, bits, floor, warnings, routes: Vec::new() })
     }
 
     /// A copy whose endless planes are gone, if it is a robot that has any.

@@ -20,6 +20,8 @@ pub(in crate::import) struct Link {
     pub buoyancy: f64,
     /// Of a free or kinematic link: its origin's velocity and its spin, in the model's axes.
     pub velocities: [DVec3; 2],
+    /// In a glTF, the node that it stands for.
+    pub node: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,6 +4,7 @@
 //! `initial_state`, `bodies` fuses those that are welded, and `joints`, `drives` and `exclusions`
 //! add the rest.
 
+mod animated;
 mod assembly;
 mod bodies;
 mod classes;
@@ -84,6 +85,7 @@ pub struct Model {
     pub(super) actuators: Vec<Actuator>,
     pub(super) keyframes: Vec<Keyframe>,
     pub(super) notes: Notes,
+    pub(super) animated: Option<animated::Animated>,
 }
 
 impl Loader {
@@ -110,6 +112,7 @@ impl Model {
             actuators: Vec::new(),
             keyframes: Vec::new(),
             notes: Notes::default(),
+            animated: None,
         };
         model.gravity -= 9.81 * model.up();
         model
@@ -215,7 +218,11 @@ impl Model {
 
 fn parse(path: &Path, bytes: Vec<u8>, loader: &Loader) -> Result<Model, Refusal> {
     if extension(path).starts_with("gl") {
-        return gltf::model(&gltf::Document::read(path, bytes, loader)?);
+        let document = gltf::Document::read(path, bytes, loader)?;
+        let model = gltf::model(&document)?;
+        let animated =
+            animated::Animated::of(document).filter(|_| model.format != Format::SkinnedGltf);
+        return Ok(Model { animated, ..model });
     }
     let root = xml::parse(bytes, None)?;
     match root.tag.as_str() {

@@ -6,6 +6,7 @@
 mod copy;
 mod events;
 mod gauges;
+mod nearby;
 mod pushes;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,7 @@
 //! Models and meshes from other programs' files.
 
 #[cfg(feature = "cli")]
+mod animations;
 mod folders;
 mod gltf;
 mod kit;

@@ -3,9 +3,11 @@
 mod built_in;
 mod carried;
 mod changes;
+mod emitting;
 mod errors;
 mod experiments;
 mod files;
+mod fills;
 mod joints;
 pub mod kit;
 mod mechanisms;
@@ -13,3 +15,4 @@ mod running;
 mod saving;
 mod scenery;
 mod tracks;
+mod variety;

@@ -90,11 +90,11 @@ struct Contents {
     models: Vec<Placement>,
 }
 
-/// Adds a file's `models` to its bodies and joints, given the settings and the file's own gravity.
+/// Adds a file's `models` to its bodies, joints and tracks, given the settings and the file's own gravity.
 #[cfg(feature = "import")]
 type AddModels = fn(
     &[Placement],
-    (&mut Vec<BodySpec>, &mut Vec<JointSpec>),
+    (&mut Vec<BodySpec>, &mut Vec<JointSpec>, &mut Vec<Track>),
     (&Settings, [f32; 3]),
     &mut Assets,
 ) -> Result<()>;
@@ -139,13 +139,14 @@ pub(crate) fn scene(
 
     let mut contents: Contents = parse(text).map_err(unreadable)?;
     let mut assets = Assets::in_folder(path.parent().unwrap_or(path), loader);
+    let filled = contents.fill(&mut assets, importers.read_mesh).map_err(located)?;
     #[cfg(feature = "import")]
     {
-        let lists = (&mut contents.bodies, &mut contents.joints);
+        let lists = (&mut contents.bodies, &mut contents.joints, &mut contents.tracks);
         (importers.add_models)(&contents.models, lists, (&settings, own.gravity), &mut assets)
             .map_err(located)?;
     }
-    contents.resolve(&mut assets, own.dt, importers.read_mesh).map_err(located)?;
+    contents.resolve(&mut assets, filled, own.dt, importers.read_mesh).map_err(located)?;
     contents.timeline.sort_by(|a, b| a.time.total_cmp(&b.time));
     let Contents { bodies, joints, forces, fields, emitters, timeline, tracks, .. } = contents;
     Ok(Scene {
@@ -218,15 +219,36 @@ impl Outline {
 }
 
 impl Contents {
-    /// Puts shapes in place of their names, and checks every value and reference.
-    fn resolve(&mut self, shapes: &mut Assets, dt: f64, read: ReadMesh) -> Result<()> {
+    /// Builds the named shapes, and makes the listed fills, on whose counts the indices of models
+    /// depend. Gives the sum of those counts.
+    fn fill(&mut self, shapes: &mut Assets, read: ReadMesh) -> Result<u64> {
+        shapes.add_shapes(std::mem::take(&mut self.shapes), read)?;
+        let mut filled = 0;
+        let fills = self.bodies.iter_mut().enumerate().filter(|(_, body)| body.fill.is_some());
+        each("bodies", fills, |body| {
+            body.resolve_shapes(|shape| shapes.resolve(shape, read))?;
+            body.validate()?;
+            filled += body.count();
+            check_body_count("fill", filled)
+        })?;
+        Ok(filled)
+    }
+
+    /// Puts shapes in place of their names, and checks every value and reference. `filled` counts the
+    /// bodies of the fills so far, whose places are all kept from now on.
+    fn resolve(
+        &mut self,
+        shapes: &mut Assets,
+        mut filled: u64,
+        dt: f64,
+        read: ReadMesh,
+    ) -> Result<()> {
         for key in ["gravity", "dt"] {
             if self.settings.contains_key(key) {
                 let problem = r#"this is a top-level key; move it out of "settings""#;
                 return Err(Error::invalid(format!("settings.{key}"), problem));
             }
         }
-        shapes.add_shapes(std::mem::take(&mut self.shapes), read)?;
         each("emitters", self.emitters.iter_mut().enumerate(), |emitter| {
             shapes.resolve(&mut emitter.body.shape, read).map_err(|error| within("body", error))?;
             emitter.validate()
@@ -239,6 +261,7 @@ impl Contents {
             dry_run.add(body)?;
             check_body_count("", dry_run.count(Noun::Body))
         })?;
+        dry_run.add_waiting();
         dry_run.add_lists(&self.joints, &self.forces)?;
         each("fields", self.fields.iter().enumerate(), |field| dry_run.fields.add_listed(field))?;
 
@@ -247,6 +270,9 @@ impl Contents {
         each("timeline", entries, |entry| {
             entry.resolve_shape(|shape| shapes.resolve(shape, read))?;
             entry.validate()?;
+            filled +=
+                entry.add.iter().flat_map(|body| &body.fill).map(|it| it.count()).sum::<u64>();
+            check_body_count("add.fill", filled)?;
             dry_run.perform(entry)
         })?;
 

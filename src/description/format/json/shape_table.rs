@@ -38,6 +38,7 @@ impl<'a> ShapeTable<'a> {
 
     pub(crate) fn body(&mut self, mut body: BodySpec) -> BodySpec {
         self.hoist(&mut body.shape);
+        body.fill.iter_mut().for_each(|fill| self.hoist(&mut fill.shape));
         body
     }
 
@@ -47,13 +48,16 @@ impl<'a> ShapeTable<'a> {
     }
 
     pub(crate) fn entry(&mut self, mut entry: Entry) -> Entry {
-        entry.shape_mut().into_iter().for_each(|shape| self.hoist(shape));
+        entry.add = entry.add.map(|body| Box::new(self.body(*body)));
+        entry.set.iter_mut().flat_map(|keys| &mut keys.shape).for_each(|shape| self.hoist(shape));
         entry
     }
 
     fn hoist(&mut self, spec: &mut ShapeSpec) {
-        if let ShapeSpec::Built(shape, _) = spec {
-            *spec = self.reference(shape);
+        match spec {
+            ShapeSpec::Built(shape, _) => *spec = self.reference(shape),
+            ShapeSpec::Mix(choices) => choices.iter_mut().for_each(|it| self.hoist(&mut it.shape)),
+            _ => {}
         }
     }
 
