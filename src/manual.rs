@@ -20,6 +20,10 @@ mod formats {}
 mod fracture {}
 #[doc = include_str!("../docs/joints.md")]
 mod joints {}
+#[doc = include_str!("../docs/kinematic.md")]
+mod kinematic {}
+#[doc = include_str!("../docs/many-bodies.md")]
+mod many_bodies {}
 #[doc = include_str!("../docs/runs.md")]
 mod runs {}
 #[doc = include_str!("../docs/shapes.md")]
