@@ -36,7 +36,7 @@ macro_rules! named {
 named! {
     /// What sort of thing went wrong, for a program to match on. It is a report's `error.kind`.
     ///
-    /// The last four come only from whole runs, and never from an [`Error`](crate::Error).
+    /// The last three come only from whole runs, and never from an [`Error`](crate::Error).
     ErrorKind {
         /// A value is out of range, an input is malformed, or the backend lacks what it asks for.
         InvalidInput "invalid_input",
@@ -89,7 +89,7 @@ named! {
         Broke "broke",
         /// A part of a body came off, and became a body itself.
         Fractured "fractured",
-        /// Two bodies struck each other, or a joint struck its limit.
+        /// Two bodies struck each other. On the exact backend, a joint may have struck its limit.
         Impact "impact",
         /// A contact came to have another number of points.
         Changed "changed",

@@ -158,6 +158,9 @@ pub(crate) const BOUNCE_SPEED: f32 = 0.01;
 /// An approach without restitution is a blow when it is faster than this many steps of free fall,
 /// plus the speed above.
 pub(crate) const BLOW_FALL_STEPS: f32 = 0.5;
+/// To the events of impacts, a point is landing if it would touch within this many of the longest
+/// substeps. The solver brakes it one substep ahead, and the rest is a margin.
+pub(crate) const LANDING_SUBSTEPS: f32 = 1.25;
 /// Points within this of touching share an impact, so that rounding cannot tip a flat landing.
 pub(crate) const IMPACT_SPREAD: f32 = 0.001;
 /// Sweeps over the points of one manifold in an impact.

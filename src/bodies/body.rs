@@ -47,6 +47,8 @@ pub(crate) struct RareKeys {
     pub gravity_scale: f32,
     pub asleep: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub impact_threshold: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub fracture: Option<Fracture>,
     /// The two sums of the loads under which its glue was last judged, and the share of its strength
     /// that those used. Only a world and its snapshots have this.
@@ -59,7 +61,14 @@ pub(crate) struct RareKeys {
 
 impl Default for RareKeys {
     fn default() -> Self {
-        Self { gravity_scale: 1.0, asleep: false, fracture: None, judged: None, passage: None }
+        Self {
+            gravity_scale: 1.0,
+            asleep: false,
+            fracture: None,
+            judged: None,
+            passage: None,
+            impact_threshold: None,
+        }
     }
 }
 
@@ -279,6 +288,13 @@ impl Body {
         Self { contact_events, ..self }
     }
 
+    /// Asks for an [`Event::Impact`](crate::Event::Impact) when it strikes or is struck with at least
+    /// this impulse, in newton seconds. 0 asks for all impacts, and `None`, the default, for none.
+    pub fn impact_threshold(mut self, impulse: impl Into<Option<f32>>) -> Self {
+        self.rare.impact_threshold = impulse.into();
+        self
+    }
+
     /// Makes it a sensor, which touches nothing. It gives an [`Event`](crate::Event) when a
     /// dynamic, passive or kinematic body that is no sensor begins or ends to overlap it.
     pub fn sensor(self, sensor: bool) -> Self {
@@ -338,6 +354,7 @@ impl Body {
         check_range("linear_damping", self.linear_damping, 0.0, 1e9)?;
         check_range("angular_damping", self.angular_damping, 0.0, 1e9)?;
         check_range("gravity_scale", self.rare.gravity_scale, -100.0, 100.0)?;
+        check_range("impact_threshold", self.rare.impact_threshold.unwrap_or(0.0), 0.0, 1e30)?;
         check_range("lifetime", self.lifetime.unwrap_or(0.0), 0.0, 1e12)?;
         match self.mass {
             Mass::Density(density) => check_range("density", density, 1e-9, 1e18)?,

@@ -261,6 +261,8 @@ pub(crate) struct Fixture {
     pub mask: u32,
     pub kind: BodyKind,
     pub contact_events: bool,
+    /// Whether it has a threshold for impacts.
+    pub impact_events: bool,
     pub sensor: bool,
 }
 
@@ -276,6 +278,7 @@ impl Fixture {
             mask: body.mask,
             kind: body.kind,
             contact_events: body.contact_events,
+            impact_events: body.rare.impact_threshold.is_some(),
             sensor: body.sensor,
         }
     }

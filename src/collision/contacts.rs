@@ -76,7 +76,7 @@ pub(crate) struct Contacts {
     pub awake_rows: SlotSet,
     /// Rows that the solver has yet to see.
     pub changed_rows: SlotSet,
-    /// Rows with a body that asks for events.
+    /// Rows with a body that asks for contact events or impacts.
     pub watched_rows: SlotSet,
     free_rows: Vec<u32>,
 }
@@ -158,7 +158,8 @@ impl Contacts {
         self.live_rows.insert(slot);
         self.awake_rows.insert(slot);
         self.changed_rows.insert(slot);
-        if link.bodies.iter().any(|&body| bodies.fixtures[body as usize].contact_events) {
+        let mut fixtures = link.bodies.iter().map(|&body| &bodies.fixtures[body as usize]);
+        if fixtures.any(|it| it.contact_events || it.impact_events) {
             self.watched_rows.insert(slot);
         }
         slot

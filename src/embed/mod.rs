@@ -39,3 +39,12 @@ pub fn wgsl(group: u32) -> String {
 pub fn wgsl_with_forces(group: u32) -> String {
     wgsl(group) + include_str!("../../wgsl/embed/forces.wgsl")
 }
+
+/// WGSL that declares the buffer of impacts as `rockfall_impacts`, at this group and binding. It can
+/// stand alone or beside [`wgsl`].
+pub fn wgsl_impacts(group: u32, binding: u32) -> String {
+    format!(
+        "const ROCKFALL_IMPACTS_GROUP = {group}u;\nconst ROCKFALL_IMPACTS_BINDING = {binding}u;\n{}",
+        include_str!("../../wgsl/embed/impacts.wgsl")
+    )
+}

@@ -22,7 +22,7 @@
 
 pub use wgpu;
 
-pub use crate::sharing::Buffers;
+pub use crate::sharing::{Buffers, Impacts, ImpactsTo};
 
 use crate::error::{Error, Result};
 use crate::settings::Settings;
@@ -85,4 +85,25 @@ pub fn buffers(world: &mut World) -> Result<Buffers> {
 pub fn enable_forces(world: &mut World) -> Result<()> {
     world.shared_device()?.0.coupled = true;
     Ok(())
+}
+
+/// Gives a buffer with each body's [load](crate::BodyRef::load) as an `f32`, by slot, for whatever is
+/// submitted next. It can be bound as storage or as a vertex buffer.
+///
+/// Every call fills it anew. On `gpu-resident` kernels do that, with no wait. On `gpu` it waits for a
+/// copy of all contacts. A later call may give another buffer, which then compares unequal.
+pub fn loads(world: &mut World) -> Result<wgpu::Buffer> {
+    world.publish_loads()
+}
+
+/// From now on, keeps the impacts that bodies [ask for](crate::Body::impact_threshold) until
+/// [`impacts`] takes them.
+pub fn enable_impacts(world: &mut World, to: ImpactsTo) -> Result<()> {
+    world.send_impacts_to(to)
+}
+
+/// Gives a buffer with the impacts of all steps since the last call, in no fixed order, for whatever
+/// is submitted next. So each impact comes once. It does not wait.
+pub fn impacts(world: &mut World) -> Result<Impacts> {
+    world.publish_impacts()
 }

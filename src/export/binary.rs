@@ -148,7 +148,7 @@ impl Exports {
         let begin = |(format, destination): (Format, Destination)| {
             let path = destination.path.clone();
             let writer = match format {
-                Format::Npy => Writer::Npy(npy::Npy::new(&destination)?),
+                Format::Npy => Writer::Npy(npy::Npy::new(&destination, outputs.loads)?),
                 Format::Glb => Writer::Glb(glb::Glb::new(destination, looks())?.into()),
                 Format::Usd => Writer::Usd(
                     usd::Usd::new(destination, looks(), animation, simulation.knows_loads())?

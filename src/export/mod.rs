@@ -5,6 +5,7 @@
 
 mod binary;
 mod colour_table;
+mod contacts;
 mod files;
 mod frames;
 mod gif;
@@ -30,7 +31,7 @@ pub(crate) use {
     files::extension,
     recorder::Plan,
     series::Numbered,
-    tables::{TRAJECTORY_HEADER, milliseconds},
+    tables::{LOAD_COLUMN, TRAJECTORY_HEADER, milliseconds},
 };
 
 /// The name and version that reports and files give as their maker's.
@@ -52,6 +53,10 @@ pub struct Outputs {
     pub slow_motion: Option<f64>,
     /// The only bodies in a trajectory or an animation: names, indices, or ranges like `5-9`.
     pub bodies: Vec<String>,
+    /// Whether a trajectory has each body's [load](crate::BodyRef::load) as its last column.
+    pub loads: bool,
+    /// A CSV file of the contacts and their forces, at the frames and for the bodies of a trajectory.
+    pub contacts: Option<PathBuf>,
     /// A CSV file of the events.
     pub events: Option<PathBuf>,
     /// A CSV file of each step's times and quality.

@@ -3,7 +3,7 @@
 use std::io::{self, Seek, Write};
 
 use super::files::{Destination, Draft};
-use super::tables::{Selection, TRAJECTORY_HEADER};
+use super::tables::{Selection, trajectory_header};
 use crate::failure::Failure;
 use crate::scene::Simulation;
 
@@ -16,13 +16,14 @@ pub struct Npy {
     rows: u64,
     /// Whether every number is a double, as those of the exact backend are.
     is_precise: bool,
+    has_loads: bool,
 }
 
 impl Npy {
-    pub fn new(destination: &Destination) -> Result<Self, Failure> {
+    pub fn new(destination: &Destination, has_loads: bool) -> Result<Self, Failure> {
         let mut draft = destination.begin()?;
-        draft.append(|file| write_header(file, 0, false))?;
-        Ok(Self { draft, rows: 0, is_precise: false })
+        draft.append(|file| write_header(file, 0, false, has_loads))?;
+        Ok(Self { draft, rows: 0, is_precise: false, has_loads })
     }
 
     pub fn add(&mut self, simulation: &Simulation, selection: &Selection) -> Result<(), Failure> {
@@ -42,7 +43,10 @@ impl Npy {
                 }
                 file.write_all(body.precise_position().map(f64::to_le_bytes).as_flattened())?;
                 let rest = body.rotation().into_iter().chain(body.velocity());
+                // A lost device takes the loads with it. The next step says so.
+                let load = self.has_loads.then(|| body.load().unwrap_or(f32::NAN));
                 rest.chain(body.angular_velocity())
+                    .chain(load)
                     .try_for_each(|number| file.write_all(&number.to_le_bytes()))?;
             }
             Ok(())
@@ -51,20 +55,27 @@ impl Npy {
 
     pub fn finish(mut self) -> Result<(), Failure> {
         self.draft.append(|file| {
-            file.rewind().and_then(|()| write_header(file, self.rows, self.is_precise))
+            file.rewind()
+                .and_then(|()| write_header(file, self.rows, self.is_precise, self.has_loads))
         })?;
         self.draft.commit()
     }
 }
 
-fn write_header(file: &mut impl Write, rows: u64, is_precise: bool) -> io::Result<()> {
+fn write_header(
+    file: &mut impl Write,
+    rows: u64,
+    is_precise: bool,
+    has_loads: bool,
+) -> io::Result<()> {
+    let names = trajectory_header(has_loads);
     let field = |name| match name {
         "step" | "body" => format!("('{name}', '<i8')"),
         "time" | "x" | "y" | "z" => format!("('{name}', '<f8')"),
         _ if is_precise => format!("('{name}', '<f8')"),
         _ => format!("('{name}', '<f4')"),
     };
-    let fields = TRAJECTORY_HEADER.split(',').map(field).collect::<Vec<_>>().join(", ");
+    let fields = names.split(',').map(field).collect::<Vec<_>>().join(", ");
     let text = format!("{{'descr': [{fields}], 'fortran_order': False, 'shape': ({rows},)}}");
     let length = HEADER_BYTES - MAGIC.len() - 2;
     file.write_all(MAGIC)?;

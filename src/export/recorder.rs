@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::Outputs;
 use super::binary::{Exports, Format};
 use super::files::{Claims, Destination, Draft, extension};
 use super::frames::Frames;
 use super::tables::{self, Selection};
+use super::{Outputs, contacts};
 use crate::SweepResidual;
 use crate::failure::Failure;
 use crate::scene::{Simulation, TimedEvent};
@@ -16,7 +16,8 @@ use crate::scene::{Simulation, TimedEvent};
 /// A CSV file that grows as the run goes.
 #[derive(Clone, Copy, PartialEq)]
 enum Table {
-    Trajectory,
+    Trajectory { has_loads: bool },
+    Contacts,
     Events,
     Steps,
     Residuals,
@@ -45,7 +46,9 @@ impl Plan {
         for path in &outputs.out {
             let mut claim = || claims.claim("--out", path);
             match extension(path).as_str() {
-                "csv" => plan.tables.push((Table::Trajectory, claim()?)),
+                "csv" => {
+                    plan.tables.push((Table::Trajectory { has_loads: outputs.loads }, claim()?))
+                }
                 "json" => plan.endings.push((Ending::Scene, claim()?)),
                 "snap" => plan.endings.push((Ending::Snapshot, claim()?)),
                 other => {
@@ -68,9 +71,11 @@ impl Plan {
             }
         }
         let trace = if outputs.trace_step.is_some() { Table::Residuals } else { Table::Steps };
-        for (flag, table, path) in
-            [("--events", Table::Events, &outputs.events), ("--trace", trace, &outputs.trace)]
-        {
+        for (flag, table, path) in [
+            ("--events", Table::Events, &outputs.events),
+            ("--contacts", Table::Contacts, &outputs.contacts),
+            ("--trace", trace, &outputs.trace),
+        ] {
             let Some(path) = path else { continue };
             if extension(path) != "csv" {
                 let path = path.display();
@@ -100,14 +105,24 @@ impl Plan {
             )));
         }
         self.exports.iter().try_for_each(|(_, export)| export.spare(simulation.input_files()))?;
+        if !simulation.knows_loads() && (outputs.loads || outputs.contacts.is_some()) {
+            let problem = "the exact backend writes no --loads and no --contacts";
+            return Err(Failure::arguments(format!(
+                "{problem}; leave them out, or use another backend"
+            )));
+        }
         let selection = Selection::new(&outputs.bodies, simulation)?;
         let mut drafts = Vec::new();
         for (table, destination) in self.tables {
             let mut draft = destination.begin()?;
             draft.append(|file| match table {
-                Table::Trajectory => {
-                    writeln!(file, "{}", tables::TRAJECTORY_HEADER)?;
-                    tables::write_frame(file, simulation, &selection)
+                Table::Trajectory { has_loads } => {
+                    writeln!(file, "{}", tables::trajectory_header(has_loads))?;
+                    tables::write_frame(file, simulation, &selection, has_loads)
+                }
+                Table::Contacts => {
+                    writeln!(file, "{}", contacts::HEADER)?;
+                    contacts::write_frame(file, simulation, &selection)
                 }
                 Table::Events => writeln!(file, "{}", tables::EVENTS_HEADER),
                 Table::Steps => writeln!(file, "{}", tables::steps_header()),
@@ -178,8 +193,13 @@ impl Recorder {
         let mut result = Ok(());
         for (table, draft) in &mut self.drafts {
             result = result.and(draft.append(|file| match table {
-                Table::Trajectory if self.last_frame != world.steps() => Ok(()),
-                Table::Trajectory => tables::write_frame(file, simulation, &self.selection),
+                Table::Trajectory { .. } | Table::Contacts if self.last_frame != world.steps() => {
+                    Ok(())
+                }
+                Table::Trajectory { has_loads } => {
+                    tables::write_frame(file, simulation, &self.selection, *has_loads)
+                }
+                Table::Contacts => contacts::write_frame(file, simulation, &self.selection),
                 Table::Events => tables::write_events(file, simulation, timed_events),
                 Table::Steps => tables::write_step(file, world, time),
                 Table::Residuals => tables::write_residuals(file, world.steps(), residuals),
@@ -199,8 +219,11 @@ impl Recorder {
         for (table, mut draft) in self.drafts {
             let path = draft.destination.path.clone();
             let completed = draft.append(|file| match table {
-                Table::Trajectory if frame_is_due => {
-                    tables::write_frame(file, simulation, &self.selection)
+                Table::Trajectory { has_loads } if frame_is_due => {
+                    tables::write_frame(file, simulation, &self.selection, has_loads)
+                }
+                Table::Contacts if frame_is_due => {
+                    contacts::write_frame(file, simulation, &self.selection)
                 }
                 _ => Ok(()),
             });

@@ -8,7 +8,10 @@ use crate::scene::{Simulation, TimedEvent};
 use crate::{StageTimes, SweepResidual, World};
 
 pub const TRAJECTORY_HEADER: &str = "step,time,body,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz";
-pub const EVENTS_HEADER: &str = "step,time,event,body,other,speed,joint,force,torque";
+/// What `--loads` adds to it.
+pub const LOAD_COLUMN: &str = ",load";
+pub const EVENTS_HEADER: &str =
+    "step,time,event,body,other,speed,joint,force,torque,impulse,x,y,z,nx,ny,nz,tag,other_tag";
 pub const RESIDUALS_HEADER: &str = "step,substeps,substep,sweep,biased,rms,max";
 
 pub fn milliseconds(time: Duration) -> f64 {
@@ -17,26 +20,41 @@ pub fn milliseconds(time: Duration) -> f64 {
 
 /// Writes a comma and a number. JSON's writer gives the shortest text that reads back to the same
 /// bits, at several times the speed of `write!`.
-fn cell(file: &mut impl Write, number: impl serde::Serialize) -> io::Result<()> {
+pub fn cell(file: &mut impl Write, number: impl serde::Serialize) -> io::Result<()> {
     file.write_all(b",")?;
     Ok(serde_json::to_writer(file, &number)?)
 }
 
-fn cell_or_blank(file: &mut impl Write, number: Option<impl serde::Serialize>) -> io::Result<()> {
+pub fn cell_or_blank(
+    file: &mut impl Write,
+    number: Option<impl serde::Serialize>,
+) -> io::Result<()> {
     match number {
         Some(number) => cell(file, number),
         None => file.write_all(b","),
     }
 }
 
-fn step_and_time(world: &World) -> String {
+fn cells_or_blanks<const N: usize>(
+    file: &mut impl Write,
+    numbers: Option<[impl serde::Serialize; N]>,
+) -> io::Result<()> {
+    (0..N).try_for_each(|at| cell_or_blank(file, numbers.as_ref().map(|it| &it[at])))
+}
+
+pub fn step_and_time(world: &World) -> String {
     format!("{},{:?}", world.steps(), world.time())
+}
+
+pub fn trajectory_header(has_loads: bool) -> String {
+    [TRAJECTORY_HEADER, if has_loads { LOAD_COLUMN } else { "" }].concat()
 }
 
 pub fn write_frame(
     file: &mut impl Write,
     simulation: &Simulation,
     selection: &Selection,
+    has_loads: bool,
 ) -> io::Result<()> {
     let start = step_and_time(simulation.world());
     for (index, body) in simulation.bodies().filter(|(index, _)| selection.contains(*index)) {
@@ -48,6 +66,10 @@ pub fn write_frame(
             body.precise_position().into_iter().try_for_each(|number| cell(file, number))?;
             let rest = body.rotation().into_iter().chain(body.velocity());
             rest.chain(body.angular_velocity()).try_for_each(|number| cell(file, number))?;
+        }
+        if has_loads {
+            // A lost device takes the loads with it. The next step says so.
+            cell_or_blank(file, body.load().ok())?;
         }
         file.write_all(b"\n")?;
     }
@@ -61,12 +83,10 @@ pub fn write_events(
 ) -> io::Result<()> {
     for event in timed {
         write!(file, "{},{:?},{}", simulation.world().steps(), event.time, event.event)?;
-        [0, 1]
-            .into_iter()
-            .try_for_each(|side| cell_or_blank(file, event.bodies.map(|it| it[side])))?;
+        cells_or_blanks(file, event.bodies)?;
         cell_or_blank(file, event.speed)?;
         cell_or_blank(file, event.joint)?;
-        file.write_all(b",,\n")?;
+        file.write_all(b",,,,,,,,,,,\n")?;
     }
     let start = step_and_time(simulation.world());
     for event in simulation.events() {
@@ -77,6 +97,10 @@ pub fn write_events(
         cell_or_blank(file, event.joint)?;
         cell_or_blank(file, event.force)?;
         cell_or_blank(file, event.torque)?;
+        cell_or_blank(file, event.impulse)?;
+        cells_or_blanks(file, event.point)?;
+        cells_or_blanks(file, event.normal)?;
+        cells_or_blanks(file, event.tags)?;
         file.write_all(b"\n")?;
     }
     Ok(())

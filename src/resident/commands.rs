@@ -39,6 +39,7 @@ pub(super) struct Command {
 pub(super) struct Errands {
     pub takes_edits: bool,
     pub watches: bool,
+    pub finds_impacts: bool,
     pub senses: bool,
     pub has_gauges: bool,
     pub has_mechanisms: bool,
@@ -195,6 +196,7 @@ impl Step<'_> {
 
     fn solve(&mut self, settings: &Settings) {
         self.over_if(self.errands.watches, List::ApproachingPairs, "note_approaches");
+        self.over_if(self.errands.finds_impacts, List::ApproachingPairs, "note_onsets");
         self.over_constraints(List::AwakeConstraints, "place_constraints");
         let (Plan { substeps, impact_passes, packed, .. }, base) = (*self.plan, self.base);
         for (kind, dispatches) in packed.into_iter().enumerate() {
@@ -231,6 +233,8 @@ impl Step<'_> {
         self.over(List::SolvedSlots, &["judge"]);
         self.over_if(self.errands.watches, List::SolvedPairs, "note_touches");
         self.over_if(self.errands.senses, List::SensorPairs, "sense");
+        self.over_if(self.errands.finds_impacts, List::SolvedPairs, "note_remainders");
+        self.over_if(self.errands.finds_impacts, List::SolvedPairs, "note_impacts");
         self.control(Before::Commit);
         self.over_if(self.errands.keeps_previous, List::Slots, "keep_previous");
         self.over_if(self.plan.undos > 0, List::Slots, "keep_for_undo");

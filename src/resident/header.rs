@@ -136,6 +136,10 @@ header!(Status {
     unfinished: u32,
     /// Whether those are going on after a halt.
     resumed: u32,
+
+    /// The impacts that have been noted, and how many of them came before the last division.
+    impact_count: u32,
+    impacts_before: u32,
 });
 
 header!(Header {
@@ -251,6 +255,10 @@ pub(super) const SCAN_BLOCK: usize = 2048;
 /// One workgroup colours up to this many rows by itself.
 const FEW_TO_COLOUR: u32 = 512;
 pub(super) const TALLY_WORDS: usize = 16;
+/// Of each body, in the table that loads are summed in.
+pub(super) const LOAD_WORDS: usize = 9;
+/// The threshold of a body that asks for no impacts.
+pub(super) const NO_THRESHOLD: f32 = 1e37;
 /// Each pair is ranked among those of its body, which takes a loop this long.
 pub(super) const MOST_PAIRS_OF_A_BODY: u32 = 16_384;
 /// In metres. The difference of two positions must fit 32 bits.
@@ -348,6 +356,7 @@ pub(super) fn constants() -> String {
         ("CLASSES_OF_A_KIND", CLASSES / 4),
         ("SCAN_BLOCK", SCAN_BLOCK),
         ("TALLY_WORDS", TALLY_WORDS),
+        ("LOAD_WORDS", LOAD_WORDS),
         ("TICKS", TICKS.into()),
         ("FINEST_LEVEL", FINEST_LEVEL.into()),
         ("MOST_HURRY", tuning::MOST_HURRY.into()),
@@ -376,6 +385,8 @@ pub(super) fn constants() -> String {
         LEAST_ROCKING LEAST_SWEEP CARRIER_SIZE TOGETHER MOST_TURN MOST_ROLL SQUEEZED_SPEED JOLT);
     let more = [
         ("GRIPPING", GRIPPING),
+        ("LANDING_SUBSTEPS", tuning::LANDING_SUBSTEPS),
+        ("NO_THRESHOLD", NO_THRESHOLD),
         ("UPRIGHT", UPRIGHT),
         ("FARTHEST", FARTHEST as f32),
         ("ARRIVED", ARRIVED as f32),

@@ -10,6 +10,7 @@ mod download;
 mod fields;
 mod gauges;
 mod header;
+mod impacts;
 mod nearby;
 mod notices;
 mod plan;
@@ -45,6 +46,7 @@ use crate::solver::{Gpu, Reading, Timer};
 use crate::stats::Counts;
 use commands::Commands;
 use header::{FARTHEST, Status, UNCOLOURED};
+use impacts::Impacting;
 use program::{Program, Switches};
 use records::Plan;
 use show::Showing;
@@ -78,6 +80,7 @@ pub(crate) struct Resident {
     last_nearby: usize,
     showing: Showing,
     fields: fields::SentFields,
+    impacting: Impacting,
     shapes: ShapeTable,
     /// How much of the shape table the device has, and how long that was when it was last made anew.
     shapes_sent: [usize; 2],
@@ -132,6 +135,7 @@ impl Resident {
             last_nearby: 0,
             showing: Showing::default(),
             fields: Default::default(),
+            impacting: Impacting::default(),
             shapes: ShapeTable::default(),
             shapes_sent: [0; 2],
             sent_constraints: Default::default(),
@@ -186,7 +190,7 @@ impl Resident {
         (self.is_occupied, self.constraints_fetched) = (false, true);
         (self.edits, self.status) = (Edits::default(), Status::zeroed());
         self.gauges.clear();
-        (self.notices, self.encoded) = (Vec::new(), None);
+        (self.notices, self.encoded, self.impacting) = Default::default();
         let watch = self.gpu.watch();
         (self.tables, self.showing) = (Tables::new(&self.gpu), Showing::default());
         (self.commands, self.plan) = (Commands::default(), Plan::new(&self.settings));

@@ -7,10 +7,12 @@ use bytemuck::{Pod, Zeroable, pod_collect_to_vec, pod_read_unaligned};
 use super::Resident;
 use super::header::{ESCAPED, JOINT_OVERLOADED, MET, Status};
 use crate::error::Result;
+use crate::sharing::ImpactRecord;
 use crate::solver::Reading;
 
 /// So many notices come back with the status even if the last wait brought none.
 const FEWEST_EXPECTED: usize = 64;
+const IMPACT_BYTES: usize = size_of::<ImpactRecord>();
 
 /// `post` in wgsl/resident/notices.wgsl writes these.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -49,26 +51,39 @@ impl Resident {
         self.status.attention & JOINT_OVERLOADED != 0
     }
 
-    /// Sends for the status, and for as many notices as are likely.
+    /// Sends for the status, and for as many impacts and notices as are likely.
     pub(super) fn request_status(&mut self) -> Result<Reading> {
+        let impacts = self.expected_impacts();
         let Self { gpu, tables, status, .. } = self;
-        let expected = (2 * status.notices as usize).max(FEWEST_EXPECTED).min(tables.room.notices);
-        let (head, tail) = (size_of::<Status>() as u64, (expected * size_of::<Notice>()) as u64);
-        if self.readback.size() < head + tail {
-            self.readback = gpu.allocate("status", head + tail, self.readback.usage());
+        let notices = (2 * status.notices as usize).max(FEWEST_EXPECTED).min(tables.room.notices);
+        let parts = [
+            (&tables.words, 0, size_of::<Status>()),
+            (&tables.impact_records, impacts.start * IMPACT_BYTES, impacts.len() * IMPACT_BYTES),
+            (&tables.notices, 0, notices * size_of::<Notice>()),
+        ];
+        let size = parts.iter().map(|part| part.2 as u64).sum();
+        if self.readback.size() < size {
+            self.readback = gpu.allocate("status", size, self.readback.usage());
         }
-        let mut encoder = gpu.encoder();
-        encoder.copy_buffer_to_buffer(tables.words.buffer(), 0, &self.readback, 0, head);
-        encoder.copy_buffer_to_buffer(tables.notices.buffer(), 0, &self.readback, head, tail);
-        Reading::after(encoder, gpu, &self.readback, head + tail)
+        let (mut encoder, mut end) = (gpu.encoder(), 0);
+        for (table, start, length) in parts.into_iter().filter(|part| part.2 > 0) {
+            let (start, length) = (start as u64, length as u64);
+            encoder.copy_buffer_to_buffer(table.buffer(), start, &self.readback, end, length);
+            end += length;
+        }
+        Reading::after(encoder, gpu, &self.readback, size)
     }
 
-    /// Waits for the status, and takes all the device's notices.
+    /// Waits for the status, and takes all the device's notices and the impacts for events.
     pub(super) fn await_status(&mut self, reading: Reading) -> Result<Status> {
-        let (status, mut notices): (Status, Vec<Notice>) = reading.wait(&self.gpu, |bytes| {
-            let (head, tail) = bytes.split_at(size_of::<Status>());
-            (pod_read_unaligned(head), pod_collect_to_vec(tail))
-        })?;
+        let impact_bytes = self.expected_impacts().len() * IMPACT_BYTES;
+        let (status, impacts, mut notices): (Status, _, Vec<Notice>) =
+            reading.wait(&self.gpu, |bytes| {
+                let (head, rest) = bytes.split_at(size_of::<Status>());
+                let (impacts, tail) = rest.split_at(impact_bytes);
+                (pod_read_unaligned(head), pod_collect_to_vec(impacts), pod_collect_to_vec(tail))
+            })?;
+        self.receive_impacts(&status, impacts)?;
         notices.truncate(status.notices as usize);
         let rest = [notices.len()..status.notices as usize; 1];
         self.tables.notices.read(&self.gpu, rest, |_, notice| notices.push(*notice))?;

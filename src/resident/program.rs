@@ -18,6 +18,7 @@ const FILES: &str = wgsl!(
     "resident/islands" "resident/colouring" "resident/schedule" "resident/tallies"
     "resident/tracker" "resident/commit" "resident/notices" "resident/show"
     "resident/fields" "resident/field_pushes" "resident/gauges"
+    "resident/impacts" "resident/loads"
 );
 
 /// The code that is left out until the world needs it.

@@ -162,6 +162,7 @@ impl Resident {
     }
 
     pub(super) fn make_room(&mut self, mut needed: Room) -> Result<()> {
+        needed.impacts = self.impacting.room;
         let (has_notices, senses) = (self.has_notices(), !self.sensors.is_empty());
         let Self { gpu, tables, settings, plan, .. } = self;
         let bodies = plan.slots as usize;
@@ -187,6 +188,7 @@ impl Resident {
         Errands {
             takes_edits: self.edits.is_sent,
             watches: !self.watched.is_empty(),
+            finds_impacts: self.impacting.is_asked_for(),
             senses: !self.sensors.is_empty(),
             has_gauges: self.has_gauges(),
             has_mechanisms: self.has_linkages[0],

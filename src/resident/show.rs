@@ -4,6 +4,7 @@
 //! A step keeps the poses that it replaces in a table of its own.
 
 use super::Resident;
+use super::header::LOAD_WORDS;
 use crate::error::Result;
 use crate::sharing::Buffers;
 use crate::sharing::Pose;
@@ -47,6 +48,19 @@ impl Resident {
         let watch = self.gpu.watch();
         let ran = self.run("show_bodies", buffers.slots as usize, self.showing.kept_slots);
         watch.end(ran).inspect(|()| self.showing.shown_slots = Some(buffers.slots))
+    }
+
+    /// Writes the load of each of so many `slots` to `buffer`. It does not wait.
+    pub fn show_loads(&mut self, buffer: &wgpu::Buffer, slots: usize) -> Result<()> {
+        let most = self.gpu.room("bodies", slots, 4 * LOAD_WORDS as u64)? as usize;
+        let (watch, pairs) = (self.gpu.watch(), self.status.pair_count as usize);
+        self.tables.shown_loads = Some(buffer.clone());
+        let room = LOAD_WORDS * self.tables.room.bodies.clamp(slots, most);
+        let kernels = [("scale_loads", pairs), ("sum_loads", pairs), ("show_loads", slots)];
+        let grown = self.tables.load_sums.grow(&self.gpu, room, 0);
+        watch.end(grown.and_then(|()| {
+            kernels.into_iter().try_for_each(|(kernel, count)| self.run(kernel, count, 0))
+        }))
     }
 
     /// Waits for the poses from before the last step, and gives them with their slots. Bodies that

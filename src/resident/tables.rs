@@ -10,7 +10,7 @@ use super::records::Plan;
 use super::table::Table;
 use crate::error::{Error, Result};
 use crate::joints::Constraint;
-use crate::sharing::Pose;
+use crate::sharing::{ImpactRecord, Pose};
 use crate::solver::lists::GROUP_WORDS;
 use crate::solver::shader::{Node, Rule};
 use crate::solver::{DISPATCH_STRIDE, Gpu};
@@ -38,6 +38,8 @@ pub(super) struct Room {
     /// The words of the lists of bodies and rows.
     pub schedule: usize,
     pub notices: usize,
+    /// It is 0 until a body asks for them.
+    pub impacts: usize,
     pub shapes: usize,
     /// Bodies as they were at the top of a divided step.
     pub undos: usize,
@@ -56,7 +58,7 @@ impl Room {
         macro_rules! each {
             ($($field:ident)*) => { Self { $($field: by(self.$field, other.$field),)* } };
         }
-        each!(bodies constraints pairs drafts piece_pairs sensed rows hubs schedule notices shapes undos mechanisms workings links exposed fields)
+        each!(bodies constraints pairs drafts piece_pairs sensed rows hubs schedule notices impacts shapes undos mechanisms workings links exposed fields)
     }
 
     /// With enough room for contacts that a small world seldom halts for more.
@@ -128,6 +130,9 @@ macro_rules! tables {
             pub stirs: Table,
             /// The poses before the last step, if the application has buffers to show them in.
             pub previous_poses: Table,
+            /// Where loads are summed, and the application's buffer of them.
+            pub load_sums: Table,
+            pub shown_loads: Option<wgpu::Buffer>,
             pub plan: wgpu::Buffer,
             pub lists: wgpu::Buffer,
             /// The application's poses, previous poses and velocities.
@@ -147,6 +152,8 @@ macro_rules! tables {
                     constraint_updates: Table::new(gpu, "constraint_updates", "Constraint", 0),
                     stirs: Table::new(gpu, "stirs", "vec2u", 8),
                     previous_poses: Table::new(gpu, "previous_poses", "vec4f", size_of::<Pose>()),
+                    load_sums: Table::new(gpu, "load_sums", "atomic<u32>", 4),
+                    shown_loads: None,
                     plan: gpu.allocate("plan", size_of::<Plan>() as u64, plan),
                     lists: gpu.allocate("lists", 16 * LISTS as u64, lists),
                     shown: None,
@@ -155,7 +162,7 @@ macro_rules! tables {
             }
 
             pub fn all(&self) -> impl Iterator<Item = &Table> {
-                let others = [&self.parameters, &self.constraint_updates, &self.stirs, &self.previous_poses];
+                let others = [&self.parameters, &self.constraint_updates, &self.stirs, &self.previous_poses, &self.load_sums];
                 [$(&self.$name,)*].into_iter().chain(others)
             }
 
@@ -197,6 +204,9 @@ tables! {
     notices: "vec4u" 16, "contacts", false, |room| room.notices;
     gauges: "atomic<u32>" 4, "bodies that can break", true, |_room| 1;
     nearby: "atomic<u32>" 4, "bodies", false, |_room| 0;
+    onsets: "Onset" 0, "contacts", true, |room| room.impacts.min(1) * room.rows;
+    impact_keys: "vec4u" 16, "bodies", true, |room| room.impacts.min(1) * room.bodies;
+    impact_records: "vec4u" size_of::<ImpactRecord>(), "impacts", true, |room| room.impacts;
     tallies: "atomic<u32>" 4, "contacts", false, |room| room.hubs * TALLY_WORDS;
     schedule: "u32" 4, "contacts", true, |room| room.schedule_words();
     words: "atomic<u32>" 4, "contacts", true, |room| room.words();
@@ -312,6 +322,8 @@ impl Tables {
             let buffer = self.shown.as_ref().map_or(self.stirs.buffer(), |shown| &shown[index]);
             bindings.push(Binding::storage(&format!("shown_{name}"), element, buffer));
         }
+        let loads = self.shown_loads.as_ref().unwrap_or(self.stirs.buffer());
+        bindings.push(Binding::storage("shown_loads", "f32", loads));
         bindings.extend(self.all().flat_map(Binding::of_table));
         bindings
     }

@@ -90,7 +90,10 @@ impl Resident {
         self.gpu.check()?;
         let watch = self.gpu.watch();
         let sent = if self.is_occupied { self.send_changes(sources) } else { self.occupy(sources) };
-        watch.end(sent.and_then(|()| self.send_linkages(sources)))
+        watch.end(
+            sent.and_then(|()| self.send_linkages(sources))
+                .and_then(|()| self.send_impact_keys(sources.bodies)),
+        )
     }
 
     /// Makes room for the bodies and constraints, and for this many rows.
@@ -295,6 +298,7 @@ impl Resident {
         let fixture = bodies.alive.contains(slot).then(|| &bodies.fixtures[slot as usize]);
         self.watched.set(slot, fixture.is_some_and(|it| it.contact_events));
         self.sensors.set(slot, fixture.is_some_and(|it| it.sensor));
+        self.note_impact_keys(slot, bodies);
     }
 
     fn send_bodies(

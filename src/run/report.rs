@@ -160,8 +160,10 @@ fn idle_options(outputs: &Outputs) -> impl Iterator<Item = String> {
     let writes = |kinds: &[&str]| outputs.out.iter().any(|path| kinds.contains(&&*extension(path)));
     let is_numbered = |path: &&std::path::PathBuf| matches!(Numbered::of(path), Ok(Some(_)));
     let has_sequence = outputs.out.iter().filter(is_numbered).any(|path| extension(path) == "png");
-    let (has_table, has_animation) =
-        (writes(&["csv", "npy"]), writes(&["glb", "usda", "usd", "pvd"]));
+    let (has_table, has_animation) = (
+        writes(&["csv", "npy"]) || outputs.contacts.is_some(),
+        writes(&["glb", "usda", "usd", "pvd"]),
+    );
     let plays = has_animation || has_sequence || writes(&["gif", "mp4"]);
     let is_unspaced = outputs.every.is_some() && !has_table && (!plays || outputs.fps.is_some());
     let is_unplayed = outputs.fps.or(outputs.slow_motion).is_some() && !plays;
@@ -183,6 +185,10 @@ fn idle_options(outputs: &Outputs) -> impl Iterator<Item = String> {
         (
             is_unselected,
             "--bodies applies only to a trajectory or an animation; add --out FILE.csv",
+        ),
+        (
+            outputs.loads && !writes(&["csv", "npy"]),
+            "--loads applies only to a trajectory; add --out FILE.csv",
         ),
         (is_undrawn, "the camera and colour flags apply only to pictures; add --out FILE.png"),
     ];

@@ -166,6 +166,7 @@ fn events(totals: EventTotals) -> Vec<String> {
             totals.pieces_broke_off,
             format!("{} broke off", counted(totals.pieces_broke_off, "piece", "pieces")),
         ),
+        (totals.impacts, counted(totals.impacts, "impact", "impacts")),
         (totals.joints_broke, format!("{} broke", counted(totals.joints_broke, "joint", "joints"))),
     ];
     lines.into_iter().filter(|(count, _)| *count > 0).map(|(_, line)| line).collect()

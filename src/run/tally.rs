@@ -151,6 +151,7 @@ pub struct EventTotals {
     pub escaped: u64,
     pub joints_broke: u64,
     pub pieces_broke_off: u64,
+    pub impacts: u64,
 }
 
 /// Everything that the report says about the course of a run, as against its end.
@@ -189,6 +190,7 @@ impl Tally {
                 Event::ContactEnded { .. } => self.events.contacts_ended += 1,
                 Event::OverlapBegan { .. } => self.events.sensors_entered += 1,
                 Event::OverlapEnded { .. } => self.events.sensors_left += 1,
+                Event::Impact { .. } => self.events.impacts += 1,
                 Event::Expired { .. } => self.events.expired += 1,
                 Event::Escaped { .. } => self.events.escaped += 1,
                 Event::Fractured { .. } => self.events.pieces_broke_off += 1,

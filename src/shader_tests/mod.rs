@@ -23,9 +23,11 @@ static MODULES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
     // The wind demo writes these in front of its shaders.
     let particle = "struct Particle { position: vec3f, laps: u32, velocity: vec3f }\n";
     let sizes = "const DT = 0.01; const SLOTS = 17u;\n";
+    let spark = demo("sparks/spark");
     let others = [
         ("embed", embed::wgsl(0)),
         ("embed with forces", embed::wgsl_with_forces(1)),
+        ("embed with impacts", embed::wgsl(0) + &embed::wgsl_impacts(1, 0)),
         (
             "render",
             wgsl!("render/view" "render/bodies" "render/screen" "render/occlusion").to_owned(),
@@ -33,6 +35,8 @@ static MODULES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
         ("the demos' boxes", demo("stage/camera") + &embed::wgsl(0) + &demo("stage/boxes")),
         ("the demos' wind", embed::wgsl_with_forces(0) + sizes + particle + &demo("wind/blow")),
         ("the demos' streaks", demo("stage/camera") + particle + &demo("wind/streaks")),
+        ("the demos' strikes", embed::wgsl_impacts(0, 7) + sizes + &spark + &demo("sparks/strike")),
+        ("the demos' sparks", demo("stage/camera") + &spark + &demo("sparks/streaks")),
     ];
     let (solver, resident) =
         (crate::solver::shader::tests::variants(), crate::resident::tests::text::variants());

@@ -3,6 +3,10 @@
 
 #[cfg(feature = "gpu")]
 mod buffers;
+#[cfg(feature = "gpu")]
+mod feeds;
+#[cfg(feature = "gpu")]
+mod impacts;
 mod layout;
 mod mirror;
 #[cfg(feature = "gpu")]
@@ -12,6 +16,10 @@ mod shared_device;
 
 #[cfg(feature = "gpu")]
 pub use buffers::Buffers;
+#[cfg(feature = "gpu")]
+pub(crate) use impacts::{ImpactOutlet, ImpactRecord, MOST_WAITING};
+#[cfg(feature = "gpu")]
+pub use impacts::{Impacts, ImpactsTo};
 pub use layout::{BodyInfo, Pose, Velocity};
 pub use mirror::Mirror;
 #[cfg(feature = "gpu")]

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bytemuck::{Pod, cast_slice};
 use wgpu::BufferUsages as Usage;
 
+use super::feeds::Feeds;
 use super::pushes::{Push, Pushes};
 use super::{BodyInfo, Buffers, Mirror, Pose, Velocity};
 use crate::error::{Error, Result};
@@ -30,11 +31,16 @@ pub(crate) struct SharedDevice {
     /// As the application last saw them.
     buffers: Option<Buffers>,
     pushes: Option<Pushes>,
+    pub feeds: Feeds,
 }
 
 impl SharedDevice {
     pub fn new(gpu: Gpu) -> Self {
-        Self { gpu, coupled: false, buffers: None, pushes: None }
+        Self { gpu, coupled: false, buffers: None, pushes: None, feeds: Feeds::default() }
+    }
+
+    pub fn feeds_and_gpu(&mut self) -> (&mut Feeds, &Gpu) {
+        (&mut self.feeds, &self.gpu)
     }
 
     /// Adds all later work on the device to `traffic`.
@@ -47,6 +53,7 @@ impl SharedDevice {
         let stride = 2 * size_of::<Pose>() + size_of::<Velocity>() + size_of::<BodyInfo>();
         self.buffers.as_ref().map_or(0, capacity) * stride as u64
             + self.pushes.as_ref().map_or(0, Pushes::bytes)
+            + self.feeds.bytes()
     }
 
     /// The device for a solver, which with `hardware` must be a real GPU.

@@ -18,9 +18,9 @@ pub struct SceneEvent {
     pub event: EventKind,
     /// The body that it happened to.
     pub body: Option<u64>,
-    /// The second body of a contact, the sensor that was entered or left, or the piece that came off.
+    /// The second body of a contact or an impact, the sensor that was entered or left, or the piece that came off.
     pub other: Option<u64>,
-    /// The speed at which a contact began.
+    /// The speed at which a contact began, or the bodies of an impact met.
     pub speed: Option<f32>,
     /// The joint that broke.
     pub joint: Option<u64>,
@@ -28,6 +28,16 @@ pub struct SceneEvent {
     pub force: Option<f32>,
     /// The torque that was on it, in newton metres.
     pub torque: Option<f32>,
+    /// What an impact gave `other` along the normal, in newton seconds.
+    pub impulse: Option<f32>,
+    /// Where it was.
+    pub point: Option<[f64; 3]>,
+    /// Its normal, from `body` to `other`.
+    pub normal: Option<[f32; 3]>,
+    /// The velocity of the surface of `other` over that of `body`, as they met.
+    pub sliding: Option<[f32; 3]>,
+    /// The tags of the two.
+    pub tags: Option<[u64; 2]>,
 }
 
 impl Simulation {
@@ -42,6 +52,15 @@ impl Simulation {
                 SceneEvent { speed: Some(speed), ..pair(EventKind::Began, bodies) }
             }
             Event::ContactEnded { bodies } => pair(EventKind::Ended, bodies),
+            Event::Impact { bodies, tags, point, normal, impulse, speed, sliding } => SceneEvent {
+                speed: Some(speed),
+                impulse: Some(impulse),
+                point: Some(point),
+                normal: Some(normal),
+                sliding: Some(sliding),
+                tags: Some(tags),
+                ..pair(EventKind::Impact, bodies)
+            },
             Event::OverlapBegan { sensor, body } => pair(EventKind::Entered, [body, sensor]),
             Event::OverlapEnded { sensor, body } => pair(EventKind::Left, [body, sensor]),
             Event::Fractured { body, piece } => pair(EventKind::Fractured, [body, piece]),

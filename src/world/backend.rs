@@ -136,6 +136,7 @@ impl World {
             self.forget_solver_state(|_| true);
         }
         self.end_unmatched_contacts();
+        self.rescue_impacts();
         self.catch_up_mirror();
         self.engine = Some(engine);
         self.bodies.changed.clone_from(&self.bodies.alive);

@@ -148,6 +148,11 @@ impl<'a> BodyRef<'a> {
         self.fixture().contact_events
     }
 
+    /// The least impulse of the [impacts](Body::impact_threshold) that it asks for, if it does.
+    pub fn impact_threshold(&self) -> Option<f32> {
+        self.world.bodies.rare_keys(self.slot).impact_threshold
+    }
+
     /// The force that passes through it by way of its contacts, in newtons, which shows force chains.
     ///
     /// It is half the sum of the sizes of the [contact forces](crate::Contact::force) on it and of

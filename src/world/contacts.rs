@@ -48,7 +48,7 @@ impl World {
             })?;
             let bodies = ends.map(|slot| self.bodies.handle(slot));
             // Where events are given, the list agrees with them.
-            let touching = match contacts.watched_rows.contains(first) {
+            let touching = match self.gives_contact_events(ends) {
                 true => contacts.touching_pairs.contains(pair) || self.has_begun_on_device(bodies),
                 false => rows().any(|row| row.is_touching()),
             };

@@ -23,6 +23,10 @@ use crate::solver::{Gpu, GpuSolver};
 use crate::stats::{AdapterInfo, BackendInfo, GpuStats};
 use crate::tuning::REST_TIME;
 
+fn lacks_device() -> Error {
+    Error::invalid("world", "it has no device of yours; make it with `new_world`, or call `attach`")
+}
+
 impl World {
     /// The adapter that a GPU backend would run on with these settings.
     pub(super) fn find_adapter(&self, settings: &Settings) -> Result<AdapterInfo> {
@@ -105,6 +109,7 @@ impl World {
         _ = self.take_pushes();
         shared_device.count_in(&self.traffic);
         shared_device.coupled = self.shared_device.as_ref().is_some_and(|old| old.coupled);
+        self.shared_device.iter().for_each(|old| shared_device.feeds = old.feeds.moved());
         let old = self.shared_device.replace(Box::new(shared_device));
         if self.backend().is_some_and(|info| info.backend != Backend::Cpu)
             && let Err(error) = self.set_backend(self.settings.backend)
@@ -117,10 +122,12 @@ impl World {
         Ok(())
     }
 
+    pub(super) fn application_device(&mut self) -> Result<&mut SharedDevice> {
+        self.shared_device.as_deref_mut().ok_or_else(lacks_device)
+    }
+
     pub(crate) fn shared_device(&mut self) -> Result<(&mut SharedDevice, &mut Mirror)> {
-        let problem = "it has no device of yours; make it with `new_world`, or call `attach`";
-        let shared_device =
-            self.shared_device.as_mut().ok_or_else(|| Error::invalid("world", problem))?;
+        let shared_device = self.shared_device.as_mut().ok_or_else(lacks_device)?;
         Ok((shared_device, started(&mut self.mirror, &self.bodies)))
     }
 

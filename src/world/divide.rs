@@ -48,6 +48,7 @@ impl World {
 
     /// Puts the world back at the top of a step that failed or was abandoned.
     pub(super) fn undo_step(&mut self) {
+        self.events.undo_impacts();
         let Self { bodies, contacts, joints, islands, scratch, .. } = self;
         islands.stop_waiting(bodies, contacts, joints);
         let (undo, has_moved) = (&mut scratch.undo, std::mem::take(&mut scratch.now) > 0);

@@ -79,6 +79,7 @@ impl World {
             }
             if is_retagged {
                 world.bodies.records[slot as usize].tag = tag;
+                world.note_retag(slot);
                 world.reflect(|mirror, bodies| mirror.renewed(slot, bodies));
             }
             Ok(())
@@ -96,7 +97,8 @@ impl World {
 
     /// The body must be up to date, and stand where `new` says.
     fn replace_body(&mut self, slot: u32, old: &Body, new: &Body) -> Result<()> {
-        let filter = |it: &Body| (it.kind, it.group, it.mask, it.sensor, it.contact_events);
+        let watches = |it: &Body| (it.contact_events, it.rare.impact_threshold.is_some());
+        let filter = |it: &Body| (it.kind, it.group, it.mask, it.sensor, watches(it));
         let keeps_pairs =
             filter(old) == filter(new) && old.shape == new.shape && old.centre() == new.centre();
         let rotation = checked_rotation(new.rotation)?;

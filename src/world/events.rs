@@ -26,6 +26,31 @@ pub enum Event {
         /// The two.
         bodies: [BodyHandle; 2],
     },
+    /// Two bodies struck each other, with an impulse that reaches the
+    /// [threshold](crate::Body::impact_threshold) of at least one. It needs neither body to be still there.
+    ///
+    /// Bodies that rest, slide or roll on each other have none, nor do those that only pass a blow on.
+    /// A pair that strikes in places with different normals has one for each.
+    #[non_exhaustive]
+    Impact {
+        /// The two.
+        bodies: [BodyHandle; 2],
+        /// The [tags](crate::Body::tag) that they had.
+        tags: [u64; 2],
+        /// Where they met, in world space. For a flat landing it is the middle of the face.
+        point: [f64; 3],
+        /// From the first to the second.
+        normal: [f32; 3],
+        /// What the second got along the normal, in newton seconds. It is all that the contact passed
+        /// in that division of the step, with what it still takes to stop their approach. So it holds
+        /// up to a step of any weight on the contact.
+        impulse: f32,
+        /// The speed along the normal at which they met. It leaves out what another blow within the
+        /// same division added.
+        speed: f32,
+        /// The velocity of the second's surface over the first's, as they met.
+        sliding: [f32; 3],
+    },
     /// A joint was removed because its load passed what it [bears](crate::Joint::break_force).
     #[non_exhaustive]
     JointBroke {
@@ -81,6 +106,10 @@ pub(super) struct Events {
     pub pending: Vec<Event>,
     /// For each watched row of the schedule, the speed at which its pair would meet in this step.
     approaches: Vec<f32>,
+    /// The rows that may have an impact in the division that is being solved.
+    pub onsets: Vec<super::impacts::Onset>,
+    /// How many of `pending` come from steps that `gpu-resident` took before one that failed.
+    pub left_over: usize,
 }
 
 impl Events {
@@ -95,18 +124,26 @@ impl Events {
             Event::OverlapBegan { sensor, body } | Event::OverlapEnded { sensor, body } => {
                 (0, [sensor, body])
             }
-            Event::JointBroke { joint, .. } => (1, [BodyHandle::from_bits(joint.to_bits()); 2]),
+            Event::Impact { bodies, .. } => (1, bodies),
+            Event::JointBroke { joint, .. } => (2, [BodyHandle::from_bits(joint.to_bits()); 2]),
             // They keep their order, since a piece may break again.
-            Event::Fractured { .. } => (1, [BodyHandle::from_bits(0); 2]),
-            Event::Expired { body } | Event::Escaped { body } => (2, [body; 2]),
+            Event::Fractured { .. } => (2, [BodyHandle::from_bits(0); 2]),
+            Event::Expired { body } | Event::Escaped { body } => (3, [body; 2]),
         });
         std::mem::swap(&mut self.published, &mut self.pending);
         self.pending.clear();
+        self.left_over = 0;
+    }
+
+    /// Drops the impacts of a step that is undone.
+    pub fn undo_impacts(&mut self) {
+        let of_step = self.pending.split_off(self.left_over);
+        self.pending.extend(of_step.into_iter().filter(|it| !matches!(it, Event::Impact { .. })));
     }
 }
 
 impl World {
-    /// The events of the last step: contacts and overlaps, broken joints, then removals.
+    /// The events of the last step: contacts and overlaps, impacts, broken joints, then removals.
     pub fn events(&self) -> &[Event] {
         &self.events.published
     }
@@ -141,12 +178,19 @@ impl World {
         for index in 0..self.islands.schedule.watched.len() {
             let pair = self.contacts.kin[self.islands.schedule.watched[index] as usize].pair;
             let contacts = &self.contacts;
+            if !self.gives_contact_events(contacts.pairs[pair as usize].bodies) {
+                continue;
+            }
             if contacts.rows_of(pair).any(|row| contacts.rows[row as usize].is_touching()) {
                 self.note_touching(pair, self.events.approaches[index]);
             } else {
                 self.note_parting(pair);
             }
         }
+    }
+
+    pub(super) fn gives_contact_events(&self, pair: [u32; 2]) -> bool {
+        pair.iter().any(|&body| self.bodies.fixtures[body as usize].contact_events)
     }
 
     /// Begins the pair's contact or overlap, unless it has begun.

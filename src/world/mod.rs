@@ -17,11 +17,14 @@ mod edit;
 mod edit_body;
 mod embedding;
 mod events;
+#[cfg(feature = "gpu")]
+mod feeds;
 mod fields;
 mod follow;
 mod fracture;
 mod goals;
 mod halves;
+mod impacts;
 #[cfg(test)]
 mod invariants;
 mod joint_ref;

@@ -88,6 +88,9 @@ impl World {
     pub(super) fn note_stir(&mut self, _: u32) {}
     pub(super) fn note_brace(&mut self, _: u32) {}
     pub(super) fn note_refilter(&mut self, _: [u32; 2]) {}
+    pub(super) fn note_retag(&mut self, _: u32) {}
+    pub(super) fn divert_impacts(&mut self) {}
+    pub(super) fn rescue_impacts(&mut self) {}
     pub(super) fn leave_device(&mut self) {}
     pub(super) fn end_unmatched_contacts(&mut self) {}
 }

@@ -211,6 +211,7 @@ impl World {
         self.bodies.clear_forces();
         self.break_joints();
         self.remove_departed();
+        self.divert_impacts();
         self.events.publish();
         self.reflect(|mirror, bodies| mirror.stepped(bodies));
         launched.stages.integrate += lap();
@@ -292,6 +293,7 @@ impl World {
         let mut lap = stopwatch();
         self.refuse_crushing_loads()?;
         self.note_approaches();
+        self.note_onsets();
         stages.islands += lap();
         let (solver, job) = self.job(trace);
         let upload = solver.solve(job)?;
@@ -319,6 +321,7 @@ impl World {
         self.follow_joints();
         self.audit_round(tick == TICKS);
         self.note_touches();
+        self.note_impacts();
         self.note_overlaps();
         stages.integrate += lap();
         Ok(())

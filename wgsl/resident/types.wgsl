@@ -200,6 +200,17 @@ struct Anchor {
     state: u32,
 }
 
+// How the bodies of a row may be about to strike each other.
+struct Onset {
+    // From B's mass centre, with the speed at which they meet in w.
+    point: vec4f,
+    // In w, a bit for each point that would strike, and `ONSET_IS_SURE`.
+    sliding: vec4f,
+    // The impulse of the step's earlier divisions, and that which the blow still takes after this one.
+    // Then the seconds within which a point is landing, and 1 if the blow has come.
+    impulses: vec4f,
+}
+
 // What is kept beside a constraint: as `Tracker` in src/joints/tracker.rs, and its links.
 struct JointTracker {
     // The bodies that the solver moves, or `NONE`.

@@ -53,8 +53,14 @@ struct OutputFlags {
     /// Record only these in a trajectory or an animation: indices, ranges and names, as in 1,5-9,bob
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     bodies: Vec<String>,
-    /// Write the events: of contacts and sensors, bodies that leave, and joints that break; on exact,
-    /// every impact and change of contact
+    /// Give a trajectory each body's load, in newtons, as its last column
+    #[arg(long)]
+    loads: bool,
+    /// Write every contact with its force, at the frames and for the bodies of a trajectory
+    #[arg(long, value_name = "FILE.csv")]
+    contacts: Option<PathBuf>,
+    /// Write the events: of contacts, impacts and sensors, bodies that leave, and joints that break;
+    /// on exact, every impact and change of contact
     #[arg(long, value_name = "FILE.csv")]
     events: Option<PathBuf>,
     /// Write each step's times and quality
@@ -74,6 +80,7 @@ pub fn run(flags: Flags) -> Result<Outcome, Failure> {
     (it.out, it.every, it.bodies) = (given.out, given.every, given.bodies);
     (it.events, it.trace, it.trace_step) = (given.events, given.trace, given.trace_step);
     (it.fps, it.slow_motion) = (given.fps, given.slow_motion);
+    (it.loads, it.contacts) = (given.loads, given.contacts);
     it.picture = given.picture.options();
     run.execute(&Terminal::default())
 }

@@ -1,8 +1,8 @@
 //! The list of built-in scenes.
 
 use super::{
-    BuiltIn, arch, chains, exact, figure, granular, hanging, humanoid, loose, nets, quadruped,
-    ragdoll, scenery, shatter, stacks, stairs, tensegrity, vehicles, weather,
+    BuiltIn, arch, chains, exact, figure, force_chains, granular, hanging, humanoid, loose, nets,
+    quadruped, ragdoll, scenery, shatter, stacks, stairs, tensegrity, vehicles, weather,
 };
 
 /// A scene whose size counts the moving bodies on a ground.
@@ -314,6 +314,16 @@ pub(super) static BUILT_INS: &[BuiltIn] = &[
         default_size: 2000,
         fixed_bodies: 1 + granular::SIDES,
         experiment: Some(&granular::COLUMN_COLLAPSE),
+        ..PLAIN
+    },
+    BuiltIn {
+        name: "force-chains",
+        description: "A layer of balls of mixed sizes between two panes, under a punch",
+        size_means: "balls",
+        default_size: 1500,
+        fixed_bodies: force_chains::FIXED_BODIES,
+        moving_bodies: |balls| balls + 1.0,
+        parts: force_chains::under_a_punch,
         ..PLAIN
     },
     BuiltIn {

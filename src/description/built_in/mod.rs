@@ -6,6 +6,7 @@ mod chains;
 mod exact;
 mod experiment;
 pub(crate) mod figure;
+mod force_chains;
 mod granular;
 mod hanging;
 mod humanoid;

@@ -94,6 +94,7 @@ body_keys! {
     mask: u32,
     lifetime: f64,
     contact_events: bool,
+    impact_threshold: f64,
     sensor: bool,
     color: Box<Color>,
     opacity: Box<f64>,
@@ -275,6 +276,7 @@ impl BodySpec {
             rare: RareKeys {
                 gravity_scale: scalar(self.gravity_scale, usual.rare.gravity_scale),
                 asleep: self.asleep.unwrap_or(usual.rare.asleep),
+                impact_threshold: self.impact_threshold.map(|impulse| impulse as f32),
                 fracture: self.fracture.as_deref().copied(),
                 ..usual.rare
             },
@@ -332,6 +334,7 @@ impl From<&Body> for BodySpec {
             mask: unless(body.mask, usual.mask),
             lifetime: body.lifetime,
             contact_events: unless(body.contact_events, usual.contact_events),
+            impact_threshold: body.rare.impact_threshold.map(widen),
             sensor: unless(body.sensor, usual.sensor),
             color: None,
             opacity: None,

@@ -71,6 +71,7 @@ impl Body {
             mask,
             lifetime,
             contact_events: _,
+            impact_threshold,
             sensor,
             color: _,
             opacity: _,
@@ -85,6 +86,7 @@ impl Body {
             ("asleep", asleep == Some(true)),
             ("fracture", fracture.is_some()),
             ("lifetime", lifetime.is_some()),
+            ("impact_threshold", impact_threshold.is_some()),
             ("sensor", sensor == Some(true)),
         ])?;
         let is_dynamic = match spec.kind() {

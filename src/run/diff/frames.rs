@@ -8,7 +8,7 @@ use std::str::FromStr;
 use glam::{DQuat, DVec3, Quat, Vec3};
 
 use crate::Backend;
-use crate::export::{TRAJECTORY_HEADER, extension};
+use crate::export::{LOAD_COLUMN, TRAJECTORY_HEADER, extension};
 use crate::failure::Failure;
 use crate::scene::{Loader, Scale, Simulation};
 
@@ -91,6 +91,8 @@ pub struct Trajectory<'a> {
     reader: BufReader<File>,
     line: Vec<u8>,
     line_number: u64,
+    /// 16, or 17 with loads, which are not compared.
+    columns: usize,
     /// The first row of the next frame.
     ahead: Option<Row>,
 }
@@ -99,11 +101,14 @@ impl<'a> Trajectory<'a> {
     pub fn open(path: &'a Path) -> Result<Self, Failure> {
         let file = File::open(path).map_err(|error| Failure::io(path.display(), &error))?;
         let reader = BufReader::new(file);
-        let mut this = Self { path, reader, line: Vec::new(), line_number: 0, ahead: None };
+        let mut this =
+            Self { path, reader, line: Vec::new(), line_number: 0, columns: 0, ahead: None };
         this.read_line()?;
         // Spreadsheets put a byte order mark in front.
         let header = String::from_utf8_lossy(&this.line);
-        if header.trim_start_matches('\u{feff}').trim() != TRAJECTORY_HEADER {
+        let header = header.trim_start_matches('\u{feff}').trim();
+        this.columns = header.split(',').count();
+        if header.strip_suffix(LOAD_COLUMN).unwrap_or(header) != TRAJECTORY_HEADER {
             return Err(this.refuse(format!("a trajectory starts with {TRAJECTORY_HEADER}")));
         }
         this.ahead = this.read_row()?;
@@ -142,7 +147,7 @@ impl<'a> Trajectory<'a> {
     fn read_row(&mut self) -> Result<Option<Row>, Failure> {
         while self.read_line()? {
             if !self.line.trim_ascii().is_empty() {
-                let row = parse_row(&String::from_utf8_lossy(&self.line));
+                let row = parse_row(&String::from_utf8_lossy(&self.line), self.columns);
                 return row.map(Some).map_err(|problem| self.refuse(problem));
             }
         }
@@ -154,10 +159,13 @@ impl<'a> Trajectory<'a> {
     }
 }
 
-fn parse_row(line: &str) -> Result<Row, String> {
+fn parse_row(line: &str, columns: usize) -> Result<Row, String> {
     let cells: Vec<&str> = line.split(',').map(str::trim).collect();
-    if cells.len() != 16 {
-        return Err(format!("the row has {} cells, not 16; write the file again", cells.len()));
+    if cells.len() != columns {
+        return Err(format!(
+            "the row has {} cells, not {columns}; write the file again",
+            cells.len()
+        ));
     }
     let whole = |column: usize| cells[column].parse().map_err(|_| misfit(column, "whole number"));
     let double = |column| finite::<f64>(&cells, column);

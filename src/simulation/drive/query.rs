@@ -30,6 +30,7 @@ enum Topic {
     Joints,
     Forces,
     Contacts,
+    Loads,
     Events,
     Hash,
     Status,
@@ -89,6 +90,13 @@ struct Load {
 }
 
 #[derive(Serialize)]
+struct BodyLoad<'a> {
+    index: u64,
+    name: Option<&'a str>,
+    load: f32,
+}
+
+#[derive(Serialize)]
 struct ContactState {
     bodies: [Option<u64>; 2],
     point: [f64; 3],
@@ -118,9 +126,13 @@ impl Driver {
                 list(simulation.chosen(Noun::Force, of)?, |it| simulation.force_state(it))
             }
             Topic::Contacts => simulation.contact_states(of),
+            Topic::Loads => list(simulation.chosen(Noun::Body, of)?, |(index, bits)| {
+                let load = world.body(BodyHandle::from_bits(bits))?.load()?;
+                Ok(BodyLoad { index, name: simulation.body_name(index), load })
+            }),
             _ if of.is_some() => Err(Error::invalid(
                 "of",
-                "only bodies, descriptions, joints, forces and contacts take it",
+                "only bodies, descriptions, joints, forces, contacts and loads take it",
             )),
             Topic::Events if self.events_left_out > 0 => {
                 let count = self.events.len();

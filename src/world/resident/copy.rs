@@ -135,6 +135,7 @@ impl World {
             self.forget_solver_state(|_| true);
         }
         self.catch_up_mirror();
+        self.rescue_impacts();
         self.resident_mut().into_iter().for_each(Resident::vacate);
     }
 }

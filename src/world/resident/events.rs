@@ -6,20 +6,29 @@ use super::resident_of;
 use crate::bodies::BodyHandle;
 use crate::error::Result;
 use crate::resident::Notice;
+use crate::sharing::ImpactRecord;
+use crate::world::feeds::event_of;
 use crate::world::{Event, World};
 
 impl World {
-    /// Does what only the host can after a queue of steps, given the notices of each: it makes the
-    /// events, renews constraints, and removes what is due.
-    pub(super) fn attend(&mut self, mut notices: Vec<Vec<Notice>>) -> Result<()> {
+    /// Does what only the host can after a queue of steps, given the notices and impacts of each: it
+    /// makes the events, renews constraints, and removes what is due.
+    pub(super) fn attend(
+        &mut self,
+        mut notices: Vec<Vec<Notice>>,
+        mut impacts: Vec<Vec<ImpactRecord>>,
+    ) -> Result<()> {
         let (last, mut earlier) = (notices.pop().unwrap_or_default(), Vec::new());
         self.end_contacts_of_the_gone();
-        for of_step in notices {
+        let last_impacts = impacts.pop().unwrap_or_default();
+        for (of_step, impacts) in notices.into_iter().zip(impacts) {
             self.take_touches(&of_step);
+            self.events.pending.extend(impacts.iter().map(event_of));
             self.events.publish();
             earlier.append(&mut self.events.published);
         }
         self.take_touches(&last);
+        self.events.pending.extend(last_impacts.iter().map(event_of));
 
         let Self { engine, joints, .. } = self;
         let overloaded = resident_of(engine).filter(|it| it.may_have_broken_joints());

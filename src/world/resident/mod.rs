@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::backend::Driver;
+use super::feeds::event_of;
 use super::step::{Launched, stopwatch};
 use super::{Event, World};
 use crate::bodies::{BodyHandle, BodyKind};
@@ -112,6 +113,13 @@ impl World {
     pub(super) fn note_stir(&mut self, slot: u32) {
         if let Some(resident) = self.resident_mut() {
             resident.edits.stirred.insert(slot);
+        }
+    }
+
+    /// Has the device take the body's new tag, for its impacts.
+    pub(super) fn note_retag(&mut self, slot: u32) {
+        if let Some(resident) = resident_of(&mut self.engine) {
+            resident.note_impact_keys(slot, &self.bodies);
         }
     }
 
@@ -246,6 +254,8 @@ impl World {
         self.absence.contacts.take();
         self.broad_phase.get_mut().outdate();
         launched.stages.upload = lap();
+        let to = self.limit_waiting_impacts();
+        self.resident_mut().into_iter().for_each(|resident| resident.send_impacts_to(to));
         let is_shown = self.shared_device.is_some() && self.mirror.is_some();
         self.resident_mut().map_or(Ok(()), |resident| resident.launch(count, is_shown))?;
         launched.stages.solve = lap();
@@ -260,7 +270,8 @@ impl World {
         let is_stale = bodies.states.suspend();
         let (taken, landed) = resident.land(bodies);
         is_stale.then(|| bodies.states.resume());
-        let notices = resident.take_notices(taken);
+        let (notices, impacts) =
+            (resident.take_notices(taken), resident.take_impacts(taken as usize));
         stages.solve += lap();
         if taken > 0 {
             resident.defer(bodies, joints);
@@ -273,6 +284,8 @@ impl World {
         }
         if let Err(failure) = landed {
             notices.iter().for_each(|of_step| self.take_touches(of_step));
+            self.events.pending.extend(impacts.iter().flatten().map(event_of));
+            self.events.left_over = self.events.pending.len();
             // If the device is lost, so are the forces of shaders.
             let forces = self.forces_on_device().unwrap_or_default();
             self.leave_device();
@@ -285,7 +298,7 @@ impl World {
             };
             return Err(failure.explain(&self.bodies, self.clock.steps + 1));
         }
-        self.attend(notices)?;
+        self.attend(notices, impacts)?;
         self.reflect(|mirror, bodies| match mirror.is_read {
             true => mirror.stepped(bodies),
             false => mirror.is_behind = true,

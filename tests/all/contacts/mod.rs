@@ -2,6 +2,7 @@
 
 mod divisions;
 mod fast_bodies;
+mod impact_events;
 mod impacts;
 mod loads;
 mod resting;

@@ -43,18 +43,21 @@ impl Host {
             }}",
             rockfall::embed::wgsl_with_forces(0)
         );
+        Kernel { host: self, pipeline: self.pipeline(source) }
+    }
+
+    pub fn pipeline(&self, source: String) -> wgpu::ComputePipeline {
         let source = wgpu::ShaderSource::Wgsl(source.into());
         let module =
             self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: None,
             module: &module,
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,
-        });
-        Kernel { host: self, pipeline }
+        })
     }
 
     /// The first `count` items of a buffer, after all that has been submitted.
@@ -69,7 +72,7 @@ impl Host {
         bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..).unwrap())
     }
 
-    fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         let descriptor =
             wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
         self.device.create_buffer(&descriptor)

@@ -2,5 +2,6 @@
 
 mod backends;
 mod device;
+mod feeds;
 mod frames;
 pub mod kit;

@@ -11,6 +11,7 @@ mod films;
 pub mod folder;
 #[cfg(unix)]
 mod gpu_report;
+mod loads;
 mod looks;
 pub mod meshes;
 mod outputs;

@@ -62,7 +62,7 @@ fn events_are_written_by_scene_index_and_counted() {
     assert_eq!(folder.column("events.csv", "body")[2], "1");
     let speed: f64 = folder.column("events.csv", "speed")[0].parse().unwrap();
     assert!((speed - (2.0 * 9.81_f64).sqrt()).abs() < 0.3, "{speed}");
-    let totals = json!({ "contacts_began": 1, "contacts_ended": 1, "expired": 0, "escaped": 1, "joints_broke": 0, "sensors_entered": 0, "sensors_left": 0 });
+    let totals = json!({ "contacts_began": 1, "contacts_ended": 1, "expired": 0, "escaped": 1, "joints_broke": 0, "impacts": 0, "pieces_broke_off": 0, "sensors_entered": 0, "sensors_left": 0 });
     assert_eq!(report["events"], totals);
 }
 
