@@ -30,6 +30,7 @@ mod strays;
 mod surface;
 mod text;
 mod view;
+mod water;
 
 pub use offscreen::{Offscreen, Picture};
 pub use options::{ColorBy, Look, Options, Overlay};

@@ -9,7 +9,7 @@ use super::surface::Surface;
 use crate::{BodyRef, Shape, ShapeKind};
 
 /// An endless plane is drawn this far, in metres, to each side of its body.
-const PLANE_REACH: f32 = 2000.0;
+pub const PLANE_REACH: f32 = 2000.0;
 /// This many models more than are needed are not worth clearing away.
 const SPARE_MODELS: usize = 256;
 
@@ -53,8 +53,8 @@ impl Round {
     }
 }
 
-const CUBOID: usize = 0;
-const PLANE: usize = 1;
+pub const CUBOID: usize = 0;
+pub const PLANE: usize = 1;
 
 pub struct Model {
     pub surface: Surface,

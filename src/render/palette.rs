@@ -12,6 +12,7 @@ const fn hex(bits: u32) -> Colour {
 pub const SCENERY: Colour = hex(0xd9d6cf);
 pub const GLASS: Colour = [0x84, 0xa4, 0xc0, 0x1e];
 pub const SENSOR: Colour = [0x4c, 0xd0, 0x8a, 0x48];
+pub const WATER: Colour = [0x2c, 0x84, 0xb0, 0x98];
 pub const IDLE: Colour = hex(0x9aa5b4);
 pub const AWAKE: Colour = hex(0xf29a3d);
 pub const CORD: Colour = hex(0x4a5160);

@@ -11,6 +11,7 @@ use super::options::{ColorBy, Look};
 use super::palette::{self, Colour};
 use super::selection::Opacities;
 use super::strays::top_of_crowd;
+use super::water;
 use crate::failure::Failure;
 use crate::scene::Simulation;
 use crate::{BodyKind, BodyRef};
@@ -43,6 +44,7 @@ pub enum Pattern {
     Edges,
     Quarters,
     Tiles,
+    Water,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -133,6 +135,8 @@ impl Stage {
         }
         let farness = |(_, instance): &(usize, Instance)| instance.position.length_squared();
         self.batches.glass.sort_by(|a, b| farness(b).total_cmp(&farness(a)));
+        // Water is too wide to have a distance. Drawn first, it tints nothing that lies above it.
+        self.batches.glass.splice(..0, water::instances(simulation.world(), camera));
         let size = self.body_radius.unwrap_or(0.5);
         self.occlusion_reach = if look.no_occlusion { 0.0 } else { OCCLUSION_RADII * size };
         let mut marks = Marks { batches: &mut self.batches, camera, moment, size: size.into() };

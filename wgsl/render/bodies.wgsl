@@ -3,6 +3,7 @@
 const EDGES = 1u;
 const QUARTERS = 2u;
 const TILES = 3u;
+const WATER = 4u;
 const PANE = 8u;
 
 const SUNLIGHT = vec3f(0.74, 0.68, 0.58);
@@ -137,8 +138,8 @@ fn lit(spot: Spot, blur: vec3f, occluded: f32) -> vec3f {
     // A little light from the eye tells apart faces that are all in shadow.
     let around = ambient + 0.12 * saturate(dot(normal, to_eye));
     // The sun is dimmed too, since the shadow map is too coarse for the gaps between grains.
-    let light = around * (1.0 - occluded) + SUNLIGHT * sun * (1.0 - 0.5 * occluded);
-    let gloss = select(0.22, 0.0, spot.pattern == TILES);
+    let light = around * (1.0 - occluded) + SUNLIGHT * sun * (1.0 - 0.6 * occluded);
+    let gloss = select(0.22, 0.0, spot.pattern == TILES || spot.pattern == WATER);
     let glint = gloss * sun * pow(saturate(dot(normal, normalize(to_eye + view.sun.xyz))), 48.0);
     let haze = 1.0 - exp(-0.22 * max(distance / view.up.w - 1.2, 0.0));
     return mix(colour * light + glint, sky(spot.pixel.xy), haze);
@@ -154,7 +155,11 @@ fn shade(spot: Spot) -> @location(0) vec4f {
 fn shade_glass(spot: Spot) -> @location(0) vec4f {
     let blur = fwidth(spot.local) + 1e-9;
     if spot.pane == 0u {
-        return vec4f(lit(spot, blur, 0.0), spot.colour.a);
+        // Water mirrors more of the sky the flatter it is seen, by Schlick's approximation.
+        let slant = saturate(1.0 + dot(normalize(spot.normal), normalize(spot.position)));
+        let mirrored = select(0.0, pow(slant, 5.0), spot.pattern == WATER);
+        let colour = mix(lit(spot, blur, 0.0), sky(spot.pixel.xy), 0.5 * mirrored);
+        return vec4f(colour, mix(spot.colour.a, 1.0, mirrored));
     }
     let edge = select(0.0, on_edge(spot, blur), spot.pattern == EDGES);
     let normal = normalize(spot.normal);

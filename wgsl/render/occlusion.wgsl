@@ -8,8 +8,8 @@ const GOLDEN_ANGLE = 2.3999632;
 const SPIRAL = vec2f(0.03, 0.12);
 // What rises less steeply than this sine hides nothing, so that facets do not shade each other.
 const LEAST_RISE = 0.12;
-const STRENGTH = 2.6;
-const DARKEST = 0.85;
+const STRENGTH = 3.2;
+const DARKEST = 0.9;
 
 // The length that a pixel covers at a depth of 1.
 fn pixel_size() -> f32 {

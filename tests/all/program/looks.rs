@@ -115,6 +115,29 @@ fn the_lowest_cube_of_a_column_is_red_with_its_load() {
 }
 
 #[test]
+fn water_tints_what_lies_under_it_within_its_region_whichever_way_is_up() {
+    let folder = Folder::new();
+    // A red post rises through the surface. The camera looks at it from a little above.
+    for (gravity, post, camera, region) in [
+        ([0, -1, 0], [0.5, 3.0, 0.5], "0,3,10", [[-9, -9, -9], [0, 9, 9]]),
+        ([0, 0, -1], [0.5, 0.5, 3.0], "0,-10,3", [[-9, -9, -9], [0, 9, 9]]),
+    ] {
+        let spots = |water: Value| {
+            let post = json!({"type": "static", "shape": {"box": post}, "color": "#ff0000"});
+            let scene = json!({"gravity": gravity, "bodies": [post], "fields": [water]});
+            folder.write("s.json", scene.to_string());
+            let flags = format!("--steps 0 --resolution 96x64 --camera {camera} --look-at 0,0,0");
+            let picture = take(&folder, &flags);
+            [[45, 29], [45, 38], [50, 38]].map(|[x, y]| picture.pixels[96 * y + x][2] > 80)
+        };
+        assert_eq!(spots(json!({"type": "water"})), [false, true, true]);
+        assert_eq!(spots(json!({"type": "water", "level": -2})), [false; 3]);
+        assert_eq!(spots(json!({"type": "water", "region": region})), [false, true, false]);
+        assert_eq!(spots(json!({"type": "water", "enabled": false})), [false; 3]);
+    }
+}
+
+#[test]
 fn occlusion_darkens_a_corner_and_leaves_open_ground_alone() {
     let folder = Folder::new();
     let slab = |half: [f64; 3], at: [f64; 3]| json!({"type": "static", "shape": {"box": half}, "position": at, "color": "#c0c0c0"});
