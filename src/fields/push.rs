@@ -242,22 +242,26 @@ fn in_fluid<const ROUND: bool>(
         let stiffness =
             (vane.abs() * speed + lever * pressure) * speed + lever * (displaced * with.weight);
         spin_damping += stiffness * lag_damping(stiffness / moments, time);
-        spin_slope += lever * lever * (2.0 * pressure + stokes);
+        spin_slope += lever * lever * (8.0 * pressure + 4.0 * stokes);
     }
     torque -= spin_damping * spin;
 
     let mut bobbing = 0.0;
     if wet.waterplane > 0.0 {
         let stiffness = water_density * with.weight * wet.waterplane;
-        bobbing = 2.0 * WAVE_DAMPING * (stiffness * profile.volume * of_water).sqrt()
-            + stiffness * lag_damping(Vec3A::splat(stiffness / mass), time).x;
-        let on_water = to_own(velocity - current) + carried;
-        let (rise, yaw) = (up * on_water.dot(up), up * spin.dot(up));
-        force -=
-            (rise + (on_water - rise) * (DRIFT_DAMPING * f32::from(wet.share > 0.0))) * bobbing;
-        let rocking = gyration * (spin - yaw * (1.0 - DRIFT_DAMPING));
-        torque -= (rocking - up * (rocking.dot(up) * (1.0 - DRIFT_DAMPING))) * bobbing;
-        spin_slope += gyration * bobbing;
+        let waves = 2.0 * WAVE_DAMPING * (stiffness * profile.volume * of_water).sqrt();
+        bobbing = waves + stiffness * lag_damping(Vec3A::splat(stiffness / mass), time).x;
+        let on_water = to_own(velocity - current);
+        let (rise, drift) = (up * on_water.dot(up), DRIFT_DAMPING * f32::from(wet.share > 0.0));
+        force -= (rise + (on_water - rise) * drift) * bobbing;
+        // With only its far end in the water, a body rocks up to twice as fast as it would bob.
+        let swiftness = time * time * stiffness * (gyration / moments).max_element();
+        let rocking = waves + stiffness * time * (0.5 + 2.0 * swiftness).min(4.0);
+        // Yaw is taken out of the spin as the rim's speed, so that a rod's roll gets no more than its share.
+        let arms = gyration.sqrt();
+        let (rim, yaw) = (arms * spin, (arms * up).unit());
+        torque -= arms * (rim - yaw * (rim.dot(yaw) * (1.0 - DRIFT_DAMPING))) * rocking;
+        spin_slope += gyration * rocking;
     }
 
     // The slope of the drag, between the present speed and the one at which it would bear the rest.
@@ -267,7 +271,10 @@ fn in_fluid<const ROUND: bool>(
         + (to_world(buoyancy) + Vec3A::from(dynamics.force)) / mass;
     let others = others.length();
     let coming = (others * per_speed).sqrt().min(per_speed * (speed + others * time));
-    let slope = per_speed * speed + coming.max(per_speed * speed) + (stokes + bobbing) / mass;
+    // Off the mass centre, drag couples travel and spin, which can make it twice as steep.
+    let coupling = if centre == Vec3A::ZERO { 1.0 } else { 2.0 };
+    let slope = (per_speed * speed + coming.max(per_speed * speed) + stokes / mass) * coupling
+        + bobbing / mass;
     let spin_slope = ((spin_damping + spin_slope) / moments).max_element();
     let [linear_damping, angular_damping] =
         [slope, spin_slope].map(|it| (it - 1.0 / time).max(0.0));

@@ -78,26 +78,29 @@ fn push_on(slot: u32, time: f32, substeps: f32) -> Felt {
     let pressure = 0.5 * density * speed * largest_of(area);
     let righting = (abs(vane) * speed + lever * pressure) * speed + lever * (displaced * weight);
     let spin_damping = strips * (STREAM_DAMPING * speed + rim_speed) + gyration * (stokes * 10.0 / 3.0) + righting * lag_damping(righting / moments, time);
-    var spin_slope = strips * rim_speed + lever * lever * (2.0 * pressure + stokes);
+    var spin_slope = strips * rim_speed + lever * lever * (8.0 * pressure + 4.0 * stokes);
     var torque = cross(centre, force) - vane * slip.yzx * slip.zxy - spin_damping * spin;
     torque += cross(wet.offset, gravity * (-volume * (of_water - wet.share * air.x)));
 
     var bobbing = 0.0;
     if wet.waterplane > 0.0 {
         let stiffness = water.x * weight * wet.waterplane;
-        bobbing = 2.0 * WAVE_DAMPING * sqrt(stiffness * volume * of_water) + stiffness * lag_damping(vec3f(stiffness / mass), time).x;
-        let on_water = turn_back(frame, velocity - current) + carried;
+        let waves = 2.0 * WAVE_DAMPING * sqrt(stiffness * volume * of_water);
+        bobbing = waves + stiffness * lag_damping(vec3f(stiffness / mass), time).x;
+        let on_water = turn_back(frame, velocity - current);
         let rise = up * dot(on_water, up);
         force -= (rise + (on_water - rise) * select(0.0, DRIFT_DAMPING, wet.share > 0.0)) * bobbing;
-        let rocking = gyration * (spin - up * (dot(spin, up) * (1.0 - DRIFT_DAMPING)));
-        torque -= (rocking - up * (dot(rocking, up) * (1.0 - DRIFT_DAMPING))) * bobbing;
-        spin_slope += gyration * bobbing;
+        let rocking = waves + stiffness * time * min(0.5 + 2.0 * time * time * stiffness * largest_of(gyration / moments), 4.0);
+        let arms = sqrt(gyration);
+        let yaw = normalize(arms * up);
+        torque -= arms * (arms * spin - yaw * (dot(arms * spin, yaw) * (1.0 - DRIFT_DAMPING))) * rocking;
+        spin_slope += gyration * rocking;
     }
 
     let per_speed = 0.5 * density * largest_of(area) / mass;
     let others = length(dispatch.gravity * dynamics[slot].gravity_scale + around.pull + (turn(frame, buoyancy) + dynamics[slot].force) / mass);
     let coming = min(sqrt(others * per_speed), per_speed * (speed + others * time));
-    let slope = per_speed * speed + max(coming, per_speed * speed) + (stokes + bobbing) / mass;
+    let slope = (per_speed * speed + max(coming, per_speed * speed) + stokes / mass) * select(1.0, 2.0, any(centre != vec3f())) + bobbing / mass;
     let damping = max(vec2f(slope, largest_of((spin_damping + spin_slope) / moments)) - 1.0 / time, vec2f());
 
     force = turn(frame, force) + around.pull * mass;

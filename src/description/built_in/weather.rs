@@ -30,15 +30,19 @@ pub(super) fn leaves(count: u64) -> Parts<'static> {
     let bodies = (0..count).map(move |at| {
         let [x, z] = [at % side, at / side % side].map(|place| centred(place, side) * pitch);
         let y = (at / (side * side) + 1) as f64 * pitch;
-        one_of(&kinds, &mut random, [x, y, z].map(|component| rounded(component, 4)))
+        let mut leaf =
+            one_of(&kinds, &mut random, [x, y, z].map(|component| rounded(component, 4)));
+        // They meet the ground, and pass through each other.
+        (leaf.group, leaf.mask) = (Some(2), Some(1));
+        leaf
     });
     let width = (side as f64 * pitch).max(2.0);
-    let whirl = Field::vortex([0.0; 3], 0.15 * width as f32, 4.0).inflow(2.5).updraft(4.0);
+    let whirl = Field::vortex([0.0; 3], 0.16 * width as f32, 4.0).inflow(3.0).updraft(5.0);
     let fields = vec![
         Field::air(),
         whirl
             .name("whirl")
-            .region([[-10.0, -1.0, -10.0], [10.0, 1.2, 10.0]].map(|it| it.map(|it| it * width))),
+            .region([[-10.0, -1.0, -10.0], [10.0, 1.4, 10.0]].map(|it| it.map(|it| it * width))),
         Field::turbulence(1.0, 0.7),
     ];
     Parts { fields, ..Parts::of_bodies(once(ground(10.0 * width)).chain(bodies)) }

@@ -5,7 +5,11 @@ use rockfall::{Backend, Body, Field, Part, Shape};
 
 use crate::support::*;
 
-on_every_backend!(every_shape_floats_at_its_draught, a_raft_sinks_by_its_load);
+on_every_backend!(
+    every_shape_floats_at_its_draught,
+    a_raft_sinks_by_its_load,
+    thin_light_rods_come_to_rest_in_water_and_in_syrup
+);
 
 fn every_shape_floats_at_its_draught(backend: Backend) {
     let mut world = world_with(backend, |_| {});
@@ -57,4 +61,21 @@ fn water_lies_against_gravity_within_its_region_and_carries_what_floats() {
     assert_near(world.place(inside).z, 2.2, 0.005);
     assert_near(world.velocity(inside).x, 1.0, 0.02);
     assert_near(world.velocity(outside).z, -20.0 * G, 0.1);
+}
+
+fn thin_light_rods_come_to_rest_in_water_and_in_syrup(backend: Backend) {
+    for viscosity in [1e-3, 100.0] {
+        let mut world = world_with(backend, |_| {});
+        world.add_field(Field::water(0.0).viscosity(viscosity)).unwrap();
+        let rods = [(3e-5, 0.002), (6e-4, 0.1), (0.01, 1.0)].map(|(radius, half_height)| {
+            let rod = Body::dynamic(Shape::capsule(radius, half_height)).density(20.0).mask(0);
+            let rod = rod.rotation(Quat::from_rotation_z(1.0)).velocity([1.0, -3.0, 0.0]);
+            (world.add(rod.angular_velocity([1.0, 4.0, -1.0])).unwrap(), radius)
+        });
+        world.run(4.0);
+        for (rod, radius) in rods {
+            assert_below(world.spin(rod).length() * radius, 0.05);
+            assert_below(world.velocity(rod).y.abs(), 0.1);
+        }
+    }
 }
