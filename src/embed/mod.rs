@@ -35,6 +35,15 @@ pub fn wgsl(group: u32) -> String {
     format!("const ROCKFALL_GROUP = {group}u;\n{}", include_str!("../../wgsl/embed/bodies.wgsl"))
 }
 
+/// WGSL that declares the bodies' masses, volumes and inertias as `rockfall_masses`, at this group and
+/// binding. It can stand alone or beside [`wgsl`].
+pub fn wgsl_masses(group: u32, binding: u32) -> String {
+    format!(
+        "const ROCKFALL_MASSES_GROUP = {group}u;\nconst ROCKFALL_MASSES_BINDING = {binding}u;\n{}",
+        include_str!("../../wgsl/embed/masses.wgsl")
+    )
+}
+
 /// [`wgsl`], with the force buffer as binding 4 and the functions that add to it.
 pub fn wgsl_with_forces(group: u32) -> String {
     wgsl(group) + include_str!("../../wgsl/embed/forces.wgsl")

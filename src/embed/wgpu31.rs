@@ -87,6 +87,12 @@ pub fn enable_forces(world: &mut World) -> Result<()> {
     Ok(())
 }
 
+/// Adds [`Buffers::masses`], from the next call of [`buffers`] on.
+pub fn enable_masses(world: &mut World) -> Result<()> {
+    world.shared_device()?.0.weighed = true;
+    Ok(())
+}
+
 /// Gives a buffer with each body's [load](crate::BodyRef::load) as an `f32`, by slot, for whatever is
 /// submitted next. It can be bound as storage or as a vertex buffer.
 ///

@@ -25,7 +25,7 @@ static MODULES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
     let sizes = "const DT = 0.01; const SLOTS = 17u;\n";
     let spark = demo("sparks/spark");
     let others = [
-        ("embed", embed::wgsl(0)),
+        ("embed", embed::wgsl(0) + &embed::wgsl_masses(0, 5)),
         ("embed with forces", embed::wgsl_with_forces(1)),
         ("embed with impacts", embed::wgsl(0) + &embed::wgsl_impacts(1, 0)),
         (

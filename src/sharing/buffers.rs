@@ -18,6 +18,9 @@ pub struct Buffers {
     /// After [`enable_forces`](crate::embed::wgpu31::enable_forces), binding 4 of
     /// [`wgsl_with_forces`](crate::embed::wgsl_with_forces).
     pub forces: Option<wgpu::Buffer>,
+    /// After [`enable_masses`](crate::embed::wgpu31::enable_masses), each body's mass, volume and inertia,
+    /// for [`wgsl_masses`](crate::embed::wgsl_masses).
+    pub masses: Option<wgpu::Buffer>,
     /// All bodies are in slots below this: the instances to draw.
     pub slots: u32,
     /// Changes whenever a buffer is replaced, after which bind groups must be made again. Never 0.

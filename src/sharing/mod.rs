@@ -8,6 +8,8 @@ mod feeds;
 #[cfg(feature = "gpu")]
 mod impacts;
 mod layout;
+#[cfg(feature = "gpu")]
+mod masses;
 mod mirror;
 #[cfg(feature = "gpu")]
 mod pushes;

@@ -8,12 +8,16 @@ use bytemuck::{Pod, cast_slice};
 use wgpu::BufferUsages as Usage;
 
 use super::feeds::Feeds;
+use super::masses::{MassEntry, mass_entry};
 use super::pushes::{Push, Pushes};
 use super::{BodyInfo, Buffers, Mirror, Pose, Velocity};
+use crate::bodies::Bodies;
 use crate::error::{Error, Result};
 use crate::slots::{SlotSet, runs};
 use crate::solver::{Gpu, Traffic};
 
+const USAGE: Usage =
+    Usage::STORAGE.union(Usage::VERTEX).union(Usage::COPY_SRC).union(Usage::COPY_DST);
 const LEAST_CAPACITY: u64 = 256;
 /// Each write has a staging buffer of its own, so it is cheaper to send this many slots again.
 const BRIDGED_SLOTS: u32 = 512;
@@ -28,6 +32,8 @@ pub(crate) struct SharedDevice {
     gpu: Gpu,
     /// Whether the application has asked for a force buffer.
     pub coupled: bool,
+    /// Whether it has asked for the bodies' masses.
+    pub weighed: bool,
     /// As the application last saw them.
     buffers: Option<Buffers>,
     pushes: Option<Pushes>,
@@ -36,7 +42,14 @@ pub(crate) struct SharedDevice {
 
 impl SharedDevice {
     pub fn new(gpu: Gpu) -> Self {
-        Self { gpu, coupled: false, buffers: None, pushes: None, feeds: Feeds::default() }
+        Self {
+            gpu,
+            coupled: false,
+            weighed: false,
+            buffers: None,
+            pushes: None,
+            feeds: Feeds::default(),
+        }
     }
 
     pub fn feeds_and_gpu(&mut self) -> (&mut Feeds, &Gpu) {
@@ -50,7 +63,10 @@ impl SharedDevice {
 
     /// The size of the buffers that it holds on the device.
     pub fn bytes(&self) -> u64 {
-        let stride = 2 * size_of::<Pose>() + size_of::<Velocity>() + size_of::<BodyInfo>();
+        let stride = 2 * size_of::<Pose>()
+            + size_of::<Velocity>()
+            + size_of::<BodyInfo>()
+            + size_of::<MassEntry>() * usize::from(self.weighed);
         self.buffers.as_ref().map_or(0, capacity) * stride as u64
             + self.pushes.as_ref().map_or(0, Pushes::bytes)
             + self.feeds.bytes()
@@ -69,7 +85,12 @@ impl SharedDevice {
 
     /// Queues all that the device has yet to see of the mirror, but for the poses and velocities
     /// if a kernel writes those.
-    pub fn publish(&mut self, mirror: &mut Mirror, by_kernel: bool) -> Result<Buffers> {
+    pub fn publish(
+        &mut self,
+        mirror: &mut Mirror,
+        bodies: &Bodies,
+        by_kernel: bool,
+    ) -> Result<Buffers> {
         let (gpu, slots) = (&self.gpu, mirror.poses().len());
         gpu.check()?;
         let most = gpu.room("bodies", slots.max(1), size_of::<BodyInfo>() as u64)?;
@@ -85,6 +106,21 @@ impl SharedDevice {
         }
         if let Some(pushes) = &self.pushes {
             pushes.forget(gpu, &mirror.renewed, slots as u32);
+        }
+
+        let lacks_masses = self.weighed && buffers.masses.is_none();
+        if lacks_masses {
+            let size = capacity(buffers) * size_of::<MassEntry>() as u64;
+            buffers.masses = Some(gpu.allocate("rockfall masses", size, USAGE));
+            buffers.version = next_version();
+        }
+        if let Some(masses) = &buffers.masses {
+            let renewed = runs(mirror.renewed.iter(), 0).take_while(|_| !lacks_masses);
+            for run in renewed.chain((lacks_masses && slots > 0).then_some(0..slots)) {
+                let entries: Vec<_> = run.clone().map(|it| mass_entry(it as u32, bodies)).collect();
+                let offset = (run.start * size_of::<MassEntry>()) as u64;
+                gpu.queue.write_buffer(masses, offset, cast_slice(&entries));
+            }
         }
 
         let unseen = |changed| {
@@ -149,14 +185,14 @@ fn capacity(buffers: &Buffers) -> u64 {
 }
 
 fn allocate(gpu: &Gpu, capacity: u64) -> Buffers {
-    let usage = Usage::STORAGE | Usage::VERTEX | Usage::COPY_SRC | Usage::COPY_DST;
-    let buffer = |label, stride: usize| gpu.allocate(label, capacity * stride as u64, usage);
+    let buffer = |label, stride: usize| gpu.allocate(label, capacity * stride as u64, USAGE);
     Buffers {
         poses: buffer("rockfall poses", size_of::<Pose>()),
         previous_poses: buffer("rockfall previous poses", size_of::<Pose>()),
         velocities: buffer("rockfall velocities", size_of::<Velocity>()),
         bodies: buffer("rockfall bodies", size_of::<BodyInfo>()),
         forces: None,
+        masses: None,
         slots: 0,
         version: next_version(),
     }

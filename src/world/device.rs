@@ -109,6 +109,7 @@ impl World {
         _ = self.take_pushes();
         shared_device.count_in(&self.traffic);
         shared_device.coupled = self.shared_device.as_ref().is_some_and(|old| old.coupled);
+        shared_device.weighed = self.shared_device.as_ref().is_some_and(|old| old.weighed);
         self.shared_device.iter().for_each(|old| shared_device.feeds = old.feeds.moved());
         let old = self.shared_device.replace(Box::new(shared_device));
         if self.backend().is_some_and(|info| info.backend != Backend::Cpu)
@@ -134,8 +135,13 @@ impl World {
     /// Brings the buffers on the application's device up to date.
     pub(crate) fn publish(&mut self) -> Result<Buffers> {
         let by_kernel = self.resident().is_some_and(Resident::has_stepped);
-        let (shared_device, mirror) = self.shared_device()?;
-        let buffers = shared_device.publish(mirror, by_kernel)?;
+        self.shared_device()?;
+        // A body's mass is read beside its pose, which need not be fetched for that.
+        let buffers =
+            self.with_current(&[], |Self { shared_device, mirror, bodies, .. }| {
+                let shared_device = shared_device.as_mut().expect("it was just found");
+                shared_device.publish(started(mirror, bodies), bodies, by_kernel)
+            })?;
         if by_kernel {
             self.send_edits()?;
             self.resident_mut().map_or(Ok(()), |resident| resident.show_in(&buffers))?;

@@ -312,3 +312,26 @@ fn a_shaders_drag_lets_bodies_sleep_and_its_shove_wakes_them() {
         assert_near(world.velocity(cube).y, (20.0 - G) / 60.0, 0.03);
     }
 }
+
+#[test]
+fn shaders_get_each_bodys_volume_and_inertia() {
+    let host = Host::new();
+    for backend in [Backend::Cpu, Backend::GpuResident] {
+        let mut world = host.world(backend, G);
+        let [_, body] = [floor(), cube([0.0, 0.6, 0.0])].map(|body| world.add(body).unwrap());
+        world.step().unwrap();
+        wgpu31::enable_masses(&mut world).unwrap();
+        let masses = |world: &mut rockfall::World| {
+            host.read::<[f32; 8]>(&wgpu31::buffers(world).unwrap().masses.unwrap(), 2)
+        };
+        let moment = 1000.0 / 6.0;
+        assert_eq!(
+            masses(&mut world),
+            [[0.0; 8], [moment, moment, moment, 1e3, 0.0, 0.0, 0.0, 1.0]]
+        );
+        world.edit_body(body, |it| it.mass(6.0)).unwrap();
+        world.step().unwrap();
+        assert_eq!(masses(&mut world)[1], [1.0, 1.0, 1.0, 6.0, 0.0, 0.0, 0.0, 1.0]);
+        assert_eq!(world.poses_are_fetched(), backend == Backend::Cpu);
+    }
+}
