@@ -36,6 +36,9 @@ pub(crate) const LASTING_TOUCH: f32 = 0.01;
 pub(crate) const CLOSED: f32 = 1e-5;
 /// A pair counts as touching when it carries load or is closer than this.
 pub(crate) const TOUCH: f32 = 0.002;
+/// Cohesion holds across a gap of up to this. A pair keeps its row for as long, so bridges need no
+/// search of their own.
+pub(crate) const BRIDGE_LENGTH: f32 = 2.0 * SKIN;
 
 /// A body that a blow may send this far within the step gets rows for all that is then in reach.
 /// It has to go past its middle to come out of the far side of anything.
@@ -96,6 +99,10 @@ pub(crate) const SQUEEZED_SPEED: f32 = 3.0;
 
 /// A body is a rod if it turns this many times more easily about one axis than about the others.
 pub(crate) const ROD_RATIO: f32 = 8.0;
+/// No body turns more than this many times as easily about its length as end over end. Rows have its
+/// inverse inertia in world axes and in `f32`, where a larger term would round the others away. Only a
+/// needle of more than about 2,500 to 1 comes to this.
+pub(crate) const NEEDLE_RATIO: f64 = 4e6;
 
 /// A joint's natural frequency, as a factor on a contact's. Swept joints stay stable up to 2 radians
 /// per substep. In a mechanism only the joints of a loop give, so that a misfit does not jam them.

@@ -168,7 +168,7 @@ fn solve_friction(contact: ptr<function, Contact>, centre: vec3f, bend: vec3f, p
     if has_surface(contact) {
         // The step is that of both rolling directions together, which is safe for either.
         let kept = rows[slot].rolling_torque;
-        let most = kept.w * pressure;
+        let most = unpack_cling(kept.w).x * pressure;
         let old_rolling = select(kept.xyz, vec3f(), cold);
         let both = angular_a + angular_b;
         var rolling = old_rolling - (contact.b.angular - contact.a.angular) / max(both[0].x + both[1].y + both[2].z - twist_response, twist_response);
@@ -261,6 +261,10 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
     let shift = cross(contact.offset, normal);
     let middle = cross(centre, normal);
     var forces = select(rows[slot].forces, vec4f(), cold);
+    var pulls = vec4f();
+    if has_surface(contact) {
+        pulls = pulls_of(slot, contact.flags & ROW_COUNT, contact.width);
+    }
     var added = 0.0;
     var grip = 0.0;
     var overlap = 0.0;
@@ -304,19 +308,32 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         // A gap may close within the substep, and no further.
         bias = select(bias, separation * (1.0 / h), separation > closed);
         let speed = parting + bent + added * (linear.x + linear.y) + (dot(turn_b, contact.b.angular) - dot(turn_a, contact.a.angular));
-        let force = select(max(held - max(speed + bias, -fastest) / (split + compliance), 0.0), old, idle);
+        var force = select(max(held - max(speed + bias, -fastest) / (split + compliance), 0.0), old, idle);
+        var pressing = force;
+        if SURFACES {
+            // A pull is not shed, waits for no bounce, and lets an overlap be pushed apart.
+            let pull = component(pulls, index);
+            let holds = min(held, old) - (speed + min(bias, 0.0)) / (split + compliance);
+            force = select(force, max(holds, -pull), (holds < 0.0) & (pull > 0.0) & (biased | UNBIASED_SWEEP));
+            pressing = force + pull;
+            sunk = max(sunk, select(0.0, min(-yielding * old, separation * soft.rate), pull > 0.0));
+        }
         forces = select(forces, vec4f(force), place_of(index));
         added += force - old;
         contact.a.angular -= spin_a * ((force - old) * contact.splits.x);
         contact.b.angular += spin_b * ((force - old) * contact.splits.y);
-        grip += force * length(turn_b - middle);
+        grip += pressing * length(turn_b - middle);
         done++;
         if done >= count { break; }
     }
     rows[slot].forces = forces;
     contact.a.linear -= normal * (added * linear.x);
     contact.b.linear += normal * (added * linear.y);
-    let pressure = forces.x + forces.y + forces.z + forces.w;
+    let load = forces.x + forces.y + forces.z + forces.w;
+    var pressure = load;
+    if SURFACES {
+        pressure = max(load + dot(pulls, vec4f(1.0)), 0.0);
+    }
     // `Settings::biased_friction` says why friction keeps out of the biased sweeps.
     let slips = length(rows[slot].friction_force.xyz) > SLIPPING * contact.friction * pressure;
     // With the friction of the substep before, a rolling coin would wobble ever more.
@@ -325,7 +342,7 @@ fn sweep_contact(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f
         solve_friction(contact, centre, bend.slip, pressure, grip * select(1.0, EVEN_LEVER, (contact.flags & ROW_EVEN) != 0u), cold);
     }
     if !biased {
-        rows[slot].offset.w = contact.load + pressure * h / dispatch.elapsed;
+        rows[slot].offset.w = contact.load + load * h / dispatch.elapsed;
         contact.depths = max(contact.depths, vec2f(sunk / (soft.rate * contact.width), overlap).xyxy);
     }
 }

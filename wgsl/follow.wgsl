@@ -93,6 +93,14 @@ fn follow(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f32) -> 
         a = velocities(bodies[contact.body_a].moved);
         b = velocities(bodies[contact.body_b].moved);
     }
+    // The geometry of two balls turns with the line between them, but they slip by their own spins.
+    let rubbing = b.angular - a.angular;
+    let spin_of_a = a.angular;
+    if SURFACES && (contact.flags & ROW_ORBITS) != 0u {
+        let orbit = cross(contact.offset, b.linear - a.linear) / max(dot(contact.offset, contact.offset), 1e-30);
+        a.angular = orbit + contact.normal * dot(contact.normal, spin_of_a);
+        b.angular = a.angular;
+    }
     let rounding = rounding_of_row(contact);
     let drift = drift_of(contact, rounding, a, b, h);
     let spin = b.angular - a.angular;
@@ -102,7 +110,7 @@ fn follow(contact: ptr<function, Contact>, biased: bool, cold: bool, h: f32) -> 
     let bend = Bend(
         0.5 * (dot(across, drift.shift) + dot(tilt, parting)),
         0.5 * (cross(tilt, spin) + cross(across, drift.turn)),
-        0.5 * (cross(spin, step_of(drift, friction_centre(contact))) - cross(a.angular, drift.travel)),
+        0.5 * (cross(rubbing, step_of(drift, friction_centre(contact))) - cross(spin_of_a, drift.travel)),
     );
     if is_behind && biased {
         move_row(contact, drift, rounding, cold);

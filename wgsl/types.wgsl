@@ -66,7 +66,7 @@ struct Row {
     points: array<vec4f, 5>,
     // With its friction in w. Or with `ROW_ROUND`, the axle and the radius.
     axis: vec4f,
-    // With the rolling resistance in w.
+    // With the rolling resistance and the pull-off force in w; see cohesion.wgsl.
     rolling_torque: vec4f,
 }
 

@@ -46,6 +46,7 @@ pub(crate) enum Mass {
 pub(crate) struct RareKeys {
     pub gravity_scale: f32,
     pub asleep: bool,
+    pub cohesion: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub impact_threshold: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,6 +65,7 @@ impl Default for RareKeys {
         Self {
             gravity_scale: 1.0,
             asleep: false,
+            cohesion: 0.0,
             fracture: None,
             judged: None,
             passage: None,
@@ -234,6 +236,12 @@ impl Body {
         Self { rolling_resistance: metres, ..self }
     }
 
+    /// The tensile strength of a heap of such grains, in pascals, 0 by default. A pair takes the
+    /// smaller, and holds with that times the area of a circle as wide as its smaller grain.
+    pub fn cohesion(self, pascals: f32) -> Self {
+        Self { rare: RareKeys { cohesion: pascals, ..self.rare }, ..self }
+    }
+
     /// The share of the approach speed that a bounce returns, 0 by default. A pair takes the larger.
     pub fn restitution(self, restitution: f32) -> Self {
         Self { restitution, ..self }
@@ -350,6 +358,7 @@ impl Body {
             check_friction("friction_along.friction", friction)?;
         }
         check_range("rolling_resistance", self.rolling_resistance, 0.0, 1e7)?;
+        check_range("cohesion", self.rare.cohesion, 0.0, 1e12)?;
         check_range("restitution", self.restitution, 0.0, 1.0)?;
         check_range("linear_damping", self.linear_damping, 0.0, 1e9)?;
         check_range("angular_damping", self.angular_damping, 0.0, 1e9)?;

@@ -6,7 +6,7 @@ use glam::{DMat3, DVec3, Vec3, Vec3A};
 use super::{Body, BodyKind, Horizon, Mass, Outlook};
 use crate::geometry::{Bounds, PosedBody, Shape};
 use crate::portable::Quat;
-use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, ROD_RATIO, SKIN};
+use crate::tuning::{BOUNDS_PADDING, BOUNDS_STEPS_AHEAD, NEEDLE_RATIO, ROD_RATIO, SKIN};
 
 /// The solver's view of a body. `Dynamics` in wgsl/types.wgsl has the same layout.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -125,7 +125,7 @@ impl State {
         let centre = Vec3::from(body.centre());
         let (inverse_mass, inverse) = if body.kind.is_solved() && body.mass != Mass::Total(0.0) {
             let (mass, inertia) = body.mass_properties();
-            (mass.recip() as f32, inertia.inverse())
+            (mass.recip() as f32, resolvable_inverse(inertia, mass, body.shape.radius()))
         } else {
             (0.0, DMat3::ZERO)
         };
@@ -229,6 +229,18 @@ impl State {
     }
 }
 
+/// The inverse of an `inertia` whose least moment is raised as far as [`NEEDLE_RATIO`] asks.
+///
+/// Moments beyond those of a rod of this mass and radius do not count. They are given to keep a body
+/// from turning, and what rounding lets through is small beside the give of its mass.
+fn resolvable_inverse(inertia: DMat3, mass: f64, radius: f32) -> DMat3 {
+    let trace = |it: DMat3| it.x_axis.x + it.y_axis.y + it.z_axis.z;
+    let end_over_end = (0.5 * trace(inertia)).min(mass * f64::from(radius).powi(2) / 3.0);
+    let inverse = inertia.inverse();
+    let lacking = end_over_end / NEEDLE_RATIO - trace(inverse).recip();
+    if lacking > 0.0 { (inertia + DMat3::IDENTITY * lacking).inverse() } else { inverse }
+}
+
 /// With eigenvalues r, 1, 1, the squares of an inverse inertia's entries sum to r² + 2.
 fn is_rod(inverse: glam::Mat3) -> bool {
     let scaled = inverse * (inverse.x_axis.x + inverse.y_axis.y + inverse.z_axis.z).recip();
@@ -236,16 +248,18 @@ fn is_rod(inverse: glam::Mat3) -> bool {
     squares > (ROD_RATIO * ROD_RATIO + 2.0) / (ROD_RATIO + 2.0).powi(2)
 }
 
-/// The friction that few bodies have.
+/// The friction and cohesion that few bodies have.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Surface {
     pub friction_along: Option<([f32; 3], f32)>,
     pub rolling_resistance: f32,
+    pub cohesion: f32,
 }
 
 impl Surface {
-    fn of(&Body { friction_along, rolling_resistance, .. }: &Body) -> Option<Self> {
-        Some(Self { friction_along, rolling_resistance }).filter(|it| *it != Self::default())
+    fn of(&Body { friction_along, rolling_resistance, rare, .. }: &Body) -> Option<Self> {
+        Some(Self { friction_along, rolling_resistance, cohesion: rare.cohesion })
+            .filter(|it| *it != Self::default())
     }
 }
 

@@ -217,7 +217,7 @@ impl Contacts {
             row.flags = row.flags & !Row::BOUNCY | fresh.flags & Row::BOUNCY;
             if row.has(Row::SURFACE) && !has_surface {
                 row.flags &= !Row::SURFACE;
-                (row.rolling_torque, row.rolling_resistance) = Default::default();
+                (row.rolling_torque, row.cling) = Default::default();
                 (row.axis, row.axis_friction) = Default::default();
             }
         }

@@ -2,6 +2,7 @@
 
 mod blows;
 mod broad_phase;
+mod cohesion;
 mod contacts;
 mod filter;
 mod lanes;
@@ -12,6 +13,7 @@ mod surface;
 
 pub(crate) use blows::Blows;
 pub(crate) use broad_phase::{BroadPhase, Crowd};
+pub(crate) use cohesion::Cling;
 pub(crate) use contacts::{Contacts, Link};
 pub(crate) use filter::Filter;
 pub(crate) use narrow_phase::{Changes, NarrowPhase};

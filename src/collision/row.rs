@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec3A, Vec4};
 
+use super::Cling;
 use crate::geometry::Manifold;
 use crate::tuning::{MATCH_COSINE, MATCH_DISTANCE, SKIN, TOUCH};
 
@@ -37,7 +38,7 @@ pub(crate) struct Row {
     pub width: f32,
     /// From A's mass centre to B's: added to an arm, it gives A's.
     pub offset: Vec3,
-    /// The mean normal force over the last step, impacts included.
+    /// The mean normal force over the last step, impacts included. Cohesion may make it negative.
     pub load: f32,
     pub friction_force: Vec3,
     pub twist_torque: f32,
@@ -52,7 +53,8 @@ pub(crate) struct Row {
     pub axis: Vec3,
     pub axis_friction: f32,
     pub rolling_torque: Vec3,
-    pub rolling_resistance: f32,
+    /// The rolling resistance, and the pull-off force of cohesion.
+    pub cling: Cling,
 }
 
 /// Where a row was before it was refreshed.
@@ -75,7 +77,7 @@ impl Row {
     pub const INHERITS: u32 = 1 << 5;
     /// The old friction force and twist still apply.
     pub const KEEPS_FRICTION: u32 = 1 << 6;
-    /// It has an axis of friction, or rolling resistance.
+    /// It has an axis of friction, rolling resistance or cohesion.
     pub const SURFACE: u32 = 1 << 7;
     /// From this bit up, three bits per old point name its heir. 4 is none.
     pub const HEIRS_SHIFT: u32 = 8;
@@ -95,11 +97,18 @@ impl Row {
     pub const ROUND: u32 = 1 << 26;
     /// On a device, its geometry is that of the substep before.
     pub const BEHIND: u32 = 1 << 27;
+    /// With `CARRIED`, between two balls: its normal and arms turn with the line between their middles.
+    pub const ORBITS: u32 = 1 << 28;
     /// Only within a substep, on a device: the impact passes have its approach in hand.
     pub const AWAITED: u32 = 1 << 30;
     /// The flags that come from where the two bodies stand, and how they move.
-    pub const OF_POSES: u32 =
-        Self::COUNT | Self::SURFACE | Self::FLAT | Self::CARRIED | Self::TURNS | Self::ROUND;
+    pub const OF_POSES: u32 = Self::COUNT
+        | Self::SURFACE
+        | Self::FLAT
+        | Self::CARRIED
+        | Self::TURNS
+        | Self::ROUND
+        | Self::ORBITS;
     /// The flags that come from the bodies alone.
     const OF_BODIES: u32 =
         Self::ONE_WAY | Self::ANCHORED | Self::BOUNCY | Self::STATIC | Self::EVEN;
@@ -121,7 +130,7 @@ impl Row {
     }
 
     pub fn is_touching(&self) -> bool {
-        self.load > 0.0 || self.least_separation() < TOUCH * self.width
+        self.load != 0.0 || self.least_separation() < TOUCH * self.width || self.pulls() != [0.0; 4]
     }
 
     /// How far the mass centre of `body`, which is A or B, is from its face that has the first three
@@ -167,6 +176,20 @@ impl Row {
         self.centre = sum / total;
         let near = self.points().iter().filter(|point| point.separation < skin).count();
         self.flags |= if near >= 3 { Self::FLAT } else { 0 };
+    }
+
+    /// Moves friction to where a line of two touching points bears B's weight: under its mass centre.
+    /// Midway, friction would steer a capsule with one heavy end round as it rolls.
+    pub(super) fn centre_under_mass(&mut self) {
+        let [first, second, ..] = self.points;
+        let along = second.arm - first.arm;
+        if self.count() == 2
+            && self.has(Self::EVEN)
+            && (first.separation - second.separation).abs() < 0.125 * SKIN * self.width
+        {
+            let share = -first.arm.dot(along) / along.length_squared().max(1e-30);
+            self.centre = first.arm + along * share.clamp(0.0, 1.0);
+        }
     }
 
     #[inline]

@@ -1,8 +1,8 @@
-//! A row's friction, from that of its two bodies.
+//! A row's friction and cohesion, from that of its two bodies.
 
 use glam::Vec3;
 
-use super::Row;
+use super::{Cling, Row};
 use crate::bodies::{Bodies, Surface};
 
 /// Stands for infinite friction: times any load that matters, it outweighs any other force.
@@ -15,7 +15,7 @@ pub(super) fn mixed_friction(a: f32, b: f32) -> f32 {
 }
 
 impl Row {
-    /// Sets the axis of friction and the rolling resistance, for the normal that the row now has.
+    /// Sets the axis of friction for the normal that the row now has, and its [`Cling`].
     #[inline]
     pub(super) fn set_surface(&mut self, bodies: &Bodies) {
         if bodies.surfaced.contains(self.body_a) || bodies.surfaced.contains(self.body_b) {
@@ -26,7 +26,7 @@ impl Row {
     fn mix_surfaces(&mut self, bodies: &Bodies) {
         let [a, b] = [self.body_a, self.body_b].map(|slot| {
             let fixture = &bodies.fixtures[slot as usize];
-            let Surface { friction_along, rolling_resistance } =
+            let Surface { friction_along, rolling_resistance, cohesion } =
                 fixture.surface.as_deref().copied().unwrap_or_default();
             let along = friction_along.and_then(|(axis, friction)| {
                 let axis = Vec3::from(axis).as_dvec3().normalize().as_vec3();
@@ -35,10 +35,13 @@ impl Row {
                     turned.reject_from_normalized(self.normal).normalize_and_length();
                 (length > UPRIGHT).then_some((way, friction))
             });
-            (fixture.friction, along, rolling_resistance)
+            (fixture.friction, along, Cling::new(rolling_resistance, cohesion))
         });
         self.flags |= Self::SURFACE;
-        self.rolling_resistance = a.2.max(b.2);
+        // A wall holds a grain as well if it is thin.
+        let own = bodies.states[self.body_b as usize].width;
+        self.cling =
+            Cling::between(a.2, b.2, if self.has(Self::ONE_WAY) { own } else { self.width });
         self.axis = b.1.or(a.1).map_or(Vec3::ZERO, |(way, _)| way);
         // Where both have an axis, B's decides the directions, and A's counts for the nearer one.
         let [[along_a, across_a], [along_b, across_b]] =

@@ -228,7 +228,7 @@ impl Resident {
                 let mut row = rows[next];
                 if !row.has(Row::SURFACE) {
                     // The slot may have had such a row before.
-                    (row.rolling_torque, row.rolling_resistance) = (Vec3::ZERO, 0.0);
+                    (row.rolling_torque, row.cling) = Default::default();
                 }
                 if !row.has(Row::SURFACE | Row::ROUND) {
                     (row.axis, row.axis_friction) = (Vec3::ZERO, 0.0);

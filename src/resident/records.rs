@@ -139,11 +139,12 @@ impl Fixture {
         let axis = surface.friction_along.map(|(axis, friction)| {
             Vec3::from(axis).as_dvec3().normalize().as_vec3().extend(friction.min(FAR))
         });
+        let cling = crate::collision::Cling::new(surface.rolling_resistance, surface.cohesion);
         Self {
             centre: fixture.center_of_mass,
             inverse_mass: bodies.states[slot as usize].dynamics.inverse_mass,
             sort: [shape, fixture.group, fixture.mask, linking | passage << 16],
-            grip: [fixture.friction.min(FAR), fixture.restitution, surface.rolling_resistance, 0.0],
+            grip: [fixture.friction.min(FAR), fixture.restitution, bytemuck::cast(cling), 0.0],
             axis: axis.unwrap_or_default().into(),
         }
     }

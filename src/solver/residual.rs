@@ -37,7 +37,7 @@ pub(super) fn measure(
         let deepest =
             if row.has(Row::STATIC) { soft.rate * DEEPEST_IN_STATIC * row.width } else { f32::MAX };
         let push_limit = (PUSH_SPEED * row.width).max((gravity * row.width).sqrt());
-        for (point, force) in row.points().iter().zip(row.forces) {
+        for ((point, force), pull) in row.points().iter().zip(row.forces).zip(row.pulls()) {
             let (turn_a, turn_b) =
                 ((point.arm + row.offset).cross(row.normal), point.arm.cross(row.normal));
             let speed =
@@ -55,7 +55,10 @@ pub(super) fn measure(
                 }
                 (false, false) => 0.0,
             };
-            let residual = (speed + bias).min(force * response).abs();
+            let residual = match force < 0.0 {
+                true => (speed + bias.min(0.0)).min((force + pull) * response).abs(),
+                false => (speed + bias).min(force * response).abs(),
+            };
             (squares, count, max) =
                 (squares + f64::from(residual).powi(2), count + 1, max.max(residual));
         }

@@ -113,6 +113,11 @@ impl<'a> BodyRef<'a> {
         self.fixture().surface.as_ref().map_or(0.0, |surface| surface.rolling_resistance)
     }
 
+    /// Its [cohesion](crate::Body::cohesion), in pascals.
+    pub fn cohesion(&self) -> f32 {
+        self.world.bodies.rare_keys(self.slot).cohesion
+    }
+
     /// The rate, per second, at which its velocity decays.
     pub fn linear_damping(&self) -> f32 {
         self.state().dynamics.linear_damping

@@ -118,7 +118,10 @@ fn act(world: &mut World, (kind, power, at, [group, mask], which, what): Action)
         8 => {
             let rolling = f32::from(kind % 2) * 0.01;
             let change = |body: Body| {
-                body.friction(size).rolling_resistance(rolling).restitution(at[1] / 4.0)
+                body.friction(size)
+                    .rolling_resistance(rolling)
+                    .cohesion(1e5 * rolling)
+                    .restitution(at[1] / 4.0)
             };
             world.edit_body(target, |body| change(body).density(1000.0 * size)).unwrap();
         }

@@ -64,7 +64,10 @@ fn note_touches(@builtin(global_invocation_id) thread: vec3u) {
     let first = select(NONE, pairs[pair].row, (flags_of_pair(pair) & WATCHED) != 0u);
     var touches = false;
     for (var row = first; row != NONE; row = anchors[row].next) {
-        touches |= rows[row].offset.w > 0.0;
+        touches |= rows[row].offset.w != 0.0;
+        if SURFACES && (rows[row].head.z & ROW_SURFACE) != 0u {
+            touches |= any(pulls_of(row, rows[row].head.z & ROW_COUNT, rows[row].normal.w) > vec4f());
+        }
         for (var index = 0u; index < (rows[row].head.z & ROW_COUNT); index++) {
             touches |= row_point(row, index).w < TOUCH * rows[row].normal.w;
         }

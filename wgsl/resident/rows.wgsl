@@ -65,7 +65,12 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) -> bool {
     let least = min(min(separations.x, separations.y), min(separations.z, separations.w));
     let nearest = max(least, 0.0);
     let weights = select(vec4f(), saturate(1.25 - (transpose(points)[3] - nearest) / (0.5 * SKIN * reach.width)), is_used);
-    let centre = (points * weights).xyz / dot(weights, vec4f(1.0));
+    var centre = (points * weights).xyz / dot(weights, vec4f(1.0));
+    // The twin of `Row::centre_under_mass`.
+    let line = points[1] - points[0];
+    if count == 2u && (reach.flags_b & (WEIGHTED | IN_PIECES)) == WEIGHTED && abs(line.w) < 0.125 * SKIN * reach.width {
+        centre = points[0].xyz + line.xyz * saturate(-dot(points[0].xyz, line.xyz) / max(dot(line.xyz, line.xyz), 1e-30));
+    }
     let is_flat = dot(select(vec4f(), vec4f(1.0), separations < vec4f(SKIN * reach.width)), vec4f(1.0)) >= 3.0;
 
     if count > 2u && plan.finest_level > 0u {
@@ -104,11 +109,13 @@ fn write_row(row: u32, is_new: bool, draft: u32, reach: Reach) -> bool {
         let of_a = frictions_of(reach.a, own_a, axis);
         let of_b = frictions_of(reach.b, own_b, axis);
         let rolling = select(vec3f(), rows[row].rolling_torque.xyz, keeps_friction);
+        // A wall holds a grain as well if it is thin.
+        let grain = select(reach.width, bitcast<f32>(places[reach.b].fraction.w), (flags & ROW_ONE_WAY) != 0u);
         flags |= ROW_SURFACE;
         has_axis = any(axis != vec3f());
         friction = mixed_friction(of_a.y, of_b.y);
         rows[row].axis = vec4f(axis, mixed_friction(of_a.x, of_b.x));
-        rows[row].rolling_torque = vec4f(rolling - normal * dot(normal, rolling), max(grip_a.z, grip_b.z));
+        rows[row].rolling_torque = vec4f(rolling - normal * dot(normal, rolling), cling_between(grip_a.z, grip_b.z, grain));
     }
     let rounding = drafts[draft].rounding;
     flags |= following(reach, rounding, normal, count, least, has_axis);

@@ -8,18 +8,21 @@ const AHEAD_OF_TIME = vec4f(0.0, 0.0, 0.0, -2.0);
 fn following(reach: Reach, rounding: vec4f, normal: vec3f, count: u32, least: f32, has_axis: bool) -> u32 {
     let a = places[reach.a].angular;
     let b = places[reach.b].angular;
-    let carried = length(a.xyz) * horizon();
+    let coheres = SURFACES && max(fixtures[reach.a].grip.z, fixtures[reach.b].grip.z) < 0.0;
+    let orbits = coheres && places[reach.a].linear.w + places[reach.b].linear.w == 0.0 && least < BRIDGE_LENGTH * reach.width;
+    let orbit = length(cross(reach.offset, reach.travel_b - reach.travel_a)) / max(dot(reach.offset, reach.offset), 1e-30);
+    let carried = select(length(a.xyz) * horizon(), orbit, orbits);
     let own = distance(a.xyz, b.xyz) * horizon();
-    let is_together = own < TOGETHER * carried;
+    let is_together = orbits || own < TOGETHER * carried;
     let is_anchored = !is_solved(reach.flags_a);
     let is_rounded = rounding.w >= 0.0;
-    let sweeps = reach.sweep > LEAST_SWEEP * reach.width || (reach.flags_b & WEIGHTED) != 0u;
-    let carries = is_rounded && (is_anchored || a.w > CARRIER_SIZE * b.w);
+    let sweeps = (orbits && orbit > LEAST_SWEEP) || reach.sweep > LEAST_SWEEP * reach.width || (reach.flags_b & WEIGHTED) != 0u;
+    let carries = is_rounded && (coheres || is_anchored || a.w > CARRIER_SIZE * b.w);
     if !sweeps || !(is_together || carries) || rounding.w == AHEAD_OF_TIME.w {
         return 0u;
     }
     var excess = select(0.0, carried / MOST_TURN, is_anchored || is_together);
-    var flags = select(0u, ROW_CARRIED, carried > 0.0);
+    var flags = select(0u, ROW_CARRIED, carried > 0.0) | select(0u, ROW_ORBITS, orbits);
     if least > LASTING_TOUCH * reach.width + horizon_fall() {
         return flags;
     }

@@ -251,6 +251,9 @@ impl Stage<'_> {
     ) -> bool {
         let mut place = |row: &mut Row| {
             row.set_geometry(manifold, placing.centre, placing.offset);
+            if pair.has(Pair::WEIGHTED) {
+                row.centre_under_mass();
+            }
             row.set_surface(self.bodies);
             if let Some(following) = placing.following {
                 self.set_following(row, following, (pair, reach), changes);

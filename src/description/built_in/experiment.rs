@@ -49,7 +49,7 @@ pub(super) struct Plan {
 #[derive(Clone, Debug)]
 pub(super) struct Values {
     pub(super) list: Vec<(&'static str, f64)>,
-    gravity: f64,
+    pub(super) gravity: f64,
 }
 
 impl Values {

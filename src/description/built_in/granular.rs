@@ -1,6 +1,6 @@
 //! The silo and the collapsing column. Lengths are laid out in grains, and times in √(grain / g).
 
-use std::f64::consts::{FRAC_PI_6, PI, TAU};
+use std::f64::consts::{FRAC_PI_4, FRAC_PI_6, PI, TAU};
 use std::iter::once;
 
 use glam::{DQuat, DVec3, dvec3};
@@ -10,7 +10,9 @@ use super::loose::{stone_corners, turned};
 use super::place::{plane, rounded};
 use crate::description::format::Parts;
 use crate::description::format::body::BodySpec;
+use crate::description::format::key::Keys;
 use crate::description::format::random::Twister;
+use crate::description::format::target::Noun;
 use crate::description::format::timeline::Entry;
 use crate::portable::{Functions, Turns};
 use crate::{Body, Error, Result, Shape};
@@ -46,12 +48,21 @@ const ASPECT: Parameter = Parameter {
     default: 2.0,
     range: [0.1, 20.0],
 };
+const COHESION: Parameter = Parameter {
+    name: "cohesion",
+    meaning: "the force that parts two grains, roughly in grains' weights",
+    default: 0.0,
+    range: [0.0, 10_000.0],
+};
 
 pub(super) static SILO: Experiment =
     Experiment { parameters: &[GRAIN, FRICTION, WIDTH, ORIFICE], check: check_orifice, plan: silo };
 
-pub(super) static COLUMN_COLLAPSE: Experiment =
-    Experiment { parameters: &[GRAIN, FRICTION, ASPECT], check: |_| Ok(()), plan: column_collapse };
+pub(super) static COLUMN_COLLAPSE: Experiment = Experiment {
+    parameters: &[GRAIN, FRICTION, ASPECT, COHESION],
+    check: |_| Ok(()),
+    plan: column_collapse,
+};
 
 fn check_orifice(values: &Values) -> Result<()> {
     let (orifice, width) = (values.of(ORIFICE), values.of(WIDTH));
@@ -98,7 +109,8 @@ fn silo(count: u64, values: &Values) -> Plan {
 }
 
 /// Angular stones settle in a tube on the ground. Then the tube is removed. Spheres would roll on
-/// without end, which sand does not.
+/// without end, which sand does not. Cohesion comes only as the tube goes, since stones that fell wet
+/// would stick where they landed and pack loosely.
 fn column_collapse(count: u64, values: &Values) -> Plan {
     let (grain, friction) = (values.of(GRAIN), values.of(FRICTION) as f32);
     let (shapes, span) = stones(grain);
@@ -109,6 +121,10 @@ fn column_collapse(count: u64, values: &Values) -> Plan {
     let release = fill.settling_time();
     // A column spreads for about 3 √(height / g) (Lube and others, 2004).
     let spreading = 10.0 + 5.0 * (radius * values.of(ASPECT)).sqrt();
+    let section = shapes.iter().map(|it| FRAC_PI_4 * f64::from(it.width()).powi(2)).sum::<f64>()
+        / shapes.len() as f64;
+    let weight = 1000.0 * values.gravity * FRAC_PI_6 * grain.powi(3);
+    let cohesion = (values.of(COHESION) * weight / section).min(1e12) as f32;
     let kinds = shapes.map(|shape| BodySpec::from(&Body::dynamic(shape).friction(friction)));
     let mut random = Twister::new(4);
     let stones = fill.places(0.0, grain).map(move |position| {
@@ -118,7 +134,12 @@ fn column_collapse(count: u64, values: &Values) -> Plan {
         stone
     });
     let bodies = once(plane(friction)).chain(wall).chain(stones);
-    let timeline = vec![Entry::removing(values.seconds(release), 1..1 + SIDES)];
+    let mut timeline = vec![Entry::removing(values.seconds(release), 1..1 + SIDES)];
+    if cohesion > 0.0 {
+        let stones: Vec<_> = (1 + SIDES..1 + SIDES + count).collect();
+        let wet = Keys::of(serde_json::json!({ "cohesion": cohesion }));
+        timeline.push(Entry::amending(values.seconds(release), Noun::Body, &stones, wet));
+    }
     Plan {
         parts: Parts { timeline, ..Parts::of_bodies(bodies) },
         seconds: values.seconds(release + spreading),

@@ -84,6 +84,7 @@ body_keys! {
     friction: Coefficient,
     friction_along: Box<FrictionAlong>,
     rolling_resistance: f64,
+    cohesion: f64,
     restitution: f64,
     linear_damping: f64,
     angular_damping: f64,
@@ -275,6 +276,7 @@ impl BodySpec {
             tag: self.tag.unwrap_or(usual.tag),
             rare: RareKeys {
                 gravity_scale: scalar(self.gravity_scale, usual.rare.gravity_scale),
+                cohesion: scalar(self.cohesion, usual.rare.cohesion),
                 asleep: self.asleep.unwrap_or(usual.rare.asleep),
                 impact_threshold: self.impact_threshold.map(|impulse| impulse as f32),
                 fracture: self.fracture.as_deref().copied(),
@@ -324,6 +326,7 @@ impl From<&Body> for BodySpec {
             friction_along: body.friction_along.map(|along| Box::new(along.into())),
             rolling_resistance: unless(body.rolling_resistance, usual.rolling_resistance)
                 .map(widen),
+            cohesion: unless(body.rare.cohesion, usual.rare.cohesion).map(widen),
             restitution: unless(body.restitution, usual.restitution).map(widen),
             linear_damping: unless(body.linear_damping, usual.linear_damping).map(widen),
             angular_damping: unless(body.angular_damping, usual.angular_damping).map(widen),

@@ -76,6 +76,7 @@ impl Entry {
         let entry = Self { time, set: Some(set), ..Self::default() };
         match noun {
             Noun::Joint => Self { edit_joint: targets, ..entry },
+            Noun::Body => Self { edit: targets, ..entry },
             _ => Self { edit_force: targets, ..entry },
         }
     }

@@ -61,6 +61,7 @@ impl Body {
             friction,
             ref friction_along,
             rolling_resistance,
+            cohesion,
             restitution,
             linear_damping,
             angular_damping,
@@ -83,6 +84,7 @@ impl Body {
         } = spec;
         keys::refuse(&[
             ("friction_along", friction_along.is_some()),
+            ("cohesion", cohesion.is_some_and(|it| it > 0.0)),
             ("asleep", asleep == Some(true)),
             ("fracture", fracture.is_some()),
             ("lifetime", lifetime.is_some()),

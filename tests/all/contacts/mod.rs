@@ -1,10 +1,12 @@
 //! Known answers for contact, and the effort that it takes.
 
+mod cohesion;
 mod divisions;
 mod fast_bodies;
 mod impact_events;
 mod impacts;
 mod loads;
+mod needles;
 mod resting;
 mod scale;
 mod stiffness;

@@ -55,6 +55,13 @@ fn a_column_has_the_aspect_that_was_asked_for_and_then_spreads() {
 }
 
 #[test]
+fn a_wet_column_stands_where_the_dry_one_spreads() {
+    let heights = play(scene("column-collapse", 200, &[("aspect", 3.0), ("cohesion", 50.0)]))
+        .map(|grains| grains.iter().map(|[_, y, _]| y).sum::<f64>());
+    assert!(heights[1] > 0.97 * heights[0], "{heights:?}");
+}
+
+#[test]
 fn a_thick_arch_stands_and_a_thin_or_slippery_one_falls() {
     let sag = |parameters: &[(&str, f64)]| {
         let [start, end] = play(scene("arch", 21, parameters));

@@ -32,9 +32,10 @@ impl<S: Simd> Drift<S> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Follow<S: Simd> {
-    /// The lanes with `Row::CARRIED`, and with `Row::TURNS`.
+    /// The lanes with `Row::CARRIED`, with `Row::TURNS`, and with `Row::ORBITS`.
     pub lanes: Mask<S>,
     turns: Mask<S>,
+    orbits: Mask<S>,
     /// B's rounding.
     axle: Vector<S>,
     pub radius: Floats<S>,
@@ -48,11 +49,11 @@ pub(super) struct Follow<S: Simd> {
 }
 
 impl<S: Simd> Follow<S> {
-    /// The masks are those of `Row::CARRIED`, `Row::TURNS` and `Row::ROUND`. The arms are yet to be
-    /// set.
+    /// The masks are those of `Row::CARRIED`, `Row::TURNS`, `Row::ROUND` and `Row::ORBITS`. The arms
+    /// are yet to be set.
     #[inline(always)]
     pub fn new(
-        [lanes, turns, round]: [Mask<S>; 3],
+        [lanes, turns, round, orbits]: [Mask<S>; 4],
         (axle, radius): (Vector<S>, Floats<S>),
         offset: Vector<S>,
     ) -> Self {
@@ -60,6 +61,7 @@ impl<S: Simd> Follow<S> {
         Self {
             lanes,
             turns,
+            orbits,
             axle: Vector::select(round, axle, zero),
             radius: round.select(radius, zero.x),
             offset,
@@ -81,9 +83,16 @@ impl<S: Simd> Follow<S> {
     ) {
         let (simd, normal, centre) = (self.radius.token(), frame.normal, frame.arms[1]);
         let (zero, h, half) = (Vector::splat(simd, [0.0; 3]), splat(simd, h), splat(simd, 0.5));
-        let carrier = Vector::select(self.lanes, a.angular, zero);
-        let spin = Vector::select(self.lanes, b.angular - a.angular, zero);
+        let mut carrier = Vector::select(self.lanes, a.angular, zero);
+        let mut spin = Vector::select(self.lanes, b.angular - a.angular, zero);
         let linear = Vector::select(self.lanes, b.linear - a.linear, zero);
+        // The geometry of two balls turns with the line between them, but they slip by their own spins.
+        let (rubbing, spin_of_a) = (spin, carrier);
+        if self.orbits.any_true() {
+            let orbit = self.offset.cross(linear) * self.offset.dot(self.offset).max(1e-30).recip();
+            carrier = Vector::select(self.orbits, orbit.plus(normal, normal.dot(carrier)), carrier);
+            spin = Vector::select(self.orbits, zero, spin);
+        }
 
         let own = Vector::select(self.turns, spin * h, zero);
         let (rolled, ahead) = (own.cross(normal), self.axle.cross(normal));
@@ -100,7 +109,8 @@ impl<S: Simd> Follow<S> {
         for (own, &arm) in self.openings[..count].iter_mut().zip(&self.arms) {
             *own = opening + slope.dot(arm);
         }
-        self.slip = (spin.cross(self.drift.of(centre)) - carrier.cross(self.drift.travel)) * half;
+        self.slip =
+            (rubbing.cross(self.drift.of(centre)) - spin_of_a.cross(self.drift.travel)) * half;
     }
 
     /// Moves the geometry on by the drift, and returns the new frame.

@@ -4,6 +4,7 @@
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use super::cohesion;
 use super::follow::Drift;
 use super::frame::{ContactFrame, Local, LocalResponse};
 use crate::collision::Row;
@@ -58,7 +59,7 @@ impl<S: Simd> Friction<S> {
         }
     }
 
-    /// `held` is the force in world axes, and the twist.
+    /// `held` is the force in world axes, and the twist. Returns the pull-off forces, if any lane has one.
     #[inline(always)]
     pub fn prepare(
         &mut self,
@@ -66,7 +67,7 @@ impl<S: Simd> Friction<S> {
         (frame, response): (&ContactFrame<S>, &LocalResponse<S>),
         (rows, surfaced, round): (&Slots, Mask<S>, Mask<S>),
         shared: &Shared,
-    ) {
+    ) -> Option<Floats<S>> {
         let (simd, (force, z)) = (coefficient.token(), Vector::<S>::split(held));
         let [x, y] = frame.flatten(force);
         (self.coefficient, self.force) = (coefficient, Vector { x, y, z });
@@ -76,17 +77,21 @@ impl<S: Simd> Friction<S> {
             let (zero, none) = (splat(simd, 0.0), Vector::splat(simd, [0.0; 3]));
             let [axis, rolling] = shared.rows.gather_pair(simd, rows, 10);
             let (axis, axis_friction) = Vector::<S>::split(axis);
-            let (rolling_torque, rolling_resistance) = Vector::<S>::split(rolling);
+            let (rolling_torque, cling) = Vector::<S>::split(rolling);
+            let [rolling_resistance, pull_off] =
+                cohesion::unpack::<S>(surfaced.select(cling, zero));
             let tilts = response.press.moments.y + response.press.moments.z;
             self.surface.reserve_exact(1);
             self.surface.push(Surface {
                 axis: frame.flatten(Vector::select(surfaced & !round, axis, none)),
                 axis_friction,
-                rolling_resistance: surfaced.select(rolling_resistance, zero),
+                rolling_resistance,
                 rolling_step: tilts.max(response.grip.moments.z).recip(),
                 rolling_torque: frame.flatten(Vector::select(surfaced, rolling_torque, none)),
             });
+            return pull_off.simd_gt(0.0).any_true().then_some(pull_off);
         }
+        None
     }
 
     /// One step serves every sliding direction: that of the most responsive. A step per direction

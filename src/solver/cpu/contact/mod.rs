@@ -3,6 +3,7 @@
 //! The shader recomputes effective masses in every sweep; here they are prepared once a step, in
 //! the rows' own [axes](frame).
 
+mod cohesion;
 mod follow;
 mod frame;
 mod friction;
@@ -11,6 +12,7 @@ mod sweep;
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use self::cohesion::Bridges;
 use self::follow::Follow;
 use self::frame::{ContactFrame, Local, LocalResponse, Wrench};
 use self::friction::Friction;
@@ -52,6 +54,8 @@ struct Head<S: Simd> {
     is_idle: bool,
     /// Whether impact passes have a row in hand, so that `answered` counts.
     is_awaited: bool,
+    /// Whether any lane has cohesion.
+    is_cohesive: bool,
     geometry: Geometry,
     bouncy: Mask<S>,
     /// The lanes with `Row::STATIC`, and with `Row::EVEN`.
@@ -91,6 +95,8 @@ pub(super) struct RowBatch<S: Simd> {
     pub proposed: u32,
     /// One if any lane follows its bodies, else none.
     follow: Vec<Follow<S>>,
+    /// One if any lane has cohesion, else none.
+    bridges: Vec<Bridges<S>>,
 }
 
 /// Where the geometry of a batch stands.
@@ -116,6 +122,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
                 jacobi: false,
                 is_idle: false,
                 is_awaited: false,
+                is_cohesive: false,
                 geometry: Geometry::Frozen,
                 bouncy: none,
                 on_static: none,
@@ -140,6 +147,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             length: 0,
             proposed: 0,
             follow: Vec::new(),
+            bridges: Vec::new(),
         }
     }
 
@@ -166,6 +174,7 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             jacobi: !plan.is_empty(),
             is_idle: false,
             is_awaited: false,
+            is_cohesive: false,
             geometry: if followers.any_true() { Geometry::Current } else { Geometry::Frozen },
             bouncy: has::<S>(flags, Row::BOUNCY),
             on_static: has::<S>(flags, Row::STATIC),
@@ -198,7 +207,8 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
         self.follow.clear();
         if self.head.geometry == Geometry::Current {
             let rounding = Vector::<S>::split(shared.rows.gather(simd, &rows, 10));
-            let kinds = [followers, has::<S>(flags, Row::TURNS), round];
+            let kinds =
+                [followers, has::<S>(flags, Row::TURNS), round, has::<S>(flags, Row::ORBITS)];
             self.follow.reserve_exact(1);
             self.follow.push(Follow::new(kinds, rounding, offset));
         }
@@ -217,10 +227,17 @@ impl<S: Simd> Batch<S> for RowBatch<S> {
             self.place_point(index, arm, shared);
         }
         let surfaced = (&rows, has::<S>(flags, Row::SURFACE), round);
-        self.friction.prepare((coefficient, held), (&self.frame, &response), surfaced, shared);
+        let pull_off =
+            self.friction.prepare((coefficient, held), (&self.frame, &response), surfaced, shared);
+        self.bridges.clear();
+        if let Some(pull_off) = pull_off {
+            self.head.is_cohesive = true;
+            self.bridges.reserve_exact(1);
+            self.bridges.push(Bridges::new(pull_off));
+        }
         prefetch_ahead::<Self, _>(&self.friction);
         let Local { press, grip } = self.held();
-        self.head.is_idle = (is_zero(press) & is_zero(grip)).all_true();
+        self.head.is_idle = !self.head.is_cohesive && (is_zero(press) & is_zero(grip)).all_true();
     }
 
     #[inline(always)]
@@ -393,7 +410,7 @@ impl<S: Simd> RowBatch<S> {
 
     /// The memory that it holds outside itself.
     pub fn memory_bytes(&self) -> usize {
-        slots::bytes(&self.follow) + self.friction.memory_bytes()
+        slots::bytes(&self.follow) + slots::bytes(&self.bridges) + self.friction.memory_bytes()
     }
 }
 

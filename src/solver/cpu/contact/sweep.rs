@@ -85,6 +85,9 @@ impl<S: Simd> RowBatch<S> {
                 if cold {
                     self.clear_forces(simd);
                 }
+                if self.head.is_cohesive {
+                    self.bridges[0].share(&self.points[..self.head.count], self.width);
+                }
                 match self.head.geometry {
                     Geometry::Current => self.measure_drift(&pair, h, Geometry::Current),
                     Geometry::Behind => self.catch_up(shared).apply(&mut pair, &self.responses),
@@ -144,6 +147,13 @@ impl<S: Simd> RowBatch<S> {
             sunk =
                 sunk.max((point.compliance * point.force).min(-point.separation * self.push_rate));
         }
+        if self.head.is_cohesive {
+            for (point, pull) in self.points().iter().zip(self.bridges[0].pulls) {
+                let stretched =
+                    (point.compliance * -point.force).min(point.separation * self.push_rate);
+                sunk = pull.simd_gt(0.0).select(sunk.max(stretched), sunk);
+            }
+        }
         let error = sunk / (self.push_rate * self.width);
         (a.error, a.overlap) = (a.error.max(error), a.overlap.max(overlap));
         (b.error, b.overlap) = (b.error.max(error), b.overlap.max(overlap));
@@ -187,7 +197,17 @@ impl<S: Simd> RowBatch<S> {
             };
             let bias = apart.select(point.separation * h.recip(), bias);
             let error = (point.speed(speeds) + (bias + bend)).max(-answered);
-            let force = error.mul_add(-step, held).max(0.0);
+            let mut force = error.mul_add(-step, held).max(0.0);
+            if self.head.is_cohesive {
+                // A pull is not shed, waits for no bounce, and lets an overlap be pushed apart.
+                let step = if closing { response.recip() } else { step };
+                let opening = point.speed(speeds) + (bias.min(0.0) + bend);
+                force = self.bridges[0].force(
+                    index,
+                    force,
+                    opening.mul_add(-step, held.min(point.force)),
+                );
+            }
             let change = force - std::mem::replace(&mut point.force, force);
             (speeds, pressed) = (speeds.plus(under, change), point.added_to(pressed, change));
             pressure += force;
@@ -199,7 +219,10 @@ impl<S: Simd> RowBatch<S> {
     /// Solves the friction of `all` lanes, or of those that slip or roll.
     #[inline(always)]
     fn solve_friction(&mut self, pending: &mut Pending<S>, all: bool) {
-        let (simd, pressure) = (self.width.token(), pending.pressure);
+        let (simd, mut pressure) = (self.width.token(), pending.pressure);
+        if self.head.is_cohesive {
+            pressure = (pressure + self.bridges[0].total).max(0.0);
+        }
         if self.head.is_idle {
             if pressure.simd_eq(0.0).all_true() {
                 return;
@@ -224,14 +247,17 @@ impl<S: Simd> RowBatch<S> {
         }
     }
 
-    /// The sum of the points' forces, each times the distance from the centre at which it grips.
+    /// The sum of the forces that press the points, each times the distance from the centre at which it grips.
     #[inline(always)]
     fn moment(&self) -> Floats<S> {
         let mut moment = splat(self.width.token(), 0.0);
         if self.head.count > 1 {
-            for point in self.points() {
-                let [x, y] = point.tilts;
-                moment = point.force.mul_add(x.mul_add(x, y * y).sqrt(), moment);
+            for (index, point) in self.points().iter().enumerate() {
+                let ([x, y], mut force) = (point.tilts, point.force);
+                if self.head.is_cohesive {
+                    force += self.bridges[0].pulls[index];
+                }
+                moment = force.mul_add(x.mul_add(x, y * y).sqrt(), moment);
             }
         }
         self.head.even.select(moment * EVEN_LEVER, moment)
@@ -253,7 +279,7 @@ impl<S: Simd> RowBatch<S> {
             prefetch_ahead::<Self, _>(&self.load);
             self.load = pressure.mul_add(share, self.load);
             // Without pressure, the sweep has left no friction either.
-            self.head.is_idle = pressure.simd_eq(0.0).all_true();
+            self.head.is_idle = !self.head.is_cohesive && pressure.simd_eq(0.0).all_true();
         }
         if self.head.is_awaited {
             self.head.is_awaited = false;

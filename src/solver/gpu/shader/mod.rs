@@ -15,7 +15,7 @@ use super::lists::{GROUP_WORDS, LOOP_BUDGET};
 use super::sweeps;
 use crate::articulation::Link;
 use crate::bodies::{Bodies, Division};
-use crate::collision::Row;
+use crate::collision::{Cling, Row};
 use crate::joints::{Constraint, JointRow, Joints};
 use crate::mechanism::Mechanisms;
 use crate::settings::Settings;
@@ -37,7 +37,7 @@ pub(crate) use wgsl;
 
 /// The solver's arithmetic and kernels, which `gpu-resident` runs too.
 const SHARED: &str = wgsl!(
-    "types" "effort" "math" "spin" "integrate" "softness" "contact" "follow" "impact" "joint_row" "angles" "block" "jacobian"
+    "types" "effort" "math" "spin" "integrate" "softness" "cohesion" "contact" "follow" "impact" "joint_row" "angles" "block" "jacobian"
     "constraint" "coupling" "solve_joints" "solve_bodies" "solve_colour" "solve_jacobi" "update_constraints"
     "breaking" "mechanism/layout" "mechanism/factor" "mechanism/solve" "mechanism/phases"
     "mechanism/joint_rows" "mechanism/blows" "solve_islands" "tree/types" "tree/spatial" "tree/node"
@@ -48,7 +48,7 @@ const OWN: &str = wgsl!("bindings" "sum_pushes" "finish" "transfer");
 /// The code that is left out while nothing in the world needs it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Extras {
-    /// Axes of friction, and rolling resistance.
+    /// Axes of friction, rolling resistance and cohesion.
     pub surfaces: bool,
     pub rods: bool,
     /// Joints that can break.
@@ -92,6 +92,8 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("WARM_FROM_LAST_SUBSTEP", WarmSource::LastSubstep as u32),
         ("WARM_FROM_BANK", WarmSource::Banked as u32),
         ("ROW_SURFACE", Row::SURFACE),
+        ("CLING_ROLLING_BITS", Cling::ROLLING_BITS),
+        ("CLING_ROLLING_SHIFT", Cling::ROLLING_SHIFT),
         ("ROW_BOUNCY", Row::BOUNCY),
         ("ROW_STATIC", Row::STATIC),
         ("ROW_FLAT", Row::FLAT),
@@ -99,6 +101,7 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("ROW_CARRIED", Row::CARRIED),
         ("ROW_TURNS", Row::TURNS),
         ("ROW_ROUND", Row::ROUND),
+        ("ROW_ORBITS", Row::ORBITS),
         ("ROW_BEHIND", Row::BEHIND),
         ("ROW_AWAITED", Row::AWAITED),
         ("CONSTRAINT_ASSEMBLING", Constraint::ASSEMBLING),
@@ -142,6 +145,7 @@ pub(crate) fn shared_source(settings: &Settings, extras: Extras) -> String {
         ("GAP_MARGIN", tuning::GAP_MARGIN),
         ("TORN", tuning::TORN),
         ("RECOVERY_STEPS", tuning::RECOVERY_STEPS),
+        ("BRIDGE_LENGTH", tuning::BRIDGE_LENGTH),
         ("CLOSED", tuning::CLOSED),
         ("DIVISION_FALL", tuning::DIVISION_FALL),
         ("DEEPEST_IN_STATIC", tuning::DEEPEST_IN_STATIC),
