@@ -88,7 +88,8 @@ impl World {
         if steps(damage.depth) > LONGEST_PASSAGE || own.is_some_and(|it| it.is_leaving) {
             return Ok(());
         }
-        let radius = f64::from(self.bodies.states[*striker as usize].radius);
+        let [radius, reach] =
+            [*striker, slot].map(|it| f64::from(self.bodies.states[it as usize].radius));
         let until = now + 1 + steps(damage.depth + radius).min(LONGEST_PASSAGE);
         let rim = own.unwrap_or(Passage { through: slot, is_leaving: false, until });
         for &part in slots {
@@ -98,7 +99,8 @@ impl World {
                 self.set_passage(part, Some(Passage { until: until.max(rim.until), ..rim }));
             }
         }
-        if kind.is_solved() && self.bodies.passages.get(striker).is_none_or(|it| it.is_leaving) {
+        // One that is larger than the body may be what that stands on.
+        if radius < reach && self.bodies.passages.get(striker).is_none_or(|it| it.is_leaving) {
             self.set_passage(*striker, Some(Passage { is_leaving: true, until, ..rim }));
         }
         Ok(())

@@ -59,6 +59,17 @@ fn a_run_resumes_with_the_same_bits(backend: Backend) {
 }
 
 #[test]
+fn a_kinematic_ram_leaves_the_wall_behind() {
+    let mut world = weightless(Backend::Cpu);
+    let wall = world.add(wall(100, 2e5)).unwrap();
+    let ram = Body::kinematic(Shape::sphere(0.3)).at([0.0, 1.5, 1.0]);
+    world.add(ram.velocity([0.0, 0.0, -10.0])).unwrap();
+    world.run(0.3);
+    assert_below(world.velocity(wall).length(), 0.5);
+    assert!((2400.0..4700.0).contains(&world.body(wall).unwrap().mass()));
+}
+
+#[test]
 fn a_strong_wall_stops_the_ball_and_a_plate_shields_a_weak_one() {
     let plate = Body::fixed(Shape::cuboid(1.0, 1.0, 0.02)).at([0.0, 1.5, 0.14]);
     for bodies in [vec![wall(40, 1e9)], vec![wall(40, 2e5), plate]] {
