@@ -142,3 +142,21 @@ fn impacts_wait_through_a_change_of_backend(backend: Backend) {
     assert_eq!(Vec::from_iter(found.iter().map(|it| it[3][2] as u32)), Vec::from_iter(1..=325));
     found.iter().for_each(|it| assert_near(it[0][3], 4.5, 0.05));
 }
+
+#[test]
+fn impacts_that_nobody_takes_are_discarded_and_counted() {
+    let mut world = Host::new().world(Backend::Cpu, 0.0);
+    wgpu31::enable_impacts(&mut world, ImpactsTo::BufferAndEvents).unwrap();
+    // Each ball crosses the gap between two plates about once in a step.
+    world.add_all([-1.0, 2.1].map(|y| floor().at([0.0, y, 0.0]).impact_threshold(0.0))).unwrap();
+    let rattling = |at| ball(at).velocity([0.0, 6.0, 0.0]).restitution(1.0);
+    world.add_all(grid(60, 3.0, 0.55).map(rattling)).unwrap();
+    let mut all = 0;
+    while all < 280_000 && world.steps() < 200 {
+        world.step().unwrap();
+        all += world.events().len() as u64;
+    }
+    let Impacts { count, missed, .. } = wgpu31::impacts(&mut world).unwrap();
+    assert!(missed > 262_144 && missed + u64::from(count) == all, "{missed} + {count} of {all}");
+    assert_eq!(wgpu31::impacts(&mut world).unwrap().missed, 0);
+}
