@@ -31,6 +31,8 @@ pub(super) struct Onset {
     elapsed: f32,
     /// A point that would touch within so many seconds is landing.
     landing: f32,
+    /// Each body's linear and angular velocity before the division, and what gravity adds in it.
+    before: [[Vec3; 3]; 2],
 }
 
 /// The speed that a unit impulse along `normal` gives a body at `arm`.
@@ -102,6 +104,7 @@ impl Onset {
             earlier: row.load * seconds(division.start),
             elapsed: seconds(division.end),
             landing,
+            before: [a, b].map(|it| [it.linear, it.angular, gravity * (it.gravity_scale * length)]),
         })
     }
 
@@ -125,9 +128,17 @@ impl Onset {
         }
         // The remainder stops the approach at the middle of the points that are landing.
         let arm = sum / landed.count_ones().max(1) as f32;
-        let of_a = response(a, arm + row.offset, row.normal);
-        let response =
-            response(b, arm, row.normal) + if row.has(Row::ONE_WAY) { 0.0 } else { of_a };
+        let sides = [(a, arm + row.offset, -row.normal), (b, arm, row.normal)];
+        let mut free = sides.map(|(body, arm, way)| response(body, arm, way));
+        free[0] = if row.has(Row::ONE_WAY) { 0.0 } else { free[0] };
+        // A body that something holds up has given way less than a free one would, and will go on so.
+        let given = [0, 1].map(|side| {
+            let ((body, arm, way), [linear, angular, fall]) = (sides[side], self.before[side]);
+            let gain = way.dot(body.linear - linear + (body.angular - angular).cross(arm));
+            ((gain - way.dot(fall).min(0.0)) / impulse).max(0.0).min(free[side])
+        });
+        let least = if free[0] > 0.0 { free[0].min(free[1]) } else { free[1] };
+        let response = (given[0] + given[1]).max(least);
         let remainder = (1.0 + row.restitution) * approach(arm) / response;
         Some(impulse + if landed != 0 && response > 0.0 { remainder } else { 0.0 })
     }

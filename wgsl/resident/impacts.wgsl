@@ -71,6 +71,7 @@ fn note_onset(row: u32, a: SpatialVector, b: SpatialVector, falls: f32) {
     let bits = dot(select(vec4u(), vec4u(1u, 2u, 4u, 8u), striking), vec4u(1u)) + ONSET_IS_SURE * u32(is_apart || time < seconds);
     onsets[row].point = vec4f(arm - normal * max(middle.w, 0.0) + velocity * time, -least_among(-arrivals, is_first));
     onsets[row].impulses = vec4f(rows[row].offset.w * dispatch.step * f32(word(TICK)) / f32(TICKS), 0.0, landing, 0.0);
+    onsets[row].times = vec4f(seconds, dispatch.step * f32(word(TICK)) / f32(TICKS) + seconds, 0.0, 0.0);
     onsets[row].sliding = vec4f(relative - normal * dot(normal, relative), f32(bits));
 }
 
@@ -101,6 +102,12 @@ fn solved_velocity(slot: u32) -> SpatialVector {
     return SpatialVector(select(places[slot].linear, motion.linear, is_solving).xyz, select(places[slot].angular, motion.angular, is_solving).xyz);
 }
 
+// The speed that a body has gained along `way` at `arm` in so many seconds, but for a fall against that.
+fn gain_along(slot: u32, after: SpatialVector, arm: vec3f, way: vec3f, seconds: f32) -> f32 {
+    let gain = after.linear - places[slot].linear.xyz + cross(after.angular - places[slot].angular.xyz, arm);
+    return dot(way, gain) - min(dot(way, fall_of(slot, seconds)), 0.0);
+}
+
 // Runs after the solver. It is apart from `note_impacts`, which has no binding to spare.
 @compute @workgroup_size(WORKGROUP)
 fn note_remainders(@builtin(global_invocation_id) thread: vec3u) {
@@ -122,7 +129,11 @@ fn note_remainders(@builtin(global_invocation_id) thread: vec3u) {
         let arm = (points * weights).xyz / max(dot(weights, vec4f(1.0)), 1.0);
         let approach = max(-dot(normal.xyz, relative_velocity(a, b, arm, offset)), 0.0);
         let of_a = select(response_to_blow(head.x, arm + offset, normal.xyz), 0.0, (head.z & ROW_ONE_WAY) != 0u);
-        let response = of_a + response_to_blow(head.y, arm, normal.xyz);
+        let free = vec2f(of_a, response_to_blow(head.y, arm, normal.xyz));
+        let times = onsets[row].times;
+        let gains = vec2f(gain_along(head.x, a, arm + offset, -normal.xyz, times.x), gain_along(head.y, b, arm, normal.xyz, times.x));
+        let given = min(max(gains / max(rows[row].offset.w * times.y - impulses.x, 1e-30), vec2f()), free);
+        let response = max(given.x + given.y, select(free.y, min(free.x, free.y), free.x > 0.0));
         let remainder = (1.0 + row_point(row, 4u).w) * approach / max(response, 1e-30);
         let bits = u32(onsets[row].sliding.w);
         let has_come = bits >= ONSET_IS_SURE || any(touches & ((vec4u(bits) & vec4u(1u, 2u, 4u, 8u)) != vec4u()));
@@ -160,10 +171,9 @@ fn note_impacts(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let threshold = threshold_of(pair);
-    let elapsed = dispatch.step * f32(word(TICK)) / f32(TICKS) + division_length();
     for (var row = select(NONE, pairs[pair].row, threshold < NO_THRESHOLD); row != NONE; row = anchors[row].next) {
         let impulses = onsets[row].impulses;
-        let impulse = rows[row].offset.w * elapsed - impulses.x;
+        let impulse = rows[row].offset.w * onsets[row].times.y - impulses.x;
         let whole = impulse + impulses.y;
         if impulses.w > 0.0 && impulse > 1e-5 * impulses.x && whole >= threshold {
             record_impact(row, vec2u(pairs[pair].a, pairs[pair].b), whole);

@@ -209,6 +209,8 @@ struct Onset {
     // The impulse of the step's earlier divisions, and that which the blow still takes after this one.
     // Then the seconds within which a point is landing, and 1 if the blow has come.
     impulses: vec4f,
+    // The seconds of the division, and those from the top of the step to its end.
+    times: vec4f,
 }
 
 // What is kept beside a constraint: as `Tracker` in src/joints/tracker.rs, and its links.

@@ -10,6 +10,7 @@ on_every_backend!(
     two_free_bodies_exchange_the_impulse_of_their_reduced_mass,
     a_bounce_within_a_divided_step_is_one_impact,
     a_flat_landing_strikes_at_its_middle_and_then_rests_in_silence,
+    a_body_that_lands_on_a_lighter_one_gives_it_all_its_momentum,
     a_falling_post_strikes_though_it_never_left_the_ground,
     a_body_that_is_knocked_into_another_strikes_it,
     thresholds_and_tags_follow_edits_and_outlast_the_body,
@@ -127,6 +128,28 @@ fn a_flat_landing_strikes_at_its_middle_and_then_rests_in_silence(backend: Backe
         let speed = (2.0 * G * fall).sqrt();
         assert_near(blow.impulse, 5.0 * (speed + G / 120.0), 5.0 * (G / 120.0 + 0.02 * speed));
     }
+}
+
+fn a_body_that_lands_on_a_lighter_one_gives_it_all_its_momentum(backend: Backend) {
+    let mut world = floored(backend);
+    let pairs: Vec<_> = (0..24)
+        .map(|index| {
+            let (x, fall) = (2.0 * index as f32, 1.0 + 0.01 * (index / 3) as f32);
+            let mass = [1.0, 10.0, 1000.0][index % 3];
+            world.add(cube([x, 0.5, 0.0]).mass(1.0)).unwrap();
+            let upper = cube([x, 1.5 + fall, 0.0]).mass(mass).impact_threshold(0.0);
+            (world.add(upper).unwrap(), mass * (2.0 * G * fall).sqrt())
+        })
+        .collect();
+    let all = blows(&mut world, 40);
+    let mut short = 0;
+    for (upper, momentum) in pairs {
+        let blow = only(all.iter().copied().filter(|blow| blow.bodies.contains(&upper)));
+        assert_below(blow.impulse, 1.1 * momentum);
+        short += u32::from(blow.impulse < 0.9 * momentum);
+    }
+    // One that has barely begun by the end of its step has yet to feel the ground.
+    assert!(short <= 1, "{short} fell short");
 }
 
 fn a_falling_post_strikes_though_it_never_left_the_ground(backend: Backend) {
