@@ -298,6 +298,8 @@ pub(crate) const SPLITS_OF_A_BLOW: u32 = 12;
 /// A body's stresses are found again when its loads could have used up its margin, but not before
 /// they have changed by this share.
 pub(crate) const LOAD_CHANGE: f32 = 0.02;
+/// Loads that waver may change by up to this share, times the share of its strength that is unused.
+pub(crate) const LOAD_JITTER: f32 = 0.6;
 /// An approach of less than this in a step is left to the solver, and breaks glue by the load it gives.
 pub(crate) const SLOWEST_BLOW: f64 = 0.005;
 /// A blow is foreseen this many steps ahead. The excess allows for gravity.

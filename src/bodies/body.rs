@@ -51,8 +51,8 @@ pub(crate) struct RareKeys {
     pub impact_threshold: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fracture: Option<Fracture>,
-    /// The two sums of the loads under which its glue was last judged, and the share of its strength
-    /// that those used. Only a world and its snapshots have this.
+    /// The two sums of the loads under which its glue was last judged, and how far they may change
+    /// before it is judged again. Only a world and its snapshots have this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judged: Option<[f32; 3]>,
     /// Only a snapshot has this.

@@ -61,13 +61,14 @@ impl World {
         for gauge in gauges {
             let rows = self.loaded_rows(gauge.slot)?;
             let burden = self.burden(gauge.slot, &rows);
-            let has_changed = (0..2).any(|it| (burden[it] - gauge.burden[it]).abs() > gauge.slack);
+            let has_changed = gauge.change_to(burden) > gauge.slack;
             if has_changed || self.bodies.rare_keys(gauge.slot).judged.is_none() {
-                due.push((gauge.slot, self.glue.pieces[&gauge.slot].clone(), rows, burden));
+                due.push((gauge, self.glue.pieces[&gauge.slot].clone(), rows, burden));
             }
         }
         let mut broken = Vec::new();
-        for (slot, pieces, rows, [total, spread]) in &due {
+        for (gauge, pieces, rows, burden) in &due {
+            let slot = &gauge.slot;
             let (axes, mut loads) = (self.axes_of(*slot), Loads::new(pieces));
             rows.iter().for_each(|row| press(&mut loads, row, axes));
             self.add_joint_loads(*slot, &mut loads);
@@ -79,9 +80,8 @@ impl World {
             let is_cut = keys.fracture.is_some_and(|it| it.pieces.is_some() && it.strength > 0.0);
             if verdict.has_parted || cracks.groups.len() > 1 && !is_cut {
                 broken.push((*slot, pieces, cracks));
-            } else if let Some(keys) = self.bodies.rare.get_mut(slot) {
-                keys.judged =
-                    Some([total.min(1e30), spread.min(1e30), verdict.usage.min(1.0) as f32]);
+            } else {
+                self.note_judged(*gauge, *burden, verdict.usage);
             }
         }
         broken

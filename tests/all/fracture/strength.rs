@@ -89,11 +89,17 @@ fn a_wall_at_rest_is_one_plain_body(backend: Backend) {
         let mut world = floored(backend);
         world.add(wall).unwrap();
         world.run(0.7);
-        world
+        let mut traffic = Vec::new();
+        for _ in 0..20 {
+            world.step().unwrap();
+            traffic.push(world.stats().gpu.as_ref().map(|gpu| (gpu.waits, gpu.readback_bytes)));
+        }
+        (world.hash(), traffic)
     });
-    assert_eq!(plain.hash(), glued.hash());
-    let traffic = |it: &World| it.stats().gpu.as_ref().map(|gpu| (gpu.waits, gpu.readback_bytes));
+    assert_eq!(plain.0, glued.0);
     if backend == Backend::GpuResident {
-        assert_eq!(traffic(&plain), traffic(&glued));
+        // The wall sways a little, and a new extreme of that is worth a look.
+        let looks = plain.1.iter().zip(&glued.1).filter(|(plain, glued)| plain != glued).count();
+        assert!(looks <= 2, "the host looked after {looks} of 20 steps");
     }
 }
