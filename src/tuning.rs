@@ -301,7 +301,8 @@ pub(crate) const LOAD_CHANGE: f32 = 0.02;
 /// Loads that waver may change by up to this share, times the share of its strength that is unused.
 pub(crate) const LOAD_JITTER: f32 = 0.6;
 /// An approach of less than this in a step is left to the solver, and breaks glue by the load it gives.
-pub(crate) const SLOWEST_BLOW: f64 = 0.005;
+/// It is above the speed at which a thin wall sways on its foot.
+pub(crate) const SLOWEST_BLOW: f64 = 0.01;
 /// A blow is foreseen this many steps ahead. The excess allows for gravity.
 pub(crate) const BLOW_FORESIGHT: f32 = 1.1;
 
