@@ -51,6 +51,18 @@ impl Screen {
 
     /// Draws a view of the window's size, with `text` in its corner, enlarged `scale` times.
     pub fn draw(&mut self, view: &View, text: &str, scale: f32) -> Result<Drawn, Failure> {
+        self.draw_with(view, text, scale, || {})
+    }
+
+    /// A [`draw`](Self::draw) that calls `before_present` once a frame is sure to be presented, as
+    /// winit's `pre_present_notify` asks.
+    pub fn draw_with(
+        &mut self,
+        view: &View,
+        text: &str,
+        scale: f32,
+        before_present: impl FnOnce(),
+    ) -> Result<Drawn, Failure> {
         let size = view.size();
         if !self.is_configured || size != [self.configuration.width, self.configuration.height] {
             [self.configuration.width, self.configuration.height] = size;
@@ -71,6 +83,7 @@ impl Screen {
         self.renderer.set_text(text, scale);
         let picture = frame.texture.create_view(&Default::default());
         self.renderer.draw(&view.stage, &view.director.camera, &picture)?;
+        before_present();
         self.renderer.gpu.queue.present(frame);
         Ok(Drawn::Shown)
     }

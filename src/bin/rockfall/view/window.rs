@@ -38,14 +38,9 @@ fn no_display(cause: impl Display) -> Failure {
     let cause =
         cause.split_once(".rs:").and_then(|it| it.1.split_once(": ")).map_or(&*cause, |it| it.1);
     let message = format!(
-        "no window could be opened ({}); on Linux, set DISPLAY to an X11 or XWayland display. \
+        "no window could be opened ({}); on Linux, set WAYLAND_DISPLAY or DISPLAY to a display. \
          Without one, use `rockfall run` with --out FILE.png, .gif or .mp4",
-        // It names Wayland's variables too, which are of no use without its Wayland backend.
-        if cause.contains("nor DISPLAY") {
-            "DISPLAY is not set"
-        } else {
-            cause.trim_end_matches('.')
-        }
+        cause.trim_end_matches('.')
     );
     Failure { kind: ErrorKind::NoDevice, message }
 }
@@ -70,7 +65,9 @@ impl Shown {
         session.advance(elapsed)?;
         let text = if session.shows_panel { panel::text(session) } else { String::new() };
         let scale = self.window.scale_factor().round().max(1.0) as f32;
-        match self.screen.draw(&session.view, &text, scale)? {
+        // On Wayland this stops the frames while the window is hidden, where presenting one would block.
+        let before_present = || self.window.pre_present_notify();
+        match self.screen.draw_with(&session.view, &text, scale, before_present)? {
             Drawn::Shown => {}
             Drawn::Lost => return Err(no_display("its surface was lost")),
             Drawn::Skipped => {
