@@ -52,6 +52,7 @@ pub(crate) fn constants() -> String {
         ("BLAST_FIELD", FieldKind::Blast as u32),
         ("WAVES", WAVES as u32),
         ("PROFILE_COLLIDES", Profile::COLLIDES),
+        ("PROFILE_GLUED", Profile::GLUED),
     ];
     let integers = integers.map(|(name, value)| format!("const {name} = {value}u;\n"));
     floats.map(|(name, value)| format!("const {name} = {value:?}f;\n")).concat()
@@ -296,20 +297,5 @@ fn in_fluid<const ROUND: bool>(
         acceleration: force / (mass * (1.0 + linear_damping * time)),
         is_afloat: wet.waterplane > 0.0 && wet.share > 0.0 && current + eddies == Vec3A::ZERO,
         is_gusted: all.is_turbulent && drag.length_squared() > gust * gust,
-    }
-}
-
-impl Source {
-    /// The velocity that this blast adds to a body whose mass centre is `offset` from it.
-    pub(crate) fn blow(&self, offset: Vec3A, state: &State, profile: &Profile) -> Vec3A {
-        let ([speed, radius, impulse, _], distance) = (self.numbers, offset.length());
-        if distance == 0.0 || distance >= radius {
-            return Vec3A::ZERO;
-        }
-        let (out, axes) =
-            (offset / distance, state.dynamics.rotation * Quat::from_array(profile.frame));
-        let seen = (axes.inverse() * out * Vec3A::from(profile.area)).length();
-        let most = speed.abs().min(impulse * seen / profile.mass).copysign(speed);
-        out * (most * (1.0 - distance / radius))
     }
 }

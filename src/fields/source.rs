@@ -83,6 +83,18 @@ impl Source {
         let is_inside = (point.cmpge(self.region[0]) & point.cmple(self.region[1])).all();
         (is_inside && group & self.mask != 0).then_some(offset)
     }
+
+    /// The velocity that this blast adds at `offset`, to what shows it so much `area_per_mass` from
+    /// that direction.
+    pub fn blow(&self, offset: Vec3A, area_per_mass: impl Fn(Vec3A) -> f32) -> Vec3A {
+        let ([speed, radius, impulse, _], distance) = (self.numbers, offset.length());
+        if distance == 0.0 || distance >= radius {
+            return Vec3A::ZERO;
+        }
+        let out = offset / distance;
+        out * (speed.abs().min(impulse * area_per_mass(out)).copysign(speed)
+            * (1.0 - distance / radius))
+    }
 }
 
 /// The fields that act in every step.

@@ -20,7 +20,7 @@ impl<'a> Loads<'a> {
         Self { pieces, on_pieces: vec![[DVec3::ZERO; 2]; pieces.list.len()] }
     }
 
-    pub(super) fn push(&mut self, piece: usize, point: DVec3, force: DVec3) {
+    pub fn push(&mut self, piece: usize, point: DVec3, force: DVec3) {
         self.on_pieces[piece][0] += force;
         self.on_pieces[piece][1] += (point - self.pieces.list[piece].rigid.centre).cross(force);
     }

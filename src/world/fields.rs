@@ -104,20 +104,25 @@ impl World {
         (self.since_dt_changed().1 as u32).wrapping_mul(TICKS.into()).wrapping_add(tick.into())
     }
 
+    /// The blasts of the coming step. A blast that has yet to act is always among the changes.
+    pub(super) fn blasts(&self) -> Vec<Source> {
+        let Described { list, changed } = &self.fields.described;
+        let listed = list.iter().map(|(_, field)| field).take_while(|_| !changed.is_empty());
+        let blasts = listed.filter(|field| field.kind() == FieldKind::Blast && field.is_enabled());
+        blasts.map(|blast| Source::new(blast, Vec3A::Y, [0.0; 2])).collect()
+    }
+
     /// Brings what steps read of the fields up to date. Returns what acts once in the coming step:
     /// the blasts, and the fields whose change wakes bodies.
     pub(super) fn tend_fields(&mut self) -> Vec<Source> {
         if self.field_list().count() == 0 {
             return Vec::new();
         }
-        let clock = [self.since_dt_changed().0, self.settings.dt];
+        let (clock, mut once) = ([self.since_dt_changed().0, self.settings.dt], self.blasts());
         let Fields { described: Described { list, changed }, sources, .. } = &mut self.fields;
         sources.refresh(list, self.settings.gravity, clock);
-        let is_blast = |field: &&Field| field.kind() == FieldKind::Blast;
-        let listed = list.iter().map(|(_, field)| field).take_while(|_| !changed.is_empty());
-        let blasts = listed.filter(is_blast).filter(|field| field.is_enabled());
-        let once = blasts.chain(changed.iter().filter(|field| !is_blast(field)));
-        let once: Vec<_> = once.map(|field| Source::new(field, sources.up, clock)).collect();
+        let wakers = changed.iter().filter(|field| field.kind() != FieldKind::Blast);
+        once.extend(wakers.map(|field| Source::new(field, sources.up, clock)));
         let reached = sources.list.iter().chain(&once).fold(0, |mask, source| mask | source.mask);
         let is_idle = sources.list.is_empty();
         self.audit_fields(reached);
@@ -158,12 +163,13 @@ impl World {
             for source in &once {
                 match source.reach(state.position, profile.group, up) {
                     Some(at) if source.kind == FieldKind::Blast => {
-                        blow += source.blow(at, state, profile)
+                        blow += source
+                            .blow(at, |way| profile.area_per_mass(state.dynamics.rotation, way))
                     }
                     offset => is_reached |= offset.is_some(),
                 }
             }
-            if blow != Vec3A::ZERO {
+            if blow != Vec3A::ZERO && profile.flags & Profile::GLUED == 0 {
                 let force = (blow * (profile.mass / dt)).into();
                 self.edit(self.bodies.handle(slot), Edit::Force(force))?;
             } else if is_reached {

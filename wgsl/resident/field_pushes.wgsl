@@ -177,7 +177,7 @@ fn stir_by_fields(@builtin(global_invocation_id) thread: vec3u) {
             blow += outward * (sign(numbers.x) * min(abs(numbers.x), numbers.z * seen / exposures[slot].mass) * (1.0 - apart / numbers.y));
         }
     }
-    if any(blow != vec3f()) {
+    if any(blow != vec3f()) && (exposures[slot].flags & PROFILE_GLUED) == 0u {
         dynamics[slot].force += blow * (exposures[slot].mass / dispatch.step);
         places[slot].whole.w = i32((flags_of(slot) | UPLOADED | TOUCHED) & ~DROWSY);
         notes[slot].rest = 0u;

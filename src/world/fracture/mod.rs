@@ -1,6 +1,7 @@
 //! Breaking bodies, at the top of a step: under the loads of the last one, and by the blows of this.
 
 mod aim;
+mod blasts;
 mod blows;
 mod gauge;
 mod loads;
@@ -52,6 +53,9 @@ impl World {
         if self.glue.looked != Some(self.steps()) && (is_new || self.may_break()) {
             self.break_under_loads()?;
             self.break_by_blows()?;
+        }
+        if self.glue.looked != Some(self.steps()) {
+            self.break_by_blasts()?;
         }
         self.glue.looked = Some(self.steps());
         self.send_gauges()

@@ -6,7 +6,11 @@ use rockfall::{Backend, Body, Event, Fracture, Shape, World};
 use super::{cannonball, momentum, wall};
 use crate::support::*;
 
-on_every_backend!(a_cannonball_makes_a_hole_and_goes_on, a_run_resumes_with_the_same_bits);
+on_every_backend!(
+    a_cannonball_makes_a_hole_and_goes_on,
+    a_run_resumes_with_the_same_bits,
+    a_blast_blows_out_what_is_near_it_unless_the_glue_is_strong
+);
 
 fn a_cannonball_makes_a_hole_and_goes_on(backend: Backend) {
     let mut world = weightless(backend);
@@ -108,4 +112,26 @@ fn a_ball_that_is_dropped_breaks_and_one_that_is_set_down_does_not() {
         world.counts().bodies - 1
     });
     assert!(set_down == 1 && dropped > 4, "{set_down} and {dropped}");
+}
+
+fn a_blast_blows_out_what_is_near_it_unless_the_glue_is_strong(backend: Backend) {
+    let momenta = [2e4, 1e9].map(|strength| {
+        let mut world = weightless(backend);
+        let wall = world.add(wall(100, strength)).unwrap();
+        world.step().unwrap();
+        world.add_field(rockfall::Field::blast([1.0, 1.5, 0.3], 0.9, 20.0)).unwrap();
+        world.step().unwrap();
+        let left = world.body(wall).unwrap().mass();
+        assert_eq!(world.counts().bodies > 5, strength < 1e9);
+        assert!(left > 2400.0 && world.velocity(wall).length() < 1.5, "{left} kg are left");
+        momentum(&world)
+    });
+    // The integral of 400 kg/m² times the speed across the wall, 20 (1 − r / 0.9) 0.3 / r.
+    for momentum in momenta {
+        assert_near(
+            momentum.z,
+            -400.0 * 20.0 * 0.3 * std::f32::consts::PI * 0.6 * 0.6 / 0.9,
+            450.0,
+        );
+    }
 }
