@@ -209,6 +209,8 @@ pub(crate) const DIVISION_FALL: f32 = 0.03;
 pub(crate) const DIVISION_APPROACH: f32 = 0.5;
 /// The most levels by which an approach divides a step. A faster body is swept all the same.
 pub(crate) const MOST_HURRY: u8 = 6;
+/// The most levels by which a fast body's way into and through water divides a step.
+pub(crate) const MOST_SPLASH: u8 = 9;
 
 /// An island's stacks are surveyed again after this many divisions. Buckling takes longer.
 pub(crate) const SURVEY_DIVISIONS: u16 = 32;

@@ -35,7 +35,7 @@ impl FieldKind {
             Self::Vortex => {
                 ("vortex", &["speed", "radius"], &["position", "axis", "inflow", "updraft"])
             }
-            Self::Turbulence => ("turbulence", &["speed", "size"], &["seed"]),
+            Self::Turbulence => ("turbulence", &["speed", "size"], &["seed", "age"]),
             Self::Blast => ("blast", &["speed", "radius"], &["position", "impulse"]),
         }
     }
@@ -124,6 +124,8 @@ field! {
     size: f32;
     /// Chooses the eddies of turbulence.
     seed: u64;
+    /// The seconds for which turbulence's eddies have been changing at the world's time 0.
+    age: f64;
     /// The most that a blast gives to a square metre of a body, in N·s.
     impulse: f32;
 }
@@ -169,6 +171,14 @@ impl Field {
         self.enabled != Some(false)
     }
 
+    /// The field as it must be in a scene whose time 0 is so many `seconds` later.
+    pub(crate) fn later(mut self, seconds: f64) -> Self {
+        if self.kind() == FieldKind::Turbulence && seconds > 0.0 {
+            self.age = Some(self.age.unwrap_or(0.0) + seconds);
+        }
+        self
+    }
+
     /// Refuses a field that a world would refuse. The error's place is the scene file's key.
     pub(crate) fn validate(&self) -> Result<()> {
         let Some(kind) = self.r#type else {
@@ -204,6 +214,7 @@ impl Field {
             .try_for_each(|&it| check_range("velocity", it, -1e6, 1e6))?;
         for (key, values) in [
             ("level", self.level.as_slice()),
+            ("age", self.age.as_slice()),
             ("position", self.position.as_slice().as_flattened()),
             ("region", self.region.as_slice().as_flattened().as_flattened()),
         ] {

@@ -60,8 +60,6 @@ impl Profile {
     pub const ROUND: u32 = 1;
     /// It has contacts to find.
     pub const COLLIDES: u32 = 2;
-    /// It can break, so a blast strikes each of its pieces, and not the whole.
-    pub const GLUED: u32 = 4;
 
     /// What a blast along `way` sees of a body that has this `rotation`.
     pub fn area_per_mass(&self, rotation: Quat, way: Vec3A) -> f32 {
@@ -136,9 +134,7 @@ impl Profiles {
         let is_round = bare.count == 0
             && (centre, products, moments) == (Vec3::ZERO, Vec3::ZERO, Vec3::splat(xx));
         let collides = !fixture.sensor && fixture.mask != 0 && fixture.group != 0;
-        let flags = Profile::ROUND * u32::from(is_round)
-            + Profile::COLLIDES * u32::from(collides)
-            + Profile::GLUED * u32::from(bodies.rare_keys(slot).fracture.is_some());
+        let flags = Profile::ROUND * u32::from(is_round) + Profile::COLLIDES * u32::from(collides);
         Profile {
             mass: mass as f32,
             moments,

@@ -52,7 +52,6 @@ pub(crate) fn constants() -> String {
         ("BLAST_FIELD", FieldKind::Blast as u32),
         ("WAVES", WAVES as u32),
         ("PROFILE_COLLIDES", Profile::COLLIDES),
-        ("PROFILE_GLUED", Profile::GLUED),
     ];
     let integers = integers.map(|(name, value)| format!("const {name} = {value}u;\n"));
     floats.map(|(name, value)| format!("const {name} = {value:?}f;\n")).concat()
@@ -79,6 +78,8 @@ pub(crate) struct Felt {
     pub is_afloat: bool,
     /// Whether turbulence could stir it from rest.
     pub is_gusted: bool,
+    /// The divisions of a step that its way into and through water needs.
+    pub divisions: f32,
 }
 
 /// All the fields at one body.
@@ -94,14 +95,20 @@ struct Surroundings<'a> {
     water: Option<(&'a Source, f32)>,
     /// The acceleration from attractors.
     pull: Vec3A,
+    divisions: f32,
 }
 
 impl<'a> Surroundings<'a> {
     #[inline(always)]
-    fn of(state: &State, group: u32, [time, substeps]: [f32; 2], with: &Conditions<'a>) -> Self {
+    fn of(
+        state: &State,
+        profile: &Profile,
+        [time, substeps]: [f32; 2],
+        with: &Conditions<'a>,
+    ) -> Self {
         let (mut all, up) = (Self::default(), with.sources.up);
         for source in &with.sources.list {
-            let Some(offset) = source.reach(state.position, group, up) else { continue };
+            let Some(offset) = source.reach(state.position, profile.group, up) else { continue };
             let [first, second, inflow, updraft] = source.numbers;
             match (source.kind, &source.waves) {
                 (_, Some(waves)) => {
@@ -112,7 +119,15 @@ impl<'a> Surroundings<'a> {
                     (all.air, all.wind) = (Some([first, second]), all.wind + source.vector)
                 }
                 (FieldKind::Water, _) => {
-                    let depth = -offset.dot(up);
+                    let (depth, slip) =
+                        (-offset.dot(up), Vec3A::from(state.dynamics.linear) - source.vector);
+                    // In a division it may cross the gap, half its width, or the way in which drag
+                    // would take a quarter of its speed.
+                    let gap = -depth - state.radius;
+                    let way = 0.5
+                        * (profile.mass / (first * profile.area.max_element())).max(state.width);
+                    let speed = if gap > 0.0 { -slip.dot(up) } else { slip.length() };
+                    all.divisions = all.divisions.max(speed * with.dt / way.max(gap));
                     if depth > -(state.radius + with.weight * time * time) {
                         all.water = Some((source, depth));
                     }
@@ -143,10 +158,10 @@ impl<'a> Surroundings<'a> {
 /// For a body with a mass, whose division lasts `time` and has about so many `substeps`.
 #[inline(always)]
 pub(crate) fn push_on(state: &State, profile: &Profile, pace: [f32; 2], with: &Conditions) -> Felt {
-    let all = Surroundings::of(state, profile.group, pace, with);
+    let all = Surroundings::of(state, profile, pace, with);
     if all.air.is_none() && all.eddies.is_none() && all.water.is_none() {
         let push = FieldPush { force: (all.pull * profile.mass).into(), ..FieldPush::default() };
-        return Felt { push, acceleration: all.pull, ..Felt::default() };
+        return Felt { push, acceleration: all.pull, divisions: all.divisions, ..Felt::default() };
     }
     // Each arm is compiled on its own, and the first without all that turns or is off centre.
     match profile.flags & Profile::ROUND != 0 && all.water.is_none() {
@@ -297,5 +312,6 @@ fn in_fluid<const ROUND: bool>(
         acceleration: force / (mass * (1.0 + linear_damping * time)),
         is_afloat: wet.waterplane > 0.0 && wet.share > 0.0 && current + eddies == Vec3A::ZERO,
         is_gusted: all.is_turbulent && drag.length_squared() > gust * gust,
+        divisions: all.divisions,
     }
 }

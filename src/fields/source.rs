@@ -66,8 +66,14 @@ impl Source {
                 FieldKind::Blast => [speed, radius, field.impulse.unwrap_or(1e18), 0.0],
                 _ => [speed, radius, or_zero(field.inflow), or_zero(field.updraft)],
             },
-            waves: (field.size)
-                .map(|size| Box::new(Waves::new(size, speed, field.seed.unwrap_or(0), clock))),
+            waves: (field.size).map(|size| {
+                Box::new(Waves::new(
+                    size,
+                    speed,
+                    field.seed.unwrap_or(0),
+                    [field.age.unwrap_or(0.0) + clock[0], clock[1]],
+                ))
+            }),
         }
     }
 

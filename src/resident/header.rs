@@ -360,6 +360,7 @@ pub(super) fn constants() -> String {
         ("TICKS", TICKS.into()),
         ("FINEST_LEVEL", FINEST_LEVEL.into()),
         ("MOST_HURRY", tuning::MOST_HURRY.into()),
+        ("MOST_SPLASH", tuning::MOST_SPLASH.into()),
         ("SURVEY_DIVISIONS", tuning::SURVEY_DIVISIONS.into()),
         ("JACOBI_WORDS", size_of::<crate::islands::JacobiRow>() / 4),
         ("PARAMETER_VECTORS", crate::solver::DISPATCH_STRIDE / 16),

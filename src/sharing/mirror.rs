@@ -21,6 +21,8 @@ pub struct Mirror {
     pub(super) stale: SlotSet,
     /// Slots in which the device sees a body that has gone, or misses one that has come.
     pub(super) renewed: SlotSet,
+    /// Slots whose description the device has yet to see: those, and bodies that have changed.
+    pub(super) undescribed: SlotSet,
     /// Whether the application reads these slices, and not only the buffers on its device.
     pub(crate) is_read: bool,
     /// Whether it has missed steps of `gpu-resident`, since nothing read it.
@@ -70,6 +72,14 @@ impl Mirror {
         self.moving.remove(slot);
         self.stale.insert(slot);
         self.renewed.insert(slot);
+        self.undescribed.insert(slot);
+    }
+
+    /// The body stays where it is, with another mass or material.
+    pub(crate) fn described(&mut self, slot: u32, bodies: &Bodies) {
+        self.bodies[slot as usize] = BodyInfo::of(slot, bodies);
+        self.undescribed.insert(slot);
+        self.edited(slot, false, bodies);
     }
 
     /// A body that `jumped` is not to be drawn on the way.

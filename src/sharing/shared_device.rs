@@ -115,8 +115,8 @@ impl SharedDevice {
             buffers.version = next_version();
         }
         if let Some(masses) = &buffers.masses {
-            let renewed = runs(mirror.renewed.iter(), 0).take_while(|_| !lacks_masses);
-            for run in renewed.chain((lacks_masses && slots > 0).then_some(0..slots)) {
+            let changed = runs(mirror.undescribed.iter(), 0).take_while(|_| !lacks_masses);
+            for run in changed.chain((lacks_masses && slots > 0).then_some(0..slots)) {
                 let entries: Vec<_> = run.clone().map(|it| mass_entry(it as u32, bodies)).collect();
                 let offset = (run.start * size_of::<MassEntry>()) as u64;
                 gpu.queue.write_buffer(masses, offset, cast_slice(&entries));
@@ -132,9 +132,11 @@ impl SharedDevice {
             write(gpu, &buffers.previous_poses, mirror.previous_poses(), &run);
             write(gpu, &buffers.velocities, mirror.velocities(), &run);
         }
-        unseen(&mirror.renewed).for_each(|run| write(gpu, &buffers.bodies, mirror.bodies(), &run));
+        unseen(&mirror.undescribed)
+            .for_each(|run| write(gpu, &buffers.bodies, mirror.bodies(), &run));
         mirror.stale.clear();
         mirror.renewed.clear();
+        mirror.undescribed.clear();
         buffers.slots = slots as u32;
         watch.end(Ok(buffers.clone()))
     }

@@ -47,7 +47,9 @@ impl Simulation {
         let goals = self.goal_entries(&present[Noun::Body as usize], &timeline);
         goals.into_iter().rev().for_each(|entry| timeline.push_front(entry));
         let (bodies, joints, forces) = (bodies.collect(), joints.collect(), forces.collect());
-        let fields = world.fields().map(|(_, field)| field.clone()).collect();
+        let fields = world.fields().map(|(_, field)| field.clone().later(world.time())).collect();
+        let added = timeline.iter_mut().filter_map(|entry| entry.add_field.as_deref_mut());
+        added.for_each(|field| *field = field.clone().later(world.time()));
         let mut lists =
             Lists { bodies, joints, forces, fields, emitters, timeline: Vec::new(), tracks };
         let numberings = [Noun::Joint, Noun::Force, Noun::Body].map(|noun| {

@@ -143,7 +143,7 @@ impl World {
             if keeps_pairs && !is_lightened { Change::Jumped } else { Change::Renewed },
         );
         self.reflect(|mirror, bodies| match keeps_pairs {
-            true => mirror.edited(slot, false, bodies),
+            true => mirror.described(slot, bodies),
             false => mirror.renewed(slot, bodies),
         });
         Ok(())

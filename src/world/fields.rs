@@ -4,13 +4,13 @@ use glam::Vec3A;
 use serde::{Deserialize, Serialize};
 
 use super::{Edit, World};
-use crate::bodies::{FieldPush, Horizon, TICKS, stride};
+use crate::bodies::{FieldPush, Horizon, TICKS, level_of, stride};
 use crate::error::{Error, Result};
 use crate::fields::{Conditions, Field, FieldKind, FieldList, Profile, Profiles};
 use crate::fields::{Source, Sources, push_on};
-use crate::handles::FieldHandle;
+use crate::handles::{BodyHandle, FieldHandle};
 use crate::settings::Backend;
-use crate::tuning::{DIVISION_FALL, FEWEST_SUBSTEPS, GUST_STEPS, MOST_HURRY};
+use crate::tuning::{DIVISION_FALL, FEWEST_SUBSTEPS, GUST_STEPS, MOST_HURRY, MOST_SPLASH};
 
 const BODIES_PER_TASK: usize = 512;
 /// After more changes than this between two steps, every body is woken.
@@ -151,35 +151,42 @@ impl World {
         let once = self.tend_fields();
         self.spend_fields();
         let (up, dt) = (self.fields.sources.up, self.settings.dt as f32);
-        for slot in if once.is_empty() { 0..0 } else { 0..self.bodies.fixtures.len() as u32 } {
-            let (state, profile) = (
-                &self.bodies.states[slot as usize],
-                &self.fields.profiles.of_bodies[slot as usize],
-            );
-            if !self.bodies.alive.contains(slot) || profile.mass == 0.0 {
-                continue;
-            }
-            let (mut blow, mut is_reached) = (Vec3A::ZERO, false);
-            for source in &once {
-                match source.reach(state.position, profile.group, up) {
-                    Some(at) if source.kind == FieldKind::Blast => {
-                        blow += source
-                            .blow(at, |way| profile.area_per_mass(state.dynamics.rotation, way))
-                    }
-                    offset => is_reached |= offset.is_some(),
-                }
-            }
-            if blow != Vec3A::ZERO && profile.flags & Profile::GLUED == 0 {
-                let force = (blow * (profile.mass / dt)).into();
-                self.edit(self.bodies.handle(slot), Edit::Force(force))?;
-            } else if is_reached {
-                self.rouse(slot);
-            }
+        let (blasts, wakers) =
+            once.split_at(once.partition_point(|it| it.kind == FieldKind::Blast));
+        for (body, impulse) in self.impulses_of(blasts) {
+            self.edit(body, Edit::Force((impulse / dt).into()))?;
         }
+        let Self { bodies, .. } = &*self;
+        let reached = bodies.alive.iter().take_while(|_| !wakers.is_empty()).filter(|&slot| {
+            let (at, group) =
+                (bodies.states[slot as usize].position, bodies.fixtures[slot as usize].group);
+            wakers.iter().any(|source| source.reach(at, group, up).is_some())
+        });
+        reached.collect::<Vec<_>>().into_iter().for_each(|slot| self.rouse(slot));
         if self.settings.sleep && self.fields.sources.has(FieldKind::Turbulence) {
             self.wake_in_gusts();
         }
         Ok(())
+    }
+
+    /// What these blasts give to each body that they reach, as a whole.
+    pub(super) fn impulses_of(&mut self, blasts: &[Source]) -> Vec<(BodyHandle, Vec3A)> {
+        if blasts.is_empty() {
+            return Vec::new();
+        }
+        let Self { bodies, fields: Fields { profiles, .. }, .. } = self;
+        profiles.refresh(bodies);
+        let on_body = |slot: u32| {
+            let (state, profile) =
+                (&bodies.states[slot as usize], &profiles.of_bodies[slot as usize]);
+            let blow = |blast: &Source| {
+                let offset = blast.reach(state.position, profile.group, Vec3A::Y)?;
+                Some(blast.blow(offset, |way| profile.area_per_mass(state.dynamics.rotation, way)))
+            };
+            let impulse = blasts.iter().filter_map(blow).sum::<Vec3A>() * profile.mass;
+            (impulse != Vec3A::ZERO).then(|| (bodies.handle(slot), impulse))
+        };
+        bodies.alive.iter().filter_map(on_body).collect()
     }
 
     fn rouse(&mut self, slot: u32) {
@@ -242,6 +249,9 @@ impl World {
                 {
                     let level = Horizon { fall: fall.length(), ..step }.level_for(state.width);
                     findings.hurried.push((slot, level.min(MOST_HURRY)));
+                }
+                if felt.divisions > 1.0 {
+                    findings.hurried.push((slot, level_of(felt.divisions).min(MOST_SPLASH)));
                 }
                 findings.afloat.extend(felt.is_afloat.then_some(slot));
                 findings.gusted.extend(felt.is_gusted.then_some(slot));

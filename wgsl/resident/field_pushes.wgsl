@@ -7,6 +7,7 @@ struct Felt {
     acceleration: vec3f,
     is_afloat: bool,
     is_gusted: bool,
+    divisions: f32,
 }
 
 fn lag_damping(squared_frequency: vec3f, time: f32) -> vec3f {
@@ -111,6 +112,7 @@ fn push_on(slot: u32, time: f32, substeps: f32) -> Felt {
         force / (mass * (1.0 + damping.x * time)),
         wet.waterplane > 0.0 && wet.share > 0.0 && all(current + around.eddies == vec3f()),
         around.is_turbulent && length(drag) > GUST * mass * weight,
+        around.divisions,
     );
 }
 
@@ -137,6 +139,7 @@ fn apply_fields(@builtin(global_invocation_id) thread: vec3u) {
     let is_stepped = is_awake(flags_of(slot));
     let is_due = word(TICK) == 0u && (word(STEPS) + fields[1].w - slot) % GUST_STEPS == 0u;
     tell(slot, select(0u, HELD, felt.is_afloat) | select(0u, STIRRED, felt.is_gusted && (is_stepped || is_due)));
+    raise_word(NEEDED_LEVEL, min(min(level_with(felt.divisions), MOST_SPLASH), plan.finest_level) * u32(is_stepped));
     if is_stepped && (exposures[slot].flags & PROFILE_COLLIDES) != 0u {
         let fall = length(felt.acceleration) * dispatch.step * dispatch.step;
         let level = level_with(sqrt(fall / (DIVISION_FALL * bitcast<f32>(places[slot].fraction.w))));
@@ -177,7 +180,7 @@ fn stir_by_fields(@builtin(global_invocation_id) thread: vec3u) {
             blow += outward * (sign(numbers.x) * min(abs(numbers.x), numbers.z * seen / exposures[slot].mass) * (1.0 - apart / numbers.y));
         }
     }
-    if any(blow != vec3f()) && (exposures[slot].flags & PROFILE_GLUED) == 0u {
+    if any(blow != vec3f()) {
         dynamics[slot].force += blow * (exposures[slot].mass / dispatch.step);
         places[slot].whole.w = i32((flags_of(slot) | UPLOADED | TOUCHED) & ~DROWSY);
         notes[slot].rest = 0u;

@@ -49,6 +49,7 @@ struct Surroundings {
     water: u32,
     depth: f32,
     pull: vec3f,
+    divisions: f32,
 }
 
 fn surroundings_of(slot: u32, time: f32, substeps: f32) -> Surroundings {
@@ -69,6 +70,11 @@ fn surroundings_of(slot: u32, time: f32, substeps: f32) -> Surroundings {
             around.wind += vector;
         } else if kind == WATER_FIELD {
             let depth = -dot(reached.xyz, upward());
+            let slip = places[slot].linear.xyz - vector;
+            let gap = -depth - radius;
+            let way = 0.5 * max(exposures[slot].mass / max(numbers.x * largest_of(exposures[slot].area), 1e-20), bitcast<f32>(places[slot].fraction.w));
+            let speed = select(length(slip), -dot(slip, upward()), gap > 0.0);
+            around.divisions = max(around.divisions, speed * dispatch.step / max(way, gap));
             if depth > -(radius + length(dispatch.gravity) * time * time) {
                 around.water = source;
                 around.depth = depth;

@@ -10,13 +10,15 @@ use crate::tuning::BLAST_ROUNDS;
 use crate::world::{Edit, World};
 
 impl World {
-    /// A single piece that comes off is left to the blast, as any other body is. What is still glued
-    /// takes the sum of its pieces' impulses.
-    pub(super) fn break_by_blasts(&mut self) -> Result<()> {
-        let (blasts, dt) = (self.blasts(), self.settings.dt);
-        let breakable = self.glue.pieces.iter().take_while(|_| !blasts.is_empty());
+    /// What is still glued takes the sum of its pieces' impulses. Every other body is struck here too, on
+    /// any backend, so that its blow on a body that can break is foreseen.
+    pub(super) fn break_by_blasts(&mut self, blasts: &[Source]) -> Result<()> {
+        if blasts.is_empty() {
+            return Ok(());
+        }
+        let breakable = self.glue.pieces.iter();
         for (slot, pieces) in Vec::from_iter(breakable.map(|(&slot, it)| (slot, it.clone()))) {
-            let (axes, blows) = (self.axes_of(slot), self.blows_on(slot, &pieces, &blasts));
+            let (axes, blows) = (self.axes_of(slot), self.blows_on(slot, &pieces, blasts));
             let density = self.bodies.mass_of(slot).0 / pieces.volume;
             let impulse = |piece: usize| blows[piece] * (density * pieces.list[piece].rigid.volume);
             let speed = blows.iter().map(|blow| blow.length()).fold(0.0, f64::max);
@@ -24,7 +26,8 @@ impl World {
                 continue;
             }
             // As for a blow, the glue must hold a piece back within a quarter of its width.
-            let (time, mut loads) = (dt.min(0.25 * pieces.width / speed), Loads::new(&pieces));
+            let (time, mut loads) =
+                (self.settings.dt.min(0.25 * pieces.width / speed), Loads::new(&pieces));
             for (index, piece) in pieces.list.iter().enumerate() {
                 let force = axes.rotation.conjugate() * impulse(index) / time;
                 loads.push(index, piece.rigid.centre, force);
@@ -41,19 +44,24 @@ impl World {
             for (group, (members, &part)) in cracks.groups.iter().zip(&slots).enumerate() {
                 let centre = if is_whole { axes.centre } else { cracks.rigid(group).centre };
                 let arm = |piece: usize| axes.rotation * (pieces.list[piece].rigid.centre - centre);
-                let force: DVec3 = members.iter().map(|&piece| impulse(piece) / dt).sum();
-                let torque: DVec3 = members.iter().map(|&it| arm(it).cross(impulse(it)) / dt).sum();
-                if self.bodies.rare_keys(part).fracture.is_some() && force != DVec3::ZERO {
+                let linear: DVec3 = members.iter().map(|&piece| impulse(piece)).sum();
+                let angular: DVec3 = members.iter().map(|&it| arm(it).cross(impulse(it))).sum();
+                if self.bodies.rare_keys(part).fracture.is_some() && linear != DVec3::ZERO {
                     let pushes = [
-                        Edit::Force(force.as_vec3().into()),
-                        Edit::Torque(torque.as_vec3().into()),
+                        Edit::Impulse(linear.as_vec3().into()),
+                        Edit::AngularImpulse(angular.as_vec3().into()),
                     ];
                     edits.extend(pushes.map(|edit| (self.bodies.handle(part), edit)));
                 }
             }
             self.edit_all(&edits)?;
         }
-        Ok(())
+        let mut kicks = self.impulses_of(blasts);
+        kicks.retain(|(body, _)| self.bodies.rare_keys(body.slot).fracture.is_none());
+        self.fields.described.list.spend_blasts();
+        self.edit_all(&Vec::from_iter(
+            kicks.into_iter().map(|(body, it)| (body, Edit::Impulse(it.into()))),
+        ))
     }
 
     /// The velocity that the blasts would give each piece if it were loose, in world axes.

@@ -50,12 +50,12 @@ impl World {
         }
         self.end_passages();
         let is_new = self.cut_bodies()?;
-        if self.glue.looked != Some(self.steps()) && (is_new || self.may_break()) {
+        let blasts = self.blasts();
+        let is_due = self.glue.looked != Some(self.steps());
+        if is_due && (is_new || !blasts.is_empty() || self.may_break()) {
             self.break_under_loads()?;
+            self.break_by_blasts(&blasts)?;
             self.break_by_blows()?;
-        }
-        if self.glue.looked != Some(self.steps()) {
-            self.break_by_blasts()?;
         }
         self.glue.looked = Some(self.steps());
         self.send_gauges()

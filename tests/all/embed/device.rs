@@ -333,5 +333,6 @@ fn shaders_get_each_bodys_volume_and_inertia() {
         world.step().unwrap();
         assert_eq!(masses(&mut world)[1], [1.0, 1.0, 1.0, 6.0, 0.0, 0.0, 0.0, 1.0]);
         assert_eq!(world.poses_are_fetched(), backend == Backend::Cpu);
+        assert_eq!(world.mirror().bodies()[1].inverse_mass, 1.0 / 6.0);
     }
 }

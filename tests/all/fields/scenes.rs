@@ -66,3 +66,14 @@ fn bad_fields_are_refused_by_name() {
     let exact = Scene::from_json(&stormy().to_string()).unwrap();
     assert_refused(rockfall::scene::Reference::new(&exact), &["exact backend has no", "fields"]);
 }
+
+#[test]
+fn a_saved_scene_goes_on_in_the_same_eddies() {
+    let eddies = json!({"type": "turbulence", "speed": 1, "size": 2});
+    let mut simulation =
+        afloat(json!({"bodies": [ball(0.0, json!({"mass": 0.1}))], "fields": [eddies]}));
+    run(&mut simulation, 10);
+    let mut saved = start(json_of(&simulation.to_scene()));
+    [&mut simulation, &mut saved].into_iter().for_each(|it| run(it, 10));
+    assert_near(body(&saved, 0).position(), body(&simulation, 0).position());
+}

@@ -8,6 +8,7 @@ use crate::support::*;
 on_every_backend!(
     every_shape_floats_at_its_draught,
     a_raft_sinks_by_its_load,
+    a_shot_is_stopped_as_deep_wherever_in_a_step_it_meets_the_water,
     thin_light_rods_come_to_rest_in_water_and_in_syrup
 );
 
@@ -77,5 +78,19 @@ fn thin_light_rods_come_to_rest_in_water_and_in_syrup(backend: Backend) {
             assert_below(world.spin(rod).length() * radius, 0.05);
             assert_below(world.velocity(rod).y.abs(), 0.1);
         }
+    }
+}
+
+fn a_shot_is_stopped_as_deep_wherever_in_a_step_it_meets_the_water(backend: Backend) {
+    let mut world = weightless(backend);
+    world.add_field(Field::water(0.0).viscosity(0.0)).unwrap();
+    let shot = Body::dynamic(Shape::sphere(0.005)).density(2000.0).velocity([0.0, -100.0, 0.0]);
+    let shots = [0.3, 1.0].map(|y| world.add(shot.clone().at([y, y, 0.0])).unwrap());
+    world.step().unwrap();
+    // Quadratic drag leaves 1 / (1 + k v t) of the speed, at a depth of ln(1 + k v t) / k.
+    let per_metre = 3.0 * 0.47 / (8.0 * 0.005 * 2.0);
+    for (shot, height) in shots.into_iter().zip([0.3, 1.0]) {
+        let depth = f32::ln_1p(per_metre * (100.0 / 60.0 - height)) / per_metre;
+        assert_near(-world.place(shot).y, depth, 0.15 * depth);
     }
 }

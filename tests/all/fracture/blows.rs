@@ -135,3 +135,13 @@ fn a_blast_blows_out_what_is_near_it_unless_the_glue_is_strong(backend: Backend)
         );
     }
 }
+
+#[test]
+fn a_ball_that_a_blast_fires_is_foreseen() {
+    let mut world = weightless(Backend::Cpu);
+    world.add(wall(60, 2e5)).unwrap();
+    let ball = world.add(cannonball().at([0.0, 1.5, 0.5]).velocity([0.0; 3])).unwrap();
+    world.add_field(rockfall::Field::blast([0.0, 1.5, 0.7], 0.5, 50.0)).unwrap();
+    world.step_many(10).unwrap();
+    assert!(world.velocity(ball).z < -15.0 && world.counts().bodies < 15);
+}
