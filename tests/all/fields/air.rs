@@ -71,7 +71,8 @@ fn spinning_shapes_fly_and_dive_alike_on_every_backend() {
     let shapes = [Shape::cuboid(0.3, 0.02, 0.1), Shape::cone(0.1, 0.3), Shape::capsule(0.05, 0.2)];
     let [reference, others @ ..] =
         [Backend::Cpu, Backend::Gpu, Backend::GpuResident].map(|backend| {
-            let mut world = world_with(backend, |_| {});
+            // With fixed substeps, no backend divides the step in its own way.
+            let mut world = world_with(backend, |settings| settings.substeps = Some(4));
             world.add_field(Field::air().velocity([-8.0, 0.0, 1.0])).unwrap();
             world.add_field(Field::water(-0.5).velocity([1.0, 0.0, 0.0])).unwrap();
             for shape in &shapes {

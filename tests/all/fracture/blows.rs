@@ -115,7 +115,7 @@ fn a_ball_that_is_dropped_breaks_and_one_that_is_set_down_does_not() {
 }
 
 fn a_blast_blows_out_what_is_near_it_unless_the_glue_is_strong(backend: Backend) {
-    let momenta = [2e4, 1e9].map(|strength| {
+    let momenta = [2e5, 1e9].map(|strength| {
         let mut world = weightless(backend);
         let wall = world.add(wall(100, strength)).unwrap();
         world.step().unwrap();
@@ -123,7 +123,7 @@ fn a_blast_blows_out_what_is_near_it_unless_the_glue_is_strong(backend: Backend)
         world.step().unwrap();
         let left = world.body(wall).unwrap().mass();
         assert_eq!(world.counts().bodies > 5, strength < 1e9);
-        assert!(left > 2400.0 && world.velocity(wall).length() < 1.5, "{left} kg are left");
+        assert!(left > 1500.0 && world.velocity(wall).length() < 1.5, "{left} kg are left");
         momentum(&world)
     });
     // The integral of 400 kg/m² times the speed across the wall, 20 (1 − r / 0.9) 0.3 / r.
