@@ -297,6 +297,8 @@ pub(crate) const CRACKING_TOGETHER: f64 = 0.9;
 pub(crate) const CRACK_ROUNDS: u32 = 24;
 /// A blast breaks what it has broken off again, at most this many times over.
 pub(crate) const BLAST_ROUNDS: u32 = 16;
+/// The blows of a step are judged in order for this many bodies in a row, and any further ones together.
+pub(crate) const BLOW_ROUNDS: u32 = 16;
 /// The most times that a blow on one set of points splits a body.
 pub(crate) const SPLITS_OF_A_BLOW: u32 = 12;
 /// A body's stresses are found again when its loads could have used up its margin, but not before

@@ -55,7 +55,7 @@ pub(crate) struct RareKeys {
     /// before it is judged again. Only a world and its snapshots have this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judged: Option<[f32; 3]>,
-    /// Only a snapshot has this.
+    /// Only a snapshot or a saved scene has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passage: Option<super::Passage>,
 }

@@ -120,6 +120,12 @@ pub(crate) struct State {
 }
 
 impl State {
+    /// With the velocities that its force and torque would give it in `dt`.
+    pub fn impelled(mut self, dt: f32) -> Self {
+        self.dynamics.strike(self.dynamics.force * dt, self.dynamics.torque * dt);
+        self
+    }
+
     /// The state of a checked `body` whose unit rotation is `rotation`.
     pub fn new(body: &Body, rotation: Quat) -> Self {
         let centre = Vec3::from(body.centre());

@@ -30,7 +30,10 @@ impl Simulation {
         let name =
             |noun: Noun, old| self.handle_table.elements[noun as usize].name(old).map(Box::from);
 
-        let bodies = present[Noun::Body as usize].iter().filter_map(|&it| self.body_spec(it).ok());
+        let bodies = present[Noun::Body as usize].iter().filter_map(|&it| {
+            let passage = world.passage_from_now(BodyHandle::from_bits(it.1)).map(Box::new);
+            Some(BodySpec { passage, ..self.body_spec(it).ok()? })
+        });
         let joints = present[Noun::Joint as usize].iter().filter_map(|&(old, bits)| {
             let joint = world.joint(JointHandle::from_bits(bits)).ok()?.to_joint();
             let mut spec = JointSpec::of(&joint, index);

@@ -11,7 +11,7 @@ use super::numbers::{narrow, widen};
 use super::repeat::Repeat;
 use super::shape::ShapeSpec;
 use super::variety::ONLY_FOR_COPIES;
-use crate::bodies::{Mass, RareKeys};
+use crate::bodies::{Mass, Passage, RareKeys};
 use crate::description::scatter::Sizes;
 use crate::{Body, BodyKind, Error, Fracture, Result};
 
@@ -91,6 +91,7 @@ body_keys! {
     gravity_scale: f64,
     asleep: bool,
     fracture: Box<Fracture>,
+    passage: Box<Passage>,
     group: u32,
     mask: u32,
     lifetime: f64,
@@ -118,6 +119,7 @@ impl BodyChange {
         let read = || {
             let spec = BodySpec { shape: keys.shape.as_deref().cloned(), ..keys.read()? };
             keys.refuse(&["name", "color", "repeat", "fill", "sizes", "palette"], FOR_GOOD)?;
+            keys.refuse(&["passage"], "only a saved scene has this; leave it out")?;
             let motion = ["position", "rotation", "velocity", "angular_velocity"];
             keys.refuse(&motion, r#"give it beside "set", and not in it"#)?;
             check_opacity(spec.opacity.as_deref())?;
@@ -157,6 +159,9 @@ impl BodyChange {
         body.take_keys(&self.spec, |key| self.listed.contains_key(key));
         if body.kind() == BodyKind::Static || body.asleep == Some(true) {
             (body.velocity, body.angular_velocity) = (None, None);
+        }
+        if !body.kind().is_solved() && !self.adds_fracture() {
+            body.fracture = None;
         }
         BodySpec { shape: self.spec.shape.clone().unwrap_or(body.shape), ..body }
     }
@@ -280,6 +285,7 @@ impl BodySpec {
                 asleep: self.asleep.unwrap_or(usual.rare.asleep),
                 impact_threshold: self.impact_threshold.map(|impulse| impulse as f32),
                 fracture: self.fracture.as_deref().copied(),
+                passage: self.passage.as_deref().map(|it| it.checked()).transpose()?,
                 ..usual.rare
             },
             ..usual
@@ -333,6 +339,7 @@ impl From<&Body> for BodySpec {
             gravity_scale: unless(body.rare.gravity_scale, usual.rare.gravity_scale).map(widen),
             asleep: unless(body.rare.asleep, usual.rare.asleep),
             fracture: body.rare.fracture.map(Box::new),
+            passage: None,
             group: unless(body.group, usual.group),
             mask: unless(body.mask, usual.mask),
             lifetime: body.lifetime,

@@ -219,6 +219,7 @@ impl World {
             let other = &self.bodies.states[shield as usize];
             if other.position.distance(state.position) < f64::from(reach + other.radius)
                 && self.can_push(shield, striker)
+                && !self.bodies.pass_each_other([shield, striker])
                 && let Some(hit) =
                     self.first_touch([striker, shield], solid, [slowest, first.time as f32], found)
             {

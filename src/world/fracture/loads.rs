@@ -52,7 +52,8 @@ impl World {
     }
 
     pub(super) fn break_under_loads(&mut self) -> Result<()> {
-        let gauges: Vec<_> = self.gauges().filter(|it| !self.bodies.is_asleep(it.slot)).collect();
+        let may_part = |slot: u32| !self.bodies.is_asleep(slot) || self.strength_of(slot) == 0.0;
+        let gauges: Vec<_> = self.gauges().filter(|it| may_part(it.slot)).collect();
         if gauges.iter().any(|gauge| !self.joints.on_body(gauge.slot).is_empty()) {
             self.fetch_constraints()?;
         }

@@ -4,6 +4,7 @@ mod aim;
 mod blasts;
 mod blows;
 mod gauge;
+mod launch;
 mod loads;
 mod passage;
 mod split;
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::World;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fracture::{Cracks, Fracture, Pieces};
 use crate::geometry::Shape;
 use gauge::Gauge;
@@ -83,6 +84,10 @@ impl World {
                 glue.cuts.insert(0, (shape.clone(), fracture, pieces.clone()));
                 pieces
             });
+            if fracture.pieces.is_some() && pieces.list.len() < 2 {
+                let problem = "the pieces would be too thin for their width; ask for more, or thicken the shape";
+                return Err(Error::invalid("fracture.pieces", problem));
+            }
             glue.pieces.insert(slot, pieces);
         }
         self.bodies.uncut.clear();

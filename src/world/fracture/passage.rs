@@ -3,7 +3,7 @@
 //! They fit it exactly, so speculative rows would stop them against the whole body's mass. Real
 //! pieces crumble at their edges instead.
 
-use crate::bodies::Passage;
+use crate::bodies::{BodyHandle, Passage};
 use crate::world::World;
 use crate::world::device::Change;
 
@@ -28,6 +28,20 @@ impl World {
             others.into_iter().for_each(|other| world.filter_pair([slot, other]));
             world.note_edit(slot, Change::Touched);
         });
+    }
+
+    /// Moves all the bodies of the passage through `old` to that `through` another body.
+    pub(super) fn join_passages(&mut self, old: u32, through: u32) {
+        let all = self.bodies.passages.iter().filter(|(_, it)| it.through == old && old != through);
+        let all: Vec<_> = all.map(|(&slot, &it)| (slot, Passage { through, ..it })).collect();
+        all.into_iter().for_each(|(slot, passage)| self.set_passage(slot, Some(passage)));
+    }
+
+    /// A body's passage, for a scene whose steps count from now.
+    pub(crate) fn passage_from_now(&self, body: BodyHandle) -> Option<Passage> {
+        let passage = *self.bodies.passages.get(&body.slot)?;
+        let until = passage.until.saturating_sub(self.clock.steps);
+        (until > 0).then_some(Passage { until, ..passage })
     }
 
     pub(super) fn end_passages(&mut self) {

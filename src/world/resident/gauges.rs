@@ -23,7 +23,9 @@ impl World {
             || self.with_current(&slots, |world| {
                 let state = |slot: u32| &world.bodies.states[slot as usize];
                 gauges.iter().any(|gauge| {
-                    edited.iter().any(|&it| gauge.may_be_struck(state(gauge.slot), state(it), dt))
+                    edited.iter().any(|&it| {
+                        gauge.may_be_struck(state(gauge.slot), &state(it).impelled(dt), dt)
+                    })
                 })
             })
     }

@@ -1,7 +1,7 @@
 //! What strikes a body breaks it where it lands.
 
 use glam::Vec3;
-use rockfall::{Backend, Body, Event, Fracture, Shape, World};
+use rockfall::{Backend, Body, Edit, Event, Fracture, Shape, World};
 
 use super::{cannonball, momentum, wall};
 use crate::support::*;
@@ -9,6 +9,8 @@ use crate::support::*;
 on_every_backend!(
     a_cannonball_makes_a_hole_and_goes_on,
     a_run_resumes_with_the_same_bits,
+    a_force_throws_a_ball_through_a_wall_as_the_equal_impulse_does,
+    walls_within_one_step_slow_a_ball_as_they_do_far_apart,
     a_blast_blows_out_what_is_near_it_unless_the_glue_is_strong
 );
 
@@ -31,6 +33,54 @@ fn a_cannonball_makes_a_hole_and_goes_on(backend: Backend) {
     let left = world.body(wall).unwrap().mass() / 4800.0;
     assert!((0.7..0.98).contains(&left), "{left} of the wall is left");
     assert_below(world.velocity(wall).length(), 0.5);
+}
+
+fn a_force_throws_a_ball_through_a_wall_as_the_equal_impulse_does(backend: Backend) {
+    let edits = [Edit::Impulse([0.0, 0.0, -15_000.0]), Edit::Force([0.0, 0.0, -15_000.0 * 60.0])];
+    let [struck, forced] = edits.map(|edit| {
+        let mut world = weightless(backend);
+        let ball = cannonball().at([0.0, 1.5, 0.5]).velocity([0.0; 3]);
+        let [_, ball] = [wall(60, 2e5), ball].map(|body| world.add(body).unwrap());
+        world.step_many(2).unwrap();
+        world.edit(ball, edit).unwrap();
+        world.step_many(5).unwrap();
+        assert_near(momentum(&world).z, -15_000.0, 5.0);
+        (world.velocity(ball).z, world.counts().bodies)
+    });
+    assert_below(struck.0, -15.0);
+    assert_near(forced.0, struck.0, 0.5);
+    assert_eq!(forced.1, struck.1);
+}
+
+fn walls_within_one_step_slow_a_ball_as_they_do_far_apart(backend: Backend) {
+    let [near, far] = [0.5, 4.0].map(|gap| {
+        let mut world = weightless(backend);
+        let ball = cannonball().at([0.0, 1.5, 2.0]).velocity([0.0, 0.0, -100.0]);
+        let bodies = [wall(60, 2e5).at([0.0, 1.5, -gap]), ball, wall(60, 2e5)];
+        let [second, ball, _] = bodies.map(|body| world.add(body).unwrap());
+        let (before, energy) = (momentum(&world), world.energy());
+        world.step_many(8).unwrap();
+        assert_below(momentum(&world).distance(before), 1e-3 * before.length());
+        assert!(world.energy() < energy);
+        assert_below(world.velocity(second).length(), 2.0);
+        world.velocity(ball).z
+    });
+    assert_near(near, far, -0.25 * far);
+}
+
+#[test]
+fn a_ball_goes_through_three_panes_in_one_step() {
+    for (gap, speed) in [(0.1, 50.0), (0.01, 20.0)] {
+        let mut world = weightless(Backend::Cpu);
+        let ball = Body::dynamic(Shape::sphere(0.05)).density(7800.0).at([0.0, 0.0, 0.3]);
+        let ball = world.add(ball.velocity([0.0, 0.0, -speed])).unwrap();
+        let pane = Body::dynamic(Shape::cuboid(0.5, 0.5, 0.003)).density(2500.0);
+        let pane = pane.fracture(Fracture::new(60, 1e6));
+        world.add_all([0.0, -gap, -2.0 * gap].map(|z| pane.clone().at([0.0, 0.0, z]))).unwrap();
+        world.step_many(4).unwrap();
+        // Panes that are steps apart leave it 70% of its speed.
+        assert_near(world.velocity(ball).z, -0.7 * speed, 0.1 * speed);
+    }
 }
 
 #[test]

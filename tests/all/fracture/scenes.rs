@@ -38,6 +38,37 @@ fn a_broken_wall_is_saved_as_a_scene_and_breaks_further() {
     assert!(body(&again, 1).mass() < body(&simulation, 1).mass());
 }
 
+#[test]
+fn a_scene_that_is_saved_with_the_ball_in_its_hole_goes_on_as_the_run_does() {
+    let mut simulation = start(json!({"bodies": [
+        {"type": "static", "shape": {"plane": [0, 1, 0]}},
+        {"shape": {"box": [2, 1.5, 0.1]}, "position": [0, 1.5, 0], "density": 2000, "fracture": {"pieces": 60, "strength": 2e5}},
+        {"shape": {"sphere": 0.25}, "position": [0, 1.5, 2], "density": 7800, "velocity": [0, 0, -10]}]}));
+    run(&mut simulation, 10);
+    let scene = json_of(&simulation.to_scene());
+    assert_eq!(scene["bodies"][2]["passage"]["is_leaving"], true);
+    let mut again = start(scene);
+    [&mut simulation, &mut again].into_iter().for_each(|it| run(it, 30));
+    let [unbroken, saved] = [&simulation, &again].map(|it| body(it, 2).velocity()[2]);
+    assert!(unbroken < -3.0 && (saved - unbroken).abs() < 0.5, "{saved} and {unbroken}");
+    assert!(again.bodies().count().abs_diff(simulation.bodies().count()) <= 2);
+    assert!(!text_of(&again.to_scene()).contains("passage"));
+}
+
+#[test]
+fn a_sleeper_without_strength_falls_apart_and_a_body_that_is_made_static_stays_whole() {
+    let mut sleeper = block(json!({"pieces": 5, "strength": 0}));
+    sleeper["asleep"] = true.into();
+    let mut simulation = afloat(json!({"bodies": [sleeper]}));
+    run(&mut simulation, 2);
+    assert_eq!(simulation.bodies().count(), 5);
+    let mut simulation = afloat(json!({
+        "bodies": [block(json!({"pieces": 5, "strength": 1e6}))],
+        "timeline": [{"time": 0.2, "edit": "block", "set": {"type": "static"}}]}));
+    run(&mut simulation, 4);
+    assert_eq!((simulation.bodies().count(), body(&simulation, 0).fracture()), (1, None));
+}
+
 /// Unit cubes at these x, each an object with its own corners.
 #[cfg(feature = "import")]
 fn cubes_as_obj(places: &[f32]) -> String {
@@ -85,6 +116,11 @@ fn what_cannot_break_is_refused_by_name() {
             (r#""fracture": {"peices": 9, "strength": 1}"#, "fracture", "pieces"),
             (r#""fracture": {"strength": 1}"#, "fracture.pieces", "say how many"),
             (&with(r#""type": "static""#), "fracture", "dynamic or passive"),
+            (
+                r#""passage": {"through": 0, "is_leaving": true, "until": 99}"#,
+                "passage.until",
+                "0 to 21",
+            ),
             (&with(r#""sensor": true"#), "fracture", "sensor"),
             (&with(r#""inertia": [1, 1, 1]"#), "fracture", "leave out"),
         ],
@@ -94,6 +130,9 @@ fn what_cannot_break_is_refused_by_name() {
     assert_refused(Scene::from_json(&later.to_string()), &["index 1", "give the body a name"]);
     let mut crowded = start(json!({"settings": {"memory_limit_mb": 8}, "bodies": [glued]}));
     assert_refused(crowded.step(), &["2000 pieces", "8 MB"]);
+    let foil =
+        json!({"shape": {"box": [100, 1e-4, 100]}, "fracture": {"pieces": 20, "strength": 0}});
+    assert_refused(start(json!({"bodies": [foil]})).step(), &["fracture.pieces", "too thin"]);
     let mut exact = Scene::from_json(&json!({"bodies": [glued]}).to_string()).unwrap();
     exact.settings_mut().backend = rockfall::Backend::Exact;
     assert_refused(rockfall::scene::Reference::new(&exact), &["fracture"]);
