@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::fields::Source;
 use crate::fracture::{Loads, Pieces, Rigid};
 use crate::portable::Functions;
-use crate::tuning::BLAST_ROUNDS;
+use crate::tuning::{BLAST_ROUNDS, BLOW_DEPTH};
 use crate::world::{Edit, World};
 
 impl World {
@@ -27,7 +27,7 @@ impl World {
             }
             // As for a blow, the glue must hold a piece back within a quarter of its width.
             let (time, mut loads) =
-                (self.settings.dt.min(0.25 * pieces.width / speed), Loads::new(&pieces));
+                (self.settings.dt.min(BLOW_DEPTH * pieces.width / speed), Loads::new(&pieces));
             for (index, piece) in pieces.list.iter().enumerate() {
                 let force = axes.rotation.conjugate() * impulse(index) / time;
                 loads.push(index, piece.rigid.centre, force);
